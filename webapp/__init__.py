@@ -1,0 +1,1 @@
+"""Woundroll: exact Warhammer 40,000 odds."""

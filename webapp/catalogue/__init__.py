@@ -1,0 +1,1 @@
+"""Finds and builds datasheets, detachments and rules. One module per data source."""

@@ -1,0 +1,164 @@
+"""The rule book: what each named rule does, in the notation of docs/notation.md."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from webapp.rules.effects import Condition, Effect
+from webapp.rules.names import rule_slug, slug
+from webapp.rules.notation import describe, parse_effect, parse_who
+
+Kind = Literal["army", "detachment", "stratagem", "enhancement", "ability", "wargear", "custom"]
+Status = Literal["modelled", "no_effect", "not_modelled"]
+PHASES = ("command", "movement", "shooting", "charge", "fight", "any")
+
+
+class BookError(ValueError):
+    pass
+
+
+class Entry(BaseModel):
+    """One table of a faction's TOML file, for one edition."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    kind: Kind
+    cp: int = Field(0, ge=0, le=9)
+    phase: str = ""
+    lasts: bool = False
+    who: str = Field("", alias="for")
+    bearer: str = ""
+    upgrade: bool = False
+    also: list[str] = []
+    optional: bool = False
+    support: bool = False
+    note: str = ""
+    effects: list[str] = []
+    options: dict[str, list[str]] = {}
+    pick: int | Literal["any"] = 1
+    exchange: list[str] = []
+    no_effect: str = ""
+    not_modelled: str = ""
+    unverified: bool = False
+    mode: str = ""
+    source: str = ""
+    digest: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A rule as it stands in one edition. `group` is its detachment, its datasheet, "Army" or "Core"."""
+
+    faction: str
+    group: str
+    name: str
+    entry: Entry
+
+    @cached_property
+    def slug(self) -> str:
+        return rule_slug(self.name)
+
+    @cached_property
+    def group_slug(self) -> str:
+        return slug(self.group)
+
+    @cached_property
+    def id(self) -> str:
+        return f"{self.group_slug}/{self.slug}"
+
+    @cached_property
+    def effects(self) -> tuple[Effect, ...]:
+        return tuple(map(parse_effect, self.entry.effects))
+
+    @cached_property
+    def exchange(self) -> tuple[Effect, ...]:
+        return tuple(map(parse_effect, self.entry.exchange))
+
+    @cached_property
+    def options(self) -> dict[str, tuple[Effect, ...]]:
+        return {name: tuple(map(parse_effect, lines)) for name, lines in self.entry.options.items()}
+
+    @cached_property
+    def who(self) -> tuple[Condition, ...]:
+        return parse_who(self.entry.who)
+
+    @cached_property
+    def bearer(self) -> tuple[Condition, ...]:
+        return parse_who(self.entry.bearer)
+
+    @cached_property
+    def phases(self) -> frozenset[str]:
+        return frozenset(self.entry.phase.replace(",", " ").split())
+
+    @cached_property
+    def datasheets(self) -> frozenset[str]:
+        """The datasheets that have this ability, by the slug of their names."""
+        own = self.entry.kind in ("ability", "wargear")
+        return frozenset(map(slug, (self.group, *self.entry.also))) if own else frozenset()
+
+    @property
+    def status(self) -> Status:
+        """A rule that is modelled only in part counts as not modelled."""
+        if self.entry.not_modelled:
+            return "not_modelled"
+        return "modelled" if self.entry.effects or self.entry.options else "no_effect"
+
+    @cached_property
+    def description(self) -> str:
+        return " ".join(map(describe, self.effects))
+
+    def check(self) -> None:
+        """Raises ValueError if any part of the entry is wrong."""
+        entry = self.entry
+        lines = [*self.effects, *(effect for effects in self.options.values() for effect in effects)]
+        if not (lines or entry.options or entry.no_effect or entry.not_modelled):
+            raise ValueError("it needs effects, options, no_effect or not_modelled")
+        if entry.no_effect and (lines or entry.options or entry.not_modelled):
+            raise ValueError("no_effect cannot stand beside effects, options or not_modelled")
+        if any(change.role == "exchange" for effect in lines for change in effect.changes):
+            raise ValueError("an effect that does not alter an attack belongs under exchange")
+        if any(change.role != "exchange" for effect in self.exchange for change in effect.changes):
+            raise ValueError("an effect that alters an attack belongs under effects")
+        if unknown := self.phases.difference(PHASES):
+            raise ValueError(f"{', '.join(sorted(unknown))} is not one of the phases {', '.join(PHASES)}")
+        if any(fact.name not in ("keywords", "has") for c in (*self.who, *self.bearer) for fact in c):
+            raise ValueError("for and bearer take only keywords and “has”")
+
+
+def read_book(faction: str, tables: Mapping[str, Any]) -> Iterator[tuple[int, Rule]]:
+    """Every (edition, rule) of a parsed TOML file. Raises BookError, naming the entry, at the first mistake."""
+    for group, entries in tables.items():
+        if not isinstance(entries, dict) or not all(isinstance(table, dict) for table in entries.values()):
+            raise BookError(f'{faction}: “{group}” must hold tables such as ["{group}"."Rule name"]')
+        for name, table in entries.items():
+            try:
+                for edition, entry in _entries(table):
+                    rule = Rule(faction, group, name, entry)
+                    rule.check()
+                    yield edition, rule
+            except ValidationError as error:
+                first = error.errors()[0]
+                raise BookError(f"{faction}: {group}/{name}: {first['loc'][0]}: {first['msg']}") from None
+            except ValueError as error:
+                raise BookError(f"{faction}: {group}/{name}: {error}") from None
+
+
+_VERDICT = ("effects", "options", "no_effect", "not_modelled")
+
+
+def _entries(table: Mapping[str, Any]) -> Iterator[tuple[int, Entry]]:
+    fields = dict(table)
+    editions, tenth = fields.pop("editions", [11, 10]), fields.pop("tenth", {})
+    if not isinstance(editions, list) or any(edition not in (10, 11) for edition in editions):
+        raise ValueError("editions is a list of 11 and 10")
+    if not isinstance(tenth, dict):
+        raise ValueError("tenth is a table of the fields that differ in 10th edition")
+    if 11 in editions:
+        yield 11, Entry.model_validate(fields)
+    if 10 in editions:
+        if any(key in tenth for key in _VERDICT):
+            fields = {key: value for key, value in fields.items() if key not in _VERDICT}
+        yield 10, Entry.model_validate({**fields, "unverified": False, "source": "", **tenth})

@@ -1,0 +1,38 @@
+"""Names compare equal whatever their letter case, accents, apostrophes or punctuation."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+from rapidfuzz import fuzz, process
+
+_APOSTROPHES = re.compile("['’‘`ʼ´]")  # noqa: RUF001
+_TAGS = re.compile(r"\s*\((?:aura|psychic|upgrade|pain|bondsman|[ ,])+\)\s*$", re.IGNORECASE)
+
+
+@lru_cache(maxsize=8192)
+def slug(name: str) -> str:
+    letters = unicodedata.normalize("NFKD", _APOSTROPHES.sub("", name))
+    plain = "".join(c for c in letters if not unicodedata.combining(c))
+    return re.sub("[^a-z0-9]+", "-", plain.lower()).strip("-")
+
+
+def untagged(name: str) -> str:
+    """A rule's name without a trailing (Aura), (Psychic) or the like, which sources disagree on."""
+    return _TAGS.sub("", name).strip()
+
+
+def rule_slug(name: str) -> str:
+    return slug(untagged(name))
+
+
+def closest(name: str, known: Iterable[str], cutoff: int = 60) -> str | None:
+    found = process.extractOne(name, list(known), scorer=fuzz.ratio, processor=slug, score_cutoff=cutoff)
+    return found[0] if found else None
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error, or nothing."""
+    guess = closest(name, known)
+    return f" Did you mean “{guess}”?" if guess else ""

@@ -1,0 +1,57 @@
+"""What only the players can see: the one shared set of switches."""
+
+STATES = {
+    "charged": "Charged",
+    "was-charged": "Was charged",
+    "stationary": "Stationary",
+    "advanced": "Advanced",
+    "fell-back": "Fell back",
+    "disembarked": "Disembarked",
+    "arrived": "Arrived this turn",
+    "engaged": "Engaged",
+    "battle-shocked": "Battle-shocked",
+    "cover": "Cover",
+    "in-terrain": "In terrain",
+    "hidden": "Hidden",
+    "on-objective": "On an objective",
+    "on-held-objective": "On an objective it holds",
+    "home-zone": "In its deployment zone",
+    "midfield": "In No Man’s Land",
+    "enemy-zone": "In the enemy’s zone",
+    "synapse-range": "Synapse range",
+    "warlord": "Warlord",
+}
+"""States of one unit."""
+
+DISTANCES = (3, 6, 8, 9, 10, 12, 15, 18, 24)
+
+CIRCUMSTANCES = {
+    "half-range": "Half range",
+    "closest": "Closest target",
+    "steady": "Moved 3″ or less",
+    "overwatch": "Overwatch",
+    "indirect": "Unseen target",
+    "indirect-spotted": "Unseen but spotted",
+    "plunging-fire": "Plunging fire",
+    "target-engaged": "Target in another fight",
+    **{f"within-{inches}": f"Within {inches}″" for inches in DISTANCES},
+    **{f"beyond-{inches}": f"Beyond {inches}″" for inches in DISTANCES},
+}
+"""Facts of the attack as a whole."""
+
+ATTACKER_SITUATIONS = ("charged", "stationary", "advanced", "engaged")
+DEFENDER_SITUATIONS = ("cover",)
+"""States that a request's `situation` may hold, by whose they are."""
+
+SITUATIONS = {name: STATES[name] for name in (*DEFENDER_SITUATIONS, *ATTACKER_SITUATIONS)} | CIRCUMSTANCES
+
+IMPLIED = {
+    "on-held-objective": ("on-objective",),
+    "indirect-spotted": ("indirect",),
+    **{f"within-{d}": tuple(f"within-{e}" for e in DISTANCES if e > d) for d in DISTANCES},
+    **{f"beyond-{d}": tuple(f"beyond-{e}" for e in DISTANCES if e < d) for d in DISTANCES},
+}
+
+
+def with_implied(names: frozenset[str]) -> frozenset[str]:
+    return names.union(*(IMPLIED.get(name, ()) for name in names))
