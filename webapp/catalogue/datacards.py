@@ -54,9 +54,13 @@ def _sections(rule: dict[str, Any]) -> str:
 
 
 def _stratagem(card: dict[str, Any]) -> Worded:
-    parts = (f"{key.upper()}: {card[key]}" for key in ("when", "target", "effect", "restrictions") if card.get(key))
+    parts = (
+        f"{key.upper()}: {card[key]}" for key in ("when", "target", "effect", "restrictions") if card.get(key)
+    )
     text = plain_text(" ".join(parts))
-    return Worded("stratagem", card["detachment"], card["name"], text, int(card["cost"]), tuple(card["phase"]))
+    return Worded(
+        "stratagem", card["detachment"], card["name"], text, int(card["cost"]), tuple(card["phase"])
+    )
 
 
 def datasheet_rules(sheet: dict[str, Any]) -> Iterator[Worded]:

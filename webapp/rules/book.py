@@ -35,6 +35,7 @@ class Entry(BaseModel):
     also: list[str] = []
     optional: bool = False
     support: bool = False
+    psychic: bool = False
     note: str = ""
     effects: list[str] = []
     options: dict[str, list[str]] = {}
@@ -82,6 +83,10 @@ class Rule:
         return {name: tuple(map(parse_effect, lines)) for name, lines in self.entry.options.items()}
 
     @cached_property
+    def all_effects(self) -> tuple[Effect, ...]:
+        return (*self.effects, *(effect for effects in self.options.values() for effect in effects))
+
+    @cached_property
     def who(self) -> tuple[Condition, ...]:
         return parse_who(self.entry.who)
 
@@ -112,8 +117,7 @@ class Rule:
 
     def check(self) -> None:
         """Raises ValueError if any part of the entry is wrong."""
-        entry = self.entry
-        lines = [*self.effects, *(effect for effects in self.options.values() for effect in effects)]
+        entry, lines = self.entry, self.all_effects
         if not (lines or entry.options or entry.no_effect or entry.not_modelled):
             raise ValueError("it needs effects, options, no_effect or not_modelled")
         if entry.no_effect and (lines or entry.options or entry.not_modelled):

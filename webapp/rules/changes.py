@@ -97,7 +97,9 @@ def _pool(text: str) -> Change:
     for part in found[1].split(" and "):
         band = re.fullmatch(_BAND, part)
         if not band or _number(band[1]).most > MAX_POOL_WOUNDS:
-            raise ValueError(f"write “{part}” as in “D3 per 4-5”, with at most {MAX_POOL_WOUNDS} wounds a die")
+            raise ValueError(
+                f"write “{part}” as in “D3 per 4-5”, with at most {MAX_POOL_WOUNDS} wounds a die"
+            )
         low = int(band[2][0])
         bands.append(Band(low, 6 if "+" in band[2] else int(band[2][-1]), _number(band[1])))
     faces = [face for band in bands for face in range(band.low, band.high + 1)]

@@ -1,7 +1,9 @@
 """An effect: the conditions under which it holds, and the changes that it makes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from webapp.engine.dice import Dice
@@ -76,7 +78,7 @@ class Change(NamedTuple):
     words: str = ""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Effect:
     """One line of the notation. With `incoming` it speaks of attacks against the rule's unit."""
 
@@ -86,16 +88,39 @@ class Effect:
     incoming: bool = False
     allocated: bool = False
 
-    @property
+    @cached_property
     def facts(self) -> list[Fact]:
         return [fact for condition in self.conditions for fact in condition]
 
-    def acts_when_attacking(self, change: Change) -> bool:
-        if change.role == "defence":
-            return change.on_enemy
-        return change.role == "unit" or (change.role == "attack" and not self.incoming)
+    @cached_property
+    def fact_names(self) -> frozenset[str]:
+        return frozenset(fact.name for fact in self.facts)
 
-    def acts_when_defending(self, change: Change) -> bool:
-        if change.role == "defence":
-            return not change.on_enemy
-        return change.role == "unit" or (change.role == "attack" and self.incoming)
+    @cached_property
+    def picks_models(self) -> bool:
+        return any(fact.about is About.MODEL for fact in self.facts)
+
+    @cached_property
+    def picks_source(self) -> bool:
+        return any(fact.name == "source" and not fact.negated for fact in self.facts)
+
+    @cached_property
+    def settles(self) -> tuple[Change, ...]:
+        """The changes to a unit itself, made before any attack is looked at."""
+        return tuple(change for change in self.changes if change.role == "unit" or change.stat == "wounds")
+
+    @cached_property
+    def attacking(self) -> tuple[Change, ...]:
+        """The changes to attacks that the rule's unit makes."""
+        return () if self.incoming else self._of(lambda change: change.role == "attack" or change.on_enemy)
+
+    @cached_property
+    def defending(self) -> tuple[Change, ...]:
+        """The changes to attacks against the rule's unit."""
+        return self._of(lambda change: self.incoming if change.role == "attack" else not change.on_enemy)
+
+    def _of(self, wanted: Callable[[Change], bool]) -> tuple[Change, ...]:
+        others = (
+            change for change in self.changes if change not in self.settles and change.role != "exchange"
+        )
+        return tuple(filter(wanted, others))

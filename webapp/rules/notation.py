@@ -57,6 +57,8 @@ def _too_late(fact: Fact, change: Change) -> bool:
         return change.verb != "mortals" or (fact.name.startswith("after") and change.stat == "instead")
     if fact.about in (About.WEAPON, About.ATTACK) and (change.role == "unit" or change.stat == "wounds"):
         return True
+    if fact.name in ("roll", "test") and change.stat == "wounds":
+        return True
     if fact.about is not About.ATTACK or change.verb in _GUARDS or change.stat.startswith(("save", "armour")):
         return False
     if fact.name == "mortal":

@@ -33,6 +33,7 @@ CIRCUMSTANCES = {
     "indirect": "Unseen target",
     "indirect-spotted": "Unseen but spotted",
     "plunging-fire": "Plunging fire",
+    "engaged-elsewhere": "Shooting out of a fight",
     "target-engaged": "Target in another fight",
     **{f"within-{inches}": f"Within {inches}″" for inches in DISTANCES},
     **{f"beyond-{inches}": f"Beyond {inches}″" for inches in DISTANCES},
@@ -55,3 +56,7 @@ IMPLIED = {
 
 def with_implied(names: frozenset[str]) -> frozenset[str]:
     return names.union(*(IMPLIED.get(name, ()) for name in names))
+
+
+ARMY_OF_STATE = {"synapse-range": "tyranids"}
+"""A plain profile in such a state is taken to be of that army."""

@@ -1,0 +1,125 @@
+"""Reads factions, datasheets and rules from the database, keeping a bounded number in memory."""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+
+from pydantic import TypeAdapter
+from sqlalchemy import Engine
+from sqlmodel import Session, col, select
+
+from webapp.catalogue.search import Listing, UnitIndex
+from webapp.rules.book import Entry, Rule
+from webapp.rules.codex import CORE, Codex, Detachment, Faction
+from webapp.rules.datasheet import Datasheet, load_datasheet
+from webapp.rules.names import did_you_mean, rule_slug, slug
+from webapp.storage.tables import BUILT_IN, DatasheetRow, DetachmentRow, FactionRow, RuleRow, Stamp
+
+_FACTION = TypeAdapter(Faction)
+_DETACHMENT = TypeAdapter(Detachment)
+
+
+class NotFound(LookupError):
+    """Its message is fit to show."""
+
+
+class Catalogue:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        with Session(engine) as session:
+            self.date = session.get_one(Stamp, BUILT_IN).date
+            factions = map(_FACTION.validate_json, session.exec(select(FactionRow.data)))
+            self.factions = {faction.id: faction for faction in sorted(factions, key=lambda each: each.name)}
+            columns = DatasheetRow.id, DatasheetRow.name, DatasheetRow.faction, DatasheetRow.mode
+            rows = session.exec(select(*columns).where(DatasheetRow.edition == 11))
+            self._units = UnitIndex([Listing(*row) for row in rows], self.factions)
+        self.datasheet = lru_cache(maxsize=256)(self._datasheet)
+        self.codex = lru_cache(maxsize=24)(self._codex)
+        self.leaders = lru_cache(maxsize=512)(self._leaders)
+        self._rules = lru_cache(maxsize=24)(self._read_rules)
+
+    def units(self, edition: int) -> UnitIndex:
+        """Both editions list the built-in datasheets."""
+        return self._units
+
+    def faction(self, name: str) -> Faction:
+        wanted = slug(name)
+        for faction in self.factions.values():
+            if wanted in (faction.id, slug(faction.name), *map(slug, faction.aliases)):
+                return faction
+        names = [name for faction in self.factions.values() for name in (faction.name, *faction.aliases)]
+        raise NotFound(f"There is no faction “{name}”.{did_you_mean(name, names)}")
+
+    def _datasheet(self, unit_id: str, edition: int) -> Datasheet:
+        query = select(DatasheetRow.data).where(DatasheetRow.id == unit_id, DatasheetRow.edition >= edition)
+        with Session(self.engine) as session:
+            data = session.exec(query.order_by(col(DatasheetRow.edition))).first()
+        if data is None:
+            raise NotFound(f"There is no unit “{unit_id}”.")
+        return load_datasheet(data)
+
+    def find_datasheet(self, name: str, faction: Faction | None, edition: int) -> Datasheet:
+        """By id, which may be an ally's, or by name within the faction."""
+        index = self.units(edition)
+        head, slash, tail = name.partition("/")
+        if slash:
+            faction, name = self.faction(head), tail
+        found = index.named(name, faction)
+        if len(found) > 1:
+            choices = " or ".join(f"“{listing.id}”" for listing in found)
+            raise NotFound(f"Several factions have “{name}”. Give the faction, or write {choices}.")
+        if not found:
+            guesses = index.search(name, faction, 1) or index.search(name, None, 1)
+            hint = (
+                f" Did you mean “{guesses[0].name}” ({self.factions[guesses[0].faction].name})?"
+                if guesses
+                else ""
+            )
+            raise NotFound(f"There is no unit “{name}”{f' in {faction.name}' if faction else ''}.{hint}")
+        return self.datasheet(found[0].id, edition)
+
+    def _leaders(self, unit_id: str, edition: int) -> tuple[Datasheet, ...]:
+        """The datasheets that can be attached to that one."""
+        query = select(DatasheetRow.id).where(
+            col(DatasheetRow.data).contains(json.dumps(unit_id), autoescape=True)
+        )
+        with Session(self.engine) as session:
+            sheets = [self.datasheet(each, edition) for each in sorted(set(session.exec(query)))]
+        return tuple(
+            sorted((sheet for sheet in sheets if unit_id in sheet.leads), key=lambda sheet: sheet.name)
+        )
+
+    def _read_rules(self, faction: str, edition: int) -> list[Rule]:
+        query = select(RuleRow.group, RuleRow.name, RuleRow.data).filter_by(edition=edition, faction=faction)
+        with Session(self.engine) as session:
+            rows = session.exec(query.order_by(col(RuleRow.position))).all()
+        return [Rule(faction, group, name, Entry.model_validate_json(data)) for group, name, data in rows]
+
+    def _codex(self, faction_id: str | None, edition: int) -> Codex:
+        """A chapter's entry takes the place of its family's entry of the same name."""
+        faction = self.factions[faction_id] if faction_id else None
+        books = list(dict.fromkeys((CORE, faction.family, faction.id) if faction else (CORE,)))
+        rules = {rule.id: rule for book in books for rule in self._rules(book, edition)}
+        query = select(DetachmentRow.data).where(
+            DetachmentRow.edition == edition, col(DetachmentRow.faction).in_(books)
+        )
+        with Session(self.engine) as session:
+            detachments = map(_DETACHMENT.validate_json, session.exec(query).all())
+        usable = [each for each in detachments if not each.factions or faction_id in each.factions]
+        return Codex(faction, rules.values(), sorted(usable, key=lambda each: (each.mode, each.name)))
+
+    def factions_with_rule(self, name: str, edition: int) -> list[str]:
+        word = f" {rule_slug(name.rpartition('/')[2])} "
+        query = select(RuleRow.faction).where(RuleRow.edition == edition, col(RuleRow.names).contains(word))
+        with Session(self.engine) as session:
+            return sorted(set(session.exec(query)) - {CORE})
+
+    def factions_with_detachment(self, name: str, edition: int) -> list[str]:
+        query = select(DetachmentRow.faction).filter_by(edition=edition, id=slug(name))
+        with Session(self.engine) as session:
+            return sorted(set(session.exec(query)))
+
+    def every_rule(self, edition: int) -> Iterator[Rule]:
+        """Read afresh, so that a pass over the whole book does not crowd the cache."""
+        for faction in (CORE, *self.factions):
+            yield from self._read_rules(faction, edition)

@@ -1,0 +1,111 @@
+"""Finds units by name, forgiving typos, apostrophes and accents."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
+
+from webapp.rules.codex import Faction
+from webapp.rules.names import slug
+
+
+class Listing(NamedTuple):
+    id: str
+    name: str
+    faction: str
+    mode: str = ""
+
+
+def _fit(typed: str, word: str) -> float:
+    """1 for a word that begins as typed, less for one that nearly does, and otherwise 0."""
+    if word.startswith(typed):
+        return 1.0
+    if len(typed) < 4:
+        return 0.0
+    if typed in word:
+        return 0.8
+    allowed = 1 + len(typed) // 7
+    slips = min(OSA.distance(typed, word[: len(typed) + more], score_cutoff=allowed) for more in (-1, 0, 1))
+    return 0.9 - 0.15 * slips if slips <= allowed else 0.0
+
+
+class UnitIndex:
+    def __init__(self, listings: list[Listing], factions: Mapping[str, Faction]) -> None:
+        self.listings = sorted(listings, key=lambda listing: (listing.name.casefold(), listing.id))
+        self.by_id = {listing.id: listing for listing in self.listings}
+        self._factions = factions
+        self._slugs = [slug(listing.name) for listing in self.listings]
+        self._joined = [name.replace("-", "") for name in self._slugs]
+        self._by_name: dict[str, list[Listing]] = defaultdict(list)
+        self._by_word: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        for place, (listing, name) in enumerate(zip(self.listings, self._slugs, strict=True)):
+            for key in {name, listing.id.partition("/")[2]}:
+                self._by_name[key].append(listing)
+            faction = factions[listing.faction]
+            army = slug(" ".join((faction.name, *faction.aliases))).split("-")
+            for word, weight in {**dict.fromkeys(army, 0.5), **dict.fromkeys(name.split("-"), 1.0)}.items():
+                self._by_word[word].append((place, weight))
+        self._words = list(self._by_word)
+
+    def _serves(self, listing: Listing, faction: Faction | None) -> bool:
+        """A chapter has its own datasheets and its family's; the family has those of every chapter."""
+        if faction is None:
+            return True
+        return (
+            listing.faction in (faction.id, faction.family)
+            or self._factions[listing.faction].parent == faction.id
+        )
+
+    def named(self, name: str, faction: Faction | None) -> list[Listing]:
+        """Exact matches. A Combat Patrol datasheet counts only when nothing else does."""
+        family = self._factions[faction.family] if faction else None
+        found = [listing for listing in self._by_name.get(slug(name), ()) if self._serves(listing, family)]
+        by_id = [listing for listing in found if faction and listing.id.partition("/")[2] == slug(name)]
+        return by_id or [listing for listing in found if not listing.mode] or found
+
+    def of(self, faction: Faction | None) -> list[Listing]:
+        return [listing for listing in self.listings if self._serves(listing, faction)]
+
+    def _matching(self, typed: str) -> dict[int, float]:
+        scores: dict[int, float] = {}
+        if len(typed) < 4:
+            near = [word for word in self._words if word.startswith(typed)]
+        else:
+            found = process.extract(
+                typed, self._words, scorer=fuzz.partial_ratio, score_cutoff=65, limit=None
+            )
+            near = [word for word, _, _ in found]
+        for word in near:
+            if fit := _fit(typed, word):
+                for place, weight in self._by_word[word]:
+                    scores[place] = max(scores.get(place, 0), fit * weight)
+        return scores
+
+    def search(self, text: str, faction: Faction | None = None, limit: int = 50) -> list[Listing]:
+        """The best matches first, and Combat Patrol datasheets last."""
+        typed = slug.__wrapped__(text)
+        if not typed:
+            return []
+        first, *others = (self._matching(word) for word in typed.split("-")[:8])
+        scores = {
+            place: (score + sum(other[place] for other in others)) / (1 + len(others))
+            for place, score in first.items()
+            if all(place in other for other in others)
+        }
+        joined = typed.replace("-", "")
+        for _, score, place in process.extract(
+            joined, self._joined, scorer=fuzz.ratio, score_cutoff=78, limit=None
+        ):
+            scores[place] = max(scores.get(place, 0), score / 100 - 0.1)
+        for place, name in enumerate(self._joined):
+            if name.startswith(joined):
+                scores[place] = 1.2 + (name == joined)
+
+        def rank(place: int) -> tuple[bool, float, bool, int]:
+            name = self._slugs[place]
+            return bool(self.listings[place].mode), -round(scores[place], 2), name[:3] != typed[:3], len(name)
+
+        places = (place for place in scores if self._serves(self.listings[place], faction))
+        return [self.listings[place] for place in sorted(places, key=rank)[:limit]]

@@ -1,0 +1,63 @@
+"""Opens the catalogue, filling the database first if the package, the data or the schema has changed."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session
+
+from webapp.catalogue.catalogue import Catalogue
+from webapp.paths import DATA, PACKAGE
+from webapp.storage.database import connect
+from webapp.storage.tables import BUILT_IN, Stamp
+
+
+class CannotStart(RuntimeError):
+    pass
+
+
+def _fingerprint(overlay: Path | None) -> str:
+    """Covers the code that shapes the rows too, so that no upgrade reads rows of an older form."""
+    files = [*DATA.rglob("*.toml"), *(overlay.glob("*.toml") if overlay else ())]
+    files += [
+        path for package in ("catalogue", "rules", "storage") for path in (PACKAGE / package).rglob("*.py")
+    ]
+    digest = hashlib.sha256(f"{version('wh40kdc')} {overlay}".encode())
+    for path in sorted(files):
+        digest.update(path.name.encode() + path.read_bytes())
+    return digest.hexdigest()
+
+
+def _held(engine: Engine) -> str | None:
+    try:
+        with Session(engine) as session:
+            stamp = session.get(Stamp, BUILT_IN)
+    except DBAPIError:
+        return None
+    return stamp.fingerprint if stamp else None
+
+
+def open_catalogue(url: str, overlay: Path | None = None) -> Catalogue:
+    engine, fingerprint = connect(url), _fingerprint(overlay)
+    if _held(engine) != fingerprint:
+        search_path = os.pathsep.join(filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))))
+        child = subprocess.run(
+            [sys.executable, "-P", "-m", "webapp.catalogue.filling"],
+            input=json.dumps([url, fingerprint, overlay and str(overlay)]),
+            env={**os.environ, "PYTHONPATH": search_path, "PYTHONUTF8": "1"},
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+        if child.returncode:
+            raise CannotStart(child.stderr.strip())
+    catalogue = Catalogue(engine)
+    # A forked worker must not inherit this process's connection.
+    engine.dispose()
+    return catalogue

@@ -1,0 +1,81 @@
+"""The layout of the vectors of one activation, and the steps that its batches share."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from webapp.engine.attacks import Amount, Attack, Strike
+from webapp.engine.cost import MAX_SPARES, TooCostly
+from webapp.engine.edition import Edition
+from webapp.engine.steps import TALLIES, Blow, Step, build_step
+from webapp.engine.target import Floats, Space, Spread
+
+
+def strikes(attack: Attack) -> Iterator[Strike]:
+    """In the order that they land: the critical pools before the plain one, and mortal wounds last (06.02)."""
+    landings = (attack.critical.critical, attack.plain.critical, attack.critical.plain, attack.plain.plain)
+    found = [landing.strike for landing in landings if landing.strike]
+    yield from (strike for strike in found if strike.saves)
+    yield from (strike for strike in found if not strike.saves)
+    if attack.mortal:
+        yield attack.mortal
+
+
+def spare_keys(edition: Edition, attack: Attack, attacks: Amount) -> tuple[list[str], list[str]]:
+    """The spares spent while the dice are rolled, and those spent as wounds land on models."""
+    early = [*attacks.spares, *attack.hit.spares]
+    early += [spare for _, roll in (*attack.plain.rolls, *attack.critical.rolls) for spare in roll.spares]
+    late = []
+    for strike in {id(strike): strike for strike in strikes(attack)}.values():
+        (early if edition.batches else late).extend(spare for save in strike.saves for spare in save.spares)
+        late += [spare for harm in strike.harms for spare in (*harm.blanks, *harm.damage.spares)]
+    return [spare.key for spare in early], [spare.key for spare in late]
+
+
+class Arena:
+    """A vector has the shape (..., sets of early spares, `size`). See `Step` for its last axis."""
+
+    def __init__(self, edition: Edition, space: Space, early: tuple[str, ...], late: tuple[str, ...]) -> None:
+        if len(early) + len(late) > MAX_SPARES:
+            raise TooCostly(f"it has over {MAX_SPARES} re-rolls or dice that can be used only once")
+        self.edition, self.space = edition, space
+        self.early = {key: 1 << place for place, key in enumerate(early)}
+        self.late = {key: 1 << place for place, key in enumerate(late)}
+        self.rows = 1 << len(early)
+        self.blocks = 1 << len(late)
+        self.size = self.blocks * space.size + TALLIES
+        self._steps: dict[tuple[int | None, tuple[Blow, ...], bool], Step] = {}
+
+    def step(self, aim: int | None, blows: tuple[Blow, ...], tallied: bool = True) -> Step:
+        key = aim, blows, tallied
+        step = self._steps.get(key)
+        if step is None:
+            step = self._steps[key] = build_step(self.space, self.late, aim, blows, tallied)
+        return step
+
+    def vector(self, start: Spread) -> Floats:
+        vector = np.zeros((self.rows, self.size))
+        for state, chance in start.items():
+            vector[0, self.space.index[state]] = chance
+        return vector
+
+    def widened(self, by_state: Floats, tallies: float) -> Floats:
+        """Values by state, repeated for the whole of the last axis."""
+        return np.concatenate([*[by_state] * self.blocks, np.full((TALLIES, *by_state.shape[1:]), tallies)])
+
+    @cached_property
+    def readings(self) -> Floats:
+        """Turns a vector into mean wounds lost, models slain, destroyed, attacks through and damage wasted."""
+        readings = np.zeros((self.size, 3 + TALLIES))
+        readings[:-TALLIES, :3] = np.concatenate([self.space.losses] * self.blocks)
+        readings[-2, 3] = readings[-1, 4] = 1
+        return readings
+
+    def read(self, vectors: Floats) -> Floats:
+        total: Floats = vectors.reshape(-1, self.size).sum(axis=0) @ self.readings
+        return total
+
+    def by_state(self, vectors: Floats) -> Floats:
+        chances: Floats = vectors[..., :-TALLIES].reshape(-1, self.space.size).sum(axis=0)
+        return chances

@@ -1,0 +1,97 @@
+"""A batch: identical attacks, resolved apart for each case that the defender may be in when it begins."""
+
+from functools import cached_property
+
+import numpy as np
+
+from webapp.engine.arena import Arena, strikes
+from webapp.engine.attacks import Attack
+from webapp.engine.counts import Lines
+from webapp.engine.salvo import Salvo
+from webapp.engine.steps import TALLIES
+from webapp.engine.target import ANY_CHARACTER, Floats, Ints
+
+
+class Batch:
+    def __init__(
+        self, arena: Arena, attacks: tuple[Attack, ...], lines: Lines, cases: Ints | None, defer: bool
+    ) -> None:
+        self.arena = arena
+        self.parts: list[tuple[Floats | None, int, Salvo]] = []
+        """(the states that it applies to, or None for all; their case; the salvo)."""
+        if attacks.count(attacks[0]) == len(attacks):
+            cases = None
+        if cases is None and not self._sees_groups(attacks[0]):
+            self.parts.append((None, 0, Salvo(arena, attacks[0], lines, 0, ANY_CHARACTER, defer)))
+        else:
+            self._split(attacks, lines, cases, defer)
+        self.waiting = self.parts[0][2].waiting
+
+    def _sees_groups(self, attack: Attack) -> bool:
+        """Whether it matters which group is current, or which character is first, when the dice are rolled."""
+        if not self.arena.edition.batches:
+            return False
+        several = len(self.arena.space.target.characters) > 1
+        return any(
+            (several and strike.precision) or any(save.rerolled or save.spares for save in strike.saves)
+            for strike in strikes(attack)
+        )
+
+    def _split(self, attacks: tuple[Attack, ...], lines: Lines, cases: Ints | None, defer: bool) -> None:
+        space = self.arena.space
+        plain, aimed = space.path(None).group, space.path(ANY_CHARACTER).group
+        found: dict[tuple[int, int, int | None], list[int]] = {}
+        sees = [self._sees_groups(attack) for attack in attacks]
+        first = [next(strikes(attack), None) for attack in attacks]
+        alike: dict[object, int] = {}
+        for state in range(space.size):
+            case = 0 if cases is None else int(cases[state])
+            current, named = 0, ANY_CHARACTER
+            if sees[case] and (strike := first[case]):
+                character = int(aimed[state])
+                if any(each.precision for each in strikes(attacks[case])):
+                    named = character if character in space.target.characters else ANY_CHARACTER
+                group = character if strike.precision else int(plain[state])
+                saves = tuple(each.saves[group] for each in strikes(attacks[case]) if each.saves)
+                current = alike.setdefault((case, saves), group)
+            found.setdefault((case, current, named), []).append(state)
+        for (case, current, aim), states in found.items():
+            mask = np.zeros(space.size)
+            mask[states] = 1
+            widened = self.arena.widened(mask, 0 if self.parts else 1)
+            self.parts.append((widened, case, Salvo(self.arena, attacks[case], lines, current, aim, defer)))
+
+    def cost(self, vectors: int) -> tuple[float, int]:
+        costs = [salvo.cost(vectors) for _, _, salvo in self.parts]
+        return sum(work for work, _ in costs), max(cells for _, cells in costs)
+
+    def __call__(self, vectors: Floats) -> Floats:
+        if self.parts[0][0] is None:
+            return self.parts[0][2](vectors)
+        total = np.zeros(vectors.shape)
+        for mask, _, salvo in self.parts:
+            part = vectors * mask
+            if part.any():
+                total += salvo(part)
+        return total
+
+    @cached_property
+    def matrix(self) -> Floats:
+        if self.parts[0][0] is None:
+            return self.parts[0][2].matrix
+        total = np.zeros(self.parts[0][2].matrix.shape)
+        for mask, _, salvo in self.parts:
+            assert mask is not None
+            total += np.tile(mask, self.arena.rows)[:, None] * salvo.matrix
+        return total
+
+    def means(self, vectors: Floats) -> tuple[Floats, int]:
+        """The stage means of `Salvo` from these states, and the likeliest case."""
+        flat = vectors.reshape(-1, *vectors.shape[-2:]).sum(axis=0)[:, :-TALLIES]
+        total, likeliest = np.zeros(5), (0.0, 0)
+        for mask, case, salvo in self.parts:
+            chances = flat.sum(axis=1) if mask is None else flat @ mask[:-TALLIES]
+            if (chance := chances.sum()) > 0:
+                total += chances @ salvo.means
+                likeliest = max(likeliest, (chance, case))
+        return total, likeliest[1]

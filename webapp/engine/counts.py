@@ -1,0 +1,175 @@
+"""How many wounds a batch sends to each pool.
+
+One die is a small polynomial with a variable for each pool, and a batch is a power of it, taken in the Fourier
+domain. Spares make it a triangular matrix of polynomials, from those spent before the die to those spent after.
+"""
+
+from collections import defaultdict
+from math import prod, sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from webapp.engine import rolls
+from webapp.engine.attacks import Amount
+from webapp.engine.dice import mean
+from webapp.engine.die import Die
+from webapp.engine.target import Floats
+
+Lines = tuple[tuple[int, Amount], ...]
+"""(copies, Attacks) for each weapon of a batch."""
+
+Numbers = dict[int, tuple[int, Floats]]
+"""By the spares spent: the fewest attack dice, and the chance of each number from there up."""
+
+Waves = dict[int, NDArray[np.complex128]]
+
+_LOG_TAIL = 33.0
+"""Counts are cut where the chance of more is under exp(-33), or 5e-15."""
+
+_CERTAIN = np.ones(1)
+
+
+def most_dice(lines: Lines) -> int:
+    return sum(copies * max(result[-1][0] for result in attacks.results) for copies, attacks in lines)
+
+
+def fewest_dice(lines: Lines) -> int:
+    return sum(copies * min(result[0][0] for result in attacks.results) for copies, attacks in lines)
+
+
+def number_of_dice(lines: Lines, bits: rolls.Bits, spent: int) -> Numbers:
+    """Each weapon rolls its own Attacks (02.02.03)."""
+    fewest, chances = 0, {spent: _CERTAIN}
+    for copies, attacks in lines:
+        low = min(result[0][0] for result in attacks.results)
+        span = max(result[-1][0] for result in attacks.results) - low + 1
+        fewest += copies * low
+        if span == 1:
+            continue
+        known: dict[int, dict[int, Floats]] = {}
+        for _ in range(copies):
+            before, chances = chances, {}
+            for start, so_far in before.items():
+                if start not in known:
+                    known[start] = {
+                        used: np.bincount([value - low for value, _ in odds], [p for _, p in odds], span)
+                        for used, odds in rolls.rolled(attacks, mean, bits, start).items()
+                    }
+                for used, one in known[start].items():
+                    chances[used] = chances.get(used, 0) + np.convolve(so_far, one)
+    return {used: (fewest, each) for used, each in chances.items()}
+
+
+def shape_of(dice: list[Die], pools: int, most: int, spares: int) -> tuple[int, ...]:
+    """How far each pool's count must be followed, by Bernstein's inequality."""
+    shape = []
+    for pool in range(pools):
+        top, average, variance = 0, 0.0, 0.0
+        for die in dice:
+            first = second = 0.0
+            for (_, joined), chance in die.outcomes.items():
+                count = joined.count(pool)
+                top = max(top, count)
+                first += chance * count
+                second += chance * count * count
+            average, variance = max(average, first), max(variance, second - first * first)
+        slack = top * _LOG_TAIL / 3
+        bound = most * average + slack + sqrt(slack * slack + 2 * most * variance * _LOG_TAIL) + spares * top
+        shape.append(min(max(most, 1) * top, int(bound)) + 1)
+    return tuple(shape)
+
+
+def _times(waves: Waves, matrix: dict[int, Waves]) -> Waves:
+    product: Waves = {}
+    for before, wave in waves.items():
+        for after, factor in matrix[before].items():
+            product[after] = product[after] + wave * factor if after in product else wave * factor
+    return product
+
+
+def _fast_length(length: int) -> int:
+    return next(n for n in range(length, 2 * length + 1) if 30**12 % n == 0)
+
+
+def joint_counts(dice: list[Die], numbers: list[Numbers], shape: tuple[int, ...]) -> list[dict[int, Floats]]:
+    """[spent before][spent after] is the chance of each count of each pool."""
+    lengths, axes = tuple(map(_fast_length, shape)), tuple(range(len(shape)))
+    matrix: dict[int, Waves] = {}
+    for spent, die in enumerate(dice):
+        terms: dict[int, Floats] = defaultdict(lambda: np.zeros(lengths))
+        for (used, joined), chance in die.outcomes.items():
+            terms[used][tuple(map(joined.count, axes))] += chance
+        matrix[spent] = {
+            used: np.fft.rfft(term) if len(shape) == 1 else np.fft.rfftn(term) for used, term in terms.items()
+        }
+    squares = [matrix]
+    joint = []
+    for by_spent in numbers:
+        total: Waves = {}
+        for start, (fewest, chances) in by_spent.items():
+            for used, wave in _power(squares, start, fewest, chances).items():
+                total[used] = total[used] + wave if used in total else wave
+        joint.append(
+            {
+                used: np.fft.irfft(wave, lengths[0])
+                if len(shape) == 1
+                else np.fft.irfftn(wave, lengths, axes)
+                for used, wave in total.items()
+            }
+        )
+    return _trimmed(joint)
+
+
+def _power(squares: list[dict[int, Waves]], start: int, fewest: int, chances: Floats) -> Waves:
+    matrix = squares[0]
+    ones = np.ones(next(iter(matrix[start].values())).shape, complex)
+    if len(matrix) == 1:
+        die, total = matrix[0][0], ones * chances[-1]
+        for chance in chances[-2::-1]:
+            total *= die
+            total += chance
+        return {0: total * die**fewest}
+    waves = {start: ones * chances[-1]}
+    for chance in chances[-2::-1]:
+        waves = _times(waves, matrix)
+        waves[start] = waves.get(start, 0) + chance * ones
+    for level in range(fewest.bit_length()):
+        if level == len(squares):
+            squares.append({spent: _times(row, squares[-1]) for spent, row in squares[-1].items()})
+        if fewest >> level & 1:
+            waves = _times(waves, squares[level])
+    return waves
+
+
+def _trimmed(joint: list[dict[int, Floats]]) -> list[dict[int, Floats]]:
+    """Drops the far tails, where the transform leaves only rounding noise."""
+    tables = [table for row in joint for table in row.values()]
+    likely = (tables[0] if len(tables) == 1 else np.maximum.reduce(tables)) > 2e-16
+    ends = tuple(slice(int(places.max()) + 1) for places in likely.nonzero())
+    return [{used: np.maximum(table[ends], 0) for used, table in row.items()} for row in joint]
+
+
+def work_for(shape: tuple[int, ...], spares: int, spread: int) -> float:
+    """`spread` is how many different numbers of attack dice there can be."""
+    return prod(shape) * (60 * 3**spares + 4**spares * (12 + 2 * spread))
+
+
+def stage_means(dice: list[Die], numbers: Numbers) -> Floats:
+    """Attacks, and then the means of `Die`, for the whole batch."""
+    each = np.array([(1.0, *die.means) for die in dice])
+    if len(dice) == 1:
+        fewest, chances = numbers[0]
+        means: Floats = each[0] * (fewest + chances @ np.arange(len(chances)))
+        return means
+    moves = np.zeros((len(dice), len(dice)))
+    for spent, die in enumerate(dice):
+        for (used, _), chance in die.outcomes.items():
+            moves[spent, used] += chance
+    rolled = np.zeros(len(dice))
+    for start, (fewest, chances) in numbers.items():
+        spent_now, at_least = np.eye(len(dice))[start], chances[::-1].cumsum()[::-1]
+        for number in range(1, fewest + len(chances)):
+            rolled += spent_now * at_least[max(0, number - fewest)]
+            spent_now = spent_now @ moves
+    return rolled @ each

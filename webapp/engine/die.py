@@ -1,0 +1,99 @@
+"""Everything that can come of one attack die, from the hit roll to the pools that its wounds join."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from webapp.engine import rolls
+from webapp.engine.attacks import Attack, Strike, Wounding
+from webapp.engine.cost import MAX_OUTCOMES, TooCostly
+from webapp.engine.dice import NOTHING, Odds, mean
+
+Outcomes = dict[tuple[int, tuple[int, ...]], float]
+"""The chance of each (spares spent, pools joined)."""
+
+Sorter = Callable[[Strike, int], list[tuple[float, tuple[int, ...], int]]]
+"""For a wound and the spares spent: (chance, the pool it joins or none if saved, spares spent)."""
+
+
+class Die(NamedTuple):
+    outcomes: Outcomes
+    means: tuple[float, float, float, float]
+    """Hits, wounds, devastating wounds, and other mortal wounds."""
+
+
+class _Roller:
+    def __init__(self, attack: Attack, bits: rolls.Bits, sort: Sorter, in_order: bool) -> None:
+        self.attack, self.bits, self.sort, self.in_order = attack, bits, sort, in_order
+        self.hits = self.wounds = self.devastating = self.mortals = 0.0
+        self._known: dict[tuple[int, int], tuple[Outcomes, float, float, float]] = {}
+
+    def _with_mortals(self, outcomes: Outcomes, mortals: Odds) -> Outcomes:
+        if mortals == NOTHING or not self.attack.mortal:
+            return outcomes
+        [(_, pool, _)] = self.sort(self.attack.mortal, 0)
+        more: Outcomes = defaultdict(float)
+        for (spent, pools), chance in outcomes.items():
+            for points, share in mortals:
+                more[spent, pools + pool * points] += chance * share
+        return more
+
+    def _one_hit(self, wounding: Wounding, spent: int) -> tuple[Outcomes, float, float, float]:
+        outcomes: Outcomes = defaultdict(float)
+        wounds, devastating, mortals = 0.0, 0.0, mean(wounding.mortals)
+        if not wounding.rolls:
+            outcomes[spent, ()] = 1.0
+        for weight, roll in wounding.rolls:
+            for share, result, used in rolls.results(roll, self.bits, spent):
+                chance = weight * share
+                if not result:
+                    outcomes[used, ()] += chance
+                    continue
+                strike, extra = wounding.critical if result == 2 else wounding.plain
+                wounds += chance
+                devastating += chance if strike and not strike.saves else 0
+                mortals += chance * mean(extra)
+                for part, pool, last in self.sort(strike, used) if strike else [(1.0, (), used)]:
+                    for key, whole in self._with_mortals({(last, pool): chance * part}, extra).items():
+                        outcomes[key] += whole
+        return self._with_mortals(outcomes, wounding.mortals), wounds, devastating, mortals
+
+    def hit(self, before: Outcomes, wounding: Wounding) -> Outcomes:
+        after: Outcomes = defaultdict(float)
+        for (spent, pools), chance in before.items():
+            key = id(wounding), spent
+            if key not in self._known:
+                self._known[key] = self._one_hit(wounding, spent)
+            outcomes, wounds, devastating, mortals = self._known[key]
+            self.hits += chance
+            self.wounds += chance * wounds
+            self.devastating += chance * devastating
+            self.mortals += chance * mortals
+            for (used, joined), share in outcomes.items():
+                both = pools + joined
+                after[used, both if self.in_order else tuple(sorted(both))] += chance * share
+            if len(after) > MAX_OUTCOMES:
+                raise TooCostly(f"one attack die can end in over {MAX_OUTCOMES:,} ways")
+        return after
+
+
+def roll_die(attack: Attack, bits: rolls.Bits, spent: int, sort: Sorter, in_order: bool) -> Die:
+    roller = _Roller(attack, bits, sort, in_order)
+    total: Outcomes = defaultdict(float)
+    barred = attack.requires and not spent & bits.get(attack.requires, 0)
+    for chance, result, used in [(1.0, 0, spent)] if barred else rolls.results(attack.hit, bits, spent):
+        outcomes: Outcomes = {(used, ()): chance}
+        if result:
+            outcomes = roller.hit(outcomes, attack.critical if result == 2 else attack.plain)
+        # Extra hits are ordinary ones: they roll to wound, and get nothing that the critical hit got (24.36).
+        done, remaining = 0, 1.0
+        for extra, share in attack.sustained if result == 2 else NOTHING:
+            for _ in range(extra - done):
+                outcomes = roller.hit(outcomes, attack.plain)
+            stopping = min(1.0, share / remaining)
+            for key, whole in outcomes.items():
+                total[key] += whole * stopping
+            if stopping < 1:
+                outcomes = {key: whole * (1 - stopping) for key, whole in outcomes.items()}
+            done, remaining = extra, remaining - share
+    return Die(total, (roller.hits, roller.wounds, roller.devastating, roller.mortals))

@@ -1,0 +1,94 @@
+"""Everything that differs between the editions, as one small value each."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Edition:
+    number: int
+    batches: bool
+    """Identical attacks are rolled together, saves are taken lowest first, and each batch sees who still
+    lives (04.03, 05.04). Otherwise attacks resolve singly and their mortal wounds wait for the last one."""
+    adds_before_dividing: bool
+    """02.02.01. Where this holds, a value set to 0 is also final."""
+    save_bonus_cap: int
+    cover_worsens_skill: bool
+    """13.08. Otherwise cover helps the armour save."""
+    stealth_is_cover: bool
+    plunging_improves: str
+    indirect_floors: tuple[int, int]
+    """The lowest natural roll that can hit an unseen target: unspotted, and spotted (10.07)."""
+    indirect_hit_modifier: int
+    rerolls_blind_shots: bool
+    """Whether snap and indirect shots may re-roll hits (10.07, 15.09)."""
+    psychic_ignores_modifiers: bool
+    lethal_hits_optional: bool
+    extra_attacks_resist_modifiers: bool
+    bonus_dice_modify_attacks: bool
+    """Rapid Fire and Blast add to the Attacks characteristic, and not dice beside it."""
+    has_cleave: bool
+    heavy_allows_short_move: bool
+    engaged_guns_need_own_target: bool
+    """A Close-quarters weapon escapes the engaged penalty only against a unit it is engaged with (10.06)."""
+    precision_needs_attached_unit: bool
+    reduces_devastating: bool
+    """The default answer to whether damage modifiers worded on allocation reach Devastating Wounds."""
+    stratagems_per_unit: int
+    detachments: int
+    has_support: bool
+
+    def __str__(self) -> str:
+        return f"{self.number}th edition"
+
+
+ELEVENTH = Edition(
+    number=11,
+    batches=True,
+    adds_before_dividing=True,
+    save_bonus_cap=6,
+    cover_worsens_skill=True,
+    stealth_is_cover=True,
+    plunging_improves="skill",
+    indirect_floors=(6, 4),
+    indirect_hit_modifier=0,
+    rerolls_blind_shots=False,
+    psychic_ignores_modifiers=True,
+    lethal_hits_optional=True,
+    extra_attacks_resist_modifiers=False,
+    bonus_dice_modify_attacks=False,
+    has_cleave=True,
+    heavy_allows_short_move=True,
+    engaged_guns_need_own_target=True,
+    precision_needs_attached_unit=False,
+    reduces_devastating=False,
+    stratagems_per_unit=1,
+    detachments=3,
+    has_support=True,
+)
+
+TENTH = Edition(
+    number=10,
+    batches=False,
+    adds_before_dividing=False,
+    save_bonus_cap=1,
+    cover_worsens_skill=False,
+    stealth_is_cover=False,
+    plunging_improves="ap",
+    indirect_floors=(4, 4),
+    indirect_hit_modifier=-1,
+    rerolls_blind_shots=True,
+    psychic_ignores_modifiers=False,
+    lethal_hits_optional=False,
+    extra_attacks_resist_modifiers=True,
+    bonus_dice_modify_attacks=True,
+    has_cleave=False,
+    heavy_allows_short_move=False,
+    engaged_guns_need_own_target=False,
+    precision_needs_attached_unit=True,
+    reduces_devastating=True,
+    stratagems_per_unit=99,
+    detachments=1,
+    has_support=False,
+)
+
+EDITIONS = {edition.number: edition for edition in (ELEVENTH, TENTH)}

@@ -1,0 +1,212 @@
+"""Identical attacks against a defender in one case: the dice, the pools that they fill, and their landing."""
+
+from functools import cached_property
+from itertools import pairwise
+from math import prod
+
+import numpy as np
+
+from webapp.engine import counts, rolls
+from webapp.engine.arena import Arena, strikes
+from webapp.engine.attacks import Attack, Strike, Use
+from webapp.engine.cost import CALL
+from webapp.engine.die import roll_die
+from webapp.engine.pools import Pool
+from webapp.engine.steps import Blow, Step
+from webapp.engine.target import ANY_CHARACTER, Floats
+
+
+class Salvo:
+    """`current` is the group whose re-rolls the saves get, and `named` the character that Precision picked.
+
+    With `defer`, mortal wounds do not land: each of `waiting` adds an axis that counts them.
+    """
+
+    def __init__(
+        self, arena: Arena, attack: Attack, lines: counts.Lines, current: int, named: int | None, defer: bool
+    ) -> None:
+        self.arena, self.lines, self.current = arena, lines, current
+        self.named = named if arena.edition.batches else ANY_CHARACTER
+        self.pools: list[Pool] = []
+        self._routes: dict[int, tuple[float, list[int]]] = {}
+        known: dict[Strike, tuple[float, list[int]]] = {}
+        saved = 0
+        for strike in strikes(attack):
+            if id(strike) in self._routes:
+                continue
+            if strike is attack.mortal:
+                self._routes[id(strike)] = self._route(strike, False, False)
+                continue
+            if strike not in known:
+                apart = not strike.saves and len(self.pools) == saved and self._must_wait(defer, saved)
+                known[strike] = self._route(strike, apart, True)
+                saved = len(self.pools) if strike.saves else saved
+            self._routes[id(strike)] = known[strike]
+        # In 10th, wounds of different profiles land in the order that their dice were rolled.
+        self.in_order = saved > 1 and not arena.edition.batches
+        self.landing = saved if defer or self.in_order else len(self.pools)
+        self.waiting = tuple(pool.steps[0] for pool in self.pools[saved:]) if defer else ()
+        self.dice = [
+            roll_die(attack, arena.early, spent, self._sort, self.in_order) for spent in range(arena.rows)
+        ]
+        self.most = counts.most_dice(lines)
+        self.shape = counts.shape_of(self.dice, len(self.pools), self.most, len(arena.early))
+
+    def _must_wait(self, defer: bool, saved: int) -> bool:
+        return defer or (saved > 1 and not self.arena.edition.batches)
+
+    def _join(self, pool: Pool, apart: bool = False) -> int:
+        """Neighbouring pools that land alike are one."""
+        if apart or not self.pools or self.pools[-1] != pool or len(pool.steps) > 1:
+            self.pools.append(pool)
+        return len(self.pools) - 1
+
+    def _route(self, strike: Strike, apart: bool, tallied: bool) -> tuple[float, list[int]]:
+        """The chance that a wound joins a pool at all, and which one; or which one for each face of its save."""
+        aim = self.named if strike.precision else None
+        saves, harms = strike.saves, strike.harms
+
+        def step(fails: list[float]) -> Step:
+            return self.arena.step(aim, tuple(map(Blow, fails, harms)), tallied)
+
+        if not saves:
+            return 1.0, [self._join(Pool((step([1.0] * len(harms)),)), apart)]
+        if not self.arena.edition.batches:
+            fails = [rolls.chance_of_faces(save, 1, save.needs - 1) for save in saves]
+            blanks = (spare.use for harm in harms for spare in harm.blanks)
+            if any(save.spares for save in saves) or Use.BLANK_ALLOCATED in blanks:
+                whole = self.arena.step(aim, tuple(map(Blow, fails, harms, saves)))
+                return 1.0, [self._join(Pool((whole,)))]
+            worst = max(fails)
+            return worst, [self._join(Pool((step([each / worst for each in fails]),)))]
+        roll = saves[self.current]
+        classes = list(pairwise([1, *sorted({save.needs for save in saves})]))
+        steps = [step([float(low < save.needs) for save in saves]) for low, _ in classes]
+        if roll.spares:
+            joined = [self._join(Pool((each,))) for each in steps]
+            return 0.0, [
+                pool for pool, (low, high) in zip(joined, classes, strict=True) for _ in range(low, high)
+            ]
+        chances = [rolls.chance_of_faces(roll, low, high - 1) for low, high in classes]
+        total = sum(chances)
+        return total, [self._join(Pool(tuple(steps), tuple(chance / total for chance in chances)))]
+
+    def _sort(self, strike: Strike, spent: int) -> list[tuple[float, tuple[int, ...], int]]:
+        chance, pools = self._routes[id(strike)]
+        if not chance:
+            ended = rolls.faces(strike.saves[self.current], self.arena.early, spent)
+            return [(share, tuple(pools[face - 1 : face]), used) for share, face, used in ended]
+        joins = (chance, (pools[0],), spent)
+        return [joins] if chance > 1 - 1e-15 else [joins, (1 - chance, (), spent)]
+
+    @cached_property
+    def numbers(self) -> list[counts.Numbers]:
+        return [
+            counts.number_of_dice(self.lines, self.arena.early, spent) for spent in range(self.arena.rows)
+        ]
+
+    @cached_property
+    def joint(self) -> list[dict[int, Floats]]:
+        return counts.joint_counts(self.dice, self.numbers, self.shape)
+
+    @cached_property
+    def means(self) -> Floats:
+        """By the spares spent beforehand."""
+        return np.array([counts.stage_means(self.dice, numbers) for numbers in self.numbers])
+
+    def cost(self, vectors: int) -> tuple[float, int]:
+        """The work of landing on that many vectors, and the size of the largest array that it needs."""
+        arena, shape = self.arena, self.shape
+        if self.in_order:
+            vectors *= prod(shape[self.landing :])
+            steps = sum(len(joined) + 1 for die in self.dice for _, joined in die.outcomes)
+            work = self.most * steps * (self.pools[0].steps[0].work_for(1, vectors) + 2 * CALL)
+            return work, vectors * arena.rows * arena.size
+        spares, spread = len(arena.early), self.most - counts.fewest_dice(self.lines)
+        work = prod(shape) * vectors * arena.size / 8 + 20 * CALL
+        for place, pool in enumerate(self.pools[: self.landing]):
+            work += pool.work_for(shape[place], vectors * prod(shape[place + 1 :] if place else ()))
+        widest = max(shape[0], prod(shape[1 if self.landing else 0 :])) * vectors * arena.size
+        pairs = 3**spares
+        return counts.work_for(shape, spares, spread) + work * pairs, max(
+            widest * arena.rows, 2 * prod(shape) * pairs
+        )
+
+    def __call__(self, vectors: Floats) -> Floats:
+        return self._one_by_one(vectors) if self.in_order else self._counted(vectors)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """The whole salvo as one matrix over the last two axes. Nothing may be waiting."""
+        arena = self.arena
+        width = arena.rows * arena.size
+        if self.in_order or len(self.pools[0].steps) > 1:
+            return self(np.eye(width).reshape(width, arena.rows, arena.size)).reshape(width, width)
+        matrix = np.zeros((arena.rows, arena.size, arena.rows, arena.size))
+        for before, tables in enumerate(self.joint):
+            for after, table in tables.items():
+                matrix[before, :, after] = self._mixed(table, self.pools[0].steps[0].table(len(table)))
+        return matrix.reshape(width, width)
+
+    def _mixed(self, table: Floats, spread: Floats) -> Floats:
+        """Weighs the first pool's results by the joint odds, and lands the other pools."""
+        mixed = table.reshape(len(table), -1).T @ spread.reshape(len(table), -1)
+        mixed = mixed.reshape(table.shape[1:] + spread.shape[1:])
+        for pool in self.pools[1 : self.landing]:
+            mixed = pool.gather(mixed)
+        return mixed
+
+    def _counted(self, vectors: Floats) -> Floats:
+        shape = next(iter(self.joint[0].values())).shape
+        waits, lead = shape[self.landing :], vectors.shape[:-2]
+        result = np.zeros((*waits, *vectors.shape))
+        for before, tables in enumerate(self.joint):
+            start = vectors[..., before, :]
+            if self.arena.rows > 1 and not start.any():
+                continue
+            spread = self.pools[0].spread(start, shape[0]) if self.landing else None
+            for after, table in tables.items():
+                result[..., after, :] += np.multiply.outer(table, start) if spread is None else self._mixed(table, spread)  # fmt: skip
+        return _behind(result, len(waits), len(lead))
+
+    def _one_by_one(self, vectors: Floats) -> Floats:
+        waits = self.shape[self.landing :]
+        total = np.zeros((*waits, *vectors.shape))
+        starts: dict[int, list[tuple[int, Floats, Floats]]] = {}
+        for before, numbers in enumerate(self.numbers):
+            for spent, (fewest, chances) in numbers.items():
+                starts.setdefault(spent, []).append((fewest, chances, vectors[..., before, :]))
+        # Horner's rule over the number of dice: those who roll the most start first.
+        for left in range(self.most, -1, -1):
+            for spent, entries in starts.items():
+                for fewest, chances, start in entries:
+                    if 0 <= left - fewest < len(chances):
+                        total[(*[0] * len(waits), ..., spent, slice(None))] += start * chances[left - fewest]
+            if left:
+                total = self._roll(total)
+        if not self.waiting:
+            for pool in self.pools[self.landing :]:
+                total = pool.gather(total)
+        return _behind(total, len(self.waiting), vectors.ndim - 2)
+
+    def _roll(self, vectors: Floats) -> Floats:
+        rolled = np.zeros(vectors.shape)
+        waits = range(self.landing, len(self.pools))
+        for before, die in enumerate(self.dice):
+            landed: dict[tuple[int, ...], Floats] = {(): vectors[..., before, :]}
+            for (after, joined), chance in die.outcomes.items():
+                now = tuple(pool for pool in joined if pool < self.landing)
+                for done in range(1, len(now) + 1):
+                    if now[:done] not in landed:
+                        landed[now[:done]] = self.pools[now[done - 1]].steps[0](landed[now[: done - 1]])
+                shifts = [joined.count(pool) for pool in waits]
+                source = landed[now][tuple(slice(-shift or None) for shift in shifts)]
+                rolled[(*(slice(shift, None) for shift in shifts), ..., after, slice(None))] += (
+                    source * chance
+                )
+        return rolled
+
+
+def _behind(vectors: Floats, new: int, old: int) -> Floats:
+    """Moves the first `new` axes behind the `old` that follow them."""
+    return np.moveaxis(vectors, range(new), range(old, old + new)) if new and old else vectors

@@ -1,0 +1,257 @@
+"""The engine's one entry point: an activation and a spread of starting states in, an outcome out."""
+
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from webapp.engine import rolls, search, sequence
+from webapp.engine.arena import Arena, spare_keys, strikes
+from webapp.engine.attacks import Activation, Attack, Volley
+from webapp.engine.batch import Batch
+from webapp.engine.cost import MAX_CELLS, MAX_WORK, SEARCH_WORK, TooCostly
+from webapp.engine.counts import Lines
+from webapp.engine.dice import mean
+from webapp.engine.edition import Edition
+from webapp.engine.outcome import Outcome, Stages, Working
+from webapp.engine.search import Order, Score
+from webapp.engine.target import Floats, Space, Spread, State, Target
+
+_MATRIX_WIDTH = 100
+_NOISE = 1e-15
+
+_Batches = dict[tuple[object, ...], Batch]
+
+
+class Solver:
+    """Keeps what it has worked out, so that activations which differ a little share the rest. Use one per request."""
+
+    def __init__(self, edition: Edition) -> None:
+        self.edition = edition
+        self.work = 0.0
+        """All the work taken on so far, in the units of `cost`."""
+        self._spaces: dict[tuple[object, ...], Space] = {}
+        self._arenas: dict[tuple[object, ...], tuple[Arena, _Batches]] = {}
+
+    def solve(
+        self, target: Target, activation: Activation, start: Spread | None = None, working: bool = True
+    ) -> Outcome:
+        """Raises TooCostly before the heavy work begins. The outcome's chances sum to those of `start`."""
+        start = start or {target.unhurt: 1.0}
+        volleys = [volley for choice in activation.choices for option in choice for volley in option]
+        if not volleys and not activation.after:
+            return Outcome(target, start)
+        arena, batches = self._arena(target, tuple(start), [*volleys, *activation.after])
+        run = _Run(arena, batches, activation, arena.vector(start))
+        outcome = run.outcome(working)
+        self.work += run.spent
+        return outcome
+
+    def _arena(
+        self, target: Target, starts: tuple[State, ...], volleys: list[Volley]
+    ) -> tuple[Arena, _Batches]:
+        early: set[str] = set()
+        late: set[str] = set()
+        precision = False
+        for volley in volleys:
+            for attack in (attack for way in volley.ways for attack in way):
+                keys = spare_keys(self.edition, attack, volley.attacks)
+                early.update(keys[0])
+                late.update(keys[1])
+                precision = precision or any(strike.precision for strike in strikes(attack))
+        place = target.groups, starts, precision
+        if place not in self._spaces:
+            self._spaces[place] = Space(target, starts, precision)
+        spares = tuple(sorted(early)), tuple(sorted(late))
+        if (place, spares) not in self._arenas:
+            self._arenas[place, spares] = Arena(self.edition, self._spaces[place], *spares), {}
+        return self._arenas[place, spares]
+
+
+class _Lot(NamedTuple):
+    """The volleys of one batch, each with its way of rolling."""
+
+    attacks: tuple[Attack, ...]
+    members: list[tuple[Volley, int]]
+
+    @property
+    def lines(self) -> Lines:
+        return tuple((volley.count, volley.attacks) for volley, _ in self.members)
+
+
+class _Run:
+    def __init__(self, arena: Arena, known: _Batches, activation: Activation, start: Floats) -> None:
+        self.arena, self.known, self.activation, self.start = arena, known, activation, start
+        self.spent, self.exhaustive = 0.0, True
+        self._charged: set[int] = set()
+        self._limit = float("inf")
+        self._orders: dict[Order, Order] = {}
+        volleys = (volley for choice in activation.choices for option in choice for volley in option)
+        # Volleys that can be rolled in the same ways are one batch, so they are decided together.
+        self._styles = list(dict.fromkeys(volley.ways for volley in volleys if len(volley.ways) > 1))
+        cases = dict(activation.cases)
+        self._cases = np.array([cases.get(living, 0) for living in arena.space.living]) if cases else None
+        # Against one model the order of events cannot matter, unless something is spent on the first of them.
+        self._timeless = arena.space.target.models == 1 and arena.rows == arena.blocks == 1
+
+    def _lots(self, picks: Order) -> list[_Lot]:
+        choices = self.activation.choices
+        chosen = sorted(
+            (v for choice, pick in zip(choices, picks, strict=False) for v in choice[pick]), key=_position
+        )
+        lots: list[_Lot] = []
+        for volley in chosen:
+            way = picks[len(choices) + self._styles.index(volley.ways)] if len(volley.ways) > 1 else 0
+            attacks = volley.ways[way]
+            merging = lots if self.arena.edition.batches else lots[-1:]
+            lot = next((lot for lot in merging if lot.attacks == attacks), None)
+            if lot is None:
+                lots.append(lot := _Lot(attacks, []))
+            lot.members.append((volley, way))
+        return lots
+
+    def _batch(self, lot: _Lot, defer: bool = False) -> Batch:
+        key = lot.attacks, lot.lines, self.activation.cases, defer
+        batch = self.known.get(key)
+        if batch is None:
+            batch = self.known[key] = Batch(self.arena, lot.attacks, lot.lines, self._cases, defer)
+        return batch
+
+    def _waits(self, lot: _Lot) -> bool:
+        if self.arena.edition.batches or self._timeless:
+            return False
+        return any(not strike.saves for strike in strikes(lot.attacks[0]))
+
+    def _batches(self, lots: list[_Lot]) -> list[Batch]:
+        waits = [self._waits(lot) for lot in lots]
+        if not any(waits[:-1]):
+            waits = [False] * len(lots)
+        return list(map(self._batch, lots, waits))
+
+    def _afford(self, batches: list[Batch]) -> float:
+        work, cells = sequence.cost(self.arena, batches)
+        if work > MAX_WORK or cells > MAX_CELLS:
+            raise TooCostly(
+                f"it needs more than the limit of {MAX_WORK:,} steps or {MAX_CELLS:,} numbers at once"
+            )
+        return work
+
+    @cached_property
+    def _readings(self) -> Floats:
+        return np.concatenate([self.arena.readings[:, (0, 2)]] * self.arena.rows)
+
+    def _score(self, picks: Order) -> Score | None:
+        """The best score of these picks, or None if the search cannot afford them."""
+        if self.spent > self._limit:
+            return None
+        lots = self._lots(picks)
+        try:
+            score, order, exhaustive = self._ordered(lots)
+        except TooCostly:
+            if not self._orders:
+                raise
+            return None
+        self._orders[picks] = order
+        self.exhaustive &= exhaustive
+        self._limit = min(self._limit, self.spent + SEARCH_WORK)
+        return score
+
+    def _ordered(self, lots: list[_Lot]) -> tuple[Score, Order, bool]:
+        batches = self._batches(lots)
+        work = self._afford(batches)
+        free = self.activation.best_order and len(lots) > 1 and not self._timeless
+        width = self.start.size
+        if free and width <= _MATRIX_WIDTH and not any(map(self._waits, lots)):
+            fresh = [batch for batch in batches if id(batch) not in self._charged]
+            costs = [batch.cost(width) for batch in fresh]
+            if all(more < SEARCH_WORK and cells < MAX_CELLS for more, cells in costs):
+                self._charged.update(map(id, fresh))
+                self.spent += sum(more for more, _ in costs) / 4
+                return self._by_matrices(lots, np.array([batch.matrix for batch in batches]))
+
+        def score(order: Order) -> Score:
+            ordered = self._batches([lots[place] for place in order])
+            try:
+                self.spent += self._afford(ordered)
+            except TooCostly:
+                return Score(-1, -1)
+            read = self.arena.read(sequence.run(self.arena, self.start, ordered))
+            return Score(float(read[0]), float(read[2]))
+
+        if not free:
+            return score(listed := tuple(range(len(lots)))), listed, True
+        return search.best_order(len(lots), score, _hunch(lots), max(2, min(24, int(SEARCH_WORK / 2 / work))))
+
+    def _by_matrices(self, lots: list[_Lot], matrices: Floats) -> tuple[Score, Order, bool]:
+        start = self.start.ravel()
+        if len(lots) <= search.MAX_ORDERED:
+            return *search.best_of_all_orders(start, matrices, self._readings), True
+
+        def score(order: Order) -> Score:
+            return Score(
+                *(reduce(np.dot, (matrices[place] for place in order), start) @ self._readings).tolist()
+            )
+
+        return search.best_order(len(lots), score, _hunch(lots), 4 * len(lots))
+
+    def outcome(self, working: bool) -> Outcome:
+        arena, activation = self.arena, self.activation
+        sizes = [*map(len, activation.choices), *map(len, self._styles)]
+        picks = (0,) * len(sizes)
+        lots = self._lots(picks)
+        if max(sizes, default=1) > 1 or (activation.best_order and len(lots) > 1 and not self._timeless):
+            picks, exhaustive = search.best_picks(sizes, self._score)
+            self.exhaustive &= exhaustive
+            lots = self._lots(picks)
+            lots = [lots[place] for place in self._orders[picks]]
+        after = [_Lot(volley.ways[0], [(volley, 0)]) for volley in activation.after]
+        sequences = [self._batches(lots), *([self._batch(lot)] for lot in after)]
+        self.spent += sum(map(self._afford, sequences))
+        notes: list[Floats] | None = [] if working else None
+        vectors = self.start
+        for batches in sequences:
+            vectors = sequence.run(arena, vectors, batches, notes)
+        chances = arena.by_state(vectors).tolist()
+        states = {
+            state: chance
+            for state, chance in zip(arena.space.states, chances, strict=True)
+            if chance > _NOISE
+        }
+        rows = [
+            row
+            for lot, note in zip([*lots, *after], notes or (), strict=False)
+            for row in _working(lot, note)
+        ]
+        return Outcome(
+            arena.space.target, states, float(vectors[..., -1].sum()), tuple(rows), self.exhaustive
+        )
+
+
+def _position(volley: Volley) -> int:
+    return volley.position
+
+
+def _hunch(lots: list[_Lot]) -> Order:
+    """The heaviest blows first, while no model is half dead."""
+
+    def damage(place: int) -> float:
+        strike = next(strikes(lots[place].attacks[0]), None)
+        return -mean(rolls.outcome(strike.harms[0].damage)) if strike else 0
+
+    return tuple(sorted(range(len(lots)), key=damage))
+
+
+def _working(lot: _Lot, note: Floats) -> list[Working]:
+    """Shares a batch's means among its volleys, by their dice."""
+    *means, wounds, slain, _, through, wasted, case = note.tolist()
+    dice = [volley.count * mean(rolls.outcome(volley.attacks)) for volley, _ in lot.members]
+    total = sum(dice) or 1
+    return [
+        Working(
+            volley,
+            way,
+            int(case),
+            Stages(*(v * share / total for v in (*means, wounds, slain, through, wasted))),
+        )
+        for (volley, way), share in zip(lot.members, dice, strict=True)
+    ]

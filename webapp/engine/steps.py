@@ -1,0 +1,195 @@
+"""One wound landing on the defender, as a linear map over its states."""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from webapp.engine import rolls
+from webapp.engine.attacks import NEVER, Harm, Roll, Use
+from webapp.engine.cost import CALL
+from webapp.engine.dice import NOTHING, Odds, collect
+from webapp.engine.target import Floats, Ints, Space
+
+TALLIES = 2
+"""Two last entries of every vector sum up, on average, the attacks that got through and the damage wasted."""
+
+_DENSE = 130
+
+
+class Blow(NamedTuple):
+    """A wound against one group: the chance that its save fails, or the roll itself if it has spares."""
+
+    fails: float
+    harm: Harm
+    save: Roll | None = None
+
+
+class Step:
+    """Acts on the last axis of an array: a block of states for each set of spent spares, then the tallies."""
+
+    def __init__(self, size: int, sources: Ints, ends: Ints, chances: Floats, tallies: Floats) -> None:
+        self.size = size
+        self._squares: list[Floats] = []
+        self._table: Floats | None = None
+        if size <= _DENSE:
+            matrix = np.bincount(sources * size + ends, chances, size * size).reshape(size, size)
+            matrix[:-TALLIES, -TALLIES:] = tallies
+            matrix[-1, -1] = matrix[-2, -2] = 1
+            self._squares.append(matrix)
+            self.work = size * size // 16 + size
+            self.calls = 0.15
+            return
+        self._tallies = tallies
+        shifts = ends - sources
+        self._bands = [
+            (int(shift), np.bincount(sources[shifts == shift], chances[shifts == shift], size - shift))
+            for shift in np.unique(shifts[chances > 0])
+        ]
+        self.work = size * (2 * len(self._bands) + 3)
+        self.calls = len(self._bands) + 3
+
+    def __call__(self, vectors: Floats) -> Floats:
+        if self._squares:
+            return _product(vectors, self._squares[0])
+        moved = np.zeros(vectors.shape)
+        for shift, chances in self._bands:
+            moved[..., shift:] += vectors[..., : self.size - shift] * chances
+        moved[..., -TALLIES:] = vectors[..., -TALLIES:] + vectors[..., :-TALLIES] @ self._tallies
+        return moved
+
+    def work_for(self, times: int, vectors: int) -> float:
+        return times * (vectors * self.work + self.calls * CALL)
+
+    def _square(self, level: int) -> Floats:
+        while len(self._squares) <= level:
+            self._squares.append(self._squares[-1] @ self._squares[-1])
+        return self._squares[level]
+
+    def powers(self, vectors: Floats, count: int) -> Floats:
+        """The vectors after 0 to `count` - 1 wounds, along a new first axis."""
+        after = np.empty((count, *vectors.shape))
+        after[0] = vectors
+        if not self._squares:
+            for done in range(1, count):
+                after[done] = self(after[done - 1])
+            return after
+        for level in range((count - 1).bit_length()):
+            done = 1 << level
+            after[done : 2 * done] = _product(after[: min(done, count - done)], self._square(level))
+        return after
+
+    def table(self, count: int) -> Floats:
+        """The matrix of 0 to `count` - 1 wounds. Kept, since many batches share a step."""
+        if self._table is None or len(self._table) < count:
+            self._table = self.powers(np.eye(self.size), count)
+        return self._table[:count]
+
+    def gather(self, vectors: Floats) -> Floats:
+        """The sum over k of vectors[k] after k wounds, by Horner's rule. May overwrite `vectors`."""
+        if not self._squares:
+            total: Floats = vectors[-1]
+            for earlier in vectors[-2::-1]:
+                total = self(total) + earlier
+            return total
+        for level in reversed(range((len(vectors) - 1).bit_length())):
+            half = 1 << level
+            vectors[: len(vectors) - half] += _product(vectors[half:], self._square(level))
+            vectors = vectors[:half]
+        total = vectors[0]
+        return total
+
+
+def _product(vectors: Floats, matrix: Floats) -> Floats:
+    # One flat product: numpy would otherwise loop over the leading axes.
+    return (vectors.reshape(-1, len(matrix)) @ matrix).reshape(vectors.shape)
+
+
+@lru_cache(maxsize=512)
+def after_feel_no_pain(damage: Odds, needs: int) -> Odds:
+    """One roll for each point, before any is lost to overkill (24.12)."""
+    if needs >= NEVER:
+        return damage
+    fails = (needs - 1) / 6
+    return collect(
+        (lost, chance * comb(points, lost) * fails**lost * (1 - fails) ** (points - lost))
+        for points, chance in damage
+        for lost in range(points + 1)
+    )
+
+
+def _wounds_taken(feel_no_pain: int, left: int, damage: Odds) -> float:
+    return sum(min(points, left) * chance for points, chance in after_feel_no_pain(damage, feel_no_pain))
+
+
+def _branches(
+    blow: Blow, left: int, bits: rolls.Bits, spent: int
+) -> Iterator[tuple[int, float, Odds | None]]:
+    """(spares spent, chance, the damage, or None if it was saved)."""
+    harm = blow.harm
+    early = rolls.unspent(harm.blanks, bits, spent, Use.BLANK_ALLOCATED)
+    if early:
+        spent |= bits[early.key]
+    saves = rolls.results(blow.save, bits, spent) if blow.save else [(blow.fails, 0, spent), (1 - blow.fails, 1, spent)]  # fmt: skip
+    for chance, saved, used in saves:
+        if not chance:
+            continue
+        if saved:
+            yield used, chance, None
+        elif blank := early or rolls.unspent(harm.blanks, bits, used, Use.BLANK_FAILED):
+            yield used | bits[blank.key], chance, harm.blanked
+        else:
+            worth = partial(_wounds_taken, harm.feel_no_pain, left)
+            for last, damage in rolls.rolled(harm.damage, worth, bits, used).items():
+                yield last, chance, damage
+
+
+def build_step(
+    space: Space, bits: rolls.Bits, aim: int | None, blows: tuple[Blow, ...], tallied: bool
+) -> Step:
+    path, states = space.path(aim), space.size
+    # A model's wounds left matter before the damage is rolled only to the choice of a re-roll.
+    careful = any(blow.harm.damage.reroll or blow.harm.damage.spares for blow in blows)
+    if careful:
+        span = int(path.left.max()) + 1
+        codes, kind = np.unique(path.group * span + path.left, return_inverse=True)
+        kinds = [divmod(int(code), span) for code in codes]
+    else:
+        kind, kinds = path.group, [(group, 0) for group in range(len(blows))]
+    damages = (odds for blow in blows for odds in (*blow.harm.damage.results, blow.harm.blanked))
+    points = np.arange(max(odds[-1][0] for odds in damages) + 1)
+
+    # Damage beyond the model's last wound is lost (05.04).
+    trail = [np.arange(states)]
+    for _ in range(min(len(points) - 1, max(group.wounds for group in space.target.groups))):
+        trail.append(path.following[trail[-1]])
+    left = path.left[:, None]
+    reached = np.array(trail)[np.minimum(points, left), trail[0][:, None]]
+    excess = np.maximum(points - left, 0)
+
+    blocks = 1 << len(bits)
+    tallies = np.zeros((blocks * states, TALLIES))
+    sources, ends, chances = [], [], []
+    for spent in range(blocks):
+        tables: dict[int, Floats] = {}
+        through = np.zeros(len(kinds))
+        for number, (group, wounds) in enumerate(kinds):
+            for used, chance, damage in _branches(blows[group], wounds, bits, spent):
+                if used not in tables:
+                    tables[used] = np.zeros((len(kinds), len(points)))
+                for lost, share in after_feel_no_pain(damage or NOTHING, blows[group].harm.feel_no_pain):
+                    tables[used][number, lost] += chance * share
+                if damage and tallied:
+                    through[number] += chance * sum(share for _, share in damage)
+        block = tallies[spent * states : (spent + 1) * states]
+        block[:, 0] = through[kind]
+        for used, table in tables.items():
+            by_state = table[kind]
+            block[:, 1] += (by_state * excess).sum(axis=1)
+            sources.append((trail[0] + spent * states).repeat(len(points)))
+            ends.append(reached.ravel() + used * states)
+            chances.append(by_state.ravel())
+    joined = np.concatenate(sources), np.concatenate(ends), np.concatenate(chances)
+    return Step(blocks * states + TALLIES, *joined, tallies)

@@ -1,0 +1,151 @@
+"""One unit's activation against another, from any spread of the defender's states."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from webapp.engine.attacks import Activation
+from webapp.engine.outcome import Outcome, Working, merged
+from webapp.engine.solver import Solver
+from webapp.engine.target import Spread, State
+from webapp.rules.defence import Defence, check_wounds
+from webapp.rules.force import Force, Setting
+from webapp.rules.gates import branches
+from webapp.rules.planning import Line, Plan, Planner
+from webapp.rules.scene import Scene, Verdicts
+from webapp.rules.standing import Standing
+
+_COUNTED = frozenset({"models", "blast", "cleave", "enemy-models"})
+_STRENGTH = frozenset({"below-starting", "below-half", "half-or-below"})
+
+
+class Row(NamedTuple):
+    """A volley's working, in a branch that has `chance`. Its means are already weighted by that."""
+
+    chance: float
+    line: Line
+    working: Working
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    defence: Defence
+    scene: Scene
+    rows: tuple[Row, ...] = ()
+    unused: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def applied(self) -> set[tuple[bool, str]]:
+        """The rules that took part, by whether they are the attacker's and their label."""
+        return self.scene.applied.union(*(row.line.used for row in self.rows))
+
+
+class Activator:
+    """Remembers equal activations, so that a page's switches are solved once each. Use one per request."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.solver = Solver(setting.edition)
+        self._solved: dict[tuple[object, ...], Outcome] = {}
+
+    def activate(
+        self,
+        setting: Setting,
+        attacker: Force,
+        defender: Force,
+        start: Spread | None = None,
+        defence: Defence | None = None,
+        working: bool = True,
+    ) -> Result:
+        """To chain activations, pass an earlier result's `outcome.states` and `defence`. `defender` may then
+        have other rules and states than before, but must be the same unit."""
+        scene = Scene(setting, attacker, defender)
+        check_wounds(scene)
+        defence = defence or Defence(scene)
+        start = start or {defence.target.unhurt: 1.0}
+        fight = _Fight(self, scene, defence, working)
+        ends = []
+        for chance, verdicts in branches(scene):
+            states: Spread = {state: share * chance for state, share in start.items()}
+            states = fight.land(states, verdicts, lambda plan: plan.before)
+            ends.append(fight.land(states, verdicts, lambda plan: plan.main))
+        outcome = Outcome(defence.target, merged(ends), fight.wasted, (), fight.exhaustive)
+        return Result(outcome, defence, scene, tuple(fight.rows), tuple(fight.unused.items()))
+
+    def solve(self, defence: Defence, activation: Activation, start: Spread, working: bool) -> Outcome:
+        key = defence.target.groups, activation, tuple(start.items())
+        outcome = self._solved.get(key)
+        if outcome is None or (working and not outcome.working):
+            outcome = self._solved[key] = self.solver.solve(defence.target, activation, start, working)
+        return outcome
+
+
+class _Fight:
+    def __init__(self, activator: Activator, scene: Scene, defence: Defence, working: bool) -> None:
+        self.activator, self.scene, self.defence, self.working = activator, scene, defence, working
+        self.wasted, self.exhaustive = 0.0, True
+        self.rows: list[Row] = []
+        self.unused: dict[str, str] = {}
+        self._plans: dict[object, Plan] = {}
+        self._asked: set[str] | None = None
+
+    def _names_asked(self) -> Iterator[str]:
+        for force in self.scene.forces.values():
+            for effect in (effect for active in force.actives for effect in active.effects):
+                yield from effect.fact_names
+                yield from (change.per.of if change.per else change.stat for change in effect.changes)
+        for part in self.scene.attacker.unit.parts:
+            yield from (ability.name for ability in part.sheet.weapon_abilities)
+
+    def _view(self, state: State) -> object:
+        """All that the rules in play can see of the defender in that state."""
+        if not any(state):
+            return ()
+        if self._asked is None:
+            self._asked = set(self._names_asked())
+        asked, unit = self._asked, self.defence.unit_at(state)
+        side = Standing(unit, frozenset(), [], self.defence.wounds)
+        now, start = side.strength
+        return (
+            unit.living,
+            unit.models if asked & _COUNTED else 0,
+            (now < start, 2 * now < start, 2 * now <= start) if asked & _STRENGTH else 0,
+            "damaged" in asked and side.damaged(),
+        )
+
+    def _plan(self, state: State, verdicts: Verdicts) -> Plan:
+        key = self._view(state), tuple(verdicts.values())
+        if key not in self._plans:
+            scene = self.scene
+            if verdicts or any(state):
+                defender = scene.forces[False]
+                hurt = Force(self.defence.unit_at(state), defender.actives, defender.states)
+                scene = Scene(scene.setting, scene.forces[True], hurt, verdicts)
+            self._plans[key] = Planner(scene, self.defence).make()
+            self.unused.update(self._plans[key].unused)
+        return self._plans[key]
+
+    def land(self, start: Spread, verdicts: Verdicts, stage: Callable[[Plan], Activation]) -> Spread:
+        """States that the rules tell apart are solved apart."""
+        target = self.defence.target
+        by_plan: dict[int, dict[State, float]] = defaultdict(dict)
+        plans, ends = {}, []
+        for state, chance in start.items():
+            if sum(state) == target.wounds:
+                ends.append({state: chance})
+                continue
+            plan = self._plan(state, verdicts)
+            plans[id(plan)] = plan
+            by_plan[id(plan)][state] = chance
+        alike: dict[Activation, tuple[Plan, dict[State, float]]] = {}
+        for key, states in by_plan.items():
+            alike.setdefault(stage(plans[key]), (plans[key], {}))[1].update(states)
+        for activation, (plan, states) in alike.items():
+            outcome = self.activator.solve(self.defence, activation, states, self.working)
+            self.wasted += outcome.wasted
+            self.exhaustive &= outcome.exhaustive
+            chance = sum(states.values())
+            self.rows += [Row(chance, plan.lines[row.volley.position], row) for row in outcome.working]
+            ends.append(dict(outcome.states))
+        return merged(ends)

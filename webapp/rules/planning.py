@@ -1,0 +1,204 @@
+"""Turns a scene into activations for the engine, and keeps what is needed to explain them."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from webapp.engine.attacks import (
+    AUTOMATIC,
+    Activation,
+    Amount,
+    Attack,
+    Choice,
+    Harm,
+    Strike,
+    Volley,
+    Wounding,
+)
+from webapp.engine.dice import NOTHING
+from webapp.rules import saving, selecting
+from webapp.rules.arming import Arming
+from webapp.rules.bundle import Bundle
+from webapp.rules.datasheet import Profile, Weapon
+from webapp.rules.defence import Defence
+from webapp.rules.effects import About, Fact
+from webapp.rules.hitting import BIG
+from webapp.rules.mortals import mortal_wounds
+from webapp.rules.resolving import PER_ATTACK, Resolver, Style, mark
+from webapp.rules.scene import Live, Scene
+from webapp.rules.standing import narrow
+
+_LAST = 1_000_000
+
+
+class Line(NamedTuple):
+    """What stands behind a volley: a weapon with a resolver for each case, or a rule's mortal wounds."""
+
+    name: str
+    used: set[tuple[bool, str]]
+    resolvers: tuple[Resolver, ...] = ()
+    styles: tuple[Style, ...] = ()
+
+
+@dataclass
+class Plan:
+    before: Activation = Activation(())
+    main: Activation = Activation(())
+    lines: dict[int, Line] = field(default_factory=dict)
+    """By the volley's position."""
+    unused: dict[str, str] = field(default_factory=dict)
+    """Weapons that cannot be used, and why."""
+
+
+class Planner:
+    def __init__(self, scene: Scene, defence: Defence) -> None:
+        self.scene, self.defence = scene, defence
+        self.lives = scene.lives()
+        self.plan = Plan()
+        self._volleys: dict[Arming, Volley] = {}
+        self._armings: dict[tuple[object, ...], list[Arming]] = {}
+        self._cases_of: dict[Arming, list[Arming]] = {}
+
+    def _relevant_keywords(self) -> frozenset[str]:
+        """The defender's keywords that some rule or weapon asks about."""
+        scene = self.scene
+        words: set[str] = set() if scene.setting.melee else {*BIG, "aircraft"}
+        for attackers, force in scene.forces.items():
+            about = About.ENEMY if attackers else About.UNIT
+            for effect in (effect for active in force.actives for effect in active.effects):
+                words.update(
+                    w for f in effect.facts if f.about is about for needed in f.keywords for w in needed
+                )
+                words.update(
+                    word for change in effect.changes if change.ability for word in change.ability.keywords
+                )
+        for part in scene.attacker.unit.parts:
+            words.update(part.sheet.keywords_asked)
+        return frozenset(words)
+
+    def make(self) -> Plan:
+        scene, plan = self.scene, self.plan
+        plain = not any(live.change.stat == "toughness" and live.stands != -1 for live in self.lives)
+        self._cases, by_living = self.defence.cases(scene, self._relevant_keywords(), plain)
+        others = [scene.with_defender_keywords(keywords) for _, keywords in self._cases[1:]]
+        self._scenes = [(scene, self.lives), *((other, other.lives()) for other in others)]
+        counted: dict[tuple[tuple[tuple[Arming, int], ...], ...], int] = {}
+        for place, stand in enumerate(scene.attacker.unit.stands):
+            for options in self._choices(place) if stand.models else ():
+                key = tuple(map(tuple, options))
+                counted[key] = counted.get(key, 0) + stand.models
+        choices: list[Choice] = [
+            tuple(
+                tuple(self._volley(arming)._replace(count=n * models) for arming, n in option)
+                for option in options
+            )
+            for options, models in counted.items()
+        ]
+        before, after = self._mortal_volleys()
+        plan.before = Activation(tuple(((volley,),) for volley in before))
+        plan.main = Activation(
+            tuple(choices), tuple(sorted(by_living.items())), scene.setting.best_order, tuple(after)
+        )
+        return plan
+
+    def _choices(self, place: int) -> list[selecting.Options]:
+        scene = self.scene
+        stand, keywords = scene.attacker.unit.stands[place], scene.attacker.keywords[place]
+        covering = [
+            [v for v in lives if not v.attackers or v.stands >> place & 1] for _, lives in self._scenes
+        ]
+        counts_wargear = any(live.change.per for live in covering[0])
+        alike = (
+            tuple(id(live) for lives in covering for live in lives),
+            stand.wargear if counts_wargear else (),
+        )
+        weapons = []
+        for weapon, profiles, copies in selecting.carried(stand, covering[0], scene.setting.melee):
+            armings = [self._arming(weapon, profile, stand.wargear, covering, alike) for profile in profiles]
+            reasons = [selecting.barred(arming, bool(BIG & keywords)) for arming in armings]
+            if all(reasons):
+                self.plan.unused[weapon.name] = reasons[0]
+            weapons.append(
+                ([arming for arming, reason in zip(armings, reasons, strict=True) if not reason], copies)
+            )
+        return selecting.choices(weapons, keywords, scene.setting.melee)
+
+    def _arming(
+        self,
+        weapon: Weapon,
+        profile: Profile,
+        wargear: tuple[str, ...],
+        covering: list[list[Live]],
+        alike: object,
+    ) -> Arming:
+        key = profile, alike
+        if key not in self._armings:
+            pairs = zip(self._scenes, covering, strict=True)
+            armings = self._armings[key] = [Arming(scene, weapon, profile, wargear, lives) for (scene, _), lives in pairs]  # fmt: skip
+            self._cases_of[armings[0]] = armings
+        return self._armings[key][0]
+
+    def _volley(self, arming: Arming) -> Volley:
+        if arming not in self._volleys:
+            cases = zip(self._cases_of[arming], self._cases, strict=True)
+            resolvers = tuple(Resolver(each, self.defence.groups, tough) for each, (tough, _) in cases)
+            ways: dict[tuple[Attack, ...], Style] = {}
+            for style in dict.fromkeys(style for resolver in resolvers for style in resolver.styles()):
+                ways.setdefault(tuple(resolver.attack(style) for resolver in resolvers), style)
+            weapon, profile = arming.weapon, arming.profile
+            listed = [each for part in self.scene.attacker.unit.parts for each in part.sheet.weapons]
+            position = (listed.index(weapon) if weapon in listed else len(listed)) * 1000 + len(self._volleys)
+            several = sum(other.melee == profile.melee for other in weapon.profiles) > 1
+            name = f"{weapon.name} – {profile.name}" if several else weapon.name
+            used = set().union(*(resolver.used for resolver in resolvers))
+            self.plan.lines[position] = Line(name, used, resolvers, tuple(ways.values()))
+            self._volleys[arming] = Volley(position, 1, resolvers[0].attacks, tuple(ways))
+        return self._volleys[arming]
+
+    def _mortal_volleys(self) -> tuple[list[Volley], list[Volley]]:
+        """Mortal wounds that are no part of an attack: those before the attacks, and those after."""
+        before: list[Volley] = []
+        after: list[Volley] = []
+        for live in self.lives:
+            names = live.effect.fact_names
+            if (
+                live.change.verb != "mortals"
+                or names & PER_ATTACK
+                or not live.stands & self.scene.attacker.unit.living
+            ):
+                continue
+            reached = (v for arming in self._volleys for v in arming.lives)
+            if any(f.about is About.WEAPON for c in live.pending for f in c) and not any(v.change is live.change for v in reached):  # fmt: skip
+                continue
+            if (odds := mortal_wounds(self.scene, live)) == NOTHING:
+                continue
+            used = {(True, live.active.label)}
+            wounding = Wounding(mortals=odds)
+            requires = mark(live).key if "after-hitting" in names else ""
+            attack = Attack(
+                AUTOMATIC, wounding, wounding, mortal=self._mortal_point(live, used), requires=requires
+            )
+            position = _LAST + len(before) + len(after)
+            self.plan.lines[position] = Line(live.active.label, used)
+            later = "after-hitting" in names or "after-attacking" in names
+            (after if later else before).append(Volley(position, 1, Amount.flat(1), ((attack,),)))
+        return before, after
+
+    def _mortal_point(self, cause: Live, used: set[tuple[bool, str]]) -> Strike:
+        def judge(fact: Fact) -> bool:
+            return fact.name == "mortal" or (fact.name == "ability" and "psychic" in fact.names and cause.active.psychic)  # fmt: skip
+
+        # These wounds come from no attack, so a defence that speaks of attacks misses them.
+        defences = [
+            live
+            for live in self.lives
+            if live.change.verb == "feel-no-pain" and not live.attackers
+            if "mortal" in live.effect.fact_names or not (live.effect.incoming or live.effect.fact_names & {"melee", "ranged"})
+            if narrow(live.pending, judge) is not None
+        ]  # fmt: skip
+        used.update((False, live.active.label) for live in defences)
+        stands = self.scene.defender.unit.stands
+        needs = (
+            saving.feel_no_pain(stands[at].kind, Bundle(live for live in defences if live.stands >> at & 1))
+            for at in self.defence.groups
+        )
+        return Strike(tuple(Harm(saving.ONE_POINT, each) for each in needs))

@@ -1,0 +1,1 @@
+"""Every table, the connection and the migrations."""

@@ -1,0 +1,61 @@
+"""The tables. Each `data` column holds the JSON of a value that the catalogue knows how to read."""
+
+from sqlalchemy import Index
+from sqlmodel import Field, SQLModel
+
+BUILT_IN = "built-in"
+
+
+class Stamp(SQLModel, table=True):
+    """Marks which state of a source the catalogue holds."""
+
+    source: str = Field(primary_key=True)
+    fingerprint: str
+    date: str
+
+
+class FactionRow(SQLModel, table=True):
+    __tablename__ = "faction"
+
+    source: str = Field(primary_key=True)
+    id: str = Field(primary_key=True)
+    data: str
+
+
+class DatasheetRow(SQLModel, table=True):
+    __tablename__ = "datasheet"
+
+    source: str = Field(primary_key=True)
+    edition: int = Field(primary_key=True)
+    id: str = Field(primary_key=True)
+    name: str
+    faction: str
+    mode: str
+    data: str
+
+
+class DetachmentRow(SQLModel, table=True):
+    __tablename__ = "detachment"
+
+    source: str = Field(primary_key=True)
+    edition: int = Field(primary_key=True)
+    faction: str = Field(primary_key=True)
+    id: str = Field(primary_key=True)
+    data: str
+
+
+class RuleRow(SQLModel, table=True):
+    __tablename__ = "rule"
+    __table_args__ = (Index("rule_by_faction", "edition", "faction"),)
+
+    source: str = Field(primary_key=True)
+    edition: int = Field(primary_key=True)
+    faction: str = Field(primary_key=True)
+    id: str = Field(primary_key=True)
+    position: int
+    group: str
+    name: str
+    status: str
+    names: str
+    """The slugs of the rule and its options, each between spaces."""
+    data: str
