@@ -1,10 +1,11 @@
 """Reads the faction files of Game Datacards."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from webapp.catalogue.printed import Printed, printed_sheet
 from webapp.catalogue.wording import Worded, plain_text
 from webapp.rules.book import Kind
 
@@ -40,10 +41,31 @@ FACTIONS = {
 }
 """Our faction for each file name."""
 
+MAX_FILE_BYTES = 30_000_000
+
+
+class Cards(NamedTuple):
+    """What one faction file holds."""
+
+    faction: str
+    datasheets: tuple[Printed, ...]
+    rules: tuple[Worded, ...]
+
 
 def read_faction(path: Path) -> dict[str, Any]:
-    """A faction file, with every translated field reduced to its English text."""
-    faction: dict[str, Any] = json.loads(path.read_bytes(), object_hook=lambda field: field.get("en", field))
+    """A faction file in UTF-8, -16 or -32, with every translated field reduced to its English text."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"{path.name} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
+        faction = json.loads(path.read_bytes(), object_hook=lambda field: field.get("en", field))
+    except OSError as error:
+        raise ValueError(f"{path.name} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise ValueError(f"{path.name} is not UTF-8 or UTF-16 text. Save it again as UTF-8.") from None
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"{path.name} is not valid JSON: {error}.") from None
+    if not isinstance(faction, dict) or not isinstance(faction.get("datasheets"), list):
+        raise ValueError(f"{path.name} is not a Game Datacards faction file: it has no list of datasheets.")
     return faction
 
 
@@ -94,3 +116,34 @@ def worded_rules(faction: dict[str, Any]) -> Iterator[Worded]:
         yield Worded("enhancement", card["detachment"], card["name"], plain_text(card["description"]))
     for sheet in faction["datasheets"]:
         yield from datasheet_rules(sheet)
+
+
+def _cards(path: Path) -> Cards:
+    faction, sheets, place = read_faction(path), [], ""
+    try:
+        for number, card in enumerate(faction["datasheets"], 1):
+            place = f"datasheet {number}"
+            place += f" ({card['name']})"
+            sheets.append(printed_sheet(card))
+        place = "its rules"
+        rules = tuple(worded_rules(faction))
+        if not all(isinstance(name, str) for rule in rules for name in (rule.group, rule.name)):
+            raise TypeError("a name is not text")
+    except KeyError as error:
+        raise ValueError(f"{path.name}: the field {error} is missing from {place}.") from None
+    except (TypeError, AttributeError, ValueError) as error:
+        raise ValueError(
+            f"{path.name}: a value in {place} is not in the 11th edition form: {error}."
+        ) from None
+    return Cards(FACTIONS[path.stem.lower()], tuple(sheets), rules)
+
+
+def read_folder(folder: Path, factions: Collection[str] = ()) -> list[Cards]:
+    """Those factions, or all that have a file. Raises ValueError, naming the file, if one is broken."""
+    wanted = [stem for stem, faction in FACTIONS.items() if not factions or faction in factions]
+    names = [f"{stem}.json" for stem in wanted]
+    if paths := [path for path in sorted(folder.glob("*")) if path.name.lower() in names]:
+        return list(map(_cards, paths))
+    nearby = (path for depth in ("*/", "*/*/") for path in sorted(folder.glob(depth + names[-1])))
+    hint = next((f" Did you mean {path.parent}?" for path in nearby), "")
+    raise ValueError(f"{folder} has no Game Datacards faction file, such as {names[-1]}.{hint}")
