@@ -1,1 +1,19 @@
 """Woundroll: exact Warhammer 40,000 odds."""
+
+import os
+from typing import TYPE_CHECKING
+
+# The matrices are small, and BLAS threads only fight the other workers. This must precede numpy's import.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+if TYPE_CHECKING:
+    from flask import Flask
+
+    from webapp.settings import Settings
+
+
+def create_app(settings: "Settings | None" = None) -> "Flask":
+    # Imported here so that using the engine alone loads neither Flask nor the database.
+    from webapp.views.app import build_app
+
+    return build_app(settings)

@@ -62,7 +62,7 @@ class Outcome:
 
     @property
     def destroyed(self) -> float:
-        return self.wounds_lost[-1]
+        return min(1.0, self.wounds_lost[-1])
 
     def wiped_out(self, groups: Iterable[int]) -> float:
         """The chance that every model of those groups is dead."""

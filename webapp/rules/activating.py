@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from webapp.engine.attacks import Activation
+from webapp.engine.edition import Edition
 from webapp.engine.outcome import Outcome, Working, merged
 from webapp.engine.solver import Solver
 from webapp.engine.target import Spread, State
@@ -45,8 +46,8 @@ class Result:
 class Activator:
     """Remembers equal activations, so that a page's switches are solved once each. Use one per request."""
 
-    def __init__(self, setting: Setting) -> None:
-        self.solver = Solver(setting.edition)
+    def __init__(self, edition: Edition) -> None:
+        self.solver = Solver(edition)
         self._solved: dict[tuple[object, ...], Outcome] = {}
 
     def activate(

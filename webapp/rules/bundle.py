@@ -11,8 +11,10 @@ _USES = {"reroll-one": Use.REROLL, "reroll-die": Use.REROLL_DIE, "preset": Use.P
 
 
 def spare(live: Live, use: Use) -> Spare:
-    change = live.change
-    return Spare(f"{live.attackers:d}{live.active.label}/{change.verb}/{change.stat}", use, change.number)
+    """Each change of each line is a spare of its own, even where a rule says the same thing twice."""
+    line = live.active.effects.index(live.effect)
+    place = next(at for at, change in enumerate(live.effect.changes) if change is live.change)
+    return Spare(f"{live.attackers:d}{live.active.label}/{line}/{place}", use, live.change.number)
 
 
 class Bundle:

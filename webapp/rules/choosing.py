@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from webapp.rules.book import Entry, Rule
@@ -15,7 +15,10 @@ from webapp.rules.scene import Scene
 from webapp.rules.standing import Standing
 from webapp.rules.unit import Part, Unit, bits
 
-_PLAYED = ("stratagem", "enhancement")
+
+def is_switch(rule: Rule) -> bool:
+    """Whether the rule is off until a player turns it on."""
+    return rule.entry.optional or rule.entry.kind in ("stratagem", "enhancement")
 
 
 class Holding(NamedTuple):
@@ -43,6 +46,7 @@ class Selection:
     """The rules of one side. `standing` holds those that are on unless they are switched off."""
 
     side: Standing
+    overwatch: bool
     actives: list[Active] = field(default_factory=list)
     standing: list[Holding] = field(default_factory=list)
     on: list[Holding] = field(default_factory=list)
@@ -57,6 +61,16 @@ class Army:
     codex: Codex
     codex_of: Mapping[Part, Codex]
     detachments: tuple[str, ...] = ()
+
+    @cached_property
+    def base_standing(self) -> Standing:
+        """The unit before any rule has changed it."""
+        return Standing.of(self.unit)
+
+    @cached_property
+    def holdings(self) -> list[Holding]:
+        """Every rule that comes with the unit's datasheets, its army and its detachments."""
+        return [*self.abilities(), *map(Holding, self.army_rules())]
 
     def abilities(self) -> Iterator[Holding]:
         for part in self.unit.parts:
@@ -84,12 +98,12 @@ class Army:
                 found.append(part)
         return found
 
-    def hold(self, pick: Pick, own: Sequence[Holding], side: Standing) -> Holding:
+    def hold(self, pick: Pick, side: Standing) -> Holding:
         rule = pick.rule
         if rule.entry.kind == "enhancement":
             parts = self.bearers(rule, side)
         else:
-            parts = [holding.part for holding in own if holding.rule is rule and holding.part]
+            parts = [holding.part for holding in self.holdings if holding.rule.id == rule.id and holding.part]
         return Holding(rule, next((part for part in parts if pick.role in ("", part.role)), None))
 
     def refusal(self, holding: Holding, side: Standing, setting: Setting, overwatch: bool) -> str:
@@ -153,19 +167,18 @@ class Army:
     def select(
         self, picks: Sequence[Pick], off: frozenset[str], states: frozenset[str], setting: Setting
     ) -> Selection:
-        own = [*self.abilities(), *map(Holding, self.army_rules())]
-        standing = [h for h in own if h.rule.entry.kind not in _PLAYED and not h.rule.entry.optional]
+        standing = [h for h in self.holdings if not is_switch(h.rule)]
         changes = (change for pick in picks for effect in pick.rule.effects for change in effect.changes)
         overwatch = "overwatch" in setting.circumstances or any(
             c[:2] == ("state", "overwatch") for c in changes
         )
         side = Standing.of(self.unit, states)
         for _ in range(3):
-            selection = Selection(side)
+            selection = Selection(side, overwatch)
             selection.standing = [h for h in standing if not self.refusal(h, side, setting, overwatch)]
             on = {(holding, ""): None for holding in selection.standing if holding.rule.id not in off}
             for pick in picks:
-                holding = self.hold(pick, own, side)
+                holding = self.hold(pick, side)
                 if reason := self.refusal(holding, side, setting, overwatch):
                     selection.refused[pick] = reason
                 else:

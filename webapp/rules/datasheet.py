@@ -123,6 +123,8 @@ class Datasheet:
     """A game mode that the datasheet is only for, such as Combat Patrol."""
     gaps: tuple[str, ...] = ()
     """What the source is known to lack. The page lists these as not modelled."""
+    edition: int = 11
+    """The edition that its stat lines are from."""
     source: str = ""
     date: str = ""
 

@@ -1,0 +1,98 @@
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from webapp import create_app
+from webapp.catalogue.starting import open_catalogue
+from webapp.settings import Settings
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the wording and the army lists in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program on PATH, or skips."""
+
+    def find(*names):
+        return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"needs {names[0]} on PATH")
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def filled_database(tmp_path_factory):
+    """A filled SQLite file, never written to."""
+    path = tmp_path_factory.mktemp("filled") / "woundroll.sqlite"
+    open_catalogue(f"sqlite:///{path}")
+    return path
+
+
+def copy_of(database, folder):
+    with (
+        closing(sqlite3.connect(database)) as source,
+        closing(sqlite3.connect(folder / "copy.sqlite")) as copy,
+    ):
+        source.backup(copy)
+    return f"sqlite:///{folder / 'copy.sqlite'}"
+
+
+@pytest.fixture
+def own_database(filled_database, tmp_path):
+    """The address of a filled database that this test may change as it likes."""
+    return copy_of(filled_database, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def app(filled_database, tmp_path_factory):
+    return create_app(
+        Settings(database_url=copy_of(filled_database, tmp_path_factory.mktemp("app")), rules_folder=None)
+    )
+
+
+@pytest.fixture(scope="session")
+def catalogue(app):
+    return app.extensions["catalogue"]
+
+
+@pytest.fixture
+def client(app):
+    return app.test_client()
+
+
+@pytest.fixture(scope="session")
+def odds(app):
+    """Posts an odds request that must succeed."""
+
+    def post(attacker, defender, **rest):
+        response = app.test_client().post(
+            "/api/v1/odds", json={"attacker": attacker, "defender": defender, **rest}
+        )
+        assert response.status_code == 200, response.json
+        return response.json
+
+    return post

@@ -1,0 +1,8 @@
+"""The `woundroll` command."""
+
+import click
+
+
+@click.group()
+def main() -> None:
+    """Exact Warhammer 40,000 odds."""

@@ -1,0 +1,1 @@
+"""The one Matchup value, its link form, and solving it."""

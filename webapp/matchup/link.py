@@ -1,0 +1,135 @@
+"""The link form of a matchup, version 1. docs/api.md describes it.
+
+The version stands last, so that a link which has been cut off can be told from a shorter one.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import quote_plus
+
+from webapp.matchup.errors import shortened
+from webapp.matchup.model import ATTACHED, Choices, Matchup, PlainModel, PlainWeapon
+
+VERSION = "1"
+MAX_PARAMETERS = 1000
+
+Plain = dict[str, Any]
+Pairs = Iterable[tuple[str, str]]
+
+PREFIXES = {"a": "attacker", "d": "defender"}
+_SHORT = {"left": "models_left", "lost": "wounds_lost", "off": "rules_off", "own": "own_rule"}
+_LONG = {long: short for short, long in _SHORT.items()}
+_LISTS = ("rules", "rules_off", "detachments", "state", "keywords", "abilities", "situation")
+_MAPS = ("wargear", "profiles")
+_ROWS = {
+    "weapon": ("weapons", tuple(PlainWeapon.model_fields)),
+    "model": ("models", tuple(PlainModel.model_fields)),
+}
+_IGNORED = ("utm_", "fbclid", "gclid", "igsh", "si")
+"""What chat apps and social sites add to a link."""
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return ",".join(f"{key}:{each}" for key, each in value.items()) or "none"
+    if isinstance(value, tuple | list):
+        return ",".join(value)
+    return "" if value is None else str(value)
+
+
+def _side_pairs(prefix: str, plain: Plain) -> Iterator[tuple[str, str]]:
+    for field, value in plain.items():
+        if field == "unit":
+            yield prefix, value
+        elif field in ATTACHED:
+            yield from _side_pairs(f"{prefix}.{field}", value)
+        elif field == "modifiers":
+            yield from ((f"{prefix}.mod.{name}", _text(each)) for name, each in value.items())
+        elif field == "own_rule":
+            yield from ((f"{prefix}.own", line) for line in value)
+        elif field in ("weapons", "models"):
+            columns = _ROWS[field[:-1]][1]
+            for row in value:
+                cells = (_text({"count": 1, "ap": 0, **row}.get(column)) for column in columns)
+                yield f"{prefix}.{field[:-1]}", ";".join(cells).rstrip(";")
+        else:
+            yield f"{prefix}.{_LONG.get(field, field)}", _text(value)
+
+
+def pairs_of(matchup: Matchup) -> list[tuple[str, str]]:
+    plain = matchup.model_dump(exclude_defaults=True)
+    pairs = [pair for prefix, side in PREFIXES.items() for pair in _side_pairs(prefix, plain.pop(side, {}))]
+    plain.update(plain.pop("choices", {}))
+    return [*pairs, *((field, _text(value)) for field, value in plain.items()), ("v", VERSION)]
+
+
+def query_of(matchup: Matchup) -> str:
+    """Expects names to be ids already, as `Setup.matchup` has them."""
+    return "&".join(f"{key}={quote_plus(value, safe='/,:;')}" for key, value in pairs_of(matchup))
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _put(holder: Plain, field: str, text: str) -> None:
+    if field in _LISTS:
+        holder.setdefault(field, []).extend(_items(text))
+    elif field in _MAPS:
+        entries = (item.partition(":") for item in _items(text) if item != "none")
+        holder.setdefault(field, {}).update({name: value for name, _, value in entries})
+    elif field == "own_rule":
+        holder.setdefault(field, []).extend(line.strip() for line in text.splitlines() if line.strip())
+    elif field in _ROWS:
+        name, columns = _ROWS[field]
+        row: Plain = {"skill": None} if field == "weapon" else {}
+        for column, cell in zip(columns, text.split(";", len(columns) - 1), strict=False):
+            if cell.strip():
+                _put(row, column, cell)
+        holder.setdefault(name, []).append(row)
+    else:
+        holder[field] = text
+
+
+def _place(plain: Plain, key: str) -> tuple[Plain, str] | None:
+    head, *path = key.split(".")
+    if head not in PREFIXES:
+        if key in Choices.model_fields:
+            return plain.setdefault("choices", {}), key
+        return (plain, key) if key in ("edition", "phase", "situation") else None
+    holder = plain.setdefault(PREFIXES[head], {})
+    if path and path[0] in ATTACHED:
+        holder = holder.setdefault(path.pop(0), {})
+    elif len(path) == 2 and path[0] == "mod":
+        return holder.setdefault("modifiers", {}), path[1]
+    field = _SHORT.get(path[0], path[0]) if path else "unit"
+    return (
+        None if len(path) > 1 or field in ("modifiers", "weapons", "models", *ATTACHED) else (holder, field)
+    )
+
+
+def read_pairs(pairs: Pairs) -> tuple[Plain, list[str]]:
+    """A matchup's plain data, not yet validated, and a notice for whatever could not be placed."""
+    plain: Plain = {}
+    notices, version = [], None
+    for number, (key, text) in enumerate(pairs):
+        if number == MAX_PARAMETERS:
+            notices.append(f"The link has over {MAX_PARAMETERS} parts, and the rest were left out.")
+            break
+        if key == "v":
+            version = text
+        elif not text.strip() or key.startswith(_IGNORED[:-1]) or key == _IGNORED[-1]:
+            continue
+        elif place := _place(plain, key):
+            _put(*place, text)
+        else:
+            notices.append(f"The link’s part “{shortened(key)}” is unknown, and was left out.")
+    if plain and not version:
+        notices.append(
+            f"This link seems to be cut off: it should end in “v={VERSION}”. This is what was left of it."
+        )
+    elif plain and version != VERSION:
+        notices.append(f"This link is of version “{shortened(version)}”, and was read as version {VERSION}.")
+    return plain, notices

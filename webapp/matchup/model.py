@@ -1,0 +1,243 @@
+"""The matchup. The form, the link and the JSON request are three spellings of this one value."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
+
+from webapp.engine.dice import Dice
+from webapp.matchup.errors import first_mistake
+from webapp.rules.abilities import parse_ability
+from webapp.rules.names import did_you_mean, slug
+from webapp.rules.notation import MAX_LINE, parse_effect
+from webapp.rules.states import SITUATIONS, STATES
+
+MAX_ATTACK_DICE = 2000
+MAX_DEFENDING_WOUNDS = 1000
+MAX_WEAPONS = 30
+MAX_MODEL_GROUPS = 20
+MAX_RULES = 40
+MAX_OWN_LINES = 12
+MAX_NAME = 200
+
+
+def _whole(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it must be a whole number")
+    return value.strip().removesuffix("+").replace("−", "-") if isinstance(value, str) else value
+
+
+def _between(low: int, high: int) -> Any:
+    return Field(ge=low, le=high)
+
+
+def _dice(low: int, high: int) -> BeforeValidator:
+    def check(value: object) -> str:
+        if isinstance(value, bool) or not isinstance(value, str | int):
+            raise ValueError("it must be a number or dice such as D6+1")
+        dice = Dice.parse(value)
+        if not low <= dice.most <= high:
+            raise ValueError(f"“{dice}” is outside the limit of {low} to {high}")
+        return str(dice)
+
+    return BeforeValidator(check)
+
+
+def _one_of(known: Mapping[str, str], what: str) -> Callable[[str], str]:
+    def check(name: str) -> str:
+        if slug(name) not in known:
+            raise ValueError(f"“{name}” is not a {what}.{did_you_mean(name, known)}")
+        return slug(name)
+
+    return check
+
+
+def _line(text: str) -> str:
+    parse_effect(text)
+    return text
+
+
+def _skill(value: object) -> object:
+    return None if isinstance(value, str) and value.strip().upper() in ("", "-", "N/A") else value
+
+
+Whole = Annotated[int, BeforeValidator(_whole)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
+Names = Annotated[tuple[Name, ...], Field(max_length=MAX_RULES)]
+Threshold = Annotated[Whole, _between(2, 6)]
+OptionalSave = Annotated[Annotated[Whole, _between(2, 7)] | None, BeforeValidator(_skill)]
+RollModifier = Annotated[Whole, _between(-6, 6)]
+StatModifier = Annotated[Whole, _between(-20, 20)]
+Leadership = Annotated[Whole, _between(2, 12)]
+WoundsLost = Annotated[Whole, _between(0, MAX_DEFENDING_WOUNDS)]
+Abilities = Annotated[
+    tuple[Annotated[Name, AfterValidator(lambda text: str(parse_ability(text)))], ...], Field(max_length=20)
+]
+Reroll = Literal["ones", "failures", "non-critical"]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class PlainWeapon(Value):
+    count: Annotated[Whole, _between(1, MAX_ATTACK_DICE)] = 1
+    attacks: Annotated[str, _dice(1, 999)]
+    skill: Annotated[Threshold | None, BeforeValidator(_skill)]
+    strength: Annotated[str, _dice(1, 99)]
+    ap: Annotated[Whole, _between(-9, 0)] = 0
+    damage: Annotated[str, _dice(1, 60)]
+    abilities: Abilities = ()
+
+
+class PlainModel(Value):
+    count: Annotated[Whole, _between(1, MAX_DEFENDING_WOUNDS)] = 1
+    toughness: Annotated[Whole, _between(1, 99)]
+    save: Annotated[Whole, _between(2, 7)]
+    wounds: Annotated[Whole, _between(1, MAX_DEFENDING_WOUNDS)]
+    invuln: OptionalSave = None
+    feel_no_pain: OptionalSave = None
+    leadership: Leadership | None = None
+    character: bool = False
+    wounds_lost: WoundsLost = 0
+
+
+class AttackerModifiers(Value):
+    hit: RollModifier = 0
+    wound: RollModifier = 0
+    skill: RollModifier = 0
+    attacks: StatModifier = 0
+    strength: StatModifier = 0
+    ap: StatModifier = 0
+    damage: StatModifier = 0
+    critical_hit: Threshold | None = None
+    critical_wound: Threshold | None = None
+    reroll_hit: Reroll | None = None
+    reroll_wound: Reroll | None = None
+    reroll_one_hit: bool = False
+    reroll_one_wound: bool = False
+    abilities: Abilities = ()
+
+
+class DefenderModifiers(Value):
+    hit: RollModifier = 0
+    wound: RollModifier = 0
+    ap: StatModifier = 0
+    damage: StatModifier = 0
+    halve_damage: bool = False
+    invuln: OptionalSave = None
+    feel_no_pain: OptionalSave = None
+    feel_no_pain_mortal: OptionalSave = None
+    stealth: bool = False
+
+
+class Squad(Value):
+    """One datasheet of a unit."""
+
+    unit: Name | None = None
+    size: Annotated[Whole, _between(1, 100)] | None = None
+    models_left: Annotated[Whole, _between(1, 100)] | None = None
+    wounds_lost: WoundsLost = 0
+    wargear: Annotated[dict[Name, Annotated[Whole, _between(0, 200)]], Field(max_length=60)] | None = None
+    profiles: Annotated[dict[Name, Name], Field(max_length=60)] = {}
+    rules: Names = ()
+
+
+class Side(Squad):
+    faction: Name | None = None
+    leader: Squad | None = None
+    support: Squad | None = None
+    detachments: Annotated[tuple[Name, ...], Field(max_length=6)] = ()
+    rules_off: Names = ()
+    own_rule: Annotated[
+        tuple[Annotated[str, StringConstraints(max_length=MAX_LINE), AfterValidator(_line)], ...],
+        Field(max_length=MAX_OWN_LINES),
+    ] = ()
+    state: Annotated[
+        tuple[Annotated[Name, AfterValidator(_one_of(STATES, "state"))], ...], Field(max_length=40)
+    ] = ()
+    keywords: Names = ()
+
+
+class Attacker(Side):
+    weapons: Annotated[tuple[PlainWeapon, ...], Field(max_length=MAX_WEAPONS)] = ()
+    leadership: Leadership | None = None
+    modifiers: AttackerModifiers = AttackerModifiers()
+
+    @property
+    def plain(self) -> bool:
+        return bool(self.weapons)
+
+
+class Defender(Side):
+    models: Annotated[tuple[PlainModel, ...], Field(max_length=MAX_MODEL_GROUPS)] = ()
+    modifiers: DefenderModifiers = DefenderModifiers()
+
+    @property
+    def plain(self) -> bool:
+        return bool(self.models)
+
+
+class Choices(Value):
+    weapon_order: Literal["best", "listed"] = "best"
+    lethal_hits: Literal["best", "always", "never"] = "best"
+    rerolls: Literal["failures", "non-critical", "best"] = "failures"
+    precision: bool = True
+    reduce_devastating: bool | None = None
+    fixed_toughness: bool | None = None
+    zero_damage_is_final: bool | None = None
+
+
+class Matchup(Value):
+    """A side may still be empty, as on a page where no unit has been picked yet."""
+
+    edition: Annotated[Literal[11, 10], BeforeValidator(lambda v: int(v) if v in ("10", "11") else v)] = 11
+    phase: Literal["shooting", "fight"] = "shooting"
+    situation: Annotated[
+        tuple[Annotated[Name, AfterValidator(_one_of(SITUATIONS, "situation"))], ...], Field(max_length=40)
+    ] = ()
+    attacker: Attacker = Attacker()
+    defender: Defender = Defender()
+    choices: Choices = Choices()
+
+    def side(self, name: str) -> Attacker | Defender:
+        return self.attacker if name == "attacker" else self.defender
+
+    def with_side(self, name: str, **changes: object) -> "Matchup":
+        """Does not validate: for values that the program made."""
+        return self.model_copy(update={name: self.side(name).model_copy(update=changes)})
+
+
+SIDES = ("attacker", "defender")
+ATTACHED = ("leader", "support")
+
+_FIELDS = frozenset(
+    name
+    for model in (
+        Matchup,
+        Attacker,
+        Defender,
+        Choices,
+        PlainWeapon,
+        PlainModel,
+        AttackerModifiers,
+        DefenderModifiers,
+    )
+    for name in model.model_fields
+)
+
+
+def read_matchup(plain: object) -> Matchup:
+    """Raises BadInput."""
+    try:
+        return Matchup.model_validate(plain)
+    except ValidationError as error:
+        raise first_mistake(error, _FIELDS) from None

@@ -1,0 +1,226 @@
+"""A result, with the account of which rules took part in it and which did not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from webapp.engine.outcome import Outcome, mean_of
+from webapp.matchup.legality import command_points, warnings
+from webapp.matchup.manual import OWN_RULE
+from webapp.matchup.setup import Camp, Setup
+from webapp.matchup.working import WeaponWorking, working_of
+from webapp.rules.abilities import TITLES
+from webapp.rules.activating import Result
+from webapp.rules.choosing import is_switch
+from webapp.rules.force import Active
+from webapp.rules.notation import describe
+
+
+class Note(NamedTuple):
+    side: str
+    name: str
+    text: str
+    unverified: bool = False
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name}{' (unverified)' if self.unverified else ''}: {self.text}"
+            if self.text
+            else self.name
+        )
+
+
+class Fate(NamedTuple):
+    name: str
+    role: str
+    destroyed: float
+
+
+@dataclass(frozen=True)
+class Report:
+    setup: Setup
+    result: Result
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.result.outcome
+
+    @cached_property
+    def working(self) -> list[WeaponWorking]:
+        return working_of(self.result)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return warnings(self.setup)
+
+    @cached_property
+    def fates(self) -> list[Fate]:
+        """The bodyguard and each character apart. Empty for a unit that has only one or the other."""
+        defence, outcome = self.result.defence, self.outcome
+        unit = defence.force.unit
+        stands = [unit.stands[place] for place in defence.groups]
+        led = [group for group, place in enumerate(defence.groups) if unit.bodyguard >> place & 1]
+        characters = [group for group, stand in enumerate(stands) if stand.kind.character]
+        if not characters or len(stands) == 1:
+            return []
+        first = unit.parts[0].sheet
+        fates = (
+            [Fate(first.name if first.id else "Bodyguard", "bodyguard", outcome.wiped_out(led))]
+            if led
+            else []
+        )
+        return fates + [
+            Fate(stands[group].kind.name, "character", outcome.wiped_out([group])) for group in characters
+        ]
+
+    @cached_property
+    def _labels(self) -> set[tuple[bool, str]]:
+        """A rule that only gives a keyword or a state, or is only named by another, takes part through that other."""
+        labels = set(self.result.applied)
+        for attackers, force in self.result.scene.forces.items():
+            used = [active for active in force.actives if (attackers, active.label) in labels]
+            facts = [fact for active in used for effect in active.effects for fact in effect.facts]
+            asked = {
+                name for fact in facts for name in (*fact.names, *(w for each in fact.keywords for w in each))
+            }
+            for active in force.actives:
+                given = {change.stat for effect in active.effects for change in effect.settles}
+                if asked & {*active.names, *given} or (
+                    "leadership" in given and any(f.name == "test" for f in facts)
+                ):
+                    labels.add((attackers, active.label))
+        return labels
+
+    def _took_part(self, camp: Camp, label: str) -> bool:
+        return (camp.name == "attacker", label) in self._labels
+
+    @cached_property
+    def applied(self) -> list[Note]:
+        notes = []
+        for camp in self.setup.camps.values():
+            unverified = {holding.rule.name for holding in camp.selection.on if holding.rule.entry.unverified}
+            for active in camp.force.actives:
+                if self._took_part(camp, active.label):
+                    doubtful = any(active.label.startswith(name) for name in unverified)
+                    notes.append(Note(camp.name, active.label, _described(active), doubtful))
+        return list(dict.fromkeys(notes))
+
+    @cached_property
+    def no_effect(self) -> list[Note]:
+        """What was asked for and changed nothing, and why."""
+        notes = [Note("attacker", name, f"Not used: {reason}.") for name, reason in self.result.unused]
+        for camp in self.setup.camps.values():
+            for pick in camp.picks:
+                rule = pick.rule
+                if reason := camp.selection.refused.get(pick):
+                    notes.append(Note(camp.name, pick.label, f"No effect. {reason}"))
+                elif rule.status == "no_effect":
+                    notes.append(Note(camp.name, pick.label, f"No effect on damage. {rule.entry.no_effect}."))
+                elif rule.all_effects and not (
+                    self._took_part(camp, pick.label) or self._took_part(camp, rule.name)
+                ):
+                    unpicked = rule.options and not any(
+                        other.option for other in camp.picks if other.rule is rule
+                    )
+                    why = (
+                        f"Pick one of: {', '.join(rule.options)}."
+                        if unpicked
+                        else "Its conditions do not hold here."
+                    )
+                    notes.append(Note(camp.name, pick.label, f"No effect. {why}"))
+            manual = camp.force.actives[len(camp.selection.actives) :]
+            notes += [Note(camp.name, each.label, "No effect here.") for each in manual if not self._took_part(camp, each.label)]  # fmt: skip
+        return list(dict.fromkeys(notes))
+
+    @cached_property
+    def not_modelled(self) -> list[Note]:
+        notes = [note for camp in self.setup.camps.values() for note in _gaps(camp)]
+        return list(dict.fromkeys([*notes, *self._unknown_abilities()]))
+
+    def _unknown_abilities(self) -> Iterator[Note]:
+        camp, edition = self.setup.camps["attacker"], self.setup.setting.edition
+        ruled = {holding.rule.slug for holding in camp.army.holdings}
+        for row in self.result.rows:
+            for name, value in row.line.resolvers[0].arming.abilities.items() if row.line.resolvers else ():
+                title = TITLES.get(name) or name.replace("-", " ").title()
+                if name == "cleave" and not edition.has_cleave:
+                    yield Note("attacker", title, f"{edition} has no such ability, so it adds nothing.")
+                elif (name not in TITLES or (name == "conversion" and not value)) and name not in ruled:
+                    hint = "Give its distance, as in Conversion 12." if name == "conversion" else "It is not in the rule book."  # fmt: skip
+                    yield Note("attacker", title, hint)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        setup, found = self.setup, []
+        sheets = [
+            part.sheet for camp in setup.camps.values() for part in camp.army.unit.parts if part.sheet.id
+        ]
+        if any(sheet.edition != setup.matchup.edition for sheet in sheets):
+            found.append(f"These are {setup.setting.edition} rules on 11th edition stat lines.")
+        if not self.result.rows:
+            found.append(
+                f"The attacker has no weapon that it can use in the {setup.matchup.phase.title()} phase."
+            )
+        if not self.outcome.exhaustive:
+            found.append(
+                "There were too many weapon orders and profiles to try them all. This is the best found."
+            )
+        situation = setup.matchup.situation
+        if "advanced" in situation and self.result.unused:
+            found.append("If a rule lets the unit shoot after advancing, leave Advanced off.")
+        if {"indirect", "indirect-spotted"} & set(situation) and any(
+            row.line.resolvers and not row.line.resolvers[0].arming.indirect for row in self.result.rows
+        ):
+            found.append(
+                "Weapons without Indirect Fire shoot as usual. Set them to 0 if they cannot see the target."
+            )
+        return found
+
+    def plain(self) -> dict[str, Any]:
+        """The JSON answer, but for its `url`."""
+        outcome = self.outcome
+        return {
+            "wounds_lost": {"mean": mean_of(outcome.wounds_lost), "pmf": outcome.wounds_lost},
+            "models_slain": {"mean": mean_of(outcome.models_slain), "pmf": outcome.models_slain},
+            "destroyed": outcome.destroyed,
+            "parts": [fate._asdict() for fate in self.fates],
+            "wasted_damage": outcome.wasted,
+            "weapons": [
+                {"name": w.name, "count": w.count, "rolls": w.rolls, "abilities": w.abilities, "means": w.means._asdict()}
+                for w in self.working
+            ],
+            "command_points": {name: command_points(camp) for name, camp in self.setup.camps.items()},
+            "applied": list(map(str, self.applied)),
+            "no_effect": list(map(str, self.no_effect)),
+            "not_modelled": list(map(str, self.not_modelled)),
+            "warnings": self.warnings,
+            "notes": self.notes,
+            "exhaustive": outcome.exhaustive,
+        }  # fmt: skip
+
+
+def _described(active: Active) -> str:
+    return " ".join(map(describe, active.effects)) if active.names or active.label == OWN_RULE else ""
+
+
+def _gaps(camp: Camp) -> Iterator[Note]:
+    army = camp.army
+    # An ability that is off is listed too when it has no switch, since nothing else would mention it.
+    switchless = (h for h in army.holdings if h.part and is_switch(h.rule) and not h.rule.all_effects)
+    for rule, _ in (*camp.selection.on, *switchless):
+        if rule.status == "not_modelled":
+            text = rule.entry.not_modelled.rstrip(".")
+            yield Note(
+                camp.name,
+                rule.name,
+                f"Applied in part. Left out: {text}." if rule.all_effects else f"{text}.",
+            )
+    ruled = {holding.rule.slug for holding in army.holdings}
+    for stand in army.unit.stands:
+        sheet = stand.part.sheet
+        for item in stand.wargear:
+            if item not in sheet.weapon_by_id and item not in ruled and sheet.id:
+                yield Note(camp.name, sheet.wargear_names[item], "No rule is known for this wargear.")
+    for part in army.unit.parts:
+        yield from (Note(camp.name, part.sheet.name, gap) for gap in part.sheet.gaps)

@@ -1,0 +1,199 @@
+"""Looks up everything that a matchup names, and gives the two forces."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from webapp.catalogue.catalogue import Catalogue, NotFound
+from webapp.engine.edition import EDITIONS
+from webapp.matchup import naming, units
+from webapp.matchup.errors import BadInput, Path
+from webapp.matchup.manual import manual_actives
+from webapp.matchup.model import ATTACHED, SIDES, Attacker, Defender, Matchup, Squad
+from webapp.rules.choosing import Army, Selection
+from webapp.rules.codex import Faction, Pick
+from webapp.rules.force import Force, Setting
+from webapp.rules.names import slug
+from webapp.rules.states import ARMY_OF_STATE, ATTACKER_SITUATIONS, CIRCUMSTANCES, DEFENDER_SITUATIONS
+from webapp.rules.unit import Unit
+
+SITUATIONS_OF = {"attacker": ATTACKER_SITUATIONS, "defender": DEFENDER_SITUATIONS}
+_SQUAD_FIELDS = ("size", "models_left", "wounds_lost", "wargear", "profiles", *ATTACHED)
+
+
+@dataclass(frozen=True, eq=False)
+class Camp:
+    """One side, looked up."""
+
+    name: str
+    army: Army
+    picks: tuple[Pick, ...]
+    off: frozenset[str]
+    selection: Selection
+    force: Force
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    matchup: Matchup
+    """With ids for names, and nothing said that is the default."""
+    setting: Setting
+    camps: dict[str, Camp]
+    """A side that is still empty is missing."""
+
+    @property
+    def complete(self) -> bool:
+        return len(self.camps) == len(SIDES)
+
+
+class _Mustered(NamedTuple):
+    army: Army
+    fields: dict[str, object]
+
+
+def setting_of(matchup: Matchup) -> Setting:
+    edition, choices = EDITIONS[matchup.edition], matchup.choices
+    reduce = edition.reduces_devastating if choices.reduce_devastating is None else choices.reduce_devastating
+    return Setting(
+        edition=edition,
+        melee=matchup.phase == "fight",
+        circumstances=frozenset(CIRCUMSTANCES.keys() & matchup.situation),
+        best_order=choices.weapon_order == "best",
+        lethal_hits=choices.lethal_hits,
+        rerolls=choices.rerolls,
+        precision=choices.precision,
+        reduce_devastating=reduce,
+        fixed_toughness=bool(choices.fixed_toughness) or not edition.batches,
+        zero_damage_is_final=bool(choices.zero_damage_is_final),
+    )
+
+
+class Preparer:
+    """Remembers the sides that it has built, since a page's switches change one thing each. Use one per request."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self._armies: dict[object, _Mustered] = {}
+        self._camps: dict[object, tuple[Attacker | Defender, Camp, Attacker | Defender]] = {}
+
+    def prepare(self, matchup: Matchup) -> Setup:
+        """Raises BadInput."""
+        setting = setting_of(matchup)
+        camps, said = {}, {}
+        situation = set(matchup.situation)
+        for name in SIDES:
+            side = matchup.side(name)
+            situation.update(state for state in side.state if state in SITUATIONS_OF[name])
+            if side.unit or side.plain:
+                states = frozenset((*side.state, *situation.intersection(SITUATIONS_OF[name])))
+                key = id(side), states, matchup.edition, matchup.phase, "overwatch" in situation
+                if key not in self._camps:
+                    self._camps[key] = (side, *self._camp(name, side, states, setting))
+                _, camps[name], said[name] = self._camps[key]
+            elif side.faction:
+                self._named_faction(name, side)
+        return Setup(
+            matchup.model_copy(update={**said, "situation": tuple(sorted(situation))}), setting, camps
+        )
+
+    def _named_faction(self, name: str, side: Attacker | Defender) -> Faction | None:
+        try:
+            return self.catalogue.faction(side.faction) if side.faction else None
+        except NotFound as error:
+            raise BadInput((name, "faction"), str(error)) from None
+
+    def _implied_faction(self, side: Attacker | Defender, edition: int) -> Faction | None:
+        """Plain profiles are of the army that their state, detachment or rules belong to."""
+        catalogue = self.catalogue
+        found = [ARMY_OF_STATE[state] for state in side.state if state in ARMY_OF_STATE]
+        for detachment in side.detachments:
+            found += catalogue.factions_with_detachment(detachment, edition)
+        sets = [catalogue.factions_with_rule(rule, edition) for rule in side.rules if not catalogue.codex(None, edition).named(rule)]  # fmt: skip
+        found += [faction for each in sorted(sets, key=len) for faction in each]
+        return catalogue.factions[found[0]] if found else None
+
+    def _muster(self, name: str, side: Attacker | Defender, setting: Setting) -> _Mustered:
+        catalogue, edition = self.catalogue, setting.edition.number
+        faction = self._named_faction(name, side)
+        fields: dict[str, object] = {}
+        if side.plain:
+            if given := [field for field in ("unit", *_SQUAD_FIELDS) if getattr(side, field)]:
+                raise BadInput(
+                    (name, given[0]), f"“{given[0]}” is for a datasheet, and this side has plain profiles."
+                )
+            parts, stands = units.from_weapons(side, setting.melee) if isinstance(side, Attacker) else units.from_models(side)  # fmt: skip
+            faction = faction or self._implied_faction(side, edition)
+            gained = set(faction.keywords) if faction else set()
+            fields["faction"] = faction and faction.id
+        else:
+            if given := [field for field in ("keywords", "leadership") if getattr(side, field, None)]:
+                raise BadInput(
+                    (name, given[0]), f"“{given[0]}” is for plain profiles, and this side has a datasheet."
+                )
+            sheet = units.find_datasheet(catalogue, side.unit or "", faction, edition, (name,))
+            (parts, stands), fields = units.from_datasheets(catalogue, side, sheet, edition, (name,))
+            chapters = [part.sheet.faction for part in parts if catalogue.factions[part.sheet.faction].parent]
+            usual = catalogue.factions[chapters[0] if chapters else sheet.faction]
+            faction = usual if faction is None or faction.id == usual.parent else faction
+            gained = {faction.name} if faction.parent == sheet.faction else set()
+            fields["faction"] = None if faction is usual else faction.id
+        codex = catalogue.codex(faction.id if faction else None, edition)
+        detachments = tuple(
+            dict.fromkeys(
+                naming.find_detachment(catalogue, codex, each, edition, (name, "detachments", place))
+                for place, each in enumerate(side.detachments)
+            )
+        )
+        within = {*detachments, codex.faction.id if codex.faction else ""}
+        gained.update(keyword for where, keyword in parts[0].sheet.gains if where in within)
+        codices = {
+            part: codex
+            if not part.sheet.faction or (faction and part.sheet.faction in (faction.id, faction.family))
+            else catalogue.codex(part.sheet.faction, edition)
+            for part in parts
+        }
+        unit = Unit(parts, stands, frozenset(map(slug, gained)))
+        return _Mustered(Army(unit, codex, codices, detachments), {**fields, "detachments": detachments})
+
+    def _army(self, name: str, side: Attacker | Defender, setting: Setting) -> _Mustered:
+        def shape(squad: Squad | None) -> object:
+            return squad and (squad.unit, squad.size, squad.models_left, squad.wounds_lost, str(squad.wargear), str(squad.profiles))  # fmt: skip
+
+        rest = (id(side.weapons if isinstance(side, Attacker) else side.models), side.rules, side.state) if side.plain else ()  # fmt: skip
+        own = side.faction, side.detachments, side.keywords, getattr(side, "leadership", None)
+        key = name, setting.edition, setting.melee, own, rest, *map(shape, (side, side.leader, side.support))
+        if key not in self._armies:
+            self._armies[key] = self._muster(name, side, setting)
+        return self._armies[key]
+
+    def _camp(
+        self, name: str, side: Attacker | Defender, states: frozenset[str], setting: Setting
+    ) -> tuple[Camp, Attacker | Defender]:
+        army, mustered = self._army(name, side, setting)
+        fields = dict(mustered)
+
+        def find(names: tuple[str, ...], *path: str) -> list[tuple[Path, Pick]]:
+            places = [(name, *path, place) for place in range(len(names))]
+            edition = setting.edition.number
+            return [(at, naming.find_rule(self.catalogue, army, each, edition, at)) for at, each in zip(places, names, strict=True)]  # fmt: skip
+
+        picks = find(side.rules, "rules")
+        fields["rules"] = tuple(dict.fromkeys(pick.id for _, pick in picks))
+        for role in ATTACHED:
+            if isinstance(squad := fields.get(role), Squad):
+                own = [
+                    (at, pick._replace(role=role))
+                    for at, pick in find(getattr(side, role).rules, role, "rules")
+                ]
+                fields[role] = squad.model_copy(
+                    update={"rules": tuple(dict.fromkeys(pick.id for _, pick in own))}
+                )
+                picks += own
+        naming.check_options(picks)
+        off = frozenset(pick.rule.id for _, pick in find(side.rules_off, "rules_off"))
+        fields["rules_off"] = tuple(sorted(off))
+        fields["state"] = tuple(sorted(set(side.state).difference(SITUATIONS_OF[name])))
+        fields["keywords"] = tuple(dict.fromkeys(filter(None, map(slug, side.keywords))))
+        chosen = tuple({(pick.id, pick.role): pick for _, pick in picks}.values())
+        selection = army.select(chosen, off, states, setting)
+        force = Force(army.unit, (*selection.actives, *manual_actives(side)), states)
+        return Camp(name, army, chosen, off, selection, force), side.model_copy(update=fields)

@@ -1,0 +1,47 @@
+"""Solves matchups."""
+
+from webapp.catalogue.catalogue import Catalogue
+from webapp.engine.cost import TooCostly
+from webapp.engine.edition import Edition
+from webapp.matchup.errors import BadInput
+from webapp.matchup.model import SIDES, Matchup
+from webapp.matchup.setup import Preparer, Setup
+from webapp.rules.activating import Activator, Result
+from webapp.rules.defence import TooManyWounds
+
+
+class Calculator:
+    """Shares work between matchups that differ a little. Use one per request. Its methods raise BadInput."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self._preparer = Preparer(catalogue)
+        self._activators: dict[Edition, Activator] = {}
+
+    @property
+    def work(self) -> float:
+        """What has been computed so far, in the units of `engine.cost`."""
+        return sum(activator.solver.work for activator in self._activators.values())
+
+    def prepare(self, matchup: Matchup) -> Setup:
+        return self._preparer.prepare(matchup)
+
+    def activator(self, setup: Setup) -> Activator:
+        edition = setup.setting.edition
+        if edition not in self._activators:
+            self._activators[edition] = Activator(edition)
+        return self._activators[edition]
+
+    def solve(self, setup: Setup, working: bool = True) -> Result:
+        """Without `working`, the result has no rows and names no rules as applied."""
+        for name, plain in zip(SIDES, ("weapons", "models"), strict=True):
+            if name not in setup.camps:
+                raise BadInput((name,), f"The {name} needs a unit, or plain {plain}.")
+        attacker, defender = (setup.camps[name].force for name in SIDES)
+        try:
+            return self.activator(setup).activate(setup.setting, attacker, defender, working=working)
+        except TooManyWounds as error:
+            role = () if error.role == "unit" else (error.role,)
+            raise BadInput((SIDES[not error.attackers], *role, "wounds_lost"), str(error)) from None
+        except TooCostly as error:
+            raise BadInput((), str(error)) from None

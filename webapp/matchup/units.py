@@ -1,0 +1,197 @@
+"""Builds the unit that a side describes, from datasheets or from plain profiles."""
+
+from collections.abc import Iterable, Mapping
+
+from webapp.catalogue.catalogue import Catalogue, NotFound
+from webapp.engine.dice import Dice
+from webapp.matchup.errors import BadInput, Path
+from webapp.matchup.model import (
+    ATTACHED,
+    MAX_ATTACK_DICE,
+    MAX_DEFENDING_WOUNDS,
+    Attacker,
+    Defender,
+    Side,
+    Squad,
+)
+from webapp.rules.abilities import parse_ability
+from webapp.rules.codex import Faction
+from webapp.rules.datasheet import Datasheet, ModelType, Profile, Weapon
+from webapp.rules.loadout import Model, equip, muster, tally
+from webapp.rules.names import did_you_mean, slug
+from webapp.rules.unit import Part, Stand, stands_of
+
+MAX_COPIES = 24
+"""Of one piece of wargear, for each model."""
+
+Built = tuple[tuple[Part, ...], tuple[Stand, ...]]
+
+
+def find_datasheet(
+    catalogue: Catalogue, name: str, faction: Faction | None, edition: int, path: Path
+) -> Datasheet:
+    try:
+        return catalogue.find_datasheet(name, faction, edition)
+    except NotFound as error:
+        raise BadInput((*path, "unit"), str(error)) from None
+
+
+def sizes_in_words(sizes: list[int]) -> str:
+    if len(sizes) > 2 and sizes[-1] - sizes[0] == len(sizes) - 1:
+        return f"{sizes[0]} to {sizes[-1]}"
+    return " or ".join(map(str, sizes))
+
+
+def _wargear_id(sheet: Datasheet, name: str, known: Mapping[str, str], path: Path) -> str:
+    item = slug(name)
+    # The package's ids may end in the unit's own.
+    found = next(
+        (each for each in (item, item.removesuffix(f"-{sheet.id.partition('/')[2]}")) if each in known), None
+    )
+    if found is None:
+        raise BadInput((*path, name), f"{sheet.name} has no “{name}”.{did_you_mean(name, known.values())}")
+    return found
+
+
+def _profiles(sheet: Datasheet, wanted: Mapping[str, str], path: Path) -> dict[str, str]:
+    chosen = {}
+    for name, profile in wanted.items():
+        weapon = sheet.weapon_by_id[_wargear_id(sheet, name, {w.id: w.name for w in sheet.weapons}, path)]
+        known = [each.name for each in weapon.profiles if each.name]
+        found = [each for each in known if slug(profile) in (slug(each), slug(f"{weapon.name} {each}"))]
+        if found:
+            chosen[weapon.id] = slug(found[0])
+        elif slug(profile) != "best":
+            listed = f"It has {' and '.join(known)}." if known else "It has only one."
+            raise BadInput((*path, name), f"{weapon.name} has no profile “{profile}”. {listed}")
+    return chosen
+
+
+def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Model], Squad]:
+    """The models, first casualty first, and the squad with ids for names and nothing said that is the default."""
+    size = squad.size or sheet.sizes[0]
+    if size not in sheet.sizes:
+        raise BadInput((*path, "size"), f"{sheet.name} has {sizes_in_words(sheet.sizes)} models, not {size}.")
+    left = squad.models_left or size
+    if left > size:
+        raise BadInput(
+            (*path, "models_left"), f"{sheet.name} began with {size} models, so {left} cannot be left."
+        )
+    models = muster(sheet, size)[size - left :]
+    wargear = None
+    if squad.wargear is not None:
+        counts = {}
+        for name, count in squad.wargear.items():
+            if count > MAX_COPIES * left:
+                raise BadInput(
+                    (*path, "wargear", name), f"“{name}” is limited to {MAX_COPIES} for each model."
+                )
+            counts[_wargear_id(sheet, name, sheet.wargear_names, (*path, "wargear"))] = count
+        wanted = {item: counts[item] for item in sheet.wargear_names if counts.get(item)}
+        if wanted != tally(models):
+            models, wargear = equip(sheet, models, wanted), wanted
+    said = {
+        "unit": sheet.id,
+        "size": None if size == sheet.sizes[0] else size,
+        "models_left": None if left == size else left,
+        "wargear": wargear,
+        "profiles": _profiles(sheet, squad.profiles, (*path, "profiles")),
+    }
+    return models, squad.model_copy(update=said)
+
+
+def from_datasheets(
+    catalogue: Catalogue, side: Side, sheet: Datasheet, edition: int, path: Path
+) -> tuple[Built, dict[str, object]]:
+    """The unit, and the side's fields in their shortest form."""
+    models, said = living_models(sheet, side, path)
+    parts = [Part("unit", sheet, side.size or sheet.sizes[0], said.profiles)]
+    stands = list(stands_of(parts[0], models, side.wounds_lost))
+    fields = {name: getattr(said, name) for name in ("unit", "size", "models_left", "wargear", "profiles")}
+    for role in ATTACHED:
+        squad: Squad | None = getattr(side, role)
+        if squad is None:
+            continue
+        if not squad.unit:
+            raise BadInput((*path, role), f"The {role} needs a unit.")
+        family = catalogue.factions[catalogue.factions[sheet.faction].family]
+        own = [each for each in catalogue.leaders(sheet.id, edition) if slug(squad.unit) == each.slug]
+        joined = own[0] if own else find_datasheet(catalogue, squad.unit, family, edition, (*path, role))
+        if not joined.role and not any(model.character for model in joined.models):
+            raise BadInput((*path, role, "unit"), f"{joined.name} cannot be attached to another unit.")
+        models, fields[role] = living_models(joined, squad, (*path, role))
+        parts.append(
+            Part(role, joined, squad.size or joined.sizes[0], _profiles(joined, squad.profiles, path))
+        )
+        stands += stands_of(parts[-1], models, squad.wounds_lost)
+    return (tuple(parts), tuple(stands)), fields
+
+
+def _plain_sheet(
+    name: str, kinds: Iterable[ModelType], side: Side, weapons: tuple[Weapon, ...] = ()
+) -> Datasheet:
+    return Datasheet(
+        id="", name=name, models=tuple(kinds), compositions=(), keywords=side.keywords, weapons=weapons
+    )
+
+
+def from_weapons(side: Attacker, melee: bool) -> Built:
+    """Each copy of a weapon is taken to be on a model of its own, so that all of them attack."""
+    dice = sum(weapon.count * Dice.parse(weapon.attacks).most for weapon in side.weapons)
+    if dice > MAX_ATTACK_DICE:
+        message = f"The weapons can make {dice:,} attacks, and the limit is {MAX_ATTACK_DICE:,}."
+        raise BadInput(("attacker", "weapons"), message)
+    weapons = tuple(
+        Weapon(
+            f"Weapon {number}",
+            (
+                Profile(
+                    attacks=Dice.parse(weapon.attacks),
+                    strength=Dice.parse(weapon.strength),
+                    damage=Dice.parse(weapon.damage),
+                    ap=weapon.ap,
+                    skill=weapon.skill,
+                    range=None if melee else 0,
+                    abilities=tuple(map(parse_ability, weapon.abilities)),
+                ),
+            ),
+        )
+        for number, weapon in enumerate(side.weapons, 1)
+    )
+    kind = ModelType("Model", toughness=0, save=7, wounds=1, leadership=side.leadership or 7)
+    part = Part(
+        "unit", _plain_sheet("Plain weapons", [kind], side, weapons), sum(w.count for w in side.weapons)
+    )
+    pairs = zip(weapons, side.weapons, strict=True)
+    return (part,), tuple(Stand(part, kind, (weapon.id,), given.count) for weapon, given in pairs)
+
+
+def from_models(side: Defender) -> Built:
+    wounds = sum(model.count * model.wounds for model in side.models)
+    if wounds > MAX_DEFENDING_WOUNDS:
+        message = f"The models have {wounds:,} wounds, and the limit is {MAX_DEFENDING_WOUNDS:,}."
+        raise BadInput(("defender", "models"), message)
+    known = min((model.leadership for model in side.models if model.leadership), default=7)
+    kinds = []
+    for number, model in enumerate(side.models):
+        if model.wounds_lost >= model.wounds:
+            message = f"A model with {model.wounds} wounds can have lost {model.wounds - 1} at most."
+            raise BadInput(("defender", "models", number, "wounds_lost"), message)
+        kinds.append(
+            ModelType(
+                name=f"{'Character' if model.character else 'Model'} {number + 1}",
+                toughness=model.toughness,
+                save=model.save,
+                wounds=model.wounds,
+                leadership=model.leadership or known,
+                invuln=model.invuln,
+                feel_no_pain=model.feel_no_pain,
+                character=model.character,
+            )
+        )
+    part = Part("unit", _plain_sheet("Plain models", kinds, side), sum(model.count for model in side.models))
+    return (part,), tuple(
+        stand
+        for kind, model in zip(kinds, side.models, strict=True)
+        for stand in stands_of(part, [Model(kind, ())] * model.count, model.wounds_lost)
+    )

@@ -1,0 +1,125 @@
+"""The stage-by-stage working of a result, weapon by weapon."""
+
+from dataclasses import dataclass
+
+from webapp.engine import rolls
+from webapp.engine.attacks import NEVER, Amount, Attack, Roll, Strike
+from webapp.engine.dice import Odds
+from webapp.engine.outcome import Stages
+from webapp.rules.abilities import Ability
+from webapp.rules.activating import Result, Row
+from webapp.rules.resolving import Moment
+
+
+@dataclass(frozen=True)
+class WeaponWorking:
+    """The rolls are those of the likeliest course of events, and `varies` says that there are others."""
+
+    name: str
+    count: int
+    means: Stages
+    rolls: dict[str, str]
+    """What each stage needs, in words. Empty for a rule's mortal wounds."""
+    abilities: tuple[str, ...] = ()
+    varies: bool = False
+
+
+def _span(odds: Odds) -> str:
+    return str(odds[0][0]) if len(odds) == 1 else f"{odds[0][0]}–{odds[-1][0]}"
+
+
+def _amount(amount: Amount) -> str:
+    odds, dice = rolls.outcome(amount), amount.dice
+    shift = odds[0][0] - dice.odds[0][0]
+    shifted = dice.bonus + shift >= 0 and [value - shift for value, _ in odds] == [
+        value for value, _ in dice.odds
+    ]
+    text = str(dice._replace(bonus=dice.bonus + shift)) if shifted else _span(odds)
+    return (
+        text
+        + {0: "", 1: ", re-rolling 1s", 6: ", re-rolling low"}[amount.reroll]
+        + _spares(len(amount.spares))
+    )
+
+
+def _spares(count: int) -> str:
+    return f", {count} roll{'s' * (count > 1)} helped" if count else ""
+
+
+def _needs(roll: Roll) -> str:
+    if not roll.needs:
+        return "automatic"
+    if roll.needs == NEVER:
+        return "none"
+    text = f"{roll.needs}+"
+    if roll.critical < 6:
+        text += f", critical on {roll.critical}+"
+    if roll.rerolled:
+        highest = max(roll.rerolled)
+        text += ", re-rolling " + (
+            "1s" if highest == 1 else "failures" if highest == roll.needs - 1 else f"1–{highest}"
+        )
+    return text + _spares(sum(spare.use.name != "MARK" for spare in roll.spares))
+
+
+def _each(texts: list[str]) -> str:
+    """The values for each group, in allocation order."""
+    return " then ".join(dict.fromkeys(texts))
+
+
+def _landing(strike: Strike | None) -> dict[str, str]:
+    if strike is None:
+        return {}
+    said = {
+        "save": _each([_needs(save) for save in strike.saves]),
+        "damage": _each([_amount(harm.damage) for harm in strike.harms]),
+    }
+    if any(harm.feel_no_pain < NEVER for harm in strike.harms):
+        said["feel_no_pain"] = _each(
+            [f"{h.feel_no_pain}+" if h.feel_no_pain < NEVER else "none" for h in strike.harms]
+        )
+    return said
+
+
+def _rolls(row: Row) -> dict[str, str]:
+    attack: Attack = row.working.attack
+    resolver = row.line.resolvers[row.working.case]
+    strength = _span(resolver.strength(resolver.bundle(Moment())))
+    return {
+        "attacks": _amount(row.working.volley.attacks),
+        "hit": _needs(attack.hit),
+        "wound": " or ".join(dict.fromkeys(_needs(roll) for _, roll in attack.plain.rolls)),
+        "strength": f"S{strength} against T{resolver.toughness}",
+        "ap": f"AP {-resolver.ap}",
+        **_landing(attack.plain.plain.strike),
+    }
+
+
+def _abilities(row: Row) -> tuple[str, ...]:
+    usable = row.line.resolvers[row.working.case].arming.abilities
+    said = {
+        name: f"Anti {value}+" if name == "anti" else str(Ability(name, value))
+        for name, value in usable.items()
+    }
+    if "lethal-hits" in said and not row.line.styles[row.working.way].lethal:
+        said["lethal-hits"] += " (declined)"
+    return tuple(said.values())
+
+
+def working_of(result: Result) -> list[WeaponWorking]:
+    branches: dict[object, list[Row]] = {}
+    for row in result.rows:
+        branches.setdefault((row.line.name, row.line.resolvers[:1] and row.line.resolvers[0].arming.profile, row.working.volley.position % 1000), []).append(row)  # fmt: skip
+    found = []
+    for rows in branches.values():
+        row = max(rows, key=lambda each: each.chance)
+        means = Stages(*map(sum, zip(*(each.working.stages for each in rows), strict=True)))
+        count = sum(
+            each.working.volley.count for each in rows if each.line is row.line and each.chance == row.chance
+        )
+        if not row.line.resolvers:
+            found.append(WeaponWorking(row.line.name, 1, means, {}))
+            continue
+        ways = {attack for each in rows for attack in each.working.volley.ways[each.working.way]}
+        found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row), len(ways) > 1))
+    return found

@@ -1,0 +1,1 @@
+"""Thin blueprints: parse, make one call, render."""

@@ -1,0 +1,74 @@
+"""The JSON API for odds, units and coverage."""
+
+from time import perf_counter
+
+from flask import Blueprint
+from flask.typing import ResponseReturnValue
+
+from webapp.catalogue.catalogue import NotFound
+from webapp.catalogue.coverage import coverage
+from webapp.matchup.errors import BadInput
+from webapp.matchup.model import Attacker, Matchup, read_matchup
+from webapp.matchup.report import Report
+from webapp.matchup.solving import Calculator
+from webapp.views.context import catalogue, edition_asked, json_body, matchup_url, text_asked
+
+blueprint = Blueprint("api", __name__)
+
+
+@blueprint.get("/healthz")
+def health() -> ResponseReturnValue:
+    return {"status": "ok"}
+
+
+@blueprint.post("/api/v1/odds")
+def odds() -> ResponseReturnValue:
+    calculator = Calculator(catalogue())
+    setup = calculator.prepare(read_matchup(json_body()))
+    began = perf_counter()
+    result = calculator.solve(setup)
+    timing = f"engine;dur={(perf_counter() - began) * 1000:.3f}"
+    return {**Report(setup, result).plain(), "url": matchup_url(setup.matchup)}, {"Server-Timing": timing}
+
+
+@blueprint.get("/api/v1/units")
+def units() -> ResponseReturnValue:
+    edition, text, name = edition_asked(), text_asked("q"), text_asked("faction")
+    try:
+        faction = catalogue().faction(name) if name else None
+    except NotFound as error:
+        raise BadInput(("faction",), str(error)) from None
+    index, blank = catalogue().units(edition), Matchup.model_validate({"edition": edition})
+    return {
+        "units": [
+            {
+                "id": listing.id,
+                "name": listing.name,
+                "faction": catalogue().factions[listing.faction].name,
+                "mode": listing.mode,
+                "url": matchup_url(blank.model_copy(update={"attacker": Attacker(unit=listing.id)})),
+            }
+            for listing in (index.search(text, faction) if text else index.of(faction))
+        ]
+    }
+
+
+@blueprint.get("/api/v1/coverage")
+def rule_coverage() -> ResponseReturnValue:
+    edition = edition_asked()
+    return {
+        "edition": edition,
+        "factions": [
+            {
+                "id": each.id,
+                "name": each.name,
+                **{status: each.counts[status] for status in ("modelled", "no_effect", "not_modelled")},
+                "unverified": each.unverified,
+                "missing": [
+                    {"group": rule.group, "name": rule.name, "reason": rule.entry.not_modelled}
+                    for rule in each.missing
+                ],
+            }
+            for each in coverage(catalogue(), edition)
+        ],
+    }

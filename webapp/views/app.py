@@ -1,0 +1,23 @@
+"""Puts the Flask application together."""
+
+from flask import Flask
+
+from webapp.catalogue.starting import open_catalogue
+from webapp.paths import ROOT
+from webapp.settings import Settings
+from webapp.views import api, errors, figures
+
+MAX_BODY = 256 * 1024
+
+
+def build_app(settings: Settings | None = None) -> Flask:
+    settings = settings or Settings()
+    app = Flask("webapp", template_folder=ROOT / "templates", static_folder=ROOT / "static")
+    app.config.update(MAX_CONTENT_LENGTH=MAX_BODY, SETTINGS=settings)
+    app.extensions["catalogue"] = open_catalogue(settings.database_url, settings.rules_folder)
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters.update(figures.FILTERS)
+    for module in (api, errors):
+        app.register_blueprint(module.blueprint)
+    return app

@@ -1,0 +1,47 @@
+"""What every view needs: the catalogue, the request's matchup, and links to others."""
+
+import json
+
+from flask import abort, current_app, request
+
+from webapp.catalogue.catalogue import Catalogue
+from webapp.engine.edition import EDITIONS
+from webapp.matchup.errors import BadInput, shortened
+from webapp.matchup.link import query_of
+from webapp.matchup.model import MAX_NAME, Matchup
+
+
+def catalogue() -> Catalogue:
+    found: Catalogue = current_app.extensions["catalogue"]
+    return found
+
+
+def matchup_url(matchup: Matchup) -> str:
+    """Pass a `Setup.matchup`, whose names are ids."""
+    return f"{request.script_root}/?{query_of(matchup)}"
+
+
+def wants_fragment() -> bool:
+    """A response that depends on this must send `Vary: HX-Request-Type`."""
+    return request.headers.get("HX-Request-Type") == "partial"
+
+
+def json_body() -> object:
+    try:
+        return json.loads(request.get_data())
+    except (ValueError, RecursionError) as error:
+        abort(400, f"The body is not valid JSON: {shortened(error)}")
+
+
+def edition_asked() -> int:
+    text = request.args.get("edition") or "11"
+    if text not in map(str, EDITIONS):
+        raise BadInput(("edition",), f"The edition is 11 or 10, not “{shortened(text)}”.")
+    return int(text)
+
+
+def text_asked(name: str) -> str:
+    text = request.args.get(name, "").strip()
+    if len(text) > MAX_NAME:
+        raise BadInput((name,), f"“{name}” is limited to {MAX_NAME} characters.")
+    return text

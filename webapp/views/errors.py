@@ -1,0 +1,32 @@
+"""Errors, as JSON under /api/ and as a page elsewhere."""
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from webapp.matchup.errors import BadInput
+
+blueprint = Blueprint("errors", __name__)
+
+
+def _answer(status: int, field: str, message: str) -> ResponseReturnValue:
+    if request.path.startswith("/api/"):
+        return {"error": {"field": field, "message": message}}, status
+    return render_template("error.html", status=status, message=message), status
+
+
+@blueprint.app_errorhandler(BadInput)
+def bad_input(error: BadInput) -> ResponseReturnValue:
+    return _answer(422, error.field, error.message)
+
+
+@blueprint.app_errorhandler(RequestEntityTooLarge)
+def too_large(_: RequestEntityTooLarge) -> ResponseReturnValue:
+    return _answer(
+        413, "", f"The request is over the limit of {(request.max_content_length or 0) // 1024:,} kB."
+    )
+
+
+@blueprint.app_errorhandler(HTTPException)
+def refused(error: HTTPException) -> ResponseReturnValue:
+    return _answer(error.code or 500, "", error.description or error.name)
