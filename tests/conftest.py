@@ -53,10 +53,7 @@ def filled_database(tmp_path_factory):
 
 
 def copy_of(database, folder):
-    with (
-        closing(sqlite3.connect(database)) as source,
-        closing(sqlite3.connect(folder / "copy.sqlite")) as copy,
-    ):
+    with closing(sqlite3.connect(database)) as source, closing(sqlite3.connect(folder / "copy.sqlite")) as copy:
         source.backup(copy)
     return f"sqlite:///{folder / 'copy.sqlite'}"
 
@@ -89,9 +86,7 @@ def odds(app):
     """Posts an odds request that must succeed."""
 
     def post(attacker, defender, **rest):
-        response = app.test_client().post(
-            "/api/v1/odds", json={"attacker": attacker, "defender": defender, **rest}
-        )
+        response = app.test_client().post("/api/v1/odds", json={"attacker": attacker, "defender": defender, **rest})
         assert response.status_code == 200, response.json
         return response.json
 

@@ -42,9 +42,7 @@ class _Book:
     def _lay_over(self, path: Path) -> None:
         faction, tables = path.stem, read_toml(path)
         if faction != CORE and faction not in self.factions:
-            raise ValueError(
-                f"{path.name} is not named after a faction.{did_you_mean(faction, self.factions)}"
-            )
+            raise ValueError(f"{path.name} is not named after a faction.{did_you_mean(faction, self.factions)}")
         rules = list(read_book(faction, tables))
         for group, entries in tables.items():
             for name, table in entries.items():
@@ -60,16 +58,16 @@ class _Book:
         if not self.known.isdisjoint((listed.family, group, name) for group in (slug(listed.group), "army")):
             return
         reason = f"{listed.mode} rules are not in the rule book." if listed.mode else _UNWRITTEN
-        entry = Entry(
-            kind=listed.kind, cp=listed.cp, phase=listed.phase, mode=listed.mode, not_modelled=reason
-        )
+        entry = Entry(kind=listed.kind, cp=listed.cp, phase=listed.phase, mode=listed.mode, not_modelled=reason)
         rule = Rule(faction, listed.group, listed.name, entry)
         self.rules.update({(edition, faction, rule.id): rule for edition in editions})
 
 
 def _with_book(sheet: Datasheet, rules: list[Rule]) -> Datasheet:
     """The book, and not the package, says which abilities a datasheet has now."""
-    gear = {rule.slug: rule.name for rule in rules if rule.entry.kind == "wargear" and rule.slug not in sheet.wargear_names}  # fmt: skip
+    gear = {
+        rule.slug: rule.name for rule in rules if rule.entry.kind == "wargear" and rule.slug not in sheet.wargear_names
+    }
     abilities = dict.fromkeys(rule.name for rule in rules if rule.entry.kind == "ability")
     return replace(sheet, gear=(*sheet.gear, *gear.values()), abilities=tuple(abilities))
 
@@ -82,18 +80,17 @@ def gather(overlay: Path | None = None) -> Contents:
     sheets = corrected(package.datasheets(), DATA / "datasheets")
     book = _Book(package.factions, filter(None, (DATA / "rules", overlay)))
     listed = package.detachments()
-    ruled = {
-        (book.family(r.faction), r.group_slug) for r in book.rules.values() if r.entry.kind == "detachment"
-    }
-    for rule in package.detachment_rules():
-        if rule.kind != "detachment" or (rule.family, slug(rule.group)) not in ruled:
-            book.admit(rule, rule.family, (11,))
+    ruled = {(book.family(r.faction), r.group_slug) for r in book.rules.values() if r.entry.kind == "detachment"}
+    for named in package.detachment_rules():
+        if named.kind != "detachment" or (named.family, slug(named.group)) not in ruled:
+            book.admit(named, named.family, (11,))
     for sheet in sheets.values():
         family = book.family(sheet.faction)
         for name in sheet.abilities:
             book.admit(Listed(family, "ability", sheet.name, name, mode=sheet.mode), family, (11, 10))
 
-    abilities, detachments = defaultdict(list), {}
+    abilities: dict[tuple[str, str], list[Rule]] = defaultdict(list)
+    detachments: dict[tuple[int, str, str], Detachment] = {}
     for (edition, faction, _), rule in book.rules.items():
         family = book.family(faction)
         for datasheet in rule.datasheets:

@@ -70,24 +70,16 @@ class Catalogue:
             raise NotFound(f"Several factions have “{name}”. Give the faction, or write {choices}.")
         if not found:
             guesses = index.search(name, faction, 1) or index.search(name, None, 1)
-            hint = (
-                f" Did you mean “{guesses[0].name}” ({self.factions[guesses[0].faction].name})?"
-                if guesses
-                else ""
-            )
+            hint = f" Did you mean “{guesses[0].name}” ({self.factions[guesses[0].faction].name})?" if guesses else ""
             raise NotFound(f"There is no unit “{name}”{f' in {faction.name}' if faction else ''}.{hint}")
         return self.datasheet(found[0].id, edition)
 
     def _leaders(self, unit_id: str, edition: int) -> tuple[Datasheet, ...]:
         """The datasheets that can be attached to that one."""
-        query = select(DatasheetRow.id).where(
-            col(DatasheetRow.data).contains(json.dumps(unit_id), autoescape=True)
-        )
+        query = select(DatasheetRow.id).where(col(DatasheetRow.data).contains(json.dumps(unit_id), autoescape=True))
         with Session(self.engine) as session:
             sheets = [self.datasheet(each, edition) for each in sorted(set(session.exec(query)))]
-        return tuple(
-            sorted((sheet for sheet in sheets if unit_id in sheet.leads), key=lambda sheet: sheet.name)
-        )
+        return tuple(sorted((sheet for sheet in sheets if unit_id in sheet.leads), key=lambda sheet: sheet.name))
 
     def _read_rules(self, faction: str, edition: int) -> list[Rule]:
         query = select(RuleRow.group, RuleRow.name, RuleRow.data).filter_by(edition=edition, faction=faction)

@@ -24,7 +24,14 @@ def store(connection: Connection, source: str, fingerprint: str, contents: Conte
         Stamp: [{"fingerprint": fingerprint, "date": contents.date}],
         FactionRow: [{"id": key, "data": json.dumps(asdict(each))} for key, each in contents.factions.items()],
         DatasheetRow: [
-            {"edition": edition, "id": key, "name": s.name, "faction": s.faction, "mode": s.mode, "data": dump_datasheet(s)}
+            {
+                "edition": edition,
+                "id": key,
+                "name": s.name,
+                "faction": s.faction,
+                "mode": s.mode,
+                "data": dump_datasheet(s),
+            }
             for (edition, key), s in contents.datasheets.items()
         ],
         DetachmentRow: [
@@ -33,14 +40,19 @@ def store(connection: Connection, source: str, fingerprint: str, contents: Conte
         ],
         RuleRow: [
             {
-                "edition": edition, "faction": faction, "id": key, "position": position,
-                "group": rule.group, "name": rule.name, "status": rule.status,
+                "edition": edition,
+                "faction": faction,
+                "id": key,
+                "position": position,
+                "group": rule.group,
+                "name": rule.name,
+                "status": rule.status,
                 "names": f" {' '.join((rule.slug, *map(rule_slug, rule.entry.options)))} ",
                 "data": rule.entry.model_dump_json(by_alias=True, exclude_defaults=True),
             }
             for position, ((edition, faction, key), rule) in enumerate(contents.rules.items())
         ],
-    }  # fmt: skip
+    }
     for table, values in rows.items():
         connection.execute(delete(table).filter_by(source=source))
         if values:

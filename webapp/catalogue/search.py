@@ -53,10 +53,7 @@ class UnitIndex:
         """A chapter has its own datasheets and its family's; the family has those of every chapter."""
         if faction is None:
             return True
-        return (
-            listing.faction in (faction.id, faction.family)
-            or self._factions[listing.faction].parent == faction.id
-        )
+        return listing.faction in (faction.id, faction.family) or self._factions[listing.faction].parent == faction.id
 
     def named(self, name: str, faction: Faction | None) -> list[Listing]:
         """Exact matches. A Combat Patrol datasheet counts only when nothing else does."""
@@ -73,9 +70,7 @@ class UnitIndex:
         if len(typed) < 4:
             near = [word for word in self._words if word.startswith(typed)]
         else:
-            found = process.extract(
-                typed, self._words, scorer=fuzz.partial_ratio, score_cutoff=65, limit=None
-            )
+            found = process.extract(typed, self._words, scorer=fuzz.partial_ratio, score_cutoff=65, limit=None)
             near = [word for word, _, _ in found]
         for word in near:
             if fit := _fit(typed, word):
@@ -95,9 +90,7 @@ class UnitIndex:
             if all(place in other for other in others)
         }
         joined = typed.replace("-", "")
-        for _, score, place in process.extract(
-            joined, self._joined, scorer=fuzz.ratio, score_cutoff=78, limit=None
-        ):
+        for _, score, place in process.extract(joined, self._joined, scorer=fuzz.ratio, score_cutoff=78, limit=None):
             scores[place] = max(scores.get(place, 0), score / 100 - 0.1)
         for place, name in enumerate(self._joined):
             if name.startswith(joined):

@@ -25,9 +25,7 @@ class CannotStart(RuntimeError):
 def _fingerprint(overlay: Path | None) -> str:
     """Covers the code that shapes the rows too, so that no upgrade reads rows of an older form."""
     files = [*DATA.rglob("*.toml"), *(overlay.glob("*.toml") if overlay else ())]
-    files += [
-        path for package in ("catalogue", "rules", "storage") for path in (PACKAGE / package).rglob("*.py")
-    ]
+    files += [path for package in ("catalogue", "rules", "storage") for path in (PACKAGE / package).rglob("*.py")]
     digest = hashlib.sha256(f"{version('wh40kdc')} {overlay}".encode())
     for path in sorted(files):
         digest.update(path.name.encode() + path.read_bytes())

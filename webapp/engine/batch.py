@@ -70,6 +70,7 @@ class Batch:
             return self.parts[0][2](vectors)
         total = np.zeros(vectors.shape)
         for mask, _, salvo in self.parts:
+            assert mask is not None
             part = vectors * mask
             if part.any():
                 total += salvo(part)

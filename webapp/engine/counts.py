@@ -112,9 +112,7 @@ def joint_counts(dice: list[Die], numbers: list[Numbers], shape: tuple[int, ...]
                 total[used] = total[used] + wave if used in total else wave
         joint.append(
             {
-                used: np.fft.irfft(wave, lengths[0])
-                if len(shape) == 1
-                else np.fft.irfftn(wave, lengths, axes)
+                used: np.fft.irfft(wave, lengths[0]) if len(shape) == 1 else np.fft.irfftn(wave, lengths, axes)
                 for used, wave in total.items()
             }
         )

@@ -56,9 +56,7 @@ class Dice(NamedTuple):
     def __str__(self) -> str:
         if not self.number:
             return str(self.bonus)
-        return (
-            f"{self.number if self.number > 1 else ''}D{self.sides}{f'+{self.bonus}' if self.bonus else ''}"
-        )
+        return f"{self.number if self.number > 1 else ''}D{self.sides}{f'+{self.bonus}' if self.bonus else ''}"
 
 
 def certain(value: int) -> Odds:

@@ -64,8 +64,6 @@ def _binomial(count: int, chance: float, axes: int) -> Floats:
     failures = np.maximum(trials - successes, 0)
     factorials = np.concatenate([[0.0], np.log(np.arange(1, count)).cumsum()])
     logs = factorials[trials] - factorials[successes] - factorials[failures]
-    table: Floats = np.exp(logs + successes * np.log(chance) + failures * np.log1p(-chance)) * (
-        successes <= trials
-    )
+    table: Floats = np.exp(logs + successes * np.log(chance) + failures * np.log1p(-chance)) * (successes <= trials)
     kept = np.flatnonzero(table.max(axis=0) > 1e-16)[-1] + 1
     return table[:, :kept].reshape(count, kept, *(1,) * axes)

@@ -52,9 +52,7 @@ def results(roll: Roll, bits: Bits, spent: int) -> list[tuple[float, int, int]]:
         if not roll.needs:
             return [(1.0, 1, spent)]
         bands = ((1, roll.needs - 1), (roll.needs, min(6, roll.critical - 1)), (roll.critical, 6))
-        return [
-            (chance_of_faces(roll, *band), i, spent) for i, band in enumerate(bands) if band[0] <= band[1]
-        ]
+        return [(chance_of_faces(roll, *band), i, spent) for i, band in enumerate(bands) if band[0] <= band[1]]
     marks = sum(bits[spare.key] for spare in roll.spares if spare.use is Use.MARK)
     ended: dict[tuple[int, int], float] = defaultdict(float)
     for chance, face, used in faces(roll, bits, spent) if roll.needs else [(1.0, 0, spent)]:

@@ -46,9 +46,7 @@ class Salvo:
         self.in_order = saved > 1 and not arena.edition.batches
         self.landing = saved if defer or self.in_order else len(self.pools)
         self.waiting = tuple(pool.steps[0] for pool in self.pools[saved:]) if defer else ()
-        self.dice = [
-            roll_die(attack, arena.early, spent, self._sort, self.in_order) for spent in range(arena.rows)
-        ]
+        self.dice = [roll_die(attack, arena.early, spent, self._sort, self.in_order) for spent in range(arena.rows)]
         self.most = counts.most_dice(lines)
         self.shape = counts.shape_of(self.dice, len(self.pools), self.most, len(arena.early))
 
@@ -84,9 +82,7 @@ class Salvo:
         steps = [step([float(low < save.needs) for save in saves]) for low, _ in classes]
         if roll.spares:
             joined = [self._join(Pool((each,))) for each in steps]
-            return 0.0, [
-                pool for pool, (low, high) in zip(joined, classes, strict=True) for _ in range(low, high)
-            ]
+            return 0.0, [pool for pool, (low, high) in zip(joined, classes, strict=True) for _ in range(low, high)]
         chances = [rolls.chance_of_faces(roll, low, high - 1) for low, high in classes]
         total = sum(chances)
         return total, [self._join(Pool(tuple(steps), tuple(chance / total for chance in chances)))]
@@ -101,9 +97,7 @@ class Salvo:
 
     @cached_property
     def numbers(self) -> list[counts.Numbers]:
-        return [
-            counts.number_of_dice(self.lines, self.arena.early, spent) for spent in range(self.arena.rows)
-        ]
+        return [counts.number_of_dice(self.lines, self.arena.early, spent) for spent in range(self.arena.rows)]
 
     @cached_property
     def joint(self) -> list[dict[int, Floats]]:
@@ -128,9 +122,7 @@ class Salvo:
             work += pool.work_for(shape[place], vectors * prod(shape[place + 1 :] if place else ()))
         widest = max(shape[0], prod(shape[1 if self.landing else 0 :])) * vectors * arena.size
         pairs = 3**spares
-        return counts.work_for(shape, spares, spread) + work * pairs, max(
-            widest * arena.rows, 2 * prod(shape) * pairs
-        )
+        return counts.work_for(shape, spares, spread) + work * pairs, max(widest * arena.rows, 2 * prod(shape) * pairs)
 
     def __call__(self, vectors: Floats) -> Floats:
         return self._one_by_one(vectors) if self.in_order else self._counted(vectors)
@@ -166,7 +158,9 @@ class Salvo:
                 continue
             spread = self.pools[0].spread(start, shape[0]) if self.landing else None
             for after, table in tables.items():
-                result[..., after, :] += np.multiply.outer(table, start) if spread is None else self._mixed(table, spread)  # fmt: skip
+                result[..., after, :] += (
+                    np.multiply.outer(table, start) if spread is None else self._mixed(table, spread)
+                )
         return _behind(result, len(waits), len(lead))
 
     def _one_by_one(self, vectors: Floats) -> Floats:
@@ -181,7 +175,7 @@ class Salvo:
             for spent, entries in starts.items():
                 for fewest, chances, start in entries:
                     if 0 <= left - fewest < len(chances):
-                        total[(*[0] * len(waits), ..., spent, slice(None))] += start * chances[left - fewest]
+                        total[(0,) * len(waits)][..., spent, :] += start * chances[left - fewest]
             if left:
                 total = self._roll(total)
         if not self.waiting:
@@ -201,9 +195,8 @@ class Salvo:
                         landed[now[:done]] = self.pools[now[done - 1]].steps[0](landed[now[: done - 1]])
                 shifts = [joined.count(pool) for pool in waits]
                 source = landed[now][tuple(slice(-shift or None) for shift in shifts)]
-                rolled[(*(slice(shift, None) for shift in shifts), ..., after, slice(None))] += (
-                    source * chance
-                )
+                rolled[tuple(slice(shift, None) for shift in shifts)][..., after, :] += source * chance
+
         return rolled
 
 

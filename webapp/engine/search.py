@@ -39,9 +39,7 @@ def _orders(count: int) -> tuple[list[Order], list[tuple[Ints, Ints]]]:
     for length in range(1, count + 1):
         places = {beginning: place for place, beginning in enumerate(earlier)}
         earlier = list(permutations(range(count), length))
-        levels.append(
-            (np.array([each[-1] for each in earlier]), np.array([places[each[:-1]] for each in earlier]))
-        )
+        levels.append((np.array([each[-1] for each in earlier]), np.array([places[each[:-1]] for each in earlier])))
     return earlier, levels
 
 
@@ -58,9 +56,7 @@ def best_of_all_orders(start: Floats, matrices: Floats, readings: Floats) -> tup
     return Score(*scores[best].tolist()), orders[best]
 
 
-def best_order(
-    count: int, score: Callable[[Order], Score], hunch: Order, tries: int
-) -> tuple[Score, Order, bool]:
+def best_order(count: int, score: Callable[[Order], Score], hunch: Order, tries: int) -> tuple[Score, Order, bool]:
     """Tries every order if `tries` allows, and otherwise swaps neighbours for as long as that helps."""
     listed = tuple(range(count))
     best, order = score(listed), listed

@@ -47,9 +47,7 @@ class Solver:
         self.work += run.spent
         return outcome
 
-    def _arena(
-        self, target: Target, starts: tuple[State, ...], volleys: list[Volley]
-    ) -> tuple[Arena, _Batches]:
+    def _arena(self, target: Target, starts: tuple[State, ...], volleys: list[Volley]) -> tuple[Arena, _Batches]:
         early: set[str] = set()
         late: set[str] = set()
         precision = False
@@ -96,9 +94,7 @@ class _Run:
 
     def _lots(self, picks: Order) -> list[_Lot]:
         choices = self.activation.choices
-        chosen = sorted(
-            (v for choice, pick in zip(choices, picks, strict=False) for v in choice[pick]), key=_position
-        )
+        chosen = sorted((v for choice, pick in zip(choices, picks, strict=False) for v in choice[pick]), key=_position)
         lots: list[_Lot] = []
         for volley in chosen:
             way = picks[len(choices) + self._styles.index(volley.ways)] if len(volley.ways) > 1 else 0
@@ -131,9 +127,7 @@ class _Run:
     def _afford(self, batches: list[Batch]) -> float:
         work, cells = sequence.cost(self.arena, batches)
         if work > MAX_WORK or cells > MAX_CELLS:
-            raise TooCostly(
-                f"it needs more than the limit of {MAX_WORK:,} steps or {MAX_CELLS:,} numbers at once"
-            )
+            raise TooCostly(f"it needs more than the limit of {MAX_WORK:,} steps or {MAX_CELLS:,} numbers at once")
         return work
 
     @cached_property
@@ -188,9 +182,7 @@ class _Run:
             return *search.best_of_all_orders(start, matrices, self._readings), True
 
         def score(order: Order) -> Score:
-            return Score(
-                *(reduce(np.dot, (matrices[place] for place in order), start) @ self._readings).tolist()
-            )
+            return Score(*(reduce(np.dot, (matrices[place] for place in order), start) @ self._readings).tolist())
 
         return search.best_order(len(lots), score, _hunch(lots), 4 * len(lots))
 
@@ -212,19 +204,9 @@ class _Run:
         for batches in sequences:
             vectors = sequence.run(arena, vectors, batches, notes)
         chances = arena.by_state(vectors).tolist()
-        states = {
-            state: chance
-            for state, chance in zip(arena.space.states, chances, strict=True)
-            if chance > _NOISE
-        }
-        rows = [
-            row
-            for lot, note in zip([*lots, *after], notes or (), strict=False)
-            for row in _working(lot, note)
-        ]
-        return Outcome(
-            arena.space.target, states, float(vectors[..., -1].sum()), tuple(rows), self.exhaustive
-        )
+        states = {state: chance for state, chance in zip(arena.space.states, chances, strict=True) if chance > _NOISE}
+        rows = [row for lot, note in zip([*lots, *after], notes or (), strict=False) for row in _working(lot, note)]
+        return Outcome(arena.space.target, states, float(vectors[..., -1].sum()), tuple(rows), self.exhaustive)
 
 
 def _position(volley: Volley) -> int:
@@ -247,11 +229,6 @@ def _working(lot: _Lot, note: Floats) -> list[Working]:
     dice = [volley.count * mean(rolls.outcome(volley.attacks)) for volley, _ in lot.members]
     total = sum(dice) or 1
     return [
-        Working(
-            volley,
-            way,
-            int(case),
-            Stages(*(v * share / total for v in (*means, wounds, slain, through, wasted))),
-        )
+        Working(volley, way, int(case), Stages(*(v * share / total for v in (*means, wounds, slain, through, wasted))))
         for (volley, way), share in zip(lot.members, dice, strict=True)
     ]

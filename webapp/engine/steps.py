@@ -98,8 +98,7 @@ class Step:
             half = 1 << level
             vectors[: len(vectors) - half] += _product(vectors[half:], self._square(level))
             vectors = vectors[:half]
-        total = vectors[0]
-        return total
+        return vectors.reshape(vectors.shape[1:])
 
 
 def _product(vectors: Floats, matrix: Floats) -> Floats:
@@ -124,15 +123,13 @@ def _wounds_taken(feel_no_pain: int, left: int, damage: Odds) -> float:
     return sum(min(points, left) * chance for points, chance in after_feel_no_pain(damage, feel_no_pain))
 
 
-def _branches(
-    blow: Blow, left: int, bits: rolls.Bits, spent: int
-) -> Iterator[tuple[int, float, Odds | None]]:
+def _branches(blow: Blow, left: int, bits: rolls.Bits, spent: int) -> Iterator[tuple[int, float, Odds | None]]:
     """(spares spent, chance, the damage, or None if it was saved)."""
     harm = blow.harm
     early = rolls.unspent(harm.blanks, bits, spent, Use.BLANK_ALLOCATED)
     if early:
         spent |= bits[early.key]
-    saves = rolls.results(blow.save, bits, spent) if blow.save else [(blow.fails, 0, spent), (1 - blow.fails, 1, spent)]  # fmt: skip
+    saves = rolls.results(blow.save, bits, spent) if blow.save else [(blow.fails, 0, spent), (1 - blow.fails, 1, spent)]
     for chance, saved, used in saves:
         if not chance:
             continue
@@ -146,9 +143,7 @@ def _branches(
                 yield last, chance, damage
 
 
-def build_step(
-    space: Space, bits: rolls.Bits, aim: int | None, blows: tuple[Blow, ...], tallied: bool
-) -> Step:
+def build_step(space: Space, bits: rolls.Bits, aim: int | None, blows: tuple[Blow, ...], tallied: bool) -> Step:
     path, states = space.path(aim), space.size
     # A model's wounds left matter before the damage is rolled only to the choice of a re-roll.
     careful = any(blow.harm.damage.reroll or blow.harm.damage.spares for blow in blows)

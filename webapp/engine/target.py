@@ -128,8 +128,7 @@ class Space:
     def living(self) -> list[int]:
         """By state, a bit for each group that has a model left."""
         return [
-            sum(1 << group for group, models in enumerate(self.target.living(state)) if models)
-            for state in self.states
+            sum(1 << group for group, models in enumerate(self.target.living(state)) if models) for state in self.states
         ]
 
     @cached_property

@@ -26,22 +26,16 @@ def shortened(value: object) -> str:
 
 def first_mistake(error: ValidationError, known_fields: frozenset[str] = frozenset()) -> BadInput:
     first = error.errors(include_url=False)[0]
-    path = tuple(
-        part if isinstance(part, int) else shortened(part) for part in first["loc"] if part != "[key]"
-    )
+    path = tuple(part if isinstance(part, int) else shortened(part) for part in first["loc"] if part != "[key]")
     name = ".".join(map(str, path)) or "the request"
     if first["type"] == "extra_forbidden":
-        return BadInput(
-            path, f"There is no field “{name}”.{did_you_mean(str(path[-1]), known_fields - {path[-1]})}"
-        )
+        return BadInput(path, f"There is no field “{name}”.{did_you_mean(str(path[-1]), known_fields - {path[-1]})}")
     if first["type"] == "missing":
         return BadInput(path, f"“{name}” is missing.")
     problem = first["msg"].removeprefix("Value error, ").rstrip(".")
     if first["type"] in ("model_type", "dict_type"):
         problem = "it must be an object"
-    problem = (
-        problem.replace("Tuple", "The list").replace("valid tuple", "list").replace(" after validation", "")
-    )
+    problem = problem.replace("Tuple", "The list").replace("valid tuple", "list").replace(" after validation", "")
     plain = first["type"] != "value_error" and isinstance(first["input"], str | int | float)
     given = f" It was “{shortened(first['input'])}”." if plain else ""
     return BadInput(path, f"{name}: {problem}{'' if problem.endswith('?') else '.'}{given}")

@@ -43,10 +43,7 @@ def _stratagem_limits(setup: Setup, camp: Camp) -> Iterator[str]:
 def _army_limits(setup: Setup, camp: Camp) -> Iterator[str]:
     edition, army = setup.setting.edition, camp.army
     played = (holding.rule for holding in camp.selection.on if not holding.rule.datasheets)
-    named = {
-        *army.detachments,
-        *(rule.group_slug for rule in played if rule.group_slug not in ("army", CORE)),
-    }
+    named = {*army.detachments, *(rule.group_slug for rule in played if rule.group_slug not in ("army", CORE))}
     detachments = [detachment for key, detachment in army.codex.detachments.items() if key in named]
     names = [detachment.name for detachment in detachments]
     points = sum(detachment.points for detachment in detachments)

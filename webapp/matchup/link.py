@@ -21,10 +21,7 @@ _SHORT = {"left": "models_left", "lost": "wounds_lost", "off": "rules_off", "own
 _LONG = {long: short for short, long in _SHORT.items()}
 _LISTS = ("rules", "rules_off", "detachments", "state", "keywords", "abilities", "situation")
 _MAPS = ("wargear", "profiles")
-_ROWS = {
-    "weapon": ("weapons", tuple(PlainWeapon.model_fields)),
-    "model": ("models", tuple(PlainModel.model_fields)),
-}
+_ROWS = {"weapon": ("weapons", tuple(PlainWeapon.model_fields)), "model": ("models", tuple(PlainModel.model_fields))}
 _IGNORED = ("utm_", "fbclid", "gclid", "igsh", "si")
 """What chat apps and social sites add to a link."""
 
@@ -105,9 +102,7 @@ def _place(plain: Plain, key: str) -> tuple[Plain, str] | None:
     elif len(path) == 2 and path[0] == "mod":
         return holder.setdefault("modifiers", {}), path[1]
     field = _SHORT.get(path[0], path[0]) if path else "unit"
-    return (
-        None if len(path) > 1 or field in ("modifiers", "weapons", "models", *ATTACHED) else (holder, field)
-    )
+    return None if len(path) > 1 or field in ("modifiers", "weapons", "models", *ATTACHED) else (holder, field)
 
 
 def read_pairs(pairs: Pairs) -> tuple[Plain, list[str]]:
@@ -127,9 +122,7 @@ def read_pairs(pairs: Pairs) -> tuple[Plain, list[str]]:
         else:
             notices.append(f"The link’s part “{shortened(key)}” is unknown, and was left out.")
     if plain and not version:
-        notices.append(
-            f"This link seems to be cut off: it should end in “v={VERSION}”. This is what was left of it."
-        )
+        notices.append(f"This link seems to be cut off: it should end in “v={VERSION}”. This is what was left of it.")
     elif plain and version != VERSION:
         notices.append(f"This link is of version “{shortened(version)}”, and was read as version {VERSION}.")
     return plain, notices

@@ -3,15 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    ValidationError,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from webapp.engine.dice import Dice
 from webapp.matchup.errors import first_mistake
@@ -161,9 +153,7 @@ class Side(Squad):
         tuple[Annotated[str, StringConstraints(max_length=MAX_LINE), AfterValidator(_line)], ...],
         Field(max_length=MAX_OWN_LINES),
     ] = ()
-    state: Annotated[
-        tuple[Annotated[Name, AfterValidator(_one_of(STATES, "state"))], ...], Field(max_length=40)
-    ] = ()
+    state: Annotated[tuple[Annotated[Name, AfterValidator(_one_of(STATES, "state"))], ...], Field(max_length=40)] = ()
     keywords: Names = ()
 
 
@@ -221,16 +211,7 @@ ATTACHED = ("leader", "support")
 
 _FIELDS = frozenset(
     name
-    for model in (
-        Matchup,
-        Attacker,
-        Defender,
-        Choices,
-        PlainWeapon,
-        PlainModel,
-        AttackerModifiers,
-        DefenderModifiers,
-    )
+    for model in (Matchup, Attacker, Defender, Choices, PlainWeapon, PlainModel, AttackerModifiers, DefenderModifiers)
     for name in model.model_fields
 )
 

@@ -20,9 +20,7 @@ def find_detachment(catalogue: Catalogue, codex: Codex, name: str, edition: int,
     if army and slug(name) in catalogue.codex(army.id, _other_edition(edition)).detachments:
         raise BadInput(path, f"The detachment “{name}” is not in {edition}th edition.")
     if army and slug(name) in codex.by_group:
-        raise BadInput(
-            path, f"The detachment “{name}” is for another chapter than {army.name}: set the faction."
-        )
+        raise BadInput(path, f"The detachment “{name}” is for another chapter than {army.name}: set the faction.")
     names = [detachment.name for detachment in codex.detachments.values()]
     whose = f"{army.name} have" if army else "There is"
     raise BadInput(path, f"{whose} no detachment “{name}”.{did_you_mean(name, names)}")
@@ -54,17 +52,13 @@ def find_rule(catalogue: Catalogue, army: Army, name: str, edition: int, path: P
         faction = army.codex.faction
         if catalogue.codex(faction.id if faction else None, _other_edition(edition)).named(name):
             raise BadInput(path, f"“{name}” is not a rule of {edition}th edition.")
-        raise BadInput(
-            path, f"There is no rule “{name}”.{did_you_mean(name.rpartition('/')[2], army.codex.names())}"
-        )
+        raise BadInput(path, f"There is no rule “{name}”.{did_you_mean(name.rpartition('/')[2], army.codex.names())}")
     nearest = min(_nearness(army, pick) for pick in found)
     found = [pick for pick in found if _nearness(army, pick) == nearest]
     if any(_meaning(pick) != _meaning(found[0]) for pick in found):
         spellings = dict.fromkeys(f"“{pick.rule.group}/{pick.label.replace(': ', '/')}”" for pick in found)
         if len(spellings) > 1:
-            raise BadInput(
-                path, f"Several rules are called “{name}”. Write {' or '.join(list(spellings)[:6])}."
-            )
+            raise BadInput(path, f"Several rules are called “{name}”. Write {' or '.join(list(spellings)[:6])}.")
     # Of equal rules in several detachments, one that the unit may use.
     side = army.base_standing
     return next((pick for pick in found if side.fits(pick.rule.who)), found[0])
@@ -79,6 +73,4 @@ def check_options(picks: Sequence[tuple[Path, Pick]]) -> None:
             allowed = pick.rule.entry.pick
             if allowed != "any" and len(options) > allowed:
                 count = "one option" if allowed == 1 else f"{allowed} options"
-                raise BadInput(
-                    path, f"{pick.rule.name} allows {count} at a time, so “{pick.option}” is one too many."
-                )
+                raise BadInput(path, f"{pick.rule.name} allows {count} at a time, so “{pick.option}” is one too many.")

@@ -24,11 +24,7 @@ class Note(NamedTuple):
     unverified: bool = False
 
     def __str__(self) -> str:
-        return (
-            f"{self.name}{' (unverified)' if self.unverified else ''}: {self.text}"
-            if self.text
-            else self.name
-        )
+        return f"{self.name}{' (unverified)' if self.unverified else ''}: {self.text}" if self.text else self.name
 
 
 class Fate(NamedTuple):
@@ -65,14 +61,8 @@ class Report:
         if not characters or len(stands) == 1:
             return []
         first = unit.parts[0].sheet
-        fates = (
-            [Fate(first.name if first.id else "Bodyguard", "bodyguard", outcome.wiped_out(led))]
-            if led
-            else []
-        )
-        return fates + [
-            Fate(stands[group].kind.name, "character", outcome.wiped_out([group])) for group in characters
-        ]
+        fates = [Fate(first.name if first.id else "Bodyguard", "bodyguard", outcome.wiped_out(led))] if led else []
+        return fates + [Fate(stands[group].kind.name, "character", outcome.wiped_out([group])) for group in characters]
 
     @cached_property
     def _labels(self) -> set[tuple[bool, str]]:
@@ -81,14 +71,10 @@ class Report:
         for attackers, force in self.result.scene.forces.items():
             used = [active for active in force.actives if (attackers, active.label) in labels]
             facts = [fact for active in used for effect in active.effects for fact in effect.facts]
-            asked = {
-                name for fact in facts for name in (*fact.names, *(w for each in fact.keywords for w in each))
-            }
+            asked = {name for fact in facts for name in (*fact.names, *(w for each in fact.keywords for w in each))}
             for active in force.actives:
                 given = {change.stat for effect in active.effects for change in effect.settles}
-                if asked & {*active.names, *given} or (
-                    "leadership" in given and any(f.name == "test" for f in facts)
-                ):
+                if asked & {*active.names, *given} or ("leadership" in given and any(f.name == "test" for f in facts)):
                     labels.add((attackers, active.label))
         return labels
 
@@ -117,20 +103,16 @@ class Report:
                     notes.append(Note(camp.name, pick.label, f"No effect. {reason}"))
                 elif rule.status == "no_effect":
                     notes.append(Note(camp.name, pick.label, f"No effect on damage. {rule.entry.no_effect}."))
-                elif rule.all_effects and not (
-                    self._took_part(camp, pick.label) or self._took_part(camp, rule.name)
-                ):
-                    unpicked = rule.options and not any(
-                        other.option for other in camp.picks if other.rule is rule
-                    )
-                    why = (
-                        f"Pick one of: {', '.join(rule.options)}."
-                        if unpicked
-                        else "Its conditions do not hold here."
-                    )
+                elif rule.all_effects and not (self._took_part(camp, pick.label) or self._took_part(camp, rule.name)):
+                    unpicked = rule.options and not any(other.option for other in camp.picks if other.rule is rule)
+                    why = f"Pick one of: {', '.join(rule.options)}." if unpicked else "Its conditions do not hold here."
                     notes.append(Note(camp.name, pick.label, f"No effect. {why}"))
             manual = camp.force.actives[len(camp.selection.actives) :]
-            notes += [Note(camp.name, each.label, "No effect here.") for each in manual if not self._took_part(camp, each.label)]  # fmt: skip
+            notes += [
+                Note(camp.name, each.label, "No effect here.")
+                for each in manual
+                if not self._took_part(camp, each.label)
+            ]
         return list(dict.fromkeys(notes))
 
     @cached_property
@@ -147,34 +129,30 @@ class Report:
                 if name == "cleave" and not edition.has_cleave:
                     yield Note("attacker", title, f"{edition} has no such ability, so it adds nothing.")
                 elif (name not in TITLES or (name == "conversion" and not value)) and name not in ruled:
-                    hint = "Give its distance, as in Conversion 12." if name == "conversion" else "It is not in the rule book."  # fmt: skip
+                    hint = (
+                        "Give its distance, as in Conversion 12."
+                        if name == "conversion"
+                        else "It is not in the rule book."
+                    )
                     yield Note("attacker", title, hint)
 
     @cached_property
     def notes(self) -> list[str]:
         setup, found = self.setup, []
-        sheets = [
-            part.sheet for camp in setup.camps.values() for part in camp.army.unit.parts if part.sheet.id
-        ]
+        sheets = [part.sheet for camp in setup.camps.values() for part in camp.army.unit.parts if part.sheet.id]
         if any(sheet.edition != setup.matchup.edition for sheet in sheets):
             found.append(f"These are {setup.setting.edition} rules on 11th edition stat lines.")
         if not self.result.rows:
-            found.append(
-                f"The attacker has no weapon that it can use in the {setup.matchup.phase.title()} phase."
-            )
+            found.append(f"The attacker has no weapon that it can use in the {setup.matchup.phase.title()} phase.")
         if not self.outcome.exhaustive:
-            found.append(
-                "There were too many weapon orders and profiles to try them all. This is the best found."
-            )
+            found.append("There were too many weapon orders and profiles to try them all. This is the best found.")
         situation = setup.matchup.situation
         if "advanced" in situation and self.result.unused:
             found.append("If a rule lets the unit shoot after advancing, leave Advanced off.")
         if {"indirect", "indirect-spotted"} & set(situation) and any(
             row.line.resolvers and not row.line.resolvers[0].arming.indirect for row in self.result.rows
         ):
-            found.append(
-                "Weapons without Indirect Fire shoot as usual. Set them to 0 if they cannot see the target."
-            )
+            found.append("Weapons without Indirect Fire shoot as usual. Set them to 0 if they cannot see the target.")
         return found
 
     def plain(self) -> dict[str, Any]:
@@ -187,7 +165,13 @@ class Report:
             "parts": [fate._asdict() for fate in self.fates],
             "wasted_damage": outcome.wasted,
             "weapons": [
-                {"name": w.name, "count": w.count, "rolls": w.rolls, "abilities": w.abilities, "means": w.means._asdict()}
+                {
+                    "name": w.name,
+                    "count": w.count,
+                    "rolls": w.rolls,
+                    "abilities": w.abilities,
+                    "means": w.means._asdict(),
+                }
                 for w in self.working
             ],
             "command_points": {name: command_points(camp) for name, camp in self.setup.camps.items()},
@@ -197,7 +181,7 @@ class Report:
             "warnings": self.warnings,
             "notes": self.notes,
             "exhaustive": outcome.exhaustive,
-        }  # fmt: skip
+        }
 
 
 def _described(active: Active) -> str:
@@ -211,11 +195,7 @@ def _gaps(camp: Camp) -> Iterator[Note]:
     for rule, _ in (*camp.selection.on, *switchless):
         if rule.status == "not_modelled":
             text = rule.entry.not_modelled.rstrip(".")
-            yield Note(
-                camp.name,
-                rule.name,
-                f"Applied in part. Left out: {text}." if rule.all_effects else f"{text}.",
-            )
+            yield Note(camp.name, rule.name, f"Applied in part. Left out: {text}." if rule.all_effects else f"{text}.")
     ruled = {holding.rule.slug for holding in army.holdings}
     for stand in army.unit.stands:
         sheet = stand.part.sheet

@@ -91,9 +91,7 @@ class Preparer:
                 _, camps[name], said[name] = self._camps[key]
             elif side.faction:
                 self._named_faction(name, side)
-        return Setup(
-            matchup.model_copy(update={**said, "situation": tuple(sorted(situation))}), setting, camps
-        )
+        return Setup(matchup.model_copy(update={**said, "situation": tuple(sorted(situation))}), setting, camps)
 
     def _named_faction(self, name: str, side: Attacker | Defender) -> Faction | None:
         try:
@@ -107,7 +105,11 @@ class Preparer:
         found = [ARMY_OF_STATE[state] for state in side.state if state in ARMY_OF_STATE]
         for detachment in side.detachments:
             found += catalogue.factions_with_detachment(detachment, edition)
-        sets = [catalogue.factions_with_rule(rule, edition) for rule in side.rules if not catalogue.codex(None, edition).named(rule)]  # fmt: skip
+        sets = [
+            catalogue.factions_with_rule(rule, edition)
+            for rule in side.rules
+            if not catalogue.codex(None, edition).named(rule)
+        ]
         found += [faction for each in sorted(sets, key=len) for faction in each]
         return catalogue.factions[found[0]] if found else None
 
@@ -117,18 +119,16 @@ class Preparer:
         fields: dict[str, object] = {}
         if side.plain:
             if given := [field for field in ("unit", *_SQUAD_FIELDS) if getattr(side, field)]:
-                raise BadInput(
-                    (name, given[0]), f"“{given[0]}” is for a datasheet, and this side has plain profiles."
-                )
-            parts, stands = units.from_weapons(side, setting.melee) if isinstance(side, Attacker) else units.from_models(side)  # fmt: skip
+                raise BadInput((name, given[0]), f"“{given[0]}” is for a datasheet, and this side has plain profiles.")
+            parts, stands = (
+                units.from_weapons(side, setting.melee) if isinstance(side, Attacker) else units.from_models(side)
+            )
             faction = faction or self._implied_faction(side, edition)
             gained = set(faction.keywords) if faction else set()
             fields["faction"] = faction and faction.id
         else:
             if given := [field for field in ("keywords", "leadership") if getattr(side, field, None)]:
-                raise BadInput(
-                    (name, given[0]), f"“{given[0]}” is for plain profiles, and this side has a datasheet."
-                )
+                raise BadInput((name, given[0]), f"“{given[0]}” is for plain profiles, and this side has a datasheet.")
             sheet = units.find_datasheet(catalogue, side.unit or "", faction, edition, (name,))
             (parts, stands), fields = units.from_datasheets(catalogue, side, sheet, edition, (name,))
             chapters = [part.sheet.faction for part in parts if catalogue.factions[part.sheet.faction].parent]
@@ -156,9 +156,20 @@ class Preparer:
 
     def _army(self, name: str, side: Attacker | Defender, setting: Setting) -> _Mustered:
         def shape(squad: Squad | None) -> object:
-            return squad and (squad.unit, squad.size, squad.models_left, squad.wounds_lost, str(squad.wargear), str(squad.profiles))  # fmt: skip
+            return squad and (
+                squad.unit,
+                squad.size,
+                squad.models_left,
+                squad.wounds_lost,
+                str(squad.wargear),
+                str(squad.profiles),
+            )
 
-        rest = (id(side.weapons if isinstance(side, Attacker) else side.models), side.rules, side.state) if side.plain else ()  # fmt: skip
+        rest = (
+            (id(side.weapons if isinstance(side, Attacker) else side.models), side.rules, side.state)
+            if side.plain
+            else ()
+        )
         own = side.faction, side.detachments, side.keywords, getattr(side, "leadership", None)
         key = name, setting.edition, setting.melee, own, rest, *map(shape, (side, side.leader, side.support))
         if key not in self._armies:
@@ -172,21 +183,19 @@ class Preparer:
         fields = dict(mustered)
 
         def find(names: tuple[str, ...], *path: str) -> list[tuple[Path, Pick]]:
-            places = [(name, *path, place) for place in range(len(names))]
+            places: list[Path] = [(name, *path, place) for place in range(len(names))]
             edition = setting.edition.number
-            return [(at, naming.find_rule(self.catalogue, army, each, edition, at)) for at, each in zip(places, names, strict=True)]  # fmt: skip
+            return [
+                (at, naming.find_rule(self.catalogue, army, each, edition, at))
+                for at, each in zip(places, names, strict=True)
+            ]
 
         picks = find(side.rules, "rules")
         fields["rules"] = tuple(dict.fromkeys(pick.id for _, pick in picks))
         for role in ATTACHED:
             if isinstance(squad := fields.get(role), Squad):
-                own = [
-                    (at, pick._replace(role=role))
-                    for at, pick in find(getattr(side, role).rules, role, "rules")
-                ]
-                fields[role] = squad.model_copy(
-                    update={"rules": tuple(dict.fromkeys(pick.id for _, pick in own))}
-                )
+                own = [(at, pick._replace(role=role)) for at, pick in find(getattr(side, role).rules, role, "rules")]
+                fields[role] = squad.model_copy(update={"rules": tuple(dict.fromkeys(pick.id for _, pick in own))})
                 picks += own
         naming.check_options(picks)
         off = frozenset(pick.rule.id for _, pick in find(side.rules_off, "rules_off"))

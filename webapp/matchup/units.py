@@ -5,15 +5,7 @@ from collections.abc import Iterable, Mapping
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.engine.dice import Dice
 from webapp.matchup.errors import BadInput, Path
-from webapp.matchup.model import (
-    ATTACHED,
-    MAX_ATTACK_DICE,
-    MAX_DEFENDING_WOUNDS,
-    Attacker,
-    Defender,
-    Side,
-    Squad,
-)
+from webapp.matchup.model import ATTACHED, MAX_ATTACK_DICE, MAX_DEFENDING_WOUNDS, Attacker, Defender, Side, Squad
 from webapp.rules.abilities import parse_ability
 from webapp.rules.codex import Faction
 from webapp.rules.datasheet import Datasheet, ModelType, Profile, Weapon
@@ -27,9 +19,7 @@ MAX_COPIES = 24
 Built = tuple[tuple[Part, ...], tuple[Stand, ...]]
 
 
-def find_datasheet(
-    catalogue: Catalogue, name: str, faction: Faction | None, edition: int, path: Path
-) -> Datasheet:
+def find_datasheet(catalogue: Catalogue, name: str, faction: Faction | None, edition: int, path: Path) -> Datasheet:
     try:
         return catalogue.find_datasheet(name, faction, edition)
     except NotFound as error:
@@ -45,9 +35,7 @@ def sizes_in_words(sizes: list[int]) -> str:
 def _wargear_id(sheet: Datasheet, name: str, known: Mapping[str, str], path: Path) -> str:
     item = slug(name)
     # The package's ids may end in the unit's own.
-    found = next(
-        (each for each in (item, item.removesuffix(f"-{sheet.id.partition('/')[2]}")) if each in known), None
-    )
+    found = next((each for each in (item, item.removesuffix(f"-{sheet.id.partition('/')[2]}")) if each in known), None)
     if found is None:
         raise BadInput((*path, name), f"{sheet.name} has no “{name}”.{did_you_mean(name, known.values())}")
     return found
@@ -74,18 +62,14 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
         raise BadInput((*path, "size"), f"{sheet.name} has {sizes_in_words(sheet.sizes)} models, not {size}.")
     left = squad.models_left or size
     if left > size:
-        raise BadInput(
-            (*path, "models_left"), f"{sheet.name} began with {size} models, so {left} cannot be left."
-        )
+        raise BadInput((*path, "models_left"), f"{sheet.name} began with {size} models, so {left} cannot be left.")
     models = muster(sheet, size)[size - left :]
     wargear = None
     if squad.wargear is not None:
         counts = {}
         for name, count in squad.wargear.items():
             if count > MAX_COPIES * left:
-                raise BadInput(
-                    (*path, "wargear", name), f"“{name}” is limited to {MAX_COPIES} for each model."
-                )
+                raise BadInput((*path, "wargear", name), f"“{name}” is limited to {MAX_COPIES} for each model.")
             counts[_wargear_id(sheet, name, sheet.wargear_names, (*path, "wargear"))] = count
         wanted = {item: counts[item] for item in sheet.wargear_names if counts.get(item)}
         if wanted != tally(models):
@@ -120,19 +104,13 @@ def from_datasheets(
         if not joined.role and not any(model.character for model in joined.models):
             raise BadInput((*path, role, "unit"), f"{joined.name} cannot be attached to another unit.")
         models, fields[role] = living_models(joined, squad, (*path, role))
-        parts.append(
-            Part(role, joined, squad.size or joined.sizes[0], _profiles(joined, squad.profiles, path))
-        )
+        parts.append(Part(role, joined, squad.size or joined.sizes[0], _profiles(joined, squad.profiles, path)))
         stands += stands_of(parts[-1], models, squad.wounds_lost)
     return (tuple(parts), tuple(stands)), fields
 
 
-def _plain_sheet(
-    name: str, kinds: Iterable[ModelType], side: Side, weapons: tuple[Weapon, ...] = ()
-) -> Datasheet:
-    return Datasheet(
-        id="", name=name, models=tuple(kinds), compositions=(), keywords=side.keywords, weapons=weapons
-    )
+def _plain_sheet(name: str, kinds: Iterable[ModelType], side: Side, weapons: tuple[Weapon, ...] = ()) -> Datasheet:
+    return Datasheet(id="", name=name, models=tuple(kinds), compositions=(), keywords=side.keywords, weapons=weapons)
 
 
 def from_weapons(side: Attacker, melee: bool) -> Built:
@@ -159,9 +137,7 @@ def from_weapons(side: Attacker, melee: bool) -> Built:
         for number, weapon in enumerate(side.weapons, 1)
     )
     kind = ModelType("Model", toughness=0, save=7, wounds=1, leadership=side.leadership or 7)
-    part = Part(
-        "unit", _plain_sheet("Plain weapons", [kind], side, weapons), sum(w.count for w in side.weapons)
-    )
+    part = Part("unit", _plain_sheet("Plain weapons", [kind], side, weapons), sum(w.count for w in side.weapons))
     pairs = zip(weapons, side.weapons, strict=True)
     return (part,), tuple(Stand(part, kind, (weapon.id,), given.count) for weapon, given in pairs)
 

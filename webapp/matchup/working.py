@@ -31,15 +31,9 @@ def _span(odds: Odds) -> str:
 def _amount(amount: Amount) -> str:
     odds, dice = rolls.outcome(amount), amount.dice
     shift = odds[0][0] - dice.odds[0][0]
-    shifted = dice.bonus + shift >= 0 and [value - shift for value, _ in odds] == [
-        value for value, _ in dice.odds
-    ]
+    shifted = dice.bonus + shift >= 0 and [value - shift for value, _ in odds] == [value for value, _ in dice.odds]
     text = str(dice._replace(bonus=dice.bonus + shift)) if shifted else _span(odds)
-    return (
-        text
-        + {0: "", 1: ", re-rolling 1s", 6: ", re-rolling low"}[amount.reroll]
-        + _spares(len(amount.spares))
-    )
+    return text + {0: "", 1: ", re-rolling 1s", 6: ", re-rolling low"}[amount.reroll] + _spares(len(amount.spares))
 
 
 def _spares(count: int) -> str:
@@ -75,9 +69,7 @@ def _landing(strike: Strike | None) -> dict[str, str]:
         "damage": _each([_amount(harm.damage) for harm in strike.harms]),
     }
     if any(harm.feel_no_pain < NEVER for harm in strike.harms):
-        said["feel_no_pain"] = _each(
-            [f"{h.feel_no_pain}+" if h.feel_no_pain < NEVER else "none" for h in strike.harms]
-        )
+        said["feel_no_pain"] = _each([f"{h.feel_no_pain}+" if h.feel_no_pain < NEVER else "none" for h in strike.harms])
     return said
 
 
@@ -97,10 +89,7 @@ def _rolls(row: Row) -> dict[str, str]:
 
 def _abilities(row: Row) -> tuple[str, ...]:
     usable = row.line.resolvers[row.working.case].arming.abilities
-    said = {
-        name: f"Anti {value}+" if name == "anti" else str(Ability(name, value))
-        for name, value in usable.items()
-    }
+    said = {name: f"Anti {value}+" if name == "anti" else str(Ability(name, value)) for name, value in usable.items()}
     if "lethal-hits" in said and not row.line.styles[row.working.way].lethal:
         said["lethal-hits"] += " (declined)"
     return tuple(said.values())
@@ -109,14 +98,19 @@ def _abilities(row: Row) -> tuple[str, ...]:
 def working_of(result: Result) -> list[WeaponWorking]:
     branches: dict[object, list[Row]] = {}
     for row in result.rows:
-        branches.setdefault((row.line.name, row.line.resolvers[:1] and row.line.resolvers[0].arming.profile, row.working.volley.position % 1000), []).append(row)  # fmt: skip
+        branches.setdefault(
+            (
+                row.line.name,
+                row.line.resolvers[:1] and row.line.resolvers[0].arming.profile,
+                row.working.volley.position % 1000,
+            ),
+            [],
+        ).append(row)
     found = []
     for rows in branches.values():
         row = max(rows, key=lambda each: each.chance)
         means = Stages(*map(sum, zip(*(each.working.stages for each in rows), strict=True)))
-        count = sum(
-            each.working.volley.count for each in rows if each.line is row.line and each.chance == row.chance
-        )
+        count = sum(each.working.volley.count for each in rows if each.line is row.line and each.chance == row.chance)
         if not row.line.resolvers:
             found.append(WeaponWorking(row.line.name, 1, means, {}))
             continue

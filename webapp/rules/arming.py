@@ -22,9 +22,7 @@ def ability_names(abilities: Iterable[Ability]) -> set[str]:
     return names | SIDEARMS if names & SIDEARMS else names
 
 
-def usable_abilities(
-    printed: Iterable[Ability], bundle: Bundle, target: frozenset[str]
-) -> dict[str, Dice | None]:
+def usable_abilities(printed: Iterable[Ability], bundle: Bundle, target: frozenset[str]) -> dict[str, Dice | None]:
     """The best copy of each ability that works against this target (24.01, 24.02)."""
     gained = [live.change.ability for live in bundle if live.change.ability]
     best: dict[str, Dice | None] = {}
@@ -33,11 +31,7 @@ def usable_abilities(
         if not ability.works_against(target) or bundle.get("lose", name):
             continue
         held = best.get(name)
-        if (
-            held is None
-            or value is None
-            or (value.mean < held.mean if name == "anti" else value.mean > held.mean)
-        ):
+        if held is None or value is None or (value.mean < held.mean if name == "anti" else value.mean > held.mean):
             best[name] = value
     for name, value in best.items():
         if value and (more := sum(bundle.numbers("raise", name))):
@@ -60,9 +54,7 @@ class Arming:
             lives = self._narrowed(lives)
         self.lives = [self._counted(live, wargear) if live.change.per else live for live in lives]
         everyone = scene.defender.unit.living
-        self.unit_lives = [
-            live for live in self.lives if live.attackers or live.stands & everyone == everyone
-        ]
+        self.unit_lives = [live for live in self.lives if live.attackers or live.stands & everyone == everyone]
         """An attack targets a unit, so the defender's changes to it must cover every model."""
         self.bundle = Bundle(live for live in self.unit_lives if not live.pending)
         self.abilities = usable_abilities(profile.abilities, self.bundle, scene.defender.unit_keywords)

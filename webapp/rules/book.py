@@ -26,10 +26,10 @@ class Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
     kind: Kind
-    cp: int = Field(0, ge=0, le=9)
+    cp: int = Field(default=0, ge=0, le=9)
     phase: str = ""
     lasts: bool = False
-    who: str = Field("", alias="for")
+    who: str = Field(default="", alias="for")
     bearer: str = ""
     upgrade: bool = False
     also: list[str] = []

@@ -41,7 +41,9 @@ class Bundle:
 
     def ignores(self, stat: str) -> bool:
         """Harmful modifiers are the ones that a player would pick to ignore (02.02.02)."""
-        return ("ignore", stat) in self._lives or (("ignore", "all") in self._lives and stat not in ("toughness", "save"))  # fmt: skip
+        return ("ignore", stat) in self._lives or (
+            ("ignore", "all") in self._lives and stat not in ("toughness", "save")
+        )
 
     def total(self, stat: str, *others: int, ignoring: bool = False) -> int:
         """The sum of the additions to a roll or characteristic, and of `others`."""
@@ -55,9 +57,7 @@ class Bundle:
         lives = [live for live in self.get("set", stat) if live.attackers or not self.ignores(stat)]
         if not lives:
             return None
-        values = [
-            live.change.dice for live in [v for v in lives if not v.attackers] or lives if live.change.dice
-        ]
+        values = [live.change.dice for live in [v for v in lives if not v.attackers] or lives if live.change.dice]
         highest_is_best = stat not in ("skill", "save")
         for_attacker = all(live.attackers for live in lives) != (stat in ("toughness", "save"))
         return (max if highest_is_best == for_attacker else min)(values, key=lambda dice: dice.mean)
@@ -66,10 +66,7 @@ class Bundle:
         """`more` are further additions, such as Melta."""
         if stat not in self._stats and not more:
             return UNMODIFIED
-        added = [
-            *(live.change.dice or Dice.flat(live.change.number) for live in self.get("add", stat)),
-            *more,
-        ]
+        added = [*(live.change.dice or Dice.flat(live.change.number) for live in self.get("add", stat)), *more]
         harmed = not self.ignores(stat)
         times = over = 1
         for factor in self.numbers("multiply", stat):

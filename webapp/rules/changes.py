@@ -21,7 +21,8 @@ _ATTACK_STATS = ("skill", "attacks", "strength", "ap", "damage")
 _MODEL_STATS = ("toughness", "wounds", "save")
 _STAT = "|".join((*_ATTACK_STATS, *_MODEL_STATS, "leadership"))
 _LABELS = {"skill": "BS/WS", "ap": "AP"}
-_ROLLS = {"hit": "hit roll", "wound": "wound roll", "save": "save", "damage": "Damage roll", "attacks": "Attacks roll"}  # fmt: skip
+_ROLLS = {"hit": "hit roll", "wound": "wound roll", "save": "save", "damage": "Damage roll", "attacks": "Attacks roll"}
+_MODIFIED = {"hit": "hit roll", "wound": "wound roll", "all": "roll and weapon"}
 _ROLL = "|".join(_ROLLS)
 _BAND = rf"{_DICE}(?: mortal wounds?)? per (\d(?:\+|-\d)?)"
 
@@ -64,10 +65,16 @@ def _add(sign: str, amount: str, enemy: str | None, stat: str, per: str | None, 
         raise ValueError("write “incoming” before the colon to change the enemy’s attacks")
     words = f"{sign}{dice} {'to the enemy’s ' if enemy else ''}{_label(stat)}"
     return Change(
-        "add", stat, 0 if dice.number else int(sign + amount), _role(stat), dice if dice.number else None,
-        per=_count(per), limit=int(most) if most else None, on_enemy=bool(enemy),
+        "add",
+        stat,
+        0 if dice.number else int(sign + amount),
+        _role(stat),
+        dice if dice.number else None,
+        per=_count(per),
+        limit=int(most) if most else None,
+        on_enemy=bool(enemy),
         words=words + (f" per {per}" if per else "") + (f" (at most {most})" if most else ""),
-    )  # fmt: skip
+    )
 
 
 def _set(enemy: str | None, stat: str, minus: str, amount: str) -> Change:
@@ -97,9 +104,7 @@ def _pool(text: str) -> Change:
     for part in found[1].split(" and "):
         band = re.fullmatch(_BAND, part)
         if not band or _number(band[1]).most > MAX_POOL_WOUNDS:
-            raise ValueError(
-                f"write “{part}” as in “D3 per 4-5”, with at most {MAX_POOL_WOUNDS} wounds a die"
-            )
+            raise ValueError(f"write “{part}” as in “D3 per 4-5”, with at most {MAX_POOL_WOUNDS} wounds a die")
         low = int(band[2][0])
         bands.append(Band(low, 6 if "+" in band[2] else int(band[2][-1]), _number(band[1])))
     faces = [face for band in bands for face in range(band.low, band.high + 1)]
@@ -107,19 +112,24 @@ def _pool(text: str) -> Change:
         raise ValueError("a pool’s faces must lie within 1 to 6 and not overlap")
     by_toughness = found[2] == "toughness"
     return Change(
-        "mortals", number=1 if by_toughness else int(found[2]), bands=tuple(bands),
+        "mortals",
+        number=1 if by_toughness else int(found[2]),
+        bands=tuple(bands),
         per=Count("toughness") if by_toughness else _count(found[3]),
-        most_dice=int(found[4]) if found[4] else None, limit=int(found[5]) if found[5] else None,
+        most_dice=int(found[4]) if found[4] else None,
+        limit=int(found[5]) if found[5] else None,
         words=text.replace("toughness dice", "as many dice as its Toughness"),
-    )  # fmt: skip
+    )
 
 
 def _mortals(amount: str, instead: str | None) -> Change:
     dice = None if amount == "damage" else _number(amount)
-    words = "mortal wounds equal to the Damage" if dice is None else f"{dice} mortal wound{'' if amount == '1' else 's'}"  # fmt: skip
+    words = (
+        "mortal wounds equal to the Damage" if dice is None else f"{dice} mortal wound{'' if amount == '1' else 's'}"
+    )
     return Change(
         "mortals", "instead" if instead else "", dice=dice, words=words + (", and the attack ends" if instead else "")
-    )  # fmt: skip
+    )
 
 
 WEAPON_LINE = re.compile(
@@ -157,24 +167,84 @@ def _exchange(example: str, pattern: str, verb: str, stat: str = "") -> Form:
 
 
 FORMS = (
-    Form("+1 to hit", r"([+-][1-6]) to (hit|wound)", lambda n, roll: Change("add", roll, int(n), words=f"{n} to {roll}")),
-    Form("+1 to save", r"([+-][1-6]) to save", lambda n: Change("add", "save-roll", int(n), "defence", words=f"{n} to saving throws")),
-    Form("+1 to armour save", r"([+-][1-6]) to armour save", lambda n: Change("add", "armour-roll", int(n), "defence", words=f"{n} to armour saving throws")),
-    Form("+1 save (3+ at best)", r"\+(\d) save \(([2-6])\+ at best\)", lambda n, best: Change("add", "save", int(n), "defence", limit=int(best), words=f"+{n} Save ({best}+ at best)")),
+    Form(
+        "+1 to hit", r"([+-][1-6]) to (hit|wound)", lambda n, roll: Change("add", roll, int(n), words=f"{n} to {roll}")
+    ),
+    Form(
+        "+1 to save",
+        r"([+-][1-6]) to save",
+        lambda n: Change("add", "save-roll", int(n), "defence", words=f"{n} to saving throws"),
+    ),
+    Form(
+        "+1 to armour save",
+        r"([+-][1-6]) to armour save",
+        lambda n: Change("add", "armour-roll", int(n), "defence", words=f"{n} to armour saving throws"),
+    ),
+    Form(
+        "+1 save (3+ at best)",
+        r"\+(\d) save \(([2-6])\+ at best\)",
+        lambda n, best: Change("add", "save", int(n), "defence", limit=int(best), words=f"+{n} Save ({best}+ at best)"),
+    ),
     Form("+1 strength", rf"([+-]){_DICE} (enemy )?({_STAT}){_PER}{_MOST}", _add),
     Form("attacks = 6", rf"(enemy )?({_STAT}) = (-?){_DICE}\+?", _set),
-    Form("halve damage", "halve (attacks|strength|damage)", lambda stat: Change("divide", stat, 2, words=f"{_label(stat)} is halved")),
-    Form("double attacks", "(double|triple) (attacks|strength|damage)", lambda how, stat: Change("multiply", stat, 2 + (how == "triple"), words=f"{_label(stat)} is {how}d")),
-    Form("re-roll hits", "re-roll (hit|wound|save)s", lambda roll: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s", 6)),
-    Form("re-roll damage", "re-roll (damage|attacks)", lambda roll: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s", 6)),
-    Form("re-roll hit 1s", f"re-roll ({_ROLL}) 1s", lambda roll: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s of 1", 1)),
-    Form("re-roll hit 1-2", "re-roll (hit|wound|save) 1-([2-5])", lambda roll, n: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s of 1-{n}", int(n))),
-    Form("re-roll one hit", f"re-roll one ({_ROLL})", lambda roll: _reroll("reroll-one", roll, f"re-roll one {_ROLLS[roll]}")),
-    Form("re-roll one damage die", "re-roll one (damage|attacks) die", lambda roll: _reroll("reroll-die", roll, f"re-roll one die of one {_ROLLS[roll]}")),
-    Form("no hit re-rolls", "no (hit|wound|damage) re-rolls", lambda roll: Change("no-reroll", roll, words=f"{_ROLLS[roll]}s cannot be re-rolled")),
-    Form("one hit is 6", f"one ({_ROLL}) is ([1-6])", lambda roll, n: _reroll("preset", roll, f"one {_ROLLS[roll]} is a {n} without rolling", int(n))),
-    Form("one failed hit becomes 6", "one failed (hit|wound|save) becomes ([1-6])", lambda roll, n: _reroll("mend", roll, f"one failed {_ROLLS[roll]} becomes a {n}", int(n))),
-    Form("one low damage becomes 6", "one low damage becomes ([1-6])", lambda n: _reroll("mend", "damage", f"one low Damage roll becomes a {n}", int(n))),
+    Form(
+        "halve damage",
+        "halve (attacks|strength|damage)",
+        lambda stat: Change("divide", stat, 2, words=f"{_label(stat)} is halved"),
+    ),
+    Form(
+        "double attacks",
+        "(double|triple) (attacks|strength|damage)",
+        lambda how, stat: Change("multiply", stat, 2 + (how == "triple"), words=f"{_label(stat)} is {how}d"),
+    ),
+    Form(
+        "re-roll hits", "re-roll (hit|wound|save)s", lambda roll: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s", 6)
+    ),
+    Form(
+        "re-roll damage",
+        "re-roll (damage|attacks)",
+        lambda roll: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s", 6),
+    ),
+    Form(
+        "re-roll hit 1s",
+        f"re-roll ({_ROLL}) 1s",
+        lambda roll: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s of 1", 1),
+    ),
+    Form(
+        "re-roll hit 1-2",
+        "re-roll (hit|wound|save) 1-([2-5])",
+        lambda roll, n: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s of 1-{n}", int(n)),
+    ),
+    Form(
+        "re-roll one hit",
+        f"re-roll one ({_ROLL})",
+        lambda roll: _reroll("reroll-one", roll, f"re-roll one {_ROLLS[roll]}"),
+    ),
+    Form(
+        "re-roll one damage die",
+        "re-roll one (damage|attacks) die",
+        lambda roll: _reroll("reroll-die", roll, f"re-roll one die of one {_ROLLS[roll]}"),
+    ),
+    Form(
+        "no hit re-rolls",
+        "no (hit|wound|damage) re-rolls",
+        lambda roll: Change("no-reroll", roll, words=f"{_ROLLS[roll]}s cannot be re-rolled"),
+    ),
+    Form(
+        "one hit is 6",
+        f"one ({_ROLL}) is ([1-6])",
+        lambda roll, n: _reroll("preset", roll, f"one {_ROLLS[roll]} is a {n} without rolling", int(n)),
+    ),
+    Form(
+        "one failed hit becomes 6",
+        "one failed (hit|wound|save) becomes ([1-6])",
+        lambda roll, n: _reroll("mend", roll, f"one failed {_ROLLS[roll]} becomes a {n}", int(n)),
+    ),
+    Form(
+        "one low damage becomes 6",
+        "one low damage becomes ([1-6])",
+        lambda n: _reroll("mend", "damage", f"one low Damage roll becomes a {n}", int(n)),
+    ),
     _say("hits are critical on 5+", "critical", "hit"),
     _say("wounds are critical on 5+", "critical", "wound"),
     _say("successful hits are critical on 5+", "critical-if-successful", "hit"),
@@ -183,17 +253,33 @@ FORMS = (
     _say("always wounds", "automatic", "wound", words="wounds automatically"),
     _say("hits on 2+", "succeeds", "hit", words="an unmodified {}+ always hits"),
     _say("wounds on 2+", "succeeds", "wound", words="an unmodified {}+ always wounds"),
-    Form("hit rolls of 1-3 fail", "(hit|wound) rolls of 1-([2-5]) fail", lambda roll, n: Change("fails", roll, int(n), words=f"unmodified {roll} rolls of 1-{n} fail")),
+    Form(
+        "hit rolls of 1-3 fail",
+        "(hit|wound) rolls of 1-([2-5]) fail",
+        lambda roll, n: Change("fails", roll, int(n), words=f"unmodified {roll} rolls of 1-{n} fail"),
+    ),
     _say("overwatch hits on 5+", "overwatch", "hit", words="Overwatch hits on {}+"),
-    Form("ignore hit modifiers", f"ignore (hit|wound|all|{'|'.join(_ATTACK_STATS)}) modifiers", lambda stat: Change("ignore", stat, words=f"ignores harmful {'' if stat == 'all' else (_ROLLS[stat] if stat in ('hit', 'wound') else _label(stat)) + ' '}modifiers")),
-    Form("ignore toughness modifiers", "ignore (toughness|save) modifiers", lambda stat: Change("ignore", stat, role="defence", words=f"ignores harmful {_label(stat)} modifiers")),
+    Form(
+        "ignore hit modifiers",
+        f"ignore (hit|wound|all|{'|'.join(_ATTACK_STATS)}) modifiers",
+        lambda stat: Change("ignore", stat, words=f"ignores harmful {_MODIFIED.get(stat) or _label(stat)} modifiers"),
+    ),
+    Form(
+        "ignore toughness modifiers",
+        "ignore (toughness|save) modifiers",
+        lambda stat: Change("ignore", stat, role="defence", words=f"ignores harmful {_label(stat)} modifiers"),
+    ),
     _say("no engaged penalty", "no-penalty", "engaged", words="no penalty to hit for being engaged"),
     _say("no indirect penalty", "no-penalty", "indirect", words="no penalty to hit for indirect fire"),
     _say("ignores invuln", "ignores-invuln", words="allows no invulnerable save"),
     _say("ignores feel no pain", "ignores-feel-no-pain", words="allows no Feel No Pain"),
     _say("blast counts at most 4 models", "blast-models", words="Blast counts {} models at most"),
     Form("lose heavy", "lose (.+)", lambda name: Change("lose", slug(name), words=f"loses {name.title()}")),
-    Form("+1 rapid fire", r"\+(\d) (rapid fire|sustained hits|melta|blast|cleave)", lambda n, name: Change("raise", slug(name), int(n), words=f"+{n} to {name.title()}")),
+    Form(
+        "+1 rapid fire",
+        r"\+(\d) (rapid fire|sustained hits|melta|blast|cleave)",
+        lambda n, name: Change("raise", slug(name), int(n), words=f"+{n} to {name.title()}"),
+    ),
     Form("extra weapon Spike (ranged A3 3+ S5 AP-1 D2 Blast; Assault)", "extra weapon (.+)", _extra_weapon),
     _say("cannot attack", "cannot-attack", words="makes no attacks"),
     Form("D3 mortal wounds", rf"(damage|{_DICE[1:-1]}) mortal wounds?( instead)?", _mortals),
@@ -202,13 +288,43 @@ FORMS = (
     _say("invuln 4+", "invuln", role="defence", words="{}+ invulnerable save"),
     _say("cover", "cover", role="defence", words="has cover"),
     _say("stealth", "stealth", role="defence", words="Stealth"),
-    _say("first failed save does 0 damage", "blank-failed", role="defence", words="the first failed save takes 0 Damage"),
+    _say(
+        "first failed save does 0 damage", "blank-failed", role="defence", words="the first failed save takes 0 Damage"
+    ),
     _say("one attack does 0 damage", "blank-allocated", role="defence", words="one attack’s Damage becomes 0"),
-    Form("gain Psyker", f"(enemy )?gains? ({NAME})", lambda enemy, name: Change("keyword", slug(name), role="unit", on_enemy=bool(enemy), words=f"{'the enemy ' if enemy else ''}gains {name}")),
-    Form("counts as stationary", f"(enemy )?counts as ({'|'.join(STATES)})", lambda enemy, state: Change("state", state, role="unit", on_enemy=bool(enemy), words=f"{'the enemy ' if enemy else ''}counts as: {STATES[state]}")),
-    Form("counts as half-range", "counts as half-range", lambda: Change("half-range", words="counts as within half range")),
+    Form(
+        "gain Psyker",
+        f"(enemy )?gains? ({NAME})",
+        lambda enemy, name: Change(
+            "keyword",
+            slug(name),
+            role="unit",
+            on_enemy=bool(enemy),
+            words=f"{'the enemy ' if enemy else ''}gains {name}",
+        ),
+    ),
+    Form(
+        "counts as stationary",
+        f"(enemy )?counts as ({'|'.join(STATES)})",
+        lambda enemy, state: Change(
+            "state",
+            state,
+            role="unit",
+            on_enemy=bool(enemy),
+            words=f"{'the enemy ' if enemy else ''}counts as: {STATES[state]}",
+        ),
+    ),
+    Form(
+        "counts as half-range",
+        "counts as half-range",
+        lambda: Change("half-range", words="counts as within half range"),
+    ),
     _say("battle-shock on 3 dice", "battle-shock-dice", role="unit", words="takes Battle-shock tests on {}D6"),
-    Form("fire overwatch", "fire overwatch", lambda: Change("state", "overwatch", role="unit", words="shoots in the opponent’s turn, hitting only on 6s")),
+    Form(
+        "fire overwatch",
+        "fire overwatch",
+        lambda: Change("state", "overwatch", role="unit", words="shoots in the opponent’s turn, hitting only on 6s"),
+    ),
     _exchange("+1 to charge", r"([+-]\d) to charge", "add", "charge"),
     _exchange("-2 to enemy charge", r"([+-]\d) to enemy charge", "add", "enemy-charge"),
     _exchange("re-roll charges", "re-roll charges", "reroll", "charge"),
@@ -225,9 +341,15 @@ FORMS = (
     _exchange("re-roll battle-shock", "re-roll battle-shock", "reroll", "battle-shock"),
     _exchange("passes battle-shock", "passes battle-shock", "passes-battle-shock"),
     _exchange("enemy tests battle-shock", r"enemy tests battle-shock(?: at ([+-]\d))?", "forces-battle-shock"),
-)  # fmt: skip
+)
 
-EXAMPLES = (*(form.example for form in FORMS), "lethal hits", "sustained hits 1", "anti-vehicle 4+", "devastating wounds")  # fmt: skip
+EXAMPLES = (
+    *(form.example for form in FORMS),
+    "lethal hits",
+    "sustained hits 1",
+    "anti-vehicle 4+",
+    "devastating wounds",
+)
 
 
 def parse_change(text: str) -> Change | None:

@@ -110,31 +110,29 @@ class Army:
         """Why the unit cannot have the rule now, or nothing."""
         rule, entry = holding.rule, holding.rule.entry
         faction = self.codex.faction
-        foreign = rule.faction != CORE and not holding.part and (not faction or rule.faction not in (faction.id, faction.family))  # fmt: skip
+        foreign = (
+            rule.faction != CORE
+            and not holding.part
+            and (not faction or rule.faction not in (faction.id, faction.family))
+        )
         if foreign and not (rule.who and side.fits(rule.who)):
             return "It is another faction’s rule."
         if not holding.part and not entry.support:
             if entry.kind == "enhancement":
                 return f"It needs a bearer: {_in_words(entry.bearer) or 'a Character'}."
             if rule.datasheets and self.unit.parts[0].sheet.id:
-                return f"It belongs to {rule.group}" + (
-                    " models that carry it." if entry.kind == "wargear" else "."
-                )
+                return f"It belongs to {rule.group}" + (" models that carry it." if entry.kind == "wargear" else ".")
         if not side.fits(rule.who) and not (holding.part and _has_own_lines(rule)):
             return f"It is only for {_in_words(entry.who)}."
         phases = rule.phases
         if entry.lasts or "any" in phases:
             return ""
-        if phases == {"charge"} and not (
-            setting.melee or overwatch or any(e.defending for e in rule.all_effects)
-        ):
+        if phases == {"charge"} and not (setting.melee or overwatch or any(e.defending for e in rule.all_effects)):
             return "It is used in the Charge phase, after shooting."
         if phases & {"shooting", "fight"} and not phases & {"command", "movement"}:
             now = {"fight", "charge"} if setting.melee else {"charge"} if overwatch else {"shooting"}
             if not phases & now:
-                return (
-                    f"It holds only in the {' or '.join(sorted(phases)).title().replace('Or', 'or')} phase."
-                )
+                return f"It holds only in the {' or '.join(sorted(phases)).title().replace('Or', 'or')} phase."
         return ""
 
     def _active(self, holding: Holding, option: str, side: Standing) -> Active:
@@ -157,21 +155,15 @@ class Army:
             return active._replace(source=characters & -characters) if single else active
         if rule.entry.kind == "wargear":
             copies = tuple(filter(None, (self._carriers(holding, count) for count in range(2, 5))))
-            return active._replace(
-                source=self._carriers(holding, 1), datasheet=self.unit.of(part), copies=copies
-            )
+            return active._replace(source=self._carriers(holding, 1), datasheet=self.unit.of(part), copies=copies)
         lasting = rule.entry.kind != "enhancement" and not any(effect.picks_source for effect in effects)
         source = self.unit.of(part) if lasting else self.unit.head(part)
         return active._replace(source=source, datasheet=self.unit.of(part))
 
-    def select(
-        self, picks: Sequence[Pick], off: frozenset[str], states: frozenset[str], setting: Setting
-    ) -> Selection:
+    def select(self, picks: Sequence[Pick], off: frozenset[str], states: frozenset[str], setting: Setting) -> Selection:
         standing = [h for h in self.holdings if not is_switch(h.rule)]
         changes = (change for pick in picks for effect in pick.rule.effects for change in effect.changes)
-        overwatch = "overwatch" in setting.circumstances or any(
-            c[:2] == ("state", "overwatch") for c in changes
-        )
+        overwatch = "overwatch" in setting.circumstances or any(c[:2] == ("state", "overwatch") for c in changes)
         side = Standing.of(self.unit, states)
         for _ in range(3):
             selection = Selection(side, overwatch)
@@ -197,9 +189,7 @@ class Army:
             # Who may use a rule is judged after other rules have given their keywords.
             if not any(c.verb == "keyword" for a in selection.actives for e in a.effects for c in e.settles):
                 break
-            grown = Scene(
-                setting, Force(self.unit, tuple(selection.actives), states), Force(self.unit)
-            ).attacker
+            grown = Scene(setting, Force(self.unit, tuple(selection.actives), states), Force(self.unit)).attacker
             if grown.keywords == side.keywords:
                 break
             side = grown
@@ -208,9 +198,7 @@ class Army:
 
 def _has_own_lines(rule: Rule) -> bool:
     """Whether a support rule does something for its owner as well."""
-    return rule.entry.support and any(
-        effect.fact_names & {"own-unit", "source"} for effect in rule.all_effects
-    )
+    return rule.entry.support and any(effect.fact_names & {"own-unit", "source"} for effect in rule.all_effects)
 
 
 def _in_words(who: str) -> str:

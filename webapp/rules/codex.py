@@ -53,9 +53,7 @@ class Pick(NamedTuple):
 
 
 class Codex:
-    def __init__(
-        self, faction: Faction | None, rules: Iterable[Rule], detachments: Iterable[Detachment]
-    ) -> None:
+    def __init__(self, faction: Faction | None, rules: Iterable[Rule], detachments: Iterable[Detachment]) -> None:
         self.faction = faction
         self.rules = tuple(rules)
         self.detachments = {detachment.id: detachment for detachment in detachments}
@@ -80,18 +78,10 @@ class Codex:
         found: dict[str, list[Pick]] = defaultdict(list)
         for rule in self.rules:
             groups = rule.datasheets or {rule.group_slug}
-            for name in (
-                rule.slug,
-                f"{rule.slug}-{rule.group_slug}",
-                *(f"{group}/{rule.slug}" for group in groups),
-            ):
+            for name in (rule.slug, f"{rule.slug}-{rule.group_slug}", *(f"{group}/{rule.slug}" for group in groups)):
                 found[name].append(Pick(rule))
             for option in rule.entry.options:
-                heads = (
-                    "",
-                    f"{rule.slug}/",
-                    *(f"{g}/{middle}" for g in groups for middle in ("", f"{rule.slug}/")),
-                )
+                heads = ("", f"{rule.slug}/", *(f"{g}/{middle}" for g in groups for middle in ("", f"{rule.slug}/")))
                 for head in heads:
                     found[head + rule_slug(option)].append(Pick(rule, option))
         return dict(found)
@@ -99,9 +89,7 @@ class Codex:
     def named(self, name: str) -> list[Pick]:
         """Everything that a name, an id or a form such as `Detachment/Name` may mean."""
         path = "/".join(map(rule_slug, name.split("/")))
-        return (
-            self._by_name.get(path) or self._by_name.get(rule_slug(name)) or self._by_name.get(slug(name), [])
-        )
+        return self._by_name.get(path) or self._by_name.get(rule_slug(name)) or self._by_name.get(slug(name), [])
 
     def names(self) -> list[str]:
         return [name for rule in self.rules for name in (rule.name, *rule.entry.options)]

@@ -114,7 +114,11 @@ FORMS = (
     ),
     _fixed("own unit", About.MATCHUP, "for the rule’s own unit"),
     Form("on roll 4+", f"on roll {_NUMBERS}", lambda n: _ranged(About.MATCHUP, "roll", f"on a D6 roll of {n}", n)),
-    Form("this model", "(this model|bearer)", lambda who: Fact(About.MODEL, "source", f"for {who.replace('be', 'the be')}")),
+    Form(
+        "this model",
+        "(this model|bearer)",
+        lambda who: Fact(About.MODEL, "source", f"for {who.replace('be', 'the be')}"),
+    ),
     _fixed("own models", About.MODEL, "for this datasheet’s models"),
     _fixed("bodyguard", About.MODEL, "for bodyguard models"),
     Form(
@@ -126,7 +130,11 @@ FORMS = (
         "carrying 2 Macro-scalpel",
         f"carrying (?:(\\d) )?({NAME})",
         lambda n, names: Fact(
-            About.MODEL, "carrying", f"for models with {n + ' ' if n else ''}{_either(names)}", _names(names), low=int(n or 1)
+            About.MODEL,
+            "carrying",
+            f"for models with {n + ' ' if n else ''}{_either(names)}",
+            _names(names),
+            low=int(n or 1),
         ),
     ),
     Form(
@@ -153,7 +161,9 @@ FORMS = (
     Form(
         "damage 1",
         f"(strength|damage|ap) {_NUMBERS}",
-        lambda stat, n: _ranged(About.ATTACK, stat, f"for attacks with {'AP' if stat == 'ap' else stat.capitalize()} {n}", n),
+        lambda stat, n: _ranged(
+            About.ATTACK, stat, f"for attacks with {'AP' if stat == 'ap' else stat.capitalize()} {n}", n
+        ),
     ),
     _fixed("mortal", About.ATTACK, "against mortal wounds"),
     _fixed("on critical hit", About.ATTACK, "on a critical hit"),
@@ -162,16 +172,16 @@ FORMS = (
     _fixed("on wound", About.MOMENT, "on each wound"),
     _fixed("after attacking", About.MOMENT, "after the attacks"),
     _fixed("after hitting", About.MOMENT, "after the attacks, if any hit"),
-)  # fmt: skip
+)
 
-_CIRCUMSTANCE_WORDS = {
+_CIRCUMSTANCE_WORDS: dict[str, str] = {
     "half-range": "within half range",
     "closest": "against the closest eligible target",
     "overwatch": "in Overwatch",
     "indirect": "against an unseen target",
     "target-engaged": "against a target engaged with another unit",
 }
-_SIGNS = {">": "above", ">=": "at least", "<": "below", "<=": "at most", "=": "equal to"}
+_SIGNS: dict[str, str] = {">": "above", ">=": "at least", "<": "below", "<=": "at most", "=": "equal to"}
 
 EXAMPLES = (
     "incoming",

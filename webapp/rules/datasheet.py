@@ -143,9 +143,7 @@ class Datasheet:
 
     @cached_property
     def sizes(self) -> list[int]:
-        spans = [
-            [sum(counts) for counts in zip(*composition, strict=True)] for composition in self.compositions
-        ]
+        spans = [[sum(counts) for counts in zip(*composition, strict=True)] for composition in self.compositions]
         return sorted({size for fewest, most in spans for size in range(max(1, fewest), most + 1)})
 
     @cached_property
@@ -156,9 +154,7 @@ class Datasheet:
         if any(model.character for model in self.models):
             shared -= personal
         return {
-            model: frozenset(
-                {*shared, *map(slug, model.keywords), *(["character"] if model.character else [])}
-            )
+            model: frozenset({*shared, *map(slug, model.keywords), *(["character"] if model.character else [])})
             for model in self.models
         }
 
@@ -170,9 +166,7 @@ class Datasheet:
 
     @cached_property
     def weapon_abilities(self) -> frozenset[Ability]:
-        return frozenset(
-            a for weapon in self.weapons for profile in weapon.profiles for a in profile.abilities
-        )
+        return frozenset(a for weapon in self.weapons for profile in weapon.profiles for a in profile.abilities)
 
     @cached_property
     def keywords_asked(self) -> frozenset[str]:

@@ -16,9 +16,7 @@ Case = tuple[int, frozenset[str]]
 
 class TooManyWounds(ValueError):
     def __init__(self, attackers: bool, role: str, name: str, wounds: int) -> None:
-        super().__init__(
-            f"{name} has {wounds} wound{'s' * (wounds > 1)}, so it can have lost {wounds - 1} at most."
-        )
+        super().__init__(f"{name} has {wounds} wound{'s' * (wounds > 1)}, so it can have lost {wounds - 1} at most.")
         self.attackers, self.role = attackers, role
 
 
@@ -39,10 +37,12 @@ class Defence:
         """The stand behind each of the target's groups."""
         self.target = Target(
             tuple(
-                Group(stands[at].models, self.wounds[at] - stands[at].lost, stands[at].kind.character, stands[at].lost > 0)
+                Group(
+                    stands[at].models, self.wounds[at] - stands[at].lost, stands[at].kind.character, stands[at].lost > 0
+                )
                 for at in self.groups
             )
-        )  # fmt: skip
+        )
         if len(self.target.characters) > MAX_CHARACTERS:
             raise TooCostly(f"the defender has over {MAX_CHARACTERS} characters")
 
@@ -50,18 +50,15 @@ class Defence:
         """Damaged models first and characters last. In 11th, models with equal W, Sv and InSv stay together (05.03)."""
         stands = self.force.unit.stands
         places = [place for place, stand in enumerate(stands) if stand.models]
-        others = sorted(
-            (at for at in places if not stands[at].kind.character), key=lambda at: not stands[at].lost
-        )
+        others = sorted((at for at in places if not stands[at].kind.character), key=lambda at: not stands[at].lost)
         if scene.setting.edition.batches and len(others) > 2:
-            saves = [v.stands for v in scene.lives() if not v.attackers and (v.change.verb == "invuln" or v.change.stat == "save")]  # fmt: skip
+            saves = [
+                v.stands
+                for v in scene.lives()
+                if not v.attackers and (v.change.verb == "invuln" or v.change.stat == "save")
+            ]
             kinds = {
-                at: (
-                    self.wounds[at],
-                    stands[at].kind.save,
-                    stands[at].kind.invuln,
-                    [s >> at & 1 for s in saves],
-                )
+                at: (self.wounds[at], stands[at].kind.save, stands[at].kind.invuln, [s >> at & 1 for s in saves])
                 for at in others
             }
             listed = [kinds[at] for at in others]

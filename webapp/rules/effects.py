@@ -120,7 +120,5 @@ class Effect:
         return self._of(lambda change: self.incoming if change.role == "attack" else not change.on_enemy)
 
     def _of(self, wanted: Callable[[Change], bool]) -> tuple[Change, ...]:
-        others = (
-            change for change in self.changes if change not in self.settles and change.role != "exchange"
-        )
+        others = (change for change in self.changes if change not in self.settles and change.role != "exchange")
         return tuple(filter(wanted, others))

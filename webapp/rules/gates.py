@@ -35,10 +35,7 @@ def branches(scene: Scene) -> list[tuple[float, Verdicts]]:
     if prod(map(len, ways)) > MAX_BRANCHES:
         raise TooCostly(f"the rolls and tests inside its rules can fall in over {MAX_BRANCHES} ways")
     return [
-        (
-            prod(chance for _, chance in fallen),
-            dict(zip(gates, (verdict for verdict, _ in fallen), strict=True)),
-        )
+        (prod(chance for _, chance in fallen), dict(zip(gates, (verdict for verdict, _ in fallen), strict=True)))
         for fallen in product(*ways)
     ]
 

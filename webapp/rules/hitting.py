@@ -59,9 +59,7 @@ def _heavy(arming: Arming) -> bool:
         return False
     if not scene.setting.edition.heavy_allows_short_move:
         return stationary
-    return (stationary or "steady" in scene.circumstances) and scene.attacker.states.isdisjoint(
-        ("engaged", "arrived")
-    )
+    return (stationary or "steady" in scene.circumstances) and scene.attacker.states.isdisjoint(("engaged", "arrived"))
 
 
 def _ignoring(arming: Arming) -> bool:
@@ -104,8 +102,6 @@ def hit_roll(arming: Arming, bundle: Bundle, fishing: bool) -> Roll:
     else:
         needed = bundle.lowest("succeeds", "hit", needed)
         needs, critical = thresholds(needed, bundle.lowest("critical", "hit", NEVER), if_successful, floor)
-    may_reroll = (edition.rerolls_blind_shots or not (snap or arming.indirect)) and not bundle.get(
-        "no-reroll", "hit"
-    )
+    may_reroll = (edition.rerolls_blind_shots or not (snap or arming.indirect)) and not bundle.get("no-reroll", "hit")
     rerolled = bundle.rerolled("hit", needs, critical, fishing) if may_reroll else frozenset()
     return Roll(needs, critical, rerolled, bundle.spares("hit", may_reroll))

@@ -20,9 +20,7 @@ def _default_wargear(kind: ModelType) -> tuple[str, ...]:
 
 def muster(sheet: Datasheet, size: int) -> list[Model]:
     """The unit at that size with its default wargear, first casualty first. `size` must be one of its sizes."""
-    spans = next(
-        c for c in sheet.compositions if sum(low for low, _ in c) <= size <= sum(high for _, high in c)
-    )
+    spans = next(c for c in sheet.compositions if sum(low for low, _ in c) <= size <= sum(high for _, high in c))
     counts = [low for low, _ in spans]
     for row in sorted(range(len(spans)), key=lambda row: -spans[row][1]):
         counts[row] += min(size - sum(counts), spans[row][1] - counts[row])
@@ -32,9 +30,7 @@ def muster(sheet: Datasheet, size: int) -> list[Model]:
 
 def in_dying_order(models: list[Model]) -> list[Model]:
     """Models with default wargear, then those with other wargear, then the champion, then characters."""
-    return sorted(
-        models, key=lambda m: (m.kind.character, m.kind.champion, m.wargear != _default_wargear(m.kind))
-    )
+    return sorted(models, key=lambda m: (m.kind.character, m.kind.champion, m.wargear != _default_wargear(m.kind)))
 
 
 def tally(models: list[Model]) -> Counter[str]:
@@ -56,19 +52,13 @@ def equip(sheet: Datasheet, models: list[Model], wanted: Mapping[str, int]) -> l
 
     for item in surplus.elements():
         holders = [place for place in range(len(held)) if item in held[place]]
-        place = max(
-            holders, key=lambda p: (held[p].count(item), p in changed, not models[p].kind.champion, p)
-        )
+        place = max(holders, key=lambda p: (held[p].count(item), p in changed, not models[p].kind.champion, p))
         held[place].remove(item)
         changed.add(place)
     for item in missing.elements():
-        place = min(
-            range(len(held)), key=lambda p: (held[p].count(item), load(p, item), p not in changed, -p)
-        )
+        place = min(range(len(held)), key=lambda p: (held[p].count(item), load(p, item), p not in changed, -p))
         held[place].append(item)
-    return in_dying_order(
-        [Model(model.kind, tuple(sorted(items))) for model, items in zip(models, held, strict=True)]
-    )
+    return in_dying_order([Model(model.kind, tuple(sorted(items))) for model, items in zip(models, held, strict=True)])
 
 
 def _take_option(
@@ -83,9 +73,7 @@ def _take_option(
     replaced = Counter(map(slug, option.replaces))
     gained, lost = choice - replaced, replaced - choice
     named = [place for place, model in enumerate(models) if model.kind.name == option.model]
-    for place in sorted(
-        named or range(len(models)), key=lambda p: (p in changed, models[p].kind.champion, -p)
-    ):
+    for place in sorted(named or range(len(models)), key=lambda p: (p in changed, models[p].kind.champion, -p)):
         if not gained or gained - missing or lost - surplus:
             return
         if replaced - Counter(held[place]) or (not replaced and gained.keys() & set(held[place])):
@@ -101,7 +89,5 @@ def _sort(sheet: Datasheet, item: str) -> str:
     if weapon is None:
         return "gear"
     first = weapon.profiles[0]
-    sidearm = any(
-        ability.name in ("pistol", "close-quarters", "extra-attacks") for ability in first.abilities
-    )
+    sidearm = any(ability.name in ("pistol", "close-quarters", "extra-attacks") for ability in first.abilities)
     return ("melee" if first.melee else "ranged") + (" sidearm" if sidearm else "")

@@ -111,7 +111,9 @@ def parse_who(text: str) -> tuple[Condition, ...]:
 def describe(effect: Effect) -> str:
     when = [" or ".join(fact.words for fact in condition) for condition in effect.conditions]
     if effect.incoming:
-        when = [words.replace("when shooting", "ranged").replace("against the closest", "as the closest") for words in when]  # fmt: skip
+        when = [
+            words.replace("when shooting", "ranged").replace("against the closest", "as the closest") for words in when
+        ]
         when.insert(0, "attacks allocated to it" if effect.allocated else "attacks against it")
     what = ", ".join(change.words for change in effect.changes)
     sentence = f"{', '.join(when)}: {what}." if when else f"{what}."

@@ -3,17 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from webapp.engine.attacks import (
-    AUTOMATIC,
-    Activation,
-    Amount,
-    Attack,
-    Choice,
-    Harm,
-    Strike,
-    Volley,
-    Wounding,
-)
+from webapp.engine.attacks import AUTOMATIC, Activation, Amount, Attack, Choice, Harm, Strike, Volley, Wounding
 from webapp.engine.dice import NOTHING
 from webapp.rules import saving, selecting
 from webapp.rules.arming import Arming
@@ -28,6 +18,7 @@ from webapp.rules.scene import Live, Scene
 from webapp.rules.standing import narrow
 
 _LAST = 1_000_000
+_NOTHING = Activation(())
 
 
 class Line(NamedTuple):
@@ -41,8 +32,8 @@ class Line(NamedTuple):
 
 @dataclass
 class Plan:
-    before: Activation = Activation(())
-    main: Activation = Activation(())
+    before: Activation = _NOTHING
+    main: Activation = _NOTHING
     lines: dict[int, Line] = field(default_factory=dict)
     """By the volley's position."""
     unused: dict[str, str] = field(default_factory=dict)
@@ -65,12 +56,8 @@ class Planner:
         for attackers, force in scene.forces.items():
             about = About.ENEMY if attackers else About.UNIT
             for effect in (effect for active in force.actives for effect in active.effects):
-                words.update(
-                    w for f in effect.facts if f.about is about for needed in f.keywords for w in needed
-                )
-                words.update(
-                    word for change in effect.changes if change.ability for word in change.ability.keywords
-                )
+                words.update(w for f in effect.facts if f.about is about for needed in f.keywords for w in needed)
+                words.update(word for change in effect.changes if change.ability for word in change.ability.keywords)
         for part in scene.attacker.unit.parts:
             words.update(part.sheet.keywords_asked)
         return frozenset(words)
@@ -87,53 +74,38 @@ class Planner:
                 key = tuple(map(tuple, options))
                 counted[key] = counted.get(key, 0) + stand.models
         choices: list[Choice] = [
-            tuple(
-                tuple(self._volley(arming)._replace(count=n * models) for arming, n in option)
-                for option in options
-            )
+            tuple(tuple(self._volley(arming)._replace(count=n * models) for arming, n in option) for option in options)
             for options, models in counted.items()
         ]
         before, after = self._mortal_volleys()
         plan.before = Activation(tuple(((volley,),) for volley in before))
-        plan.main = Activation(
-            tuple(choices), tuple(sorted(by_living.items())), scene.setting.best_order, tuple(after)
-        )
+        plan.main = Activation(tuple(choices), tuple(sorted(by_living.items())), scene.setting.best_order, tuple(after))
         return plan
 
     def _choices(self, place: int) -> list[selecting.Options]:
         scene = self.scene
         stand, keywords = scene.attacker.unit.stands[place], scene.attacker.keywords[place]
-        covering = [
-            [v for v in lives if not v.attackers or v.stands >> place & 1] for _, lives in self._scenes
-        ]
+        covering = [[v for v in lives if not v.attackers or v.stands >> place & 1] for _, lives in self._scenes]
         counts_wargear = any(live.change.per for live in covering[0])
-        alike = (
-            tuple(id(live) for lives in covering for live in lives),
-            stand.wargear if counts_wargear else (),
-        )
+        alike = (tuple(id(live) for lives in covering for live in lives), stand.wargear if counts_wargear else ())
         weapons = []
         for weapon, profiles, copies in selecting.carried(stand, covering[0], scene.setting.melee):
             armings = [self._arming(weapon, profile, stand.wargear, covering, alike) for profile in profiles]
             reasons = [selecting.barred(arming, bool(BIG & keywords)) for arming in armings]
             if all(reasons):
                 self.plan.unused[weapon.name] = reasons[0]
-            weapons.append(
-                ([arming for arming, reason in zip(armings, reasons, strict=True) if not reason], copies)
-            )
+            weapons.append(([arming for arming, reason in zip(armings, reasons, strict=True) if not reason], copies))
         return selecting.choices(weapons, keywords, scene.setting.melee)
 
     def _arming(
-        self,
-        weapon: Weapon,
-        profile: Profile,
-        wargear: tuple[str, ...],
-        covering: list[list[Live]],
-        alike: object,
+        self, weapon: Weapon, profile: Profile, wargear: tuple[str, ...], covering: list[list[Live]], alike: object
     ) -> Arming:
         key = profile, alike
         if key not in self._armings:
             pairs = zip(self._scenes, covering, strict=True)
-            armings = self._armings[key] = [Arming(scene, weapon, profile, wargear, lives) for (scene, _), lives in pairs]  # fmt: skip
+            armings = self._armings[key] = [
+                Arming(scene, weapon, profile, wargear, lives) for (scene, _), lives in pairs
+            ]
             self._cases_of[armings[0]] = armings
         return self._armings[key][0]
 
@@ -160,23 +132,19 @@ class Planner:
         after: list[Volley] = []
         for live in self.lives:
             names = live.effect.fact_names
-            if (
-                live.change.verb != "mortals"
-                or names & PER_ATTACK
-                or not live.stands & self.scene.attacker.unit.living
-            ):
+            if live.change.verb != "mortals" or names & PER_ATTACK or not live.stands & self.scene.attacker.unit.living:
                 continue
             reached = (v for arming in self._volleys for v in arming.lives)
-            if any(f.about is About.WEAPON for c in live.pending for f in c) and not any(v.change is live.change for v in reached):  # fmt: skip
+            if any(f.about is About.WEAPON for c in live.pending for f in c) and not any(
+                v.change is live.change for v in reached
+            ):
                 continue
             if (odds := mortal_wounds(self.scene, live)) == NOTHING:
                 continue
             used = {(True, live.active.label)}
             wounding = Wounding(mortals=odds)
             requires = mark(live).key if "after-hitting" in names else ""
-            attack = Attack(
-                AUTOMATIC, wounding, wounding, mortal=self._mortal_point(live, used), requires=requires
-            )
+            attack = Attack(AUTOMATIC, wounding, wounding, mortal=self._mortal_point(live, used), requires=requires)
             position = _LAST + len(before) + len(after)
             self.plan.lines[position] = Line(live.active.label, used)
             later = "after-hitting" in names or "after-attacking" in names
@@ -185,16 +153,19 @@ class Planner:
 
     def _mortal_point(self, cause: Live, used: set[tuple[bool, str]]) -> Strike:
         def judge(fact: Fact) -> bool:
-            return fact.name == "mortal" or (fact.name == "ability" and "psychic" in fact.names and cause.active.psychic)  # fmt: skip
+            return fact.name == "mortal" or (
+                fact.name == "ability" and "psychic" in fact.names and cause.active.psychic
+            )
 
         # These wounds come from no attack, so a defence that speaks of attacks misses them.
         defences = [
             live
             for live in self.lives
             if live.change.verb == "feel-no-pain" and not live.attackers
-            if "mortal" in live.effect.fact_names or not (live.effect.incoming or live.effect.fact_names & {"melee", "ranged"})
+            if "mortal" in live.effect.fact_names
+            or not (live.effect.incoming or live.effect.fact_names & {"melee", "ranged"})
             if narrow(live.pending, judge) is not None
-        ]  # fmt: skip
+        ]
         used.update((False, live.active.label) for live in defences)
         stands = self.scene.defender.unit.stands
         needs = (

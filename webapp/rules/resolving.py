@@ -6,19 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from webapp.engine import rolls
-from webapp.engine.attacks import (
-    AUTOMATIC,
-    NEVER,
-    Amount,
-    Attack,
-    Harm,
-    Landing,
-    Roll,
-    Spare,
-    Strike,
-    Use,
-    Wounding,
-)
+from webapp.engine.attacks import AUTOMATIC, NEVER, Amount, Attack, Harm, Landing, Roll, Spare, Strike, Use, Wounding
 from webapp.engine.dice import NOTHING, Dice, Odds, add, mean
 from webapp.engine.modifiers import amount, capped, modify, thresholds, to_wound
 from webapp.rules import hitting, saving
@@ -74,11 +62,13 @@ class Resolver:
         if name == "ap":
             return fact.low <= saving.armour_penetration(arming, arming.bundle) <= fact.high
         if name == "damage":
-            values = rolls.outcome(
-                saving.damage(arming, Bundle(live for live in arming.bundle if live.attackers))
-            )
+            values = rolls.outcome(saving.damage(arming, Bundle(live for live in arming.bundle if live.attackers)))
             return fact.low <= values[0][0] and values[-1][0] <= fact.high
-        flags = {"mortal": moment.mortal, "on-critical-hit": moment.critical_hit, "on-critical-wound": moment.critical_wound}  # fmt: skip
+        flags = {
+            "mortal": moment.mortal,
+            "on-critical-hit": moment.critical_hit,
+            "on-critical-wound": moment.critical_wound,
+        }
         return flags.get(name, True)
 
     def bundle(self, moment: Moment, stand: int | None = None) -> Bundle:
@@ -88,15 +78,15 @@ class Resolver:
         unallocated = moment.mortal and not self.setting.reduce_devastating
         key = moment if self._open else None, covering if self._partial else None, unallocated
         if key not in self._bundles:
-            lives = arming.unit_lives if stand is None else [v for v in arming.lives if v.attackers or v.stands >> stand & 1]  # fmt: skip
+            lives = (
+                arming.unit_lives
+                if stand is None
+                else [v for v in arming.lives if v.attackers or v.stands >> stand & 1]
+            )
             if self._open:
-                lives = [
-                    v for v in lives if narrow(v.pending, lambda fact: self._judge(fact, moment)) is not None
-                ]
+                lives = [v for v in lives if narrow(v.pending, lambda fact: self._judge(fact, moment)) is not None]
             if unallocated:
-                lives = [
-                    live for live in lives if not (live.effect.allocated and live.change.stat == "damage")
-                ]
+                lives = [live for live in lives if not (live.effect.allocated and live.change.stat == "damage")]
             self._bundles[key] = Bundle(lives)
             self.used.update((live.attackers, live.active.label) for live in lives if self._bears(live))
         return self._bundles[key]
@@ -109,9 +99,7 @@ class Resolver:
         return change.verb != "mortals" or not PER_ATTACK.isdisjoint(live.effect.fact_names)
 
     def strength(self, bundle: Bundle) -> Odds:
-        return rolls.outcome(
-            amount(self.setting.edition, self.arming.profile.strength, bundle.modifiers("strength"))
-        )
+        return rolls.outcome(amount(self.setting.edition, self.arming.profile.strength, bundle.modifiers("strength")))
 
     @cached_property
     def toughness(self) -> int:
@@ -120,9 +108,7 @@ class Resolver:
         values = []
         for place, stand in enumerate(self.scene.defender.unit.stands):
             if self.tough >> place & 1:
-                modifiers = Bundle(v for v in changing if v.attackers or v.stands >> place & 1).modifiers(
-                    "toughness"
-                )
+                modifiers = Bundle(v for v in changing if v.attackers or v.stands >> place & 1).modifiers("toughness")
                 base = modifiers.set_to.bonus if modifiers.set_to else stand.kind.toughness
                 values.append(modify(self.setting.edition, max(1, base), modifiers))
         return max(values, default=1)
@@ -189,15 +175,13 @@ class Resolver:
     def _landing(self, critical_hit: bool, critical_wound: bool) -> Landing:
         moment = Moment(critical_hit and "on-critical-hit" in self._open, critical_wound)
         if critical_wound and "on-critical-wound" not in self._open:
-            moment = moment._replace(
-                critical_wound="devastating-wounds" in self._abilities(self.bundle(moment))
-            )
+            moment = moment._replace(critical_wound="devastating-wounds" in self._abilities(self.bundle(moment)))
         if moment not in self._landings:
             mortals, ends = self._mortals(moment, at_wound=True)
-            devastating = moment.critical_wound and "devastating-wounds" in self._abilities(
-                self.bundle(moment)
+            devastating = moment.critical_wound and "devastating-wounds" in self._abilities(self.bundle(moment))
+            self._landings[moment] = Landing(
+                None if ends else self._strike(moment._replace(mortal=devastating)), mortals
             )
-            self._landings[moment] = Landing(None if ends else self._strike(moment._replace(mortal=devastating)), mortals)  # fmt: skip
         return self._landings[moment]
 
     def _wounding(self, critical_hit: bool, style: Style) -> Wounding:
@@ -209,9 +193,7 @@ class Resolver:
         if critical_hit and style.lethal and "lethal-hits" in self._abilities(self.bundle(moment)):
             return Wounding(((1.0, AUTOMATIC),), plain, plain, mortals)
         strengths = self.strength(self.bundle(moment))
-        wound_rolls = [
-            (chance, self._wound_roll(moment, value, style.fish_wounds)) for value, chance in strengths
-        ]
+        wound_rolls = [(chance, self._wound_roll(moment, value, style.fish_wounds)) for value, chance in strengths]
         critical = self._landing(critical_hit, True) if any(roll.needs for _, roll in wound_rolls) else plain
         if critical == plain:
             # A critical that does nothing must not keep attacks from being identical (04.03.01).

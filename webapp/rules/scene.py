@@ -40,14 +40,10 @@ def gate_of(fact: Fact, active: Active, attackers: bool) -> Gate | None:
 
 
 class Scene:
-    def __init__(
-        self, setting: Setting, attacker: Force, defender: Force, verdicts: Verdicts | None = None
-    ) -> None:
+    def __init__(self, setting: Setting, attacker: Force, defender: Force, verdicts: Verdicts | None = None) -> None:
         self.setting, self.verdicts = setting, verdicts or {}
         self.forces = {True: attacker, False: defender}
-        self.sides = {
-            key: Standing.of(force.unit, with_implied(force.states)) for key, force in self.forces.items()
-        }
+        self.sides = {key: Standing.of(force.unit, with_implied(force.states)) for key, force in self.forces.items()}
         self.attacker, self.defender = self.sides[True], self.sides[False]
         self.circumstances = with_implied(setting.circumstances)
         self.applied: set[tuple[bool, str]] = set()
@@ -88,9 +84,7 @@ class Scene:
         elif change.verb == "battle-shock-dice":
             side.battle_shock_dice = change.number
         elif change.stat == "leadership":
-            side.leadership_bonus += (
-                change.number if change.verb == "add" else side.leadership - change.number
-            )
+            side.leadership_bonus += change.number if change.verb == "add" else side.leadership - change.number
         else:
             for place, stand in enumerate(side.unit.stands):
                 if stands >> place & 1:
@@ -116,7 +110,9 @@ class Scene:
             if gate not in self.verdicts:
                 return None
             verdict = self.verdicts[gate]
-            return fact.low <= verdict <= fact.high if gate[2] == "roll" else bool(verdict) == (fact.names[1] == "passed")  # fmt: skip
+            return (
+                fact.low <= verdict <= fact.high if gate[2] == "roll" else bool(verdict) == (fact.names[1] == "passed")
+            )
         if about is About.UNIT:
             return self.sides[attackers].holds(fact, active)
         if about is About.ENEMY:
@@ -134,16 +130,10 @@ class Scene:
             return None  # That depends on the weapon's range.
         return name in self.circumstances
 
-    def _lives(
-        self, attackers: bool, active: Active, effect: Effect, settling: bool = False
-    ) -> Iterator[Live]:
+    def _lives(self, attackers: bool, active: Active, effect: Effect, settling: bool = False) -> Iterator[Live]:
         changes = effect.settles if settling else effect.attacking if attackers else effect.defending
         side = self.sides[attackers]
-        if (
-            not changes
-            or (active.own and not active.source & side.unit.living)
-            or (attackers and effect.incoming)
-        ):
+        if not changes or (active.own and not active.source & side.unit.living) or (attackers and effect.incoming):
             return
         pending = narrow(effect.conditions, lambda fact: self.judge(fact, active, attackers))
         if pending is None:
@@ -156,15 +146,8 @@ class Scene:
                 yield from (Live(change, left, stands, attackers, active, effect) for change in changes)
 
     @staticmethod
-    def _by_stand(
-        side: Standing, pending: tuple[Condition, ...], active: Active
-    ) -> dict[tuple[Condition, ...], int]:
-        where = {
-            f: side.stands_where(f, active)
-            for condition in pending
-            for f in condition
-            if f.about is About.MODEL
-        }
+    def _by_stand(side: Standing, pending: tuple[Condition, ...], active: Active) -> dict[tuple[Condition, ...], int]:
+        where = {f: side.stands_where(f, active) for condition in pending for f in condition if f.about is About.MODEL}
         found: dict[tuple[Condition, ...], int] = {}
         for place in range(len(side.unit.stands)):
             truth = {fact: bool(stands >> place & 1) for fact, stands in where.items()}
@@ -182,9 +165,7 @@ class Scene:
         ]
         # Stealth needs every model to have it, but not from the same rule (24.33).
         for verb in ("stealth", "cover"):
-            found = [
-                place for place, live in enumerate(lives) if live.change.verb == verb and not live.pending
-            ]
+            found = [place for place, live in enumerate(lives) if live.change.verb == verb and not live.pending]
             covered = reduce(or_, (lives[place].stands for place in found), 0)
             for place in found:
                 lives[place] = lives[place]._replace(stands=covered)
@@ -200,7 +181,5 @@ class Scene:
             return sum(stand.models for stand in own) // per.each
         if kind == "toughness":
             return max((stand.kind.toughness for stand in own), default=0)
-        carried = (
-            sum(s.wargear.count(item) * s.models for s in own) if wargear is None else wargear.count(item)
-        )
+        carried = sum(s.wargear.count(item) * s.models for s in own) if wargear is None else wargear.count(item)
         return max(0, carried - (kind == "other"))

@@ -48,11 +48,7 @@ def carried(stand: Stand, lives: list[Live], melee: bool) -> Iterator[tuple[Weap
     for weapon, copies in weapons:
         if copies and (profiles := [profile for profile in weapon.profiles if profile.melee == melee]):
             wanted = stand.part.profiles.get(weapon.id)
-            yield (
-                weapon,
-                [profile for profile in profiles if slug(profile.name) == wanted] or profiles,
-                copies,
-            )
+            yield (weapon, [profile for profile in profiles if slug(profile.name) == wanted] or profiles, copies)
 
 
 def barred(arming: Arming, big: bool) -> str:
@@ -73,9 +69,7 @@ def barred(arming: Arming, big: bool) -> str:
     fighting = "engaged" in states and "engaged-elsewhere" not in circumstances
     if "blast" in abilities and (fighting or "target-engaged" in circumstances):
         return "Blast cannot target an engaged unit"
-    if any(
-        f"beyond-{inches}" in circumstances and 0 < (profile.range or 0) <= inches for inches in DISTANCES
-    ):
+    if any(f"beyond-{inches}" in circumstances and 0 < (profile.range or 0) <= inches for inches in DISTANCES):
         return "it is out of range"
     return ""
 

@@ -76,12 +76,7 @@ class Standing:
         for place, stand in enumerate(self.unit.stands):
             bracket = stand.part.sheet.damaged
             counts = stands >> place & 1 and stand.models and stand.lost
-            if (
-                counts
-                and bracket
-                and bracket.wounds >= self.wounds[place] - stand.lost
-                and self._largest(place)
-            ):
+            if counts and bracket and bracket.wounds >= self.wounds[place] - stand.lost and self._largest(place):
                 return True
         return False
 
@@ -106,7 +101,9 @@ class Standing:
         if name == "has":
             return self.has(fact.names)
         if name in ("attached", "leading"):
-            return bool(unit.bodyguard) and (name == "attached" or not active or bool(active.datasheet & ~unit.bodyguard))  # fmt: skip
+            return bool(unit.bodyguard) and (
+                name == "attached" or not active or bool(active.datasheet & ~unit.bodyguard)
+            )
         if name == "damaged":
             return self.damaged(active.datasheet if active else -1)
         if name == "wounded":
@@ -123,9 +120,7 @@ class Standing:
         if name == "leadership":
             return self.leadership
         if name == "wounds":
-            return max(
-                (wounds for place, wounds in enumerate(self.wounds) if unit.living >> place & 1), default=0
-            )
+            return max((wounds for place, wounds in enumerate(self.wounds) if unit.living >> place & 1), default=0)
         kinds = [stand.kind for stand in unit.among(unit.bodyguard & unit.living or -1)]
         if name == "save":
             return min((kind.save for kind in kinds), default=7)

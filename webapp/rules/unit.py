@@ -94,7 +94,5 @@ class Unit:
 
     def with_losses(self, left: Sequence[tuple[int, int]]) -> "Unit":
         """`left` is, for each stand, its living models and the wounds lost by one of them."""
-        stands = (
-            stand._replace(models=n, lost=lost) for stand, (n, lost) in zip(self.stands, left, strict=True)
-        )
+        stands = (stand._replace(models=n, lost=lost) for stand, (n, lost) in zip(self.stands, left, strict=True))
         return replace(self, stands=tuple(stands))

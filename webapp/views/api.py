@@ -65,8 +65,7 @@ def rule_coverage() -> ResponseReturnValue:
                 **{status: each.counts[status] for status in ("modelled", "no_effect", "not_modelled")},
                 "unverified": each.unverified,
                 "missing": [
-                    {"group": rule.group, "name": rule.name, "reason": rule.entry.not_modelled}
-                    for rule in each.missing
+                    {"group": rule.group, "name": rule.name, "reason": rule.entry.not_modelled} for rule in each.missing
                 ],
             }
             for each in coverage(catalogue(), edition)

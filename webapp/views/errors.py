@@ -22,9 +22,7 @@ def bad_input(error: BadInput) -> ResponseReturnValue:
 
 @blueprint.app_errorhandler(RequestEntityTooLarge)
 def too_large(_: RequestEntityTooLarge) -> ResponseReturnValue:
-    return _answer(
-        413, "", f"The request is over the limit of {(request.max_content_length or 0) // 1024:,} kB."
-    )
+    return _answer(413, "", f"The request is over the limit of {(request.max_content_length or 0) // 1024:,} kB.")
 
 
 @blueprint.app_errorhandler(HTTPException)

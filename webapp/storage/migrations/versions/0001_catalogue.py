@@ -26,11 +26,7 @@ def upgrade() -> None:
         *_text("name", "faction", "mode", "data"),
     )
     op.create_table(
-        "detachment",
-        *_text("source", key=True),
-        _edition(),
-        *_text("faction", "id", key=True),
-        *_text("data"),
+        "detachment", *_text("source", key=True), _edition(), *_text("faction", "id", key=True), *_text("data")
     )
     op.create_table(
         "rule",
