@@ -59,3 +59,11 @@ class RuleRow(SQLModel, table=True):
     names: str
     """The slugs of the rule and its options, each between spaces."""
     data: str
+
+
+class ArmyRow(SQLModel, table=True):
+    __tablename__ = "army"
+
+    id: str = Field(primary_key=True)
+    version: int
+    data: str

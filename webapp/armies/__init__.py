@@ -1,0 +1,1 @@
+"""Army lists: reading them, storing them and playing with them."""
