@@ -161,6 +161,8 @@ class Attacker(Side):
     weapons: Annotated[tuple[PlainWeapon, ...], Field(max_length=MAX_WEAPONS)] = ()
     leadership: Leadership | None = None
     modifiers: AttackerModifiers = AttackerModifiers()
+    order: Names = ()
+    """The weapons that go first. It overrides `choices.weapon_order`."""
 
     @property
     def plain(self) -> bool:
@@ -170,6 +172,8 @@ class Attacker(Side):
 class Defender(Side):
     models: Annotated[tuple[PlainModel, ...], Field(max_length=MAX_MODEL_GROUPS)] = ()
     modifiers: DefenderModifiers = DefenderModifiers()
+    allocation: Names = ()
+    """The models that take wounds first."""
 
     @property
     def plain(self) -> bool:

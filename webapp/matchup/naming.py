@@ -1,12 +1,14 @@
 """Finds the rules and detachments that a side names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.errors import BadInput, Path
 from webapp.rules.choosing import Army, printed_rules
 from webapp.rules.codex import CORE, Codex, Pick
 from webapp.rules.names import did_you_mean, rule_slug, slug
+from webapp.rules.ordering import stand_name
+from webapp.rules.unit import Unit
 
 
 def _other_edition(edition: int) -> int:
@@ -62,6 +64,24 @@ def find_rule(catalogue: Catalogue, army: Army, name: str, edition: int, path: P
     # Of equal rules in several detachments, one that the unit may use.
     side = army.base_standing
     return next((pick for pick in found if side.fits(pick.rule.who)), found[0])
+
+
+def _ids(names: Sequence[str], known: Iterable[str], what: str, path: Path) -> tuple[str, ...]:
+    if not names:
+        return ()
+    by_id = {slug(name): name for name in known}
+    for place, name in enumerate(names):
+        if slug(name) not in by_id:
+            raise BadInput((*path, place), f"The unit has no {what} “{name}”. It has {', '.join(by_id.values())}.")
+    return tuple(dict.fromkeys(map(slug, names)))
+
+
+def find_weapons(unit: Unit, names: Sequence[str], path: Path) -> tuple[str, ...]:
+    return _ids(names, (weapon.name for part in unit.parts for weapon in part.sheet.weapons), "weapon", path)
+
+
+def find_models(unit: Unit, names: Sequence[str], path: Path) -> tuple[str, ...]:
+    return _ids(names, map(stand_name, unit.stands), "living model", path)
 
 
 def check_options(picks: Sequence[tuple[Path, Pick]]) -> None:

@@ -15,6 +15,7 @@ from webapp.rules.activating import Result
 from webapp.rules.choosing import is_switch
 from webapp.rules.force import Active
 from webapp.rules.notation import describe
+from webapp.rules.ordering import stand_name
 
 
 class Note(NamedTuple):
@@ -146,6 +147,12 @@ class Report:
             found.append(f"The attacker has no weapon that it can use in the {setup.matchup.phase.title()} phase.")
         if not self.outcome.exhaustive:
             found.append("There were too many weapon orders and profiles to try them all. This is the best found.")
+        if setup.matchup.attacker.order:
+            found.append(f"The weapon order is set: {', '.join(dict.fromkeys(w.name for w in self.working))}.")
+        if setup.matchup.defender.allocation:
+            defence = self.result.defence
+            names = dict.fromkeys(stand_name(defence.force.unit.stands[at]) for at in defence.groups)
+            found.append(f"The allocation order is set, and within the rules it is: {', '.join(names)}.")
         situation = setup.matchup.situation
         if "advanced" in situation and self.result.unused:
             found.append("If a rule lets the unit shoot after advancing, leave Advanced off.")

@@ -57,7 +57,7 @@ def setting_of(matchup: Matchup) -> Setting:
         edition=edition,
         melee=matchup.phase == "fight",
         circumstances=frozenset(CIRCUMSTANCES.keys() & matchup.situation),
-        best_order=choices.weapon_order == "best",
+        best_order=choices.weapon_order == "best" and not matchup.attacker.order,
         lethal_hits=choices.lethal_hits,
         rerolls=choices.rerolls,
         precision=choices.precision,
@@ -204,5 +204,10 @@ class Preparer:
         fields["keywords"] = tuple(dict.fromkeys(filter(None, map(slug, side.keywords))))
         chosen = tuple({(pick.id, pick.role): pick for _, pick in picks}.values())
         selection = army.select(chosen, off, states, setting)
-        force = Force(army.unit, (*selection.actives, *manual_actives(side)), states)
+        if isinstance(side, Attacker):
+            fields["order"] = order = naming.find_weapons(army.unit, side.order, (name, "order"))
+            force = Force(army.unit, (*selection.actives, *manual_actives(side)), states, weapon_order=order)
+        else:
+            fields["allocation"] = order = naming.find_models(army.unit, side.allocation, (name, "allocation"))
+            force = Force(army.unit, (*selection.actives, *manual_actives(side)), states, allocation=order)
         return Camp(name, army, chosen, off, selection, force), side.model_copy(update=fields)

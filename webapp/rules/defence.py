@@ -5,6 +5,7 @@ from itertools import compress, product
 from webapp.engine.cost import TooCostly
 from webapp.engine.target import Group, State, Target
 from webapp.rules.force import Force
+from webapp.rules.ordering import stands_in_order
 from webapp.rules.scene import Scene
 from webapp.rules.unit import Unit
 
@@ -49,7 +50,7 @@ class Defence:
     def _order(self, scene: Scene) -> tuple[int, ...]:
         """Damaged models first and characters last. In 11th, models with equal W, Sv and InSv stay together (05.03)."""
         stands = self.force.unit.stands
-        places = [place for place, stand in enumerate(stands) if stand.models]
+        places = stands_in_order(self.force.unit, self.force.allocation)
         others = sorted((at for at in places if not stands[at].kind.character), key=lambda at: not stands[at].lost)
         if scene.setting.edition.batches and len(others) > 2:
             saves = [

@@ -32,6 +32,10 @@ class Force:
     unit: Unit
     actives: tuple[Active, ...] = ()
     states: frozenset[str] = frozenset()
+    weapon_order: tuple[str, ...] = ()
+    """The ids of the weapons that go first when it attacks."""
+    allocation: tuple[str, ...] = ()
+    """The models that take wounds first when it defends, as far as the rules allow."""
 
 
 @dataclass(frozen=True)

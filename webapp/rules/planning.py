@@ -13,6 +13,7 @@ from webapp.rules.defence import Defence
 from webapp.rules.effects import About, Fact
 from webapp.rules.hitting import BIG
 from webapp.rules.mortals import mortal_wounds
+from webapp.rules.ordering import weapons_in_order
 from webapp.rules.resolving import PER_ATTACK, Resolver, Style, mark
 from webapp.rules.scene import Live, Scene
 from webapp.rules.standing import narrow
@@ -117,7 +118,7 @@ class Planner:
             for style in dict.fromkeys(style for resolver in resolvers for style in resolver.styles()):
                 ways.setdefault(tuple(resolver.attack(style) for resolver in resolvers), style)
             weapon, profile = arming.weapon, arming.profile
-            listed = [each for part in self.scene.attacker.unit.parts for each in part.sheet.weapons]
+            listed = weapons_in_order(self.scene.attacker.unit, self.scene.forces[True].weapon_order)
             position = (listed.index(weapon) if weapon in listed else len(listed)) * 1000 + len(self._volleys)
             several = sum(other.melee == profile.melee for other in weapon.profiles) > 1
             name = f"{weapon.name} – {profile.name}" if several else weapon.name
