@@ -23,9 +23,11 @@ class Note(NamedTuple):
     name: str
     text: str
     unverified: bool = False
+    automatic: bool = False
 
     def __str__(self) -> str:
-        return f"{self.name}{' (unverified)' if self.unverified else ''}: {self.text}" if self.text else self.name
+        doubt = " (read automatically)" if self.automatic else " (unverified)" if self.unverified else ""
+        return f"{self.name}{doubt}: {self.text}" if self.text else self.name
 
 
 class Fate(NamedTuple):
@@ -87,10 +89,12 @@ class Report:
         notes = []
         for camp in self.setup.camps.values():
             unverified = {holding.rule.name for holding in camp.selection.on if holding.rule.entry.unverified}
+            automatic = {holding.rule.name for holding in camp.selection.on if holding.rule.entry.automatic}
             for active in camp.force.actives:
                 if self._took_part(camp, active.label):
                     doubtful = any(active.label.startswith(name) for name in unverified)
-                    notes.append(Note(camp.name, active.label, _described(active), doubtful))
+                    read = any(active.label.startswith(name) for name in automatic)
+                    notes.append(Note(camp.name, active.label, _described(active), doubtful, read))
         return list(dict.fromkeys(notes))
 
     @cached_property
@@ -103,7 +107,8 @@ class Report:
                 if reason := camp.selection.refused.get(pick):
                     notes.append(Note(camp.name, pick.label, f"No effect. {reason}"))
                 elif rule.status == "no_effect":
-                    notes.append(Note(camp.name, pick.label, f"No effect on damage. {rule.entry.no_effect}."))
+                    text = f"No effect on damage. {rule.entry.no_effect}."
+                    notes.append(Note(camp.name, pick.label, text, automatic=rule.entry.automatic))
                 elif rule.all_effects and not (self._took_part(camp, pick.label) or self._took_part(camp, rule.name)):
                     unpicked = rule.options and not any(other.option for other in camp.picks if other.rule is rule)
                     why = f"Pick one of: {', '.join(rule.options)}." if unpicked else "Its conditions do not hold here."

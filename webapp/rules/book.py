@@ -44,6 +44,7 @@ class Entry(BaseModel):
     no_effect: str = ""
     not_modelled: str = ""
     unverified: bool = False
+    automatic: bool = False
     mode: str = ""
     source: str = ""
     digest: str = ""
