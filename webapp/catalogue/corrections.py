@@ -12,6 +12,8 @@ from webapp.rules.names import slug
 
 Plain = dict[str, Any]
 
+_ORDER = {"rename": -2, "drop": -1, "add": 1}
+
 
 def read_toml(path: Path) -> Plain:
     """Forgives the byte-order mark and the UTF-16 that Windows editors write."""
@@ -28,12 +30,53 @@ def _named(item: str | Plain) -> str:
     return slug(item if isinstance(item, str) else item["name"])
 
 
+def _places(items: list[Plain], name: str, field: str) -> list[int]:
+    """A name, "*" for all, or a place counted from 1 where several share a name."""
+    places = [at for at, item in enumerate(items) if name in ("*", str(at + 1)) or _named(item) == slug(name)]
+    if not places:
+        raise ValueError(f"there is no “{name}” among its {field}")
+    return places
+
+
+def _rename(sheet: Plain, old: str, new: str) -> None:
+    """Wherever the wargear is named. If the datasheet has the new name already, that one stays."""
+    names = set(map(_named, (*sheet["weapons"], *sheet["gear"])))
+    if slug(old) not in names:
+        raise ValueError(f"there is no “{old}” to rename")
+
+    def renamed(items: list[str]) -> list[str]:
+        return [new if slug(item) == slug(old) else item for item in items]
+
+    if slug(new) in names:
+        for field in ("weapons", "gear"):
+            sheet[field] = [item for item in sheet[field] if _named(item) != slug(old)]
+    sheet["gear"] = renamed(sheet["gear"])
+    for weapon in sheet["weapons"]:
+        [weapon["name"]] = renamed([weapon["name"]])
+    for model in sheet["models"]:
+        model["wargear"] = renamed(model["wargear"])
+    for option in sheet["options"]:
+        option.update(replaces=renamed(option["replaces"]), choices=list(map(renamed, option["choices"])))
+
+
+def _added(item: Any, others: list[Plain], field: str) -> Any:
+    if not isinstance(item, dict) or "like" not in item:
+        return item
+    original = others[_places(others, item["like"], field)[0]]
+    return {**original, **{key: value for key, value in item.items() if key != "like"}}
+
+
 def patched(plain: Plain, patch: Plain) -> Plain:
+    """TOML gathers dotted keys out of order, so the steps have an order of their own."""
     result = deepcopy(plain)
-    for key, value in patch.items():
-        if key == "add":
+    for key, value in sorted(patch.items(), key=lambda step: _ORDER.get(step[0], 0)):
+        if key == "rename":
+            for old, new in value.items():
+                _rename(result, old, new)
+        elif key == "add":
             for field, items in value.items():
-                result[field] = [*result.get(field, ()), *items]
+                others = result.get(field, [])
+                result[field] = [*others, *(_added(item, others, field) for item in items)]
         elif key == "drop":
             for field, items in value.items():
                 if absent := set(map(slug, items)).difference(map(_named, result[field])):
@@ -41,20 +84,41 @@ def patched(plain: Plain, patch: Plain) -> Plain:
                 result[field] = [item for item in result[field] if _named(item) not in map(slug, items)]
         elif key in ("models", "weapons", "profiles") and isinstance(value, dict):
             for name, change in value.items():
-                places = [
-                    at for at, item in enumerate(result[key]) if name == "*" or _named(item) == slug(name)
-                ]
-                if not places:
-                    raise ValueError(f"there is no “{name}” among its {key}")
-                for place in places:
+                for place in _places(result[key], name, key):
                     result[key][place] = patched(result[key][place], change)
+        elif "profiles" in result and key not in ("name", "profiles"):
+            result["profiles"] = [{**profile, key: value} for profile in result["profiles"]]
         else:
             result[key] = None if value is False and key.startswith(("invuln", "role", "damaged")) else value
     return result
 
 
+def _armed_as(plain: Plain, other: Plain) -> Plain:
+    """For a Combat Patrol unit that comes with no wargear: each model gets that of the other's commonest."""
+    most = [most for _, most in other["compositions"][0]]
+    wargear = other["models"][most.index(max(most))]["wargear"]
+    gap = f"Its own weapons are not known, so it has those of {other['name']}."
+    return {
+        **plain,
+        **{field: other[field] for field in ("weapons", "gear")},
+        "models": [{**model, "wargear": wargear} for model in plain["models"]],
+        "gaps": [*plain.get("gaps", ()), gap],
+    }
+
+
+def _with_live_options(plain: Plain) -> Plain:
+    """Dropping wargear drops the choices that give it, and the options that take it away."""
+    known = set(map(_named, (*plain.get("weapons", ()), *plain.get("gear", ()))))
+    options = [
+        {**option, "choices": [each for each in option["choices"] if known.issuperset(map(slug, each))]}
+        for option in plain.get("options", ())
+        if known.issuperset(map(slug, option.get("replaces", ())))
+    ]
+    return {**plain, "options": [option for option in options if option["choices"]]}
+
+
 def _checked(plain: Plain) -> Datasheet:
-    sheet = load_datasheet(plain)
+    sheet = load_datasheet(_with_live_options(plain))
     carried = {item for model in sheet.models for item in model.wargear}
     if unknown := [item for item in carried if slug(item) not in sheet.wargear_names]:
         raise ValueError(f"a model carries “{unknown[0]}”, which is not among its weapons or gear")
@@ -70,15 +134,22 @@ def corrected(sheets: dict[str, Plain], folder: Path) -> dict[tuple[int, str], D
         for path in sorted(folder.glob("*.toml"))
         for unit, patch in read_toml(path).items()
     }
+
+    def eleventh(key: str) -> Plain:
+        patch = {step: value for step, value in patches.get(key, {}).items() if step not in ("tenth", "armed_as")}
+        plain = sheets.get(key, {"id": key, "faction": key.partition("/")[0]})
+        return patched(plain, patch) if patch else plain
+
     result = {}
     for key in {**sheets, **patches}:
-        patch = dict(patches.get(key, {}))
-        tenth = patch.pop("tenth", None)
         try:
-            plain = sheets.get(key, {"id": key, "faction": key.partition("/")[0]})
-            plain = patched(plain, patch) if patch else plain
+            plain, patch = eleventh(key), patches.get(key, {})
+            if other := patch.get("armed_as"):
+                if other not in sheets:
+                    raise ValueError(f"armed_as names “{other}”, which is no datasheet")
+                plain = _armed_as(plain, eleventh(other))
             result[11, key] = _checked(plain)
-            if tenth:
+            if tenth := patch.get("tenth"):
                 result[10, key] = _checked(patched(plain, tenth))
         except ValidationError as error:
             first = error.errors()[0]

@@ -160,11 +160,12 @@ def _leaders(sheet: Datasheet, printed: Printed, names: Mapping[str, str]) -> It
 def differences(sheet: Datasheet, printed: Printed, names: Mapping[str, str]) -> Iterator[Difference]:
     """`names` gives the name of each of the catalogue's datasheets, by id."""
     wounds = sheet.damaged.wounds if sheet.damaged else None
+    personal = [word for model in sheet.models for word in model.keywords]
     found = (
         _stats(sheet, printed),
         _invulns(sheet, printed),
         _weapons(sheet, printed),
-        _members((*sheet.keywords, *sheet.faction_keywords), printed.keywords, skip=[sheet.slug]),
+        _members((*sheet.keywords, *sheet.faction_keywords, *personal), printed.keywords, skip=[sheet.slug]),
         _members(sheet.core, printed.core, skip=_ROLES),
         [f"wounds: {_versus(wounds, printed.damaged)}"] if wounds != printed.damaged else [],
         _loadouts(sheet, printed),

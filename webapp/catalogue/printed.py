@@ -55,7 +55,7 @@ def ability_list(abilities: list[str]) -> str:
 
 
 def _dashes(text: str) -> str:
-    return re.sub("[‑‐–−]", "-", text)  # noqa: RUF001
+    return re.sub("[‑‐–−]", "-", text)
 
 
 def _invulns(printed: Plain) -> Invulns:
@@ -75,7 +75,7 @@ def _kits(lines: list[str]) -> tuple[Kit, ...]:
     kits = []
     for line in lines:
         if found := re.match(r"(.+?) (?:is|are) equipped with ?: ?([^.]+)", line):
-            items = re.findall(r"\s*(?:(\d+) )?([^;]+)", re.sub(r", (?=\d)", ";", found[2]))
+            items = re.findall(r"\s*(?:(\d+) )?([^;]+)", re.sub(r", (?=\d)|(?<=s), ", ";", found[2]))
             copies = (item.strip(" *") for count, item in items for _ in range(min(int(count or 1), 99)))
             kits.append(Kit(found[1], tuple(item for item in copies if slug(item) != "nothing")))
     return tuple(kits)
