@@ -17,7 +17,7 @@ from webapp.rules.planning import Line, Plan, Planner
 from webapp.rules.scene import Scene, Verdicts
 from webapp.rules.standing import Standing
 
-_COUNTED = frozenset({"models", "blast", "cleave", "enemy-models"})
+_COUNTED = frozenset({"models", "blast", "cleave", "enemy-models", "majority"})
 _STRENGTH = frozenset({"below-starting", "below-half", "half-or-below"})
 
 
@@ -95,6 +95,7 @@ class _Fight:
         for force in self.scene.forces.values():
             for effect in (effect for active in force.actives for effect in active.effects):
                 yield from effect.fact_names
+                yield from (change.verb for change in effect.changes)
                 yield from (change.per.of if change.per else change.stat for change in effect.changes)
         for part in self.scene.attacker.unit.parts:
             yield from (ability.name for ability in part.sheet.weapon_abilities)

@@ -72,6 +72,8 @@ class Arming:
             return self._half_range([])
         if fact.about is not About.WEAPON:
             return None
+        if fact.name == "one-copy":
+            return True
         if fact.name == "name":
             return not self._names.isdisjoint(fact.names)
         if fact.name == "named":

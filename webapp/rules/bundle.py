@@ -10,11 +10,11 @@ from webapp.rules.scene import Live
 _USES = {"reroll-one": Use.REROLL, "reroll-die": Use.REROLL_DIE, "preset": Use.PRESET, "mend": Use.MEND}
 
 
-def spare(live: Live, use: Use) -> Spare:
+def spare(live: Live, use: Use, copy: int = 0) -> Spare:
     """Each change of each line is a spare of its own, even where a rule says the same thing twice."""
     line = live.active.effects.index(live.effect)
     place = next(at for at, change in enumerate(live.effect.changes) if change is live.change)
-    return Spare(f"{live.attackers:d}{live.active.label}/{line}/{place}", use, live.change.number)
+    return Spare(f"{live.attackers:d}{live.active.label}/{line}/{place}/{copy}", use, live.change.number)
 
 
 class Bundle:
@@ -86,7 +86,8 @@ class Bundle:
         if stat not in self._stats:
             return ()
         usable = [(verb, use) for verb, use in _USES.items() if may_reroll or not verb.startswith("reroll")]
-        return tuple(dict.fromkeys(spare(live, use) for verb, use in usable for live in self.get(verb, stat)))
+        given = [(live, use) for verb, use in usable for live in self.get(verb, stat)]
+        return tuple(dict.fromkeys(spare(v, use, copy) for v, use in given for copy in range(v.change.limit or 1)))
 
     def rerolled(self, stat: str, needs: int, critical: int, fishing: bool = False) -> frozenset[int]:
         """The faces that are re-rolled. A manual modifier is taken literally; a rule's free re-roll may fish."""

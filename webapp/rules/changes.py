@@ -1,22 +1,15 @@
 """The changes of the notation: how each is written, and how it reads on the page."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
 
-from webapp.engine.dice import Dice
-from webapp.rules.abilities import parse_ability
+from webapp.rules import exchange_forms, mortal_forms
+from webapp.rules.abilities import TITLES, parse_ability
 from webapp.rules.conditions import NAME
-from webapp.rules.effects import Band, Change, Count, Role
-from webapp.rules.names import slug
+from webapp.rules.effects import Change, Role
+from webapp.rules.forms import DICE, MOST, PER, Form, read_count, read_dice
+from webapp.rules.names import did_you_mean, rule_slug, slug
 from webapp.rules.states import STATES
 
-MAX_NUMBER = 40
-MAX_POOL_WOUNDS = 12
-
-_DICE = r"(\d?[dD][36](?:\+\d{1,2})?|\d{1,2})"
-_PER = rf"(?: per ((?:\d{{1,2}} )?(?:enemy )?models?|(?:other )?{NAME}?))?"
-_MOST = r"(?: \(at most (\d{1,2})\))?"
 _ATTACK_STATS = ("skill", "attacks", "strength", "ap", "damage")
 _MODEL_STATS = ("toughness", "wounds", "save")
 _STAT = "|".join((*_ATTACK_STATS, *_MODEL_STATS, "leadership"))
@@ -24,13 +17,6 @@ _LABELS = {"skill": "BS/WS", "ap": "AP"}
 _ROLLS = {"hit": "hit roll", "wound": "wound roll", "save": "save", "damage": "Damage roll", "attacks": "Attacks roll"}
 _MODIFIED = {"hit": "hit roll", "wound": "wound roll", "all": "roll and weapon"}
 _ROLL = "|".join(_ROLLS)
-_BAND = rf"{_DICE}(?: mortal wounds?)? per (\d(?:\+|-\d)?)"
-
-
-class Form(NamedTuple):
-    example: str
-    pattern: str
-    build: Callable[..., Change]
 
 
 def _label(stat: str) -> str:
@@ -41,24 +27,8 @@ def _role(stat: str) -> Role:
     return "unit" if stat == "leadership" else "defence" if stat in _MODEL_STATS else "attack"
 
 
-def _number(text: str) -> Dice:
-    dice = Dice.parse(text)
-    if dice.most > MAX_NUMBER:
-        raise ValueError(f"{text} is past the limit of {MAX_NUMBER}")
-    return dice
-
-
-def _count(text: str | None) -> Count | None:
-    if not text:
-        return None
-    if found := re.fullmatch(r"(?:(\d+) )?(enemy )?models?", text):
-        return Count("enemy-models" if found[2] else "models", max(1, int(found[1] or 1)))
-    other = text.startswith("other ")
-    return Count(("other:" if other else "wargear:") + slug(text.removeprefix("other ")))
-
-
 def _add(sign: str, amount: str, enemy: str | None, stat: str, per: str | None, most: str | None) -> Change:
-    dice = _number(amount)
+    dice = read_dice(amount)
     if dice.number and (sign == "-" or per or stat not in ("attacks", "strength", "damage")):
         raise ValueError("dice can only be added to attacks, strength or damage, and not per anything")
     if enemy and _role(stat) == "attack":
@@ -70,7 +40,7 @@ def _add(sign: str, amount: str, enemy: str | None, stat: str, per: str | None, 
         0 if dice.number else int(sign + amount),
         _role(stat),
         dice if dice.number else None,
-        per=_count(per),
+        per=read_count(per),
         limit=int(most) if most else None,
         on_enemy=bool(enemy),
         words=words + (f" per {per}" if per else "") + (f" (at most {most})" if most else ""),
@@ -78,7 +48,7 @@ def _add(sign: str, amount: str, enemy: str | None, stat: str, per: str | None, 
 
 
 def _set(enemy: str | None, stat: str, minus: str, amount: str) -> Change:
-    dice = _number(amount)
+    dice = read_dice(amount)
     if dice.number and stat not in ("attacks", "strength", "damage"):
         raise ValueError(f"{stat} cannot be set to dice")
     if bool(minus) != (stat == "ap" and dice.bonus > 0):
@@ -94,46 +64,22 @@ def _reroll(verb: str, roll: str, words: str, number: int = 0) -> Change:
     return Change(verb, roll, number, "defence" if roll == "save" else "attack", words=words)
 
 
-def _pool(text: str) -> Change:
-    found = re.fullmatch(
-        rf"(.+?) on (toughness|\d{{1,2}}) (?:dice|die){_PER}(?: \(at most (\d{{1,2}}) dice\))?{_MOST}", text
-    )
-    if not found:
-        raise ValueError("write a pool as in “1 mortal wound per 4+ on 6 dice”")
-    bands = []
-    for part in found[1].split(" and "):
-        band = re.fullmatch(_BAND, part)
-        if not band or _number(band[1]).most > MAX_POOL_WOUNDS:
-            raise ValueError(f"write “{part}” as in “D3 per 4-5”, with at most {MAX_POOL_WOUNDS} wounds a die")
-        low = int(band[2][0])
-        bands.append(Band(low, 6 if "+" in band[2] else int(band[2][-1]), _number(band[1])))
-    faces = [face for band in bands for face in range(band.low, band.high + 1)]
-    if len(faces) != len(set(faces)) or not faces or not set(faces) <= {1, 2, 3, 4, 5, 6}:
-        raise ValueError("a pool’s faces must lie within 1 to 6 and not overlap")
-    by_toughness = found[2] == "toughness"
-    return Change(
-        "mortals",
-        number=1 if by_toughness else int(found[2]),
-        bands=tuple(bands),
-        per=Count("toughness") if by_toughness else _count(found[3]),
-        most_dice=int(found[4]) if found[4] else None,
-        limit=int(found[5]) if found[5] else None,
-        words=text.replace("toughness dice", "as many dice as its Toughness"),
-    )
+def _reroll_leadership(rule: str | None) -> Change:
+    words = f"re-roll Leadership tests{f' for {rule}' if rule else ''}"
+    return Change("reroll-leadership", role="unit", text=rule_slug(rule or ""), words=words)
 
 
-def _mortals(amount: str, instead: str | None) -> Change:
-    dice = None if amount == "damage" else _number(amount)
-    words = (
-        "mortal wounds equal to the Damage" if dice is None else f"{dice} mortal wound{'' if amount == '1' else 's'}"
-    )
-    return Change(
-        "mortals", "instead" if instead else "", dice=dice, words=words + (", and the attack ends" if instead else "")
-    )
+def _lose(name: str) -> Change:
+    if slug(name) in TITLES:
+        return Change("lose", slug(name), words=f"loses {name.title()}")
+    if not name[0].isupper():
+        hint = did_you_mean(name, TITLES.values())
+        raise ValueError(f"“{name}” is not a weapon ability, and a keyword starts with a capital.{hint}")
+    return Change("keyword", slug(name), -1, "unit", words=f"loses {name}")
 
 
 WEAPON_LINE = re.compile(
-    rf"([^(]+) \((melee|ranged) A{_DICE} (?:([2-6])\+|N/A) S{_DICE} AP(0|-[1-6]) D{_DICE}(?: ([^)]+))?\)"
+    rf"([^(]+) \((melee|ranged) A{DICE} (?:([2-6])\+|N/A) S{DICE} AP(0|-[1-6]) D{DICE}(?: ([^)]+))?\)"
 )
 
 
@@ -157,15 +103,6 @@ def _say(example: str, verb: str, stat: str = "", role: Role = "attack", words: 
     return Form(example, pattern, build)
 
 
-def _exchange(example: str, pattern: str, verb: str, stat: str = "") -> Form:
-    def build(whole: str, amount: str | None = None) -> Change:
-        if amount and re.fullmatch(r"[+-]?\d+", amount):
-            return Change(verb, stat, int(amount), "exchange", Dice.flat(abs(int(amount))), words=whole)
-        return Change(verb, stat, 0, "exchange", _number(amount) if amount else None, words=whole)
-
-    return Form(example, f"({pattern})", build)
-
-
 FORMS = (
     Form(
         "+1 to hit", r"([+-][1-6]) to (hit|wound)", lambda n, roll: Change("add", roll, int(n), words=f"{n} to {roll}")
@@ -185,8 +122,8 @@ FORMS = (
         r"\+(\d) save \(([2-6])\+ at best\)",
         lambda n, best: Change("add", "save", int(n), "defence", limit=int(best), words=f"+{n} Save ({best}+ at best)"),
     ),
-    Form("+1 strength", rf"([+-]){_DICE} (enemy )?({_STAT}){_PER}{_MOST}", _add),
-    Form("attacks = 6", rf"(enemy )?({_STAT}) = (-?){_DICE}\+?", _set),
+    Form("+1 strength", rf"([+-]){DICE} (enemy )?({_STAT}){PER}{MOST}", _add),
+    Form("attacks = 6", rf"(enemy )?({_STAT}) = (-?){DICE}\+?", _set),
     Form(
         "halve damage",
         "halve (attacks|strength|damage)",
@@ -219,6 +156,16 @@ FORMS = (
         "re-roll one hit",
         f"re-roll one ({_ROLL})",
         lambda roll: _reroll("reroll-one", roll, f"re-roll one {_ROLLS[roll]}"),
+    ),
+    Form(
+        "re-roll 3 hits",
+        "re-roll ([2-6]) (hit|wound|save)s",
+        lambda n, roll: _reroll("reroll-one", roll, f"re-roll {n} {_ROLLS[roll]}s")._replace(limit=int(n)),
+    ),
+    Form(
+        "re-roll invuln 1s",
+        "re-roll invuln 1s",
+        lambda: Change("reroll", "invuln", 1, "defence", words="re-roll invulnerable saves of 1"),
     ),
     Form(
         "re-roll one damage die",
@@ -271,10 +218,11 @@ FORMS = (
     ),
     _say("no engaged penalty", "no-penalty", "engaged", words="no penalty to hit for being engaged"),
     _say("no indirect penalty", "no-penalty", "indirect", words="no penalty to hit for indirect fire"),
+    _say("blast while engaged", "blast-engaged", words="Blast may target a unit that only this one is engaged with"),
     _say("ignores invuln", "ignores-invuln", words="allows no invulnerable save"),
     _say("ignores feel no pain", "ignores-feel-no-pain", words="allows no Feel No Pain"),
     _say("blast counts at most 4 models", "blast-models", words="Blast counts {} models at most"),
-    Form("lose heavy", "lose (.+)", lambda name: Change("lose", slug(name), words=f"loses {name.title()}")),
+    Form("lose heavy", "lose (.+)", _lose),
     Form(
         "+1 rapid fire",
         r"\+(\d) (rapid fire|sustained hits|melta|blast|cleave)",
@@ -282,10 +230,16 @@ FORMS = (
     ),
     Form("extra weapon Spike (ranged A3 3+ S5 AP-1 D2 Blast; Assault)", "extra weapon (.+)", _extra_weapon),
     _say("cannot attack", "cannot-attack", words="makes no attacks"),
-    Form("D3 mortal wounds", rf"(damage|{_DICE[1:-1]}) mortal wounds?( instead)?", _mortals),
-    Form("1 mortal wound per 4+ on 6 dice", rf"({_DICE[1:-1].join(('(?:', ')'))} mortal wounds? per .+)", _pool),
     _say("feel no pain 5+", "feel-no-pain", role="defence", words="Feel No Pain {}+"),
     _say("invuln 4+", "invuln", role="defence", words="{}+ invulnerable save"),
+    Form(
+        "enemy invuln 4+",
+        r"enemy invuln ([2-6])\+",
+        lambda n: Change(
+            "invuln", "", int(n), "defence", on_enemy=True, words=f"the enemy has a {n}+ invulnerable save"
+        ),
+    ),
+    _say("majority toughness", "majority", "toughness", "defence", "uses the Toughness that most of its models have"),
     _say("cover", "cover", role="defence", words="has cover"),
     _say("stealth", "stealth", role="defence", words="Stealth"),
     _say(
@@ -325,22 +279,14 @@ FORMS = (
         "fire overwatch",
         lambda: Change("state", "overwatch", role="unit", words="shoots in the opponent’s turn, hitting only on 6s"),
     ),
-    _exchange("+1 to charge", r"([+-]\d) to charge", "add", "charge"),
-    _exchange("-2 to enemy charge", r"([+-]\d) to enemy charge", "add", "enemy-charge"),
-    _exchange("re-roll charges", "re-roll charges", "reroll", "charge"),
-    _exchange("no overwatch", "no overwatch", "no-overwatch"),
-    _exchange("fights first", "fights first", "fights-first"),
-    _exchange("fights on death on 4+", r"fights on death(?: on ([2-6])\+)?", "fights-on-death"),
-    _exchange("shoots on death on 4+", r"shoots on death(?: on ([2-6])\+)?", "shoots-on-death"),
-    _exchange("suffers D3 mortal wounds", f"suffers {_DICE} mortal wounds?", "suffers"),
-    _exchange("explodes on 5+", r"explodes on ([1-6])\+", "explodes"),
-    _exchange("heal D3 wounds", f"heal {_DICE} wounds?", "heal"),
-    _exchange("return D3 models", f"return {_DICE} models?", "return"),
-    _exchange("+1 to battle-shock", r"([+-]\d) to battle-shock", "add", "battle-shock"),
-    _exchange("-1 to enemy battle-shock", r"([+-]\d) to enemy battle-shock", "add", "enemy-battle-shock"),
-    _exchange("re-roll battle-shock", "re-roll battle-shock", "reroll", "battle-shock"),
-    _exchange("passes battle-shock", "passes battle-shock", "passes-battle-shock"),
-    _exchange("enemy tests battle-shock", r"enemy tests battle-shock(?: at ([+-]\d))?", "forces-battle-shock"),
+    Form("re-roll leadership", f"re-roll leadership(?: for ({NAME}))?", _reroll_leadership),
+    Form(
+        "activates Assault Doctrine",
+        f"activates ({NAME})",
+        lambda name: Change("activates", role="unit", text=name, words=f"has {name} switched on"),
+    ),
+    *mortal_forms.FORMS,
+    *exchange_forms.FORMS,
 )
 
 EXAMPLES = (

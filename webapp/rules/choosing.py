@@ -160,6 +160,13 @@ class Army:
         source = self.unit.of(part) if lasting else self.unit.head(part)
         return active._replace(source=source, datasheet=self.unit.of(part))
 
+    def _activated(self, rule: Rule, option: str) -> Iterator[Pick]:
+        """What the rule switches on, beyond any limit on options: the nearest rule or option of each name."""
+        near = (rule.group_slug, *self.detachments, "army")
+        for effect in rule.options[option] if option else rule.effects:
+            for change in (change for change in effect.settles if change.verb == "activates"):
+                yield from sorted(self.codex.named(change.text), key=lambda p: p.rule.group_slug not in near)[:1]
+
     def select(self, picks: Sequence[Pick], off: frozenset[str], states: frozenset[str], setting: Setting) -> Selection:
         standing = [h for h in self.holdings if not is_switch(h.rule)]
         changes = (change for pick in picks for effect in pick.rule.effects for change in effect.changes)
@@ -175,6 +182,9 @@ class Army:
                     selection.refused[pick] = reason
                 else:
                     on.update({(holding, ""): None, (holding, pick.option): None})
+            for pick in [pick for holding, option in on for pick in self._activated(holding.rule, option)]:
+                holding = self.hold(pick, side)
+                on.update({(holding, ""): None, (holding, pick.option): None})
             selection.on = [holding for holding, option in on if not option]
             lent: set[tuple[str, str]] = set()
             for holding, option in on:

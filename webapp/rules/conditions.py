@@ -40,10 +40,10 @@ def _fixed(example: str, about: About, words: str) -> Form:
     return Form(example, example, lambda: Fact(about, slug(example), words))
 
 
-def _test(kind: str, penalty: str | None, result: str) -> Fact:
-    test = f"a {kind.capitalize()} test{f' at {penalty}' if penalty else ''}"
+def _test(kind: str, penalty: str | None, rule: str | None, result: str) -> Fact:
+    test = f"a {kind.capitalize()} test{f' at {penalty}' if penalty else ''}{f' for {rule}' if rule else ''}"
     verb = "fails" if result == "failed" else "passes"
-    return Fact(About.UNIT, "test", f"{verb} {test}", (kind, result), low=int(penalty or 0))
+    return Fact(About.UNIT, "test", f"{verb} {test}", (kind, result, rule_slug(rule or "")), low=int(penalty or 0))
 
 
 _STATE_WORDS = {
@@ -80,7 +80,12 @@ UNIT_FORMS = (
         f"(toughness|wounds|save|leadership) {_NUMBERS}",
         lambda stat, n: _ranged(About.UNIT, stat, f"has {stat.capitalize()} {n}", n),
     ),
-    Form("leadership failed", r"(leadership|battle-shock)(?: at ([+-]\d))? (passed|failed)", _test),
+    Form("leadership failed", rf"(leadership|battle-shock)(?: at ([+-]\d))?(?: for ({NAME}))? (passed|failed)", _test),
+    Form(
+        "contains Gretchin",
+        f"contains ({NAME})",
+        lambda names: Fact(About.UNIT, "contains", f"contains {_either(names)} models", _names(names)),
+    ),
     Form(
         "has Deep Strike",
         f"has ({NAME})",
@@ -120,6 +125,7 @@ FORMS = (
         lambda who: Fact(About.MODEL, "source", f"for {who.replace('be', 'the be')}"),
     ),
     _fixed("own models", About.MODEL, "for this datasheet’s models"),
+    _fixed("one model", About.MODEL, "for one model"),
     _fixed("bodyguard", About.MODEL, "for bodyguard models"),
     Form(
         "models Character",
@@ -152,6 +158,7 @@ FORMS = (
         "weapon named ([^:,]+)",
         lambda names: Fact(About.WEAPON, "named", f"with weapons named “{_either(names)}”", _names(names)),
     ),
+    _fixed("one copy", About.WEAPON, "for one such weapon on a model"),
     Form("psychic", "psychic", lambda: Fact(About.WEAPON, "ability", "for Psychic attacks", ("psychic",))),
     Form(
         "strength > toughness",
@@ -164,6 +171,11 @@ FORMS = (
         lambda stat, n: _ranged(
             About.ATTACK, stat, f"for attacks with {'AP' if stat == 'ap' else stat.capitalize()} {n}", n
         ),
+    ),
+    Form(
+        "unmodified damage 1",
+        f"unmodified damage {_NUMBERS}",
+        lambda n: _ranged(About.ATTACK, "unmodified-damage", f"for attacks with unmodified Damage {n}", n),
     ),
     _fixed("mortal", About.ATTACK, "against mortal wounds"),
     _fixed("on critical hit", About.ATTACK, "on a critical hit"),

@@ -75,6 +75,7 @@ class Change(NamedTuple):
     bands: tuple[Band, ...] = ()
     text: str = ""
     on_enemy: bool = False
+    precise: bool = False
     words: str = ""
 
 

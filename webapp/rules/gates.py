@@ -7,16 +7,19 @@ from math import prod
 from webapp.engine.cost import TooCostly
 from webapp.engine.dice import Dice, at_least
 from webapp.rules.effects import Fact
+from webapp.rules.names import rule_slug
 from webapp.rules.scene import Gate, Scene, Verdicts, gate_of
 from webapp.rules.standing import Standing, narrow
 
 MAX_BRANCHES = 36
 
 
-def chance_to_pass(unit: Standing, test: str, modifier: int = 0) -> float:
+def chance_to_pass(unit: Standing, test: str, modifier: int = 0, rule: str = "") -> float:
     """01.06."""
     dice = Dice(unit.battle_shock_dice if test == "battle-shock" else 2, 6, 0)
-    return at_least(dice.odds, unit.leadership - modifier)
+    passes = at_least(dice.odds, unit.leadership - modifier)
+    rerolled = test == "leadership" and not unit.leadership_rerolls.isdisjoint(("", rule_slug(rule)))
+    return passes * (2 - passes) if rerolled else passes
 
 
 def branches(scene: Scene) -> list[tuple[float, Verdicts]]:
@@ -41,9 +44,9 @@ def branches(scene: Scene) -> list[tuple[float, Verdicts]]:
 
 
 def _ways(scene: Scene, gate: Gate, facts: list[Fact]) -> list[tuple[int, float]]:
-    attackers, _, kind, modifier = gate
+    attackers, rule, kind, modifier = gate
     if kind != "roll":
-        passes = chance_to_pass(scene.sides[attackers], kind, modifier)
+        passes = chance_to_pass(scene.sides[attackers], kind, modifier, rule)
         return [(verdict, chance) for verdict, chance in ((1, passes), (0, 1 - passes)) if chance > 1e-12]
     alike: dict[tuple[bool, ...], list[int]] = defaultdict(list)
     for face in range(1, 7):

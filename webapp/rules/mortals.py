@@ -1,10 +1,37 @@
 """How many mortal wounds a change inflicts."""
 
+from math import comb
+
 from webapp.engine.cost import TooCostly
-from webapp.engine.dice import NOTHING, Odds, collect, repeat
+from webapp.engine.dice import NOTHING, Odds, add, collect, repeat
 from webapp.rules.scene import Live, Scene
 
 MAX_POOL = 100
+
+
+def pool_rerolls(scene: Scene, pool: Live) -> list[Live]:
+    """The changes that let that pool's dice be re-rolled."""
+    if not pool.change.bands:
+        return []
+    return [v for v in scene.lives() if v.change.verb == "reroll-pool" and v.change.text in pool.active.names]
+
+
+def _rerolls(scene: Scene, live: Live, dice: int) -> int:
+    change = live.change
+    return (change.number or dice) * (scene.count(live, change.per) if change.per else 1)
+
+
+def _rerolled(die: Odds, dice: int, rerolls: int) -> Odds:
+    """Dice that deal nothing are the ones re-rolled."""
+    misses = dict(die).get(0, 0.0)
+    if not rerolls or not misses:
+        return repeat(die, dice)
+    scoring = tuple((wounds, chance / (1 - misses)) for wounds, chance in die if wounds)
+    return collect(
+        (wounds, chance * comb(dice, missed) * misses**missed * (1 - misses) ** (dice - missed))
+        for missed in range(dice + 1)
+        for wounds, chance in add(repeat(scoring, dice - missed), repeat(die, min(missed, rerolls)))
+    )
 
 
 def mortal_wounds(scene: Scene, live: Live, damage: Odds = NOTHING) -> Odds:
@@ -17,5 +44,5 @@ def mortal_wounds(scene: Scene, live: Live, damage: Odds = NOTHING) -> Odds:
         raise TooCostly(f"“{live.active.label}” rolls over {MAX_POOL} dice")
     faces = {face: band.wounds.odds for band in change.bands for face in range(band.low, band.high + 1)}
     die = collect((wounds, chance / 6) for face in range(1, 7) for wounds, chance in faces.get(face, NOTHING))
-    total = repeat(die, dice)
+    total = _rerolled(die, dice, sum(_rerolls(scene, each, dice) for each in pool_rerolls(scene, live)))
     return collect((min(wounds, change.limit), chance) for wounds, chance in total) if change.limit else total

@@ -12,6 +12,8 @@ MAX_LINE = 600
 
 _AFTER_HIT = {"wound", "strength", "ap", "damage"}
 _AFTER_WOUND = {"ap", "damage"}
+_PER_ATTACK = {"on-hit", "on-critical-hit", "on-wound", "on-critical-wound"}
+_SINGLE = {"one-model", "one-copy"}
 _GUARDS = {"feel-no-pain", "invuln", "ignores-invuln", "ignores-feel-no-pain", "mortals"}
 
 
@@ -34,6 +36,8 @@ def _condition(line: str, text: str, column: int) -> Condition:
             hint = did_you_mean(alternative, conditions.EXAMPLES)
             raise NotationError(line, column, f"“{alternative}” is not a condition.{hint}")
         facts.append(fact)
+    if any(fact.name in _SINGLE and (fact.negated or len(facts) > 1) for fact in facts):
+        raise NotationError(line, column, "“one model” and “one copy” take neither “not” nor “or”.")
     if len(facts) > 1 and any(fact.about is About.MOMENT for fact in facts):
         raise NotationError(line, column, "a moment cannot be one of several alternatives.")
     return tuple(facts)
@@ -43,7 +47,7 @@ def _change(line: str, text: str, column: int) -> Change:
     try:
         change = changes.parse_change(text) or changes.parse_change(text.lower())
     except ValueError as error:
-        raise NotationError(line, column, f"{error}.") from None
+        raise NotationError(line, column, f"{error}{'' if str(error).endswith(('.', '?')) else '.'}") from None
     if change is None:
         raise NotationError(line, column, f"“{text}” is not an effect.{did_you_mean(text, changes.EXAMPLES)}")
     return change
@@ -59,7 +63,7 @@ def _too_late(fact: Fact, change: Change) -> bool:
         return True
     if fact.name in ("roll", "test") and change.stat == "wounds":
         return True
-    if fact.about is not About.ATTACK or change.verb in _GUARDS or change.stat.startswith(("save", "armour")):
+    if fact.about is not About.ATTACK or change.verb in _GUARDS or change.stat.startswith(("save", "armour", "invuln")):
         return False
     if fact.name == "mortal":
         return True
@@ -74,11 +78,18 @@ def _check(effect: Effect, line: str, column: int, change: Change) -> None:
     for fact in effect.facts:
         if _too_late(fact, change):
             raise NotationError(line, column, f"“{change.words}” cannot apply “{fact.words}”.")
+    if effect.fact_names & _SINGLE and (change not in effect.attacking or change.verb == "mortals" or change.on_enemy):
+        raise NotationError(line, column, "“one model” and “one copy” are only for the unit’s own attacks.")
+    if "one-copy" in effect.fact_names and "name" not in effect.fact_names:
+        raise NotationError(line, column, "“one copy” needs a weapon, as in “weapon Plasma rifle”.")
+    if change.verb == "activates" and effect.conditions:
+        raise NotationError(line, column, "“activates” takes no conditions.")
     if change.verb != "mortals":
         return
-    per_attack = any(fact.name.startswith("on-") for fact in effect.facts)
-    if not per_attack and (change.stat == "instead" or not (change.dice or change.bands)):
+    if not effect.fact_names & _PER_ATTACK and (change.stat == "instead" or not (change.dice or change.bands)):
         raise NotationError(line, column, "this needs a moment, such as “on critical wound”.")
+    if change.precise and effect.fact_names & _PER_ATTACK:
+        raise NotationError(line, column, "an attack’s mortal wounds follow its own Precision.")
     if effect.incoming:
         raise NotationError(line, column, "mortal wounds to the attacker are not part of its odds.")
 

@@ -12,7 +12,7 @@ from webapp.rules.datasheet import Profile, Weapon
 from webapp.rules.defence import Defence
 from webapp.rules.effects import About, Fact
 from webapp.rules.hitting import BIG
-from webapp.rules.mortals import mortal_wounds
+from webapp.rules.mortals import mortal_wounds, pool_rerolls
 from webapp.rules.ordering import weapons_in_order
 from webapp.rules.resolving import PER_ATTACK, Resolver, Style, mark
 from webapp.rules.scene import Live, Scene
@@ -39,6 +39,10 @@ class Plan:
     """By the volley's position."""
     unused: dict[str, str] = field(default_factory=dict)
     """Weapons that cannot be used, and why."""
+
+
+def _without(covering: list[list[Live]], fact: str) -> list[list[Live]]:
+    return [[live for live in lives if fact not in live.effect.fact_names] for lives in covering]
 
 
 class Planner:
@@ -71,9 +75,11 @@ class Planner:
         self._scenes = [(scene, self.lives), *((other, other.lives()) for other in others)]
         counted: dict[tuple[tuple[tuple[Arming, int], ...], ...], int] = {}
         for place, stand in enumerate(scene.attacker.unit.stands):
-            for options in self._choices(place) if stand.models else ():
-                key = tuple(map(tuple, options))
-                counted[key] = counted.get(key, 0) + stand.models
+            one = int(any("one-model" in v.effect.fact_names and v.stands >> place & 1 for v in self.lives))
+            for models, singled in ((one, True), (stand.models - one, False)):
+                for options in self._choices(place, singled) if models else ():
+                    key = tuple(map(tuple, options))
+                    counted[key] = counted.get(key, 0) + models
         choices: list[Choice] = [
             tuple(tuple(self._volley(arming)._replace(count=n * models) for arming, n in option) for option in options)
             for options, models in counted.items()
@@ -83,10 +89,11 @@ class Planner:
         plan.main = Activation(tuple(choices), tuple(sorted(by_living.items())), scene.setting.best_order, tuple(after))
         return plan
 
-    def _choices(self, place: int) -> list[selecting.Options]:
+    def _choices(self, place: int, singled: bool) -> list[selecting.Options]:
         scene = self.scene
         stand, keywords = scene.attacker.unit.stands[place], scene.attacker.keywords[place]
         covering = [[v for v in lives if not v.attackers or v.stands >> place & 1] for _, lives in self._scenes]
+        covering = covering if singled else _without(covering, "one-model")
         counts_wargear = any(live.change.per for live in covering[0])
         alike = (tuple(id(live) for lives in covering for live in lives), stand.wargear if counts_wargear else ())
         weapons = []
@@ -95,7 +102,13 @@ class Planner:
             reasons = [selecting.barred(arming, bool(BIG & keywords)) for arming in armings]
             if all(reasons):
                 self.plan.unused[weapon.name] = reasons[0]
-            weapons.append(([arming for arming, reason in zip(armings, reasons, strict=True) if not reason], copies))
+            usable = [arming for arming, reason in zip(armings, reasons, strict=True) if not reason]
+            if copies > 1 and any("one-copy" in v.effect.fact_names for arming in usable for v in arming.lives):
+                rest = _without(covering, "one-copy")
+                others = [self._arming(weapon, each.profile, stand.wargear, rest, (alike, "rest")) for each in usable]
+                weapons.append((others, copies - 1))
+                copies = 1
+            weapons.append((usable, copies))
         return selecting.choices(weapons, keywords, scene.setting.melee)
 
     def _arming(
@@ -142,7 +155,7 @@ class Planner:
                 continue
             if (odds := mortal_wounds(self.scene, live)) == NOTHING:
                 continue
-            used = {(True, live.active.label)}
+            used = {(True, each.active.label) for each in (live, *pool_rerolls(self.scene, live))}
             wounding = Wounding(mortals=odds)
             requires = mark(live).key if "after-hitting" in names else ""
             attack = Attack(AUTOMATIC, wounding, wounding, mortal=self._mortal_point(live, used), requires=requires)
@@ -173,4 +186,5 @@ class Planner:
             saving.feel_no_pain(stands[at].kind, Bundle(live for live in defences if live.stands >> at & 1))
             for at in self.defence.groups
         )
-        return Strike(tuple(Harm(saving.ONE_POINT, each) for each in needs))
+        precise = cause.change.precise and self.scene.setting.precision and any(s.kind.character for s in stands)
+        return Strike(tuple(Harm(saving.ONE_POINT, each) for each in needs), (), precise and len(stands) > 1)

@@ -1,6 +1,7 @@
 """Turns an armed weapon into the engine's `Attack`, from the wound roll on (05.02, 24.10, 24.23)."""
 
 import operator
+from collections import Counter
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -61,6 +62,9 @@ class Resolver:
             return bool(_COMPARE[fact.names[0]](strength, self.toughness))
         if name == "ap":
             return fact.low <= saving.armour_penetration(arming, arming.bundle) <= fact.high
+        if name == "unmodified-damage":
+            printed = arming.profile.damage
+            return fact.low <= printed.number + printed.bonus and printed.most <= fact.high
         if name == "damage":
             values = rolls.outcome(saving.damage(arming, Bundle(live for live in arming.bundle if live.attackers)))
             return fact.low <= values[0][0] and values[-1][0] <= fact.high
@@ -96,6 +100,8 @@ class Resolver:
         if change.verb in ("stealth", "cover"):
             whole = change.verb == "cover" or live in self.arming.unit_lives
             return whole and not self.arming.profile.melee
+        if change.verb == "reroll-pool":
+            return False
         return change.verb != "mortals" or not PER_ATTACK.isdisjoint(live.effect.fact_names)
 
     def strength(self, bundle: Bundle) -> Odds:
@@ -105,13 +111,16 @@ class Resolver:
     def toughness(self) -> int:
         """The highest among the models that count (05.02.01, 19.02)."""
         changing = [v for v in self.arming.lives if v.change.stat == "toughness" and not v.pending]
-        values = []
-        for place, stand in enumerate(self.scene.defender.unit.stands):
-            if self.tough >> place & 1:
+        unit, majority = self.scene.defender.unit, any(v.change.verb == "majority" for v in changing)
+        # The majority is counted once, when the unit is targeted.
+        tough = (unit.living & unit.bodyguard or unit.living) if majority else self.tough
+        models: Counter[int] = Counter()
+        for place, stand in enumerate(unit.stands):
+            if tough >> place & 1:
                 modifiers = Bundle(v for v in changing if v.attackers or v.stands >> place & 1).modifiers("toughness")
                 base = modifiers.set_to.bonus if modifiers.set_to else stand.kind.toughness
-                values.append(modify(self.setting.edition, max(1, base), modifiers))
-        return max(values, default=1)
+                models[modify(self.setting.edition, max(1, base), modifiers)] += stand.models
+        return max(models, key=lambda value: (majority * models[value], value), default=1)
 
     def _abilities(self, bundle: Bundle) -> dict[str, Dice | None]:
         if not self._open:

@@ -46,7 +46,12 @@ def save_roll(arming: Arming, kind: ModelType, bundle: Bundle) -> Roll:
     needs = to_save(armour + ap - min(cap, sum(modifiers)), invuln - min(cap, sum(general)))
     if needs == NEVER:
         return Roll(NEVER)
-    return Roll(needs, NEVER, bundle.rerolled("save", needs, NEVER), bundle.spares("save"))
+    roll = Roll(needs, NEVER, bundle.rerolled("save", needs, NEVER), bundle.spares("save"))
+    if invuln < NEVER and bundle.get("reroll", "invuln"):
+        needs = to_save(99, invuln - min(cap, sum(general)))
+        other = roll._replace(needs=needs, rerolled=bundle.rerolled("save", needs, NEVER) | {1})
+        return max(roll, other, key=lambda each: rolls.chance_of_faces(each, each.needs, 6))
+    return roll
 
 
 def damage(arming: Arming, bundle: Bundle, blanked: bool = False) -> Amount:

@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 from webapp.rules.effects import About, Change, Condition, Count, Effect, Fact
 from webapp.rules.force import Active, Force, Setting
+from webapp.rules.names import rule_slug
 from webapp.rules.standing import Standing, narrow
 from webapp.rules.states import with_implied
 
 Gate = tuple[bool, str, str, int]
-"""A roll inside a rule: whether the attacker makes it, the rule, "roll" or the kind of test, and its modifier."""
+"""A roll inside a rule: whether the attacker makes it, the rule, "roll" or the kind of test, and its modifier.
+
+Rules that name another rule's test share it."""
 
 Verdicts = Mapping[Gate, int]
 """The face of each roll, or 1 for a test passed and 0 for one failed."""
@@ -35,8 +38,17 @@ def gate_of(fact: Fact, active: Active, attackers: bool) -> Gate | None:
     if fact.name == "roll":
         return attackers, active.label, "roll", 0
     if fact.name == "test":
-        return attackers == (fact.about is About.UNIT), active.label, fact.names[0], fact.low
+        return (
+            attackers == (fact.about is About.UNIT),
+            fact.names[2] or rule_slug(active.label),
+            fact.names[0],
+            fact.low,
+        )
     return None
+
+
+def _is_cover(fact: Fact) -> bool:
+    return fact.name == "state" and "cover" in fact.names
 
 
 class Scene:
@@ -48,6 +60,7 @@ class Scene:
         self.circumstances = with_implied(setting.circumstances)
         self.applied: set[tuple[bool, str]] = set()
         """The rules that changed a unit as a whole, by whether they are the attacker's and their label."""
+        self._cover_givers: set[str] = set()
         self._settle()
 
     def _settle(self) -> None:
@@ -63,18 +76,31 @@ class Scene:
         for attackers, force in self.forces.items():
             self.sides[attackers].rules = frozenset(name for active in force.actives for name in active.names)
             early += [(attackers, a, e) for a in force.actives for e in a.effects if e.settles]
-        for verbs in (("keyword",), ("keyword", "state"), ("add", "set", "battle-shock-dice")):
+        for verbs in (("keyword",), ("keyword", "state"), ("add", "set", "battle-shock-dice", "reroll-leadership")):
             for attackers, active, effect in early:
                 for live in self._lives(attackers, active, effect, settling=True):
                     if live.change.verb in verbs and not live.pending:
                         self._make(live)
+        if not self.setting.melee and "cover" not in self.defender.states and self._asks_about_cover():
+            self._cover_from_rules()
+
+    def _asks_about_cover(self) -> bool:
+        effects = (effect for force in self.forces.values() for active in force.actives for effect in active.effects)
+        return any(_is_cover(fact) for effect in effects for fact in effect.facts)
+
+    def _cover_from_rules(self) -> None:
+        """A rule can give the whole unit cover, and in 11th so does Stealth (24.33)."""
+        verbs = ("cover", "stealth") if self.setting.edition.stealth_is_cover else ("cover",)
+        living = self.defender.unit.living
+        given = (live for live in self.lives() if live.change.verb in verbs and not live.pending)
+        self._cover_givers = {live.active.label for live in given if live.stands & living == living}
 
     def _make(self, live: Live) -> None:
         change = live.change
         side = self.sides[live.attackers != change.on_enemy]
         stands = -1 if change.on_enemy else live.stands
         if change.verb == "keyword":
-            side.gain(change.stat, stands)
+            side.set_keyword(change.stat, stands, change.number >= 0)
         elif change.stat == "overwatch":
             if not live.attackers:
                 return
@@ -83,6 +109,8 @@ class Scene:
             side.states |= with_implied(frozenset([change.stat]))
         elif change.verb == "battle-shock-dice":
             side.battle_shock_dice = change.number
+        elif change.verb == "reroll-leadership":
+            side.leadership_rerolls |= {change.text}
         elif change.stat == "leadership":
             side.leadership_bonus += change.number if change.verb == "add" else side.leadership - change.number
         else:
@@ -113,6 +141,9 @@ class Scene:
             return (
                 fact.low <= verdict <= fact.high if gate[2] == "roll" else bool(verdict) == (fact.names[1] == "passed")
             )
+        # A rule that gives cover and asks about it means cover from elsewhere.
+        if _is_cover(fact) and attackers == (about is About.ENEMY) and self._cover_givers - {active.label}:
+            return True
         if about is About.UNIT:
             return self.sides[attackers].holds(fact, active)
         if about is About.ENEMY:
@@ -143,6 +174,8 @@ class Scene:
             return
         for source in (active.source, *(active.copies if effect.picks_source else ())):
             for left, stands in self._by_stand(side, pending, active._replace(source=source)).items():
+                if "one-model" in effect.fact_names:
+                    stands = 1 << stands.bit_length() - 1
                 yield from (Live(change, left, stands, attackers, active, effect) for change in changes)
 
     @staticmethod

@@ -67,6 +67,7 @@ def barred(arming: Arming, big: bool) -> str:
     if "engaged" in states and not big and not arming.sidearm:
         return "only Close-quarters weapons and Pistols fire while engaged"
     fighting = "engaged" in states and "engaged-elsewhere" not in circumstances
+    fighting = fighting and not arming.bundle.get("blast-engaged")
     if "blast" in abilities and (fighting or "target-engaged" in circumstances):
         return "Blast cannot target an engaged unit"
     if any(f"beyond-{inches}" in circumstances and 0 < (profile.range or 0) <= inches for inches in DISTANCES):

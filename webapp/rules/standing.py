@@ -42,6 +42,8 @@ class Standing:
     leadership_bonus: int = 0
     battle_shock_dice: int = 2
     rules: frozenset[str] = frozenset()
+    leadership_rerolls: frozenset[str] = frozenset()
+    """The rules whose Leadership tests it may re-roll. An empty name stands for all of them."""
     unit_keywords: frozenset[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -55,8 +57,9 @@ class Standing:
         """A unit has every keyword of its living models (19.03)."""
         return frozenset().union(*(words for place, words in enumerate(self.keywords) if stands >> place & 1))
 
-    def gain(self, keyword: str, stands: int) -> None:
-        self.keywords = [w | {keyword} if stands >> place & 1 else w for place, w in enumerate(self.keywords)]
+    def set_keyword(self, keyword: str, stands: int, held: bool) -> None:
+        change = frozenset.union if held else frozenset.difference
+        self.keywords = [change(w, {keyword}) if stands >> place & 1 else w for place, w in enumerate(self.keywords)]
         self.unit_keywords = self.keywords_among(self.unit.living)
 
     @property
@@ -100,6 +103,8 @@ class Standing:
             return fact.names[0] in self.states
         if name == "has":
             return self.has(fact.names)
+        if name == "contains":
+            return any(slug(stand.kind.name) in fact.names for stand in unit.among(-1))
         if name in ("attached", "leading"):
             return bool(unit.bodyguard) and (
                 name == "attached" or not active or bool(active.datasheet & ~unit.bodyguard)
@@ -133,6 +138,8 @@ class Standing:
             return active.source if active.own else 0
         if fact.name == "own-models":
             return active.datasheet if active.own else 0
+        if fact.name == "one-model":
+            return self.unit.living
         if fact.name == "bodyguard":
             return self.unit.bodyguard
         if fact.name == "carrying":
