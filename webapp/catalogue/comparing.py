@@ -26,9 +26,7 @@ class Finding(NamedTuple):
 
 def _datasheets(contents: "Contents", cards: Cards) -> Iterator[Finding]:
     family = contents.factions[cards.faction].family
-    sheets = [
-        sheet for (edition, _), sheet in contents.datasheets.items() if edition == 11 and not sheet.mode
-    ]
+    sheets = [sheet for (edition, _), sheet in contents.datasheets.items() if edition == 11 and not sheet.mode]
     names = {sheet.id: sheet.name for sheet in sheets}
     kin = [sheet for sheet in sheets if contents.factions[sheet.faction].family == family]
     # A chapter may have a datasheet of its own under a name that the whole family uses.
@@ -48,9 +46,7 @@ def _datasheets(contents: "Contents", cards: Cards) -> Iterator[Finding]:
 
 def _verdict(worded: Worded, entries: Sequence[Rule], digests: set[str]) -> Iterator[tuple[str, str]]:
     """`digests` has every wording that the folder gives this rule, since datasheets that share one may vary it."""
-    written = [
-        rule.entry for rule in entries if rule.entry.digest or rule.entry.unverified or rule.entry.source
-    ]
+    written = [rule.entry for rule in entries if rule.entry.digest or rule.entry.unverified or rule.entry.source]
     if not written:
         yield "new", f"the rule book has no such {worded.kind} rule for 11th edition"
     elif not any(entry.digest in digests for entry in written):
@@ -83,7 +79,5 @@ def _rules(contents: "Contents", cards: Cards) -> Iterator[Finding]:
 
 
 def compare(contents: "Contents", folder: Sequence[Cards]) -> list[Finding]:
-    found = (
-        finding for cards in folder for finding in (*_datasheets(contents, cards), *_rules(contents, cards))
-    )
+    found = (finding for cards in folder for finding in (*_datasheets(contents, cards), *_rules(contents, cards)))
     return list(dict.fromkeys(found))

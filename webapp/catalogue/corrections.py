@@ -13,6 +13,8 @@ from webapp.rules.names import slug
 Plain = dict[str, Any]
 
 _ORDER = {"rename": -2, "drop": -1, "add": 1}
+_CLEARABLE = ("invuln", "role", "damaged", "range", "skill")
+"""TOML has no null, so `false` empties these."""
 
 
 def read_toml(path: Path) -> Plain:
@@ -89,7 +91,7 @@ def patched(plain: Plain, patch: Plain) -> Plain:
         elif "profiles" in result and key not in ("name", "profiles"):
             result["profiles"] = [{**profile, key: value} for profile in result["profiles"]]
         else:
-            result[key] = None if value is False and key.startswith(("invuln", "role", "damaged")) else value
+            result[key] = None if value is False and key.startswith(_CLEARABLE) else value
     return result
 
 

@@ -76,13 +76,9 @@ def _sections(rule: dict[str, Any]) -> str:
 
 
 def _stratagem(card: dict[str, Any]) -> Worded:
-    parts = (
-        f"{key.upper()}: {card[key]}" for key in ("when", "target", "effect", "restrictions") if card.get(key)
-    )
+    parts = (f"{key.upper()}: {card[key]}" for key in ("when", "target", "effect", "restrictions") if card.get(key))
     text = plain_text(" ".join(parts))
-    return Worded(
-        "stratagem", card["detachment"], card["name"], text, int(card["cost"]), tuple(card["phase"])
-    )
+    return Worded("stratagem", card["detachment"], card["name"], text, int(card["cost"]), tuple(card["phase"]))
 
 
 def datasheet_rules(sheet: dict[str, Any]) -> Iterator[Worded]:
@@ -132,9 +128,7 @@ def _cards(path: Path) -> Cards:
     except KeyError as error:
         raise ValueError(f"{path.name}: the field {error} is missing from {place}.") from None
     except (TypeError, AttributeError, ValueError) as error:
-        raise ValueError(
-            f"{path.name}: a value in {place} is not in the 11th edition form: {error}."
-        ) from None
+        raise ValueError(f"{path.name}: a value in {place} is not in the 11th edition form: {error}.") from None
     return Cards(FACTIONS[path.stem.lower()], tuple(sheets), rules)
 
 

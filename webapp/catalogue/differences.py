@@ -53,8 +53,7 @@ def _stats(sheet: Datasheet, printed: Printed) -> Iterator[str]:
 
 def _invulns_of(model: ModelType) -> Invulns:
     ranged, melee = (
-        min(filter(None, (model.invuln, only)), default=None)
-        for only in (model.invuln_ranged, model.invuln_melee)
+        min(filter(None, (model.invuln, only)), default=None) for only in (model.invuln_ranged, model.invuln_melee)
     )
     return ranged, melee
 

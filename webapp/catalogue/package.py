@@ -49,10 +49,8 @@ def _ability(keyword: Plain) -> str:
 def _profile(profile: Plain, alone: bool) -> Plain:
     stats, keywords = profile["stats"], profile.get("keywords", [])
     abilities = [_ability(keyword) for keyword in keywords if keyword["keyword_id"] != "hunter"]
-    prey = [
-        keyword["parameters"]["target_keyword"] for keyword in keywords if keyword["keyword_id"] == "hunter"
-    ]
-    if prey := prey or (profile.get("target_restrictions") or {}).get("required_keywords_any"):
+    prey = [keyword["parameters"]["target_keyword"] for keyword in keywords if keyword["keyword_id"] == "hunter"]
+    if prey := prey or (profile.get("target_restrictions") or {}).get("required_keywords_any") or []:
         abilities.append(f"Hunter: {'/'.join(prey)}")
     return {
         "name": "" if alone else profile["name"],
@@ -68,9 +66,7 @@ def _profile(profile: Plain, alone: bool) -> Plain:
 
 def _stat_line(row: Plain, profiles: list[Plain]) -> Plain:
     name = slug(row.get("profile_name") or row["name"])
-    line = max(
-        profiles, key=lambda p: (slug(p["name"]) == name, fuzz.token_set_ratio(*_words(p["name"], name)))
-    )
+    line = max(profiles, key=lambda p: (slug(p["name"]) == name, fuzz.token_set_ratio(*_words(p["name"], name))))
     return {
         "move": f"{line['M']}″" if line["M"] else "-",
         "toughness": line["T"],
@@ -105,9 +101,7 @@ class Package:
         self._gear = {gear["id"]: gear["name"][0].upper() + gear["name"][1:] for gear in data["wargear"]}
         self._abilities = {(a.get("faction_id"), a["ability_id"]): a for a in data["abilities"]}
         self._any_ability = {ability["ability_id"]: ability for ability in data["abilities"]}
-        self._compositions = {
-            (each["faction_id"], each["unit_id"]): each for each in data["unit_compositions"]
-        }
+        self._compositions = {(each["faction_id"], each["unit_id"]): each for each in data["unit_compositions"]}
         self._options = defaultdict(list)
         for option in data["wargear_options"]:
             self._options[option["faction_id"], option["unit_id"]].append(option)
@@ -156,7 +150,8 @@ class Package:
     def _leads_ids(self, unit: Plain) -> list[str]:
         found = []
         for attachment in self._leads[unit["id"]]:
-            for bodyguard in (*attachment["eligible_bodyguard_ids"], *map(slug, attachment.get("eligible_bodyguard_keywords", ()))):  # fmt: skip
+            by_keyword = map(slug, attachment.get("eligible_bodyguard_keywords", ()))
+            for bodyguard in (*attachment["eligible_bodyguard_ids"], *by_keyword):
                 candidates = self._units.get(bodyguard, [])
                 own = [each for each in candidates if each["faction_id"] == unit["faction_id"]]
                 foreign = candidates if len(self._units[unit["id"]]) == 1 else []
@@ -180,11 +175,7 @@ class Package:
     def _datasheet(self, unit: Plain) -> Plain:
         faction = unit["faction_id"]
         composition = self._compositions.get((faction, unit["id"]))
-        rows = (
-            composition["models"]
-            if composition
-            else [{"name": unit["profiles"][0]["name"], **unit["model_count"]}]
-        )
+        rows = composition["models"] if composition else [{"name": unit["profiles"][0]["name"], **unit["model_count"]}]
         options = self._options[faction, unit["id"]]
         choices = [option.get("replacement_choice") or [option["replacement"]] for option in options]
         ids = [
@@ -265,6 +256,7 @@ class Package:
             for rule in filter(None, each.get("detachment_rule_ids") or [each.get("detachment_rule_id")]):
                 yield Listed(family, "detachment", each["name"], self._ability_name(family, rule))
             for card in filter(None, map(stratagems.get, each.get("stratagem_ids", ()))):
-                yield Listed(family, "stratagem", each["name"], card["name"].title(), card["cp_cost"], ", ".join(card["phases"]))  # fmt: skip
+                phases = ", ".join(card["phases"])
+                yield Listed(family, "stratagem", each["name"], card["name"].title(), card["cp_cost"], phases)
             for card in filter(None, map(enhancements.get, each["enhancement_ids"])):
                 yield Listed(family, "enhancement", each["name"], card["name"])
