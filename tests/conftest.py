@@ -1,11 +1,14 @@
 import os
 import shutil
 import sqlite3
+import threading
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
+from werkzeug.serving import make_server
 
 from webapp import create_app
 from webapp.catalogue.starting import open_catalogue
@@ -91,3 +94,44 @@ def odds(app):
         return response.json
 
     return post
+
+
+@pytest.fixture(scope="session")
+def server(app):
+    """The address of the app, served on loopback."""
+    httpd = make_server("127.0.0.1", 0, app, threaded=True)
+    threading.Thread(target=httpd.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{httpd.server_port}"
+    httpd.shutdown()
+
+
+@pytest.fixture(scope="session")
+def browser(program):
+    chromium = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+
+@pytest.fixture
+def phone(browser, server):
+    """Opens a page on a new 360 px phone. A script error or a breach of the security policy fails the test."""
+    contexts, problems = [], []
+
+    def open_page(**options):
+        size = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True, "base_url": server}
+        contexts.append(browser.new_context(**{**size, **options}))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(20_000)
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("console", lambda said: problems.extend([said.text] * ("Content Security Policy" in said.text)))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not problems
+
+
+@pytest.fixture
+def page(phone):
+    return phone()

@@ -25,8 +25,12 @@ class Note(NamedTuple):
     unverified: bool = False
     automatic: bool = False
 
+    @property
+    def doubt(self) -> str:
+        return "read automatically" if self.automatic else "unverified" if self.unverified else ""
+
     def __str__(self) -> str:
-        doubt = " (read automatically)" if self.automatic else " (unverified)" if self.unverified else ""
+        doubt = f" ({self.doubt})" if self.doubt else ""
         return f"{self.name}{doubt}: {self.text}" if self.text else self.name
 
 

@@ -1,6 +1,7 @@
 """Looks up everything that a matchup names, and gives the two forces."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from webapp.catalogue.catalogue import Catalogue, NotFound
@@ -13,6 +14,7 @@ from webapp.rules.choosing import Army, Selection
 from webapp.rules.codex import Faction, Pick
 from webapp.rules.force import Force, Setting
 from webapp.rules.names import slug
+from webapp.rules.scene import Scene
 from webapp.rules.states import ARMY_OF_STATE, ATTACKER_SITUATIONS, CIRCUMSTANCES, DEFENDER_SITUATIONS
 from webapp.rules.unit import Unit
 
@@ -43,6 +45,21 @@ class Setup:
     @property
     def complete(self) -> bool:
         return len(self.camps) == len(SIDES)
+
+    @property
+    def title(self) -> str:
+        return " vs ".join(camp.army.unit.name for camp in self.camps.values()) or "A new matchup"
+
+    @cached_property
+    def scene(self) -> Scene:
+        """Before any roll inside a rule. A side that is alone faces itself with no rules."""
+        alone = Force(next(iter(self.camps.values())).force.unit)
+        attacker, defender = (self.camps[name].force if name in self.camps else alone for name in SIDES)
+        return Scene(self.setting, attacker, defender)
+
+    def wounds_of(self, name: str) -> list[int]:
+        """The Wounds of each of that side's stands, once rules have changed them."""
+        return self.scene.sides[name == "attacker"].wounds
 
 
 class _Mustered(NamedTuple):

@@ -7,7 +7,12 @@ from webapp.matchup.errors import BadInput
 from webapp.matchup.model import SIDES, Matchup
 from webapp.matchup.setup import Preparer, Setup
 from webapp.rules.activating import Activator, Result
-from webapp.rules.defence import TooManyWounds
+from webapp.rules.defence import TooManyWounds, check_wounds
+
+
+def _placed(error: TooManyWounds) -> BadInput:
+    role = () if error.role == "unit" else (error.role,)
+    return BadInput((SIDES[not error.attackers], *role, "wounds_lost"), str(error))
 
 
 class Calculator:
@@ -26,6 +31,14 @@ class Calculator:
     def prepare(self, matchup: Matchup) -> Setup:
         return self._preparer.prepare(matchup)
 
+    def check(self, setup: Setup) -> None:
+        """Finds the mistakes that show only once rules are applied, without solving."""
+        try:
+            if setup.camps:
+                check_wounds(setup.scene, [name == "attacker" for name in setup.camps])
+        except TooManyWounds as error:
+            raise _placed(error) from None
+
     def activator(self, setup: Setup) -> Activator:
         edition = setup.setting.edition
         if edition not in self._activators:
@@ -41,7 +54,6 @@ class Calculator:
         try:
             return self.activator(setup).activate(setup.setting, attacker, defender, working=working)
         except TooManyWounds as error:
-            role = () if error.role == "unit" else (error.role,)
-            raise BadInput((SIDES[not error.attackers], *role, "wounds_lost"), str(error)) from None
+            raise _placed(error) from None
         except TooCostly as error:
             raise BadInput((), str(error)) from None

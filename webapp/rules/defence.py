@@ -1,5 +1,6 @@
 """The defending unit as the engine's target: its allocation order, and the cases that its losses lead to."""
 
+from collections.abc import Iterable
 from itertools import compress, product
 
 from webapp.engine.cost import TooCostly
@@ -21,9 +22,10 @@ class TooManyWounds(ValueError):
         self.attackers, self.role = attackers, role
 
 
-def check_wounds(scene: Scene) -> None:
+def check_wounds(scene: Scene, sides: Iterable[bool] = (True, False)) -> None:
     """Rules can add Wounds, so this waits until they are known."""
-    for attackers, side in scene.sides.items():
+    for attackers in sides:
+        side = scene.sides[attackers]
         for stand, wounds in zip(side.unit.stands, side.wounds, strict=True):
             if stand.lost >= wounds:
                 raise TooManyWounds(attackers, stand.part.role, stand.kind.name, wounds)

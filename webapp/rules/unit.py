@@ -70,7 +70,7 @@ class Unit:
 
     @cached_property
     def bodyguard(self) -> int:
-        """The stands that are led. Where one datasheet is the whole unit, plain profiles may still mix in characters."""
+        """The stands that are led. Plain profiles are led when they mix characters with other models."""
         first = self.parts[0]
         if len(self.parts) > 1:
             return bits([stand.part is first for stand in self.stands])

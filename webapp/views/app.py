@@ -5,7 +5,8 @@ from flask import Flask
 from webapp.catalogue.starting import open_catalogue
 from webapp.paths import ROOT
 from webapp.settings import Settings
-from webapp.views import api, errors, figures
+from webapp.views import api, coverage, errors, figures, headers, page
+from webapp.views.context import catalogue, matchup_url
 
 MAX_BODY = 256 * 1024
 
@@ -18,6 +19,7 @@ def build_app(settings: Settings | None = None) -> Flask:
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(figures.FILTERS)
-    for module in (api, errors):
+    app.jinja_env.globals.update(catalogue=catalogue, matchup_url=matchup_url)
+    for module in (page, api, coverage, errors, headers):
         app.register_blueprint(module.blueprint)
     return app

@@ -9,6 +9,9 @@ from webapp.engine.edition import EDITIONS
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.link import query_of
 from webapp.matchup.model import MAX_NAME, Matchup
+from webapp.matchup.setup import Setup
+from webapp.matchup.solving import Calculator
+from webapp.views.form import read_link
 
 
 def catalogue() -> Catalogue:
@@ -19,6 +22,12 @@ def catalogue() -> Catalogue:
 def matchup_url(matchup: Matchup) -> str:
     """Pass a `Setup.matchup`, whose names are ids."""
     return f"{request.script_root}/?{query_of(matchup)}"
+
+
+def setup_asked(calculator: Calculator, *own_keys: str) -> tuple[Setup, list[str]]:
+    """The matchup in the request's query, and a notice for each part of it that had to be left out."""
+    reading = read_link(calculator, (pair for pair in request.args.items(multi=True) if pair[0] not in own_keys))
+    return reading.setup, reading.notices
 
 
 def wants_fragment() -> bool:

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 
+from webapp.rules.datasheet import ModelType, Profile
+from webapp.rules.names import slug
+
 _SURE = 1e-12
 
 
@@ -21,4 +24,18 @@ def figure(value: float) -> str:
     return f"{value:.2f}" if value < 0.995 else f"{value:.1f}"
 
 
-FILTERS: dict[str, Callable[[float], str]] = {"percent": percent, "figure": figure}
+def stat_line(model: ModelType) -> str:
+    saves = (("", model.invuln), (" ranged", model.invuln_ranged), (" melee", model.invuln_melee))
+    invulns = "".join(f" {save}++{kind}" for kind, save in saves if save)
+    return f"T{model.toughness} W{model.wounds} Sv{model.save}+{invulns}"
+
+
+def weapon_line(profile: Profile) -> str:
+    skill = f" {profile.skill}+" if profile.skill else ""
+    numbers = f"A{profile.attacks}{skill} S{profile.strength} AP{profile.ap} D{profile.damage}".replace("DD", "D D")
+    return ", ".join((numbers, *map(str, profile.abilities)))
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    function.__name__: function for function in (percent, figure, stat_line, weapon_line)
+} | {"slug": slug}

@@ -1,0 +1,83 @@
+"""Changes to a matchup that are more than one field's. Each takes and gives a matchup with ids for names."""
+
+from webapp.catalogue.catalogue import Catalogue
+from webapp.matchup.model import Attacker, Defender, Matchup, PlainModel, PlainWeapon, Side, Squad
+from webapp.matchup.setup import SITUATIONS_OF, Setup
+from webapp.matchup.units import living_models
+from webapp.rules.codex import CORE
+from webapp.rules.datasheet import Datasheet
+from webapp.rules.loadout import muster, tally
+
+STARTING_WEAPON = PlainWeapon(count=10, attacks="2", skill=3, strength="4", ap=-1, damage="1")
+STARTING_MODEL = PlainModel(count=5, toughness=4, save=3, wounds=2)
+
+_KINDS: dict[str, type[Attacker] | type[Defender]] = {"attacker": Attacker, "defender": Defender}
+
+
+def _replaced(matchup: Matchup, name: str, **fields: object) -> Matchup:
+    situation = tuple(each for each in matchup.situation if each not in SITUATIONS_OF[name])
+    return matchup.model_copy(update={name: _KINDS[name].model_validate(fields), "situation": situation})
+
+
+def with_plain(matchup: Matchup, name: str) -> Matchup:
+    if name == "attacker":
+        return _replaced(matchup, name, weapons=(STARTING_WEAPON,))
+    return _replaced(matchup, name, models=(STARTING_MODEL,), keywords=("infantry",))
+
+
+def _prefers_melee(sheet: Datasheet) -> bool:
+    weight = {True: 0.0, False: 0.0}
+    for item, count in tally(muster(sheet, sheet.sizes[0])).items():
+        for profile in sheet.weapon_by_id[item].profiles[:1] if item in sheet.weapon_by_id else ():
+            weight[profile.melee] += count * profile.attacks.mean * profile.strength.mean * profile.damage.mean
+    return weight[True] > 2 * weight[False]
+
+
+def with_unit(catalogue: Catalogue, setup: Setup, name: str, sheet: Datasheet) -> Matchup:
+    """Another unit of the same army keeps its detachments and army-wide choices."""
+    camp, side = setup.camps.get(name), setup.matchup.side(name)
+    if side.unit == sheet.id:
+        return setup.matchup
+    kept: dict[str, object] = {}
+    army = camp.army.codex.faction if camp else None
+    if camp and army and sheet.faction in (army.id, army.family):
+        wide = (pick.id for pick in camp.picks if pick.rule.entry.kind in ("army", "detachment"))
+        kept = {"faction": army.id, "detachments": side.detachments, "rules": tuple(wide)}
+    matchup = _replaced(setup.matchup, name, unit=sheet.id, **kept)
+    if name == "attacker":
+        armed = {profile.melee for weapon in sheet.weapons for profile in weapon.profiles}
+        first = not setup.camps and matchup.phase == "shooting"
+        if (first and _prefers_melee(sheet)) or armed == {True}:
+            return matchup.model_copy(update={"phase": "fight"})
+    return matchup
+
+
+def swapped(setup: Setup) -> Matchup:
+    """Stratagems and manual modifiers were for the old roles, and go. Plain profiles start afresh."""
+    matchup = setup.matchup.model_copy(update={"situation": ()})
+    for old, new in (("attacker", "defender"), ("defender", "attacker")):
+        side, camp = setup.matchup.side(old), setup.camps.get(old)
+        fields = {field: getattr(side, field) for field in Side.model_fields}
+        played = {pick.id for pick in camp.picks if pick.rule.entry.kind == "stratagem"} if camp else set()
+        fields["rules"] = tuple(rule for rule in side.rules if rule not in played)
+        matchup = with_plain(matchup, new) if side.plain else _replaced(matchup, new, **fields)
+    return matchup
+
+
+def without_leftovers(setup: Setup, gone: set[tuple[str, str]]) -> Matchup:
+    """Drops rules that no longer hold, and those of each (side, detachment) that has `gone`."""
+    matchup = setup.matchup
+    for name, camp in setup.camps.items():
+        stale = {pick.id for pick in camp.picks if pick in camp.selection.refused}
+        stale |= {p.id for p in camp.picks if p.rule.group_slug != CORE and (name, p.rule.group_slug) in gone}
+        matchup = matchup.with_side(name, rules=tuple(rule for rule in matchup.side(name).rules if rule not in stale))
+    return matchup
+
+
+def wargear_after_losses(sheet: Datasheet, before: Squad, left: int) -> dict[str, int] | None:
+    """What `left` models carry, where the squad has lost some since `before` or gained default ones."""
+    if before.wargear is None:
+        return None
+    models, _ = living_models(sheet, before, ())
+    added = muster(sheet, sheet.sizes[-1])[: max(0, left - len(models))]
+    return dict(tally([*added, *models][-left:]))

@@ -1,0 +1,210 @@
+"""The rules and situations that are worth a switch in a matchup."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from webapp.matchup.model import ATTACHED, SIDES, Matchup
+from webapp.matchup.setup import SITUATIONS_OF, Camp, Setup
+from webapp.rules.book import Rule
+from webapp.rules.choosing import Holding, is_switch
+from webapp.rules.codex import Pick
+from webapp.rules.effects import About, Change, Effect, Fact
+from webapp.rules.names import rule_slug
+from webapp.rules.standing import narrow
+from webapp.rules.states import CIRCUMSTANCES, STATES
+
+Section = Literal["stratagem", "ability", "enhancement", "support"]
+
+_CORE_STATES = frozenset({"cover", "charged", "stationary", "battle-shocked"})
+
+
+class Offer(NamedTuple):
+    pick: Pick
+    section: Section
+    on: bool
+
+    @property
+    def cp(self) -> int:
+        return self.pick.rule.entry.cp
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        """What a tap adds."""
+        rule, option = self.pick.rule, self.pick.option
+        return (*(rule.effects if is_switch(rule) else ()), *(rule.options[option] if option else ()))
+
+
+class Situation(NamedTuple):
+    """A state of one side or, with no side, an entry of the matchup's `situation`."""
+
+    name: str
+    side: str
+    label: str
+    on: bool
+    asked: bool
+    """Whether some rule or weapon in play depends on it."""
+
+
+def _in_phase(effect: Effect, melee: bool) -> bool:
+    def judge(fact: Fact) -> bool | None:
+        return melee == (fact.name == "melee") if fact.name in ("melee", "ranged") else None
+
+    return narrow(effect.conditions, judge) is not None
+
+
+def _matters(change: Change, attackers: bool, melee: bool) -> bool:
+    """For a change to a unit as a whole, whether it can alter attacks with no other rule's help."""
+    if change.stat == "wounds":
+        return attackers == change.on_enemy
+    if change.stat == "overwatch":
+        return attackers and not melee
+    return change.verb == "state" and change.stat in _CORE_STATES
+
+
+def acts(effect: Effect, attackers: bool, melee: bool) -> bool:
+    changes = effect.attacking if attackers else effect.defending
+    useful = [change for change in changes if not (melee and change.stat + change.verb in ("cover", "stealth"))]
+    settles = any(_matters(change, attackers, melee) for change in effect.settles)
+    return bool(useful or settles) and _in_phase(effect, melee)
+
+
+def _usable(setup: Setup, camp: Camp) -> Iterator[Holding]:
+    army, selection = camp.army, camp.selection
+    own = {holding.rule.slug for holding in army.holdings if holding.part and holding.rule.entry.support}
+    lent = {rule.slug + rule.description: rule for rule in reversed(army.codex.lent) if rule.slug not in own}
+    for holding in (*army.holdings, *map(Holding, reversed(lent.values()))):
+        rule = holding.rule
+        bearers = army.bearers(rule, selection.side) if rule.entry.kind == "enhancement" else []
+        for each in [Holding(rule, part) for part in bearers] or [holding]:
+            if not army.refusal(each, selection.side, setup.setting, selection.overwatch):
+                yield each
+
+
+def _section(rule: Rule, own: bool) -> Section:
+    if rule.entry.kind == "stratagem":
+        return "stratagem"
+    if rule.entry.support and not own and rule.entry.kind not in ("army", "detachment"):
+        return "support"
+    if rule.entry.support and rule.entry.optional and not own:
+        return "support"
+    return "enhancement" if rule.entry.kind == "enhancement" else "ability"
+
+
+def offers(setup: Setup, side: str) -> list[Offer]:
+    """What that side can switch in this phase, and whatever else it has on."""
+    camp, attackers, melee = setup.camps[side], side == "attacker", setup.setting.melee
+    usable = list(_usable(setup, camp))
+    acting = {e for holding in usable for e in holding.rule.all_effects if acts(e, attackers, melee)}
+    facts = [fact for effect in acting for fact in effect.facts]
+    asked = {name for fact in facts for name in (*fact.names, *(word for each in fact.keywords for word in each))}
+    asked.update({"leadership"} if any(fact.name == "test" for fact in facts) else ())
+
+    def wanted(name: str, effects: Iterable[Effect]) -> bool:
+        return name in asked or any(e in acting or any(change.stat in asked for change in e.settles) for e in effects)
+
+    on = {(pick.id, pick.role): pick for pick in camp.picks}
+    standing = {holding.rule.id for holding in camp.selection.standing}
+    found: dict[tuple[str, str], Offer] = {}
+    for rule, part in usable:
+        role = part.role if part and part.role in ATTACHED and rule.entry.kind == "enhancement" else ""
+        picks = [Pick(rule, name, role) for name, lines in rule.options.items() if wanted(rule_slug(name), lines)]
+        unwritten = rule.status == "not_modelled" and not rule.all_effects and not rule.datasheets
+        alone = wanted(rule.slug, rule.effects) and (rule.effects or not picks)
+        if rule.id not in standing and rule.status != "no_effect" and (alone or unwritten):
+            picks.insert(0, Pick(rule, "", role))
+        for pick in picks:
+            key = (pick.id, role) if (pick.id, role) in on or (pick.id, "") in found else (pick.id, "")
+            chosen = on.get(key)
+            found.setdefault(
+                key if chosen else (pick.id, role), Offer(chosen or pick, _section(rule, bool(part)), bool(chosen))
+            )
+    for key, pick in on.items():
+        found.setdefault(key, Offer(pick, _section(pick.rule, not pick.rule.entry.support), True))
+    return list(found.values())
+
+
+def idle_stratagems(setup: Setup, side: str) -> list[Rule]:
+    """Those of the side's detachments that the unit may use now, and that do not bear on damage."""
+    camp = setup.camps[side]
+    rules = (holding.rule for holding in _usable(setup, camp))
+    return [r for r in rules if r.entry.kind == "stratagem" and r.status == "no_effect" and r.group_slug != "core"]
+
+
+def flip(matchup: Matchup, side: str, offer: Offer) -> Matchup:
+    """`matchup` must be a `Setup.matchup`. Turning an option on turns off as many others as its rule requires."""
+    pick, whole = offer.pick, matchup.side(side)
+    squad = getattr(whole, pick.role) if pick.role else whole
+    rules = [name for name in squad.rules if name != pick.id]
+    if not offer.on:
+        rivals = [name for name in rules if pick.option and name.startswith(f"{pick.rule.id}/")]
+        allowed = pick.rule.entry.pick
+        excess = [] if allowed == "any" else rivals[: max(0, len(rivals) + 1 - allowed)]
+        rules = [*(name for name in rules if name not in excess), pick.id]
+    if pick.role:
+        return matchup.with_side(side, **{pick.role: squad.model_copy(update={"rules": tuple(rules)})})
+    return matchup.with_side(side, rules=tuple(rules))
+
+
+_ASKED_BY_ABILITY = {
+    "rapid-fire": ("half-range",),
+    "melta": ("half-range",),
+    "heavy": ("stationary",),
+    "lance": ("charged",),
+    "indirect-fire": ("indirect", "indirect-spotted"),
+}
+
+
+def _asked(setup: Setup) -> Iterator[tuple[str, str]]:
+    """(side, name) for each state, and ("", name) for each circumstance, that something in play depends on."""
+    melee, attacker = setup.setting.melee, setup.camps["attacker"]
+    abilities = {
+        ability.name
+        for stand in attacker.army.unit.stands
+        for weapon in filter(None, map(stand.part.sheet.weapon_by_id.get, stand.wargear))
+        for profile in weapon.profiles
+        if profile.melee == melee
+        for ability in profile.abilities
+    }
+    for side, enemy in zip(SIDES, reversed(SIDES), strict=True):
+        for effect in (effect for active in setup.camps[side].force.actives for effect in active.effects):
+            if not acts(effect, side == "attacker", melee):
+                continue
+            abilities.update(change.stat for change in effect.attacking if change.ability and side == "attacker")
+            for fact in effect.facts:
+                if fact.name == "state":
+                    yield side if fact.about is About.UNIT else enemy, fact.names[0]
+                elif fact.name == "circumstance" and (not melee or fact.names[0] == "closest"):
+                    yield "", fact.names[0]
+    for name in (name for ability in abilities for name in _ASKED_BY_ABILITY.get(ability, ())):
+        yield "attacker" if name in STATES else "", name
+    if not melee:
+        yield "defender", "cover"
+
+
+def situations(setup: Setup) -> list[Situation]:
+    """Those that are on or asked about, and those that bear on any shooting."""
+    matchup, edition = setup.matchup, setup.setting.edition
+    asked = set(_asked(setup))
+    if not edition.indirect_floors[0] > edition.indirect_floors[1]:
+        asked.discard(("", "indirect-spotted"))
+    general = {("attacker", "engaged"), ("attacker", "advanced"), ("", "plunging-fire"), ("", "target-engaged")}
+    if "engaged" in matchup.situation:
+        general.add(("", "engaged-elsewhere"))
+    if edition.heavy_allows_short_move and ("attacker", "stationary") in asked:
+        general.add(("", "steady"))
+    found = []
+    for side, labels in (("defender", STATES), ("", CIRCUMSTANCES), ("attacker", STATES)):
+        for name, label in labels.items():
+            shared = not side or name in SITUATIONS_OF[side]
+            on = name in (matchup.situation if shared else matchup.side(side).state)
+            if on or (side, name) in asked or ((side, name) in general and not setup.setting.melee):
+                whose = f"Defender: {label[0].lower()}{label[1:]}" if side == "defender" and not shared else label
+                found.append(Situation(name, "" if shared else side, whose, on, (side, name) in asked))
+    return found
+
+
+def flip_situation(matchup: Matchup, situation: Situation) -> Matchup:
+    if situation.side:
+        states = set(matchup.side(situation.side).state) ^ {situation.name}
+        return matchup.with_side(situation.side, state=tuple(sorted(states)))
+    return matchup.model_copy(update={"situation": tuple(sorted(set(matchup.situation) ^ {situation.name}))})

@@ -1,0 +1,57 @@
+"""What each switch would give if it were tapped."""
+
+from typing import Literal, NamedTuple
+
+from webapp.engine.outcome import Outcome, mean_of
+from webapp.matchup.errors import BadInput
+from webapp.matchup.model import Matchup
+from webapp.matchup.solving import Calculator
+
+MAX_WORK = 600_000_000
+"""A page stops previewing once it has cost this much, in the units of `engine.cost`."""
+
+Measure = Literal["destroyed", "slain", "wounds"]
+
+
+class Preview(NamedTuple):
+    value: float
+    same: bool
+    """Whether no chance changes at all."""
+
+
+def measure_for(outcome: Outcome) -> Measure:
+    """The chance to destroy, unless that is out of reach or certain."""
+    if 0.02 <= outcome.destroyed <= 0.99:
+        return "destroyed"
+    return "slain" if outcome.target.models > 1 and mean_of(outcome.models_slain) >= 0.75 else "wounds"
+
+
+def measured(outcome: Outcome, measure: Measure) -> float:
+    if measure == "destroyed":
+        return outcome.destroyed
+    return mean_of(outcome.models_slain if measure == "slain" else outcome.wounds_lost)
+
+
+def alike(first: Outcome, second: Outcome) -> bool:
+    states = first.states.keys() | second.states.keys()
+    differences = (abs(first.states.get(state, 0) - second.states.get(state, 0)) for state in states)
+    return first.target.groups == second.target.groups and max(differences) < 1e-12
+
+
+class Previewer:
+    def __init__(self, calculator: Calculator, outcome: Outcome) -> None:
+        self._calculator, self._outcome = calculator, outcome
+        self.measure = measure_for(outcome)
+        self.now = measured(outcome, self.measure)
+        self._each = calculator.work
+
+    def __call__(self, matchup: Matchup) -> Preview | None:
+        """None where that matchup is refused, or the page can afford no more."""
+        calculator = self._calculator
+        if calculator.work + self._each > MAX_WORK:
+            return None
+        try:
+            outcome = calculator.solve(calculator.prepare(matchup), working=False).outcome
+        except BadInput:
+            return None
+        return Preview(measured(outcome, self.measure), alike(outcome, self._outcome))

@@ -1,0 +1,54 @@
+"""Makes the most of a link or form with mistakes in it: each is named and left out, and the rest is kept."""
+
+from copy import deepcopy
+from typing import Any
+
+from webapp.matchup.errors import BadInput, Path
+from webapp.matchup.link import Plain
+from webapp.matchup.model import Matchup, read_matchup
+from webapp.matchup.setup import Setup
+from webapp.matchup.solving import Calculator
+
+MAX_MISTAKES = 40
+
+
+def _remove(holder: Any, path: Path) -> bool:
+    """Removes the deepest value on the path that is there."""
+    if not path:
+        return False
+    head = path[0]
+    present = head in holder if isinstance(holder, dict) else isinstance(holder, list) and head in range(len(holder))
+    if present and not _remove(holder[head], path[1:]):
+        del holder[head]
+    return present
+
+
+def repaired(calculator: Calculator, plain: Plain) -> tuple[Setup, list[str]]:
+    plain, notices = deepcopy(plain), []
+    for _ in range(MAX_MISTAKES):
+        try:
+            setup = calculator.prepare(read_matchup(plain))
+            calculator.check(setup)
+        except BadInput as error:
+            path = error.path
+            # A plain profile with one wrong cell is no profile at all.
+            if len(path) > 3 and path[1] in ("weapons", "models"):
+                path = path[:3]
+            notices.append(f"{error.message} It was left out." if not error.message.endswith("?") else error.message)
+            if not _remove(plain, path):
+                break
+            for side in (plain.get("attacker"), plain.get("defender")):
+                _drop_emptied(side, path)
+        else:
+            return setup, list(dict.fromkeys(notices))
+    return calculator.prepare(Matchup()), [*notices[:5], "There were too many mistakes to go on."]
+
+
+def _drop_emptied(side: Plain | None, path: Path) -> None:
+    """A leader that was not found goes whole, and wargear with no known item left is the default again."""
+    for role in ("leader", "support"):
+        if side and role in side and not side[role].get("unit"):
+            del side[role]
+    for squad in filter(None, (side, side.get("leader"), side.get("support"))) if side else ():
+        if "wargear" in path and squad.get("wargear") == {}:
+            del squad["wargear"]

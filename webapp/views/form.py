@@ -1,0 +1,149 @@
+"""Reads the matchup form. Most of its fields are the link's own; this turns the rest into those.
+
+The form also sends `was`, the matchup that it showed, which tells what a player has just changed.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl
+
+from webapp.catalogue.catalogue import NotFound
+from webapp.matchup import editing
+from webapp.matchup.link import PREFIXES, Plain, read_pairs
+from webapp.matchup.model import ATTACHED, SIDES, PlainModel, PlainWeapon, Squad
+from webapp.matchup.repair import repaired
+from webapp.matchup.setup import Setup
+from webapp.matchup.solving import Calculator
+from webapp.matchup.units import living_models
+from webapp.rules.loadout import tally
+
+_ITEM = re.compile(r"([ad](?:\.leader|\.support)?)\.(wargear|profiles)\.(.+)")
+_CELL = re.compile(r"([ad])\.(\d{1,2})\.(\w+)")
+_ROWS = {
+    "a": ("weapon", PlainWeapon.model_fields, editing.STARTING_WEAPON),
+    "d": ("model", PlainModel.model_fields, editing.STARTING_MODEL),
+}
+
+
+@dataclass
+class Reading:
+    setup: Setup
+    notices: list[str]
+    typed: Plain
+    """The matchup as it was sent, mistakes and all, so that the page can show a player's text again."""
+    searches: dict[str, str] = field(default_factory=dict)
+
+
+def read_link(calculator: Calculator, pairs: Iterable[tuple[str, str]]) -> Reading:
+    plain, notices = read_pairs(pairs)
+    setup, mistakes = repaired(calculator, plain)
+    return Reading(setup, [*notices, *mistakes], plain)
+
+
+def _as_link(pairs: list[tuple[str, str]], action: str) -> list[tuple[str, str]]:
+    link = []
+    rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for key, text in pairs:
+        if item := _ITEM.fullmatch(key):
+            if text or item[2] == "wargear":
+                link.append((f"{item[1]}.{item[2]}", f"{item[3]}:{text or 0}"))
+        elif cell := _CELL.fullmatch(key):
+            rows[cell[1], cell[2]][cell[3]] = text.replace(";", ",")
+        elif key not in ("was", "do") and not key.startswith("find."):
+            link.append((key, text))
+    for prefix, (name, columns, starting) in _ROWS.items():
+        kept = [row for (side, place), row in rows.items() if side == prefix and action != f"drop:{prefix}:{place}"]
+        if action == f"add:{prefix}":
+            kept.append({column: str(value) for column, value in starting.model_dump(exclude_defaults=True).items()})
+        link += [(f"{prefix}.{name}", ";".join(row.get(column, "") for column in columns)) for row in kept]
+    return link
+
+
+def _settle_squad(calculator: Calculator, plain: Plain, before: Squad | None, edition: int, reset: bool) -> None:
+    """The form always sends counts, so they mean something only where they differ from those that it showed."""
+    if not before or not before.unit or plain.get("unit") != before.unit:
+        for key in set(plain).intersection(("size", "models_left", "wounds_lost", "wargear", "profiles", "rules")):
+            del plain[key]
+        return
+    sheet = calculator.catalogue.datasheet(before.unit, edition)
+    size = plain.get("size", str(sheet.sizes[0]))
+    if size != str(before.size or sheet.sizes[0]):
+        plain.pop("models_left", None)
+    left = plain.get("models_left", size)
+    if left != str(before.models_left or before.size or sheet.sizes[0]):
+        plain.pop("wounds_lost", None)
+    shown = {item: str(count) for item, count in tally(living_models(sheet, before, ())[0]).items()}
+    sent = {item: count for item, count in plain.get("wargear", shown).items() if count != "0"}
+    if reset:
+        plain["wargear"] = None
+    elif sent == shown:
+        fitting = left.isdecimal() and 0 < len(left) < 4 and int(left)
+        plain["wargear"] = editing.wargear_after_losses(sheet, before, fitting) if fitting else None
+
+
+def _keep_newest_options(plain: Plain, before: Setup, name: str) -> None:
+    """Ticking one option of a rule that allows no more unticks the oldest."""
+    camp = before.camps.get(name)
+    for holder in filter(None, (plain, *map(plain.get, ATTACHED))):
+        rules = holder.get("rules", [])
+        for pick in camp.picks if camp else ():
+            rivals = [rule for rule in rules if rule.startswith(f"{pick.rule.id}/")]
+            allowed = pick.rule.entry.pick
+            if pick.id in rivals and allowed != "any" and len(rivals) > allowed:
+                rules.remove(pick.id)
+
+
+def read_form(calculator: Calculator, pairs: list[tuple[str, str]]) -> Reading:
+    sent = dict(pairs)
+    action = sent.get("do", "")
+    before = read_link(calculator, parse_qsl(sent["was"])).setup
+    plain, notices = read_pairs(_as_link(pairs, action))
+    for prefix, name in PREFIXES.items():
+        side, old = plain.get(name, {}), before.matchup.side(name)
+        if old.unit:
+            for role, holder, squad in (("", side, old), *((r, side.get(r), getattr(old, r)) for r in ATTACHED)):
+                reset = action == f"reset:{'.'.join(filter(None, (prefix, role)))}"
+                if holder is not None:
+                    _settle_squad(calculator, holder, squad, before.matchup.edition, reset)
+        for role in ATTACHED:
+            if role in side and not side[role].get("unit"):
+                del side[role]
+        _keep_newest_options(side, before, name)
+    setup, mistakes = repaired(calculator, plain)
+    reading = Reading(setup, [*notices, *mistakes], plain, {k: v for k, v in sent.items() if k.startswith("find.")})
+    _tidy(calculator, reading, before)
+    _act(calculator, reading, action)
+    return reading
+
+
+def _tidy(calculator: Calculator, reading: Reading, before: Setup) -> None:
+    old, new = before.matchup, reading.setup.matchup
+    gone = {
+        (name, each) for name in SIDES for each in old.side(name).detachments if each not in new.side(name).detachments
+    }
+    parts = [[camp.army.unit.name for camp in setup.camps.values()] for setup in (before, reading.setup)]
+    if gone or old.phase != new.phase or parts[0] != parts[1]:
+        reading.setup = calculator.prepare(editing.without_leftovers(reading.setup, gone))
+
+
+def _act(calculator: Calculator, reading: Reading, action: str) -> None:
+    verb, prefix, unit = [*action.split(":", 2), "", ""][:3]
+    setup, catalogue, matchup = reading.setup, calculator.catalogue, None
+    if verb == "swap":
+        matchup = editing.swapped(setup)
+    elif verb == "plain" and prefix in PREFIXES:
+        matchup = editing.with_plain(setup.matchup, PREFIXES[prefix])
+    elif verb == "pick" and prefix in PREFIXES:
+        try:
+            sheet = catalogue.find_datasheet(unit[:200], None, setup.matchup.edition)
+            matchup = editing.with_unit(catalogue, setup, PREFIXES[prefix], sheet)
+        except NotFound as error:
+            reading.notices.append(str(error))
+    if matchup:
+        reading.typed = matchup.model_dump(mode="json", exclude_defaults=True)
+        changed, mistakes = repaired(calculator, reading.typed)
+        reading.setup = calculator.prepare(editing.without_leftovers(changed, set()))
+        reading.notices += mistakes
+        reading.searches = {}

@@ -1,0 +1,15 @@
+"""What every response carries."""
+
+from flask import Blueprint, Response
+
+blueprint = Blueprint("headers", __name__)
+
+POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
+
+
+@blueprint.after_app_request
+def secure(response: Response) -> Response:
+    response.headers["Content-Security-Policy"] = POLICY
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    return response

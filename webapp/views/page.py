@@ -1,0 +1,105 @@
+"""The matchup page, and its unit pickers."""
+
+from typing import Any
+
+from flask import Blueprint, Response, make_response, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from webapp.catalogue.search import Listing
+from webapp.matchup.errors import BadInput
+from webapp.matchup.legality import command_points, warnings
+from webapp.matchup.link import PREFIXES, query_of
+from webapp.matchup.model import MAX_NAME, SIDES
+from webapp.matchup.previews import Previewer
+from webapp.matchup.report import Report
+from webapp.matchup.solving import Calculator
+from webapp.views.charts import Chart
+from webapp.views.context import catalogue, edition_asked, matchup_url, wants_fragment
+from webapp.views.form import Reading, read_form, read_link
+from webapp.views.squads import unit_view
+from webapp.views.switches import board, situation_switches
+
+blueprint = Blueprint("page", __name__)
+
+MAX_FOUND = 12
+MAX_RECENT = 40
+
+
+def _found(edition: int, text: str, faction_id: str, recent: list[str]) -> list[Listing]:
+    """Recent units first. Combat Patrol datasheets are shown only when nothing else matches."""
+    index, faction = catalogue().units(edition), catalogue().factions.get(faction_id)
+    text = text.strip()[:MAX_NAME]
+    if not text and not faction:
+        return [index.by_id[unit] for unit in recent if unit in index.by_id][:MAX_FOUND]
+    found = index.search(text, faction) if text else index.of(faction)
+    found = [listing for listing in found if listing.mode != "Combat Patrol"] or found
+    found.sort(key=lambda listing: listing.id not in recent and listing.name.casefold() != text.casefold())
+    return found[:MAX_FOUND] if text else found
+
+
+@blueprint.get("/pick")
+def pick() -> ResponseReturnValue:
+    prefix = "d" if "find.d" in request.args else "a"
+    text, faction = request.args.get(f"find.{prefix}", ""), request.args.get(f"find.{prefix}.faction", "")
+    found = _found(edition_asked(), text, faction, request.args.get("recent", "").split(",")[:MAX_RECENT])
+    return render_template("matchup/_found.html", prefix=prefix, text=text, found=found)
+
+
+def _solved(calculator: Calculator, reading: Reading) -> dict[str, Any]:
+    setup = reading.setup
+    try:
+        report = Report(setup, calculator.solve(setup))
+    except BadInput as error:
+        reading.notices.append(error.message)
+        return {}
+    outcome = report.outcome
+    charts = [Chart("Wounds lost", outcome.wounds_lost)]
+    previewer = Previewer(calculator, outcome)
+    if outcome.target.models > 1:
+        charts.insert(previewer.measure == "wounds", Chart("Models slain", outcome.models_slain))
+    return {"report": report, "charts": charts, "previewer": previewer}
+
+
+def page_values(calculator: Calculator, reading: Reading) -> dict[str, Any]:
+    setup = reading.setup
+    solved = _solved(calculator, reading) if setup.complete else {}
+    previewer, searches = solved.get("previewer"), reading.searches
+    return {
+        **solved,
+        "setup": setup,
+        "matchup": setup.matchup,
+        "query": query_of(setup.matchup),
+        "typed": reading.typed,
+        "notices": reading.notices,
+        "warnings": warnings(setup),
+        "searches": searches,
+        "found": {
+            prefix: _found(
+                setup.matchup.edition,
+                searches.get(f"find.{prefix}", ""),
+                searches.get(f"find.{prefix}.faction", ""),
+                [],
+            )
+            for prefix in PREFIXES
+        },
+        "units": {name: unit_view(catalogue(), setup, name) for name in SIDES},
+        "situations": situation_switches(setup, previewer) if setup.complete else ([], []),
+        "boards": {name: board(setup, name, previewer) for name in setup.camps},
+        "spent": {name: command_points(camp) for name, camp in setup.camps.items()},
+    }
+
+
+@blueprint.get("/")
+def matchup() -> ResponseReturnValue:
+    calculator, pairs = Calculator(catalogue()), list(request.args.items(multi=True))
+    from_form = "was" in request.args
+    reading = read_form(calculator, pairs) if from_form else read_link(calculator, pairs)
+    address = matchup_url(reading.setup.matchup)
+    if from_form and not (wants_fragment() or reading.notices or any(reading.searches.values())):
+        return redirect(address, 303)
+    template = "matchup/_matchup.html" if wants_fragment() else "matchup/page.html"
+    response: Response = make_response(render_template(template, **page_values(calculator, reading)))
+    unchanged = request.headers.get("HX-Current-URL", "").endswith(address)
+    response.headers["HX-Replace-Url" if unchanged else "HX-Push-Url"] = address
+    response.vary.add("HX-Request-Type")
+    return response

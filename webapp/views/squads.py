@@ -1,0 +1,66 @@
+"""What the matchup page shows of a side's unit, and the choices that it offers for it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from webapp.catalogue.catalogue import Catalogue
+from webapp.matchup.model import ATTACHED, Squad
+from webapp.matchup.setup import Setup
+from webapp.rules.codex import Faction
+from webapp.rules.datasheet import Datasheet
+from webapp.views.switches import PREFIX_OF
+
+
+@dataclass(frozen=True)
+class SquadView:
+    prefix: str
+    sheet: Datasheet
+    said: Squad
+    size: int
+    left: int
+    wounds: int
+    """Of the model that is hurt first."""
+    wargear: Counter[str]
+
+
+@dataclass(frozen=True)
+class UnitView:
+    squads: list[SquadView]
+    joiners: dict[str, list[Datasheet]]
+    """Who may be attached, by role."""
+    armies: list[Faction]
+    """The chapters, or other armies, that it may be counted in."""
+    points: int | None
+
+
+def unit_view(catalogue: Catalogue, setup: Setup, name: str) -> UnitView | None:
+    """None for plain profiles or an empty side."""
+    side, camp = setup.matchup.side(name), setup.camps.get(name)
+    if camp is None or side.plain:
+        return None
+    unit, wounds = camp.army.unit, setup.wounds_of(name)
+    squads = []
+    for part in unit.parts:
+        places = [place for place, stand in enumerate(unit.stands) if stand.part is part]
+        stands = [unit.stands[place] for place in places]
+        carried = Counter(item for stand in stands for item in stand.wargear * stand.models)
+        attached = part.role in ATTACHED
+        prefix, said = (
+            (f"{PREFIX_OF[name]}.{part.role}", getattr(side, part.role)) if attached else (PREFIX_OF[name], side)
+        )
+        squads.append(
+            SquadView(prefix, part.sheet, said, part.size, sum(s.models for s in stands), wounds[places[0]], carried)
+        )
+    sheet, army = unit.parts[0].sheet, camp.army.codex.faction
+    leaders = catalogue.leaders(sheet.id, setup.matchup.edition)
+    if army and army.parent:
+        leaders = tuple(
+            each for each in leaders if catalogue.factions[each.faction].parent is None or each.faction == army.id
+        )
+    joiners = {role: [each for each in leaders if (each.role or "leader") == role] for role in ATTACHED}
+    for part in unit.parts[1:]:
+        if part.sheet.id not in (each.id for each in joiners[part.role]):
+            joiners[part.role].append(part.sheet)
+    armies = [each for each in catalogue.factions.values() if sheet.faction in (each.id, each.parent) or each is army]
+    costs = [part.sheet.cost(part.size) for part in unit.parts]
+    return UnitView(squads, joiners, armies, None if None in costs else sum(filter(None, costs)))

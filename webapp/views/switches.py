@@ -1,0 +1,89 @@
+"""The matchup page's switches, each with what a tap on it would give."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from webapp.matchup.link import PREFIXES
+from webapp.matchup.offers import Offer, acts, flip, flip_situation, idle_stratagems, offers, situations
+from webapp.matchup.previews import Preview, Previewer
+from webapp.matchup.setup import Setup
+from webapp.rules.book import Rule
+from webapp.rules.codex import CORE
+from webapp.rules.notation import describe
+
+PREFIX_OF = {side: prefix for prefix, side in PREFIXES.items()}
+
+
+class Switch(NamedTuple):
+    field: str
+    value: str
+    label: str
+    on: bool
+    preview: Preview | None = None
+    rule: Rule | None = None
+    text: str = ""
+    source: str = ""
+
+    @property
+    def is_reroll(self) -> bool:
+        """The options of the one core stratagem that has them are shown together."""
+        return bool(self.rule and self.rule.group_slug == CORE and self.value != self.rule.id)
+
+
+@dataclass
+class Board:
+    """One side's switches."""
+
+    sections: dict[str, list[Switch]] = field(default_factory=dict)
+    standing: list[Switch] = field(default_factory=list)
+    idle: list[Rule] = field(default_factory=list)
+
+
+def situation_switches(setup: Setup, preview: Previewer | None) -> tuple[list[Switch], list[Switch]]:
+    """Those that matter here, and the rest."""
+    shown: list[Switch] = []
+    rest: list[Switch] = []
+    for each in situations(setup):
+        result = preview(flip_situation(setup.matchup, each)) if preview and (each.asked or each.on) else None
+        name = f"{PREFIX_OF[each.side]}.state" if each.side else "situation"
+        matters = each.on or (each.asked and not (result and result.same))
+        (shown if matters else rest).append(Switch(name, each.name, each.label, each.on, result))
+    return shown, rest
+
+
+def _text(setup: Setup, side: str, offer: Offer) -> str:
+    rule = offer.pick.rule
+    if reason := setup.camps[side].selection.refused.get(offer.pick):
+        return reason
+    effects = offer.effects or (rule.effects if offer.pick.option else ())
+    acting = [effect for effect in effects if acts(effect, side == "attacker", setup.setting.melee)]
+    return " ".join(map(describe, acting or effects)) or rule.entry.no_effect
+
+
+def _source(setup: Setup, side: str, offer: Offer) -> str:
+    """Where the rule comes from, when that is not plain."""
+    army, pick = setup.camps[side].army, offer.pick
+    if pick.role:
+        return next(part.sheet.name for part in army.unit.parts if part.role == pick.role)
+    if pick.rule.datasheets:
+        return pick.rule.group if offer.section == "support" else ""
+    general = pick.rule.group_slug in (CORE, "army") or army.detachments == (pick.rule.group_slug,)
+    return "" if general else pick.rule.group
+
+
+def board(setup: Setup, side: str, preview: Previewer | None) -> Board:
+    prefix, camp, found = PREFIX_OF[side], setup.camps[side], Board(idle=idle_stratagems(setup, side))
+    for offer in offers(setup, side):
+        pick = offer.pick
+        result = preview(flip(setup.matchup, side, offer)) if preview else None
+        name = ".".join(filter(None, (prefix, pick.role, "rules")))
+        text, source = _text(setup, side, offer), _source(setup, side, offer)
+        switch = Switch(name, pick.id, pick.label, offer.on, result, pick.rule, text, source)
+        if offer.on or not (switch.is_reroll and result and result.same):
+            found.sections.setdefault(offer.section, []).append(switch)
+    for rule in dict.fromkeys(holding.rule for holding in camp.selection.standing):
+        acting = [effect for effect in rule.effects if acts(effect, side == "attacker", setup.setting.melee)]
+        if acting or rule.id in camp.off:
+            text = " ".join(map(describe, acting))
+            found.standing.append(Switch(f"{prefix}.off", rule.id, rule.name, rule.id in camp.off, None, rule, text))
+    return found
