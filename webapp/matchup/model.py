@@ -19,6 +19,7 @@ MAX_MODEL_GROUPS = 20
 MAX_RULES = 40
 MAX_OWN_LINES = 12
 MAX_NAME = 200
+MAX_PIN = 2000
 
 
 def _whole(value: object) -> object:
@@ -201,6 +202,8 @@ class Matchup(Value):
     attacker: Attacker = Attacker()
     defender: Defender = Defender()
     choices: Choices = Choices()
+    pin: Annotated[str, StringConstraints(max_length=MAX_PIN)] = ""
+    """The query of another matchup, which Compare lays under this one. It does not bear on the odds."""
 
     def side(self, name: str) -> Attacker | Defender:
         return self.attacker if name == "attacker" else self.defender

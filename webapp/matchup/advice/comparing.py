@@ -1,0 +1,167 @@
+"""Compare: one result over another, one attacker against the standard targets, one defender against a faction."""
+
+from dataclasses import dataclass
+from itertools import accumulate, zip_longest
+from typing import NamedTuple
+from urllib.parse import parse_qsl
+
+from webapp.engine.outcome import Outcome, mean_of
+from webapp.matchup.advice.trials import TRIAL_WORK
+from webapp.matchup.errors import BadInput
+from webapp.matchup.link import query_of, read_pairs
+from webapp.matchup.model import MAX_PIN, Attacker, Defender, Matchup, read_matchup
+from webapp.matchup.report import Report
+from webapp.matchup.setup import Setup
+from webapp.matchup.solving import Calculator
+from webapp.rules.codex import Faction
+
+COMPARE_WORK = 1_500_000_000
+"""What one table may spend, in the units of `engine.cost`."""
+
+STANDARD_TARGETS = {
+    "Guardsmen": "astra-militarum/cadian-shock-troops",
+    "Marines": "adeptus-astartes/intercessor-squad",
+    "Terminators": "adeptus-astartes/terminator-squad",
+    "Transport": "adeptus-astartes/rhino",
+    "Tank": "astra-militarum/leman-russ-battle-tank",
+    "Knight": "imperial-knights/knight-paladin",
+}
+
+
+class Entry(NamedTuple):
+    """One row of a comparison."""
+
+    name: str
+    matchup: Matchup
+    outcome: Outcome
+    points: int | None
+    """The attacker's."""
+    not_modelled: list[str]
+
+    @property
+    def wounds(self) -> float:
+        return mean_of(self.outcome.wounds_lost)
+
+    @property
+    def slain(self) -> float:
+        return mean_of(self.outcome.models_slain)
+
+    @property
+    def per_100_points(self) -> float | None:
+        return 100 * self.wounds / self.points if self.points else None
+
+
+@dataclass(frozen=True)
+class Table:
+    entries: list[Entry]
+    left_out: list[tuple[str, str]]
+    """Each name that has no row, and why."""
+    exhaustive: bool
+
+
+class Overlay(NamedTuple):
+    measure: str
+    """`models_slain` or `wounds_lost`."""
+    at_least: list[tuple[int, float, float]]
+    """For each number from 1: the pinned result's chance of at least that many, and the present one's."""
+
+
+def entry(calculator: Calculator, setup: Setup, name: str = "") -> Entry:
+    """Raises BadInput."""
+    report = Report(setup, calculator.solve(setup))
+    attacker, defender = (camp.army.unit for camp in setup.camps.values())
+    costs = [part.sheet.cost(part.size) or 0 for part in attacker.parts]
+    gaps = list(dict.fromkeys(note.name for note in report.not_modelled))
+    name = name or f"{attacker.name} against {defender.name}"
+    return Entry(name, setup.matchup, report.outcome, sum(costs) if all(costs) else None, gaps)
+
+
+def pinned(calculator: Calculator, matchup: Matchup) -> Entry | None:
+    """Raises BadInput. No part of a pin is left out, since a comparison with some other matchup would mislead."""
+    if not matchup.pin:
+        return None
+    plain, notices = read_pairs(parse_qsl(matchup.pin.rpartition("?")[2]))
+    try:
+        if notices:
+            raise BadInput((), notices[0])
+        return entry(calculator, calculator.prepare(read_matchup({**plain, "pin": ""})))
+    except BadInput as error:
+        raise BadInput(("pin",), f"The pinned matchup cannot be used. {error.message}") from None
+
+
+def pinning(matchup: Matchup) -> Matchup | None:
+    """The matchup with itself as its pin, unless that is too long."""
+    query = query_of(matchup.model_copy(update={"pin": ""}))
+    return matchup.model_copy(update={"pin": query}) if len(query) <= MAX_PIN else None
+
+
+def overlay(pinned: Outcome, present: Outcome) -> Overlay:
+    """Models slain, unless one of the defenders is a single model."""
+    measure = "models_slain" if min(pinned.target.models, present.target.models) > 1 else "wounds_lost"
+    tails = [list(accumulate(reversed(getattr(outcome, measure)[1:])))[::-1] for outcome in (pinned, present)]
+    pairs = zip_longest(*tails, fillvalue=0.0)
+    return Overlay(measure, [(count, min(1.0, old), min(1.0, new)) for count, (old, new) in enumerate(pairs, 1)])
+
+
+def _table(calculator: Calculator, matchups: list[tuple[str, Matchup]]) -> Table:
+    entries, left_out = [], []
+    limit, exhaustive = calculator.work + COMPARE_WORK, True
+    for name, matchup in matchups:
+        if calculator.work >= limit:
+            left_out.append((name, "The comparison had reached its limit."))
+            exhaustive = False
+            continue
+        limit -= 4 * TRIAL_WORK
+        try:
+            entries.append(entry(calculator, calculator.prepare(matchup), name))
+        except BadInput as error:
+            left_out.append((name, error.message))
+            exhaustive = False
+    return Table(entries, left_out, exhaustive)
+
+
+def _needs(setup: Setup, side: str, plain: str) -> None:
+    if side not in setup.camps:
+        raise BadInput((side,), f"The {side} needs a unit, or plain {plain}.")
+
+
+def standard_targets(calculator: Calculator, setup: Setup) -> Table:
+    """The attacker and the situation stay as they are. Raises BadInput."""
+    _needs(setup, "attacker", "weapons")
+    matchups = [
+        (name, setup.matchup.model_copy(update={"defender": Defender(unit=unit)}))
+        for name, unit in STANDARD_TARGETS.items()
+    ]
+    return _table(calculator, matchups)
+
+
+def faction_ranking(calculator: Calculator, setup: Setup, faction: Faction) -> Table:
+    """The defender and the situation stay as they are, and so do the attacker's detachments if it is of that faction.
+
+    Raises BadInput.
+    """
+    _needs(setup, "defender", "models")
+    catalogue, matchup = calculator.catalogue, setup.matchup
+    own = "attacker" in setup.camps and setup.camps["attacker"].army.codex.faction == faction
+    detachments = matchup.attacker.detachments if own else ()
+    matchups = [
+        (
+            each.name,
+            matchup.model_copy(
+                update={"attacker": Attacker(unit=each.id, faction=faction.id, detachments=detachments)}
+            ),
+        )
+        for each in catalogue.units(matchup.edition).of(faction)
+        if not each.mode and each.faction in (faction.id, faction.family)
+    ]
+    table = _table(calculator, matchups)
+    ranked, left_out = [], table.left_out
+    for each in table.entries:
+        if not each.wounds:
+            left_out.append((each.name, f"It does no damage in the {matchup.phase.title()} phase."))
+        elif not each.points:
+            left_out.append((each.name, "Its points are not known."))
+        else:
+            ranked.append(each)
+    ranked.sort(key=lambda each: -(each.per_100_points or 0))
+    return Table(ranked, left_out, table.exhaustive)

@@ -1,0 +1,207 @@
+"""Best spend: the legal set of stratagems that does most for a goal, and the defender's best answer to it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
+
+from webapp.matchup.advice.trials import SIGNS, Judge, Trial
+from webapp.matchup.errors import BadInput
+from webapp.matchup.legality import command_points, warnings
+from webapp.matchup.model import MAX_RULES, SIDES, Attacker, Defender, Matchup, Value, Whole
+from webapp.matchup.offers import offers
+from webapp.matchup.setup import Setup
+from webapp.matchup.solving import Calculator
+from webapp.rules.book import Rule
+from webapp.rules.codex import Pick
+
+MAX_COMMAND_POINTS = 20
+MAX_SETS = 600
+"""The sets that one search may look at, legal or not."""
+
+SEARCH_WORK = 300_000_000
+"""What one search may spend, in the units of `engine.cost`."""
+
+SLIGHT_CHANCE = 0.05
+SLIGHT_WOUNDS = 1.0
+SLIGHT_SHARE = 0.1
+"""A CP is better saved if it buys less than that chance, or under both those wounds and this share of them all."""
+
+Play = tuple[Pick, ...]
+"""One way to use one stratagem."""
+
+
+class CommandPoints(Value):
+    """What each side has for this attack, counting stratagems that are on already."""
+
+    attacker: Annotated[Whole, Field(ge=0, le=MAX_COMMAND_POINTS)] = 1
+    defender: Annotated[Whole, Field(ge=0, le=MAX_COMMAND_POINTS)] = 1
+
+
+class Spend(NamedTuple):
+    """`gain` is what its side gets from it, against using none of the stratagems on offer."""
+
+    picks: tuple[Pick, ...]
+    cost: int
+    trial: Trial
+    gain: float
+
+    @property
+    def per_cp(self) -> float | None:
+        return self.gain / self.cost if self.cost else None
+
+
+@dataclass(frozen=True)
+class Search:
+    side: str
+    spends: list[Spend]
+    """Every set that was solved: the best first and, among equals, the cheapest."""
+    price: float
+    """The least gain that is worth a CP."""
+    bounded: bool
+    """Whether the search stopped at its bound."""
+    unsolved: list[tuple[Pick, ...]]
+    """Legal sets that are too large to solve exactly."""
+
+    @property
+    def exhaustive(self) -> bool:
+        return not (self.bounded or self.unsolved)
+
+    @property
+    def best(self) -> Spend:
+        return self.spends[0]
+
+    @property
+    def nothing(self) -> Spend:
+        return next(spend for spend in self.spends if not spend.picks)
+
+    @property
+    def advised(self) -> Spend:
+        """The best set once each CP has been charged its price."""
+        return max(self.spends, key=lambda spend: round(spend.gain - self.price * spend.cost, 9))
+
+    @property
+    def ladder(self) -> list[Spend]:
+        """The best set at each cost that beats every cheaper one, cheapest first."""
+        rungs: list[Spend] = []
+        for spend in self.spends:
+            if not rungs or spend.cost < rungs[-1].cost:
+                rungs.append(spend)
+        return rungs[::-1]
+
+
+@dataclass(frozen=True)
+class Spending:
+    attack: Search
+    answer_to_best: Search
+    answer_to_advised: Search
+    kept: dict[str, list[Rule]]
+    """By side, the stratagems that stay on whatever else is chosen."""
+    not_modelled: list[Rule]
+    """Stratagems on offer that the search could not weigh in full."""
+
+    @property
+    def searches(self) -> tuple[Search, ...]:
+        return self.attack, self.answer_to_best, self.answer_to_advised
+
+
+def _sets_the_scene(rule: Rule) -> bool:
+    """Fire Overwatch decides whether there is an attack at all."""
+    return any(change[:2] == ("state", "overwatch") for effect in rule.all_effects for change in effect.changes)
+
+
+def _plays(rule: Rule, picks: list[Pick]) -> Iterator[Play]:
+    options = [pick for pick in picks if pick.option]
+    yield from ((pick,) for pick in picks if not pick.option)
+    for count in range(1, 1 + (len(options) if rule.entry.pick == "any" else rule.entry.pick)):
+        yield from combinations(options, count)
+
+
+class _Hand:
+    """One side's stratagems. Those that are on are weighed afresh, if they can be weighed."""
+
+    def __init__(self, calculator: Calculator, setup: Setup, side: str, points: int) -> None:
+        self.calculator, self.side, self._matchup = calculator, side, setup.matchup
+        offered = [offer.pick for offer in offers(setup, side) if offer.section == "stratagem"]
+        fixed = {p.rule for p in offered if p.role or not p.rule.all_effects or _sets_the_scene(p.rule)}
+        free: dict[Rule, list[Pick]] = {}
+        for pick in offered:
+            if pick.rule not in fixed:
+                free.setdefault(pick.rule, []).append(pick)
+        self.not_modelled = [pick.rule for pick in offered if pick.rule.status == "not_modelled"]
+        self.kept = [holding.rule for holding in setup.camps[side].selection.on if holding.rule in fixed]
+        weighed = {pick.id for picks in free.values() for pick in picks}
+        self._rules = tuple(name for name in setup.matchup.side(side).rules if name not in weighed)
+        self.bare = self._holding(())
+        bare = calculator.prepare(self.dealt(setup.matchup, self.bare))
+        self._warned = set(warnings(bare))
+        self.points = max(0, points - command_points(bare.camps[side]))
+        self.plays = [play for rule, picks in free.items() for play in _plays(rule, picks)]
+        self._legal: dict[tuple[Pick, ...], Attacker | Defender | None] = {}
+
+    def _holding(self, picks: tuple[Pick, ...]) -> Attacker | Defender:
+        return self._matchup.side(self.side).model_copy(update={"rules": (*self._rules, *(p.id for p in picks))})
+
+    def dealt(self, matchup: Matchup, side: Attacker | Defender) -> Matchup:
+        return matchup.model_copy(update={self.side: side})
+
+    def legal(self, picks: tuple[Pick, ...]) -> Attacker | Defender | None:
+        """The side with those on, unless that breaks a rule which it did not break already."""
+        if picks not in self._legal:
+            side = self._holding(picks)
+            try:
+                allowed = self._warned.issuperset(warnings(self.calculator.prepare(self.dealt(self._matchup, side))))
+            except BadInput:
+                allowed = False
+            self._legal[picks] = side if allowed and len(side.rules) <= MAX_RULES else None
+        return self._legal[picks]
+
+
+def _search(judge: Judge, hand: _Hand, matchup: Matchup) -> Search:
+    """Grows the best set so far by one stratagem at a time, so that a bound cuts off the least promising sets.
+
+    No set is passed over for being weak, since two stratagems may help only together.
+    """
+    sign = SIGNS[hand.side]
+    none = judge.insist(hand.dealt(matchup, hand.bare))
+    judge.allow(SEARCH_WORK)
+    found = {frozenset[int](): Spend((), 0, none, 0.0)}
+    waiting, seen = list(found), set(found)
+    bounded, unsolved = False, []
+    while waiting and not bounded:
+        waiting.sort(key=lambda each: found[each].trial.merit(hand.side))
+        held = waiting.pop()
+        rules = {hand.plays[place][0].rule for place in held}
+        for place, play in enumerate(hand.plays):
+            grown, cost = held | {place}, found[held].cost + play[0].rule.entry.cp
+            if cost > hand.points or play[0].rule in rules or grown in seen:
+                continue
+            seen.add(grown)
+            picks = tuple(pick for each in sorted(grown) for pick in hand.plays[each])
+            side = hand.legal(picks)
+            if bounded := len(seen) > MAX_SETS or (side is not None and judge.tired):
+                break
+            if side and (trial := judge.weigh(hand.dealt(matchup, side))):
+                found[grown] = Spend(picks, cost, trial, sign * (trial.value - none.value))
+                waiting.append(grown)
+            elif side:
+                unsolved.append(picks)
+    spends = sorted(
+        found.values(), key=lambda s: (-sign * s.trial.rank[0], s.cost, len(s.picks), -sign * s.trial.rank[1])
+    )
+    wounds = judge.now.result.outcome.target.wounds
+    price = SLIGHT_CHANCE if judge.goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * wounds)
+    return Search(hand.side, spends, price, bounded, unsolved)
+
+
+def best_spend(judge: Judge, points: CommandPoints) -> Spending:
+    """Raises BadInput."""
+    calculator, setup = judge.calculator, judge.now.setup
+    ours, theirs = hands = [_Hand(calculator, setup, side, getattr(points, side)) for side in SIDES]
+    attack = _search(judge, ours, setup.matchup)
+    answer = _search(judge, theirs, attack.best.trial.matchup)
+    other = answer if attack.advised is attack.best else _search(judge, theirs, attack.advised.trial.matchup)
+    unweighed = list(dict.fromkeys(rule for hand in hands for rule in hand.not_modelled))
+    return Spending(attack, answer, other, {hand.side: hand.kept for hand in hands}, unweighed)

@@ -1,0 +1,46 @@
+"""Each rule or switch on offer, and what the matchup gives with it flipped."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from webapp.matchup.advice.trials import Judge, Trial
+from webapp.matchup.model import SIDES, Matchup
+from webapp.matchup.offers import flip, flip_situation, offers, situations
+from webapp.matchup.setup import SITUATIONS_OF, Setup
+from webapp.rules.codex import Pick
+
+OPTIONS_WORK = 400_000_000
+"""What solving the options may spend, in the units of `engine.cost`."""
+
+
+class Option(NamedTuple):
+    name: str
+    id: str
+    side: str
+    kind: str
+    cost: int
+    on: bool
+    trial: Trial | None = None
+    """None past the bound, or where it is too large to solve."""
+
+
+def spelling(pick: Pick) -> str:
+    """The name as a request's `rules` takes it."""
+    return f"{pick.rule.name}/{pick.option}" if pick.option else pick.rule.name
+
+
+def _flipped(setup: Setup) -> Iterator[tuple[Option, Matchup]]:
+    for side in SIDES:
+        for offer in offers(setup, side):
+            option = Option(spelling(offer.pick), offer.pick.id, side, offer.section, offer.cp, offer.on)
+            yield option, flip(setup.matchup, side, offer)
+    for each in situations(setup):
+        if each.on or each.asked:
+            side = each.side or ("defender" if each.name in SITUATIONS_OF["defender"] else "attacker")
+            kind = "state" if each.side else "situation"
+            yield Option(each.name, each.name, side, kind, 0, each.on), flip_situation(setup.matchup, each)
+
+
+def options(judge: Judge) -> list[Option]:
+    judge.allow(OPTIONS_WORK)
+    return [option._replace(trial=judge.weigh(matchup)) for option, matchup in _flipped(judge.now.setup)]

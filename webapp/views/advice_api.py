@@ -1,0 +1,181 @@
+"""The JSON forms of best spend, dice advice and the comparisons. docs/advice.md describes them."""
+
+from typing import Any
+
+from flask import Blueprint
+from flask.typing import ResponseReturnValue
+from pydantic import ValidationError
+
+from webapp.catalogue.catalogue import NotFound
+from webapp.matchup.advice import comparing
+from webapp.matchup.advice.comparing import Entry, Table
+from webapp.matchup.advice.dice import dice_advice
+from webapp.matchup.advice.goals import DESTROY, PARAMETER, read_goal
+from webapp.matchup.advice.spending import CommandPoints, Search, Spend, best_spend
+from webapp.matchup.advice.spending_options import options, spelling
+from webapp.matchup.advice.trials import Judge, Trial
+from webapp.matchup.errors import BadInput, first_mistake
+from webapp.matchup.legality import warnings
+from webapp.matchup.model import MAX_NAME, SIDES, Value, read_matchup
+from webapp.matchup.setup import Setup
+from webapp.matchup.solving import Calculator
+from webapp.rules.codex import Faction
+from webapp.views.context import catalogue, json_body, matchup_url
+
+blueprint = Blueprint("advice_api", __name__, url_prefix="/api/v1")
+
+Plain = dict[str, Any]
+
+
+class _Budget(Value):
+    command_points: CommandPoints = CommandPoints()
+
+
+def read_points(given: object) -> CommandPoints:
+    try:
+        return _Budget.model_validate({} if given is None else {"command_points": given}).command_points
+    except ValidationError as error:
+        raise first_mistake(error, frozenset(SIDES)) from None
+
+
+def read_faction(name: object, setup: Setup) -> Faction | None:
+    """The attacker's, unless another is named."""
+    if name is None or name == "":
+        return setup.camps["attacker"].army.codex.faction if "attacker" in setup.camps else None
+    if not isinstance(name, str) or len(name) > MAX_NAME:
+        raise BadInput(("faction",), f"The faction is a name of up to {MAX_NAME} characters.")
+    try:
+        return catalogue().faction(name)
+    except NotFound as error:
+        raise BadInput(("faction",), str(error)) from None
+
+
+def _request(*own_keys: str) -> tuple[Calculator, Setup, Plain]:
+    body = json_body()
+    own = {key: body.pop(key, None) for key in own_keys} if isinstance(body, dict) else {}
+    calculator = Calculator(catalogue())
+    return calculator, calculator.prepare(read_matchup(body)), own
+
+
+def _odds(trial: Trial) -> Plain:
+    return {"destroyed": trial.result.outcome.destroyed, "value": trial.value, "url": matchup_url(trial.matchup)}
+
+
+def _spend(spend: Spend) -> Plain:
+    return {
+        "rules": [spelling(pick) for pick in spend.picks],
+        "ids": [pick.id for pick in spend.picks],
+        "cost": spend.cost,
+        **_odds(spend.trial),
+        "gain": spend.gain,
+        "gain_per_cp": spend.per_cp,
+    }
+
+
+def _search(search: Search) -> Plain:
+    return {
+        "best": _spend(search.best),
+        "advised": _spend(search.advised),
+        "save_cp": search.advised.cost < search.best.cost or not search.best.picks,
+        "by_cost": [_spend(spend) for spend in search.ladder],
+        "sets_tried": len(search.spends),
+        "too_large": [[spelling(pick) for pick in picks] for picks in search.unsolved],
+        "exhaustive": search.exhaustive,
+    }
+
+
+@blueprint.post("/advice")
+def spend() -> ResponseReturnValue:
+    calculator, setup, own = _request(PARAMETER, "command_points")
+    points = read_points(own["command_points"])
+    judge = Judge(calculator, setup, read_goal(own[PARAMETER]) or DESTROY)
+    spending = best_spend(judge, points)
+    return {
+        "goal": str(judge.goal),
+        **_odds(judge.now),
+        "options": [
+            {
+                **{key: getattr(option, key) for key in ("name", "id", "side", "kind", "cost", "on")},
+                **(_odds(option.trial) if option.trial else dict.fromkeys(("destroyed", "value", "url"))),
+            }
+            for option in options(judge)
+        ],
+        **_search(spending.attack),
+        "answer": _search(spending.answer_to_best),
+        "answer_to_advised": _search(spending.answer_to_advised),
+        "kept": {side: [rule.name for rule in rules] for side, rules in spending.kept.items()},
+        "not_modelled": [rule.name for rule in spending.not_modelled],
+        "warnings": warnings(setup),
+    }
+
+
+@blueprint.post("/advice/dice")
+def dice() -> ResponseReturnValue:
+    calculator, setup, own = _request(PARAMETER)
+    judge = Judge(calculator, setup, read_goal(own[PARAMETER]) or DESTROY)
+    advice = dice_advice(judge)
+    return {
+        "goal": str(judge.goal),
+        **_odds(judge.now),
+        "tips": [
+            {
+                **{key: getattr(tip, key) for key in ("topic", "side", "text", "cost", "taken", "exhaustive")},
+                **_odds(tip.trial),
+                "request": tip.trial.matchup.model_dump(mode="json", exclude_defaults=True),
+            }
+            for tip in advice.tips
+        ],
+        "unanswered": advice.unanswered,
+    }
+
+
+def _entry(entry: Entry) -> Plain:
+    return {
+        "name": entry.name,
+        "destroyed": entry.outcome.destroyed,
+        "wounds_lost": entry.wounds,
+        "models_slain": entry.slain,
+        "points": entry.points,
+        "wounds_per_100_points": entry.per_100_points,
+        "not_modelled": entry.not_modelled,
+        "url": matchup_url(entry.matchup),
+    }
+
+
+def _table(table: Table) -> Plain:
+    return {
+        "rows": [_entry(entry) for entry in table.entries],
+        "left_out": [{"name": name, "reason": reason} for name, reason in table.left_out],
+        "exhaustive": table.exhaustive,
+    }
+
+
+@blueprint.post("/compare")
+def overlay() -> ResponseReturnValue:
+    calculator, setup, _ = _request()
+    pinned = comparing.pinned(calculator, setup.matchup)
+    if pinned is None:
+        raise BadInput(("pin",), "“pin” is missing. It is the url of the matchup to compare with.")
+    present = comparing.entry(calculator, setup)
+    laid = comparing.overlay(pinned.outcome, present.outcome)
+    return {
+        "pinned": _entry(pinned),
+        "present": _entry(present),
+        "measure": laid.measure,
+        "at_least": [{"count": count, "pinned": old, "present": new} for count, old, new in laid.at_least],
+    }
+
+
+@blueprint.post("/compare/targets")
+def targets() -> ResponseReturnValue:
+    calculator, setup, _ = _request()
+    return _table(comparing.standard_targets(calculator, setup))
+
+
+@blueprint.post("/compare/faction")
+def ranking() -> ResponseReturnValue:
+    calculator, setup, own = _request("faction")
+    faction = read_faction(own["faction"], setup)
+    if faction is None:
+        raise BadInput(("faction",), "“faction” is missing, and the attacker has none.")
+    return {"faction": faction.name, **_table(comparing.faction_ranking(calculator, setup, faction))}
