@@ -15,7 +15,9 @@ from webapp.engine.target import Floats, Space, Spread
 def strikes(attack: Attack) -> Iterator[Strike]:
     """In the order that they land: the critical pools before the plain one, and mortal wounds last (06.02)."""
     landings = (attack.critical.critical, attack.plain.critical, attack.critical.plain, attack.plain.plain)
-    found = [landing.strike for landing in landings if landing.strike]
+    every = [landing.strike for landing in landings if landing.strike]
+    # A critical roll that changed nothing leaves its wound in the plainer pool, which lands later.
+    found = sorted(every, key=lambda strike: -every[::-1].index(strike))
     yield from (strike for strike in found if strike.saves)
     yield from (strike for strike in found if not strike.saves)
     if attack.mortal:

@@ -69,6 +69,8 @@ class Strike(NamedTuple):
     harms: tuple[Harm, ...]
     saves: tuple[Roll, ...] = ()
     precision: bool = False
+    ap: int = 0
+    """Keeps pools of different profiles apart even where the same dice would save them (05.03.02)."""
 
 
 class Landing(NamedTuple):

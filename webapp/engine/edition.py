@@ -25,7 +25,7 @@ class Edition:
     lethal_hits_optional: bool
     extra_attacks_resist_modifiers: bool
     bonus_dice_modify_attacks: bool
-    """Rapid Fire and Blast add to the Attacks characteristic, and not dice beside it."""
+    """Rapid Fire adds to the Attacks characteristic, and not dice beside it."""
     has_cleave: bool
     heavy_allows_short_move: bool
     engaged_guns_need_own_target: bool

@@ -80,20 +80,22 @@ def rolled(amount: Amount, worth: Callable[[Odds], float], bits: Bits, spent: in
         return {spent: fresh}
     if preset := unspent(amount.spares, bits, spent, Use.PRESET):
         return {spent | bits[preset.key]: outcome(amount, dice.with_one_die_showing(preset.value))}
-    spare = unspent(amount.spares, bits, spent, Use.REROLL, Use.REROLL_DIE, Use.MEND)
+    spares = [spare for spare in amount.spares if not spent & bits[spare.key]]
     average = worth(fresh)
     ended: dict[int, list[tuple[int, float]]] = defaultdict(list)
     for (low, total), chance in _lowest_and_total(dice).items():
         result, used = outcome(amount, ((total, 1.0),)), spent
         standing = worth(result) + 1e-12
-        if amount.reroll == 6 or (amount.reroll and dice.number == 1 and low == 1):
-            result = fresh if standing < average else result
-        elif spare:
+        if standing < average and (amount.reroll == 6 or (amount.reroll and dice.number == 1 and low == 1)):
+            result = fresh
+        else:
             last = Dice(1, dice.sides, total - low)
-            totals = {Use.REROLL: dice.odds, Use.REROLL_DIE: last.odds}.get(spare.use)
-            again = outcome(amount, totals or last.with_one_die_showing(spare.value))
-            if standing < worth(again) and (spare.use is not Use.MEND or standing < average):
-                result, used = again, spent | bits[spare.key]
+            for spare in spares:
+                totals = {Use.REROLL: dice.odds, Use.REROLL_DIE: last.odds}.get(spare.use)
+                again = outcome(amount, totals or last.with_one_die_showing(spare.value))
+                if standing < worth(again) and (spare.use is not Use.MEND or standing < average):
+                    result, used = again, spent | bits[spare.key]
+                    break
         ended[used] += [(value, share * chance) for value, share in result]
     return {used: collect(pairs) for used, pairs in ended.items()}
 

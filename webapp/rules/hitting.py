@@ -12,7 +12,9 @@ BIG = frozenset({"monster", "vehicle"})
 def attacks(arming: Arming, bundle: Bundle) -> Amount:
     scene, abilities = arming.scene, arming.abilities
     edition = scene.setting.edition
-    bonus = [abilities.get("rapid-fire")] if arming.half_range else []
+    rapid = abilities.get("rapid-fire") if arming.half_range else None
+    added = (rapid,) if rapid and edition.bonus_dice_modify_attacks else ()
+    bonus = [] if added else [rapid]
     if blast := abilities.get("blast"):
         models = bundle.lowest("blast-models", "", scene.defender.unit.models)
         bonus.append(Dice.flat(models // 5 * (blast.bonus if edition.has_cleave else 1)))
@@ -22,10 +24,7 @@ def attacks(arming: Arming, bundle: Bundle) -> Amount:
     modifying = bundle
     if edition.extra_attacks_resist_modifiers and "extra-attacks" in abilities:
         modifying = Bundle(live for live in bundle if "name" in live.effect.fact_names)
-    if edition.bonus_dice_modify_attacks:
-        rolled = amount(edition, arming.profile.attacks, modifying.modifiers("attacks", extra))
-    else:
-        rolled = amount(edition, arming.profile.attacks, modifying.modifiers("attacks"), extra)
+    rolled = amount(edition, arming.profile.attacks, modifying.modifiers("attacks", added), extra)
     return with_rerolls(rolled, bundle, "attacks")
 
 
@@ -99,6 +98,10 @@ def hit_roll(arming: Arming, bundle: Bundle, fishing: bool) -> Roll:
     snap = ranged and "overwatch" in scene.circumstances
     if snap:
         needs, critical = max(floor, bundle.lowest("overwatch", "hit", 6)), 6
+        # Only a rule that speaks of Overwatch makes a lower roll critical.
+        for live in bundle.get("critical-if-successful", "hit"):
+            if any(fact.names == ("overwatch",) and not fact.negated for fact in live.effect.facts):
+                critical = min(critical, max(needs, live.change.number))
     else:
         needed = bundle.lowest("succeeds", "hit", needed)
         needs, critical = thresholds(needed, bundle.lowest("critical", "hit", NEVER), if_successful, floor)

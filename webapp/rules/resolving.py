@@ -152,6 +152,8 @@ class Resolver:
         unit = self.scene.defender.unit
         if not self.setting.precision or "precision" not in self._abilities(bundle):
             return False
+        if self.setting.edition.batches and "torrent" in self.arming.abilities:  # 24.37.01
+            return False
         allowed = unit.bodyguard or not self.setting.edition.precision_needs_attached_unit
         return bool(allowed) and len(self.groups) > 1 and any(stand.kind.character for stand in unit.stands)
 
@@ -167,7 +169,9 @@ class Resolver:
                 known[key] = saving.harm(self.arming, kind, bundle, not moment.mortal), save
             met.append(known[key])
         harms, saves = zip(*met, strict=True)
-        return Strike(harms, () if moment.mortal else saves, self._precise(self.bundle(moment)))
+        pooled = self.setting.edition.batches and not moment.mortal and len(set(saves)) > 1
+        ap = saving.armour_penetration(self.arming, self.bundle(moment)) if pooled else 0
+        return Strike(harms, () if moment.mortal else saves, self._precise(self.bundle(moment)), ap)
 
     def _mortals(self, moment: Moment, at_wound: bool) -> tuple[Odds, bool]:
         """The mortal wounds of this moment, and whether they end the attack."""
@@ -177,7 +181,8 @@ class Resolver:
             names = live.effect.fact_names
             if names & PER_ATTACK and bool(names & _AT_WOUND) == at_wound:
                 damage = saving.damage(self.arming, self.bundle(moment._replace(mortal=True)))
-                total = add(total, mortal_wounds(self.scene, live, rolls.outcome(damage)))
+                rolled = rolls.rolled(damage._replace(spares=()), mean, {}, 0)[0]
+                total = add(total, mortal_wounds(self.scene, live, rolled))
                 ends = ends or live.change.stat == "instead"
         return total, ends
 

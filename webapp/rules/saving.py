@@ -45,7 +45,8 @@ def save_roll(arming: Arming, kind: ModelType, bundle: Bundle) -> Roll:
     cap = edition.save_bonus_cap
     needs = to_save(armour + ap - min(cap, sum(modifiers)), invuln - min(cap, sum(general)))
     if needs == NEVER:
-        return Roll(NEVER)
+        # In 11th the die may go on to a group that can use it, so a re-roll of 1s still counts (05.04).
+        return Roll(NEVER, NEVER, bundle.rerolled("save", needs, NEVER) if edition.batches else frozenset())
     roll = Roll(needs, NEVER, bundle.rerolled("save", needs, NEVER), bundle.spares("save"))
     if invuln < NEVER and bundle.get("reroll", "invuln"):
         needs = to_save(99, invuln - min(cap, sum(general)))
