@@ -13,7 +13,7 @@ from webapp.rules.codex import CORE, Detachment, Faction
 from webapp.rules.datasheet import Datasheet
 from webapp.rules.names import did_you_mean, rule_slug, slug
 
-_UNWRITTEN = "It is not in the rule book."
+UNWRITTEN = "It is not in the rule book."
 
 
 @dataclass
@@ -57,7 +57,7 @@ class _Book:
         name = rule_slug(listed.name)
         if not self.known.isdisjoint((listed.family, group, name) for group in (slug(listed.group), "army")):
             return
-        reason = f"{listed.mode} rules are not in the rule book." if listed.mode else _UNWRITTEN
+        reason = f"{listed.mode} rules are not in the rule book." if listed.mode else UNWRITTEN
         entry = Entry(kind=listed.kind, cp=listed.cp, phase=listed.phase, mode=listed.mode, not_modelled=reason)
         rule = Rule(faction, listed.group, listed.name, entry)
         self.rules.update({(edition, faction, rule.id): rule for edition in editions})

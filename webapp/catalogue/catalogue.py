@@ -4,16 +4,18 @@ import json
 from collections.abc import Iterator
 from functools import lru_cache
 
+from markupsafe import Markup
 from pydantic import TypeAdapter
-from sqlalchemy import Engine
+from sqlalchemy import ColumnElement, Connection, Engine
 from sqlmodel import Session, col, select
 
+from webapp.catalogue.credits import CREDITS, IMPORTS
 from webapp.catalogue.search import Listing, UnitIndex
 from webapp.rules.book import Entry, Rule
 from webapp.rules.codex import CORE, Codex, Detachment, Faction
 from webapp.rules.datasheet import Datasheet, load_datasheet
 from webapp.rules.names import did_you_mean, rule_slug, slug
-from webapp.storage.tables import BUILT_IN, DatasheetRow, DetachmentRow, FactionRow, RuleRow, Stamp
+from webapp.storage.tables import BUILT_IN, DatasheetRow, DetachmentRow, FactionRow, RuleRow, Stamp, WordingRow
 
 _FACTION = TypeAdapter(Faction)
 _DETACHMENT = TypeAdapter(Detachment)
@@ -23,24 +25,58 @@ class NotFound(LookupError):
     """Its message is fit to show."""
 
 
+def stamps(connection: Connection) -> dict[str, str]:
+    """The fingerprint of each source. Any change to the catalogue changes these."""
+    return {row[0]: row[1] for row in connection.exec_driver_sql("SELECT source, fingerprint FROM stamp")}
+
+
+def _serving(edition: int) -> ColumnElement[bool]:
+    """10th edition falls back on the built-in datasheets, but not on imported ones, which have no rules for it."""
+    own = col(DatasheetRow.edition) == edition
+    return own | ((col(DatasheetRow.edition) > edition) & col(DatasheetRow.source).not_in(IMPORTS))
+
+
 class Catalogue:
+    """One state of the database. `current` gives the latest."""
+
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         with Session(engine) as session:
-            self.date = session.get_one(Stamp, BUILT_IN).date
+            held = {stamp.source: stamp for stamp in session.exec(select(Stamp))}
+            self._stamps = {source: stamp.fingerprint for source, stamp in held.items()}
+            self.date = held[BUILT_IN].date
+            self.credits = tuple(each._replace(date=held[key].date) for key, each in CREDITS.items() if key in held)
             factions = map(_FACTION.validate_json, session.exec(select(FactionRow.data)))
             self.factions = {faction.id: faction for faction in sorted(factions, key=lambda each: each.name)}
             columns = DatasheetRow.id, DatasheetRow.name, DatasheetRow.faction, DatasheetRow.mode
-            rows = session.exec(select(*columns).where(DatasheetRow.edition == 11))
-            self._units = UnitIndex([Listing(*row) for row in rows], self.factions)
+            query = select(*columns).order_by(col(DatasheetRow.edition).desc())
+            tenth, eleventh = (
+                {row[0]: Listing(*row) for row in session.exec(query.where(_serving(edition)))} for edition in (10, 11)
+            )
+        latest = UnitIndex(list(eleventh.values()), self.factions)
+        self._units = {11: latest, 10: latest if tenth == eleventh else UnitIndex(list(tenth.values()), self.factions)}
         self.datasheet = lru_cache(maxsize=256)(self._datasheet)
         self.codex = lru_cache(maxsize=24)(self._codex)
         self.leaders = lru_cache(maxsize=512)(self._leaders)
         self._rules = lru_cache(maxsize=24)(self._read_rules)
 
+    def current(self) -> "Catalogue":
+        """This one, unless an import has been made or removed since it was opened."""
+        with self.engine.connect() as connection:
+            unchanged = stamps(connection) == self._stamps
+        return self if unchanged else Catalogue(self.engine)
+
     def units(self, edition: int) -> UnitIndex:
-        """Both editions list the built-in datasheets."""
-        return self._units
+        """Both editions list the built-in datasheets, and each lists its own imports."""
+        return self._units[edition]
+
+    def wording(self, rule: Rule, edition: int) -> Markup | None:
+        """The rule's full wording, where an import has the wording that the rule in use stands for."""
+        if len(self.credits) == 1:
+            return None
+        with Session(self.engine) as session:
+            row = session.get(WordingRow, (edition, rule.faction, rule.id))
+        return Markup(row.html) if row else None
 
     def faction(self, name: str) -> Faction:
         wanted = slug(name)
@@ -51,7 +87,7 @@ class Catalogue:
         raise NotFound(f"There is no faction “{name}”.{did_you_mean(name, names)}")
 
     def _datasheet(self, unit_id: str, edition: int) -> Datasheet:
-        query = select(DatasheetRow.data).where(DatasheetRow.id == unit_id, DatasheetRow.edition >= edition)
+        query = select(DatasheetRow.data).where(DatasheetRow.id == unit_id, _serving(edition))
         with Session(self.engine) as session:
             data = session.exec(query.order_by(col(DatasheetRow.edition))).first()
         if data is None:
@@ -68,6 +104,8 @@ class Catalogue:
         if len(found) > 1:
             choices = " or ".join(f"“{listing.id}”" for listing in found)
             raise NotFound(f"Several factions have “{name}”. Give the faction, or write {choices}.")
+        if not found and (other := self.units(21 - edition).named(name, faction)):
+            raise NotFound(f"This server has {other[0].name} only for {21 - edition}th edition.")
         if not found:
             guesses = index.search(name, faction, 1) or index.search(name, None, 1)
             hint = f" Did you mean “{guesses[0].name}” ({self.factions[guesses[0].faction].name})?" if guesses else ""
@@ -78,7 +116,9 @@ class Catalogue:
         """The datasheets that can be attached to that one."""
         query = select(DatasheetRow.id).where(col(DatasheetRow.data).contains(json.dumps(unit_id), autoescape=True))
         with Session(self.engine) as session:
-            sheets = [self.datasheet(each, edition) for each in sorted(set(session.exec(query)))]
+            sheets = [
+                self.datasheet(each, edition) for each in sorted(set(session.exec(query.where(_serving(edition)))))
+            ]
         return tuple(sorted((sheet for sheet in sheets if unit_id in sheet.leads), key=lambda sheet: sheet.name))
 
     def _read_rules(self, faction: str, edition: int) -> list[Rule]:

@@ -1,80 +1,182 @@
-"""Migrates and fills the database. Runs as a process of its own, so that no worker keeps its memory."""
+"""Migrates and fills the database. Runs as a process of its own, so that no worker keeps its memory.
 
+The tables hold the catalogue as it stands, with the imports laid over the built-in data. Each import's files are kept
+too, so that every filling can lay them again over a newer rule book, or leave one out.
+"""
+
+import hashlib
+import io
 import json
 import sys
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 from alembic.util import CommandError
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, Engine, delete, insert, select
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import SQLModel, col
 
-from webapp.catalogue.built_in import Contents, gather
+from webapp.catalogue.built_in import gather
+from webapp.catalogue.catalogue import stamps
+from webapp.catalogue.credits import CREDITS
+from webapp.catalogue.importing.export import Export
+from webapp.catalogue.importing.files import Files, Progress, packed, unpacked
+from webapp.catalogue.importing.laying import lay
+from webapp.catalogue.importing.sources import SOURCES
+from webapp.catalogue.importing.stack import Report, Stack
 from webapp.rules.datasheet import dump_datasheet
 from webapp.rules.names import rule_slug
 from webapp.storage.database import connect, exclusively
 from webapp.storage.migrate import upgrade
-from webapp.storage.tables import BUILT_IN, DatasheetRow, DetachmentRow, FactionRow, RuleRow, Stamp
+from webapp.storage.tables import (
+    BUILT_IN,
+    ArchiveRow,
+    DatasheetRow,
+    DetachmentRow,
+    FactionRow,
+    RuleRow,
+    Stamp,
+    WordingRow,
+)
+
+Rows = dict[type[SQLModel], list[dict[str, object]]]
 
 
-def store(connection: Connection, source: str, fingerprint: str, contents: Contents) -> None:
-    """Replaces all that the database holds from that source."""
-    rows: dict[type[SQLModel], list[dict[str, object]]] = {
-        Stamp: [{"fingerprint": fingerprint, "date": contents.date}],
-        FactionRow: [{"id": key, "data": json.dumps(asdict(each))} for key, each in contents.factions.items()],
+class Import(NamedTuple):
+    """A source's files, and what they say."""
+
+    files: Files
+    export: Export
+
+    @property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(self.export.date.encode())
+        for name, data in sorted(self.files.items()):
+            digest.update(name.encode() + data)
+        return digest.hexdigest()
+
+
+def _rows(stack: Stack) -> Rows:
+    contents = stack.contents
+
+    def row(key: object, **values: object) -> dict[str, object]:
+        return {"source": stack.origins.get(key, BUILT_IN), **values}
+
+    return {
+        FactionRow: [row(key, id=key, data=json.dumps(asdict(each))) for key, each in contents.factions.items()],
         DatasheetRow: [
-            {
-                "edition": edition,
-                "id": key,
-                "name": s.name,
-                "faction": s.faction,
-                "mode": s.mode,
-                "data": dump_datasheet(s),
-            }
-            for (edition, key), s in contents.datasheets.items()
+            row(key, edition=key[0], id=key[1], name=s.name, faction=s.faction, mode=s.mode, data=dump_datasheet(s))
+            for key, s in contents.datasheets.items()
         ],
         DetachmentRow: [
-            {"edition": edition, "faction": faction, "id": key, "data": json.dumps(asdict(each))}
-            for (edition, faction, key), each in contents.detachments.items()
+            row(key, edition=key[0], faction=key[1], id=key[2], data=json.dumps(asdict(each)))
+            for key, each in contents.detachments.items()
         ],
         RuleRow: [
-            {
-                "edition": edition,
-                "faction": faction,
-                "id": key,
-                "position": position,
-                "group": rule.group,
-                "name": rule.name,
-                "status": rule.status,
-                "names": f" {' '.join((rule.slug, *map(rule_slug, rule.entry.options)))} ",
-                "data": rule.entry.model_dump_json(by_alias=True, exclude_defaults=True),
-            }
-            for position, ((edition, faction, key), rule) in enumerate(contents.rules.items())
+            row(
+                key,
+                edition=key[0],
+                faction=key[1],
+                id=key[2],
+                position=position,
+                group=rule.group,
+                name=rule.name,
+                status=rule.status,
+                names=f" {' '.join((rule.slug, *map(rule_slug, rule.entry.options)))} ",
+                data=rule.entry.model_dump_json(by_alias=True, exclude_defaults=True),
+            )
+            for position, (key, rule) in enumerate(contents.rules.items())
+        ],
+        WordingRow: [
+            {"source": source, "edition": edition, "faction": faction, "id": key, "html": html}
+            for (edition, faction, key), (source, html) in stack.wordings.items()
         ],
     }
+
+
+def store(connection: Connection, rows: Rows) -> None:
+    """Replaces all that those tables hold from the built-in data and from imports."""
     for table, values in rows.items():
-        connection.execute(delete(table).filter_by(source=source))
+        connection.execute(delete(table).where(table.metadata.tables[str(table.__tablename__)].c.source.in_(CREDITS)))
         if values:
-            connection.execute(insert(table), [{"source": source, **row} for row in values])
+            connection.execute(insert(table), values)
 
 
-def fill(url: str, fingerprint: str, overlay: Path | None) -> None:
-    contents = gather(overlay)
-    with exclusively(connect(url)) as connection:
+def _read_again(source: str, date: str, archive: bytes) -> Import:
+    name, _, edition = source.partition("-")
+    files = unpacked(io.BytesIO(archive), Path(source), SOURCES[name].files)
+    return Import(files, SOURCES[name].read(files, int(edition), date))
+
+
+def _filled(
+    engine: Engine, fingerprint: str, overlay: Path | None, changes: Mapping[str, Import | None], progress: Progress
+) -> tuple[Rows, dict[str, Report]]:
+    progress("Reading the built-in data")
+    stack = Stack(gather(overlay))
+    with engine.connect() as connection:
+        held = connection.execute(select(col(ArchiveRow.source), col(ArchiveRow.date), col(ArchiveRow.data))).all()
+    imports = {source: change for source, change in changes.items() if change}
+    archives: list[dict[str, object]] = [
+        {"source": source, "date": each.export.date, "data": packed(each.files), "fault": ""}
+        for source, each in imports.items()
+    ]
+    for source, date, data in (row for row in held if row[0] not in changes):
+        progress(f"Reading the earlier import {source}")
+        archives.append({"source": source, "date": date, "data": data, "fault": ""})
+        try:
+            imports[source] = _read_again(source, date, data)
+        except ValueError as error:
+            # A later reader may refuse what an earlier one took, and that must not keep the server from starting.
+            archives[-1]["fault"] = str(error)
+    marks: list[dict[str, object]] = [{"source": BUILT_IN, "fingerprint": fingerprint, "date": stack.contents.date}]
+    reports = {}
+    for source, each in sorted(imports.items(), key=lambda pair: (pair[1].export.date, pair[0])):
+        progress(f"Laying {source} over the catalogue: {len(each.export.cards):,} datasheets and their rules")
+        reports[source] = lay(stack, each.export, source, CREDITS[source].name)
+        marks.append({"source": source, "fingerprint": each.fingerprint, "date": each.export.date})
+    return {**_rows(stack), Stamp: marks, ArchiveRow: archives}, reports
+
+
+def fill(
+    engine: Engine,
+    fingerprint: str,
+    overlay: Path | None,
+    changes: Mapping[str, Import | None],
+    progress: Progress = lambda _: None,
+) -> dict[str, Report]:
+    """`changes` adds or replaces imports, and removes those that it gives None. The catalogue changes at one stroke.
+
+    The work is done before the write lock is taken, and done again if another filling has finished meanwhile.
+    """
+    with exclusively(engine) as connection:
         upgrade(connection)
-        if connection.scalar(select(col(Stamp.fingerprint)).filter_by(source=BUILT_IN)) != fingerprint:
-            store(connection, BUILT_IN, fingerprint, contents)
+    while True:
+        with engine.connect() as connection:
+            before = stamps(connection)
+        if not changes and before.get(BUILT_IN) == fingerprint:
+            return {}
+        rows, reports = _filled(engine, fingerprint, overlay, changes, progress)
+        with exclusively(engine) as connection:
+            if stamps(connection) == before:
+                progress("Writing the database")
+                store(connection, rows)
+                return reports
+
+
+def explained(failure: DBAPIError | CommandError | ValueError) -> str:
+    if isinstance(failure, DBAPIError):
+        return f"The database could not be written: {failure.orig}"
+    if isinstance(failure, CommandError):
+        return f"The database was made by a newer Woundroll: {failure}"
+    return str(failure)
 
 
 if __name__ == "__main__":
     # The address may hold a password, so it comes on standard input and not among the arguments.
     address, mark, folder = json.load(sys.stdin)
     try:
-        fill(address, mark, Path(folder) if folder else None)
-    except DBAPIError as failure:
-        sys.exit(f"The database could not be written: {failure.orig}")
-    except CommandError as failure:
-        sys.exit(f"The database was made by a newer Woundroll: {failure}")
-    except ValueError as mistake:
-        sys.exit(str(mistake))
+        fill(connect(address), mark, Path(folder) if folder else None, {})
+    except (DBAPIError, CommandError, ValueError) as mistake:
+        sys.exit(explained(mistake))

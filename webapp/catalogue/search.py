@@ -56,7 +56,7 @@ class UnitIndex:
         return listing.faction in (faction.id, faction.family) or self._factions[listing.faction].parent == faction.id
 
     def named(self, name: str, faction: Faction | None) -> list[Listing]:
-        """Exact matches. A Combat Patrol datasheet counts only when nothing else does."""
+        """Exact matches. A Combat Patrol or Legends datasheet counts only when nothing else does."""
         family = self._factions[faction.family] if faction else None
         found = [listing for listing in self._by_name.get(slug(name), ()) if self._serves(listing, family)]
         by_id = [listing for listing in found if faction and listing.id.partition("/")[2] == slug(name)]
@@ -79,7 +79,7 @@ class UnitIndex:
         return scores
 
     def search(self, text: str, faction: Faction | None = None, limit: int = 50) -> list[Listing]:
-        """The best matches first, and Combat Patrol datasheets last."""
+        """The best matches first, Legends after their equals, and Combat Patrol datasheets last."""
         typed = slug.__wrapped__(text)
         if not typed:
             return []
@@ -96,9 +96,9 @@ class UnitIndex:
             if name.startswith(joined):
                 scores[place] = 1.2 + (name == joined)
 
-        def rank(place: int) -> tuple[bool, float, bool, int]:
-            name = self._slugs[place]
-            return bool(self.listings[place].mode), -round(scores[place], 2), name[:3] != typed[:3], len(name)
+        def rank(place: int) -> tuple[bool, float, bool, bool, int]:
+            name, mode = self._slugs[place], self.listings[place].mode
+            return mode == "Combat Patrol", -round(scores[place], 2), bool(mode), name[:3] != typed[:3], len(name)
 
         places = (place for place in scores if self._serves(self.listings[place], faction))
         return [self.listings[place] for place in sorted(places, key=rank)[:limit]]

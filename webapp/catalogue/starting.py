@@ -22,7 +22,7 @@ class CannotStart(RuntimeError):
     pass
 
 
-def _fingerprint(overlay: Path | None) -> str:
+def fingerprint(overlay: Path | None) -> str:
     """Covers the code that shapes the rows too, so that no upgrade reads rows of an older form."""
     files = [*DATA.rglob("*.toml"), *(overlay.glob("*.toml") if overlay else ())]
     files += [path for package in ("catalogue", "rules", "storage") for path in (PACKAGE / package).rglob("*.py")]
@@ -42,12 +42,12 @@ def _held(engine: Engine) -> str | None:
 
 
 def open_catalogue(url: str, overlay: Path | None = None) -> Catalogue:
-    engine, fingerprint = connect(url), _fingerprint(overlay)
-    if _held(engine) != fingerprint:
+    engine, mark = connect(url), fingerprint(overlay)
+    if _held(engine) != mark:
         search_path = os.pathsep.join(filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))))
         child = subprocess.run(
             [sys.executable, "-P", "-m", "webapp.catalogue.filling"],
-            input=json.dumps([url, fingerprint, overlay and str(overlay)]),
+            input=json.dumps([url, mark, overlay and str(overlay)]),
             env={**os.environ, "PYTHONPATH": search_path, "PYTHONUTF8": "1"},
             capture_output=True,
             encoding="utf-8",

@@ -61,6 +61,30 @@ class RuleRow(SQLModel, table=True):
     data: str
 
 
+class ArchiveRow(SQLModel, table=True):
+    """An import's files, as a zip."""
+
+    __tablename__ = "archive"
+
+    source: str = Field(primary_key=True)
+    date: str
+    data: bytes
+    fault: str
+    """Why this version cannot read them, if it cannot."""
+
+
+class WordingRow(SQLModel, table=True):
+    """A rule's imported wording, already sanitised."""
+
+    __tablename__ = "wording"
+
+    edition: int = Field(primary_key=True)
+    faction: str = Field(primary_key=True)
+    id: str = Field(primary_key=True)
+    source: str
+    html: str
+
+
 class ArmyRow(SQLModel, table=True):
     __tablename__ = "army"
 

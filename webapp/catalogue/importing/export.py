@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from webapp.catalogue.printed import Invulns, Printed
 from webapp.catalogue.wording import Worded
-from webapp.rules.codex import Faction
 from webapp.rules.datasheet import Price
 
 
@@ -17,6 +16,8 @@ class Text(NamedTuple):
     worded: Worded
     markup: str
     mode: str = ""
+    parts: tuple[str, ...] = ()
+    """The pieces of the wording, where the rule book may have an entry for each."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,6 @@ class Export:
     """Those of armies and detachments, and the core stratagems."""
     detachment_points: dict[str, int] = field(default_factory=dict)
     """By the slug of the detachment's name."""
-    factions: dict[str, Faction] = field(default_factory=dict)
-    """For each `faction` of the cards and rules, what to add if the catalogue has none of that name."""
+    faction_names: dict[str, str] = field(default_factory=dict)
+    """By the `faction` of the cards and rules, for those that the catalogue may not have."""
     skipped: list[Skip] = field(default_factory=list)

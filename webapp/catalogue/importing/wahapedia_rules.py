@@ -11,6 +11,7 @@ from webapp.rules.book import PHASES, Kind
 from webapp.rules.codex import CORE
 from webapp.rules.names import slug
 
+_CHOOSING = re.compile(r"select (?:up to )?(?:one|two|three) [^.]*abilit", re.IGNORECASE)
 _SMALL_WORDS = re.compile(r"(?<= )(?:A|An|And|As|At|By|For|From|In|Of|On|The|To|With)(?= )")
 
 
@@ -41,17 +42,18 @@ def _text(faction: str, kind: Kind, group: str, name: str, markup: str, mode: st
 
 def datasheet_rules(faction: str, sheet: str, rows: list[Row]) -> Iterator[Text]:
     """Rows of the type Primarch are the choices of one ability, which is the one that says how many to select."""
-    own = [row for row in rows if row["name"] and not row["ability_id"]]
+    own = [row for row in rows if row["name"] and not row["ability_id"] and slug(row["name"]) != "one-shot"]
     choices = [row for row in own if row["type"].lower() == "primarch"]
     others = [row for row in own if row not in choices]
-    choosing = re.compile(r"select (?:up to )?\w+ (?:of the )?[^.]*abilit|abilities", re.IGNORECASE)
-    menus = [row for row in others if slug(row["name"]) in slug(row["description"])]
-    menu = next((row for row in (*menus, *others) if choices and choosing.search(row["description"])), None)
+    menu = next((row for row in others if choices and _CHOOSING.search(row["description"])), None)
+    listed = "".join(f"<br><b>{choice['name']}:</b> {choice['description']}" for choice in choices)
     for row in others if menu else own:
-        markup = row["description"]
+        kind: Kind = "wargear" if row["type"].lower() == "wargear" else "ability"
         if row is menu:
-            markup += "".join(f"<br><b>{choice['name']}:</b> {choice['description']}" for choice in choices)
-        yield _text(faction, "wargear" if row["type"].lower() == "wargear" else "ability", sheet, row["name"], markup)
+            text = _text(faction, kind, sheet, row["name"], row["description"] + listed)
+            yield text._replace(parts=(row["description"], listed))
+        else:
+            yield _text(faction, kind, sheet, row["name"], row["description"])
 
 
 def _stratagem(text: Text, row: Row) -> Text:
@@ -72,7 +74,8 @@ def army_rules(tables: Tables, edition: int) -> Iterator[Text]:
     kinds["Enhancements"] = "enhancement"
     for table, kind in kinds.items():
         for row in tables[table]:
-            if row["faction_id"] in factions and row["detachment"]:
+            # Those filed under Army Rules repeat parts of an army rule.
+            if row["faction_id"] in factions and slug(row["detachment"]) not in ("", "army-rules"):
                 faction, group = factions[row["faction_id"]], row["detachment"]
             elif kind == "stratagem" and _is_core(row["type"], edition):
                 faction, group = CORE, "Core"

@@ -1,0 +1,128 @@
+"""Gets a source's files from a folder, a zip or a web server, within limits."""
+
+import io
+import time
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from http.client import HTTPException
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO, TypeVar
+from urllib.error import HTTPError, URLError
+from urllib.request import Request, urlopen
+
+Files = dict[str, bytes]
+Progress = Callable[[str], None]
+_Place = TypeVar("_Place", bound=PurePath)
+
+MB = 1_000_000
+MAX_FILE = 30 * MB
+MAX_TOTAL = 150 * MB
+MAX_ZIP = 500 * MB
+SILENCE_SECONDS = 30.0
+_FILE_SECONDS = 10
+"""How many times the allowed silence one file may take in all."""
+
+
+def _keep(files: Files, name: str, data: bytes) -> None:
+    if len(data) > MAX_FILE:
+        raise ValueError(f"{name} is over the limit of {MAX_FILE // MB} MB.")
+    files[name] = data
+    if sum(map(len, files.values())) > MAX_TOTAL:
+        raise ValueError(f"The files are over the limit of {MAX_TOTAL // MB} MB in all.")
+
+
+def _chosen(where: Path, places: Iterable[_Place], names: Sequence[str], hint: str) -> dict[str, _Place]:
+    """The files of the one folder that has any. `hint` tells apart several, as in a zip of a whole repository."""
+    wanted = {name.lower(): name for name in names}
+    folders: dict[PurePath, dict[str, _Place]] = defaultdict(dict)
+    for place in places:
+        if place.name.lower() in wanted:
+            folders[place.parent][wanted[place.name.lower()]] = place
+    if not folders:
+        raise ValueError(f"{where} has none of the source's files, such as {names[-1]}.")
+    hinted = [folder for folder in folders if hint and f"/{folder.as_posix()}".endswith(f"/{hint}")]
+    found = [where] if where in folders else hinted or sorted(folders)
+    if len(found) > 1:
+        raise ValueError(f"{where} has the source's files in both {found[0]} and {found[1]}. Give one of them alone.")
+    return folders[found[0]]
+
+
+def unpacked(stream: Path | IO[bytes], where: Path, names: Sequence[str], hint: str = "") -> Files:
+    """Nothing is written to disk, and no more is inflated than the limit."""
+    files: Files = {}
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            members = {PurePosixPath(each.replace("\\", "/")): each for each in archive.namelist()}
+            for name, place in _chosen(where, members, names, hint).items():
+                if archive.getinfo(members[place]).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise ValueError(f"{where} uses an unusual compression. Unpack it and give the folder.")
+                with archive.open(members[place]) as member:
+                    _keep(files, name, member.read(MAX_FILE + 1))
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        raise ValueError(f"{where} is not a folder or a whole zip file.") from None
+    except RuntimeError:
+        raise ValueError(f"{where} is encrypted. Unpack it and give the folder.") from None
+    return files
+
+
+def packed(files: Mapping[str, bytes]) -> bytes:
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in sorted(files.items()):
+            archive.writestr(name, data)
+    return stream.getvalue()
+
+
+def from_path(path: Path, names: Sequence[str], hint: str = "") -> Files:
+    """Those of `names` that a zip has, or a folder within three levels, whatever their letter case."""
+    files: Files = {}
+    try:
+        if not path.is_dir():
+            if path.stat().st_size > MAX_ZIP:
+                raise ValueError(f"{path} is over the limit of {MAX_ZIP // MB} MB.")
+            return unpacked(path, path, names, hint)
+        places = (place for depth in ("*", "*/*", "*/*/*") for place in path.glob(depth) if place.is_file())
+        for name, place in _chosen(path, places, names, hint).items():
+            with place.open("rb") as stream:
+                _keep(files, name, stream.read(MAX_FILE + 1))
+    except OSError as error:
+        raise ValueError(f"{error.filename or path} cannot be read: {error.strerror}.") from None
+    return files
+
+
+def _fetch(url: str, silence: float) -> bytes:
+    deadline, data = time.monotonic() + silence * _FILE_SECONDS, bytearray()
+    with urlopen(Request(url, headers={"User-Agent": "Woundroll"}), timeout=silence) as response:
+        while len(data) <= MAX_FILE and (chunk := response.read1(1 << 16)):
+            data += chunk
+            if time.monotonic() > deadline:
+                raise TimeoutError
+        if response.length and len(data) <= MAX_FILE:
+            raise HTTPException("the connection closed before the end of the file")
+    return bytes(data)
+
+
+def downloaded(base: str, names: Sequence[str], progress: Progress, silence: float = SILENCE_SECONDS) -> Files:
+    if not base.startswith(("http://", "https://")):
+        raise ValueError(f"“{base}” is not an http:// or https:// address.")
+    files: Files = {}
+    for number, name in enumerate(names, 1):
+        url = f"{base.rstrip('/')}/{name}"
+        progress(f"Downloading {name} ({number} of {len(names)})")
+        try:
+            data = _fetch(url, silence)
+        except HTTPError as error:
+            error.close()
+            raise ValueError(f"{url} answered {error.code} {error.reason}.") from None
+        except (OSError, HTTPException, ValueError) as error:
+            cause = error.reason if isinstance(error, URLError) else error
+            reason = "it timed out" if isinstance(cause, TimeoutError) else cause
+            raise ValueError(f"{url} could not be downloaded: {reason}.") from None
+        if data[:1000].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+            raise ValueError(
+                f"{url} gave an HTML page, not the file. Fetch the files in a browser and import the folder."
+            )
+        _keep(files, name, data)
+    return files
