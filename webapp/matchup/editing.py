@@ -16,7 +16,8 @@ _KINDS: dict[str, type[Attacker] | type[Defender]] = {"attacker": Attacker, "def
 
 def _replaced(matchup: Matchup, name: str, **fields: object) -> Matchup:
     situation = tuple(each for each in matchup.situation if each not in SITUATIONS_OF[name])
-    return matchup.model_copy(update={name: _KINDS[name].model_validate(fields), "situation": situation})
+    goal = matchup.goal if name == "attacker" else ""
+    return matchup.model_copy(update={name: _KINDS[name].model_validate(fields), "situation": situation, "goal": goal})
 
 
 def with_plain(matchup: Matchup, name: str) -> Matchup:

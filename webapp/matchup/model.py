@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from webapp.engine.dice import Dice
+from webapp.matchup.advice.goals import read_goal
 from webapp.matchup.errors import first_mistake
 from webapp.rules.abilities import parse_ability
 from webapp.rules.names import did_you_mean, slug
@@ -18,6 +19,7 @@ MAX_WEAPONS = 30
 MAX_MODEL_GROUPS = 20
 MAX_RULES = 40
 MAX_OWN_LINES = 12
+MAX_OWN_RULE = 600
 MAX_NAME = 200
 MAX_PIN = 2000
 
@@ -56,6 +58,12 @@ def _one_of(known: Mapping[str, str], what: str) -> Callable[[str], str]:
 def _line(text: str) -> str:
     parse_effect(text)
     return text
+
+
+def _short(lines: tuple[str, ...]) -> tuple[str, ...]:
+    if sum(map(len, lines)) > MAX_OWN_RULE:
+        raise ValueError(f"a rule of your own is limited to {MAX_OWN_RULE} characters, so that it fits in a link")
+    return lines
 
 
 def _skill(value: object) -> object:
@@ -152,7 +160,7 @@ class Side(Squad):
     rules_off: Names = ()
     own_rule: Annotated[
         tuple[Annotated[str, StringConstraints(max_length=MAX_LINE), AfterValidator(_line)], ...],
-        Field(max_length=MAX_OWN_LINES),
+        Field(max_length=MAX_OWN_LINES), AfterValidator(_short),
     ] = ()
     state: Annotated[tuple[Annotated[Name, AfterValidator(_one_of(STATES, "state"))], ...], Field(max_length=40)] = ()
     keywords: Names = ()
@@ -202,6 +210,8 @@ class Matchup(Value):
     attacker: Attacker = Attacker()
     defender: Defender = Defender()
     choices: Choices = Choices()
+    goal: Annotated[str, AfterValidator(lambda text: str(read_goal(text) or ""))] = ""
+    """What advice is judged by. It does not bear on the odds."""
     pin: Annotated[str, StringConstraints(max_length=MAX_PIN)] = ""
     """The query of another matchup, which Compare lays under this one. It does not bear on the odds."""
 

@@ -10,7 +10,7 @@ from webapp.catalogue.catalogue import NotFound
 from webapp.matchup.advice import comparing
 from webapp.matchup.advice.comparing import Entry, Table
 from webapp.matchup.advice.dice import dice_advice
-from webapp.matchup.advice.goals import DESTROY, PARAMETER, read_goal
+from webapp.matchup.advice.goals import DESTROY, read_goal
 from webapp.matchup.advice.spending import CommandPoints, Search, Spend, best_spend
 from webapp.matchup.advice.spending_options import options, spelling
 from webapp.matchup.advice.trials import Judge, Trial
@@ -86,9 +86,9 @@ def _search(search: Search) -> Plain:
 
 @blueprint.post("/advice")
 def spend() -> ResponseReturnValue:
-    calculator, setup, own = _request(PARAMETER, "command_points")
+    calculator, setup, own = _request("command_points")
     points = read_points(own["command_points"])
-    judge = Judge(calculator, setup, read_goal(own[PARAMETER]) or DESTROY)
+    judge = Judge(calculator, setup, read_goal(setup.matchup.goal) or DESTROY)
     spending = best_spend(judge, points)
     return {
         "goal": str(judge.goal),
@@ -111,8 +111,8 @@ def spend() -> ResponseReturnValue:
 
 @blueprint.post("/advice/dice")
 def dice() -> ResponseReturnValue:
-    calculator, setup, own = _request(PARAMETER)
-    judge = Judge(calculator, setup, read_goal(own[PARAMETER]) or DESTROY)
+    calculator, setup, _ = _request()
+    judge = Judge(calculator, setup, read_goal(setup.matchup.goal) or DESTROY)
     advice = dice_advice(judge)
     return {
         "goal": str(judge.goal),

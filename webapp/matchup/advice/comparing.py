@@ -1,5 +1,6 @@
 """Compare: one result over another, one attacker against the standard targets, one defender against a faction."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate, zip_longest
 from typing import NamedTuple
@@ -8,8 +9,8 @@ from urllib.parse import parse_qsl
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.matchup.advice.trials import TRIAL_WORK
 from webapp.matchup.errors import BadInput
-from webapp.matchup.link import query_of, read_pairs
-from webapp.matchup.model import MAX_PIN, Attacker, Defender, Matchup, read_matchup
+from webapp.matchup.link import PREFIXES, pairs_of, query_of, read_pairs
+from webapp.matchup.model import ATTACHED, MAX_PIN, Attacker, Defender, Matchup, read_matchup
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
 from webapp.matchup.solving import Calculator
@@ -32,6 +33,7 @@ class Entry(NamedTuple):
     """One row of a comparison."""
 
     name: str
+    defender: str
     matchup: Matchup
     outcome: Outcome
     points: int | None
@@ -66,6 +68,11 @@ class Overlay(NamedTuple):
     """For each number from 1: the pinned result's chance of at least that many, and the present one's."""
 
 
+class Differences(NamedTuple):
+    gone: list[str]
+    added: list[str]
+
+
 def entry(calculator: Calculator, setup: Setup, name: str = "") -> Entry:
     """Raises BadInput."""
     report = Report(setup, calculator.solve(setup))
@@ -73,7 +80,7 @@ def entry(calculator: Calculator, setup: Setup, name: str = "") -> Entry:
     costs = [part.sheet.cost(part.size) or 0 for part in attacker.parts]
     gaps = list(dict.fromkeys(note.name for note in report.not_modelled))
     name = name or f"{attacker.name} against {defender.name}"
-    return Entry(name, setup.matchup, report.outcome, sum(costs) if all(costs) else None, gaps)
+    return Entry(name, defender.name, setup.matchup, report.outcome, sum(costs) if all(costs) else None, gaps)
 
 
 def pinned(calculator: Calculator, matchup: Matchup) -> Entry | None:
@@ -91,8 +98,27 @@ def pinned(calculator: Calculator, matchup: Matchup) -> Entry | None:
 
 def pinning(matchup: Matchup) -> Matchup | None:
     """The matchup with itself as its pin, unless that is too long."""
-    query = query_of(matchup.model_copy(update={"pin": ""}))
+    query = query_of(matchup.model_copy(update={"goal": "", "pin": ""}))
     return matchup.model_copy(update={"pin": query}) if len(query) <= MAX_PIN else None
+
+
+def _said(calculator: Calculator, matchup: Matchup) -> list[str]:
+    """All that a matchup says: units and rules by their names, and the rest as its link has it."""
+    said = []
+    for camp in calculator.prepare(matchup).camps.values():
+        said += [camp.army.unit.name, *(pick.label for pick in camp.picks)]
+    for key, text in pairs_of(matchup):
+        whose, _, field = key.rpartition(".")
+        if field in ("situation", "state", "detachments"):
+            said += text.replace("-", " ").split(",")
+        elif field not in (*PREFIXES, *ATTACHED, "rules", "goal", "pin", "v"):
+            said.append(f"{PREFIXES.get(whose[:1], '')} {field.replace('_', ' ')} {text}".strip())
+    return said
+
+
+def differences(calculator: Calculator, old: Matchup, new: Matchup) -> Differences:
+    before, after = Counter(_said(calculator, old)), Counter(_said(calculator, new))
+    return Differences(list(before - after), list(after - before))
 
 
 def overlay(pinned: Outcome, present: Outcome) -> Overlay:
@@ -129,7 +155,7 @@ def standard_targets(calculator: Calculator, setup: Setup) -> Table:
     """The attacker and the situation stay as they are. Raises BadInput."""
     _needs(setup, "attacker", "weapons")
     matchups = [
-        (name, setup.matchup.model_copy(update={"defender": Defender(unit=unit)}))
+        (name, setup.matchup.model_copy(update={"defender": Defender(unit=unit), "goal": ""}))
         for name, unit in STANDARD_TARGETS.items()
     ]
     return _table(calculator, matchups)

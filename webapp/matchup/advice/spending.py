@@ -36,8 +36,8 @@ Play = tuple[Pick, ...]
 class CommandPoints(Value):
     """What each side has for this attack, counting stratagems that are on already."""
 
-    attacker: Annotated[Whole, Field(ge=0, le=MAX_COMMAND_POINTS)] = 1
-    defender: Annotated[Whole, Field(ge=0, le=MAX_COMMAND_POINTS)] = 1
+    attacker: Annotated[Whole, Field(ge=0, le=MAX_COMMAND_POINTS)] = 2
+    defender: Annotated[Whole, Field(ge=0, le=MAX_COMMAND_POINTS)] = 2
 
 
 class Spend(NamedTuple):
@@ -90,6 +90,13 @@ class Search:
             if not rungs or spend.cost < rungs[-1].cost:
                 rungs.append(spend)
         return rungs[::-1]
+
+    @property
+    def others(self) -> list[Spend]:
+        """The ladder and each stratagem that helps by itself, since a trigger of the best set may not hold."""
+        told, ladder = (self.best, self.advised), self.ladder
+        useful = (s for s in self.spends if s.gain > 1e-9 and (len(s.picks) == 1 or any(s is rung for rung in ladder)))
+        return [spend for spend in useful if not any(spend is each for each in told)]
 
 
 @dataclass(frozen=True)
