@@ -77,6 +77,11 @@
     form.reset();
     if (typing && typing.value !== text) typing.value = text;
     form.querySelectorAll(".picker[open]").forEach(suggest);
+    const asking = form.querySelector(".picker[data-asking]:not([open])");
+    if (asking) {
+      asking.open = true;
+      asking.querySelector("input").focus();
+    }
   });
 
   function markStale(event) {

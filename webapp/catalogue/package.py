@@ -46,14 +46,14 @@ def _ability(keyword: Plain) -> str:
     return text
 
 
-def _profile(profile: Plain, alone: bool) -> Plain:
+def _profile(profile: Plain, weapon: str, alone: bool) -> Plain:
     stats, keywords = profile["stats"], profile.get("keywords", [])
     abilities = [_ability(keyword) for keyword in keywords if keyword["keyword_id"] != "hunter"]
     prey = [keyword["parameters"]["target_keyword"] for keyword in keywords if keyword["keyword_id"] == "hunter"]
     if prey := prey or (profile.get("target_restrictions") or {}).get("required_keywords_any") or []:
         abilities.append(f"Hunter: {'/'.join(prey)}")
     return {
-        "name": "" if alone else profile["name"],
+        "name": "" if alone else re.sub(rf"(?i)^{re.escape(weapon)} ?[-–—] ?", "", profile["name"]),
         "range": None if profile["range"] == "Melee" else profile["range"],
         "attacks": stats["A"],
         "skill": stats.get("BS") or stats.get("WS"),
@@ -137,7 +137,7 @@ class Package:
                 names[item] = self._gear.get(item) or item.replace("-", " ").capitalize()
                 continue
             name = weapon["name"]
-            profiles = [_profile(profile, len(weapon["profiles"]) == 1) for profile in weapon["profiles"]]
+            profiles = [_profile(profile, name, len(weapon["profiles"]) == 1) for profile in weapon["profiles"]]
             twin = weapons.get(slug(name))
             if twin and (twin["profiles"][0]["range"] is None) != (profiles[0]["range"] is None):
                 twin["profiles"] += profiles

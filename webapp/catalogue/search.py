@@ -83,7 +83,9 @@ class UnitIndex:
         typed = slug.__wrapped__(text)
         if not typed:
             return []
-        first, *others = (self._matching(word) for word in typed.split("-")[:8])
+        # Players say "Terminators" for the Terminator Squad.
+        words = [word.removesuffix("s") if len(word) > 5 else word for word in typed.split("-")[:8]]
+        first, *others = map(self._matching, words)
         scores = {
             place: (score + sum(other[place] for other in others)) / (1 + len(others))
             for place, score in first.items()

@@ -3,7 +3,6 @@
 import click
 
 from webapp.cli.compare import compare
-
 from webapp.cli.importing import import_
 
 

@@ -160,7 +160,8 @@ class Side(Squad):
     rules_off: Names = ()
     own_rule: Annotated[
         tuple[Annotated[str, StringConstraints(max_length=MAX_LINE), AfterValidator(_line)], ...],
-        Field(max_length=MAX_OWN_LINES), AfterValidator(_short),
+        Field(max_length=MAX_OWN_LINES),
+        AfterValidator(_short),
     ] = ()
     state: Annotated[tuple[Annotated[Name, AfterValidator(_one_of(STATES, "state"))], ...], Field(max_length=40)] = ()
     keywords: Names = ()

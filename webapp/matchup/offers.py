@@ -130,6 +130,21 @@ def idle_stratagems(setup: Setup, side: str) -> list[Rule]:
     return [r for r in rules if r.entry.kind == "stratagem" and r.status == "no_effect" and r.group_slug != "core"]
 
 
+def stratagems_elsewhere(setup: Setup, side: str) -> list[Rule]:
+    """Until a side has a detachment: the stratagems that the unit could use in any, by name."""
+    camp, attackers, melee = setup.camps[side], side == "attacker", setup.setting.melee
+    army, selection = camp.army, camp.selection
+    usual = (key for key, detachment in army.codex.detachments.items() if not detachment.mode)
+    found = (
+        rule
+        for rule in army.codex.of_groups(() if army.detachments else usual)
+        if rule.entry.kind == "stratagem" and any(acts(effect, attackers, melee) for effect in rule.all_effects)
+        if not army.refusal(Holding(rule), selection.side, setup.setting, selection.overwatch)
+        if all(pick.rule is not rule for pick in camp.picks)
+    )
+    return sorted(found, key=lambda rule: rule.name)
+
+
 def flip(matchup: Matchup, side: str, offer: Offer) -> Matchup:
     """`matchup` must be a `Setup.matchup`. Turning an option on turns off as many others as its rule requires."""
     pick, whole = offer.pick, matchup.side(side)

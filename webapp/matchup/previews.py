@@ -21,7 +21,7 @@ class Preview(NamedTuple):
 
 def measure_for(outcome: Outcome) -> Measure:
     """The chance to destroy, unless that is out of reach or certain."""
-    if 0.02 <= outcome.destroyed <= 0.99:
+    if 0.05 <= outcome.destroyed <= 0.99:
         return "destroyed"
     return "slain" if outcome.target.models > 1 and mean_of(outcome.models_slain) >= 0.75 else "wounds"
 

@@ -124,6 +124,11 @@ def _tidy(calculator: Calculator, reading: Reading, before: Setup) -> None:
         (name, each) for name in SIDES for each in old.side(name).detachments if each not in new.side(name).detachments
     }
     parts = [[camp.army.unit.name for camp in setup.camps.values()] for setup in (before, reading.setup)]
+    for name, camp in reading.setup.camps.items():
+        # A stratagem that was found by name brings its detachment.
+        fresh = (pick.rule.group_slug for pick in camp.picks if pick.id not in old.side(name).rules)
+        if not camp.army.detachments and (brought := tuple(camp.army.codex.detachments.keys() & set(fresh))):
+            reading.setup = calculator.prepare(reading.setup.matchup.with_side(name, detachments=brought[:1]))
     if gone or old.phase != new.phase or parts[0] != parts[1]:
         reading.setup = calculator.prepare(editing.without_leftovers(reading.setup, gone))
 

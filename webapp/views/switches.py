@@ -4,7 +4,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from webapp.matchup.link import PREFIXES
-from webapp.matchup.offers import Offer, acts, flip, flip_situation, idle_stratagems, offers, situations
+from webapp.matchup.offers import (
+    Offer,
+    acts,
+    flip,
+    flip_situation,
+    idle_stratagems,
+    offers,
+    situations,
+    stratagems_elsewhere,
+)
 from webapp.matchup.previews import Preview, Previewer
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule
@@ -36,6 +45,7 @@ class Board:
 
     sections: dict[str, list[Switch]] = field(default_factory=dict)
     standing: list[Switch] = field(default_factory=list)
+    elsewhere: list[Switch] = field(default_factory=list)
     idle: list[Rule] = field(default_factory=list)
 
 
@@ -81,6 +91,8 @@ def board(setup: Setup, side: str, preview: Previewer | None) -> Board:
         switch = Switch(name, pick.id, pick.label, offer.on, result, pick.rule, text, source)
         if offer.on or not (switch.is_reroll and result and result.same):
             found.sections.setdefault(offer.section, []).append(switch)
+    for rule in stratagems_elsewhere(setup, side):
+        found.elsewhere.append(Switch(f"{prefix}.rules", rule.id, rule.name, False, None, rule, source=rule.group))
     for rule in dict.fromkeys(holding.rule for holding in camp.selection.standing):
         acting = [effect for effect in rule.effects if acts(effect, side == "attacker", setup.setting.melee)]
         if acting or rule.id in camp.off:

@@ -1,0 +1,51 @@
+"""What the benchmarks share."""
+
+import atexit
+import gc
+import shutil
+import tempfile
+from functools import _lru_cache_wrapper, cache
+from statistics import median
+from time import perf_counter
+
+from webapp import create_app
+from webapp.settings import Settings
+
+
+@cache
+def database_url():
+    folder = tempfile.mkdtemp(prefix="woundroll-bench-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return f"sqlite:///{folder}/bench.sqlite"
+
+
+@cache
+def app():
+    return create_app(Settings(database_url=database_url(), rules_folder=None))
+
+
+def catalogue():
+    return app().extensions["catalogue"]
+
+
+@cache
+def _engine_caches():
+    found = (each for each in gc.get_objects() if isinstance(each, _lru_cache_wrapper))
+    return [each for each in found if each.__module__.startswith("webapp.engine")]
+
+
+def milliseconds(work, runs=101):
+    """The median time, with every cache of the engine emptied before each run."""
+    work()
+    times = []
+    for _ in range(runs):
+        for each in _engine_caches():
+            each.cache_clear()
+        began = perf_counter()
+        work()
+        times.append((perf_counter() - began) * 1000)
+    return median(times)
+
+
+def verdict(value, target):
+    return f"target {target:g}{'' if value <= target else '  MISSED'}"

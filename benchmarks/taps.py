@@ -1,0 +1,53 @@
+"""A tap's whole fragment, over seeded matchups of real units with leaders and detachments; and unit search."""
+
+import random
+from statistics import median, quantiles
+from time import perf_counter
+
+from benchmarks.common import app, catalogue, milliseconds, verdict
+from webapp.matchup.link import query_of
+from webapp.matchup.model import Matchup
+
+MATCHUPS = 200
+SEARCHES = ("harusp", "terminators", "leman rus", "gazghkull", "tau crisis", "c", "chaos space marine lord")
+
+
+def _side(rng, listings):
+    sheet = catalogue().datasheet(rng.choice(listings).id, 11)
+    side = {"unit": sheet.id, "size": rng.choice([sheet.sizes[0], sheet.sizes[-1]])}
+    if leaders := [each for each in catalogue().leaders(sheet.id, 11) if each.faction == sheet.faction]:
+        leader = rng.choice(leaders)
+        side[leader.role or "leader"] = {"unit": leader.id}
+    detachments = [key for key, each in catalogue().codex(sheet.faction, 11).detachments.items() if not each.mode]
+    return {**side, "detachments": [rng.choice(detachments)]}
+
+
+def addresses(count=MATCHUPS, seed=40000):
+    rng = random.Random(seed)
+    listings = [listing for listing in catalogue().units(11).listings if not listing.mode]
+    matchups = (
+        {"attacker": _side(rng, listings), "defender": _side(rng, listings), "phase": rng.choice(["shooting", "fight"])}
+        for _ in range(count)
+    )
+    return [f"/?{query_of(Matchup.model_validate(matchup))}" for matchup in matchups]
+
+
+def tap(client, address):
+    began = perf_counter()
+    response = client.get(address, headers={"HX-Request-Type": "partial"})
+    elapsed = (perf_counter() - began) * 1000
+    assert 'id="destroyed"' in response.text, address
+    return elapsed
+
+
+def main():
+    client, times = app().test_client(), []
+    for address in addresses():
+        tap(client, address)  # A tap follows a page, which has read the same datasheets. No odds are kept.
+        times.append(tap(client, address))
+    middle, high = median(times), quantiles(times, n=20)[-1]
+    print(f"A tap, median of {MATCHUPS}: {middle:.1f} ms  {verdict(middle, 20)}")
+    print(f"A tap, 95th percentile: {high:.1f} ms  {verdict(high, 60)}")
+    print(f"A tap, slowest: {max(times):.1f} ms  {verdict(max(times), 150)}")
+    search = max(milliseconds(lambda text=text: client.get(f"/pick?find.a={text}"), 21) for text in SEARCHES)
+    print(f"Unit search, slowest of {len(SEARCHES)}: {search:.1f} ms  {verdict(search, 5)}")
