@@ -1,16 +1,19 @@
 """An army as its list gives it, and its units as the sides of a matchup."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
 from webapp.catalogue.catalogue import Catalogue, NotFound
-from webapp.matchup.model import ATTACHED, MAX_NAME, Name, Value
+from webapp.matchup.model import ATTACHED, Name, Value
 from webapp.matchup.units import MAX_COPIES, sizes_in_words
 from webapp.rules.codex import Codex
 from webapp.rules.datasheet import Datasheet
+from webapp.rules.loadout import Model, muster, tally
+from webapp.rules.names import slug
 
 MAX_UNITS = 100
 MAX_MODELS = 100
@@ -36,19 +39,23 @@ class ArmyUnit(Value):
     size: Annotated[int, Field(ge=1, le=MAX_MODELS)] = 1
     wargear: Counts | None = None
     """By id. None where the list names none, which means the datasheet's default."""
-    unknown_wargear: Counts = {}
+    unknown_wargear: Counts = Field(default_factory=dict)
     """As written: what the list gives the unit and the datasheet lacks."""
     enhancements: Enhancements = ()
     """Rule ids."""
     unknown_enhancements: Enhancements = ()
+    options: Enhancements = ()
+    """The ids of choices made in the list, such as a mark of Chaos."""
     points: Annotated[int, Field(ge=0, le=MAX_POINTS)] | None = None
     warlord: bool = False
     joins: int | None = None
     """The place in `Army.units` of the squad that this one is attached to."""
+    remarks: Annotated[tuple[Name, ...], Field(max_length=MAX_WARGEAR)] = ()
+    """What the reader had to assume."""
 
 
 class Army(Value):
-    """It has no title, since players put their names in those."""
+    """It keeps no title and no free text, since players put their names in those."""
 
     version: Literal[1] = 1
     edition: Literal[11, 10] = 11
@@ -57,10 +64,6 @@ class Army(Value):
     """Ids."""
     unknown_detachments: Detachments = ()
     units: Annotated[tuple[ArmyUnit, ...], Field(max_length=MAX_UNITS)] = ()
-    unread: Annotated[
-        tuple[Annotated[str, StringConstraints(max_length=MAX_NAME)], ...], Field(max_length=MAX_UNREAD)
-    ] = ()
-    """Lines of the list that were not understood."""
 
     @model_validator(mode="after")
     def _leaders_join_squads(self) -> Self:
@@ -111,6 +114,23 @@ def can_join(sheet: Datasheet) -> bool:
     return bool(sheet.role) or any(model.character for model in sheet.models)
 
 
+def _stand_ins(sheet: Datasheet, models: list[Model], known: dict[str, int]) -> dict[str, int]:
+    """Default weapons for a unit that has lost its own to a newer codex, so that it can still fight and shoot."""
+
+    def those(wargear: Mapping[str, int], melee: bool) -> Counter[str]:
+        weapons = ((sheet.weapon_by_id.get(item), count) for item, count in wargear.items())
+        return Counter({w.id: n for w, n in weapons if w and any(each.melee == melee for each in w.profiles)})
+
+    default = tally(models)
+    unarmed = max(0, len(models) - those(known, True).total())
+    spare = those(default, True) - Counter(known)
+    extra = Counter([item for item, count in spare.most_common() for _ in range(count)][:unarmed])
+    if not those(known, False):
+        replaceable = {slug(name) for option in sheet.options for name in option.replaces}
+        extra |= Counter({item: n for item, n in those(default, False).items() if item not in replaceable})
+    return dict(extra)
+
+
 def squad_of(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, Any], list[str]]:
     """The nearest squad that the datasheet allows, and how it differs from the list."""
     size = next((size for size in sheet.sizes if size >= unit.size), sheet.sizes[-1])
@@ -128,14 +148,18 @@ def squad_of(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, 
     known = {item: max(1, round(n * models / unit.size)) for item, n in listed.items() if item in sheet.wargear_names}
     if over := [sheet.wargear_names[item] for item, count in known.items() if count > MAX_COPIES * models]:
         notes.append(f"Only {MAX_COPIES} for each model count of {', '.join(over)}.")
+    lacking = [*unit.unknown_wargear, *(item for item in listed if item not in known)]
+    if lacking:
+        extra = _stand_ins(sheet, muster(sheet, size)[size - models :], known) if known else {}
+        names = ", ".join(f"{count}× {sheet.wargear_names[item]}" for item, count in extra.items())
+        instead = f" It has the datasheet’s {names} instead." if extra else "" if known else " It has default wargear."
+        notes.append(f"Not on the datasheet, so not counted: {', '.join(lacking)}.{instead}")
+        known = dict(Counter(known) + Counter(extra))
     if known:
         squad["wargear"] = {item: min(count, MAX_COPIES * models) for item, count in known.items()}
-    if lacking := [*unit.unknown_wargear, *(item for item in listed if item not in known)]:
-        instead = "" if known else " It has its default wargear."
-        notes.append(f"Not on the datasheet, so not counted: {', '.join(lacking)}.{instead}")
-    if rules := [rule for rule in unit.enhancements if codex.named(rule)]:
+    if rules := [rule for rule in (*unit.enhancements, *unit.options) if codex.named(rule)]:
         squad["rules"] = rules
-    if lacking := [*unit.unknown_enhancements, *(rule for rule in unit.enhancements if rule not in rules)]:
+    if lacking := [*unit.unknown_enhancements, *(r for r in (*unit.enhancements, *unit.options) if r not in rules)]:
         notes.append(f"Not in the rule book, so not counted: {', '.join(lacking)}.")
     return squad, notes
 

@@ -1,0 +1,141 @@
+"""Reads BattleScribe's roster, as XML (.ros) or as New Recruit's JSON."""
+
+import io
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException  # type: ignore[import-untyped]
+from defusedxml.ElementTree import iterparse  # type: ignore[import-untyped]
+
+from webapp.armies.reading.draft import Draft, Entry, Selection
+from webapp.armies.reading.files import HOW_TO_EXPORT, refusal
+from webapp.armies.reading.lines import MAX_LINE, QUOTING
+from webapp.matchup.errors import shortened
+
+MAX_NESTING = 40
+MAX_ELEMENTS = 100_000
+MAX_SELECTIONS = 3000
+
+Node = dict[str, Any]
+_JSON = re.compile(r'\{\s*"[^"\n]{1,80}"\s*:')
+_XML = re.compile(r"<\?xml|<!DOCTYPE (?!html)|<(?:\w+:)?roster[\s>]")
+_LISTS = ("forces", "selections", "costs", "profiles", "categories")
+_TOO_DEEP = f"The file is nested more deeply than the limit of {MAX_NESTING} levels."
+
+
+def _plain(element: Element) -> Node:
+    node: Node = dict(element.attrib)
+    for child in element:
+        if (tag := child.tag.rpartition("}")[2]) in _LISTS:
+            node[tag] = [_plain(each) for each in child]
+    return node
+
+
+def _from_xml(text: str) -> Node:
+    end = re.search(r"</(?:\w+:)?roster\s*>", text)
+    depth = 0
+    try:
+        events = iterparse(io.StringIO(text[: end.end()] if end else text), ("start", "end"), forbid_dtd=True)
+        for seen, (event, element) in enumerate(events):
+            depth += 1 if event == "start" else -1
+            if depth > MAX_NESTING:
+                raise refusal(_TOO_DEEP)
+            if seen > 2 * MAX_ELEMENTS:
+                raise refusal(f"The file has more XML elements than the limit of {MAX_ELEMENTS:,}.")
+            root = element
+    except DefusedXmlException:
+        raise refusal("The file declares a document type or entities, which no roster does.") from None
+    except ParseError as error:
+        raise refusal(f"The roster's XML is damaged or cut short: {shortened(error)}. Export it again.") from None
+    return _plain(root)
+
+
+def _from_json(text: str) -> Node:
+    try:
+        found: Node = json.JSONDecoder(strict=False).raw_decode(text)[0]
+    except RecursionError:
+        raise refusal(_TOO_DEEP) from None
+    except ValueError as error:
+        raise refusal(f"The JSON is damaged or cut short: {shortened(error)}. Export it again.") from None
+    roster = found.get("roster")
+    return roster if isinstance(roster, dict) else found
+
+
+def _each(node: Node, key: str) -> list[Node]:
+    found = node.get(key)
+    if isinstance(found, dict):
+        # Converted XML wraps a list: {"forces": {"force": [...]}}.
+        found = found.get(key[:-1], found)
+    return [each for each in (found if isinstance(found, list) else [found]) if isinstance(each, dict)]
+
+
+def _text(node: Node, key: str = "name") -> str:
+    found = node.get(key)
+    return " ".join(found[:MAX_LINE].encode(errors="replace").decode().split()) if isinstance(found, str) else ""
+
+
+def _number(value: Any, default: int) -> int:
+    try:
+        return round(number) if math.isfinite(number := float(value)) else default
+    except (TypeError, ValueError, OverflowError):
+        return default
+
+
+def _within(node: Node, key: str, depth: int = 0) -> Iterator[Node]:
+    if depth > MAX_NESTING:
+        raise refusal(_TOO_DEEP)
+    for child in _each(node, key):
+        yield child
+        yield from _within(child, key, depth + 1)
+
+
+def _selection(node: Node) -> Selection:
+    profiles = [(_text(each, "typeName").lower(), _text(each)) for each in _each(node, "profiles")]
+    weapons = (name.lstrip("➤ ").partition(" - ")[0] for kind, name in profiles if "weapon" in kind)
+    children = tuple(map(_selection, _each(node, "selections")))
+    has_stats = any(kind == "unit" for kind, _ in profiles) and not any(child.model for child in children)
+    return Selection(
+        name=_text(node),
+        number=max(0, _number(node.get("number"), 1)),
+        model=node.get("type") == "model" or (node.get("type") == "upgrade" and has_stats),
+        enhancement="enhancement" in _text(node, "group").lower(),
+        weapons=tuple(dict.fromkeys(weapons)),
+        children=children,
+    )
+
+
+def _points(node: Node) -> int:
+    costs = (cost for each in (node, *_within(node, "selections")) for cost in _each(each, "costs"))
+    return sum(_number(cost.get("value"), 0) for cost in costs if _text(cost).lower() in ("pts", "points"))
+
+
+def _entry(node: Node) -> Entry:
+    whole = _selection(node)
+    return Entry(name=whole.name or "Unnamed unit", points=max(0, _points(node)) or None, selections=(whole,))
+
+
+def read_roster(text: str) -> Draft | None:
+    """None if the text is no roster file. Raises BadInput."""
+    starts = [found for pattern in (_JSON, _XML) if (found := pattern.search(text))]
+    if not starts:
+        return None
+    start = min(starts, key=re.Match.start)
+    body = QUOTING.sub("", text[start.start() :])
+    roster = _from_json(body) if start.re is _JSON else _from_xml(body)
+    forces = list(_within(roster, "forces"))
+    if not forces:
+        raise refusal(f"The file is not a roster of New Recruit or BattleScribe: it has no forces. {HOW_TO_EXPORT}")
+    if sum(1 for force in forces for _ in _within(force, "selections")) > MAX_SELECTIONS:
+        raise refusal(f"The roster has more selections than the limit of {MAX_SELECTIONS:,}.")
+    draft = Draft(factions=[_text(force, "catalogueName") for force in forces[:20]])
+    for node in (node for force in forces for node in _each(force, "selections")):
+        settings = any(_text(each) == "Configuration" for each in _each(node, "categories"))
+        if _text(node).lower().startswith("detachment"):
+            draft.detachments += [_text(each) for each in _each(node, "selections")]
+        elif node.get("type") in ("unit", "model") or (_points(node) > 0 and not settings):
+            draft.entries.append(_entry(node))
+    return draft

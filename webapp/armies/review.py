@@ -1,0 +1,179 @@
+"""What the review screen shows: what was understood, what was not, and what each problem might have meant."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rapidfuzz import fuzz, process
+
+from webapp.armies.army import Army, ArmyUnit, can_join, codex_of, fielded, sheet_of
+from webapp.armies.editing import wargear_of
+from webapp.armies.reading.naming import names_of
+from webapp.armies.reading.words import noun_of
+from webapp.catalogue.catalogue import Catalogue
+from webapp.rules.datasheet import Datasheet
+from webapp.rules.loadout import muster, tally
+from webapp.rules.names import slug
+
+Choices = dict[str, str]
+"""Labels by value."""
+MAX_LINES_WITH_EVERY_UNIT = 20
+
+
+@dataclass(frozen=True)
+class Fix:
+    field: str
+    written: str
+    problem: str
+    suggested: Choices
+    others: Choices
+
+
+@dataclass(frozen=True)
+class Row:
+    place: int
+    unit: ArmyUnit
+    sheet: Datasheet | None
+    label: str
+    wargear: list[str]
+    rules: list[str]
+    notes: list[str]
+    fixes: list[Fix]
+    squads: Choices
+    """Those that it may join."""
+
+
+def _fix(field: str, written: str, problem: str, suggested: Sequence[str], choices: Choices) -> Fix:
+    first = {each: choices[each] for each in suggested if each in choices}
+    return Fix(field, written, problem, first, {key: label for key, label in choices.items() if key not in first})
+
+
+def _similar(name: str, choices: Mapping[str, str]) -> list[str]:
+    found = process.extract(name, choices, scorer=fuzz.token_set_ratio, processor=_spaced, score_cutoff=65, limit=3)
+    return [key for _, _, key in found]
+
+
+def _spaced(name: str) -> str:
+    return slug(name).replace("-", " ")
+
+
+def unread_lines(army: Army) -> list[str]:
+    """What the list gives that does not count, other than whole units."""
+    lines = [f"Detachment: {name}" for name in army.unknown_detachments]
+    for unit in army.units:
+        lines += [f"{unit.name}: {count}x {name}" for name, count in unit.unknown_wargear.items() if unit.unit]
+        lines += [f"{unit.name}: Enhancement: {name}" for name in unit.unknown_enhancements]
+    return lines
+
+
+class Review:
+    def __init__(self, catalogue: Catalogue, army: Army) -> None:
+        self.catalogue, self.army = catalogue, army
+        self.codex = codex_of(catalogue, army)
+        self.sheets = [sheet_of(catalogue, army, unit) for unit in army.units]
+        self.detachments = {each.id: each.name for each in self.codex.detachments.values()}
+        self._names = names_of(catalogue, army.edition)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Units of one name are numbered, so that a leader can join one of them."""
+        names = [sheet.name if sheet else unit.name for unit, sheet in zip(self.army.units, self.sheets, strict=True)]
+        return [f"{n} {names[: at + 1].count(n)}" if names.count(n) > 1 else n for at, n in enumerate(names)]
+
+    @cached_property
+    def datasheets(self) -> Choices:
+        return {each.id: each.name for each in self._names.index.of(self.codex.faction) if not each.mode}
+
+    @cached_property
+    def enhancements(self) -> Choices:
+        """Those of the army's detachments first."""
+        rules = [rule for rule in self.codex.rules if rule.entry.kind == "enhancement"]
+        rules.sort(key=lambda rule: rule.group_slug not in self.army.detachments)
+        return {rule.id: f"{rule.name} ({rule.group})" for rule in rules}
+
+    def _unit_fix(self, field: str, name: str, problem: str, contents: Sequence[str], every: bool = True) -> Fix:
+        found = self._names.suggestions(name, contents, self.codex.faction)
+        suggested = {each.id: each.name for each in found}
+        others = self.datasheets if every and self.codex.faction else {}
+        return _fix(field, name, problem, list(suggested), {**others, **suggested})
+
+    def line_fixes(self, lines: Sequence[str]) -> list[Fix]:
+        every = len(lines) <= MAX_LINES_WITH_EVERY_UNIT
+        return [self._unit_fix("add", line, "was not understood", (), every) for line in lines]
+
+    @cached_property
+    def detachment_fixes(self) -> list[Fix]:
+        problem = f"is not a detachment of {self.army.edition}th edition in the rule book"
+        return [
+            _fix(f"detachment-{number}", name, problem, _similar(name, self.detachments), self.detachments)
+            for number, name in enumerate(self.army.unknown_detachments)
+        ]
+
+    def _fixes(self, place: int) -> list[Fix]:
+        unit, sheet = self.army.units[place], self.sheets[place]
+        if sheet is None:
+            problem = "is not in the catalogue, so it is left out of the odds"
+            return [self._unit_fix(f"unit-{place}", unit.name, problem, list(unit.unknown_wargear))]
+        fixes = []
+        # A weapon that a newer codex renamed shows as a default one that the list lacks.
+        absent = tally(muster(sheet, unit.size if unit.size in sheet.sizes else sheet.sizes[0])) - Counter(unit.wargear)
+        for number, (name, count) in enumerate(unit.unknown_wargear.items()):
+            alike = [item for item, other in sheet.wargear_names.items() if noun_of(other) == noun_of(name)]
+            guesses = [*_similar(name, sheet.wargear_names), *alike, *absent]
+            field, written = f"wargear-{place}-{number}", f"{count}× {name}"
+            suggested = list(dict.fromkeys(guesses))[:3]
+            fixes.append(_fix(field, written, "is not on the datasheet", suggested, sheet.wargear_names))
+        for number, name in enumerate(unit.unknown_enhancements):
+            field, suggested = f"enhancement-{place}-{number}", _similar(name, self.enhancements)
+            fixes.append(_fix(field, name, "is not in the rule book", suggested, self.enhancements))
+        return fixes
+
+    def _squads(self, place: int) -> Choices:
+        """Those on its datasheet, and the one that the list gave it."""
+        units, sheet = self.army.units, self.sheets[place]
+        leads = sheet.leads if sheet and can_join(sheet) and all(unit.joins != place for unit in units) else ()
+        return {
+            str(other): f"{self.labels[other]} ({unit.size})"
+            for other, unit in enumerate(units)
+            if other == units[place].joins or (other != place and unit.unit in leads and unit.joins is None)
+        }
+
+    @cached_property
+    def _notes(self) -> dict[int, list[str]]:
+        """How each entry's odds differ from the list, under the entry that they are about."""
+        notes: dict[int, list[str]] = {}
+        for each in fielded(self.catalogue, self.army.model_copy(update={"unknown_detachments": ()})):
+            heads = {f"{sheet.name}: ": place for place in each.places.values() if (sheet := self.sheets[place])}
+            for note in each.notes:
+                head = next((head for head in heads if note.startswith(head)), "")
+                notes.setdefault(heads.get(head, each.place), []).append(note.removeprefix(head))
+        return notes
+
+    def _row(self, place: int) -> Row:
+        unit, sheet = self.army.units[place], self.sheets[place]
+        names = sheet.wargear_names if sheet else {}
+        wargear = wargear_of(unit, sheet) if sheet else unit.unknown_wargear
+        picks = [pick for rule in (*unit.enhancements, *unit.options) for pick in self.codex.named(rule)[:1]]
+        renamed = [f"The list calls it “{unit.name}”."] if sheet and slug(unit.name) != sheet.slug else []
+        return Row(
+            place=place,
+            unit=unit,
+            sheet=sheet,
+            label=self.labels[place],
+            wargear=[f"{count}× {names.get(item, item)}" for item, count in wargear.items()],
+            rules=[*(pick.label for pick in picks), *(() if sheet else unit.unknown_enhancements)],
+            notes=[*renamed, *unit.remarks, *self._notes.get(place, ())],
+            fixes=self._fixes(place),
+            squads=self._squads(place),
+        )
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [self._row(place) for place in range(len(self.army.units))]
+
+    @cached_property
+    def groups(self) -> list[list[Row]]:
+        """Each squad, followed by those that join it."""
+        rows = self.rows
+        return [[row, *(r for r in rows if r.unit.joins == row.place)] for row in rows if row.unit.joins is None]

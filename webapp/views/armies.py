@@ -1,0 +1,171 @@
+"""Reading an army list, reviewing it, and putting one together from the pickers."""
+
+from flask import Blueprint, abort, make_response, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from webapp.armies import editing
+from webapp.armies.army import Army, codex_of, title_of
+from webapp.armies.reading import MAX_BYTES, Reading, read_army
+from webapp.armies.review import Review, unread_lines
+from webapp.armies.store import load_army, save_army
+from webapp.catalogue.catalogue import NotFound
+from webapp.matchup.errors import BadInput
+from webapp.views.context import catalogue, edition_asked, text_asked, wants_fragment
+
+blueprint = Blueprint("armies", __name__)
+MAX_FOUND = 12
+
+
+def _stored(army_id: str, place: int | None = None) -> Army:
+    try:
+        army = load_army(catalogue().engine, army_id)
+    except NotFound as error:
+        abort(404, str(error))
+    if place is not None and place >= len(army.units):
+        abort(404, "The army has no such unit.")
+    return army
+
+
+def _allow_a_whole_roster() -> None:
+    request.max_content_length = request.max_form_memory_size = MAX_BYTES
+
+
+def _edition_chosen() -> int:
+    return 10 if request.form.get("edition") == "10" else 11
+
+
+def _save_and_go(endpoint: str, old_id: str, old: Army, new: Army, place: int | None = None) -> ResponseReturnValue:
+    """`replaces` lets the browser forget the army that was edited."""
+    army_id, replaces = (old_id, None) if new == old else (save_army(catalogue().engine, new), old_id)
+    return redirect(url_for(endpoint, army_id=army_id, place=place, replaces=replaces), 303)
+
+
+def _review_page(army_id: str, reading: Reading, message: str = "") -> str:
+    review = Review(catalogue(), reading.army)
+    return render_template(
+        "armies/review.html",
+        army_id=army_id,
+        army=reading.army,
+        title=title_of(catalogue(), reading.army),
+        review=review,
+        lines=review.line_fixes(reading.unread),
+        above=review.line_fixes(reading.above),
+        message=message,
+    )
+
+
+@blueprint.post("/api/v1/armies")
+def create() -> ResponseReturnValue:
+    _allow_a_whole_roster()
+    upload = next(request.files.values(), None) if request.mimetype == "multipart/form-data" else None
+    reading = read_army(catalogue(), upload.read() if upload else request.get_data(), edition_asked())
+    army, army_id = reading.army, save_army(catalogue().engine, reading.army)
+    return {
+        "id": army_id,
+        "url": url_for(".review", army_id=army_id),
+        "edition": army.edition,
+        "faction": army.faction,
+        "detachments": army.detachments,
+        "points": army.points,
+        "units": [{**unit.model_dump(exclude={"size"}), "models": unit.size} for unit in army.units],
+        "unread": [*reading.unread, *unread_lines(army)],
+        "above": reading.above,
+    }
+
+
+@blueprint.get("/armies")
+def index() -> ResponseReturnValue:
+    return render_template("armies/index.html")
+
+
+@blueprint.post("/armies")
+def read() -> ResponseReturnValue:
+    _allow_a_whole_roster()
+    upload = request.files.get("file")
+    data = upload.read() if upload and upload.filename else request.form.get("list", "").encode()
+    try:
+        reading = read_army(catalogue(), data, _edition_chosen())
+    except BadInput as error:
+        return render_template("armies/index.html", message=error.message), 422
+    army_id = save_army(catalogue().engine, reading.army)
+    if reading.unread or reading.above:
+        # These lines are not stored, so a redirect would lose them.
+        return _review_page(army_id, reading)
+    return redirect(url_for(".review", army_id=army_id), 303)
+
+
+@blueprint.post("/armies/new")
+def begin() -> ResponseReturnValue:
+    army = editing.empty_army(catalogue(), request.form.get("faction", ""), _edition_chosen())
+    return redirect(url_for(".add", army_id=save_army(catalogue().engine, army)), 303)
+
+
+@blueprint.get("/armies/<army_id>")
+def review(army_id: str) -> ResponseReturnValue:
+    return _review_page(army_id, Reading(_stored(army_id)))
+
+
+@blueprint.post("/armies/<army_id>")
+def fix(army_id: str) -> ResponseReturnValue:
+    army, form = _stored(army_id), request.form
+    try:
+        edited = editing.reviewed(catalogue(), army, form, form.getlist("detachment"), form.getlist("add"))
+    except BadInput as error:
+        return _review_page(army_id, Reading(army), error.message), 422
+    then = form.get("then", "")
+    kept = [str(place) for place in range(len(army.units)) if form.get(f"unit-{place}") != editing.REMOVE]
+    if then in kept:
+        return _save_and_go(".unit", army_id, army, edited, kept.index(then))
+    return _save_and_go(".add" if then == "add" else ".review", army_id, army, edited)
+
+
+@blueprint.route("/armies/<army_id>/add", methods=["GET", "POST"])
+def add(army_id: str) -> ResponseReturnValue:
+    army = _stored(army_id)
+    if request.method == "POST":
+        edited = editing.with_unit_added(catalogue(), army, request.form.get("unit", ""))
+        return _save_and_go(".add", army_id, army, edited)
+    text, faction, index = text_asked("q"), codex_of(catalogue(), army).faction, catalogue().units(army.edition)
+    if text:
+        found = list(dict.fromkeys([*index.search(text, faction), *index.search(text)]))[:MAX_FOUND]
+    else:
+        found = [each for each in index.of(faction) if not each.mode] if faction else []
+    page = render_template(
+        "armies/_found.html" if wants_fragment() else "armies/add.html",
+        army_id=army_id,
+        army=army,
+        title=title_of(catalogue(), army),
+        text=text,
+        sheets=[catalogue().datasheet(each.id, army.edition) for each in found],
+    )
+    response = make_response(page)
+    response.vary.add("HX-Request-Type")
+    return response
+
+
+@blueprint.route("/armies/<army_id>/units/<int:place>", methods=["GET", "POST"])
+def unit(army_id: str, place: int) -> ResponseReturnValue:
+    army, form, message = _stored(army_id, place), request.form, ""
+    if request.method == "POST":
+        try:
+            if "remove" in form:
+                edited = editing.without(army, [place])
+            else:
+                edited = editing.with_unit_edited(catalogue(), army, place, form, form.getlist("enhancement"))
+        except BadInput as error:
+            message = error.message
+        else:
+            return _save_and_go(".review", army_id, army, edited)
+    looked_up = Review(catalogue(), army)
+    sheet = looked_up.sheets[place]
+    page = render_template(
+        "armies/unit.html",
+        army_id=army_id,
+        army=army,
+        title=title_of(catalogue(), army),
+        review=looked_up,
+        place=place,
+        wargear=editing.wargear_of(army.units[place], sheet) if sheet else {},
+        message=message,
+    )
+    return page, 422 if message else 200
