@@ -119,7 +119,8 @@ def activate(dice, matchup, left=None):
 
 def likeness(weapon, target):
     """Equal for attacks that are one batch: the same profile, and the same rules that can do anything (04.03)."""
-    attack, toughness = target.attack(weapon, target.start), target.toughness(target.start)
+    attack = target.attack(weapon, target.start)
+    toughnesses = [attack.characteristic("toughness", model.toughness) for model in target.matchup.models]
     rolled = not attack.values("always hit")
     triggers = {rule.when for rule in attack.rules}
     on_critical_hit = [attack.abilities.get(name) for name in ("lethal hits", "sustained hits")]
@@ -127,7 +128,7 @@ def likeness(weapon, target):
     best_hit = CRITICAL if any(on_critical_hit) or "critical hit" in triggers else SUCCESS
     best_wound = CRITICAL if devastating or "critical wound" in triggers else SUCCESS
     strengths = attack.spread("strength")
-    needed = [wound_needed(strength, attack.characteristic("toughness", toughness)) for strength in strengths]
+    needed = [wound_needed(strength, toughness) for strength in strengths for toughness in toughnesses]
     hits = rolled and [min(best_hit, hit_result(attack, face)) for face in range(1, 7)]
     wounds = [min(best_wound, judged(attack, "wound", face, each)) for each in needed for face in range(1, 7)]
     return (
@@ -287,7 +288,7 @@ def apply_save(dice, table, face, attack, events, named, target, blanked=False):
     rule = unspent(attack, "blank failed save", table.spent, model)
     if attack.eleventh:
         rule = rule or unspent(attack, "blank attack", table.spent, model)
-    if rule:
+    if rule and not blanked:
         table, blanked = table._replace(spent=table.spent | {rule}), True
     return inflict(dice, table, place, attack, (*events, "allocated"), blanked, target)
 
@@ -317,7 +318,7 @@ def picked(table, attack, target):
 
 
 def blank_on_allocation(table, attack, model):
-    rule = None if attack.eleventh else unspent(attack, "blank attack", table.spent, model)
+    rule = unspent(attack, "blank attack", table.spent, model)
     return (table._replace(spent=table.spent | {rule}), True) if rule else (table, False)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from webapp.engine.attacks import Amount, Attack, Strike
-from webapp.engine.cost import MAX_SPARES, TooCostly
+from webapp.engine.cost import MAX_SPARES, Meter, TooCostly
 from webapp.engine.edition import Edition
 from webapp.engine.steps import TALLIES, Blow, Step, build_step
 from webapp.engine.target import Floats, Space, Spread
@@ -38,10 +38,12 @@ def spare_keys(edition: Edition, attack: Attack, attacks: Amount) -> tuple[list[
 class Arena:
     """A vector has the shape (..., sets of early spares, `size`). See `Step` for its last axis."""
 
-    def __init__(self, edition: Edition, space: Space, early: tuple[str, ...], late: tuple[str, ...]) -> None:
+    def __init__(
+        self, edition: Edition, space: Space, early: tuple[str, ...], late: tuple[str, ...], meter: Meter
+    ) -> None:
         if len(early) + len(late) > MAX_SPARES:
             raise TooCostly(f"it has over {MAX_SPARES} re-rolls or dice that can be used only once")
-        self.edition, self.space = edition, space
+        self.edition, self.space, self.meter = edition, space, meter
         self.early = {key: 1 << place for place, key in enumerate(early)}
         self.late = {key: 1 << place for place, key in enumerate(late)}
         self.rows = 1 << len(early)
@@ -53,7 +55,7 @@ class Arena:
         key = aim, blows, tallied
         step = self._steps.get(key)
         if step is None:
-            step = self._steps[key] = build_step(self.space, self.late, aim, blows, tallied)
+            step = self._steps[key] = build_step(self.space, self.late, aim, blows, tallied, self.meter)
         return step
 
     def vector(self, start: Spread) -> Floats:

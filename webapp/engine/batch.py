@@ -6,6 +6,7 @@ import numpy as np
 
 from webapp.engine.arena import Arena, strikes
 from webapp.engine.attacks import Attack
+from webapp.engine.cost import LOOP
 from webapp.engine.counts import Lines
 from webapp.engine.salvo import Salvo
 from webapp.engine.steps import TALLIES
@@ -39,6 +40,7 @@ class Batch:
 
     def _split(self, attacks: tuple[Attack, ...], lines: Lines, cases: Ints | None, defer: bool) -> None:
         space = self.arena.space
+        self.arena.meter.spend(30 * LOOP * space.size)
         plain, aimed = space.path(None).group, space.path(ANY_CHARACTER).group
         found: dict[tuple[int, int, int | None], list[int]] = {}
         sees = [self._sees_groups(attack) for attack in attacks]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from webapp.engine import rolls
 from webapp.engine.attacks import Amount
+from webapp.engine.cost import CALL
 from webapp.engine.dice import mean
 from webapp.engine.die import Die
 from webapp.engine.target import Floats
@@ -150,7 +151,19 @@ def _trimmed(joint: list[dict[int, Floats]]) -> list[dict[int, Floats]]:
 
 def work_for(shape: tuple[int, ...], spares: int, spread: int) -> float:
     """`spread` is how many different numbers of attack dice there can be."""
-    return prod(shape) * (60 * 3**spares + 4**spares * (12 + 2 * spread))
+    products = (2 * 3**spares * spread + 12 * 4**spares) if spares else spread
+    return prod(shape) * (60 * 3**spares + 4**spares * (12 + 2 * spread)) + products * CALL
+
+
+def work_of_numbers(lines: Lines, spares: int) -> float:
+    """The work of `number_of_dice` and `stage_means`."""
+    random = [(copies, attacks) for copies, attacks in lines if len(attacks.results) > 1 or len(attacks.results[0]) > 1]
+    most, helped = most_dice(lines), max(len(attacks.spares) for _, attacks in lines)
+    rolling = sum(
+        copies * (CALL + most * 4) + 40 * CALL * len(attacks.results) * bool(attacks.reroll or helped)
+        for copies, attacks in random
+    )
+    return float(2**spares * 3**helped * (rolling + (most * CALL if spares else 0)))
 
 
 def stage_means(dice: list[Die], numbers: Numbers) -> Floats:

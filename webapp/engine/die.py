@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from webapp.engine import rolls
 from webapp.engine.attacks import Attack, Strike, Wounding
-from webapp.engine.cost import MAX_OUTCOMES, TooCostly
+from webapp.engine.cost import LOOP, MAX_OUTCOMES, Meter, TooCostly
 from webapp.engine.dice import NOTHING, Odds, mean
 
 Outcomes = dict[tuple[int, tuple[int, ...]], float]
@@ -23,7 +23,8 @@ class Die(NamedTuple):
 
 
 class _Roller:
-    def __init__(self, attack: Attack, bits: rolls.Bits, sort: Sorter, in_order: bool) -> None:
+    def __init__(self, attack: Attack, bits: rolls.Bits, sort: Sorter, in_order: bool, meter: Meter) -> None:
+        self.meter = meter
         self.attack, self.bits, self.sort, self.in_order = attack, bits, sort, in_order
         self.hits = self.wounds = self.devastating = self.mortals = 0.0
         self._known: dict[tuple[int, int], tuple[Outcomes, float, float, float]] = {}
@@ -32,6 +33,7 @@ class _Roller:
         if mortals == NOTHING or not self.attack.mortal:
             return outcomes
         [(_, pool, _)] = self.sort(self.attack.mortal, 0)
+        self.meter.spend(len(outcomes) * len(mortals) * (LOOP + 20 * mortals[-1][0]))
         more: Outcomes = defaultdict(float)
         for (spent, pools), chance in outcomes.items():
             for points, share in mortals:
@@ -43,6 +45,7 @@ class _Roller:
         wounds, devastating, mortals = 0.0, 0.0, mean(wounding.mortals)
         if not wounding.rolls:
             outcomes[spent, ()] = 1.0
+        self.meter.spend(40 * LOOP * len(wounding.rolls))
         for weight, roll in wounding.rolls:
             for share, result, used in rolls.results(roll, self.bits, spent):
                 chance = weight * share
@@ -65,6 +68,7 @@ class _Roller:
             if key not in self._known:
                 self._known[key] = self._one_hit(wounding, spent)
             outcomes, wounds, devastating, mortals = self._known[key]
+            self.meter.spend((len(outcomes) + 1) * (2 * LOOP + 30 * len(pools)))
             self.hits += chance
             self.wounds += chance * wounds
             self.devastating += chance * devastating
@@ -77,8 +81,8 @@ class _Roller:
         return after
 
 
-def roll_die(attack: Attack, bits: rolls.Bits, spent: int, sort: Sorter, in_order: bool) -> Die:
-    roller = _Roller(attack, bits, sort, in_order)
+def roll_die(attack: Attack, bits: rolls.Bits, spent: int, sort: Sorter, in_order: bool, meter: Meter) -> Die:
+    roller = _Roller(attack, bits, sort, in_order, meter)
     total: Outcomes = defaultdict(float)
     barred = attack.requires and not spent & bits.get(attack.requires, 0)
     for chance, result, used in [(1.0, 0, spent)] if barred else rolls.results(attack.hit, bits, spent):

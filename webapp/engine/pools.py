@@ -4,7 +4,7 @@ Faces fall into classes by which groups fail them. The dice of a lower class all
 higher one, and how many fall in each is binomial.
 """
 
-from math import sqrt
+from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,11 @@ import numpy as np
 from webapp.engine.cost import CALL
 from webapp.engine.steps import Step
 from webapp.engine.target import Floats
+
+_FEW = 60
+"""Up to this many dice, following every count is quicker than factoring their odds."""
+
+_SKETCH = 48
 
 
 class Pool(NamedTuple):
@@ -32,6 +37,43 @@ class Pool(NamedTuple):
                 after[high:] += moved * chances[high:, high]
         return after
 
+    def factored(self, vectors: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """(mix, basis), where mix[j] @ basis is the sum over k of weights[k, j] times the vectors after k dice.
+
+        The counts of a large batch are nearly independent, so a few dozen vectors hold all the sums, to rounding.
+        """
+        weights, mix = _factors(weights)
+        count, rank = weights.shape
+        *lower, step = self.steps
+        if not lower:
+            return mix, weights.T @ step.powers(vectors, count).reshape(count, -1)
+        chances = _binomial(count, self.shares[-1] / sum(self.shares), 0)
+        split = np.zeros((count, chances.shape[1], rank))
+        for high in range(chances.shape[1]):
+            split[: count - high, high] = weights[high:] * chances[high:, high, None]
+        inner, basis = Pool(tuple(lower), self.shares[:-1]).factored(vectors, split.reshape(count, -1))
+        total = np.zeros((rank, *vectors.shape))
+        for part in inner.reshape(-1, rank, len(basis))[::-1]:
+            total = step(total)
+            total += (part @ basis).reshape(total.shape)
+        return mix, total.reshape(rank, -1)
+
+    def factored_cost(self, count: int, vectors: int, sums: int, joining: float) -> tuple[float, int] | None:
+        """The work and largest array of `factored`, or None if it gains nothing. A die joins with chance `joining`."""
+        if count <= _FEW or len(self.steps) == 1:
+            return None
+        # The surer a die is to join, the more one class's count says of another's, and the more factors it takes.
+        tie = min(0.999, max(0.4, joining / (2 - min(1, joining))))
+        most = min(count, int(34 / log((1 + sqrt(1 - tie * tie)) / tie)))
+        work, cells, size = self.steps[0].work_for(count, vectors), 0, self.steps[0].size
+        for place in reversed(range(1, len(self.steps))):
+            rank, highs = min(sums, most), _reach(count, self.shares[place] / sum(self.shares[: place + 1]))
+            sums = rank * highs
+            factoring = count * sums * (30 if most < _SKETCH else count)
+            work += self.steps[place].work_for(highs, rank * vectors) + factoring + sums * most * vectors * size / 8
+            cells = max(cells, count * sums, 2 * most * vectors * size)
+        return (work, cells) if work < self.work_for(count, vectors) else None
+
     def gather(self, vectors: Floats) -> Floats:
         """The sum over k of vectors[k] after k dice. May overwrite `vectors`."""
         count, above = len(vectors), 1.0
@@ -50,6 +92,19 @@ class Pool(NamedTuple):
             for step, share in zip(self.steps[1:], self.shares[1:], strict=True)
         )
         return self.steps[0].work_for(count, vectors) + sweeps
+
+
+def _factors(table: Floats) -> tuple[Floats, Floats]:
+    """(a, b) with a @ b.T equal to the table, to rounding, and as few columns as that allows."""
+    if min(table.shape) > 2 * _SKETCH:
+        # Any generic columns span a table of low rank. If they prove too few, it is factored whole.
+        span = np.linalg.qr(table @ np.random.default_rng(0).standard_normal((table.shape[1], _SKETCH)))[0]
+        left, right = _factors(span.T @ table)
+        if left.shape[1] < _SKETCH - 4:
+            return span @ left, right
+    left, sizes, right = np.linalg.svd(table, full_matrices=False)
+    kept = max(1, int((sizes > 1e-15).sum()))
+    return left[:, :kept] * sizes[:kept], right[:kept].T
 
 
 def _reach(count: int, chance: float) -> int:

@@ -1,5 +1,6 @@
 """Identical attacks against a defender in one case: the dice, the pools that they fill, and their landing."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from math import prod
@@ -9,7 +10,7 @@ import numpy as np
 from webapp.engine import counts, rolls
 from webapp.engine.arena import Arena, strikes
 from webapp.engine.attacks import Attack, Strike, Use
-from webapp.engine.cost import CALL
+from webapp.engine.cost import CALL, LOOP, MAX_CELLS
 from webapp.engine.die import roll_die
 from webapp.engine.pools import Pool
 from webapp.engine.steps import Blow, Step
@@ -46,9 +47,13 @@ class Salvo:
         self.in_order = saved > 1 and not arena.edition.batches
         self.landing = saved if defer or self.in_order else len(self.pools)
         self.waiting = tuple(pool.steps[0] for pool in self.pools[saved:]) if defer else ()
-        self.dice = [roll_die(attack, arena.early, spent, self._sort, self.in_order) for spent in range(arena.rows)]
+        self.dice = [
+            roll_die(attack, arena.early, spent, self._sort, self.in_order, arena.meter) for spent in range(arena.rows)
+        ]
         self.most = counts.most_dice(lines)
+        arena.meter.spend(4 * LOOP * len(self.pools) * sum(len(die.outcomes) for die in self.dice))
         self.shape = counts.shape_of(self.dice, len(self.pools), self.most, len(arena.early))
+        self._joining = sum(chance * joined.count(0) for (_, joined), chance in self.dice[0].outcomes.items())
 
     def _must_wait(self, defer: bool, saved: int) -> bool:
         return defer or (saved > 1 and not self.arena.edition.batches)
@@ -111,18 +116,42 @@ class Salvo:
     def cost(self, vectors: int) -> tuple[float, int]:
         """The work of landing on that many vectors, and the size of the largest array that it needs."""
         arena, shape = self.arena, self.shape
+        rolling = counts.work_of_numbers(self.lines, len(arena.early))
         if self.in_order:
             vectors *= prod(shape[self.landing :])
-            steps = sum(len(joined) + 1 for die in self.dice for _, joined in die.outcomes)
-            work = self.most * steps * (self.pools[0].steps[0].work_for(1, vectors) + 2 * CALL)
-            return work, vectors * arena.rows * arena.size
+            landings = [
+                {joined[:done] for _, joined in die.outcomes for done in range(len(joined))} for die in self.dice
+            ]
+            steps = sum(map(len, landings)) + sum(len(die.outcomes) for die in self.dice)
+            work = self.most * steps * (self.pools[0].steps[0].work_for(1, vectors) + 3 * CALL)
+            return rolling + work, vectors * arena.size * (2 * arena.rows + max(map(len, landings))) // 2
         spares, spread = len(arena.early), self.most - counts.fewest_dice(self.lines)
-        work = prod(shape) * vectors * arena.size / 8 + 20 * CALL
+        pairs, later = 3**spares, prod(shape[1:])
+        work = prod(shape) * vectors * arena.size / 8 + 20 * CALL + 2 * later * vectors * arena.size
+        factored = self._factored_cost(vectors)
         for place, pool in enumerate(self.pools[: self.landing]):
-            work += pool.work_for(shape[place], vectors * prod(shape[place + 1 :] if place else ()))
-        widest = max(shape[0], prod(shape[1 if self.landing else 0 :])) * vectors * arena.size
-        pairs = 3**spares
-        return counts.work_for(shape, spares, spread) + work * pairs, max(widest * arena.rows, 2 * prod(shape) * pairs)
+            if place:
+                work += pool.work_for(shape[place], vectors * prod(shape[place + 1 :]))
+            else:
+                work += factored[0] if factored else pool.work_for(shape[0], vectors) * arena.rows / pairs
+        at_once = min(vectors, self._at_once)
+        cells = max(
+            max(shape[0], later) * at_once * arena.size,
+            prod(shape[self.landing :]) * vectors * arena.size * arena.rows,
+            2 * prod(shape) * pairs,
+            factored[1] if factored else 0,
+        )
+        return rolling + counts.work_for(shape, spares, spread) + work * pairs, cells
+
+    def _factored_cost(self, vectors: int) -> tuple[float, int] | None:
+        if not self.landing:
+            return None
+        return self.pools[0].factored_cost(self.shape[0], vectors, prod(self.shape[1:]), self._joining)
+
+    @cached_property
+    def _at_once(self) -> int:
+        """How many vectors are landed on together, to keep the arrays small."""
+        return max(1, MAX_CELLS // 4 // (max(self.shape[0], prod(self.shape[1:])) * self.arena.size))
 
     def __call__(self, vectors: Floats) -> Floats:
         return self._one_by_one(vectors) if self.in_order else self._counted(vectors)
@@ -143,25 +172,36 @@ class Salvo:
     def _mixed(self, table: Floats, spread: Floats) -> Floats:
         """Weighs the first pool's results by the joint odds, and lands the other pools."""
         mixed = table.reshape(len(table), -1).T @ spread.reshape(len(table), -1)
-        mixed = mixed.reshape(table.shape[1:] + spread.shape[1:])
+        return self._rest(mixed.reshape(table.shape[1:] + spread.shape[1:]))
+
+    def _rest(self, vectors: Floats) -> Floats:
         for pool in self.pools[1 : self.landing]:
-            mixed = pool.gather(mixed)
-        return mixed
+            vectors = pool.gather(vectors)
+        return vectors
 
     def _counted(self, vectors: Floats) -> Floats:
-        shape = next(iter(self.joint[0].values())).shape
-        waits, lead = shape[self.landing :], vectors.shape[:-2]
-        result = np.zeros((*waits, *vectors.shape))
-        for before, tables in enumerate(self.joint):
-            start = vectors[..., before, :]
-            if self.arena.rows > 1 and not start.any():
-                continue
-            spread = self.pools[0].spread(start, shape[0]) if self.landing else None
-            for after, table in tables.items():
-                result[..., after, :] += (
-                    np.multiply.outer(table, start) if spread is None else self._mixed(table, spread)
-                )
-        return _behind(result, len(waits), len(lead))
+        waits, lead = next(iter(self.joint[0].values())).shape[self.landing :], vectors.shape[:-2]
+        flat = vectors.reshape(-1, *vectors.shape[-2:])
+        result = np.zeros((*waits, *flat.shape))
+        for first in range(0, len(flat), self._at_once):
+            some = slice(first, first + self._at_once)
+            for before, tables in enumerate(self.joint):
+                start = flat[some, before]
+                if self.arena.rows == 1 or start.any():
+                    for after, landed in zip(tables, self._landed(start, list(tables.values())), strict=True):
+                        result[..., some, after, :] += landed
+        return _behind(result.reshape(*waits, *vectors.shape), len(waits), len(lead))
+
+    def _landed(self, start: Floats, tables: list[Floats]) -> Iterator[Floats]:
+        if not self.landing:
+            yield from (np.multiply.outer(table, start) for table in tables)
+        elif self._factored_cost(len(start)):
+            for table in tables:
+                mix, basis = self.pools[0].factored(start, table.reshape(len(table), -1))
+                yield self._rest((mix @ basis).reshape(table.shape[1:] + start.shape))
+        else:
+            spread = self.pools[0].spread(start, len(tables[0]))
+            yield from (self._mixed(table, spread) for table in tables)
 
     def _one_by_one(self, vectors: Floats) -> Floats:
         waits = self.shape[self.landing :]

@@ -9,7 +9,7 @@ from webapp.engine import rolls, search, sequence
 from webapp.engine.arena import Arena, spare_keys, strikes
 from webapp.engine.attacks import Activation, Attack, Volley
 from webapp.engine.batch import Batch
-from webapp.engine.cost import MAX_CELLS, MAX_WORK, SEARCH_WORK, TooCostly
+from webapp.engine.cost import LOOP, MAX_CELLS, MAX_PREPARING, MAX_WORK, SEARCH_WORK, Meter, TooCostly
 from webapp.engine.counts import Lines
 from webapp.engine.dice import mean
 from webapp.engine.edition import Edition
@@ -30,22 +30,38 @@ class Solver:
         self.edition = edition
         self.work = 0.0
         """All the work taken on so far, in the units of `cost`."""
+        self.meter = Meter()
         self._spaces: dict[tuple[object, ...], Space] = {}
         self._arenas: dict[tuple[object, ...], tuple[Arena, _Batches]] = {}
 
     def solve(
-        self, target: Target, activation: Activation, start: Spread | None = None, working: bool = True
+        self,
+        target: Target,
+        activation: Activation,
+        start: Spread | None = None,
+        working: bool = True,
+        share: float = 1,
     ) -> Outcome:
-        """Raises TooCostly before the heavy work begins. The outcome's chances sum to those of `start`."""
+        """Raises TooCostly before the heavy work begins. The outcome's chances sum to those of `start`.
+
+        `share` is the part of the limit on work that this call may use.
+        """
         start = start or {target.unhurt: 1.0}
         volleys = [volley for choice in activation.choices for option in choice for volley in option]
         if not volleys and not activation.after:
             return Outcome(target, start)
         arena, batches = self._arena(target, tuple(start), [*volleys, *activation.after])
-        run = _Run(arena, batches, activation, arena.vector(start))
+        run = _Run(arena, batches, activation, arena.vector(start), share)
         outcome = run.outcome(working)
         self.work += run.spent
         return outcome
+
+    def check(self, target: Target, activation: Activation, start: Spread, share: float) -> None:
+        """Raises TooCostly where `solve` would, and does none of the heavy work."""
+        volleys = [volley for choice in activation.choices for option in choice for volley in option]
+        if volleys:
+            arena, batches = self._arena(target, tuple(start), [*volleys, *activation.after])
+            _Run(arena, batches, activation, arena.vector(start), share).plainest()
 
     def _arena(self, target: Target, starts: tuple[State, ...], volleys: list[Volley]) -> tuple[Arena, _Batches]:
         early: set[str] = set()
@@ -60,9 +76,10 @@ class Solver:
         place = target.groups, starts, precision
         if place not in self._spaces:
             self._spaces[place] = Space(target, starts, precision)
+            self.meter.spend(LOOP * self._spaces[place].size * (20 + 4 * len(target.groups)))
         spares = tuple(sorted(early)), tuple(sorted(late))
         if (place, spares) not in self._arenas:
-            self._arenas[place, spares] = Arena(self.edition, self._spaces[place], *spares), {}
+            self._arenas[place, spares] = Arena(self.edition, self._spaces[place], *spares, self.meter), {}
         return self._arenas[place, spares]
 
 
@@ -78,11 +95,14 @@ class _Lot(NamedTuple):
 
 
 class _Run:
-    def __init__(self, arena: Arena, known: _Batches, activation: Activation, start: Floats) -> None:
+    def __init__(self, arena: Arena, known: _Batches, activation: Activation, start: Floats, share: float) -> None:
+        self._most = MAX_WORK * share
         self.arena, self.known, self.activation, self.start = arena, known, activation, start
         self.spent, self.exhaustive = 0.0, True
         self._charged: set[int] = set()
         self._limit = float("inf")
+        self._reserve = 0.0
+        """The search stops while there is still enough on the meter to finish."""
         self._orders: dict[Order, Order] = {}
         volleys = (volley for choice in activation.choices for option in choice for volley in option)
         # Volleys that can be rolled in the same ways are one batch, so they are decided together.
@@ -126,7 +146,7 @@ class _Run:
 
     def _afford(self, batches: list[Batch]) -> float:
         work, cells = sequence.cost(self.arena, batches)
-        if work > MAX_WORK or cells > MAX_CELLS:
+        if work > self._most or cells > MAX_CELLS:
             raise TooCostly(f"it needs more than the limit of {MAX_WORK:,} steps or {MAX_CELLS:,} numbers at once")
         return work
 
@@ -136,7 +156,7 @@ class _Run:
 
     def _score(self, picks: Order) -> Score | None:
         """The best score of these picks, or None if the search cannot afford them."""
-        if self.spent > self._limit:
+        if self.spent > self._limit or self.arena.meter.left < self._reserve:
             return None
         lots = self._lots(picks)
         try:
@@ -146,6 +166,7 @@ class _Run:
                 raise
             return None
         self._orders[picks] = order
+        self._reserve = MAX_PREPARING / 2
         self.exhaustive &= exhaustive
         self._limit = min(self._limit, self.spent + SEARCH_WORK)
         return score
@@ -158,17 +179,23 @@ class _Run:
         if free and width <= _MATRIX_WIDTH and not any(map(self._waits, lots)):
             fresh = [batch for batch in batches if id(batch) not in self._charged]
             costs = [batch.cost(width) for batch in fresh]
-            if all(more < SEARCH_WORK and cells < MAX_CELLS for more, cells in costs):
+            cheap = all(more < SEARCH_WORK and cells < MAX_CELLS for more, cells in costs)
+            if cheap and self.spent + sum(more for more, _ in costs) < self._most / 2:
                 self._charged.update(map(id, fresh))
                 self.spent += sum(more for more, _ in costs) / 4
                 return self._by_matrices(lots, np.array([batch.matrix for batch in batches]))
 
         def score(order: Order) -> Score:
-            ordered = self._batches([lots[place] for place in order])
             try:
-                self.spent += self._afford(ordered)
+                ordered = self._batches([lots[place] for place in order])
+                more = self._afford(ordered)
             except TooCostly:
+                more = self._most
+            # The best order is run once more, for its working.
+            if self.spent + 2 * more > self._most:
+                self.exhaustive = False
                 return Score(-1, -1)
+            self.spent += more
             read = self.arena.read(sequence.run(self.arena, self.start, ordered))
             return Score(float(read[0]), float(read[2]))
 
@@ -186,12 +213,19 @@ class _Run:
 
         return search.best_order(len(lots), score, _hunch(lots), 4 * len(lots))
 
+    def plainest(self) -> float:
+        """The work of the first of every choice, in the listed order."""
+        return self._afford(self._batches(self._lots((0,) * (len(self.activation.choices) + len(self._styles)))))
+
     def outcome(self, working: bool) -> Outcome:
         arena, activation = self.arena, self.activation
         sizes = [*map(len, activation.choices), *map(len, self._styles)]
         picks = (0,) * len(sizes)
         lots = self._lots(picks)
-        if max(sizes, default=1) > 1 or (activation.best_order and len(lots) > 1 and not self._timeless):
+        open_choices = max(sizes, default=1) > 1 or (activation.best_order and len(lots) > 1 and not self._timeless)
+        if open_choices and 3 * self.plainest() > self._most:
+            self.exhaustive = False
+        elif open_choices:
             picks, exhaustive = search.best_picks(sizes, self._score)
             self.exhaustive &= exhaustive
             lots = self._lots(picks)

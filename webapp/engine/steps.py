@@ -9,7 +9,7 @@ import numpy as np
 
 from webapp.engine import rolls
 from webapp.engine.attacks import NEVER, Harm, Roll, Use
-from webapp.engine.cost import CALL
+from webapp.engine.cost import CALL, LOOP, MAX_CELLS, Meter, TooCostly
 from webapp.engine.dice import NOTHING, Odds, collect
 from webapp.engine.target import Floats, Ints, Space
 
@@ -143,7 +143,9 @@ def _branches(blow: Blow, left: int, bits: rolls.Bits, spent: int) -> Iterator[t
                 yield last, chance, damage
 
 
-def build_step(space: Space, bits: rolls.Bits, aim: int | None, blows: tuple[Blow, ...], tallied: bool) -> Step:
+def build_step(
+    space: Space, bits: rolls.Bits, aim: int | None, blows: tuple[Blow, ...], tallied: bool, meter: Meter
+) -> Step:
     path, states = space.path(aim), space.size
     # A model's wounds left matter before the damage is rolled only to the choice of a re-roll.
     careful = any(blow.harm.damage.reroll or blow.harm.damage.spares for blow in blows)
@@ -155,6 +157,13 @@ def build_step(space: Space, bits: rolls.Bits, aim: int | None, blows: tuple[Blo
         kind, kinds = path.group, [(group, 0) for group in range(len(blows))]
     damages = (odds for blow in blows for odds in (*blow.harm.damage.results, blow.harm.blanked))
     points = np.arange(max(odds[-1][0] for odds in damages) + 1)
+    blocks = 1 << len(bits)
+    cells = 3 ** len(bits) * states * len(points)
+    if cells > MAX_CELLS // 3:
+        raise TooCostly("its damage can fall on the defender in too many ways")
+    totals = max(len(blow.harm.damage.results) for blow in blows)
+    weighing = totals * (60 + 8 * len(points)) * (1 + len(bits)) if careful else 12 + len(points)
+    meter.spend(60 * cells + blocks * len(kinds) * weighing * LOOP + 30 * CALL)
 
     # Damage beyond the model's last wound is lost (05.04).
     trail = [np.arange(states)]
@@ -164,7 +173,6 @@ def build_step(space: Space, bits: rolls.Bits, aim: int | None, blows: tuple[Blo
     reached = np.array(trail)[np.minimum(points, left), trail[0][:, None]]
     excess = np.maximum(points - left, 0)
 
-    blocks = 1 << len(bits)
     tallies = np.zeros((blocks * states, TALLIES))
     sources, ends, chances = [], [], []
     for spent in range(blocks):
@@ -187,4 +195,6 @@ def build_step(space: Space, bits: rolls.Bits, aim: int | None, blows: tuple[Blo
             ends.append(reached.ravel() + used * states)
             chances.append(by_state.ravel())
     joined = np.concatenate(sources), np.concatenate(ends), np.concatenate(chances)
-    return Step(blocks * states + TALLIES, *joined, tallies)
+    step = Step(blocks * states + TALLIES, *joined, tallies)
+    meter.spend(step.calls * (2 * cells + 8 * step.size))
+    return step

@@ -20,6 +20,9 @@ from webapp.rules.standing import Standing
 _COUNTED = frozenset({"models", "blast", "cleave", "enemy-models", "majority"})
 _STRENGTH = frozenset({"below-starting", "below-half", "half-or-below"})
 
+Way = tuple[Spread, Verdicts]
+"""The defender's states in one way that the gates can fall."""
+
 
 class Row(NamedTuple):
     """A volley's working, in a branch that has `chance`. Its means are already weighted by that."""
@@ -66,19 +69,22 @@ class Activator:
         defence = defence or Defence(scene)
         start = start or {defence.target.unhurt: 1.0}
         fight = _Fight(self, scene, defence, working)
-        ends = []
-        for chance, verdicts in branches(scene):
-            states: Spread = {state: share * chance for state, share in start.items()}
-            states = fight.land(states, verdicts, lambda plan: plan.before)
-            ends.append(fight.land(states, verdicts, lambda plan: plan.main))
+        with self.solver.meter.running():
+            ways: list[Way] = [
+                ({state: p * chance for state, p in start.items()}, fallen) for chance, fallen in branches(scene)
+            ]
+            begun = fight.land_all(ways, lambda plan: plan.before)
+            ends = [states for states, _ in fight.land_all(begun, lambda plan: plan.main)]
         outcome = Outcome(defence.target, merged(ends), fight.wasted, (), fight.exhaustive)
         return Result(outcome, defence, scene, tuple(fight.rows), tuple(fight.unused.items()))
 
-    def solve(self, defence: Defence, activation: Activation, start: Spread, working: bool) -> Outcome:
+    def solve(
+        self, defence: Defence, activation: Activation, start: Spread, working: bool, share: float = 1
+    ) -> Outcome:
         key = defence.target.groups, activation, tuple(start.items())
         outcome = self._solved.get(key)
         if outcome is None or (working and not outcome.working):
-            outcome = self._solved[key] = self.solver.solve(defence.target, activation, start, working)
+            outcome = self._solved[key] = self.solver.solve(defence.target, activation, start, working, share)
         return outcome
 
 
@@ -124,12 +130,26 @@ class _Fight:
                 defender = scene.forces[False]
                 hurt = Force(self.defence.unit_at(state), defender.actives, defender.states)
                 scene = Scene(scene.setting, scene.forces[True], hurt, verdicts)
-            self._plans[key] = Planner(scene, self.defence).make()
+            self._plans[key] = Planner(scene, self.defence, self.activator.solver.meter).make()
             self.unused.update(self._plans[key].unused)
         return self._plans[key]
 
-    def land(self, start: Spread, verdicts: Verdicts, stage: Callable[[Plan], Activation]) -> Spread:
-        """States that the rules tell apart are solved apart."""
+    def land_all(self, ways: list[Way], stage: Callable[[Plan], Activation]) -> list[Way]:
+        """Every part is priced before any is solved, and they share the limit on work."""
+        sorted_out = [self._parts(start, verdicts, stage) for start, verdicts in ways]
+        every = [(activation, states) for _, parts in sorted_out for activation, (_, states) in parts.items()]
+        share = 1 / max(1, len(every))
+        for activation, states in every if len(every) > 1 else ():
+            self.activator.solver.check(self.defence.target, activation, states, share)
+        return [
+            (merged([*dead, *(self._land(activation, *part, share) for activation, part in parts.items())]), verdicts)
+            for (dead, parts), (_, verdicts) in zip(sorted_out, ways, strict=True)
+        ]
+
+    def _parts(
+        self, start: Spread, verdicts: Verdicts, stage: Callable[[Plan], Activation]
+    ) -> tuple[list[dict[State, float]], dict[Activation, tuple[Plan, dict[State, float]]]]:
+        """The states with nobody left, and the others by activation: what the rules tell apart is solved apart."""
         target = self.defence.target
         by_plan: dict[int, dict[State, float]] = defaultdict(dict)
         plans, ends = {}, []
@@ -143,11 +163,12 @@ class _Fight:
         alike: dict[Activation, tuple[Plan, dict[State, float]]] = {}
         for key, states in by_plan.items():
             alike.setdefault(stage(plans[key]), (plans[key], {}))[1].update(states)
-        for activation, (plan, states) in alike.items():
-            outcome = self.activator.solve(self.defence, activation, states, self.working)
-            self.wasted += outcome.wasted
-            self.exhaustive &= outcome.exhaustive
-            chance = sum(states.values())
-            self.rows += [Row(chance, plan.lines[row.volley.position], row) for row in outcome.working]
-            ends.append(dict(outcome.states))
-        return merged(ends)
+        return ends, alike
+
+    def _land(self, activation: Activation, plan: Plan, states: Spread, share: float) -> Spread:
+        outcome = self.activator.solve(self.defence, activation, states, self.working, share)
+        self.wasted += outcome.wasted
+        self.exhaustive &= outcome.exhaustive
+        chance = sum(states.values())
+        self.rows += [Row(chance, plan.lines[row.volley.position], row) for row in outcome.working]
+        return outcome.states

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from webapp.engine.attacks import AUTOMATIC, Activation, Amount, Attack, Choice, Harm, Strike, Volley, Wounding
+from webapp.engine.cost import LOOP, Meter
 from webapp.engine.dice import NOTHING
 from webapp.rules import saving, selecting
 from webapp.rules.arming import Arming
@@ -46,7 +47,8 @@ def _without(covering: list[list[Live]], fact: str) -> list[list[Live]]:
 
 
 class Planner:
-    def __init__(self, scene: Scene, defence: Defence) -> None:
+    def __init__(self, scene: Scene, defence: Defence, meter: Meter | None = None) -> None:
+        self.meter = meter or Meter()
         self.scene, self.defence = scene, defence
         self.lives = scene.lives()
         self.plan = Plan()
@@ -71,6 +73,7 @@ class Planner:
         scene, plan = self.scene, self.plan
         plain = not any(live.change.stat == "toughness" and live.stands != -1 for live in self.lives)
         self._cases, by_living = self.defence.cases(scene, self._relevant_keywords(), plain)
+        self.meter.spend(LOOP * len(self.defence.groups) * (60 * len(self._cases) + 10 * len(by_living)))
         others = [scene.with_defender_keywords(keywords) for _, keywords in self._cases[1:]]
         self._scenes = [(scene, self.lives), *((other, other.lives()) for other in others)]
         counted: dict[tuple[tuple[tuple[Arming, int], ...], ...], int] = {}
@@ -125,10 +128,15 @@ class Planner:
 
     def _volley(self, arming: Arming) -> Volley:
         if arming not in self._volleys:
+            self.meter.spend(LOOP * len(self._cases) * (300 + 100 * len(self.defence.groups)))
             cases = zip(self._cases_of[arming], self._cases, strict=True)
             resolvers = tuple(Resolver(each, self.defence.groups, tough) for each, (tough, _) in cases)
             ways: dict[tuple[Attack, ...], Style] = {}
             for style in dict.fromkeys(style for resolver in resolvers for style in resolver.styles()):
+                each = (
+                    150 + 8 * len(arming.lives) + 20 * len(self.defence.groups) + 30 * len(arming.profile.strength.odds)
+                )
+                self.meter.spend(LOOP * len(resolvers) * each)
                 ways.setdefault(tuple(resolver.attack(style) for resolver in resolvers), style)
             weapon, profile = arming.weapon, arming.profile
             listed = weapons_in_order(self.scene.attacker.unit, self.scene.forces[True].weapon_order)
