@@ -26,7 +26,7 @@ def with_plain(matchup: Matchup, name: str) -> Matchup:
     return _replaced(matchup, name, models=(STARTING_MODEL,), keywords=("infantry",))
 
 
-def _prefers_melee(sheet: Datasheet) -> bool:
+def prefers_melee(sheet: Datasheet) -> bool:
     weight = {True: 0.0, False: 0.0}
     for item, count in tally(muster(sheet, sheet.sizes[0])).items():
         for profile in sheet.weapon_by_id[item].profiles[:1] if item in sheet.weapon_by_id else ():
@@ -48,14 +48,14 @@ def with_unit(catalogue: Catalogue, setup: Setup, name: str, sheet: Datasheet) -
     if name == "attacker":
         armed = {profile.melee for weapon in sheet.weapons for profile in weapon.profiles}
         first = not setup.camps and matchup.phase == "shooting"
-        if (first and _prefers_melee(sheet)) or armed == {True}:
+        if (first and prefers_melee(sheet)) or armed == {True}:
             return matchup.model_copy(update={"phase": "fight"})
     return matchup
 
 
 def swapped(setup: Setup) -> Matchup:
     """Stratagems and manual modifiers were for the old roles, and go. Plain profiles start afresh."""
-    matchup = setup.matchup.model_copy(update={"situation": ()})
+    matchup = setup.matchup.model_copy(update={"situation": (), "focus": ""})
     for old, new in (("attacker", "defender"), ("defender", "attacker")):
         side, camp = setup.matchup.side(old), setup.camps.get(old)
         fields = {field: getattr(side, field) for field in Side.model_fields}

@@ -95,7 +95,7 @@ def _place(plain: Plain, key: str) -> tuple[Plain, str] | None:
     if head not in PREFIXES:
         if key in Choices.model_fields:
             return plain.setdefault("choices", {}), key
-        return (plain, key) if key in ("edition", "phase", "situation", "goal", "pin") else None
+        return (plain, key) if key in ("edition", "phase", "situation", "goal", "pin", "focus") else None
     holder = plain.setdefault(PREFIXES[head], {})
     if path and path[0] in ATTACHED:
         holder = holder.setdefault(path.pop(0), {})

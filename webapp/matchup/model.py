@@ -215,6 +215,8 @@ class Matchup(Value):
     """What advice is judged by. It does not bear on the odds."""
     pin: Annotated[str, StringConstraints(max_length=MAX_PIN)] = ""
     """The query of another matchup, which Compare lays under this one. It does not bear on the odds."""
+    focus: Annotated[str, StringConstraints(max_length=MAX_PIN)] = ""
+    """The other attackers of focus fire. They do not bear on the odds either."""
 
     def side(self, name: str) -> Attacker | Defender:
         return self.attacker if name == "attacker" else self.defender

@@ -1,0 +1,211 @@
+"""The whole exchange: a charge, Overwatch, both sides' attacks, and what they leave. See docs/exchange.md."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, ValidationError
+
+from webapp.engine.cost import TooCostly
+from webapp.engine.dice import Dice, at_least
+from webapp.engine.outcome import mean_of
+from webapp.matchup.advice import exchange_mending
+from webapp.matchup.advice.charging import MAX_CHARGE
+from webapp.matchup.advice.exchange_aftermath import Aftermath, aftermath
+from webapp.matchup.advice.exchange_course import CAUSES, Course, Ending, fires_overwatch
+from webapp.matchup.advice.exchange_table import BOTH
+from webapp.matchup.errors import BadInput, first_mistake
+from webapp.matchup.legality import command_points, warnings
+from webapp.matchup.model import SIDES, RollModifier, Value, Whole
+from webapp.matchup.report import Note, Report
+from webapp.matchup.setup import Setup
+from webapp.matchup.solving import Calculator
+from webapp.rules.notation import describe
+
+LEADERSHIPS = (5, 6, 7, 8)
+
+_NOISE = 1e-12
+_blank = BeforeValidator(lambda value: None if value == "" else value)
+
+
+class Terms(Value):
+    """What an exchange takes beyond its matchup."""
+
+    charge: Annotated[Annotated[Whole, Field(ge=1, le=MAX_CHARGE)] | None, _blank] = None
+    """The gap in inches, rounded up."""
+    charge_modifier: RollModifier = 0
+    first: Annotated[Literal["attacker", "defender"] | None, _blank] = None
+
+
+def read_terms(plain: object) -> Terms:
+    try:
+        return Terms.model_validate(plain)
+    except ValidationError as error:
+        raise first_mistake(error, frozenset(Terms.model_fields)) from None
+
+
+@dataclass(frozen=True)
+class Exchange:
+    setup: Setup
+    terms: Terms
+    course: Course
+    ending: Ending
+    sides: tuple[Aftermath, Aftermath]
+    report: Report
+    """Of the plain matchup."""
+
+    @cached_property
+    def charge_and_kill(self) -> float:
+        return sum(chance for world, chance in self.ending.fought.items() if self.course.table.destroyed(world, 1))
+
+    @cached_property
+    def both_destroyed(self) -> float:
+        worlds = (*self.ending.fought.items(), *self.ending.stopped.items())
+        return sum(chance for world, chance in worlds if all(self.course.table.destroyed(world, s) for s in BOTH))
+
+    @property
+    def first(self) -> dict[str, float] | None:
+        """Who strikes first, given that they fight."""
+        total = sum(self.course.struck_first)
+        return {name: self.course.struck_first[side] / total for side, name in enumerate(SIDES)} if total else None
+
+    @property
+    def points_traded(self) -> float | None:
+        """Points destroyed less points lost."""
+        lost, destroyed = (side.points_lost for side in self.sides)
+        return None if lost is None or destroyed is None else destroyed - lost
+
+    def losses(self, side: int) -> dict[str, float]:
+        """Mean wounds lost, by cause."""
+        means = self.course.losses[side]
+        return {cause: means[cause] for cause in CAUSES if means.get(cause, 0) > _NOISE}
+
+    def bystanders(self) -> Iterator[dict[str, Any]]:
+        for name, side in zip(SIDES, self.sides, strict=True):
+            for rule, (chance, modifier) in side.bystanders.items():
+                fails = {str(ld): chance * (1 - at_least(Dice(2, 6, 0).odds, ld - modifier)) for ld in LEADERSHIPS}
+                yield {"side": name, "rule": rule, "tests": chance, "fails_by_leadership": fails}
+
+    @cached_property
+    def applied(self) -> list[Note]:
+        """The exchange's own rules, and those of the attacks that the plain matchup does not make."""
+        course = self.course
+        used = {key: dict(effects) for key, effects in course.table.used.items()}
+        for (stage, striker), result in course.striker.shown.items():
+            for side in BOTH if striker or stage.approach else ():
+                for active in stage.forces[side].actives:
+                    if (side == striker, active.label) in result.applied:
+                        acting = (e for e in active.effects if (e.attacking if side == striker else e.defending))
+                        used.setdefault((side, active.label), {}).update(dict.fromkeys(acting))
+        notes = [Note(SIDES[side], label, " ".join(map(describe, lines))) for (side, label), lines in used.items()]
+        for side, name in enumerate(SIDES):
+            core = (each for part in course.main.forces[side].unit.parts for each in part.sheet.core)
+            heeded = ("Deadly Demise",) * course.wounder.near + ("Fights First",) * course.melee
+            notes += [Note(name, each, "") for each in dict.fromkeys(core) if each.startswith(heeded)]
+        return sorted(notes, key=lambda note: note.side)
+
+    @cached_property
+    def no_effect(self) -> list[Note]:
+        """Rules of the exchange that were switched on and took no part."""
+        took_part = {(note.side, note.name) for note in (*self.applied, *self.report.applied)}
+        return [
+            Note(name, pick.label, camp.selection.refused.get(pick, "It does not come into this exchange."))
+            for name, camp in self.setup.camps.items()
+            for pick in camp.picks
+            if (pick.rule.exchange or fires_overwatch(pick.rule.effects))
+            and not took_part & {(name, pick.label), (name, pick.rule.name)}
+        ]
+
+    @cached_property
+    def notes(self) -> list[str]:
+        course, matchup, found = self.course, self.setup.matchup, list(self.course.table.assumed)
+        if matchup.attacker.plain:
+            found.append("Plain weapons have no models, so nothing can harm the attacker.")
+        if matchup.defender.plain and course.melee:
+            found.append("Plain models have no weapons, so the defender does not fight back.")
+        if not course.wounder.near and any(course.wounder.demises[1]) and not matchup.attacker.plain:
+            found.append("Deadly Demise does not reach the attacker unless it is within 6″.")
+        first = self.first
+        swift = any(note.side == "defender" and "fights first" in str(note).lower() for note in self.applied)
+        if first and first["attacker"] and swift and course.table.customs.active_player_fights_first:
+            found.append("Both fight first, and the attacker’s player picks first. Set the order if another fight is.")
+        for side, name in enumerate(SIDES):
+            for _, active, _ in course.table.having(course.main, side, *exchange_mending.VERBS):
+                rule = course.main.rule_of(side, active)
+                if rule and rule.phases & {"fight", "shooting", "charge"} and (side, active.label) in course.table.used:
+                    found.append(f"{rule.name} is counted after the exchange, so the {name} gains no attacks by it.")
+        if not course.striker.exhaustive:
+            found.append("There were too many weapon orders and profiles to try them all. This is the best found.")
+        return list(dict.fromkeys(found))
+
+    @property
+    def left_out(self) -> list[str]:
+        """What no exchange models."""
+        moves = ["pile-in, and models out of reach"] if self.course.melee else ["the target’s next turn"]
+        return [*moves, "other units and passengers", "mortal wounds that a rule deals back to attackers"]
+
+    @property
+    def warnings(self) -> list[str]:
+        found = warnings(self.setup)
+        if self.terms.charge and self.setup.camps["attacker"].force.states & {"advanced", "fell-back"}:
+            found.append("A unit that advanced or fell back can charge only if a rule allows it.")
+        return found
+
+    def _side(self, side: int) -> dict[str, Any]:
+        found = self.sides[side]
+        outcome = found.outcome
+        return {
+            "wounds_lost": {"mean": mean_of(outcome.wounds_lost), "pmf": outcome.wounds_lost},
+            "models_slain": {"mean": mean_of(outcome.models_slain), "pmf": outcome.models_slain},
+            "destroyed": outcome.destroyed,
+            "wounds_lost_to": self.losses(side),
+            "below_half": found.below_half,
+            "battle_shock": {"by_rules": found.shocked_by_rules, "tests": found.tests, "fails": found.fails},
+            "gets_back": {"wounds": found.wounds_back, "models": found.models_back},
+            "points": found.points,
+            "points_lost": found.points_lost,
+            "command_points": command_points(self.setup.camps[SIDES[side]]),
+        }
+
+    def plain(self) -> dict[str, Any]:
+        """The JSON answer, but for its `url`."""
+        charge = self.ending.charge
+        return {
+            "charge": charge and {**vars(charge), "and_kill": self.charge_and_kill},
+            "strikes_first": self.first,
+            **{name: self._side(side) for side, name in enumerate(SIDES)},
+            "both_destroyed": self.both_destroyed,
+            "points_traded": self.points_traded,
+            "bystanders": list(self.bystanders()),
+            "applied": list(dict.fromkeys(map(str, (*self.report.applied, *self.applied)))),
+            "no_effect": list(map(str, self.no_effect)),
+            "not_modelled": list(map(str, self.report.not_modelled)),
+            "left_out": self.left_out,
+            "warnings": self.warnings,
+            "notes": self.notes,
+            "exhaustive": self.course.striker.exhaustive,
+        }
+
+
+def _after_a_charge(calculator: Calculator, setup: Setup) -> Setup:
+    matchup = setup.matchup
+    if not setup.setting.melee:
+        raise BadInput(("charge",), "A charge leads to the Fight phase, and this matchup is in the Shooting phase.")
+    situation = tuple(sorted({*matchup.situation, "charged"} - {"stationary"}))
+    matchup = matchup.with_side("defender", state=(*matchup.defender.state, "was-charged"))
+    return calculator.prepare(matchup.model_copy(update={"situation": situation}))
+
+
+def solve_exchange(calculator: Calculator, setup: Setup, terms: Terms) -> Exchange:
+    """Raises BadInput."""
+    setup = _after_a_charge(calculator, setup) if terms.charge else setup
+    report = Report(setup, calculator.solve(setup))
+    first = SIDES.index(terms.first) if terms.first else None
+    try:
+        course = Course(setup, calculator.activator(setup), terms.charge, terms.charge_modifier, first)
+        ending = course.run()
+        attacker, defender = (aftermath(course.table, ending.fought, ending.stopped, side) for side in BOTH)
+    except TooCostly as error:
+        raise BadInput((), str(error)) from None
+    return Exchange(setup, terms, course, ending, (attacker, defender), report)

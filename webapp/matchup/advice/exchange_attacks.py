@@ -1,0 +1,148 @@
+"""One unit's attacks within an exchange, made by whoever is left of it, and the slain who rise to answer."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from math import comb, prod
+
+from webapp.engine.cost import TooCostly
+from webapp.engine.target import Spread, State
+from webapp.matchup.advice.exchange_stages import Stage
+from webapp.matchup.advice.exchange_table import Table, Wanted, World, Worlds, bounded
+from webapp.matchup.advice.exchange_wounds import comes_first
+from webapp.rules.activating import Activator, Result
+from webapp.rules.effects import Effect
+from webapp.rules.force import Force
+from webapp.rules.unit import Unit
+
+MAX_ACTIVATIONS = 600
+MAX_WORK = 2_000_000_000
+"""For all the activations of one exchange, in the units of `engine.cost`."""
+
+_DIGITS = 13
+
+
+def attack_lines(stage: Stage, side: int) -> Wanted:
+    """The lines of both sides that bear on that side's attacks."""
+    return [
+        (at, active, effect)
+        for at, force in enumerate(stage.forces)
+        for active in force.actives
+        for effect in active.effects
+        if effect.settles or (effect.attacking if at == side else effect.defending)
+    ]
+
+
+def _attacks_only(force: Force) -> Force:
+    """Without the mortal wounds that the exchange has dealt in a step of their own."""
+
+    def kept(effect: Effect) -> Effect:
+        changes = tuple(change for change in effect.changes if not comes_first(effect, change))
+        return effect if len(changes) == len(effect.changes) else replace(effect, changes=changes)
+
+    return replace(force, actives=tuple(a._replace(effects=tuple(map(kept, a.effects))) for a in force.actives))
+
+
+def _may_be_hazardous(stage: Stage, side: int) -> bool:
+    printed = (ability for part in stage.forces[side].unit.parts for ability in part.sheet.weapon_abilities)
+    given = (
+        c.ability.name if c.ability else c.text for *_, effect in attack_lines(stage, side) for c in effect.changes
+    )
+    return any("hazardous" in name.lower() for name in (*(ability.name for ability in printed), *given))
+
+
+def _hazards(result: Result, unit: Unit) -> tuple[tuple[int, int], ...]:
+    """A test for each Hazardous weapon used, by the first stand that carries one."""
+    tests: dict[int, float] = defaultdict(float)
+    living = [at for at, stand in enumerate(unit.stands) if stand.models]
+    for row in result.rows:
+        if row.line.resolvers and "hazardous" in (arming := row.line.resolvers[0].arming).abilities:
+            bearers = [at for at in living if arming.weapon in unit.stands[at].part.sheet.weapons]
+            bearers = [at for at in bearers if arming.weapon.id in unit.stands[at].wargear]
+            tests[(bearers or living)[0]] += row.chance * row.working.volley.count
+    return tuple(sorted((at, round(count)) for at, count in tests.items()))
+
+
+class Striker:
+    def __init__(self, table: Table, activator: Activator) -> None:
+        self.table, self.activator = table, activator
+        self.exhaustive = True
+        self.shown: dict[tuple[Stage, int], Result] = {}
+        """The first activation of each side in each stage, with its working."""
+        self._limit = activator.solver.work + MAX_WORK
+        self._known: dict[object, tuple[Spread, tuple[tuple[int, int], ...]]] = {}
+
+    def can_strike(self, world: World, side: int) -> bool:
+        return bool(self.table.unit(world, side, striking=True).models) and not self.table.destroyed(world, 1 - side)
+
+    def strike(self, stage: Stage, worlds: Worlds, side: int, answer: str = "") -> Worlds:
+        """`answer` is the verb by which the enemy's slain may still strike back. `side` must be able to strike."""
+        table, victim = self.table, 1 - side
+        risers = table.having(stage, victim, answer)
+        worlds = table.roll(stage, table.roll(stage, worlds, side, attack_lines(stage, side)), victim, risers)
+        hazardous = _may_be_hazardous(stage, side)
+        # The engine takes a spread of the victim's states at once, unless what follows depends on where it began.
+        groups: dict[tuple[World, object], dict[State, float]] = defaultdict(dict)
+        for world, chance in worlds.items():
+            seen = table.sight(world, victim) if hazardous or risers else None
+            groups[world.with_state(victim, ()), seen][world.states[victim]] = chance
+        after: Worlds = defaultdict(float)
+        for (rest, _), starts in groups.items():
+            before, total = rest.with_state(victim, next(iter(starts))), sum(starts.values())
+            shares = {state: chance / total for state, chance in sorted(starts.items())}
+            ends, hazards = self._activate(stage, before, side, shares, hazardous)
+            rises = self._chances_to_rise(stage, before, victim, answer)
+            for state, chance in ends.items():
+                world = rest.with_state(victim, state).with_risen(side, ())._replace(hazards=hazards)
+                world = world._replace(killer=side) if table.destroyed(world, victim) else world
+                for risen, share in self._risen(before, world, victim, rises):
+                    after[world.with_risen(victim, risen)] += total * chance * share
+            bounded(after)
+        return after
+
+    def _activate(
+        self, stage: Stage, world: World, side: int, start: Spread, hazardous: bool
+    ) -> tuple[Spread, tuple[tuple[int, int], ...]]:
+        table, victim = self.table, 1 - side
+        spread = tuple((state, round(share, _DIGITS)) for state, share in start.items())
+        key = stage, side, table.sight(world, side, striking=True), world.shocked, world.verdicts, spread
+        if key not in self._known:
+            if len(self._known) >= MAX_ACTIVATIONS or self.activator.solver.work > self._limit:
+                raise TooCostly(f"the survivors can strike in over {len(self._known)} different ways")
+            unit = table.unit(world, side, striking=True)
+            own = _attacks_only(table.settled(table.force(stage, world, side, unit), world, side))
+            enemy = table.settled(table.force(stage, world, victim, stage.forces[victim].unit), world, victim)
+            working = hazardous or (stage, side) not in self.shown
+            result = self.activator.activate(stage.settings[side], own, enemy, start, table.defences[victim], working)
+            self.shown.setdefault((stage, side), result)
+            self.exhaustive &= result.outcome.exhaustive
+            self._known[key] = result.outcome.states, _hazards(result, unit) if hazardous else ()
+        return self._known[key]
+
+    def _chances_to_rise(self, stage: Stage, world: World, side: int, verb: str) -> dict[int, float]:
+        """By stand. Of several such rules the best one counts."""
+        lines = self.table.lines(stage, world, side, verb)
+        self.table.use(side, lines)
+        chances: dict[int, float] = defaultdict(float)
+        for line, at in product(lines, range(len(stage.forces[side].unit.stands))):
+            if line.stands >> at & 1:
+                chances[at] = max(chances[at], (7 - max(1, line.change.number)) / 6)
+        return chances
+
+    def _risen(
+        self, before: World, after: World, side: int, chances: dict[int, float]
+    ) -> Iterator[tuple[tuple[int, ...], float]]:
+        """A D6 for each model that these attacks slew (05.04.05)."""
+        if not chances:
+            yield (), 1.0
+            return
+        ways = []
+        stands = zip(self.table.unit(before, side).stands, self.table.unit(after, side).stands, strict=True)
+        for at, (was, now) in enumerate(stands):
+            slain, p = was.models - now.models, chances.get(at, 0.0)
+            odds = ((up, comb(slain, up) * p**up * (1 - p) ** (slain - up)) for up in range(slain + 1))
+            ways.append([way for way in odds if way[1]])
+        for fallen in product(*ways):
+            risen = tuple(up for up, _ in fallen)
+            yield risen if any(risen) else (), prod(chance for _, chance in fallen)

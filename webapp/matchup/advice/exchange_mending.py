@@ -1,0 +1,85 @@
+"""What healing and returned models give back to a unit."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from webapp.engine.dice import NOTHING
+from webapp.matchup.advice.exchange_table import Line
+from webapp.rules.exchange_forms import INSTEAD
+from webapp.rules.loadout import muster
+from webapp.rules.unit import Unit
+
+VERBS = ("heal", "reanimate", "return")
+
+_REVIVED = -1
+
+
+class Health(NamedTuple):
+    wounded: tuple[tuple[int, int], ...]
+    """(wounds lost, stand) for each hurt model, worst first."""
+    fallen: tuple[int, ...]
+    """The Wounds of each slain model that is no character. The last slain returns first."""
+
+    @property
+    def missing(self) -> int:
+        return sum(self.fallen) + sum(lost for lost, _ in self.wounded)
+
+
+def health_of(start: Unit, now: Unit, wounds: list[int]) -> Health:
+    """Models lost before the exchange can return too."""
+    fallen = []
+    for part in start.parts:
+        gone = part.size - sum(stand.models for stand in start.stands if stand.part is part)
+        earlier = muster(part.sheet, part.size)[:gone] if gone and part.sheet.id else []
+        fallen += [model.kind.wounds for model in earlier if not model.kind.character]
+    for was, stand, full in zip(start.stands, now.stands, wounds, strict=True):
+        fallen += [] if stand.kind.character else [full] * (was.models - stand.models)
+    wounded = ((stand.lost, at) for at, stand in enumerate(now.stands) if stand.models and stand.lost)
+    return Health(tuple(sorted(wounded, reverse=True)), tuple(fallen))
+
+
+def _mended(health: Health, line: Line, amount: int) -> Health:
+    wounded, fallen = list(health.wounded), list(health.fallen)
+    if line.change.verb == "return":
+        return Health(health.wounded, health.fallen[: max(0, len(fallen) - amount)])
+    if line.change.verb == "heal":
+        # A revived model has no stand, and only a line for every model covers it.
+        covered = (
+            m for m in wounded if (not line.effect.picks_models if m[1] == _REVIVED else line.stands >> m[1] & 1)
+        )
+        if model := next(covered, None):
+            wounded[wounded.index(model)] = max(0, model[0] - amount), model[1]
+    for _ in range(amount if line.change.verb == "reanimate" else 0):
+        if hurt := [place for place, (lost, _) in enumerate(wounded) if lost]:
+            wounded[hurt[0]] = wounded[hurt[0]][0] - 1, wounded[hurt[0]][1]
+        elif fallen:
+            wounded.append((fallen.pop() - 1, _REVIVED))
+    return Health(tuple(sorted((model for model in wounded if model[0]), reverse=True)), tuple(fallen))
+
+
+def _after(healths: dict[Health, float], lines: Iterable[Line]) -> dict[Health, float]:
+    for line in lines:
+        following: dict[Health, float] = defaultdict(float)
+        for health, chance in healths.items():
+            for amount, share in line.change.dice.odds if line.change.dice else NOTHING:
+                following[_mended(health, line, amount)] += chance * share
+        healths = following
+    return healths
+
+
+def mend(healths: dict[Health, float], lines: list[Line]) -> dict[Health, float]:
+    """Each rule acts once. Of its alternatives, the one that gives most wounds back is chosen before the roll."""
+    by_rule: dict[str, list[Line]] = defaultdict(list)
+    for line in lines:
+        by_rule[line.active.label].append(line)
+    for own in by_rule.values():
+        choices = [[line for line in own if line.change.stat != INSTEAD]]
+        choices += [[line] for line in own if line.change.stat == INSTEAD]
+        following: dict[Health, float] = defaultdict(float)
+        for health, chance in healths.items():
+            ends = (_after({health: 1.0}, choice) for choice in choices)
+            for end, share in min(ends, key=lambda end: sum(h.missing * p for h, p in end.items())).items():
+                following[end] += chance * share
+        healths = following
+    return healths

@@ -1,0 +1,110 @@
+"""The rules that are worth a switch in an exchange, beyond those of the matchup page."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from webapp.matchup.advice.exchange_course import fires_overwatch
+from webapp.matchup.model import ATTACHED, Matchup
+from webapp.matchup.offers import acts, offers
+from webapp.matchup.setup import Camp, Setup
+from webapp.rules.book import Rule
+from webapp.rules.choosing import Holding, is_switch
+from webapp.rules.codex import Pick
+from webapp.rules.effects import Change, Effect, Fact
+from webapp.rules.names import rule_slug
+from webapp.rules.notation import describe
+from webapp.rules.standing import narrow
+
+_FIGHT_ONLY = frozenset({"fights-first", "fights-next", "fights-on-death", "no-overwatch"})
+
+
+class Switch(NamedTuple):
+    pick: Pick
+    on: bool
+    text: str
+    reversed_roles: bool
+    """It bears on the defender's attacks, and on nothing else."""
+
+
+def _bears(change: Change, attackers: bool, melee: bool) -> bool:
+    if change.stat in ("charge", "enemy-charge"):
+        return melee and attackers == (change.stat == "charge")
+    if change.verb in _FIGHT_ONLY:
+        return melee and (attackers or change.verb != "no-overwatch")
+    if change.verb == "shoots-on-death":
+        return not melee and not attackers
+    return not change.verb.startswith("suffers")
+
+
+def _lines(rule: Rule, attackers: bool, melee: bool, explodes: bool) -> list[Effect]:
+    def judge(fact: Fact) -> bool | None:
+        return melee == (fact.name == "melee") if fact.name in ("melee", "ranged") else None
+
+    return [
+        effect
+        for effect in rule.exchange
+        if narrow(effect.conditions, judge) is not None
+        and any(_bears(c, attackers, melee) and (explodes or c.verb != "explodes") for c in effect.changes)
+    ]
+
+
+def _usable(setup: Setup, camp: Camp) -> Iterator[tuple[Rule, bool]]:
+    """Each rule that the unit can have, and whether it can have it in the matchup's own phase."""
+    army, side = camp.army, camp.selection.side
+    earlier = [(replace(setup.setting, melee=False), overwatch) for overwatch in (False, True)] * setup.setting.melee
+    own = {holding.rule.slug for holding in army.holdings}
+    lent = {rule.slug: Holding(rule) for rule in reversed(army.codex.lent) if rule.slug not in own}
+    for holding in (*army.holdings, *lent.values()):
+        holding = army.hold(Pick(holding.rule), side) if holding.rule.entry.kind == "enhancement" else holding
+        now = not army.refusal(holding, side, setup.setting, False)
+        if now or any(not army.refusal(holding, side, *when) for when in earlier):
+            yield holding.rule, now
+
+
+def switches(setup: Setup, name: str) -> list[Switch]:
+    camp, attackers, melee = setup.camps[name], name == "attacker", setup.setting.melee
+    on = {pick.id for pick in camp.picks}
+    standing = {holding.rule.id for holding in camp.army.holdings if not is_switch(holding.rule)}
+    elsewhere = {offer.pick.id for offer in offers(setup, name) if not offer.on}
+    explodes = any("deadly-demise" in part.sheet.ability_slugs for part in camp.army.unit.parts)
+    usable = dict(_usable(setup, camp))
+    lines = {rule: _lines(rule, attackers, melee, explodes) for rule in usable}
+    found: dict[str, Switch] = {}
+    for rule, now in usable.items():
+        own = [e for e in lines[rule] if now or any("charge" in c.stat or c.verb == "no-overwatch" for c in e.changes)]
+        snap = [e for e in rule.effects if melee and not attackers and fires_overwatch((e,))]
+        for option, effects in {"": rule.effects, **rule.options}.items():
+            pick = Pick(rule, option)
+            named = [e for e in own if any(rule_slug(option) in f.names for f in e.facts if f.name == "rule")]
+            shown = named if option else [*snap, *(e for e in own if not _needs_option(rule, e))]
+            turned = [e for e in effects if melee and now and acts(e, not attackers, True)]
+            if not attackers and melee:
+                turned += filter(_aids_overwatch, effects)
+            if (option or rule.id not in standing) and (shown or (turned and pick.id not in elsewhere)):
+                text = " ".join(dict.fromkeys(map(describe, shown or turned)))
+                found.setdefault(pick.id, Switch(pick, pick.id in on, text, not shown))
+    return list(found.values())
+
+
+def _aids_overwatch(effect: Effect) -> bool:
+    asked = any(fact.names == ("overwatch",) and not fact.negated for fact in effect.facts)
+    return any(asked or change.verb == "overwatch" for change in effect.attacking)
+
+
+def _needs_option(rule: Rule, effect: Effect) -> bool:
+    options = set(map(rule_slug, rule.options))
+    return any(fact.name == "rule" and not fact.negated and options.intersection(fact.names) for fact in effect.facts)
+
+
+def with_switches(matchup: Matchup, name: str, on: list[str], off: list[str]) -> Matchup:
+    """`on` wins over `off`. Does not validate."""
+    side, dropped = matchup.side(name), set(off).difference(on)
+    changes: dict[str, object] = {}
+    held = set()
+    for role in ATTACHED:
+        if squad := getattr(side, role):
+            held.update(squad.rules)
+            changes[role] = squad.model_copy(update={"rules": tuple(r for r in squad.rules if r not in dropped)})
+    rules = dict.fromkeys(rule for rule in (*side.rules, *on) if rule not in dropped and rule not in held)
+    return matchup.with_side(name, rules=tuple(rules), **changes)

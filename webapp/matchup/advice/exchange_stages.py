@@ -1,0 +1,73 @@
+"""Which rules each side has in each part of an exchange: on the way in, and in the matchup's own phase."""
+
+from dataclasses import dataclass, replace
+
+from webapp.matchup.advice.charging import MAX_CHARGE, circumstances_at
+from webapp.matchup.manual import manual_actives
+from webapp.matchup.model import SIDES
+from webapp.matchup.setup import Camp, Setup
+from webapp.rules.book import Rule
+from webapp.rules.force import Active, Force, Setting
+
+_IN_CONTACT = frozenset({"charged", "was-charged", "engaged"})
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """Each pair is by side: the matchup's attacker, then its defender."""
+
+    settings: tuple[Setting, Setting]
+    """For when that side attacks."""
+    forces: tuple[Force, Force]
+    rules: tuple[dict[str, Rule], dict[str, Rule]]
+    """The rules that are on, by name."""
+    approach: bool = False
+
+    def rule_of(self, side: int, active: Active) -> Rule | None:
+        return self.rules[side].get(active.label) or self.rules[side].get(active.label.rpartition(": ")[0])
+
+
+def _whole(active: Active) -> Active:
+    """A player's own rule mixes exchange lines in with its effects."""
+    mixed = (effect for effect in active.effects if any(change.role == "exchange" for change in effect.changes))
+    return active._replace(exchange=(*active.exchange, *mixed))
+
+
+def main_stage(setup: Setup) -> Stage:
+    setting = setup.setting
+    shared = frozenset(name for name in setting.circumstances if name.startswith(("within", "beyond")))
+    first, second = (setup.camps[name] for name in SIDES)
+
+    def force(camp: Camp) -> Force:
+        return replace(camp.force, actives=tuple(map(_whole, camp.force.actives)))
+
+    def rules(camp: Camp) -> dict[str, Rule]:
+        return {holding.rule.name: holding.rule for holding in camp.selection.on}
+
+    settings = setting, replace(setting, circumstances=shared, best_order=setup.matchup.choices.weapon_order == "best")
+    return Stage(settings, (force(first), force(second)), (rules(first), rules(second)))
+
+
+def approach_stage(setup: Setup, gap: int | None) -> Stage:
+    """Overwatch and the charge roll. Without a gap, Overwatch is fired from the longest charge."""
+    apart = circumstances_at(gap or MAX_CHARGE) | (setup.setting.circumstances & {"closest", "target-engaged"})
+    snap = replace(main_stage(setup).settings[1], melee=False, circumstances=circumstances_at(gap or MAX_CHARGE))
+    snap = replace(snap, circumstances=snap.circumstances | {"overwatch"})
+    earlier = replace(snap, circumstances=apart)
+    (first, first_rules), (second, second_rules) = (_approaching(setup, name, snap, earlier) for name in SIDES)
+    return Stage((earlier, snap), (first, second), (first_rules, second_rules), approach=True)
+
+
+def _approaching(setup: Setup, name: str, snap: Setting, shooting: Setting) -> tuple[Force, dict[str, Rule]]:
+    camp = setup.camps[name]
+    states = camp.force.states - _IN_CONTACT
+    # A stratagem of any phase is paid for once, and is spent in the fight.
+    picks = [pick for pick in camp.picks if not (pick.rule.entry.kind == "stratagem" and "any" in pick.rule.phases)]
+    now = camp.army.select(picks, camp.off, states, snap)
+    rules = {holding.rule.name: holding.rule for holding in now.on}
+    # What a rule of the Shooting phase does to a charge outlasts that phase.
+    before = camp.army.select(camp.picks, camp.off, states, shooting)
+    lasting = [each._replace(effects=()) for each in before.actives if each.exchange and each.label not in rules]
+    rules = {holding.rule.name: holding.rule for holding in before.on} | rules
+    actives = (*now.actives, *lasting, *manual_actives(setup.matchup.side(name)))
+    return replace(camp.force, actives=tuple(map(_whole, actives)), states=states), rules

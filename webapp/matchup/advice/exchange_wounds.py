@@ -1,0 +1,255 @@
+"""Mortal wounds that come from no attack: impacts, a rule's price, Hazardous and Deadly Demise."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from webapp.engine.dice import NOTHING, Dice, Odds, add, certain, collect, repeat
+from webapp.engine.target import State
+from webapp.matchup.advice.exchange_stages import Stage
+from webapp.matchup.advice.exchange_table import BOTH, Line, Table, Wanted, Ways, World, Worlds, each
+from webapp.rules.effects import About, Change, Effect
+from webapp.rules.force import Active, Force
+from webapp.rules.hitting import BIG
+from webapp.rules.mortals import mortal_wounds
+from webapp.rules.notation import parse_effect
+from webapp.rules.planning import Planner
+from webapp.rules.resolving import PER_ATTACK
+from webapp.rules.scene import Live, Scene
+from webapp.rules.unit import Stand
+
+HAZARD_WOUNDS = 3
+
+Chosen = Callable[[Active, Effect], bool]
+
+_DEMISE = re.compile(r"Deadly Demise (\S+)(?: \((.+?) model only\))?")
+
+
+def comes_first(effect: Effect, change: Change) -> bool:
+    """Whether the change is mortal wounds that land before the unit's attacks, whatever its weapons."""
+    late = any(fact.about in (About.MOMENT, About.WEAPON) for fact in effect.facts)
+    return change.verb == "mortals" and not late and not effect.fact_names & PER_ATTACK
+
+
+def demise_of(stand: Stand) -> Dice | None:
+    for name in stand.part.sheet.core:
+        if (found := _DEMISE.fullmatch(name)) and (found[2] or "") in stand.kind.name:
+            return Dice.parse(found[1])
+    return None
+
+
+def _shared_pool(scene: Scene, live: Live, price: Change) -> dict[tuple[int, int], float]:
+    """(mortal wounds to the enemy, to the unit itself) from one roll of the pool."""
+    change = live.change
+    dice = change.number * (scene.count(live, change.per) if change.per else 1)
+    dealt, paid = (
+        {face: band.wounds.odds for band in c.bands for face in range(band.low, band.high + 1)} for c in (change, price)
+    )
+    die = [
+        (out, back, p * q / 6)
+        for face in range(1, 7)
+        for out, p in dealt.get(face, NOTHING)
+        for back, q in paid.get(face, NOTHING)
+    ]
+    totals = {(0, 0): 1.0}
+    for _ in range(min(dice, change.most_dice or dice)):
+        after: dict[tuple[int, int], float] = defaultdict(float)
+        for (out, back), chance in totals.items():
+            for more, worse, share in die:
+                after[min(out + more, change.limit or 999), min(back + worse, price.limit or 999)] += chance * share
+        totals = after
+    return totals
+
+
+class Wounder:
+    def __init__(self, table: Table, near: bool) -> None:
+        self.table, self.near = table, near
+        """Whether the units are within the 6″ of Deadly Demise."""
+        self.demises = [list(map(demise_of, force.unit.stands)) for force in table.main.forces]
+        self._needs: dict[object, list[int]] = {}
+        self._landed: dict[object, dict[State, float]] = {}
+
+    def _feel_no_pain(self, stage: Stage, world: World, side: int, psychic: bool) -> list[int]:
+        """By group. The planner is asked, through an enemy that has no weapons and deals one mortal wound."""
+        table = self.table
+        key = stage, side, table.sight(world, side), world.shocked, world.verdicts, psychic
+        if key not in self._needs:
+            enemy = stage.forces[1 - side].unit
+            unarmed = replace(enemy, stands=tuple(stand._replace(wargear=()) for stand in enemy.stands))
+            cause = Force(unarmed, (Active("", (parse_effect("1 mortal wound"),), psychic=psychic),))
+            victim = table.settled(table.force(stage, world, side, table.unit(world, side)), world, side)
+            plan = Planner(Scene(stage.settings[1 - side], cause, victim), table.defences[side]).make()
+            strike = plan.before.choices[0][0][0].ways[0][0].mortal
+            assert strike
+            self._needs[key] = [harm.feel_no_pain for harm in strike.harms]
+        return self._needs[key]
+
+    def land(
+        self, stage: Stage, world: World, side: int, odds: Odds, psychic: bool = False, precise: bool = False
+    ) -> Iterator[tuple[World, float]]:
+        """A point at a time, carrying over from model to model (06.02)."""
+        if self.table.destroyed(world, side):
+            yield world, 1.0
+            return
+        needs = self._feel_no_pain(stage, world, side, psychic)
+        key = side, world.states[side], odds, tuple(needs), precise
+        if key not in self._landed:
+            target, chances = self.table.defences[side].target, dict(odds)
+            now, ends = {world.states[side]: 1.0}, defaultdict[State, float](float)
+            for points in range(max(chances) + 1):
+                after: dict[State, float] = defaultdict(float)
+                for state, chance in now.items():
+                    ends[state] += chance * chances.get(points, 0)
+                    group, left, place = target.struck(state, precise)
+                    felt = (needs[group] - 1) / 6 if left else 0
+                    for following, share in ((_hurt(state, place, 1), felt), (state, 1 - felt)):
+                        if share:
+                            after[following] += chance * share
+                now = after
+            self._landed[key] = ends
+        yield from ((world.with_state(side, state), chance) for state, chance in self._landed[key].items() if chance)
+
+    def inflict(self, stage: Stage, worlds: Worlds, side: int, chosen: Chosen) -> Worlds:
+        """The mortal wounds that those of the side's lines deal before its attacks."""
+        table = self.table
+        wanted: Wanted = [
+            (side, active, effect)
+            for active in stage.forces[side].actives
+            for effect in active.effects
+            if any(comes_first(effect, change) for change in effect.changes) and chosen(active, effect)
+        ]
+        worlds = table.roll(stage, worlds, side, wanted)
+        for _, active, effect in wanted:
+            worlds = each(worlds, lambda world: self._inflicted(stage, world, side, active, effect))  # noqa: B023
+        return worlds
+
+    def _inflicted(self, stage: Stage, world: World, side: int, active: Active, effect: Effect) -> Ways:
+        table, ways = self.table, {world: 1.0}
+        living = table.unit(world, side, striking=True).living
+        if not living or table.destroyed(world, 1 - side):
+            return ways.items()
+        scene = table.scene(stage, world, side)
+        prices = [line for line in table.lines(stage, world, side, "suffers-by-pool") if line.active is active]
+        for live in scene.lives():
+            change = live.change
+            if live.active is not active or live.effect is not effect or not live.attackers:
+                continue
+            if not comes_first(effect, change) or not live.stands & living:
+                continue
+            table.used[side, active.label][effect] = None
+            if prices and change.bands:
+                table.use(side, prices)
+                pool = _shared_pool(scene, live, prices[0].change).items()
+                falls = [(certain(out), certain(back), chance) for (out, back), chance in pool]
+            else:
+                falls = [(mortal_wounds(scene, live), NOTHING, 1.0)]
+            precise = change.precise and scene.setting.precision
+
+            def fall(now: World, falls: list[tuple[Odds, Odds, float]] = falls, precise: bool = precise) -> Ways:
+                for out, back, chance in falls:
+                    for struck, p in self.land(stage, now, 1 - side, out, active.psychic, precise):
+                        yield from ((last, chance * p * q) for last, q in self.land(stage, struck, side, back))
+
+            ways = each(ways, fall)
+        return ways.items()
+
+    def pay(self, stage: Stage, worlds: Worlds, side: int, chosen: Chosen) -> Worlds:
+        """The price of those of the side's rules."""
+        table = self.table
+        wanted = [line for line in table.having(stage, side, "suffers") if chosen(*line[1:])]
+
+        def paid(world: World) -> Ways:
+            lines: list[Line] = [] if table.destroyed(world, side) else table.lines(stage, world, side, "suffers")
+            lines = [line for line in lines if chosen(line.active, line.effect)]
+            table.use(side, lines)
+            odds = NOTHING
+            for line in lines:
+                odds = add(odds, line.change.dice.odds if line.change.dice else NOTHING)
+            return self.land(stage, world, side, odds)
+
+        return each(table.roll(stage, worlds, side, wanted), paid) if wanted else worlds
+
+    def hazards(self, stage: Stage, worlds: Worlds, side: int) -> Worlds:
+        """24.15."""
+        table = self.table
+        fails = table.customs.hazard_fails_on / 6
+
+        def tested(world: World) -> Ways:
+            tests, world = world.hazards, world._replace(hazards=())
+            if not tests or table.destroyed(world, side):
+                return [(world, 1.0)]
+            count = sum(number for _, number in tests)
+            if table.customs.hazard_hits_bearer:
+                ways = {world: 1.0}
+                for _ in range(count):
+                    ways = each(ways, lambda now: self._burnt(stage, now, side, [at for at, _ in tests], fails))
+                return ways.items()
+            own = table.scene(stage, world, side).attacker
+            big = all(words & BIG for at, words in enumerate(own.keywords) if own.unit.living >> at & 1)
+            die = collect([(0, 1 - fails), (HAZARD_WOUNDS if big else 1, fails)])
+            return self.land(stage, world, side, repeat(die, count))
+
+        return each(worlds, tested) if any(world.hazards for world in worlds) else worlds
+
+    def _burnt(self, stage: Stage, world: World, side: int, bearers: list[int], fails: float) -> Ways:
+        """One test of 10th edition. The next casualty stands in for a bearer who is no character."""
+        table = self.table
+        defence, state, unit = table.defences[side], world.states[side], table.unit(world, side)
+        living = [at for at in bearers if unit.stands[at].models]
+        if not living:
+            return [(world, 1.0)]
+        at = min(living, key=lambda at: (not unit.stands[at].lost, unit.stands[at].kind.character))
+        group, left, place = defence.target.struck(state, False)
+        if unit.stands[at].kind.character:
+            group = defence.groups.index(at)
+            left, place = defence.wounds[at] - unit.stands[at].lost, 1 + defence.target.characters.index(group)
+        felt = (self._feel_no_pain(stage, world, side, False)[group] - 1) / 6
+        points = repeat(collect([(0, 1 - felt), (1, felt)]), HAZARD_WOUNDS)
+        burnt = [(world.with_state(side, _hurt(state, place, min(left, lost))), fails * p) for lost, p in points]
+        return [(world, 1 - fails), *burnt]
+
+    def explode(self, worlds: Worlds, apart: bool = False) -> Worlds:
+        """Deadly Demise for every model slain so far, and for those that it slays in turn (24.08)."""
+        table = self.table
+        if not any(map(any, self.demises)):
+            return worlds
+        done: Worlds = defaultdict(float)
+        reaches = self.near and not apart
+
+        def burst(world: World, side: int, at: int) -> Ways:
+            blown = tuple(sorted((*world.blown[side], at)))
+            world = world._replace(blown=(world.blown[0], blown) if side else (blown, world.blown[1]))
+            dice, victims = self.demises[side][at], BOTH if reaches else (side,)
+            if not dice or all(table.destroyed(world, victim) for victim in victims):
+                return [(world, 1.0)]
+            lines = [line for line in table.lines(table.main, table.start, side, "explodes") if line.stands >> at & 1]
+            table.use(side, lines)
+            chance = (7 - min((line.change.number for line in lines), default=6)) / 6
+            ways = {world: chance}
+            for victim in victims:
+                ways = each(ways, lambda now: self.land(table.main, now, victim, dice.odds))  # noqa: B023
+            return [(world, 1 - chance), *ways.items()]
+
+        while worlds:
+            waiting = {}
+            for world, chance in worlds.items():
+                if due := next(self._due(world), None):
+                    waiting[world] = due
+                else:
+                    done[world] += chance
+            worlds = each({world: worlds[world] for world in waiting}, lambda w: burst(w, *waiting[w]))  # noqa: B023
+        return done
+
+    def _due(self, world: World) -> Iterator[tuple[int, int]]:
+        """A model that strikes on death explodes afterwards."""
+        for side in BOTH:
+            before, now = self.table.main.forces[side].unit, self.table.unit(world, side)
+            for at, dice in enumerate(self.demises[side]):
+                risen = world.risen[side][at] if world.risen[side] else 0
+                if dice and before.stands[at].models - now.stands[at].models - risen > world.blown[side].count(at):
+                    yield side, at
+
+
+def _hurt(state: State, place: int, wounds: int) -> State:
+    return (*state[:place], state[place] + wounds, *state[place + 1 :])
