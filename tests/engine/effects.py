@@ -96,7 +96,7 @@ ABILITIES = {
 
 PROFILES = {
     "random attacks": Effect(weapon={"attacks": "D3", "count": 1}),
-    "random strength": Effect(weapon={"strength": "D6+1"}),
+    "random strength": Effect(weapon={"strength": "D6"}),
     "random damage": Effect(weapon={"damage": "D6"}, needs=(Effect(model={"wounds": 4}),)),
     "overkill": Effect(weapon={"damage": 5}),
     "leader": Effect(leader={"toughness": 6, "save": 2, "invuln": 4}, needs=(LONE_BODYGUARD,)),
@@ -189,7 +189,9 @@ CRITICALS = {
 
 MORTAL_WOUNDS = {
     "mortal on critical hit": attacking("on critical hit: 1 mortal wound", "mortal wounds", 1, "critical hit"),
-    "mortals on critical wound": attacking("on critical wound: D3 mortal wounds", "mortal wounds", "D3", "critical wound"),
+    "mortals on critical wound": attacking(
+        "on critical wound: D3 mortal wounds", "mortal wounds", "D3", "critical wound"
+    ),
     "mortal on wound": attacking("on wound: 1 mortal wound", "mortal wounds", 1, "wound"),
     "mortals instead": attacking(
         "on critical hit: damage mortal wounds instead", "mortal wounds instead", True, "critical hit"
@@ -252,7 +254,9 @@ ONCE = {
 
 GATES = {
     "on a roll": attacking("on roll 3+: +1 to wound", "wound", 1, gate=("attacker", "D6", range(3, 7))),
-    "mortals on a roll": attacking("on roll 2-5: 1 mortal wound", "mortal wounds", 1, gate=("attacker", "D6", range(2, 6))),
+    "mortals on a roll": attacking(
+        "on roll 2-5: 1 mortal wound", "mortal wounds", 1, gate=("attacker", "D6", range(2, 6))
+    ),
     "on the defender's roll": defending(
         "on roll 4+: feel no pain 5+", "feel no pain", 5, gate=("defender", "D6", range(4, 7))
     ),

@@ -80,6 +80,7 @@ def add(first: Odds, second: Odds) -> Odds:
     return collect((a + b, p * q) for a, p in first for b, q in second)
 
 
+@lru_cache(maxsize=256)
 def repeat(odds: Odds, times: int) -> Odds:
     """The sum of `times` independent rolls."""
     total = NOTHING

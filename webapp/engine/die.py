@@ -33,7 +33,7 @@ class _Roller:
         if mortals == NOTHING or not self.attack.mortal:
             return outcomes
         [(_, pool, _)] = self.sort(self.attack.mortal, 0)
-        self.meter.spend(len(outcomes) * len(mortals) * (LOOP + 20 * mortals[-1][0]))
+        self.meter.spend(len(outcomes) * len(mortals) * (2 * LOOP + 100 * mortals[-1][0]))
         more: Outcomes = defaultdict(float)
         for (spent, pools), chance in outcomes.items():
             for points, share in mortals:
