@@ -74,7 +74,7 @@ def _profile(profile: Plain) -> Line:
 def _kits(lines: list[str]) -> tuple[Kit, ...]:
     kits = []
     for line in lines:
-        if found := re.match(r"(.+?) (?:is|are) equipped with ?: ?([^.]+)", line):
+        if found := re.match(r"(.+?) (?:[Ii]s|are)(?: both| each)? equipped with ?: ?([^.]+)", line):
             items = re.findall(r"\s*(?:(\d+) )?([^;]+)", re.sub(r", (?=\d)|(?<=s), ", ";", found[2]))
             copies = (item.strip(" *") for count, item in items for _ in range(min(int(count or 1), 99)))
             kits.append(Kit(found[1], tuple(item for item in copies if slug(item) != "nothing")))
