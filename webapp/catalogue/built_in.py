@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from webapp.catalogue.corrections import corrected, read_toml
+from webapp.catalogue.overlay import rule_files
 from webapp.catalogue.package import Listed, Package
 from webapp.paths import DATA
 from webapp.rules.book import Entry, Rule, read_book
@@ -27,27 +28,36 @@ class Contents:
     rules: dict[tuple[int, str, str], Rule]
 
 
-class _Book:
-    def __init__(self, factions: dict[str, Faction], folders: Iterable[Path]) -> None:
+class Book:
+    def __init__(self, factions: dict[str, Faction]) -> None:
         self.factions = factions
         self.rules: dict[tuple[int, str, str], Rule] = {}
         self.known: set[tuple[str, str, str]] = set()
         """(family, group, rule) for every entry, even one that holds in no edition."""
-        for path in (path for folder in folders for path in sorted(folder.glob("*.toml"))):
-            self._lay_over(path)
 
     def family(self, faction: str) -> str:
         return faction if faction == CORE else self.factions[faction].family
 
-    def _lay_over(self, path: Path) -> None:
-        faction, tables = path.stem, read_toml(path)
+    def lay_over(self, path: Path, sheets: Iterable[Datasheet] | None = None) -> None:
+        """With `sheets`, an entry that could never take effect is a mistake."""
+        faction, tables = slug(path.stem), read_toml(path)
         if faction != CORE and faction not in self.factions:
             raise ValueError(f"{path.name} is not named after a faction.{did_you_mean(faction, self.factions)}")
         rules = list(read_book(faction, tables))
+        if sheets is not None:
+            names = {sheet.slug: sheet.name for sheet in sheets if self.family(sheet.faction) == self.family(faction)}
+            for _, rule in rules:
+                for name in (rule.group, *rule.entry.also) if rule.datasheets else ():
+                    if slug(name) not in names:
+                        hint = did_you_mean(name, names.values())
+                        raise ValueError(f"{path.name}: {rule.group}/{rule.name}: “{name}” is not a datasheet.{hint}")
         for group, entries in tables.items():
             for name, table in entries.items():
-                for edition in (10, 11):
-                    self.rules.pop((edition, faction, f"{slug(group)}/{rule_slug(name)}"), None)
+                old = [self.rules.pop((each, faction, f"{slug(group)}/{rule_slug(name)}"), None) for each in (10, 11)]
+                if sheets is not None and table.get("editions") == [] and not any(old):
+                    known = (f"{r.group}/{r.name}" for r in self.rules.values() if r.faction == faction)
+                    hint = did_you_mean(f"{group}/{name}", known)
+                    raise ValueError(f"{path.name}: the book has no {group}/{name} to remove.{hint}")
                 groups = (group, *table.get("also", ()))
                 self.known.update((self.family(faction), slug(each), rule_slug(name)) for each in groups)
         self.rules.update({(edition, faction, rule.id): rule for edition, rule in rules})
@@ -74,11 +84,14 @@ def _with_book(sheet: Datasheet, rules: list[Rule]) -> Datasheet:
 
 def gather(overlay: Path | None = None) -> Contents:
     """Raises ValueError, naming the file and the entry, if any of the TOML is wrong."""
-    if overlay and not overlay.is_dir():
-        raise ValueError(f"WOUNDROLL_RULES names {overlay}, which is not a folder.")
+    laid_over = rule_files(overlay) if overlay else []
     package = Package()
     sheets = corrected(package.datasheets(), DATA / "datasheets")
-    book = _Book(package.factions, filter(None, (DATA / "rules", overlay)))
+    book = Book(package.factions)
+    for path in rule_files(DATA / "rules"):
+        book.lay_over(path)
+    for path in laid_over:
+        book.lay_over(path, sheets.values())
     listed = package.detachments()
     ruled = {(book.family(r.faction), r.group_slug) for r in book.rules.values() if r.entry.kind == "detachment"}
     for named in package.detachment_rules():

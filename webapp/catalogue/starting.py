@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
 
 from webapp.catalogue.catalogue import Catalogue
+from webapp.catalogue.overlay import rule_files
 from webapp.paths import DATA, PACKAGE
 from webapp.storage.database import connect
 from webapp.storage.tables import BUILT_IN, Stamp
@@ -24,7 +25,7 @@ class CannotStart(RuntimeError):
 
 def fingerprint(overlay: Path | None) -> str:
     """Covers the code that shapes the rows too, so that no upgrade reads rows of an older form."""
-    files = [*DATA.rglob("*.toml"), *(overlay.glob("*.toml") if overlay else ())]
+    files = [*DATA.rglob("*.toml"), *(rule_files(overlay) if overlay else ())]
     files += [path for package in ("catalogue", "rules", "storage") for path in (PACKAGE / package).rglob("*.py")]
     digest = hashlib.sha256(f"{version('wh40kdc')} {overlay}".encode())
     for path in sorted(files):
@@ -42,7 +43,11 @@ def _held(engine: Engine) -> str | None:
 
 
 def open_catalogue(url: str, overlay: Path | None = None) -> Catalogue:
-    engine, mark = connect(url), fingerprint(overlay)
+    try:
+        mark = fingerprint(overlay)
+    except ValueError as mistake:
+        raise CannotStart(str(mistake)) from None
+    engine = connect(url)
     if _held(engine) != mark:
         search_path = os.pathsep.join(filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))))
         child = subprocess.run(

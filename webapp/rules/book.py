@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from webapp.rules.effects import Condition, Effect
-from webapp.rules.names import rule_slug, slug
+from webapp.rules.names import did_you_mean, rule_slug, slug
 from webapp.rules.notation import describe, parse_effect, parse_who
 
 Kind = Literal["army", "detachment", "stratagem", "enhancement", "ability", "wargear", "custom"]
@@ -137,7 +137,7 @@ def read_book(faction: str, tables: Mapping[str, Any]) -> Iterator[tuple[int, Ru
     """Every (edition, rule) of a parsed TOML file. Raises BookError, naming the entry, at the first mistake."""
     for group, entries in tables.items():
         if not isinstance(entries, dict) or not all(isinstance(table, dict) for table in entries.values()):
-            raise BookError(f'{faction}: “{group}” must hold tables such as ["{group}"."Rule name"]')
+            raise BookError(f'{faction}.toml: “{group}” must hold tables such as ["{group}"."Rule name"]')
         for name, table in entries.items():
             try:
                 for edition, entry in _entries(table):
@@ -146,11 +146,16 @@ def read_book(faction: str, tables: Mapping[str, Any]) -> Iterator[tuple[int, Ru
                     yield edition, rule
             except ValidationError as error:
                 first = error.errors()[0]
-                raise BookError(f"{faction}: {group}/{name}: {first['loc'][0]}: {first['msg']}") from None
+                problem = f"{first['loc'][0]}: {first['msg']}"
+                if unknown := next((each for each in error.errors() if each["type"] == "extra_forbidden"), None):
+                    field = str(unknown["loc"][0])
+                    problem = f"“{field}” is not a field.{did_you_mean(field, _FIELDS)}"
+                raise BookError(f"{faction}.toml: {group}/{name}: {problem}") from None
             except ValueError as error:
-                raise BookError(f"{faction}: {group}/{name}: {error}") from None
+                raise BookError(f"{faction}.toml: {group}/{name}: {error}") from None
 
 
+_FIELDS = ("editions", "tenth", *(field.alias or name for name, field in Entry.model_fields.items()))
 _VERDICT = ("effects", "options", "no_effect", "not_modelled")
 
 
@@ -161,6 +166,8 @@ def _entries(table: Mapping[str, Any]) -> Iterator[tuple[int, Entry]]:
         raise ValueError("editions is a list of 11 and 10")
     if not isinstance(tenth, dict):
         raise ValueError("tenth is a table of the fields that differ in 10th edition")
+    if not editions:
+        Entry.model_validate({"kind": "custom", **fields})
     if 11 in editions:
         yield 11, Entry.model_validate(fields)
     if 10 in editions:

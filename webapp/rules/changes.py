@@ -66,7 +66,7 @@ def _reroll(verb: str, roll: str, words: str, number: int = 0) -> Change:
 
 def _reroll_leadership(rule: str | None) -> Change:
     words = f"re-roll Leadership tests{f' for {rule}' if rule else ''}"
-    return Change("reroll-leadership", role="unit", text=rule_slug(rule or ""), words=words)
+    return Change("reroll-leadership", "leadership", role="unit", text=rule_slug(rule or ""), words=words)
 
 
 def _lose(name: str) -> Change:
@@ -291,10 +291,15 @@ FORMS = (
 
 EXAMPLES = (
     *(form.example for form in FORMS),
+    *(text for form in FORMS if re.fullmatch(form.pattern, text := form.example.replace("hit", "wound"))),
+    *(f"+1 {stat}" for stat in (*_ATTACK_STATS, *_MODEL_STATS)),
     "lethal hits",
+    "devastating wounds",
+    "ignores cover",
+    "twin-linked",
+    "re-roll saves",
     "sustained hits 1",
     "anti-vehicle 4+",
-    "devastating wounds",
 )
 
 

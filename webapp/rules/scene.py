@@ -60,7 +60,7 @@ class Scene:
         self.circumstances = with_implied(setting.circumstances)
         self.applied: set[tuple[bool, str]] = set()
         """The rules that changed a unit as a whole, by whether they are the attacker's and their label."""
-        self._cover_givers: set[str] = set()
+        self._cover_givers: set[tuple[bool, str]] = set()
         self._settle()
 
     def _settle(self) -> None:
@@ -93,7 +93,7 @@ class Scene:
         verbs = ("cover", "stealth") if self.setting.edition.stealth_is_cover else ("cover",)
         living = self.defender.unit.living
         given = (live for live in self.lives() if live.change.verb in verbs and not live.pending)
-        self._cover_givers = {live.active.label for live in given if live.stands & living == living}
+        self._cover_givers = {(v.attackers, v.active.label) for v in given if v.stands & living == living}
 
     def _make(self, live: Live) -> None:
         change = live.change
@@ -142,7 +142,7 @@ class Scene:
                 fact.low <= verdict <= fact.high if gate[2] == "roll" else bool(verdict) == (fact.names[1] == "passed")
             )
         # A rule that gives cover and asks about it means cover from elsewhere.
-        if _is_cover(fact) and attackers == (about is About.ENEMY) and self._cover_givers - {active.label}:
+        if _is_cover(fact) and attackers == (about is About.ENEMY) and self._cover_givers - {(attackers, active.label)}:
             return True
         if about is About.UNIT:
             return self.sides[attackers].holds(fact, active)
