@@ -86,7 +86,7 @@ def _gain(goal: Goal, gain: float) -> str:
     """A chance's gain is in percentage points."""
     size = abs(gain) * (100 if goal.is_chance else 1)
     text = "<0.1" if size < 0.05 else f"{size:.0f}" if size >= 9.95 else f"{size:.1f}"
-    return f"{text} {'pts' if goal.is_chance else 'wounds'}"
+    return f"{text}%" if goal.is_chance else f"{text} wounds"
 
 
 def _judged(judge: Judge) -> Values:

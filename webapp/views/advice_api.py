@@ -125,7 +125,7 @@ def dice() -> ResponseReturnValue:
             }
             for tip in advice.tips
         ],
-        "unanswered": advice.unanswered,
+        "unanswered": [{"side": side, "topic": topic} for side, topic in advice.unanswered],
     }
 
 

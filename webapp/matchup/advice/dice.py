@@ -35,8 +35,8 @@ class Tip(NamedTuple):
 @dataclass(frozen=True)
 class DiceAdvice:
     tips: list[Tip]
-    unanswered: list[str]
-    """The topics whose search was cut short before it found any difference."""
+    unanswered: list[tuple[str, str]]
+    """Each side and topic whose search was cut short before it found any difference."""
 
 
 def _choosing(matchup: Matchup, **choices: object) -> Matchup:
@@ -201,5 +201,5 @@ def dice_advice(judge: Judge) -> DiceAdvice:
             if tip := _tip(judge, topic) if topic else _command_reroll(judge, side):
                 tips.append(tip)
             elif judge.missed > missed:
-                unanswered.append(topic.name if topic else "command-re-roll")
-    return DiceAdvice(tips, list(dict.fromkeys(unanswered)))
+                unanswered.append((side, topic.name if topic else "command-re-roll"))
+    return DiceAdvice(tips, unanswered)
