@@ -3,7 +3,7 @@
 from statistics import median
 from time import process_time
 
-from webapp import create_app
+from benchmarks.common import app, verdict
 
 RUNS = 7
 FOCUS_TARGET = 200
@@ -68,18 +68,13 @@ def _milliseconds(client, path, body):
 
 
 def main():
-    """Prints a row for each case, and returns whether all met their targets."""
-    client, met = create_app().test_client(), True
+    client = app().test_client()
     for name, (attackers, defender) in FOCUS.items():
         took = _milliseconds(client, "/api/v1/focus", {"attackers": attackers, "defender": defender})
-        met &= took < FOCUS_TARGET
-        print(
-            f"{took:7.1f} ms  Focus fire: {name} (target {FOCUS_TARGET} ms{'' if took < FOCUS_TARGET else ', MISSED'})"
-        )
+        print(f"{took:7.1f} ms  Focus fire: {name} ({verdict(took, FOCUS_TARGET)})")
     for name, (attacker, defender) in EXCHANGES.items():
         body = {"attacker": attacker, "defender": defender, "phase": "fight", "charge": 7}
         print(f"{_milliseconds(client, '/api/v1/exchange', body):7.1f} ms  Exchange: {name}")
-    return met
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ from webapp.rules.planning import Line, Plan, Planner
 from webapp.rules.scene import Scene, Verdicts
 from webapp.rules.standing import Standing
 
-_COUNTED = frozenset({"models", "blast", "cleave", "enemy-models", "majority"})
+_COUNTED = frozenset({"models", "enemy-models", "majority"})
+_COUNTED_BY_FIVES = frozenset({"blast", "cleave"})
 _STRENGTH = frozenset({"below-starting", "below-half", "half-or-below"})
 
 Way = tuple[Spread, Verdicts]
@@ -52,6 +53,8 @@ class Activator:
     def __init__(self, edition: Edition) -> None:
         self.solver = Solver(edition)
         self._solved: dict[tuple[object, ...], Outcome] = {}
+        self.plans: dict[tuple[Setting, Force, Force, Defence], dict[object, Plan]] = defaultdict(dict)
+        """Chained activations meet the same forces again."""
 
     def activate(
         self,
@@ -94,7 +97,7 @@ class _Fight:
         self.wasted, self.exhaustive = 0.0, True
         self.rows: list[Row] = []
         self.unused: dict[str, str] = {}
-        self._plans: dict[object, Plan] = {}
+        self._plans = activator.plans[scene.setting, scene.forces[True], scene.forces[False], defence]
         self._asked: set[str] | None = None
 
     def _names_asked(self) -> Iterator[str]:
@@ -117,12 +120,19 @@ class _Fight:
         now, start = side.strength
         return (
             unit.living,
-            unit.models if asked & _COUNTED else 0,
+            unit.models if asked & _COUNTED else unit.models // 5 if asked & _COUNTED_BY_FIVES else 0,
             (now < start, 2 * now < start, 2 * now <= start) if asked & _STRENGTH else 0,
             "damaged" in asked and side.damaged(),
         )
 
     def _plan(self, state: State, verdicts: Verdicts) -> Plan:
+        exact = "state", state, tuple(verdicts.values())
+        if exact not in self._plans:
+            self._plans[exact] = self._plan_for_view(state, verdicts)
+        self.unused.update(self._plans[exact].unused)
+        return self._plans[exact]
+
+    def _plan_for_view(self, state: State, verdicts: Verdicts) -> Plan:
         key = self._view(state), tuple(verdicts.values())
         if key not in self._plans:
             scene = self.scene
@@ -131,7 +141,6 @@ class _Fight:
                 hurt = Force(self.defence.unit_at(state), defender.actives, defender.states)
                 scene = Scene(scene.setting, scene.forces[True], hurt, verdicts)
             self._plans[key] = Planner(scene, self.defence, self.activator.solver.meter).make()
-            self.unused.update(self._plans[key].unused)
         return self._plans[key]
 
     def land_all(self, ways: list[Way], stage: Callable[[Plan], Activation]) -> list[Way]:

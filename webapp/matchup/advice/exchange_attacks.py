@@ -71,6 +71,7 @@ class Striker:
         self.shown: dict[tuple[Stage, int], Result] = {}
         """The first activation of each side in each stage, with its working."""
         self._limit = activator.solver.work + MAX_WORK
+        self._forces: dict[object, tuple[Force, Force]] = {}
         self._known: dict[object, tuple[Spread, tuple[tuple[int, int], ...]]] = {}
 
     def can_strike(self, world: World, side: int) -> bool:
@@ -106,18 +107,23 @@ class Striker:
     ) -> tuple[Spread, tuple[tuple[int, int], ...]]:
         table, victim = self.table, 1 - side
         spread = tuple((state, round(share, _DIGITS)) for state, share in start.items())
-        key = stage, side, table.sight(world, side, striking=True), world.shocked, world.verdicts, spread
+        setting = stage, side, table.sight(world, side, striking=True), world.shocked, world.verdicts
+        key = setting, spread
         if key not in self._known:
             if len(self._known) >= MAX_ACTIVATIONS or self.activator.solver.work > self._limit:
                 raise TooCostly(f"the survivors can strike in over {len(self._known)} different ways")
-            unit = table.unit(world, side, striking=True)
-            own = _attacks_only(table.settled(table.force(stage, world, side, unit), world, side))
-            enemy = table.settled(table.force(stage, world, victim, stage.forces[victim].unit), world, victim)
+            if setting not in self._forces:
+                units = {side: table.unit(world, side, striking=True), victim: stage.forces[victim].unit}
+                own, enemy = (
+                    table.settled(table.force(stage, world, at, unit), world, at) for at, unit in units.items()
+                )
+                self._forces[setting] = _attacks_only(own), enemy
+            own, enemy = self._forces[setting]
             working = hazardous or (stage, side) not in self.shown
             result = self.activator.activate(stage.settings[side], own, enemy, start, table.defences[victim], working)
             self.shown.setdefault((stage, side), result)
             self.exhaustive &= result.outcome.exhaustive
-            self._known[key] = result.outcome.states, _hazards(result, unit) if hazardous else ()
+            self._known[key] = result.outcome.states, _hazards(result, own.unit) if hazardous else ()
         return self._known[key]
 
     def _chances_to_rise(self, stage: Stage, world: World, side: int, verb: str) -> dict[int, float]:
