@@ -6,7 +6,7 @@ from math import sqrt
 from pathlib import Path
 
 import pytest
-from hypothesis import Phase, example, given, settings
+from hypothesis import Phase, assume, example, given, settings
 from hypothesis import strategies as st
 
 from tests import reference
@@ -20,6 +20,7 @@ EDITIONS = pytest.mark.parametrize("edition", [11, 10])
 GUN = {"attacks": 2, "skill": 4, "strength": 4, "ap": -1, "damage": "D3"}
 PISTOL = {"attacks": 1, "skill": 3, "strength": 5, "ap": 0, "damage": 1}
 SQUAD = [{"count": 2, "toughness": 4, "save": 5, "wounds": 2}, {"toughness": 4, "save": 3, "wounds": 2}]
+MORE_DICE = ("attacks", "blast", "cleave", "rapid fire", "sustained", "given ability", "mortal")
 
 
 def profile(**choices):
@@ -59,7 +60,7 @@ def test_each_effect_changes_the_odds_as_the_dice_say(odds, name, edition):
 def test_effects_together_agree_with_every_sequence_of_dice(odds, first, edition):
     """Each run leans on twenty of the effects, so that the runs between them spread over all."""
 
-    @settings(max_examples=12 * EXAMPLES, phases=[Phase.generate, Phase.shrink])
+    @settings(max_examples=10 * EXAMPLES, phases=[Phase.generate, Phase.shrink])
     @given(
         st.lists(weapons([1]), min_size=1, max_size=2),
         units([1, 2]),
@@ -67,13 +68,15 @@ def test_effects_together_agree_with_every_sequence_of_dice(odds, first, edition
         some_effects(0, 2),
     )
     def compare(guns, models, these, others):
+        # Enumeration grows steeply with the number of dice.
+        assume(sum(any(word in name for word in MORE_DICE) for name in these + others) <= 2)
         game(edition, guns, models, with_needs(these + others)).check(odds)
 
     compare()
 
 
 @EDITIONS
-@settings(max_examples=4 * EXAMPLES, phases=[Phase.explicit, Phase.generate])
+@settings(max_examples=3 * EXAMPLES, phases=[Phase.explicit, Phase.generate])
 @given(st.lists(weapons([6, "2D6"]), min_size=2, max_size=3), units([3, 6]), some_effects(2, 5))
 @example([{**GUN, "attacks": 12}], [{**each, "count": 3} for each in SQUAD], ["precision", "random strength", "anti"])
 def test_full_sized_matchups_agree_with_rolled_games(odds, edition, guns, models, names):

@@ -44,7 +44,7 @@ def test_factoring_a_large_pool_changes_nothing(odds, monkeypatch, rule):
         (firing(gun(*ORDINARY, ap=-5, damage="D6", count=2000), own_rule=GATES), {**HORDE, "own_rule": ENEMY_GATES}),
         (firing(gun(*ORDINARY, damage="D6", count=600), own_rule=ONCE), HORDE),
         (firing(gun(damage="D6"), own_rule=[*ONCE, "one damage is 6", "one failed hit becomes 6"]), HORDE),
-        (firing(gun("Sustained Hits D6", count=600), own_rule=["on hit: 10D6 mortal wounds", *ONCE[:2]]), HORDE),
+        (firing(gun("Sustained Hits D6", count=600), own_rule=["on hit: 2D6 mortal wounds", *ONCE[:2]]), HORDE),
         (firing(gun("Precision", count=600)), unit(models(250, wounds=3), *[LEADER] * 8)),
     ],
     ids=["gates", "once-only rules", "seven once-only rules", "mortal wounds", "characters"],

@@ -1,4 +1,7 @@
-"""Weapon abilities and the ways of shooting, each worked by hand for one BS 3+ S4 attack at T4 with no save."""
+"""Weapon abilities and the ways of shooting, each worked out for one BS 3+ S4 attack at T4 with no save.
+
+In 10th, cover turns no save into a 6+.
+"""
 
 import pytest
 
@@ -29,8 +32,8 @@ TANK = unit(models(wounds=100), keywords=["Vehicle"])
         ("Heavy", "steady", 15, 12),
         ("Ignores Cover", "cover", 12, 12),
         ("Indirect Fire", "", 12, 12),
-        ("Indirect Fire", "indirect", 3, 9),
-        ("Indirect Fire", "indirect-spotted", 9, 9),
+        ("Indirect Fire", "indirect", 3, 7.5),
+        ("Indirect Fire", "indirect-spotted", 9, 7.5),
         ("Lance", "", 12, 12),
         ("Lance", "charged", 16, 16),
         ("Lethal Hits", "", 15, 15),
@@ -39,7 +42,7 @@ TANK = unit(models(wounds=100), keywords=["Vehicle"])
         ("Melta 2", "", 12, 12),
         ("Melta 2", "half-range", 36, 36),
         ("One Shot", "", 12, 12),
-        ("Psychic", "cover", 12, 12),
+        ("Psychic", "cover", 12, 10),
         ("Rapid Fire 1", "", 12, 12),
         ("Rapid Fire D3", "half-range", 36, 36),
         ("Sustained Hits 1", "", 15, 15),
