@@ -19,6 +19,7 @@ from webapp.storage.tables import BUILT_IN, DatasheetRow, DetachmentRow, Faction
 
 _FACTION = TypeAdapter(Faction)
 _DETACHMENT = TypeAdapter(Detachment)
+_IMPORTED = col(DatasheetRow.source).in_(IMPORTS)
 
 
 class NotFound(LookupError):
@@ -33,7 +34,7 @@ def stamps(connection: Connection) -> dict[str, str]:
 def _serving(edition: int) -> ColumnElement[bool]:
     """10th edition falls back on the built-in datasheets, but not on imported ones, which have no rules for it."""
     own = col(DatasheetRow.edition) == edition
-    return own | ((col(DatasheetRow.edition) > edition) & col(DatasheetRow.source).not_in(IMPORTS))
+    return own | ((col(DatasheetRow.edition) > edition) & ~_IMPORTED)
 
 
 class Catalogue:
@@ -49,12 +50,14 @@ class Catalogue:
             factions = map(_FACTION.validate_json, session.exec(select(FactionRow.data)))
             self.factions = {faction.id: faction for faction in sorted(factions, key=lambda each: each.name)}
             columns = DatasheetRow.id, DatasheetRow.name, DatasheetRow.faction, DatasheetRow.mode
-            query = select(*columns).order_by(col(DatasheetRow.edition).desc())
+            query = select(*columns).order_by(col(DatasheetRow.edition).desc(), _IMPORTED)
             tenth, eleventh = (
                 {row[0]: Listing(*row) for row in session.exec(query.where(_serving(edition)))} for edition in (10, 11)
             )
-        latest = UnitIndex(list(eleventh.values()), self.factions)
-        self._units = {11: latest, 10: latest if tenth == eleventh else UnitIndex(list(tenth.values()), self.factions)}
+            added = {*tenth, *eleventh}.difference(session.exec(select(DatasheetRow.id).where(~_IMPORTED)))
+        latest = UnitIndex(list(eleventh.values()), self.factions, added)
+        earlier = latest if tenth == eleventh else UnitIndex(list(tenth.values()), self.factions, added)
+        self._units = {11: latest, 10: earlier}
         self.datasheet = lru_cache(maxsize=256)(self._datasheet)
         self.codex = lru_cache(maxsize=24)(self._codex)
         self.leaders = lru_cache(maxsize=512)(self._leaders)
@@ -89,7 +92,7 @@ class Catalogue:
     def _datasheet(self, unit_id: str, edition: int) -> Datasheet:
         query = select(DatasheetRow.data).where(DatasheetRow.id == unit_id, _serving(edition))
         with Session(self.engine) as session:
-            data = session.exec(query.order_by(col(DatasheetRow.edition))).first()
+            data = session.exec(query.order_by(col(DatasheetRow.edition), _IMPORTED.desc())).first()
         if data is None:
             raise NotFound(f"There is no unit “{unit_id}”.")
         return load_datasheet(data)

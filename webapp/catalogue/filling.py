@@ -26,7 +26,7 @@ from webapp.catalogue.importing.files import Files, Progress, packed, unpacked
 from webapp.catalogue.importing.laying import lay
 from webapp.catalogue.importing.sources import SOURCES
 from webapp.catalogue.importing.stack import Report, Stack
-from webapp.rules.datasheet import dump_datasheet
+from webapp.rules.datasheet import Datasheet, dump_datasheet
 from webapp.rules.names import rule_slug
 from webapp.storage.database import connect, exclusively
 from webapp.storage.migrate import upgrade
@@ -64,11 +64,14 @@ def _rows(stack: Stack) -> Rows:
     def row(key: object, **values: object) -> dict[str, object]:
         return {"source": stack.origins.get(key, BUILT_IN), **values}
 
+    # A built-in datasheet stays beneath an import's, for 10th edition to fall back on.
+    sheets: list[tuple[object, int, Datasheet]] = [(None, key[0], s) for key, s in stack.built_in.items()]
+    sheets += [(key, key[0], s) for key, s in contents.datasheets.items() if key in stack.origins]
     return {
         FactionRow: [row(key, id=key, data=json.dumps(asdict(each))) for key, each in contents.factions.items()],
         DatasheetRow: [
-            row(key, edition=key[0], id=key[1], name=s.name, faction=s.faction, mode=s.mode, data=dump_datasheet(s))
-            for key, s in contents.datasheets.items()
+            row(key, edition=edition, id=s.id, name=s.name, faction=s.faction, mode=s.mode, data=dump_datasheet(s))
+            for key, edition, s in sheets
         ],
         DetachmentRow: [
             row(key, edition=key[0], faction=key[1], id=key[2], data=json.dumps(asdict(each)))

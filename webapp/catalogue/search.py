@@ -1,7 +1,7 @@
 """Finds units by name, forgiving typos, apostrophes and accents."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -32,7 +32,9 @@ def _fit(typed: str, word: str) -> float:
 
 
 class UnitIndex:
-    def __init__(self, listings: list[Listing], factions: Mapping[str, Faction]) -> None:
+    def __init__(self, listings: list[Listing], factions: Mapping[str, Faction], added: Container[str] = ()) -> None:
+        """`added` has the ids that only imports bring."""
+        self._added = added
         self.listings = sorted(listings, key=lambda listing: (listing.name.casefold(), listing.id))
         self.by_id = {listing.id: listing for listing in self.listings}
         self._factions = factions
@@ -60,7 +62,9 @@ class UnitIndex:
         family = self._factions[faction.family] if faction else None
         found = [listing for listing in self._by_name.get(slug(name), ()) if self._serves(listing, family)]
         by_id = [listing for listing in found if faction and listing.id.partition("/")[2] == slug(name)]
-        return by_id or [listing for listing in found if not listing.mode] or found
+        usual = [listing for listing in found if not listing.mode] or found
+        # A name that meant one unit before an import still means that one.
+        return by_id or [listing for listing in usual if listing.id not in self._added] or usual
 
     def of(self, faction: Faction | None) -> list[Listing]:
         return [listing for listing in self.listings if self._serves(listing, faction)]

@@ -13,12 +13,16 @@ from webapp.rules.names import closest, slug, untagged
 
 NUMBERS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _MAX_COPIES = 24
+_BARE_PROFILES = ("melee", "ranged", "strike", "sweep")
+"""Game Datacards sometimes prints one of these in place of the weapon's name."""
 
 
 def stem(name: str) -> str:
     """Blind to plurals, hyphens and a leading “the”, on which sources differ."""
     words = slug(untagged(name)).removeprefix("the-").split("-")
-    return "".join(re.sub(r"(?:ies|[iy]z|y|e?s|e|z)$", "", re.sub("men$", "man", word)) for word in words)
+    return "".join(
+        re.sub(r"(?:ies|[iy]z|y|e?s|e|z)$", "", re.sub("men$", "man", re.sub("lves$", "lf", word))) for word in words
+    )
 
 
 def number(line: Line, stat: str, least: int, most: int) -> int:
@@ -60,6 +64,10 @@ def _like(profile: Profile, known: Weapon) -> Profile:
     return replace(profile, name=twin.name, abilities=(*profile.abilities, *prey))
 
 
+def _figures(profile: Profile) -> tuple[object, ...]:
+    return profile.melee, profile.attacks, profile.strength, profile.ap, profile.damage
+
+
 def weapons_of(lines: Sequence[Line], known: Sequence[Weapon]) -> tuple[Weapon, ...]:
     """Lines named “Weapon - profile” make one weapon, and so do a ranged and a melee line of one name."""
     groups: dict[str, list[tuple[str, Profile]]] = defaultdict(list)
@@ -77,6 +85,8 @@ def weapons_of(lines: Sequence[Line], known: Sequence[Weapon]) -> tuple[Weapon, 
         if len(profiles) > 1:
             profiles = [replace(each, name=each.name or ("Melee" if each.melee else "Ranged")) for each in profiles]
         near = next((each for each in free if stem(each) == stem(name)), None) or closest(name, free, 92)
+        if key in _BARE_PROFILES:
+            near = next((each for each in free if _figures(free[each].profiles[0]) == _figures(profiles[0])), None)
         if twin := same.get(key) or free.pop(near or "", None):
             name, profiles = twin.name, [_like(profile, twin) for profile in profiles]
         weapons.append(Weapon(name, tuple(profiles)))
@@ -99,7 +109,7 @@ class Armoury:
         return self._exact.get(slug(text)) or self._stems.get(stem(text)) or closest(text, self._stems.values(), cutoff)
 
     def _split(self, text: str, cutoff: int) -> list[str] | None:
-        count, item = re.findall(r"^(?:(\d{1,3}) )?(.*)", text.strip(" .*:,"))[0]
+        count, item = re.findall(r"^(?:(\d{1,3}) )?(?:additional )?(.*)", text.strip(" .*:,"))[0]
         if name := self._one(item, 100):
             return [name] * min(int(count or 1), _MAX_COPIES)
         for joint in re.finditer(r",? and |[,;] | equipped with | with ", text[:200]):
@@ -115,12 +125,19 @@ class Armoury:
         self.gear.update(dict.fromkeys(name for name in found or () if name not in self._weapons))
         return found
 
+    def guess(self, text: str) -> list[str] | None:
+        """The one weapon whose name holds all the words of `text`, or the other way round."""
+        words = set(map(stem, slug(text).split("-")))
+        others = {name: set(map(stem, slug(name).split("-"))) for name in self._weapons}
+        found = [name for name, theirs in others.items() if words <= theirs or theirs <= words]
+        return found if len(found) == 1 else None
+
 
 _SWAPS = (
     r"(?:can (?:each )?)?have (?:its|their) (?P<old>.+?) replaced with(?P<new>.+)",
     r"can (?:each )?replace (?:its|their) (?P<old>.+?) with(?P<new>.+)",
     r"[’']s? (?P<old>.+?) can (?:each )?be replaced with(?P<new>.+)",
-    r"can (?:each )?be equipped with(?P<old>)(?P<new>.+)",
+    r"can (?:each )?(?:be equipped with|have(?= \d))(?P<old>)(?P<new>.+)",
 )
 
 

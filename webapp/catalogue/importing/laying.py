@@ -143,9 +143,6 @@ class _Laying:
             leads = tuple(dict.fromkeys(self._bodyguards(sheet, card, ids)))
             sheet = replace(sheet, leads=leads or (known.leads if known and sheet.role else ()))
             held = sheets.get((self.edition, sheet.id)) or (known if self.edition == 10 else None)
-            if held and self.edition == 11 and (11, sheet.id) not in origins:
-                # The book's 10th edition entries go with the built-in stat lines, not with a newer codex's.
-                sheets.setdefault((10, sheet.id), held)
             sheets[self.edition, sheet.id], origins[self.edition, sheet.id] = sheet, self.report.source
             outcome = "added" if not held else "unchanged" if _facts(held) == _facts(sheet) else "changed"
             self.report.add("datasheets", outcome, sheet.name)
@@ -172,6 +169,9 @@ class _Laying:
             kept = self.rulings.lay(texts, faction, name, age)
             if age is Age.NEWER and kept:
                 kinds = {text.worded.kind for text in texts}
+                # The book may split a detachment's rule in two, so all of it stands while its wording does.
+                if any(self.contents.rules[at] is held.get(at) and held[at].entry.kind == "detachment" for at in kept):
+                    kinds.discard("detachment")
                 for at, rule in held.items():
                     written = rule.entry.digest or rule.entry.not_modelled == UNWRITTEN
                     if at not in kept and at in self.contents.rules and rule.entry.kind in kinds and written:

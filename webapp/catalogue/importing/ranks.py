@@ -48,8 +48,9 @@ def ranks_of(lines: Sequence[str]) -> list[Rank]:
         each_alone = each_alone or slug(line) == "one-of-the-following"
         if each_alone or slug(line) == "or":
             makeups.append({})
-        if limit := re.search(r"maximum of (\d+) models", line):
-            cap = int(limit[1])
+        if limit := re.search(r"maximum of (\d+) models|(\d+) models maximum", line.lower()):
+            cap = int(limit[1] or limit[2])
+            continue
         for fewest, most, printed in _COUNTED.findall(re.sub(r" ?[(:].*", "", line) if line[:1].isdigit() else ""):
             name = re.sub(r" ?-? ?epic hero.*|\*| models?$", "", printed, flags=re.IGNORECASE).strip()
             ranks.setdefault(stem(name), Rank(name, [], "epic-hero" in slug(printed)))
@@ -89,7 +90,8 @@ def _split(ranks: list[Rank], rank: Rank, count: int) -> Rank:
 def hand_out(ranks: list[Rank], kits: Sequence[Kit]) -> list[str]:
     """Gives each rank its items, splitting those whose models differ. Returns the subjects that it can't place."""
     unplaced, named = [], []
-    for kit in kits:
+    # Models that join during the battle are no part of the unit's default.
+    for kit in (kit for kit in kits if "added to this unit" not in kit.who):
         if _EVERYONE.fullmatch(slug(kit.who)):
             for rank in ranks:
                 rank.items, rank.shared = kit.items, True

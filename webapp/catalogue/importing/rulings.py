@@ -18,6 +18,14 @@ from webapp.rules.book import Entry, Rule
 from webapp.rules.codex import CORE
 from webapp.rules.names import rule_slug, slug
 
+_JOINING = re.compile(r"leader|support|at+ached-units?")
+_DAMAGE = re.compile(r"\b(?:weapon|attack|wound|save|feel no pain|toughness|abilit|keyword)", re.IGNORECASE)
+
+
+def _bare(name: str) -> str:
+    """Sources differ on a tag after the name, such as (Once per battle, per unit)."""
+    return slug(re.sub(r"\s*\([^()]*[a-zA-Z][^()]*\)$", "", name))
+
 
 def _alike(one: str, other: str) -> bool:
     """Datasheets that share an ability print it with their own names in it, and with nothing else changed."""
@@ -41,9 +49,9 @@ class Rulings:
 
     def _matching(self, text: Text, held: Mapping[RuleKey, Rule]) -> list[RuleKey]:
         """The entries that were written from this wording."""
-        name, mark = rule_slug(text.worded.name), digest(text.worded.text)
+        name, mark = _bare(text.worded.name), digest(text.worded.text)
         same = [key for key, rule in held.items() if rule.entry.digest == mark]
-        if named := [key for key in same if held[key].slug == name]:
+        if named := [key for key in same if _bare(held[key].name) == name]:
             return named
         parts = [[key for key, rule in held.items() if rule.entry.digest == digest(part)] for part in text.parts]
         if parts and all(parts):
@@ -52,7 +60,9 @@ class Rulings:
         return [key for key in same if fuzz.ratio(held[key].slug, name) >= 85] or [
             key
             for key, rule in held.items()
-            if rule.slug == name and rule.entry.also and _alike(self.spelt.get(rule.entry.digest, ""), text.worded.text)
+            if _bare(rule.name) == name
+            and rule.entry.also
+            and _alike(self.spelt.get(rule.entry.digest, ""), text.worded.text)
         ]
 
     def _entry(self, text: Text, worded: Worded) -> tuple[Entry, str]:
@@ -64,6 +74,9 @@ class Rulings:
             # An entry may name its own weapon or rule, which wording such as “this weapon” leaves unsaid.
             if twin := twin or next((rule for rule in twins if not _names_itself(rule)), None):
                 return twin.entry.model_copy(update={**own, "also": []}), "from the rule book"
+        if _JOINING.fullmatch(slug(worded.name)) and not _DAMAGE.search(worded.text):
+            joining = Entry(kind=worded.kind, no_effect="Says which units it joins", automatic=True, digest=mark)
+            return joining, "read automatically"
         entry = read_wording(worded, self.keywords).model_copy(update=own)
         if not entry.phase:
             entry = entry.model_copy(update={"phase": ", ".join(worded.phases)})
@@ -95,10 +108,11 @@ class Rulings:
         if old and not old.entry.digest and old.entry.not_modelled != UNWRITTEN:
             return "the rule book's entry is tied to no wording, and stands"
         if age is not Age.NEWER:
-            return age.value
+            return str(age.value)
         if (family, digest(text.worded.text)) in self.replaced:
             return "it is 10th edition wording that has been replaced"
-        if text.worded.kind == "army" and old is None and rule_slug(text.worded.name) in self.army_rules:
+        new_army_rule = text.worded.kind == "army" and old is None and family not in self.stack.origins
+        if new_army_rule and rule_slug(text.worded.name) in self.army_rules:
             return "it is another army's rule, or another edition's"
         return ""
 
@@ -113,12 +127,17 @@ class Rulings:
             held = self.stack.rules_of(self.edition, family, [slug(group), *["army"] * laid])
             worded, label = text.worded._replace(group=group), f"{group}: {text.worded.name}"
             named = [key for key, rule in held.items() if rule.slug == rule_slug(worded.name)]
+            named = named or [key for key, rule in held.items() if _bare(rule.name) == _bare(worded.name)][:1]
             if keys := self._matching(text, held):
                 self._keep(keys, text, age, label)
                 kept.update(keys)
                 continue
+            if laid and named and (kept.intersection(named) or held[named[0]].entry.kind == "army"):
+                # A datasheet may have two rules of one name, or its own rule under an army rule's name.
+                taken = any(held[key].slug == rule_slug(worded.name) and held[key].datasheets for key in named)
+                worded, named = worded._replace(name=f"{worded.name} (2)" if taken else worded.name), []
             old = held[named[0]] if named else None
-            if kept.intersection(named) or (old and laid and old.entry.kind == "army"):
+            if kept.intersection(named):
                 self.report.skip("rules", label, "another rule of that name stands in its place")
             elif reason := self._refusal(text, family, old, age, laid):
                 if named and (age is Age.SAME or family == CORE) and (family, digest(worded.text)) not in self.replaced:

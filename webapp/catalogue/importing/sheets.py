@@ -49,7 +49,8 @@ def _line_of(rank: Rank, ranks: Sequence[Rank], lines: Sequence[Line]) -> int:
     if fit(rank, lines[best]) >= 70 and (best in free or not free):
         return best
     unnamed = [at for at in places if all(fit(each, lines[at]) < 100 for each in others)]
-    return max(free or unnamed or places, key=lambda place: fit(rank, lines[place]))
+    followers = [at for at in places if fit(ranks[0], lines[at]) < 100]
+    return max(free or unnamed or followers or places, key=lambda place: fit(rank, lines[place]))
 
 
 def _labelled(label: str, ranks: Sequence[Rank], labels: Sequence[str]) -> set[str]:
@@ -91,6 +92,7 @@ def _models(card: Card, ranks: Sequence[Rank], known: Datasheet | None) -> Itera
         own = (
             words for label, words in card.personal.items() if rank.name in _labelled(label, ranks, [*card.personal])
         )
+        always = max(ranged, melee) if ranged and melee else None
         yield ModelType(
             name=names.get(stem(rank.name), rank.name),
             toughness=number(line, "toughness", 1, 40),
@@ -99,9 +101,9 @@ def _models(card: Card, ranks: Sequence[Rank], known: Datasheet | None) -> Itera
             leadership=number(line, "leadership", 0, 12) or 7,
             move="-" if line.values["move"] == "-" else f"{line.values['move'].removesuffix('.0')}″",
             control=number(line, "control", 0, 99),
-            invuln=ranged if ranged == melee else None,
-            invuln_ranged=ranged if ranged != melee else None,
-            invuln_melee=melee if ranged != melee else None,
+            invuln=always,
+            invuln_ranged=ranged if ranged != always else None,
+            invuln_melee=melee if melee != always else None,
             character=rank.name in characters,
             champion=rank is ranks[0] and len(ranks) > 1 and rank.most <= 2 <= sum(each.most for each in ranks[1:]),
             keywords=tuple(word for words in own for word in words if slug(word) != "character"),
@@ -133,11 +135,16 @@ def build_sheet(card: Card, known: Datasheet | None, known_gear: Sequence[str]) 
     gaps = [f"The default wargear of “{who}”, which matches no model." for who in hand_out(ranks, printed.kits)]
     models = []
     for rank, model in zip(ranks, _models(card, ranks, known), strict=True):
+        found = [(item, armoury.find(item) or armoury.guess(item)) for item in rank.items or ()]
+        wargear = tuple(name for _, names in found for name in names or ())
+        lacking = [f"“{item}”, for which the source has no profile or rule." for item, names in found if not names]
         if rank.items is None and weapons:
-            gaps.append(f"The default wargear of {model.name}, which the source does not give.")
-        found = [(item, armoury.find(item)) for item in rank.items or ()]
-        gaps += [f"“{item}”, for which the source has no profile or rule." for item, names in found if not names]
-        models.append(replace(model, wargear=tuple(name for _, names in found for name in names or ())))
+            lacking.append(f"The default wargear of {model.name}, which the source does not give.")
+        usual = next((each.wargear for each in known.models if each.name == model.name), ()) if known else ()
+        if lacking and len(usual) > len(wargear) and {*usual} <= {*armoury.gear, *(each.name for each in weapons)}:
+            wargear, lacking = usual, []
+        models.append(replace(model, wargear=wargear))
+        gaps += lacking
     lines = [line for line in card.options if slug(line) not in ("", "none") and not line.startswith("*")]
     options = {line: option_of(line, armoury, [model.name for model in models]) for line in lines}
     core = {slug(name): name for name in printed.core if not slug(name).startswith("damaged")}

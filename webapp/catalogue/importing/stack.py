@@ -34,8 +34,8 @@ class Stack:
 
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
-        self.book = dict(contents.rules)
-        """The rule book as it was before any import."""
+        self.book, self.built_in = dict(contents.rules), dict(contents.datasheets)
+        """The rules and datasheets as they were before any import."""
         self.origins: dict[object, str] = {}
         """The import that a key of `contents` comes from. The others are built in."""
         self.wordings: dict[RuleKey, tuple[str, str]] = {}

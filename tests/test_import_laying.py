@@ -1,0 +1,134 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.import_samples import ODD_WORDING, built_in, datacards_files, laid, tables, wahapedia_files
+from webapp.catalogue.importing import files, game_datacards
+from webapp.catalogue.importing.laying import lay
+from webapp.catalogue.importing.stack import Stack
+from webapp.catalogue.wording import digest
+from webapp.rules.book import Entry, Rule
+from webapp.rules.datasheet import Damaged, Price, WargearOption
+from webapp.rules.loadout import muster, tally
+
+HARUSPEX = 11, "tyranids/haruspex"
+BIOMASS = 11, "tyranids", "assimilation-swarm/secure-biomass"
+
+
+def with_entry(key, **fields):
+    contents = built_in()
+    rule = contents.rules[key]
+    contents.rules[key] = replace(rule, entry=rule.entry.model_copy(update=fields))
+    return Stack(contents)
+
+
+def test_a_new_datasheet_is_built_from_its_prose():
+    stack, report = laid(wahapedia_files())
+    sheet = stack.contents.datasheets[11, "tyranids/bog-lurkers"]
+    assert (sheet.mode, sheet.source, sheet.date, sheet.sizes) == ("Legends", "Sample", "2027-01-05", [*range(5, 11)])
+    assert tally(muster(sheet, 5)) == {"fangs-and-tail": 5, "spitter": 2}
+    assert [(model.wounds, model.invuln, model.invuln_ranged) for model in sheet.models] == [
+        (2, None, 5),
+        (1, None, None),
+    ]
+    assert [profile.name for profile in sheet.weapons[0].profiles] == ["Thin", "Thick"]
+    assert sheet.options == (WargearOption((("Hook",),), ("Fangs and tail",), "Bog Lurkers", 5, 1),)
+    assert sheet.points == (Price(5, 50, 1, 2), Price(5, 60, 3))
+    assert (sheet.core, sheet.abilities, sheet.gaps) == (("Feel No Pain 6+",), ("Dirge",), ())
+    assert sorted(report.done["datasheets", "added"]) == ["Bog Caller", "Bog Lurkers"]
+    assert ("rows", "1 in Datasheets_models.csv", "they point at no datasheet") in report.skipped
+
+
+def test_wargear_without_a_profile_is_a_gap_on_the_datasheet():
+    sheet = laid(wahapedia_files())[0].contents.datasheets[11, "tyranids/bog-caller"]
+    assert (sheet.role, sheet.leads) == ("support", ("tyranids/bog-lurkers",))
+    assert ["lantern" in gap for gap in sheet.gaps] == [True]
+
+
+def test_a_datasheet_with_a_wrong_value_is_skipped_and_the_built_in_one_stays():
+    rows = [row.replace("|12|3+", "|12-Jan|3+") for row in tables()["Datasheets_models"]]
+    stack, report = laid(wahapedia_files(Datasheets_models=rows))
+    assert stack.contents.datasheets[HARUSPEX] is stack.built_in[HARUSPEX]
+    assert any(skip.name == "Haruspex" and "toughness" in skip.reason for skip in report.skipped)
+
+
+def test_a_newer_codex_replaces_stat_lines_and_rules_under_the_same_ids():
+    stack, report = laid(wahapedia_files())
+    sheet, rules = stack.contents.datasheets[HARUSPEX], stack.contents.rules
+    assert (sheet.models[0].toughness, sheet.damaged, [*sheet.weapon_by_id]) == (12, Damaged(5), ["ravenous-maw"])
+    assert (rules[BIOMASS].status, rules[BIOMASS].entry.effects, rules[BIOMASS].entry.cp) == ("not_modelled", [], 2)
+    assert {"Haruspex: Grisly Spectacle", "Assimilation Swarm: Tyrannoformed"} <= {*report.done["rules", "removed"]}
+    assert (11, "tyranids", "bog-swarm") in stack.contents.detachments
+    assert rules[11, "core", "core/smokescreen"].status == "modelled"
+    assert stack.wordings[11, "core", "core/smokescreen"][1] == "New smoke."
+
+
+def test_an_older_import_only_adds_datasheets():
+    stack, report = laid(wahapedia_files(date="2026-07-01"))
+    assert stack.contents.datasheets[HARUSPEX] is stack.built_in[HARUSPEX]
+    assert [key for key, rule in stack.contents.rules.items() if rule is not stack.book.get(key)] == [
+        (11, "tyranids", "bog-lurkers/dirge")
+    ]
+    assert BIOMASS not in stack.wordings
+    assert report.notes == ["The built-in rules stay, because the built-in data is newer: Tyranids."]
+
+
+def test_an_entry_written_from_a_later_source_dates_its_faction():
+    stack, _ = laid(wahapedia_files(), with_entry(BIOMASS, source="Somewhere, March 2027"))
+    assert stack.contents.datasheets[HARUSPEX] is stack.built_in[HARUSPEX]
+
+
+def test_a_late_date_does_not_excuse_the_previous_codex():
+    stack, report = laid(wahapedia_files(), with_entry((10, *BIOMASS[1:]), digest=digest("Whistle at the foe.")))
+    assert stack.contents.datasheets[HARUSPEX] is stack.built_in[HARUSPEX]
+    assert stack.contents.rules[BIOMASS] is stack.book[BIOMASS]
+    assert "previous codex" in report.notes[0]
+
+
+def test_matching_wording_keeps_the_books_effects_and_takes_the_new_cost():
+    stack, _ = laid(wahapedia_files(), with_entry(BIOMASS, digest=digest("whistle at the <b>foe</b>")))
+    entry = stack.contents.rules[BIOMASS].entry
+    assert (entry.effects, entry.cp, entry.automatic) == (stack.book[BIOMASS].entry.effects, 2, False)
+    assert stack.wordings[BIOMASS][1] == "Whistle at the foe."
+
+
+def test_known_wording_under_a_new_name_takes_the_books_entry():
+    contents = built_in()
+    entry = Entry(kind="detachment", effects=["+1 to hit"], digest=digest(f"{ODD_WORDING} Twice."))
+    contents.rules[11, "orks", "choir/song"] = Rule("orks", "Choir", "Song", entry)
+    stack, _ = laid(wahapedia_files(), Stack(contents))
+    assert stack.contents.rules[11, "tyranids", "bog-swarm/damp"].entry.effects == ["+1 to hit"]
+
+
+def test_a_shared_ability_stays_with_the_other_datasheets():
+    stack, _ = laid(wahapedia_files(), with_entry((11, "tyranids", "haruspex/grisly-spectacle"), also=["Exocrine"]))
+    assert not stack.rules_of(11, "tyranids", ["haruspex"])
+    assert "Grisly Spectacle" in [rule.name for rule in stack.rules_of(11, "tyranids", ["exocrine"]).values()]
+
+
+def test_a_10th_edition_import_leaves_11th_alone():
+    stack, _ = laid(wahapedia_files(10, "2025-01-01"))
+    sheet = stack.contents.datasheets[10, "tyranids/haruspex"]
+    assert (sheet.edition, sheet.models[0].toughness) == (10, 12)
+    assert {key[0] for key in stack.origins} == {10}
+    assert stack.contents.rules[10, *BIOMASS[1:]] is stack.book[10, *BIOMASS[1:]]
+
+
+def test_game_datacards_gives_points_and_marked_up_wording():
+    stack, _ = laid(datacards_files())
+    sheet = stack.contents.datasheets[11, "tyranids/bog-caller"]
+    assert (sheet.points, sheet.models[0].wargear) == ((Price(1, 70, 1, 2), Price(1, 80, 3)), ("Rod",))
+    wording = stack.wordings[11, "tyranids", "bog-caller/dirge"][1]
+    assert wording == 'Hum a <b>tune</b>.<br><span class="kwb">Loudly</span>'
+
+
+@pytest.mark.parametrize("date", ["", "2027-06-01"])
+def test_the_july_files_never_undo_the_newer_codexes(shared, date):
+    export = game_datacards.read_export(
+        files.from_path(shared / "datacards-11e", ["orks.json", "space_marines.json"]), None, date
+    )
+    stack = Stack(built_in())
+    lay(stack, export, "sample", "Sample")
+    assert all(stack.contents.datasheets[key] is sheet for key, sheet in stack.built_in.items())
+    assert all(stack.contents.rules[key] is rule for key, rule in stack.book.items())
+    assert stack.contents.datasheets[11, "orks/lootas"].mode == "Superseded"
