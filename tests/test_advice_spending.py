@@ -138,6 +138,16 @@ def test_fire_overwatch_stays_on_and_is_paid_for(advice, points, cost):
     assert "fire-overwatch" in answer["best"]["url"]
 
 
+def test_an_option_that_is_a_fact_is_not_the_searchs_to_pick(advice):
+    attacker = {"unit": "Plagueburst Crawler", "detachments": ["Virulent Vectorium"]}
+    request = {"attacker": attacker, "defender": {"unit": "Terminator Squad"}}
+    answer = advice(request, goal="damage")
+    assert "Leechspore Eruption" in answer["unstated"]
+    assert "Leechspore" not in str(answer["by_cost"])
+    stated = advice(with_rules(request, "attacker", ["Leechspore Eruption/6 wounds lost"]), goal="damage")
+    assert "Leechspore Eruption/6 wounds lost" in stated["best"]["rules"]
+
+
 @pytest.mark.parametrize(("bound", "value"), [("MAX_SETS", 4), ("SEARCH_WORK", 4_000_000)])
 def test_a_search_past_its_bound_says_so(advice, monkeypatch, bound, value):
     whole = advice(HARUSPEX, goal="damage")

@@ -40,6 +40,7 @@ class Entry(BaseModel):
     effects: list[str] = []
     options: dict[str, list[str]] = {}
     pick: int | Literal["any"] = 1
+    given: bool = False
     exchange: list[str] = []
     no_effect: str = ""
     not_modelled: str = ""

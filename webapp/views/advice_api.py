@@ -105,6 +105,7 @@ def spend() -> ResponseReturnValue:
         "answer_to_advised": _search(spending.answer_to_advised),
         "kept": {side: [rule.name for rule in rules] for side, rules in spending.kept.items()},
         "not_modelled": [rule.name for rule in spending.not_modelled],
+        "unstated": [rule.name for rule in spending.unstated],
         "warnings": warnings(setup),
     }
 

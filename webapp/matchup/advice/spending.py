@@ -108,6 +108,8 @@ class Spending:
     """By side, the stratagems that stay on whatever else is chosen."""
     not_modelled: list[Rule]
     """Stratagems on offer that the search could not weigh in full."""
+    unstated: list[Rule]
+    """Those that were weighed without their options, which only the players can know to hold."""
 
     @property
     def searches(self) -> tuple[Search, ...]:
@@ -119,11 +121,35 @@ def _sets_the_scene(rule: Rule) -> bool:
     return any(change[:2] == ("state", "overwatch") for effect in rule.all_effects for change in effect.changes)
 
 
-def _plays(rule: Rule, picks: list[Pick]) -> Iterator[Play]:
+def _plays(rule: Rule, picks: list[Pick], on: tuple[Pick, ...]) -> Iterator[Play]:
     options = [pick for pick in picks if pick.option]
+    if rule.entry.given and (stated := tuple(pick for pick in options if pick in on)):
+        yield stated
+        return
     yield from ((pick,) for pick in picks if not pick.option)
-    for count in range(1, 1 + (len(options) if rule.entry.pick == "any" else rule.entry.pick)):
+    most = 0 if rule.entry.given else len(options) if rule.entry.pick == "any" else rule.entry.pick
+    for count in range(1, 1 + most):
         yield from combinations(options, count)
+
+
+def _never_rolled(setup: Setup, offered: list[Pick]) -> set[str]:
+    """Attacks and Damage, if no weapon rolls for them whichever stratagems are on."""
+    effects = [effect for pick in offered for effect in pick.rule.all_effects]
+    effects += [effect for camp in setup.camps.values() for active in camp.force.actives for effect in active.effects]
+    changes = [change for effect in effects for change in effect.changes]
+    if any(change.verb == "weapon" for change in changes):
+        return set()
+    stands = setup.camps["attacker"].army.unit.stands
+    carried = (weapon for stand in stands for weapon in stand.part.sheet.weapons if weapon.id in stand.wargear)
+    profiles = [profile for weapon in carried for profile in weapon.profiles if profile.melee == setup.setting.melee]
+    fixed = {stat for stat in ("attacks", "damage") if not any(getattr(each, stat).number for each in profiles)}
+    return fixed - {change.stat for change in changes if change.dice and change.dice.number}
+
+
+def _idle(play: Play, never_rolled: set[str]) -> bool:
+    effects = (effect for pick in play for effect in (*pick.rule.effects, *pick.rule.options.get(pick.option, ())))
+    changes = [change for effect in effects for change in effect.changes]
+    return bool(changes) and all(change.verb.startswith("reroll") and change.stat in never_rolled for change in changes)
 
 
 class _Hand:
@@ -145,7 +171,10 @@ class _Hand:
         bare = calculator.prepare(self.dealt(setup.matchup, self.bare))
         self._warned = set(warnings(bare))
         self.points = max(0, points - command_points(bare.camps[side]))
-        self.plays = [play for rule, picks in free.items() for play in _plays(rule, picks)]
+        on, never_rolled = setup.camps[side].picks, _never_rolled(setup, offered)
+        plays = (play for rule, picks in free.items() for play in _plays(rule, picks, on))
+        self.plays = [play for play in plays if not _idle(play, never_rolled)]
+        self.unstated = [rule for rule in free if rule.entry.given and not any(p.rule is rule and p.option for p in on)]
         self._legal: dict[tuple[Pick, ...], Attacker | Defender | None] = {}
 
     def _holding(self, picks: tuple[Pick, ...]) -> Attacker | Defender:
@@ -211,4 +240,5 @@ def best_spend(judge: Judge, points: CommandPoints) -> Spending:
     answer = _search(judge, theirs, attack.best.trial.matchup)
     other = answer if attack.advised is attack.best else _search(judge, theirs, attack.advised.trial.matchup)
     unweighed = list(dict.fromkeys(rule for hand in hands for rule in hand.not_modelled))
-    return Spending(attack, answer, other, {hand.side: hand.kept for hand in hands}, unweighed)
+    kept = {hand.side: hand.kept for hand in hands}
+    return Spending(attack, answer, other, kept, unweighed, [*ours.unstated, *theirs.unstated])
