@@ -22,6 +22,7 @@ MAX_OWN_LINES = 12
 MAX_OWN_RULE = 600
 MAX_NAME = 200
 MAX_PIN = 2000
+MAX_FOCUS = 8000
 
 
 def _whole(value: object) -> object:
@@ -215,7 +216,7 @@ class Matchup(Value):
     """What advice is judged by. It does not bear on the odds."""
     pin: Annotated[str, StringConstraints(max_length=MAX_PIN)] = ""
     """The query of another matchup, which Compare lays under this one. It does not bear on the odds."""
-    focus: Annotated[str, StringConstraints(max_length=MAX_PIN)] = ""
+    focus: Annotated[str, StringConstraints(max_length=MAX_FOCUS)] = ""
     """The other attackers of focus fire. They do not bear on the odds either."""
 
     def side(self, name: str) -> Attacker | Defender:
