@@ -1,38 +1,48 @@
 """The layout of the vectors of one activation, and the steps that its batches share."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
-from webapp.engine.attacks import Amount, Attack, Strike
+from webapp.engine.attacks import Amount, Attack, Spare, Strike
 from webapp.engine.cost import MAX_SPARES, Meter, TooCostly
 from webapp.engine.edition import Edition
 from webapp.engine.steps import TALLIES, Blow, Step, build_step
 from webapp.engine.target import Floats, Space, Spread
 
 
-def strikes(attack: Attack) -> Iterator[Strike]:
+def strikes(attack: Attack) -> list[Strike]:
     """In the order that they land: the critical pools before the plain one, and mortal wounds last (06.02)."""
     landings = (attack.critical.critical, attack.plain.critical, attack.critical.plain, attack.plain.plain)
+    if landings[0] is landings[1] is landings[2] is landings[3]:
+        return [strike for strike in (landings[0].strike, attack.mortal) if strike]
     every = [landing.strike for landing in landings if landing.strike]
     # A critical roll that changed nothing leaves its wound in the plainer pool, which lands later.
     found = sorted(every, key=lambda strike: -every[::-1].index(strike))
-    yield from (strike for strike in found if strike.saves)
-    yield from (strike for strike in found if not strike.saves)
-    if attack.mortal:
-        yield attack.mortal
+    return [*sorted(found, key=lambda strike: not strike.saves), *([attack.mortal] if attack.mortal else [])]
 
 
-def spare_keys(edition: Edition, attack: Attack, attacks: Amount) -> tuple[list[str], list[str]]:
-    """The spares spent while the dice are rolled, and those spent as wounds land on models."""
-    early = [*attacks.spares, *attack.hit.spares]
-    early += [spare for _, roll in (*attack.plain.rolls, *attack.critical.rolls) for spare in roll.spares]
-    late = []
-    for strike in {id(strike): strike for strike in strikes(attack)}.values():
-        (early if edition.batches else late).extend(spare for save in strike.saves for spare in save.spares)
-        late += [spare for harm in strike.harms for spare in (*harm.blanks, *harm.damage.spares)]
-    return [spare.key for spare in early], [spare.key for spare in late]
+def note_spares(edition: Edition, attack: Attack, attacks: Amount, early: set[str], late: set[str]) -> bool:
+    """Adds the keys of the spares spent while dice are rolled to `early`, and of those spent as wounds land to `late`.
+
+    Returns whether the attack can pick out a character.
+    """
+    rolled = attacks.spares + attack.hit.spares
+    landed: tuple[Spare, ...] = ()
+    precision = False
+    for _, roll in attack.plain.rolls + attack.critical.rolls:
+        rolled += roll.spares
+    for strike in strikes(attack):
+        precision |= strike.precision
+        for harm in strike.harms:
+            landed += harm.blanks + harm.damage.spares
+        for save in strike.saves:
+            if save.spares:
+                (early if edition.batches else late).update(spare.key for spare in save.spares)
+    if rolled or landed:
+        early.update(spare.key for spare in rolled)
+        late.update(spare.key for spare in landed)
+    return precision
 
 
 class Arena:
@@ -49,6 +59,7 @@ class Arena:
         self.rows = 1 << len(early)
         self.blocks = 1 << len(late)
         self.size = self.blocks * space.size + TALLIES
+        self.joints: dict[object, list[dict[int, Floats]]] = {}
         self._steps: dict[tuple[int | None, tuple[Blow, ...], bool], Step] = {}
 
     def step(self, aim: int | None, blows: tuple[Blow, ...], tallied: bool = True) -> Step:
@@ -72,14 +83,18 @@ class Arena:
     def readings(self) -> Floats:
         """Turns a vector into mean wounds lost, models slain, destroyed, attacks through and damage wasted."""
         readings = np.zeros((self.size, 3 + TALLIES))
-        readings[:-TALLIES, :3] = np.concatenate([self.space.losses] * self.blocks)
+        readings[:-TALLIES, :3] = (
+            self.space.losses if self.blocks == 1 else np.tile(self.space.losses, (self.blocks, 1))
+        )
         readings[-2, 3] = readings[-1, 4] = 1
         return readings
 
     def read(self, vectors: Floats) -> Floats:
-        total: Floats = vectors.reshape(-1, self.size).sum(axis=0) @ self.readings
+        flat = vectors.reshape(-1, self.size)
+        total: Floats = (flat[0] if len(flat) == 1 else flat.sum(axis=0)) @ self.readings
         return total
 
     def by_state(self, vectors: Floats) -> Floats:
-        chances: Floats = vectors[..., :-TALLIES].reshape(-1, self.space.size).sum(axis=0)
+        flat = vectors[..., :-TALLIES].reshape(-1, self.space.size)
+        chances: Floats = flat[0] if len(flat) == 1 else flat.sum(axis=0)
         return chances

@@ -1,6 +1,6 @@
 """Fully resolved attacks: what each die needs, and what follows from it."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from webapp.engine.dice import NOTHING, Dice, Odds, certain
@@ -9,7 +9,7 @@ NEVER = 7
 """A roll that no D6 makes."""
 
 
-class Use(Enum):
+class Use(IntEnum):
     REROLL = auto()
     REROLL_DIE = auto()
     PRESET = auto()

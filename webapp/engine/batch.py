@@ -27,6 +27,7 @@ class Batch:
         else:
             self._split(attacks, lines, cases, defer)
         self.waiting = self.parts[0][2].waiting
+        self._costs: dict[int, tuple[float, int]] = {}
 
     def _sees_groups(self, attack: Attack) -> bool:
         """Whether it matters which group is current, or which character is first, when the dice are rolled."""
@@ -44,7 +45,7 @@ class Batch:
         plain, aimed = space.path(None).group, space.path(ANY_CHARACTER).group
         found: dict[tuple[int, int, int | None], list[int]] = {}
         sees = [self._sees_groups(attack) for attack in attacks]
-        first = [next(strikes(attack), None) for attack in attacks]
+        first = [next(iter(strikes(attack)), None) for attack in attacks]
         alike: dict[object, int] = {}
         for state in range(space.size):
             case = 0 if cases is None else int(cases[state])
@@ -64,8 +65,10 @@ class Batch:
             self.parts.append((widened, case, Salvo(self.arena, attacks[case], lines, current, aim, defer)))
 
     def cost(self, vectors: int) -> tuple[float, int]:
-        costs = [salvo.cost(vectors) for _, _, salvo in self.parts]
-        return sum(work for work, _ in costs), max(cells for _, cells in costs)
+        if vectors not in self._costs:
+            work, cells = zip(*(salvo.cost(vectors) for _, _, salvo in self.parts), strict=True)
+            self._costs[vectors] = sum(work), max(cells)
+        return self._costs[vectors]
 
     def __call__(self, vectors: Floats) -> Floats:
         if self.parts[0][0] is None:
@@ -77,6 +80,10 @@ class Batch:
             if part.any():
                 total += salvo(part)
         return total
+
+    @property
+    def has_matrix(self) -> bool:
+        return "matrix" in self.__dict__
 
     @cached_property
     def matrix(self) -> Floats:
@@ -90,6 +97,8 @@ class Batch:
 
     def means(self, vectors: Floats) -> tuple[Floats, int]:
         """The stage means of `Salvo` from these states, and the likeliest case."""
+        if self.parts[0][0] is None and vectors.size == self.arena.size:
+            return self.parts[0][2].means[0] * vectors.ravel()[:-TALLIES].sum(), 0
         flat = vectors.reshape(-1, *vectors.shape[-2:]).sum(axis=0)[:, :-TALLIES]
         total, likeliest = np.zeros(5), (0.0, 0)
         for mask, case, salvo in self.parts:

@@ -28,6 +28,7 @@ Waves = dict[int, NDArray[np.complex128]]
 _LOG_TAIL = 33.0
 """Counts are cut where the chance of more is under exp(-33), or 5e-15."""
 
+_DIRECT = 128
 _CERTAIN = np.ones(1)
 
 
@@ -95,6 +96,8 @@ def _fast_length(length: int) -> int:
 
 def joint_counts(dice: list[Die], numbers: list[Numbers], shape: tuple[int, ...]) -> list[dict[int, Floats]]:
     """[spent before][spent after] is the chance of each count of each pool."""
+    if len(dice) == len(shape) == 1 and shape[0] <= _DIRECT and len(numbers[0][0][1]) <= _DIRECT // 16:
+        return [{0: _convolved(dice[0], *numbers[0][0], shape[0])}]
     lengths, axes = tuple(map(_fast_length, shape)), tuple(range(len(shape)))
     matrix: dict[int, Waves] = {}
     for spent, die in enumerate(dice):
@@ -118,6 +121,24 @@ def joint_counts(dice: list[Die], numbers: list[Numbers], shape: tuple[int, ...]
             }
         )
     return _trimmed(joint)
+
+
+def _convolved(die: Die, fewest: int, chances: Floats, length: int) -> Floats:
+    """One pool's counts by direct convolution, which is quicker than a transform when they are few."""
+    terms = [0.0] * (1 + max(len(joined) for _, joined in die.outcomes))
+    for (_, joined), chance in die.outcomes.items():
+        terms[len(joined)] += chance
+    square, total = np.array(terms), chances[-1:]
+    for chance in chances[-2::-1]:
+        total = np.convolve(total, square)
+        total[0] += chance
+    while fewest:
+        if fewest & 1:
+            total = np.convolve(total, square)[:length]
+        fewest >>= 1
+        if fewest:
+            square = np.convolve(square, square)[:length]
+    return total[:length]
 
 
 def _power(squares: list[dict[int, Waves]], start: int, fewest: int, chances: Floats) -> Waves:
@@ -168,11 +189,11 @@ def work_of_numbers(lines: Lines, spares: int) -> float:
 
 def stage_means(dice: list[Die], numbers: Numbers) -> Floats:
     """Attacks, and then the means of `Die`, for the whole batch."""
-    each = np.array([(1.0, *die.means) for die in dice])
     if len(dice) == 1:
         fewest, chances = numbers[0]
-        means: Floats = each[0] * (fewest + chances @ np.arange(len(chances)))
-        return means
+        attacks = fewest + sum(more * chance for more, chance in enumerate(chances.tolist()))
+        return np.array([attacks * each for each in (1.0, *dice[0].means)])
+    each = np.array([(1.0, *die.means) for die in dice])
     moves = np.zeros((len(dice), len(dice)))
     for spent, die in enumerate(dice):
         for (used, _), chance in die.outcomes.items():
@@ -183,4 +204,5 @@ def stage_means(dice: list[Die], numbers: Numbers) -> Floats:
         for number in range(1, fewest + len(chances)):
             rolled += spent_now * at_least[max(0, number - fewest)]
             spent_now = spent_now @ moves
-    return rolled @ each
+    means: Floats = rolled @ each
+    return means

@@ -42,7 +42,7 @@ class _Roller:
 
     def _one_hit(self, wounding: Wounding, spent: int) -> tuple[Outcomes, float, float, float]:
         outcomes: Outcomes = defaultdict(float)
-        wounds, devastating, mortals = 0.0, 0.0, mean(wounding.mortals)
+        wounds, devastating, mortals = 0.0, 0.0, 0.0 if wounding.mortals is NOTHING else mean(wounding.mortals)
         if not wounding.rolls:
             outcomes[spent, ()] = 1.0
         self.meter.spend(40 * LOOP * len(wounding.rolls))
@@ -55,8 +55,11 @@ class _Roller:
                 strike, extra = wounding.critical if result == 2 else wounding.plain
                 wounds += chance
                 devastating += chance if strike and not strike.saves else 0
-                mortals += chance * mean(extra)
+                mortals += chance * mean(extra) if extra is not NOTHING else 0
                 for part, pool, last in self.sort(strike, used) if strike else [(1.0, (), used)]:
+                    if extra is NOTHING:
+                        outcomes[last, pool] += chance * part
+                        continue
                     for key, whole in self._with_mortals({(last, pool): chance * part}, extra).items():
                         outcomes[key] += whole
         return self._with_mortals(outcomes, wounding.mortals), wounds, devastating, mortals
@@ -75,7 +78,7 @@ class _Roller:
             self.mortals += chance * mortals
             for (used, joined), share in outcomes.items():
                 both = pools + joined
-                after[used, both if self.in_order else tuple(sorted(both))] += chance * share
+                after[used, both if self.in_order or len(both) < 2 else tuple(sorted(both))] += chance * share
             if len(after) > MAX_OUTCOMES:
                 raise TooCostly(f"one attack die can end in over {MAX_OUTCOMES:,} ways")
         return after

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 
 from webapp.engine.attacks import Amount, Roll, Spare, Use
 from webapp.engine.dice import Dice, Odds, collect
@@ -15,6 +16,7 @@ def unspent(spares: tuple[Spare, ...], bits: Bits, spent: int, *uses: Use) -> Sp
     return next((spare for spare in spares if spare.use in uses and not spent & bits[spare.key]), None)
 
 
+@lru_cache(maxsize=512)
 def chance_of_faces(roll: Roll, low: int, high: int) -> float:
     """The chance of ending on `low` to `high`, with re-rolls but no spares."""
     faces = high - low + 1
@@ -46,13 +48,18 @@ def faces(roll: Roll, bits: Bits, spent: int) -> Iterator[tuple[float, int, int]
             yield chance, face, used
 
 
+@lru_cache(maxsize=512)
+def _bands(roll: Roll) -> list[tuple[float, int]]:
+    bands = ((1, roll.needs - 1), (roll.needs, min(6, roll.critical - 1)), (roll.critical, 6))
+    return [(chance_of_faces(roll, low, high), result) for result, (low, high) in enumerate(bands) if low <= high]
+
+
 def results(roll: Roll, bits: Bits, spent: int) -> list[tuple[float, int, int]]:
     """(chance, 0 for a failure or 1 for a success or 2 for a critical, spares spent)."""
     if not roll.spares:
         if not roll.needs:
             return [(1.0, 1, spent)]
-        bands = ((1, roll.needs - 1), (roll.needs, min(6, roll.critical - 1)), (roll.critical, 6))
-        return [(chance_of_faces(roll, *band), i, spent) for i, band in enumerate(bands) if band[0] <= band[1]]
+        return [(chance, result, spent) for chance, result in _bands(roll)]
     marks = sum(bits[spare.key] for spare in roll.spares if spare.use is Use.MARK)
     ended: dict[tuple[int, int], float] = defaultdict(float)
     for chance, face, used in faces(roll, bits, spent) if roll.needs else [(1.0, 0, spent)]:

@@ -17,6 +17,9 @@ from webapp.engine.steps import Blow, Step
 from webapp.engine.target import ANY_CHARACTER, Floats
 
 
+_SMALL = 8_000
+
+
 class Salvo:
     """`current` is the group whose re-rolls the saves get, and `named` the character that Precision picked.
 
@@ -53,7 +56,13 @@ class Salvo:
         self.most = counts.most_dice(lines)
         arena.meter.spend(4 * LOOP * len(self.pools) * sum(len(die.outcomes) for die in self.dice))
         self.shape = counts.shape_of(self.dice, len(self.pools), self.most, len(arena.early))
-        self._joining = sum(chance * joined.count(0) for (_, joined), chance in self.dice[0].outcomes.items())
+        one_pool = arena.rows == self.landing == len(self.pools) == len(self.pools[0].steps) == 1
+        self._line = self.pools[0].steps[0] if one_pool and self.shape[0] * arena.size <= _SMALL else None
+        """The one step of a small salvo whose every wound lands alike, which needs none of the general machinery."""
+
+    @cached_property
+    def _joining(self) -> float:
+        return sum(chance * joined.count(0) for (_, joined), chance in self.dice[0].outcomes.items())
 
     def _must_wait(self, defer: bool, saved: int) -> bool:
         return defer or (saved > 1 and not self.arena.edition.batches)
@@ -106,7 +115,12 @@ class Salvo:
 
     @cached_property
     def joint(self) -> list[dict[int, Floats]]:
-        return counts.joint_counts(self.dice, self.numbers, self.shape)
+        # Switches that touch only the saves or the damage often leave the dice as they were.
+        key = tuple(tuple(die.outcomes.items()) for die in self.dice), self.lines, self.shape
+        joint = self.arena.joints.get(key)
+        if joint is None:
+            joint = self.arena.joints[key] = counts.joint_counts(self.dice, self.numbers, self.shape)
+        return joint
 
     @cached_property
     def means(self) -> Floats:
@@ -116,6 +130,8 @@ class Salvo:
     def cost(self, vectors: int) -> tuple[float, int]:
         """The work of landing on that many vectors, and the size of the largest array that it needs."""
         arena, shape = self.arena, self.shape
+        if self._line and vectors <= _SMALL // 40 and self.most <= _SMALL // 40:
+            return self._line.work_for(shape[0], vectors) + (30 + self.most) * CALL, shape[0] * vectors * arena.size
         rolling = counts.work_of_numbers(self.lines, len(arena.early))
         if self.in_order:
             vectors *= prod(shape[self.landing :])
@@ -154,6 +170,10 @@ class Salvo:
         return max(1, MAX_CELLS // 4 // (max(self.shape[0], prod(self.shape[1:])) * self.arena.size))
 
     def __call__(self, vectors: Floats) -> Floats:
+        if self._line and vectors.size <= _SMALL:
+            chances = self.joint[0][0]
+            after = self._line.powers(vectors, len(chances))
+            return (chances @ after.reshape(len(chances), -1)).reshape(vectors.shape)
         return self._one_by_one(vectors) if self.in_order else self._counted(vectors)
 
     @cached_property
@@ -161,6 +181,9 @@ class Salvo:
         """The whole salvo as one matrix over the last two axes. Nothing may be waiting."""
         arena = self.arena
         width = arena.rows * arena.size
+        if self._line:
+            chances = self.joint[0][0]
+            return (chances @ self._line.table(len(chances)).reshape(len(chances), -1)).reshape(width, width)
         if self.in_order or len(self.pools[0].steps) > 1:
             return self(np.eye(width).reshape(width, arena.rows, arena.size)).reshape(width, width)
         matrix = np.zeros((arena.rows, arena.size, arena.rows, arena.size))

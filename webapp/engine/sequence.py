@@ -33,7 +33,11 @@ def run(arena: Arena, vectors: Floats, batches: Sequence[Batch], notes: list[Flo
     first = len(notes or ())
     for number, batch in enumerate(batches):
         means, case = batch.means(vectors) if notes is not None else (before, 0)
-        vectors = batch(vectors)
+        vectors = (
+            batch(vectors)
+            if waiting or not batch.has_matrix
+            else vectors.ravel().dot(batch.matrix).reshape(vectors.shape)
+        )
         for step in batch.waiting:
             if waiting and waiting[-1][0] is step:
                 vectors = _added(vectors, len(waiting) - 1)

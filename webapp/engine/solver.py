@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from webapp.engine import rolls, search, sequence
-from webapp.engine.arena import Arena, spare_keys, strikes
+from webapp.engine.arena import Arena, note_spares, strikes
 from webapp.engine.attacks import Activation, Attack, Volley
 from webapp.engine.batch import Batch
 from webapp.engine.cost import LOOP, MAX_CELLS, MAX_PREPARING, MAX_WORK, SEARCH_WORK, Meter, TooCostly
@@ -68,11 +68,9 @@ class Solver:
         late: set[str] = set()
         precision = False
         for volley in volleys:
-            for attack in (attack for way in volley.ways for attack in way):
-                keys = spare_keys(self.edition, attack, volley.attacks)
-                early.update(keys[0])
-                late.update(keys[1])
-                precision = precision or any(strike.precision for strike in strikes(attack))
+            for way in volley.ways:
+                for attack in way:
+                    precision |= note_spares(self.edition, attack, volley.attacks, early, late)
         place = target.groups, starts, precision
         if place not in self._spaces:
             self._spaces[place] = Space(target, starts, precision)
@@ -100,10 +98,12 @@ class _Run:
         self.arena, self.known, self.activation, self.start = arena, known, activation, start
         self.spent, self.exhaustive = 0.0, True
         self._charged: set[int] = set()
+        self._met: _Batches = {}
         self._limit = float("inf")
         self._reserve = 0.0
         """The search stops while there is still enough on the meter to finish."""
         self._orders: dict[Order, Order] = {}
+        self._lots_of: dict[Order, list[_Lot]] = {}
         volleys = (volley for choice in activation.choices for option in choice for volley in option)
         # Volleys that can be rolled in the same ways are one batch, so they are decided together.
         self._styles = list(dict.fromkeys(volley.ways for volley in volleys if len(volley.ways) > 1))
@@ -113,6 +113,11 @@ class _Run:
         self._timeless = arena.space.target.models == 1 and arena.rows == arena.blocks == 1
 
     def _lots(self, picks: Order) -> list[_Lot]:
+        if picks not in self._lots_of:
+            self._lots_of[picks] = self._gathered(picks)
+        return self._lots_of[picks]
+
+    def _gathered(self, picks: Order) -> list[_Lot]:
         choices = self.activation.choices
         chosen = sorted((v for choice, pick in zip(choices, picks, strict=False) for v in choice[pick]), key=_position)
         lots: list[_Lot] = []
@@ -127,10 +132,16 @@ class _Run:
         return lots
 
     def _batch(self, lot: _Lot, defer: bool = False) -> Batch:
-        key = lot.attacks, lot.lines, self.activation.cases, defer
-        batch = self.known.get(key)
+        # Hashing an attack is slow, so a lot met before in this run is known by its volleys' identities.
+        met = defer, *((id(volley), way) for volley, way in lot.members)
+        batch = self._met.get(met)
         if batch is None:
-            batch = self.known[key] = Batch(self.arena, lot.attacks, lot.lines, self._cases, defer)
+            lines = lot.lines
+            key = lot.attacks, lines, self.activation.cases, defer
+            batch = self.known.get(key)
+            if batch is None:
+                batch = self.known[key] = Batch(self.arena, lot.attacks, lines, self._cases, defer)
+            self._met[met] = batch
         return batch
 
     def _waits(self, lot: _Lot) -> bool:
@@ -139,6 +150,8 @@ class _Run:
         return any(not strike.saves for strike in strikes(lot.attacks[0]))
 
     def _batches(self, lots: list[_Lot]) -> list[Batch]:
+        if self.arena.edition.batches or len(lots) == 1:
+            return list(map(self._batch, lots))
         waits = [self._waits(lot) for lot in lots]
         if not any(waits[:-1]):
             waits = [False] * len(lots)
@@ -251,7 +264,7 @@ def _hunch(lots: list[_Lot]) -> Order:
     """The heaviest blows first, while no model is half dead."""
 
     def damage(place: int) -> float:
-        strike = next(strikes(lots[place].attacks[0]), None)
+        strike = next(iter(strikes(lots[place].attacks[0])), None)
         return -mean(rolls.outcome(strike.harms[0].damage)) if strike else 0
 
     return tuple(sorted(range(len(lots)), key=damage))

@@ -65,7 +65,7 @@ class Step:
 
     def _square(self, level: int) -> Floats:
         while len(self._squares) <= level:
-            self._squares.append(self._squares[-1] @ self._squares[-1])
+            self._squares.append(self._squares[-1].dot(self._squares[-1]))
         return self._squares[level]
 
     def powers(self, vectors: Floats, count: int) -> Floats:
@@ -76,9 +76,10 @@ class Step:
             for done in range(1, count):
                 after[done] = self(after[done - 1])
             return after
+        rows, each = after.reshape(-1, self.size), vectors.size // self.size
         for level in range((count - 1).bit_length()):
-            done = 1 << level
-            after[done : 2 * done] = _product(after[: min(done, count - done)], self._square(level))
+            done = each << level
+            np.dot(rows[: min(done, len(rows) - done)], self._square(level), out=rows[done : 2 * done])
         return after
 
     def table(self, count: int) -> Floats:
@@ -103,7 +104,7 @@ class Step:
 
 def _product(vectors: Floats, matrix: Floats) -> Floats:
     # One flat product: numpy would otherwise loop over the leading axes.
-    return (vectors.reshape(-1, len(matrix)) @ matrix).reshape(vectors.shape)
+    return np.dot(vectors.reshape(-1, len(matrix)), matrix).reshape(vectors.shape)
 
 
 @lru_cache(maxsize=512)
@@ -156,7 +157,7 @@ def build_step(
     else:
         kind, kinds = path.group, [(group, 0) for group in range(len(blows))]
     damages = (odds for blow in blows for odds in (*blow.harm.damage.results, blow.harm.blanked))
-    points = np.arange(max(odds[-1][0] for odds in damages) + 1)
+    points = range(max(odds[-1][0] for odds in damages) + 1)
     blocks = 1 << len(bits)
     cells = 3 ** len(bits) * states * len(points)
     if cells > MAX_CELLS // 3:
@@ -165,13 +166,7 @@ def build_step(
     weighing = totals * (60 + 8 * len(points)) * (1 + len(bits)) if careful else 12 + len(points)
     meter.spend(60 * cells + blocks * len(kinds) * weighing * LOOP + 30 * CALL)
 
-    # Damage beyond the model's last wound is lost (05.04).
-    trail = [np.arange(states)]
-    for _ in range(min(len(points) - 1, max(group.wounds for group in space.target.groups))):
-        trail.append(path.following[trail[-1]])
-    left = path.left[:, None]
-    reached = np.array(trail)[np.minimum(points, left), trail[0][:, None]]
-    excess = np.maximum(points - left, 0)
+    origins, reached, excess = space.blows(aim, len(points))
 
     tallies = np.zeros((blocks * states, TALLIES))
     sources, ends, chances = [], [], []
@@ -190,11 +185,12 @@ def build_step(
         block[:, 0] = through[kind]
         for used, table in tables.items():
             by_state = table[kind]
-            block[:, 1] += (by_state * excess).sum(axis=1)
-            sources.append((trail[0] + spent * states).repeat(len(points)))
-            ends.append(reached.ravel() + used * states)
+            block[:, 1] += np.vecdot(by_state, excess)
+            sources.append(origins + spent * states if spent else origins)
+            ends.append(reached + used * states if used else reached)
             chances.append(by_state.ravel())
-    joined = np.concatenate(sources), np.concatenate(ends), np.concatenate(chances)
-    step = Step(blocks * states + TALLIES, *joined, tallies)
+    if len(sources) > 1:
+        sources, ends, chances = [np.concatenate(sources)], [np.concatenate(ends)], [np.concatenate(chances)]
+    step = Step(blocks * states + TALLIES, sources[0], ends[0], chances[0], tallies)
     meter.spend(step.calls * (2 * cells + 8 * step.size))
     return step

@@ -40,30 +40,32 @@ class Target:
         self.wounds = sum(group.models * group.wounds for group in groups)
         self.models = sum(group.models for group in groups)
         self.unhurt: State = (0,) * (1 + len(self.characters))
-        self._body = [
+        self.body = [
             (index, left, 0)
             for index, group in enumerate(groups)
             if not group.character
             for _ in range(group.models)
             for left in range(group.wounds, 0, -1)
         ]
-        self._slain = [0, *accumulate(left == 1 for _, left, _ in self._body)]
+        self._slain = [0, *accumulate(left == 1 for _, left, _ in self.body)]
 
     def slain(self, state: State) -> int:
+        if not self.characters:
+            return self._slain[state[0]]
         fallen = (state[place] == self.groups[index].wounds for place, index in enumerate(self.characters, 1))
-        return self._slain[state[0]] + (sum(fallen) if self.characters else 0)
+        return self._slain[state[0]] + sum(fallen)
 
     def struck(self, state: State, precision: bool) -> tuple[int, int, int]:
         """The group of the model that takes the next wound, its wounds left, and its place in the state."""
-        if not precision and state[0] < len(self._body):
-            return self._body[state[0]]
+        if not precision and state[0] < len(self.body):
+            return self.body[state[0]]
         living = [
             (index, self.groups[index].wounds - state[place], place)
             for place, index in enumerate(self.characters, 1)
             if state[place] < self.groups[index].wounds
         ]
         if not living:
-            return self._body[state[0]] if state[0] < len(self._body) else (len(self.groups) - 1, 0, 0)
+            return self.body[state[0]] if state[0] < len(self.body) else (len(self.groups) - 1, 0, 0)
         if precision:
             return living[0]
         return next((who for who in living if state[who[2]] or self.groups[who[0]].damaged), living[0])
@@ -96,7 +98,26 @@ class Space:
     def __init__(self, target: Target, starts: Iterable[State], precision: bool) -> None:
         self.target = target
         self.states = sorted(starts)
-        aims = (False, True) if precision and target.characters else (False,)
+        self._paths: dict[int | None, Path] = {}
+        self._blows: dict[tuple[int | None, int], tuple[Ints, Ints, Floats]] = {}
+        if target.characters:
+            self._explore(precision)
+        else:
+            self._line_up()
+        self.size = len(self.states)
+
+    def _line_up(self) -> None:
+        """Without characters, each state leads only to the next."""
+        target, first = self.target, self.states[0][0]
+        self.states = [(lost,) for lost in range(first, target.wounds + 1)]
+        self.index = {state: number for number, state in enumerate(self.states)}
+        groups, left, _ = zip(*target.body[first:], target.struck(self.states[-1], False), strict=True)
+        last = len(self.states) - 1
+        self._paths[None] = Path(*np.array([groups, left, [*range(1, last + 1), last]]))
+
+    def _explore(self, precision: bool) -> None:
+        target = self.target
+        aims = (False, True) if precision else (False,)
         seen, moves = set(self.states), {}
         for state in self.states:
             for aim in aims:
@@ -110,12 +131,22 @@ class Space:
                 raise TooCostly(f"the defender’s wounds can fall in over {MAX_STATES:,} ways")
         self.states.sort()
         self.index = {state: number for number, state in enumerate(self.states)}
-        self.size = len(self.states)
-        self._paths: dict[int | None, Path] = {}
         for aim in aims:
             rows = [moves[state, aim] for state in self.states]
             columns = np.array([(group, left, self.index[after]) for group, left, after in rows]).T
             self._paths[ANY_CHARACTER if aim else None] = Path(*columns)
+
+    def blows(self, aim: int | None, points: int) -> tuple[Ints, Ints, Floats]:
+        """For each state and each damage below `points`: that state, the one reached, and the damage wasted (05.04)."""
+        if (aim, points) not in self._blows:
+            path, damage = self.path(aim), np.arange(points)
+            trail = [np.arange(self.size)]
+            for _ in range(min(points - 1, max(group.wounds for group in self.target.groups))):
+                trail.append(path.following[trail[-1]])
+            taken = np.minimum(damage, path.left[:, None])
+            reached = np.array(trail)[taken, trail[0][:, None]]
+            self._blows[aim, points] = trail[0].repeat(points), reached.ravel(), (damage - taken).astype(float)
+        return self._blows[aim, points]
 
     def path(self, aim: int | None) -> Path:
         if aim not in self._paths:
@@ -134,5 +165,6 @@ class Space:
     @cached_property
     def losses(self) -> Floats:
         """By state: wounds lost, models slain, and 1 if the unit is destroyed."""
-        target = self.target
-        return np.array([(sum(s), target.slain(s), sum(s) == target.wounds) for s in self.states], float)
+        lost = list(map(sum, self.states))
+        destroyed = [wounds == self.target.wounds for wounds in lost]
+        return np.array([lost, list(map(self.target.slain, self.states)), destroyed], float).T

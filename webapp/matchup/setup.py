@@ -183,9 +183,7 @@ class Preparer:
             )
 
         rest = (
-            (id(side.weapons if isinstance(side, Attacker) else side.models), side.rules, side.state)
-            if side.plain
-            else ()
+            (side.weapons if isinstance(side, Attacker) else side.models, side.rules, side.state) if side.plain else ()
         )
         own = side.faction, side.detachments, side.keywords, getattr(side, "leadership", None)
         key = name, setting.edition, setting.melee, own, rest, *map(shape, (side, side.leader, side.support))

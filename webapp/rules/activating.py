@@ -13,7 +13,7 @@ from webapp.engine.target import Spread, State
 from webapp.rules.defence import Defence, check_wounds
 from webapp.rules.force import Force, Setting
 from webapp.rules.gates import branches
-from webapp.rules.planning import Line, Plan, Planner
+from webapp.rules.planning import Known, Line, Plan, Planner
 from webapp.rules.scene import Scene, Verdicts
 from webapp.rules.standing import Standing
 
@@ -52,6 +52,7 @@ class Activator:
 
     def __init__(self, edition: Edition) -> None:
         self.solver = Solver(edition)
+        self.known = Known()
         self._solved: dict[tuple[object, ...], Outcome] = {}
         self.plans: dict[tuple[Setting, Force, Force, Defence], dict[object, Plan]] = defaultdict(dict)
         """Chained activations meet the same forces again."""
@@ -140,11 +141,16 @@ class _Fight:
                 defender = scene.forces[False]
                 hurt = Force(self.defence.unit_at(state), defender.actives, defender.states)
                 scene = Scene(scene.setting, scene.forces[True], hurt, verdicts)
-            self._plans[key] = Planner(scene, self.defence, self.activator.solver.meter).make()
+            self._plans[key] = Planner(scene, self.defence, self.activator.solver.meter, self.activator.known).make()
         return self._plans[key]
 
     def land_all(self, ways: list[Way], stage: Callable[[Plan], Activation]) -> list[Way]:
         """Every part is priced before any is solved, and they share the limit on work."""
+        if len(ways) == 1 and len(ways[0][0]) == 1:
+            [(start, verdicts)], [state] = ways, ways[0][0]
+            if sum(state) < self.defence.target.wounds:
+                plan = self._plan(state, verdicts)
+                return [(self._land(stage(plan), plan, start, 1), verdicts)]
         sorted_out = [self._parts(start, verdicts, stage) for start, verdicts in ways]
         every = [(activation, states) for _, parts in sorted_out for activation, (_, states) in parts.items()]
         share = 1 / max(1, len(every))
@@ -175,6 +181,8 @@ class _Fight:
         return ends, alike
 
     def _land(self, activation: Activation, plan: Plan, states: Spread, share: float) -> Spread:
+        if not activation.choices and not activation.after:
+            return states
         outcome = self.activator.solve(self.defence, activation, states, self.working, share)
         self.wasted += outcome.wasted
         self.exhaustive &= outcome.exhaustive

@@ -46,10 +46,10 @@ class Arming:
         self, scene: Scene, weapon: Weapon, profile: Profile, wargear: tuple[str, ...], lives: list[Live]
     ) -> None:
         self.scene, self.weapon, self.profile = scene, weapon, profile
-        self._names = {weapon.id, slug(f"{weapon.name} {profile.name}"), slug(weapon.name.partition(" (")[0])}
-        self._printed = ability_names(profile.abilities)
         self._given: list[Live] = []
         if any(live.pending for live in lives):
+            self._names = {weapon.id, slug(f"{weapon.name} {profile.name}"), slug(weapon.name.partition(" (")[0])}
+            self._printed = ability_names(profile.abilities)
             self._given = [live for live in self._narrowed(lives) if live.change.ability and not live.pending]
             lives = self._narrowed(lives)
         self.lives = [self._counted(live, wargear) if live.change.per else live for live in lives]
@@ -91,6 +91,8 @@ class Arming:
 
     def _half_range(self, granted: list[Live]) -> bool:
         circumstances, reach = self.scene.circumstances, self.profile.range or 0
+        if not circumstances:
+            return bool(granted)
         near = (inches for inches in DISTANCES if f"within-{inches}" in circumstances)
         return "half-range" in circumstances or bool(granted) or any(2 * inches <= reach for inches in near)
 
@@ -124,6 +126,7 @@ class Arming:
     def plunging(self) -> bool:
         """22.05. Never for or against aircraft (23.03)."""
         scene = self.scene
+        if "plunging-fire" not in scene.circumstances or self.profile.melee:
+            return False
         aircraft = "aircraft" in scene.attacker.unit_keywords | scene.defender.unit_keywords
-        allowed = not (aircraft or self.indirect) or not scene.setting.edition.batches
-        return "plunging-fire" in scene.circumstances and not self.profile.melee and allowed
+        return not (aircraft or self.indirect) or not scene.setting.edition.batches

@@ -89,6 +89,10 @@ class Rule:
         return (*self.effects, *(effect for effects in self.options.values() for effect in effects))
 
     @cached_property
+    def activates(self) -> bool:
+        return any(change.verb == "activates" for effect in self.all_effects for change in effect.settles)
+
+    @cached_property
     def who(self) -> tuple[Condition, ...]:
         return parse_who(self.entry.who)
 

@@ -1,12 +1,14 @@
 """The changes that bear on one attack, looked up by what they alter."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from webapp.engine.attacks import Spare, Use
 from webapp.engine.dice import Dice
 from webapp.engine.modifiers import UNMODIFIED, Modifiers
 from webapp.rules.scene import Live
 
+_NO_FACES: frozenset[int] = frozenset()
 _USES = {"reroll-one": Use.REROLL, "reroll-die": Use.REROLL_DIE, "preset": Use.PRESET, "mend": Use.MEND}
 
 
@@ -31,16 +33,19 @@ class Bundle:
             self._stats.add(live.change.stat)
 
     def __iter__(self) -> Iterator[Live]:
-        return (live for lives in self._lives.values() for live in lives)
+        return chain.from_iterable(self._lives.values())
+
+    def __contains__(self, stat: str) -> bool:
+        return stat in self._stats
 
     def get(self, verb: str, stat: str = "") -> list[Live]:
         return self._lives.get((verb, stat)) or []
 
     def numbers(self, verb: str, stat: str = "") -> list[int]:
-        return [live.change.number for live in self._lives.get((verb, stat), ())]
+        return [live.change.number for live in self._lives.get((verb, stat), ())] if stat in self._stats else []
 
     def lowest(self, verb: str, stat: str, otherwise: int) -> int:
-        if (verb, stat) not in self._lives:
+        if stat not in self._stats or (verb, stat) not in self._lives:
             return otherwise
         return min(otherwise, *self.numbers(verb, stat))
 
@@ -52,6 +57,8 @@ class Bundle:
 
     def total(self, stat: str, *others: int, ignoring: bool = False) -> int:
         """The sum of the additions to a roll or characteristic, and of `others`."""
+        if not (ignoring or stat in self._stats or "all" in self._stats):
+            return sum(others)
         terms = [*self.numbers("add", stat), *others]
         if ignoring or self.ignores(stat):
             return sum(term for term in terms if term > 0)
@@ -59,6 +66,8 @@ class Bundle:
 
     def set_to(self, stat: str) -> Dice | None:
         """The defender's value wins over the attacker's, and each side's best over its others."""
+        if ("set", stat) not in self._lives:
+            return None
         lives = [live for live in self.get("set", stat) if live.attackers or not self.ignores(stat)]
         if not lives:
             return None
@@ -96,6 +105,8 @@ class Bundle:
 
     def rerolled(self, stat: str, needs: int, critical: int, fishing: bool = False) -> frozenset[int]:
         """The faces that are re-rolled. A manual modifier is taken literally; a rule's free re-roll may fish."""
+        if ("reroll", stat) not in self._lives:
+            return _NO_FACES
         below = 0
         for live in self.get("reroll", stat):
             change = live.change

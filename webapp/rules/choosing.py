@@ -61,6 +61,8 @@ class Army:
     codex: Codex
     codex_of: Mapping[Part, Codex]
     detachments: tuple[str, ...] = ()
+    _standing: dict[object, list[Holding]] = field(default_factory=dict, init=False)
+    _actives: dict[object, Active] = field(default_factory=dict, init=False)
 
     @cached_property
     def base_standing(self) -> Standing:
@@ -168,13 +170,16 @@ class Army:
                 yield from sorted(self.codex.named(change.text), key=lambda p: p.rule.group_slug not in near)[:1]
 
     def select(self, picks: Sequence[Pick], off: frozenset[str], states: frozenset[str], setting: Setting) -> Selection:
-        standing = [h for h in self.holdings if not is_switch(h.rule)]
         changes = (change for pick in picks for effect in pick.rule.effects for change in effect.changes)
         overwatch = "overwatch" in setting.circumstances or any(c[:2] == ("state", "overwatch") for c in changes)
         side = Standing.of(self.unit, states)
         for _ in range(3):
             selection = Selection(side, overwatch)
-            selection.standing = [h for h in standing if not self.refusal(h, side, setting, overwatch)]
+            seen = setting.melee, overwatch, side.unit_keywords
+            if seen not in self._standing:
+                unswitched = (holding for holding in self.holdings if not is_switch(holding.rule))
+                self._standing[seen] = [h for h in unswitched if not self.refusal(h, side, setting, overwatch)]
+            selection.standing = self._standing[seen]
             on = {(holding, ""): None for holding in selection.standing if holding.rule.id not in off}
             for pick in picks:
                 holding = self.hold(pick, side)
@@ -182,7 +187,12 @@ class Army:
                     selection.refused[pick] = reason
                 else:
                     on.update({(holding, ""): None, (holding, pick.option): None})
-            for pick in [pick for holding, option in on for pick in self._activated(holding.rule, option)]:
+            for pick in [
+                pick
+                for holding, option in on
+                if holding.rule.activates
+                for pick in self._activated(holding.rule, option)
+            ]:
                 holding = self.hold(pick, side)
                 on.update({(holding, ""): None, (holding, pick.option): None})
             selection.on = [holding for holding, option in on if not option]
@@ -190,11 +200,12 @@ class Army:
             for holding, option in on:
                 rule = holding.rule
                 # The same aura counts once (22.01).
-                if (rule.entry.effects or rule.entry.options or rule.entry.exchange) and (
-                    rule.slug,
-                    option,
-                ) not in lent:
-                    selection.actives.append(self._active(holding, option, side))
+                written = rule.entry.effects or rule.entry.options or rule.entry.exchange
+                if written and (rule.slug, option) not in lent:
+                    key = holding, option, side.unit_keywords
+                    if key not in self._actives:
+                        self._actives[key] = self._active(holding, option, side)
+                    selection.actives.append(self._actives[key])
                     lent.update([(rule.slug, option)] * rule.entry.support)
             # Who may use a rule is judged after other rules have given their keywords.
             if not any(c.verb == "keyword" for a in selection.actives for e in a.effects for c in e.settles):

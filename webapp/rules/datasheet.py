@@ -66,6 +66,10 @@ class ModelType:
     wargear: tuple[str, ...] = ()
     """The names of what it carries by default, once for each copy."""
 
+    @cached_property
+    def defences(self) -> tuple[int | None, ...]:
+        return self.save, self.invuln, self.invuln_ranged, self.invuln_melee, self.feel_no_pain
+
 
 @_strict
 @dataclass(frozen=True)

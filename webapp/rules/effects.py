@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum
+from enum import StrEnum
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -20,7 +20,7 @@ def matches(wanted: Keywords, keywords: frozenset[str]) -> bool:
     return any(needed <= keywords for needed in wanted)
 
 
-class About(Enum):
+class About(StrEnum):
     """What a fact is about, which decides when it can be judged."""
 
     UNIT = "unit"

@@ -42,18 +42,27 @@ class Plan:
     """Weapons that cannot be used, and why."""
 
 
+class Known:
+    """What earlier planners of the same request have worked out. A switch leaves most of it as it was."""
+
+    def __init__(self) -> None:
+        self.settings: dict[object, int] = {}
+        self.plans: dict[object, Plan] = {}
+        self.armings: dict[object, list[Arming]] = {}
+        self.lines: dict[Arming, tuple[Line, tuple[tuple[Attack, ...], ...]]] = {}
+
+
 def _without(covering: list[list[Live]], fact: str) -> list[list[Live]]:
     return [[live for live in lives if fact not in live.effect.fact_names] for lives in covering]
 
 
 class Planner:
-    def __init__(self, scene: Scene, defence: Defence, meter: Meter | None = None) -> None:
-        self.meter = meter or Meter()
+    def __init__(self, scene: Scene, defence: Defence, meter: Meter | None = None, known: Known | None = None) -> None:
+        self.meter, self.known = meter or Meter(), known or Known()
         self.scene, self.defence = scene, defence
         self.lives = scene.lives()
         self.plan = Plan()
-        self._volleys: dict[Arming, Volley] = {}
-        self._armings: dict[tuple[object, ...], list[Arming]] = {}
+        self._positions: dict[Arming, int] = {}
         self._cases_of: dict[Arming, list[Arming]] = {}
 
     def _relevant_keywords(self) -> frozenset[str]:
@@ -70,12 +79,23 @@ class Planner:
         return frozenset(words)
 
     def make(self) -> Plan:
-        scene, plan = self.scene, self.plan
+        scene = self.scene
         plain = not any(live.change.stat == "toughness" and live.stands != -1 for live in self.lives)
         self._cases, by_living = self.defence.cases(scene, self._relevant_keywords(), plain)
         self.meter.spend(LOOP * len(self.defence.groups) * (60 * len(self._cases) + 10 * len(by_living)))
         others = [scene.with_defender_keywords(keywords) for _, keywords in self._cases[1:]]
         self._scenes = [(scene, self.lives), *((other, other.lives()) for other in others)]
+        whole = scene.key, tuple(self._cases), self.defence.groups
+        self._setting = self.known.settings.setdefault(whole, len(self.known.settings))
+        self._keys = {id(live): live.key for _, lives in self._scenes for live in lives}
+        split = tuple(len(lives) for _, lives in self._scenes)
+        key = self._setting, scene.forces[True].weapon_order, tuple(by_living.items()), split, *self._keys.values()
+        if key not in self.known.plans:
+            self.known.plans[key] = self._make(by_living)
+        return self.known.plans[key]
+
+    def _make(self, by_living: dict[int, int]) -> Plan:
+        scene, plan = self.scene, self.plan
         counted: dict[tuple[tuple[tuple[Arming, int], ...], ...], int] = {}
         for place, stand in enumerate(scene.attacker.unit.stands):
             one = int(any("one-model" in v.effect.fact_names and v.stands >> place & 1 for v in self.lives))
@@ -84,7 +104,7 @@ class Planner:
                     key = tuple(map(tuple, options))
                     counted[key] = counted.get(key, 0) + models
         choices: list[Choice] = [
-            tuple(tuple(self._volley(arming)._replace(count=n * models) for arming, n in option) for option in options)
+            tuple(tuple(self._volley(arming, n * models) for arming, n in option) for option in options)
             for options, models in counted.items()
         ]
         before, after = self._mortal_volleys()
@@ -98,7 +118,8 @@ class Planner:
         covering = [[v for v in lives if not v.attackers or v.stands >> place & 1] for _, lives in self._scenes]
         covering = covering if singled else _without(covering, "one-model")
         counts_wargear = any(live.change.per for live in covering[0])
-        alike = (tuple(id(live) for lives in covering for live in lives), stand.wargear if counts_wargear else ())
+        keys = tuple(tuple(self._keys[id(live)] for live in lives) for lives in covering)
+        alike = self._setting, keys, stand.wargear if counts_wargear else ()
         weapons = []
         for weapon, profiles, copies in selecting.carried(stand, covering[0], scene.setting.melee):
             armings = [self._arming(weapon, profile, stand.wargear, covering, alike) for profile in profiles]
@@ -118,35 +139,42 @@ class Planner:
         self, weapon: Weapon, profile: Profile, wargear: tuple[str, ...], covering: list[list[Live]], alike: object
     ) -> Arming:
         key = profile, alike
-        if key not in self._armings:
+        armings = self.known.armings.get(key)
+        if armings is None:
             pairs = zip(self._scenes, covering, strict=True)
-            armings = self._armings[key] = [
-                Arming(scene, weapon, profile, wargear, lives) for (scene, _), lives in pairs
-            ]
-            self._cases_of[armings[0]] = armings
-        return self._armings[key][0]
+            armings = [Arming(scene, weapon, profile, wargear, lives) for (scene, _), lives in pairs]
+            self.known.armings[key] = armings
+        self._cases_of[armings[0]] = armings
+        return armings[0]
 
-    def _volley(self, arming: Arming) -> Volley:
-        if arming not in self._volleys:
-            self.meter.spend(LOOP * len(self._cases) * (300 + 100 * len(self.defence.groups)))
-            cases = zip(self._cases_of[arming], self._cases, strict=True)
-            resolvers = tuple(Resolver(each, self.defence.groups, tough) for each, (tough, _) in cases)
-            ways: dict[tuple[Attack, ...], Style] = {}
-            for style in dict.fromkeys(style for resolver in resolvers for style in resolver.styles()):
-                each = (
-                    150 + 8 * len(arming.lives) + 20 * len(self.defence.groups) + 30 * len(arming.profile.strength.odds)
-                )
-                self.meter.spend(LOOP * len(resolvers) * each)
-                ways.setdefault(tuple(resolver.attack(style) for resolver in resolvers), style)
-            weapon, profile = arming.weapon, arming.profile
+    def _line(self, arming: Arming) -> tuple[Line, tuple[tuple[Attack, ...], ...]]:
+        self.meter.spend(LOOP * len(self._cases) * (300 + 100 * len(self.defence.groups)))
+        cases = zip(self._cases_of[arming], self._cases, strict=True)
+        resolvers = tuple(Resolver(each, self.defence.groups, tough) for each, (tough, _) in cases)
+        ways: list[tuple[Attack, ...]] = []
+        styles = []
+        work = 150 + 8 * len(arming.lives) + 20 * len(self.defence.groups) + 30 * len(arming.profile.strength.odds)
+        for style in dict.fromkeys(style for resolver in resolvers for style in resolver.styles()):
+            self.meter.spend(LOOP * len(resolvers) * work)
+            if (way := tuple(resolver.attack(style) for resolver in resolvers)) not in ways:
+                ways.append(way)
+                styles.append(style)
+        weapon, profile = arming.weapon, arming.profile
+        several = sum(other.melee == profile.melee for other in weapon.profiles) > 1
+        name = f"{weapon.name} – {profile.name}" if several else weapon.name
+        used = set().union(*(resolver.used for resolver in resolvers))
+        return Line(name, used, resolvers, tuple(styles)), tuple(ways)
+
+    def _volley(self, arming: Arming, count: int) -> Volley:
+        if arming not in self.known.lines:
+            self.known.lines[arming] = self._line(arming)
+        line, ways = self.known.lines[arming]
+        if arming not in self._positions:
             listed = weapons_in_order(self.scene.attacker.unit, self.scene.forces[True].weapon_order)
-            position = (listed.index(weapon) if weapon in listed else len(listed)) * 1000 + len(self._volleys)
-            several = sum(other.melee == profile.melee for other in weapon.profiles) > 1
-            name = f"{weapon.name} – {profile.name}" if several else weapon.name
-            used = set().union(*(resolver.used for resolver in resolvers))
-            self.plan.lines[position] = Line(name, used, resolvers, tuple(ways.values()))
-            self._volleys[arming] = Volley(position, 1, resolvers[0].attacks, tuple(ways))
-        return self._volleys[arming]
+            place = listed.index(arming.weapon) if arming.weapon in listed else len(listed)
+            self._positions[arming] = place * 1000 + len(self._positions)
+            self.plan.lines[self._positions[arming]] = line
+        return Volley(self._positions[arming], count, line.resolvers[0].attacks, ways)
 
     def _mortal_volleys(self) -> tuple[list[Volley], list[Volley]]:
         """Mortal wounds that are no part of an attack: those before the attacks, and those after."""
@@ -156,7 +184,7 @@ class Planner:
             names = live.effect.fact_names
             if live.change.verb != "mortals" or names & PER_ATTACK or not live.stands & self.scene.attacker.unit.living:
                 continue
-            reached = (v for arming in self._volleys for v in arming.lives)
+            reached = (v for arming in self._positions for v in arming.lives)
             if any(f.about is About.WEAPON for c in live.pending for f in c) and not any(
                 v.change is live.change for v in reached
             ):

@@ -32,6 +32,16 @@ class Moment(NamedTuple):
     strength: int | None = None
 
 
+_MOMENTS = [[Moment(hit, wound) for wound in (False, True)] for hit in (False, True)]
+"""By critical hit, then by critical wound."""
+_START = Moment()
+
+
+def _uncritical(roll: Roll) -> Roll:
+    """A critical that does nothing must not keep attacks from being identical (04.03.01)."""
+    return Roll(roll.needs, NEVER, roll.rerolled, roll.spares)
+
+
 class Style(NamedTuple):
     """The attacker's choices in rolling a weapon."""
 
@@ -52,6 +62,12 @@ class Resolver:
         self._bundles: dict[tuple[object, ...], Bundle] = {}
         self._landings: dict[Moment, Landing] = {}
         self._partial = [live.stands for live in arming.lives if not live.attackers and live.stands != -1]
+        self._woundings: dict[tuple[bool, bool], Wounding] = {}
+        self._with_mortals = any(live.change.verb == "mortals" for live in arming.lives)
+        self._steady = not (self._open or self._partial or any(live.effect.allocated for live in arming.lives))
+        """Whether the same changes hold at every moment and for every model, as they mostly do."""
+        if self._steady:
+            self.used.update((live.attackers, live.active.label) for live in arming.lives if self._bears(live))
 
     def _judge(self, fact: Fact, moment: Moment) -> bool:
         name, arming = fact.name, self.arming
@@ -78,6 +94,8 @@ class Resolver:
     def bundle(self, moment: Moment, stand: int | None = None) -> Bundle:
         """The changes at that moment: to the attack on the unit, or to its landing on one stand."""
         arming = self.arming
+        if self._steady:
+            return arming.bundle
         covering = None if stand is None else tuple(stands >> stand & 1 for stands in self._partial)
         unallocated = moment.mortal and not self.setting.reduce_devastating
         key = moment if self._open else None, covering if self._partial else None, unallocated
@@ -105,12 +123,16 @@ class Resolver:
         return change.verb != "mortals" or not PER_ATTACK.isdisjoint(live.effect.fact_names)
 
     def strength(self, bundle: Bundle) -> Odds:
+        if "strength" not in bundle:
+            return self.arming.profile.strength.odds
         return rolls.outcome(amount(self.setting.edition, self.arming.profile.strength, bundle.modifiers("strength")))
 
     @cached_property
     def toughness(self) -> int:
         """The highest among the models that count (05.02.01, 19.02)."""
         changing = [v for v in self.arming.lives if v.change.stat == "toughness" and not v.pending]
+        if not changing:
+            return max((stand.kind.toughness for stand in self.scene.defender.unit.among(self.tough)), default=1)
         unit, majority = self.scene.defender.unit, any(v.change.verb == "majority" for v in changing)
         # The majority is counted once, when the unit is targeted.
         tough = (unit.living & unit.bodyguard or unit.living) if majority else self.tough
@@ -128,7 +150,7 @@ class Resolver:
         return usable_abilities(self.arming.profile.abilities, bundle, self.scene.defender.unit_keywords)
 
     def _wound_roll(self, moment: Moment, strength: int, fishing: bool) -> Roll:
-        bundle = self.bundle(moment._replace(strength=strength))
+        bundle = self.bundle(moment._replace(strength=strength) if self._open else moment)
         if bundle.get("automatic", "wound"):
             return AUTOMATIC
         abilities = self._abilities(bundle)
@@ -159,11 +181,11 @@ class Resolver:
 
     def _strike(self, moment: Moment) -> Strike:
         stands = self.scene.defender.unit.stands
-        known: dict[tuple[int, int], tuple[Harm, Roll]] = {}
+        known: dict[tuple[object, ...], tuple[Harm, Roll]] = {}
         met = []
         for place in self.groups:
             kind, bundle = stands[place].kind, self.bundle(moment, place)
-            key = id(kind), id(bundle)
+            key = kind.defences, bundle
             if key not in known:
                 save = AUTOMATIC if moment.mortal else saving.save_roll(self.arming, kind, bundle)
                 known[key] = saving.harm(self.arming, kind, bundle, not moment.mortal), save
@@ -175,6 +197,8 @@ class Resolver:
 
     def _mortals(self, moment: Moment, at_wound: bool) -> tuple[Odds, bool]:
         """The mortal wounds of this moment, and whether they end the attack."""
+        if not self._with_mortals:
+            return NOTHING, False
         bundle = self.bundle(moment)
         total, ends = NOTHING, False
         for live in (*bundle.get("mortals"), *bundle.get("mortals", "instead")):
@@ -187,46 +211,49 @@ class Resolver:
         return total, ends
 
     def _landing(self, critical_hit: bool, critical_wound: bool) -> Landing:
-        moment = Moment(critical_hit and "on-critical-hit" in self._open, critical_wound)
+        critical_hit = critical_hit and "on-critical-hit" in self._open
         if critical_wound and "on-critical-wound" not in self._open:
-            moment = moment._replace(critical_wound="devastating-wounds" in self._abilities(self.bundle(moment)))
+            critical_wound = "devastating-wounds" in self._abilities(self.bundle(_MOMENTS[critical_hit][True]))
+        moment = _MOMENTS[critical_hit][critical_wound]
         if moment not in self._landings:
             mortals, ends = self._mortals(moment, at_wound=True)
             devastating = moment.critical_wound and "devastating-wounds" in self._abilities(self.bundle(moment))
             self._landings[moment] = Landing(
-                None if ends else self._strike(moment._replace(mortal=devastating)), mortals
+                None if ends else self._strike(moment._replace(mortal=True) if devastating else moment), mortals
             )
         return self._landings[moment]
 
     def _wounding(self, critical_hit: bool, style: Style) -> Wounding:
-        moment = Moment(critical_hit and "on-critical-hit" in self._open)
+        moment = _MOMENTS[critical_hit and "on-critical-hit" in self._open][False]
         mortals, ends = self._mortals(moment, at_wound=False)
         if ends:
             return Wounding(mortals=mortals)
         plain = self._landing(critical_hit, False)
         if critical_hit and style.lethal and "lethal-hits" in self._abilities(self.bundle(moment)):
             return Wounding(((1.0, AUTOMATIC),), plain, plain, mortals)
-        strengths = self.strength(self.bundle(moment))
-        wound_rolls = [(chance, self._wound_roll(moment, value, style.fish_wounds)) for value, chance in strengths]
-        critical = self._landing(critical_hit, True) if any(roll.needs for _, roll in wound_rolls) else plain
-        if critical == plain:
-            # A critical that does nothing must not keep attacks from being identical (04.03.01).
-            wound_rolls = [(chance, roll._replace(critical=NEVER)) for chance, roll in wound_rolls]
-        return Wounding(tuple(wound_rolls), plain, critical, mortals)
+        key = moment.critical_hit, style.fish_wounds
+        if key not in self._woundings:
+            strengths = self.strength(self.bundle(moment))
+            wound_rolls = [(chance, self._wound_roll(moment, value, style.fish_wounds)) for value, chance in strengths]
+            critical = self._landing(critical_hit, True) if any(roll.needs for _, roll in wound_rolls) else plain
+            if critical == plain:
+                wound_rolls = [(chance, _uncritical(roll)) for chance, roll in wound_rolls]
+            self._woundings[key] = Wounding(tuple(wound_rolls), plain, critical, mortals)
+        return self._woundings[key]
 
     def attack(self, style: Style) -> Attack:
-        arming, bundle = self.arming, self.bundle(Moment())
+        arming, bundle = self.arming, self.bundle(_START)
         hit = hitting.hit_roll(arming, bundle, style.fish_hits)
         marks = [live for live in bundle.get("mortals") if "after-hitting" in live.effect.fact_names]
         plain = self._wounding(False, style)
         critical = self._wounding(True, style) if hit.needs else plain
-        sustained = self._abilities(self.bundle(Moment(True))).get("sustained-hits") if hit.needs else None
+        sustained = self._abilities(self.bundle(_MOMENTS[True][False])).get("sustained-hits") if hit.needs else None
         if marks:
             hit = hit._replace(spares=(*hit.spares, *map(mark, marks)))
         if critical == plain and not sustained:
-            hit, critical = hit._replace(critical=NEVER), plain
+            hit, critical = _uncritical(hit), plain
         extras = (part.mortals for way in (plain, critical) for part in (way, way.plain, way.critical))
-        mortal = self._mortal_point() if any(odds != NOTHING for odds in extras) else None
+        mortal = self._mortal_point() if self._with_mortals and any(odds != NOTHING for odds in extras) else None
         profile = hitting.skill(arming, bundle), self.strength(bundle), self.ap, self.damage
         return Attack(hit, plain, critical, sustained.odds if sustained else NOTHING, mortal, profile)
 
@@ -238,26 +265,26 @@ class Resolver:
 
     @cached_property
     def ap(self) -> int:
-        return saving.armour_penetration(self.arming, self.bundle(Moment()))
+        return saving.armour_penetration(self.arming, self.bundle(_START))
 
     @cached_property
     def damage(self) -> Amount:
-        return saving.damage(self.arming, self.bundle(Moment()))
+        return saving.damage(self.arming, self.bundle(_START))
 
     @cached_property
     def attacks(self) -> Amount:
-        return hitting.attacks(self.arming, self.bundle(Moment()))
+        return hitting.attacks(self.arming, self.bundle(_START))
 
     def styles(self) -> list[Style]:
         """The ways of rolling that the players' choices leave open, the plainest first."""
         setting = self.setting
         lethal = setting.lethal_hits if setting.edition.lethal_hits_optional else "always"
         lethals = [lethal != "never"]
-        may_decline = lethal == "best" and "lethal-hits" in self._abilities(self.bundle(Moment(True)))
+        may_decline = lethal == "best" and "lethal-hits" in self._abilities(self.bundle(_MOMENTS[True][False]))
         if may_decline and self._landing(True, True) != self._landing(True, False):
             lethals.append(False)
         fishing = [False, True] if setting.rerolls == "best" else [setting.rerolls == "non-critical"]
-        return [Style(*style) for style in product(lethals, fishing, fishing)]
+        return list(map(Style._make, product(lethals, fishing, fishing)))
 
 
 def mark(live: Live) -> Spare:

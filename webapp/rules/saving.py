@@ -20,6 +20,8 @@ def armour_penetration(arming: Arming, bundle: Bundle) -> int:
 
 
 def _armour(kind: ModelType, bundle: Bundle) -> int:
+    if "save" not in bundle:
+        return kind.save
     base = bundle.set_to("save")
     armour = base.bonus if base else kind.save
     changes = [live.change for live in bundle.get("add", "save")]

@@ -33,6 +33,11 @@ class Live(NamedTuple):
     active: Active
     effect: Effect
 
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for lives that do the same, and quick to hash."""
+        return self.effect, id(self.change), self.pending, self.stands, self.attackers, self.active.label
+
 
 def gate_of(fact: Fact, active: Active, attackers: bool) -> Gate | None:
     if fact.name == "roll":
@@ -187,6 +192,12 @@ class Scene:
             if (left := narrow(pending, truth.get)) is not None:
                 found[left] = found.get(left, 0) | 1 << place
         return found
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """All that a weapon can see of the scene, apart from its lives."""
+        sides = ((s.unit, s.states, *s.keywords, s.unit_keywords) for s in self.sides.values())
+        return self.setting, self.circumstances, *sides
 
     def lives(self) -> list[Live]:
         lives = [

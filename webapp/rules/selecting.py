@@ -70,7 +70,9 @@ def barred(arming: Arming, big: bool) -> str:
     fighting = fighting and not arming.bundle.get("blast-engaged")
     if "blast" in abilities and (fighting or "target-engaged" in circumstances):
         return "Blast cannot target an engaged unit"
-    if any(f"beyond-{inches}" in circumstances and 0 < (profile.range or 0) <= inches for inches in DISTANCES):
+    if circumstances and any(
+        f"beyond-{inches}" in circumstances and 0 < (profile.range or 0) <= inches for inches in DISTANCES
+    ):
         return "it is out of range"
     return ""
 
