@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from webapp.matchup.model import ATTACHED
@@ -84,20 +85,20 @@ class Armoury:
                     yield keyword, pick
                     break
 
+    def _listed(self, parts, allied):
+        if parts > 2:
+            return [(*pair, third) for pair in self.led for unit, third in self.led if unit is pair[0]]
+        alone = parts == 1
+        return chain(zip(self.own if alone else ()), self.led, zip(self.allies if alone and allied else ()))
+
     def _units(self, parts, allied):
-        """A rule may let a character join a unit that its datasheet does not list, so those come too."""
-        if parts == 1:
-            yield from zip(self.own)
-        if parts <= 2:
-            yield from self.led
-        if parts == 1 and allied:
-            yield from zip(self.allies)
-        if parts <= 2:
-            characters = [sheet for sheet in self.own if "character" in keywords_of(sheet)]
-            for units in (self.own, self.allies):
-                yield from ((unit, leader) for leader in characters for unit in units if unit is not leader)
-        else:
-            yield from ((*pair, third) for pair in self.led for unit, third in self.led if unit is pair[0])
+        """(datasheets, whether other rules may give them keywords), the plainest first."""
+        for granting in (False, True):
+            yield from ((sheets, granting) for sheets in self._listed(parts, allied))
+        # A rule may let a character join a unit that its datasheet does not list.
+        characters = [sheet for sheet in self.own if "character" in keywords_of(sheet)] if parts <= 2 else []
+        for units in (self.own, self.allies):
+            yield from (((unit, leader), False) for leader in characters for unit in units if unit is not leader)
 
     def musters(self, rules, conditions=(), parts=1):
         """The units of that many datasheets or more that may have those rules and meet the conditions."""
@@ -107,22 +108,17 @@ class Armoury:
         asked = (*needs, *(condition for rule in borne for condition in rule.bearer))
         wanted = {w for c in asked for fact in c if not fact.negated for words in fact.keywords for w in words}
 
-        for sheets in self._units(parts, allied=not owners):
-            if not all(any(sheet.slug in names for sheet in sheets) for names in owners):
+        for sheets, granting in self._units(parts, allied=not owners):
+            if owners and not all(any(sheet.slug in names for sheet in sheets) for names in owners):
                 continue
-            for granting in (False, True):
-                keywords = self._keywords(sheets)
-                grants = dict(self._granted(sheets, keywords, wanted | {"character"})) if granting else {}
-                bearer = self._keywords(sheets[-1:]).union(grants)
-                if granting and not grants:
-                    continue
-                if may_hold(needs, sheets, keywords.union(grants)) and all(
-                    may_hold(rule.bearer, sheets, bearer)
-                    and (rule.entry.upgrade or ("character" in bearer and "epic-hero" not in bearer))
-                    for rule in borne
-                ):
-                    yield Muster(sheets, tuple(grants.values()))
-                    break
+            keywords = self._keywords(sheets)
+            grants = dict(self._granted(sheets, keywords, wanted | {"character"})) if granting else {}
+            if (granting and not grants) or not may_hold(needs, sheets, keywords.union(grants)):
+                continue
+            bearer = self._keywords(sheets[-1:]).union(grants)
+            eligible = "character" in bearer and "epic-hero" not in bearer
+            if all(may_hold(rule.bearer, sheets, bearer) and (rule.entry.upgrade or eligible) for rule in borne):
+                yield Muster(sheets, tuple(grants.values()))
 
     def side(self, muster, picks, rule):
         """The request for that unit, in the detachments that its rules come from."""

@@ -1,6 +1,6 @@
 """Builds, from an entry's own lines, a pair of requests whose odds differ only by that entry."""
 
-from copy import deepcopy
+from collections import deque
 from itertools import islice, product, zip_longest
 
 from tests.armoury import weapon_names
@@ -241,7 +241,7 @@ class Case:
         armed = ((unit, arm) for unit in units for arm in (self.arms(unit.sheets) if self.attacking else [None]))
         for unit, arm in islice(armed, UNITS_TRIED):
             on = self.own_side(unit, [*others, self.pick], arm)
-            off = deepcopy(on)
+            off = dict(on)
             if self.pick.option:
                 off["rules"] = [rule.id if name == self.pick.id else name for name in on["rules"]]
             else:
@@ -275,18 +275,28 @@ def _odds(calculator, request):
     return outcome.wounds_lost, outcome.models_slain
 
 
+def _in_turn(iterators):
+    """The first of each, then the second of each, and so on, making none before it is needed."""
+    waiting = deque(iterators)
+    while waiting:
+        if item := next(waiting[0], None):
+            waiting.rotate(-1)
+            yield item
+        else:
+            waiting.popleft()
+
+
 def witness(catalogue, armoury, pick):
-    """A pair of requests with different odds, or None. Every line gets a try before any gets a second."""
+    """A pair of requests with different odds, or None."""
     calculator = Calculator(catalogue)
-    for pairs in zip_longest(*(case.requests() for case in cases(armoury, pick))):
-        for pair in filter(None, pairs):
-            try:
-                before, after = (_odds(calculator, request) for request in pair)
-            except BadInput:
-                continue
-            for old, new in zip(before, after, strict=True):
-                if any(abs(a - b) > 1e-9 for a, b in zip_longest(old, new, fillvalue=0)):
-                    return pair
+    for pair in _in_turn(case.requests() for case in cases(armoury, pick)):
+        try:
+            before, after = (_odds(calculator, request) for request in pair)
+        except BadInput:
+            continue
+        for old, new in zip(before, after, strict=True):
+            if any(abs(a - b) > 1e-9 for a, b in zip_longest(old, new, fillvalue=0)):
+                return pair
     return None
 
 
