@@ -50,7 +50,7 @@ def _fix(field: str, written: str, problem: str, suggested: Sequence[str], choic
 
 
 def _similar(name: str, choices: Mapping[str, str]) -> list[str]:
-    found = process.extract(name, choices, scorer=fuzz.token_set_ratio, processor=_spaced, score_cutoff=65, limit=3)
+    found = process.extract(name, choices, scorer=fuzz.WRatio, processor=_spaced, score_cutoff=65, limit=3)
     return [key for _, _, key in found]
 
 

@@ -57,7 +57,7 @@ def _review_page(army_id: str, reading: Reading, message: str = "") -> str:
 @blueprint.post("/api/v1/armies")
 def create() -> ResponseReturnValue:
     _allow_a_whole_roster()
-    upload = next(request.files.values(), None) if request.mimetype == "multipart/form-data" else None
+    upload = next(iter(request.files.values()), None) if request.mimetype == "multipart/form-data" else None
     reading = read_army(catalogue(), upload.read() if upload else request.get_data(), edition_asked())
     army, army_id = reading.army, save_army(catalogue().engine, reading.army)
     return {

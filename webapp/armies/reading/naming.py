@@ -137,7 +137,7 @@ class Names:
         for part in sorted(parts, key=lambda part: (-len(part), part)):
             if found := [each for each in self.exactly(part) if self._distance(each, faction) < 4 or not faction]:
                 return self._nearest(found, part, faction)
-        for key, _, _ in process.extract(_bare(words), self._keys, scorer=fuzz.ratio, score_cutoff=90, limit=3):
+        for key, _, _ in process.extract(_bare(words), self._keys, scorer=fuzz.ratio, score_cutoff=88, limit=3):
             near = [each for each in self._units[key] if self._distance(each, faction) < 3 or not faction]
             if near and abs(len(key) - len(_bare(words))) < 3:
                 return self._nearest(near, plain, faction)

@@ -21,7 +21,7 @@ MAX_ELEMENTS = 100_000
 MAX_SELECTIONS = 3000
 
 Node = dict[str, Any]
-_JSON = re.compile(r'\{\s*"[^"\n]{1,80}"\s*:')
+_JSON = re.compile(r'\{[\s>]*"[^"\n]{1,80}"\s*:')
 _XML = re.compile(r"<\?xml|<!DOCTYPE (?!html)|<(?:\w+:)?roster[\s>]")
 _LISTS = ("forces", "selections", "costs", "profiles", "categories")
 _TOO_DEEP = f"The file is nested more deeply than the limit of {MAX_NESTING} levels."

@@ -25,7 +25,7 @@ class Squad:
     def __init__(self, entry: Entry, kit: Kit, lexicon: Callable[[], Lexicon], stepped: bool = False) -> None:
         self.entry, self.kit, self._lexicon, self._stepped = entry, kit, lexicon, stepped
         self.models = 0
-        self.model_names: list[str] = []
+        self._titles = kit.models or frozenset({key_of(entry.name)})
         self.strays: list[Line] = []
         """Lines that seem no part of the unit."""
         self._equipped = 0
@@ -48,7 +48,6 @@ class Squad:
 
     def _model(self, name: str, count: int) -> None:
         self.models += count
-        self.model_names.append(name)
         self.kit.imply(name, count)
 
     def _each(self, text: str, models: int) -> None:
@@ -72,7 +71,7 @@ class Squad:
 
     def _named_as_model(self, name: str) -> bool:
         heads = {key_of(name), key_of(_WITH.split(ASIDES.sub("", name))[0])}
-        return any(process.extractOne(head, self.kit.models, scorer=fuzz.ratio, score_cutoff=90) for head in heads)
+        return any(process.extractOne(head, self._titles, scorer=fuzz.ratio, score_cutoff=90) for head in heads)
 
     def _is_model(self, place: int, name: str) -> bool:
         kit, line, after = self.kit, self._lines[place], self._after(place)
@@ -90,11 +89,13 @@ class Squad:
         if self._named_as_model(name):
             return True
         single = kit.sheet is not None and kit.sheet.sizes == [1]
-        if after is None or (single and self.models):
+        if after is None or (single and self.models) or place == self._last_model + 1:
             return False
         if self._nested:
-            return self._has_children(place) and (bool(_TIMES.match(line.text)) or not self._wraps(place))
-        if place == self._last_model + 1 or kit.nearly(name) or self._named_as_model(counted(after.text).name):
+            # Without its bullet, the first of a model's wargear stands to the left of the rest.
+            trusted = line.bullet or self._lexicon().leaning[noun_of(name)] >= 0
+            return self._has_children(place) and trusted and (bool(_TIMES.match(line.text)) or not self._wraps(place))
+        if kit.nearly(name) or self._named_as_model(counted(after.text).name):
             return False
         if self._stepped and not (line.bullet and after.bullet):
             return False
@@ -110,9 +111,9 @@ class Squad:
         """Whether the line is the name of a choice, such as "Two lascannons", whose weapons follow."""
         kit, after = self.kit, self._after(place)
         name = counted(self._lines[place].text).name
-        if after is None or kit.exactly(self._lines[place].text):
+        if after is None or kit.exactly(self._lines[place].text) or (kit.nearly(name) and not kit.exactly(name)):
             return False
-        parts = {kit.exactly(counted(part).name) for part, _ in kit.parts(name)} - {None}
+        parts = {kit.exactly(counted(part).name) or kit.nearly(part) for part, _ in kit.parts(name)} - {None}
         return bool(parts) and (self._has_children(place) or kit.exactly(counted(after.text).name) in parts)
 
     def _model_with(self, text: str) -> bool:
@@ -129,7 +130,7 @@ class Squad:
         return True
 
     def _whole_model(self, name: str) -> bool:
-        return bool(process.extractOne(key_of(name), self.kit.models, scorer=fuzz.ratio, score_cutoff=90))
+        return bool(process.extractOne(key_of(name), self._titles, scorer=fuzz.ratio, score_cutoff=90))
 
     def _is_stray(self, line: Line) -> bool:
         """Free text may hold someone's name, so it is not kept as wargear."""

@@ -1,27 +1,36 @@
 """How names in lists are compared, and which words the whole catalogue uses for models and for wargear."""
 
-import json
 import re
 from collections import Counter, defaultdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
+from pydantic_core import from_json
 from sqlmodel import Session, select
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.rules.names import slug
 from webapp.storage.tables import DatasheetRow
 
-_SPELLINGS = {"armor": "armour", "armored": "armoured", "demon": "daemon", "w": "with", "men": "man"}
-_PLURALS = (("ives", "ife"), ("ves", "f"), ("ies", "y"), ("sses", "ss"), ("shes", "sh"), ("ss", "ss"), ("s", ""))
+_SPELLINGS = {"armor": "armour", "armored": "armoured", "demon": "daemon", "w": "with"}
+_PLURALS = {
+    "knives": "knife",
+    "lves": "lf",
+    "hooves": "hoof",
+    "ies": "y",
+    "sses": "ss",
+    "shes": "sh",
+    "ss": "ss",
+    "s": "",
+    "z": "",
+}
+_QUALIFIER = re.compile(r" (?:with|w/|of|in|on) | ?[(\[]", re.IGNORECASE)
 ASIDES = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
 
 
 def _stem(word: str) -> str:
-    for ending, singular in (*_PLURALS, ("z", "")) if len(word) > 3 else ():
-        if word.endswith(ending) and not word.endswith(("aives", "oves")):
-            word = word.removesuffix(ending) + singular
-            break
-    word = word.removesuffix("s") if word.endswith(("aives", "oves")) else word
+    if len(word) > 3 and word[-1] in "sz":
+        ending = next(ending for ending in _PLURALS if word.endswith(ending))
+        word = word.removesuffix(ending) + _PLURALS[ending]
     return _SPELLINGS.get(word, word)
 
 
@@ -38,31 +47,41 @@ def key_of(name: str) -> str:
 
 def noun_of(name: str) -> str:
     """What a name is a kind of: "icon" for Icon of Khorne, "sergeant" for Sergeant with Jump Pack."""
-    words = words_of(ASIDES.sub("", name))
-    end = next((at for at, word in enumerate(words) if at and word in ("with", "of", "in", "on")), len(words))
-    return words[end - 1] if words else ""
+    last = _QUALIFIER.split(name.strip(), maxsplit=1)[0].rpartition(" ")[2]
+    return "".join(words_of(last)[-1:])
 
 
 class Lexicon:
     """Tells a model from wargear where neither the datasheet nor the layout does."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self.leaning: Counter[str] = Counter()
-        """By noun: above 0 where more datasheets use it for a model than for wargear."""
-        self.sheets_with: dict[str, list[str]] = defaultdict(list)
-        wargear: dict[str, list[str]] = defaultdict(list)
+        self._models: dict[str, list[str]] = defaultdict(list)
+        self._wargear: dict[str, list[str]] = defaultdict(list)
         query = select(DatasheetRow.id, DatasheetRow.data).where(DatasheetRow.edition == 11, DatasheetRow.mode == "")
         with Session(catalogue.engine) as session:
             for sheet_id, data in session.exec(query):
-                sheet = json.loads(data)
+                sheet = from_json(data)
                 for model in sheet["models"]:
-                    self.leaning[noun_of(model["name"])] += 1
-                    self.sheets_with[key_of(model["name"])].append(sheet_id)
+                    self._models[model["name"]].append(sheet_id)
                 for name in (*(weapon["name"] for weapon in sheet.get("weapons", ())), *sheet.get("gear", ())):
-                    wargear[name].append(sheet_id)
-        for name, sheets in wargear.items():
-            self.leaning[noun_of(name)] -= len(sheets)
-            self.sheets_with[key_of(name)] += sheets
+                    self._wargear[name].append(sheet_id)
+
+    @cached_property
+    def leaning(self) -> Counter[str]:
+        """By noun: above 0 where more datasheets use it for a model than for wargear."""
+        leaning: Counter[str] = Counter()
+        for sign, names in ((1, self._models), (-1, self._wargear)):
+            for name, sheets in names.items():
+                leaning[noun_of(name)] += sign * len(sheets)
+        return leaning
+
+    @cached_property
+    def sheets_with(self) -> dict[str, list[str]]:
+        """By the key of a model's or a weapon's name."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for name, sheets in (*self._models.items(), *self._wargear.items()):
+            found[key_of(name)] += sheets
+        return dict(found)
 
 
 @lru_cache(maxsize=1)
