@@ -52,6 +52,7 @@ def test_columns_are_read_by_name_and_cells_may_hold_line_breaks():
         (b"id|title|\r\n", "no column “name”"),
         (b"id|name|\r\n1|One|\r\n2|Tw", "line 3.*cut short"),
         (b"id|name|\r\n1|One|more|\r\n", "line 2"),
+        (b"id|name|\r\n1|One|\r\nand a half||\r\n", "line 3.*no id"),
         (b"id|name|,,\r\n", "spreadsheet has split"),
         (b"PK\x03\x04", "workbook"),
         (b"id|name|\r\n1|" + b"x" * 50_001 + b"|", "limit of 50,000"),

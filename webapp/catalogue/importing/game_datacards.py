@@ -11,6 +11,7 @@ from typing import Any
 from webapp.catalogue.datacards import FACTIONS, Cards, read_faction, read_folder, worded_rules
 from webapp.catalogue.importing.export import Card, Export, Text
 from webapp.catalogue.importing.markup import lines_of
+from webapp.catalogue.wording import plain_text
 from webapp.rules.datasheet import Price
 from webapp.rules.names import slug
 
@@ -64,7 +65,7 @@ def _add(export: Export, cards: Cards, faction: dict[str, Any]) -> None:
             Card(
                 faction=cards.faction,
                 printed=printed,
-                faction_keywords=tuple(card["factions"]),
+                faction_keywords=tuple(map(plain_text, card["factions"])),
                 composition=tuple(line for line in lines if "equipped" not in line),
                 options=tuple(" ".join(lines_of(line)) for line in card.get("wargear") or ()),
                 points=_points(card),
@@ -96,7 +97,7 @@ def read_export(files: Mapping[str, bytes], edition: int | None = None, dated: s
             dates.append(dated or _date(name, faction))
             try:
                 _add(export, cards, faction)
-            except (KeyError, TypeError, AttributeError, ValueError) as error:
+            except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
                 raise ValueError(f"{name}: its points, options or detachments cannot be read: {error}.") from None
     export.date = min(dates)
     return export

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 
 Row = dict[str, str]
@@ -33,6 +34,7 @@ FILES = tuple(f"{table}.csv" for table in COLUMNS)
 MAX_ROWS = 100_000
 MAX_CELL = 50_000
 
+_NEVER_EMPTY = ("Datasheets", "Datasheets_models", "Datasheets_wargear", "Datasheets_abilities", "Datasheets_keywords")
 _LINES_ABOVE_HEADER = 10
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
@@ -43,7 +45,8 @@ def _decoded(name: str, raw: bytes) -> str:
     wide = "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-16-le" if raw[1:2] == b"\0" else None
     for encoding in (wide,) if wide else ("utf-8-sig", "cp1252"):
         try:
-            return re.sub(r"\r+\n?", "\n", raw.decode(encoding)).rstrip("\x1a")
+            text = unicodedata.normalize("NFC", raw.decode(encoding)).replace("\xa0", " ")
+            return re.sub(r"\r+\n?", "\n", text).rstrip("\x1a")
         except UnicodeDecodeError:
             if raw.startswith(b"\xef\xbb\xbf"):
                 break
@@ -124,6 +127,8 @@ def read_table(table: str, raw: bytes) -> list[Row]:
             raise ValueError(f"{where}: a cell is over the limit of {MAX_CELL:,} characters.")
         row = dict(zip(columns, cells, strict=False))
         row.pop("", None)
+        if wrong := [row[column] for column in ids if not re.fullmatch(r"[\w.-]*", row[column])]:
+            raise ValueError(f"{where}: “{wrong[0][:30]}” is no id. Has a spreadsheet split the row above in two?")
         rows.append({**row, **{column: row[column].lstrip("0") for column in ids}})
     return rows
 
@@ -132,4 +137,7 @@ def read_tables(files: Mapping[str, bytes]) -> Tables:
     """Raises ValueError, naming the file, if one is missing or broken."""
     if missing := [name for name in FILES if name not in files]:
         raise ValueError(f"The Wahapedia export lacks {', '.join(missing)}.")
-    return {table: read_table(table, files[f"{table}.csv"]) for table in COLUMNS}
+    tables = {table: read_table(table, files[f"{table}.csv"]) for table in COLUMNS}
+    if empty := [table for table in _NEVER_EMPTY if not tables[table]]:
+        raise ValueError(f"{empty[0]}.csv has a header and no rows. Fetch it again.")
+    return tables

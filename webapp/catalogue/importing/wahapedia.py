@@ -59,7 +59,9 @@ def _points(rows: list[Row]) -> tuple[Price, ...]:
         if text.startswith("your"):
             places = list(map(int, re.findall(r"\d+", text)))
             first, last = places[0] if places else 1, None if "+" in text or not places else places[-1]
-        elif text[:1].isdigit() and (cost := re.fullmatch(r"(\d+)(?:\.0+)?", row["cost"])):
+        elif text[:1].isdigit() and row["cost"] and not row["cost"].startswith("+"):
+            if not (cost := re.fullmatch(r"(\d{1,5})(?:\.0+)?", row["cost"])):
+                raise ValueError(f"its cost is “{row['cost'][:20]}”, not a number")
             models = sum(map(int, re.findall(r"(?:^|, | and )(\d+) ", text)))
             prices.setdefault((first, models), Price(models, int(cost[1]), first, last))
     return tuple(prices.values())
@@ -67,7 +69,7 @@ def _points(rows: list[Row]) -> tuple[Price, ...]:
 
 def _profile(row: Row) -> dict[str, object]:
     values = {ours: row[theirs] for ours, theirs in _PROFILE.items()}
-    reach = "Melee" if row["type"].lower() == "melee" else row["range"] if row["range"][:1].isdigit() else "0"
+    reach = "Melee" if slug(row["type"]) == "melee" else row["range"] if row["range"][:1].isdigit() else "0"
     abilities = [each for each in map(str.strip, re.split(r"[,.]", plain_text(row["description"]))) if slug(each)]
     return {**values, "range": reach, "name": row["name"], "keywords": abilities}
 
@@ -91,7 +93,7 @@ class _Sheets:
                 yield Skip("rows", f"{count} in Datasheets_{name}.csv", "they point at no datasheet")
 
     def _core(self, sheet: Row) -> list[str]:
-        rows = [row for row in self.rows["abilities"][sheet["id"]] if row["type"].lower() == "core"]
+        rows = [row for row in self.rows["abilities"][sheet["id"]] if slug(row["type"]) == "core"]
         if unknown := [row["ability_id"] for row in rows if not (row["name"] or row["ability_id"] in self.abilities)]:
             raise ValueError(f"Abilities.csv lacks its core ability {unknown[0]}")
         core = [f"{row['name'] or self.abilities[row['ability_id']]} {row['parameter']}".strip() for row in rows]

@@ -43,12 +43,12 @@ def _text(faction: str, kind: Kind, group: str, name: str, markup: str, mode: st
 def datasheet_rules(faction: str, sheet: str, rows: list[Row]) -> Iterator[Text]:
     """Rows of the type Primarch are the choices of one ability, which is the one that says how many to select."""
     own = [row for row in rows if row["name"] and not row["ability_id"] and slug(row["name"]) != "one-shot"]
-    choices = [row for row in own if row["type"].lower() == "primarch"]
+    choices = [row for row in own if slug(row["type"]) == "primarch"]
     others = [row for row in own if row not in choices]
     menu = next((row for row in others if choices and _CHOOSING.search(row["description"])), None)
     listed = "".join(f"<br><b>{choice['name']}:</b> {choice['description']}" for choice in choices)
     for row in others if menu else own:
-        kind: Kind = "wargear" if row["type"].lower() == "wargear" else "ability"
+        kind: Kind = "wargear" if slug(row["type"]) == "wargear" else "ability"
         if row is menu:
             text = _text(faction, kind, sheet, row["name"], row["description"] + listed)
             yield text._replace(parts=(row["description"], listed))
@@ -57,10 +57,10 @@ def datasheet_rules(faction: str, sheet: str, rows: list[Row]) -> Iterator[Text]
 
 
 def _stratagem(text: Text, row: Row) -> Text:
-    if not re.fullmatch(r"\d?", row["cp_cost"]):
+    if not re.fullmatch(r"(\d(\.0+)?)?", row["cp_cost"]):
         raise ValueError(f"Stratagems.csv: {row['name']} costs “{row['cp_cost']}”, which is not a number from 0 to 9.")
     phases = tuple(word for word in row["phase"].lower().split() if word in PHASES)
-    return text._replace(worded=text.worded._replace(cp=int(row["cp_cost"] or 0), phases=phases))
+    return text._replace(worded=text.worded._replace(cp=int(row["cp_cost"][:1] or 0), phases=phases))
 
 
 def army_rules(tables: Tables, edition: int) -> Iterator[Text]:
