@@ -22,7 +22,7 @@ MAX_OWN_LINES = 12
 MAX_OWN_RULE = 600
 MAX_NAME = 200
 MAX_PIN = 2000
-MAX_FOCUS = 8000
+MAX_FOCUS = 4000
 
 
 def _whole(value: object) -> object:

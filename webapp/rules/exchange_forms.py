@@ -59,6 +59,8 @@ FORMS = (
         r"(suffers ([1-6]) mortal wounds? per ([1-6](?:-[1-6])?) in its pool(?: \(at most (\d{1,2})\))?)",
         _suffers_by_pool,
     ),
+    _plain("+1 to hazard rolls", r"([+-]\d) to hazard rolls", "add", "hazard"),
+    _plain("re-roll hazard rolls", "re-roll hazard rolls", "reroll", "hazard"),
     _plain("explodes on 5+", r"explodes on ([1-6])\+", "explodes"),
     _mend("heal D3 wounds", "heal", "wound"),
     _mend("reanimate D3 wounds", "reanimate", "wound"),

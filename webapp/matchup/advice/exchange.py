@@ -126,6 +126,8 @@ class Exchange:
             found.append("Plain models have no weapons, so the defender does not fight back.")
         if not course.wounder.near and any(course.wounder.demises[1]) and not matchup.attacker.plain:
             found.append("Deadly Demise does not reach the attacker unless it is within 6″.")
+        if any("hazardous" in self.losses(side) for side in BOTH):
+            found.append("Profiles are picked for damage, whatever their Hazardous risk, unless you fix them.")
         first = self.first
         swift = any(note.side == "defender" and "fights first" in str(note).lower() for note in self.applied)
         if first and first["attacker"] and swift and course.table.customs.active_player_fights_first:

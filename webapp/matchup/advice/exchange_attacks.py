@@ -53,15 +53,15 @@ def _may_be_hazardous(stage: Stage, side: int) -> bool:
 
 
 def _hazards(result: Result, unit: Unit) -> tuple[tuple[int, int], ...]:
-    """A test for each Hazardous weapon used, by the first stand that carries one."""
+    """A test for each Hazardous weapon used, by the stands that carry it."""
     tests: dict[int, float] = defaultdict(float)
     living = [at for at, stand in enumerate(unit.stands) if stand.models]
     for row in result.rows:
         if row.line.resolvers and "hazardous" in (arming := row.line.resolvers[0].arming).abilities:
             bearers = [at for at in living if arming.weapon in unit.stands[at].part.sheet.weapons]
             bearers = [at for at in bearers if arming.weapon.id in unit.stands[at].wargear]
-            tests[(bearers or living)[0]] += row.chance * row.working.volley.count
-    return tuple(sorted((at, round(count)) for at, count in tests.items()))
+            tests[sum(1 << at for at in bearers or living)] += row.chance * row.working.volley.count
+    return tuple(sorted((stands, round(count)) for stands, count in tests.items()))
 
 
 class Striker:

@@ -11,10 +11,10 @@ from webapp.matchup.setup import Camp, Setup
 from webapp.rules.book import Rule
 from webapp.rules.choosing import Holding, is_switch
 from webapp.rules.codex import Pick
-from webapp.rules.effects import Change, Effect, Fact
+from webapp.rules.effects import About, Change, Effect, Fact
 from webapp.rules.names import rule_slug
 from webapp.rules.notation import describe
-from webapp.rules.standing import narrow
+from webapp.rules.standing import Standing, narrow
 
 _FIGHT_ONLY = frozenset({"fights-first", "fights-next", "fights-on-death", "no-overwatch"})
 
@@ -37,8 +37,12 @@ def _bears(change: Change, attackers: bool, melee: bool) -> bool:
     return not change.verb.startswith("suffers")
 
 
-def _lines(rule: Rule, attackers: bool, melee: bool, explodes: bool) -> list[Effect]:
+def _lines(rule: Rule, side: Standing, attackers: bool, melee: bool) -> list[Effect]:
+    explodes = any("deadly-demise" in part.sheet.ability_slugs for part in side.unit.parts)
+
     def judge(fact: Fact) -> bool | None:
+        if fact.about is About.UNIT and fact.name == "keywords":
+            return side.holds(fact)
         return melee == (fact.name == "melee") if fact.name in ("melee", "ranged") else None
 
     return [
@@ -67,9 +71,8 @@ def switches(setup: Setup, name: str) -> list[Switch]:
     on = {pick.id for pick in camp.picks}
     standing = {holding.rule.id for holding in camp.army.holdings if not is_switch(holding.rule)}
     elsewhere = {offer.pick.id for offer in offers(setup, name) if not offer.on}
-    explodes = any("deadly-demise" in part.sheet.ability_slugs for part in camp.army.unit.parts)
     usable = dict(_usable(setup, camp))
-    lines = {rule: _lines(rule, attackers, melee, explodes) for rule in usable}
+    lines = {rule: _lines(rule, camp.selection.side, attackers, melee) for rule in usable}
     found: dict[str, Switch] = {}
     for rule, now in usable.items():
         own = [e for e in lines[rule] if now or any("charge" in c.stat or c.verb == "no-overwatch" for c in e.changes)]

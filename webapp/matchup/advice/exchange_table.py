@@ -37,7 +37,7 @@ class World(NamedTuple):
     blown: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
     """The stand of each slain model that has rolled for Deadly Demise."""
     hazards: tuple[tuple[int, int], ...] = ()
-    """(bearer's stand, tests) that the unit which just attacked has yet to take."""
+    """(the bearers' stands as bits, tests) that the unit which just attacked has yet to take."""
     killer: int | None = None
     """The side whose attacks destroyed the other."""
 

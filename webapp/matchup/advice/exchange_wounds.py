@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 from webapp.engine.dice import NOTHING, Dice, Odds, add, certain, collect, repeat
 from webapp.engine.target import State
@@ -173,17 +175,20 @@ class Wounder:
     def hazards(self, stage: Stage, worlds: Worlds, side: int) -> Worlds:
         """24.15."""
         table = self.table
-        fails = table.customs.hazard_fails_on / 6
 
         def tested(world: World) -> Ways:
             tests, world = world.hazards, world._replace(hazards=())
             if not tests or table.destroyed(world, side):
                 return [(world, 1.0)]
-            count = sum(number for _, number in tests)
+            count, bearers = sum(number for _, number in tests), reduce(or_, (stands for stands, _ in tests))
+            lines = table.lines(stage, world, side, "add", "reroll", stat="hazard")
+            table.use(side, lines)
+            fails = min(6, max(0, table.customs.hazard_fails_on - sum(line.change.number for line in lines))) / 6
+            fails *= fails if any(line.change.verb == "reroll" for line in lines) else 1
             if table.customs.hazard_hits_bearer:
                 ways = {world: 1.0}
                 for _ in range(count):
-                    ways = each(ways, lambda now: self._burnt(stage, now, side, [at for at, _ in tests], fails))
+                    ways = each(ways, lambda now: self._burnt(stage, now, side, bearers, fails))
                 return ways.items()
             own = table.scene(stage, world, side).attacker
             big = all(words & BIG for at, words in enumerate(own.keywords) if own.unit.living >> at & 1)
@@ -192,11 +197,11 @@ class Wounder:
 
         return each(worlds, tested) if any(world.hazards for world in worlds) else worlds
 
-    def _burnt(self, stage: Stage, world: World, side: int, bearers: list[int], fails: float) -> Ways:
+    def _burnt(self, stage: Stage, world: World, side: int, bearers: int, fails: float) -> Ways:
         """One test of 10th edition. The next casualty stands in for a bearer who is no character."""
         table = self.table
         defence, state, unit = table.defences[side], world.states[side], table.unit(world, side)
-        living = [at for at in bearers if unit.stands[at].models]
+        living = [at for at in range(len(unit.stands)) if (bearers & unit.living) >> at & 1]
         if not living:
             return [(world, 1.0)]
         at = min(living, key=lambda at: (not unit.stands[at].lost, unit.stands[at].kind.character))

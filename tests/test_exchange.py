@@ -1,0 +1,221 @@
+import pytest
+from bs4 import BeautifulSoup
+
+
+def tyranids(name, *rules, **more):
+    return {"faction": "Tyranids", "unit": name, "rules": list(rules), **more}
+
+
+def marines(name="Intercessor Squad", *rules, **more):
+    return {"faction": "Adeptus Astartes", "unit": name, "rules": list(rules), **more}
+
+
+HARMLESS = {"weapons": [{"attacks": 1, "skill": 2, "strength": 1, "damage": 1}], "own_rule": ["cannot attack"]}
+PASSIVE = {"own_rule": ["cannot attack"]}
+
+
+@pytest.fixture
+def exchange(client):
+    def post(attacker, defender, phase="fight", **rest):
+        body = {"attacker": attacker, "defender": defender, "phase": phase, **rest}
+        response = client.post("/api/v1/exchange", json=body)
+        assert response.status_code == 200, response.json
+        return response.json
+
+    return post
+
+
+@pytest.mark.parametrize(
+    ("edition", "gap", "modifier", "ways"),
+    [(11, 9, 0, 10), (10, 10, 0, 10), (11, 8, 1, 21), (11, 12, -1, 0), (10, 3, 0, 36)],
+)
+def test_charge_odds(exchange, edition, gap, modifier, ways):
+    found = exchange(tyranids("Haruspex"), marines(), edition=edition, charge=gap, charge_modifier=modifier)
+    assert found["charge"]["chance"] == pytest.approx(ways / 36)
+
+
+def test_charge_and_kill_is_the_charge_times_the_plain_matchup(exchange, odds):
+    plain = odds(tyranids("Haruspex"), marines(), phase="fight", situation=["charged"])
+    found = exchange(tyranids("Haruspex"), marines(), charge=7)
+    assert found["charge"]["and_kill"] == pytest.approx(21 / 36 * plain["destroyed"])
+
+
+def test_the_defenders_rules_slow_a_charge_and_the_attackers_can_stop_overwatch(exchange):
+    assert exchange(marines(), tyranids("Barbgaunts", "Disruption Bombardment"), charge=7)["charge"]["needed"] == 9
+    shot = exchange(marines(), tyranids("Termagants", "Fire Overwatch"), charge=7)
+    spared = exchange(marines(own_rule=["no overwatch"]), tyranids("Termagants", "Fire Overwatch"), charge=7)
+    assert shot["attacker"]["wounds_lost_to"]["overwatch"] > 0
+    assert "overwatch" not in spared["attacker"]["wounds_lost_to"]
+    assert spared["no_effect"][0].startswith("Fire Overwatch")
+
+
+def test_the_order_can_be_set(exchange):
+    assert exchange(marines(), tyranids("Lictor"), charge=5)["strikes_first"]["attacker"] == 1
+    assert exchange(marines(), tyranids("Lictor"), charge=5, first="defender")["strikes_first"]["defender"] == 1
+
+
+@pytest.mark.parametrize(
+    ("state", "rules", "fails"), [([], [], 21 / 36), (["synapse-range"], [], 35 / 216), ([], ["Insane Bravery"], 0)]
+)
+def test_battle_shock_at_leadership_8(exchange, state, rules, fails):
+    found = exchange(HARMLESS, tyranids("Termagants", *rules, models_left=4, state=state), "shooting")["defender"]
+    assert (found["below_half"], found["battle_shock"]["tests"]) == (1, 1)
+    assert found["battle_shock"]["fails"] == pytest.approx(fails)
+
+
+def test_a_forced_test_leaves_a_unit_shocked_until_it_passes_another(exchange):
+    found = exchange(
+        tyranids("Neurolictor", "Neural Disruption", **PASSIVE), marines("Intercessor Squad", "Insane Bravery")
+    )
+    assert found["defender"]["battle_shock"] == pytest.approx(
+        {"by_rules": 10 / 36, "tests": 10 / 36, "fails": (10 / 36) ** 2}
+    )
+
+
+def test_a_modifier_to_one_rules_test_reaches_no_other(exchange):
+    found = exchange(tyranids("Neurotyrant", "Shadow in the Warp", **PASSIVE), marines(**PASSIVE))["defender"]
+    assert found["battle_shock"]["by_rules"] == pytest.approx(21 / 36)
+    assert found["battle_shock"]["fails"] == pytest.approx(21 / 36 * 10 / 36)
+
+
+def test_a_test_inside_a_rule_is_taken_once(exchange, odds):
+    roaring = tyranids("Haruspex", "Savage Roar", detachments=["Crusher Stampede"], **PASSIVE)
+    found = exchange(marines(), roaring)
+    assert found["attacker"]["battle_shock"]["by_rules"] == pytest.approx(10 / 36)
+    plain = odds(marines(), roaring, phase="fight")
+    assert found["defender"]["wounds_lost"]["pmf"] == pytest.approx(plain["wounds_lost"]["pmf"])
+
+
+def test_a_rules_price_and_its_gain_share_one_roll(exchange):
+    gambler = tyranids(
+        "Haruspex",
+        wounds_lost=13,
+        own_rule=["cannot attack", "on roll 1-3: suffers 1 mortal wound", "on roll 1-3: 40 mortal wounds, +1 to hit"],
+    )
+    found = exchange(gambler, marines(**PASSIVE), "shooting")
+    assert (found["attacker"]["destroyed"], found["defender"]["destroyed"]) == pytest.approx((0.5, 0))
+
+
+def test_a_price_paid_after_attacking(exchange):
+    found = exchange(tyranids("Harridan", "Frenzied Metabolism"), marines(), "shooting")
+    assert found["attacker"]["wounds_lost_to"] == pytest.approx({"price": 5 / 6 * 2})
+
+
+@pytest.mark.parametrize(("line", "fails"), [("+1 to hazard rolls", 1 / 6), ("re-roll hazard rolls", 1 / 9)])
+def test_hazard_rolls_can_be_eased(exchange, line, fails):
+    found = exchange(tyranids("Haruspex", own_rule=["hazardous", line]), marines(), "shooting")
+    assert found["attacker"]["wounds_lost_to"] == pytest.approx({"hazardous": 3 * fails})
+
+
+def test_grisly_spectacle_needs_a_kill(exchange):
+    found = exchange(tyranids("Haruspex"), marines(**PASSIVE))
+    (tests,) = found["bystanders"]
+    assert tests["tests"] == pytest.approx(found["defender"]["destroyed"])
+    assert tests["fails_by_leadership"]["7"] == pytest.approx(tests["tests"] * 15 / 36)
+
+
+@pytest.mark.parametrize(
+    ("detachment", "rule", "name", "losses", "wounds", "models"),
+    [
+        ("Assimilation Swarm", "Feed the Swarm", "Haruspex", {"wounds_lost": 3}, 8 / 3, 0),
+        ("Assimilation Swarm", "Feed the Swarm", "Termagants", {"models_left": 6}, 3, 3),
+        ("Assimilation Swarm", "Feed the Swarm", "Zoanthropes", {"models_left": 2, "wounds_lost": 1}, 3, 1),
+        ("Assimilation Swarm", "Rapacious Hunger", "Haruspex", {"wounds_lost": 3}, 0, 0),
+        ("Subterranean Assault", "Replenishing Swarms", "Termagants", {"models_left": 7}, 8 / 3, 8 / 3),
+        ("Subterranean Assault", "Replenishing Swarms", "Haruspex", {"wounds_lost": 5}, 3, 0),
+    ],
+)
+def test_what_comes_back(exchange, detachment, rule, name, losses, wounds, models):
+    found = exchange(HARMLESS, tyranids(name, rule, detachments=[detachment], **losses))
+    assert found["defender"]["gets_back"] == pytest.approx({"wounds": wounds, "models": models})
+
+
+def test_only_the_slain_shoot_on_death(exchange, odds):
+    killer = marines(own_rule=["cannot attack", "3 mortal wounds"])
+    assert not exchange(killer, tyranids("Termagants", own_rule=["shoots on death"]), "shooting")["attacker"][
+        "wounds_lost_to"
+    ]
+    killer = marines(own_rule=["cannot attack", "after attacking: 3 mortal wounds"])
+    found = exchange(killer, tyranids("Termagants", own_rule=["shoots on death"]), "shooting")
+    plain = odds(tyranids("Termagants", models_left=3), marines())
+    assert found["attacker"]["wounds_lost"]["pmf"] == pytest.approx(plain["wounds_lost"]["pmf"])
+
+
+def test_points_are_lost_in_step_with_wounds(exchange):
+    found = exchange(tyranids("Haruspex"), marines())
+    shares = [
+        side["points"] * side["wounds_lost"]["mean"] / (len(side["wounds_lost"]["pmf"]) - 1)
+        for side in (found["attacker"], found["defender"])
+    ]
+    assert min(shares) > 0
+    assert found["points_traded"] == pytest.approx(shares[1] - shares[0])
+
+
+def test_plain_profiles_say_what_they_lack(exchange):
+    found = exchange(HARMLESS, tyranids("Haruspex"), charge=7)
+    assert found["attacker"]["wounds_lost"]["mean"] == 0
+    assert found["points_traded"] is None
+    assert "Plain weapons" in found["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [
+        ({"charge": 13}, "charge"),
+        ({"charge": True}, "charge"),
+        ({"charge": 7, "phase": "shooting"}, "charge"),
+        ({"first": "me"}, "first"),
+        ({"charge_modifier": 7}, "charge_modifier"),
+        ({"defender": {}}, "defender"),
+    ],
+)
+def test_bad_input_is_placed(client, change, field):
+    response = client.post(
+        "/api/v1/exchange", json={"attacker": marines(), "defender": marines(), "phase": "fight", **change}
+    )
+    assert (response.status_code, response.json["error"]["field"]) == (422, field)
+
+
+def test_the_panel_offers_what_each_side_can_use(client, exchange):
+    url = exchange(marines(), tyranids("Termagants", detachments=["Invasion Fleet"]), charge=7)["url"]
+    page = BeautifulSoup(client.get(url).text, "html.parser")
+    ours, theirs = ({box["value"].split("/")[1] for box in page.select(f"[name='use.{prefix}']")} for prefix in "ad")
+    assert {
+        "death-frenzy",
+        "endless-swarm",
+        "fire-overwatch",
+        "counter-offensive",
+        "insane-bravery",
+        "adrenal-surge",
+    } <= theirs
+    assert "command-re-roll-charge" in ours - theirs
+    assert "fire-overwatch" not in ours
+    assert "pile-in" in page.select_one("#exchange-account").text.lower()
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "",
+        "charge=far&a=tyranids/haruspex&d=tyranids/haruspex&v=1",
+        "use.a=nothing&a=tyranids/haruspex&d=tyranids/haruspex&v=1",
+    ],
+)
+def test_a_bad_link_gets_a_notice(client, query):
+    for path in ("/exchange", "/focus"):
+        assert BeautifulSoup(client.get(f"{path}?{query}").text, "html.parser").select(".notice")
+
+
+def test_a_player_sets_a_charge_and_switches_overwatch(page):
+    page.goto("/?a=tyranids/genestealers&d=adeptus-astartes/intercessor-squad&phase=fight&v=1")
+    page.get_by_text("The whole exchange", exact=True).tap()
+    page.get_by_label("Charge from").select_option("9")
+    page.get_by_text("Needs 9+").wait_for()
+    assert "28%" in page.locator("#exchange .figures").inner_text()
+    page.locator("#exchange summary", has_text="Defender’s rules").tap()
+    overwatch, row = page.locator("#exchange label", has_text="Fire Overwatch"), page.get_by_text("… to Overwatch")
+    overwatch.tap()
+    row.wait_for()
+    overwatch.tap()
+    row.wait_for(state="detached")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -1,0 +1,176 @@
+from itertools import permutations
+from urllib.parse import urlsplit
+
+import pytest
+from bs4 import BeautifulSoup
+
+from tests.reference import Matchup, Model, Rule, Weapon, activate, every_outcome
+
+
+def gun(attacks, skill, strength, ap, damage, *abilities, **side):
+    weapon = {
+        "attacks": attacks,
+        "skill": skill,
+        "strength": strength,
+        "ap": ap,
+        "damage": damage,
+        "abilities": abilities,
+    }
+    return {"attacker": {"weapons": [weapon], **side}}
+
+
+def squad(count, wounds, **more):
+    return {"models": [{"count": count, "toughness": 4, "save": 3, "wounds": wounds, **more}]}
+
+
+def tyranids(name, **more):
+    return {"attacker": {"faction": "Tyranids", "unit": name, **more}}
+
+
+RIFLES, CANNON, BLAST = gun(4, 3, 4, -1, 1), gun(2, 3, 8, -3, 2), gun("D3", 3, 6, -2, "D3", "Blast")
+
+
+@pytest.fixture
+def focus(client):
+    def post(attackers, defender, **rest):
+        response = client.post("/api/v1/focus", json={"attackers": attackers, "defender": defender, **rest})
+        assert response.status_code == 200, response.json
+        return response.json
+
+    return post
+
+
+def volleys(dice, matchups, finisher):
+    """The wounds left after each attacker. The last one is `finisher` against a unit below half-strength."""
+    left, totals = None, []
+    for matchup in matchups:
+        weak = matchup is matchups[-1] and 2 * sum(map(bool, left)) < len(left)
+        left = activate(dice, finisher if weak else matchup, left)
+        totals.append(sum(left))
+    return tuple(totals)
+
+
+@pytest.mark.parametrize("edition", [11, 10])
+def test_wounds_carry_over_and_rules_see_the_target_change(focus, edition):
+    sword = gun(3, 4, 4, -2, 2, own_rule=["against below-half: +1 to wound"]) | {"phase": "fight"}
+    found = focus([CANNON, BLAST, sword], squad(5, 2), edition=edition)
+    models, blade = (Model(4, 3, 2),) * 5, (Weapon(3, 4, 4, -2, 2),)
+    matchups = (
+        Matchup(edition, (Weapon(2, 3, 8, -3, 2),), models),
+        Matchup(edition, (Weapon("D3", 3, 6, -2, "D3", ("blast",)),), models),
+        Matchup(edition, blade, models, melee=True),
+    )
+    ends, _ = every_outcome(volleys, matchups, Matchup(edition, blade, models, (Rule("wound", 1),), melee=True))
+    for at, step in enumerate(found["steps"]):
+        lost = [sum(chance for left, chance in ends.items() if left[at] == 10 - wounds) for wounds in range(11)]
+        assert step["wounds_lost"]["pmf"] == pytest.approx(lost, abs=1e-9)
+    assert found["last_not_needed"] == pytest.approx(sum(chance for left, chance in ends.items() if not left[1]))
+
+
+def test_one_attacker_is_the_plain_matchup(focus, odds):
+    attacker, defender = tyranids("Exocrine"), {"unit": "Intercessor Squad"}
+    plain = odds(attacker["attacker"], defender)
+    assert focus([attacker], defender)["steps"][0]["wounds_lost"] == plain["wounds_lost"]
+
+
+def test_the_best_order_is_the_best_of_every_order(focus):
+    attackers, defender = [RIFLES, CANNON, BLAST, gun(2, 2, 5, -1, 3)], squad(3, 3)
+    best = focus(attackers, defender, goal="destroy")["best"]
+    every = {order: focus([attackers[at] for at in order], defender)["destroyed"] for order in permutations(range(4))}
+    assert best["exhaustive"]
+    assert best["value"] == pytest.approx(max(every.values())) == every[tuple(best["order"])]
+    assert best["value"] > every[0, 1, 2, 3]
+
+
+def test_against_one_model_the_best_order_needs_fewest_units(focus):
+    found = focus([RIFLES, gun(6, 2, 9, -4, 3)], squad(1, 4))
+    assert found["best"]["order"] == [1, 0]
+    assert found["best"]["value"] == pytest.approx(found["destroyed"])
+    assert found["best"]["last_not_needed"] > found["last_not_needed"]
+
+
+def test_a_fighter_is_never_moved_before_a_shooter(focus):
+    best = focus([RIFLES, gun(6, 2, 9, -4, 3) | {"phase": "fight"}], squad(1, 4))["best"]
+    assert (best["order"], best["orders"]) == ([0, 1], 1)
+
+
+def test_a_search_of_six_is_bounded_and_says_so(focus, client):
+    found = focus([RIFLES, CANNON, BLAST] * 2, squad(5, 3), goal="destroy")
+    assert not found["best"]["exhaustive"]
+    assert found["best"]["orders_tried"] < found["best"]["orders"] == 720
+    assert found["best"]["value"] >= found["destroyed"]
+    assert f"tried {found['best']['orders_tried']} of 720 orders" in client.get(found["url"]).text
+
+
+def test_activations_until_the_target_dies(focus):
+    found = focus([gun(1, 4, 4, -6, 1)], squad(1, 1))["activations"]
+    assert found["destroyed_within"] == pytest.approx([1 - 0.75**count for count in range(1, 25)])
+    assert (found["median"], found["nine_in_ten"]) == (3, 9)
+
+
+def test_a_stratagem_used_twice_in_a_phase_is_flagged(focus):
+    rerolling = tyranids("Exocrine", rules=["Command Re-roll/A hit roll"])
+    found = focus([rerolling, rerolling], {"unit": "Rhino", "faction": "Adeptus Astartes", "rules": ["Smokescreen"]})
+    assert "Command Re-roll is on for 2 attackers" in found["warnings"][0]
+    assert "Smokescreen" in found["warnings"][1]
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [
+        ({"attackers": [RIFLES] * 7}, "attackers"),
+        ({"attackers": []}, "attackers"),
+        ({"attackers": [RIFLES, tyranids("Exocrin Prime")]}, "attackers.1.attacker.unit"),
+        ({"attackers": [RIFLES, {"attacker": {}}]}, "attackers.1.attacker"),
+        ({"attackers": [RIFLES | {"situation": 3}]}, "attackers.0.situation"),
+        ({"defender": {}}, "defender"),
+        ({"goal": "character"}, "goal"),
+        ({"edition": 9}, "edition"),
+    ],
+)
+def test_bad_input_is_placed(client, change, field):
+    response = client.post("/api/v1/focus", json={"attackers": [RIFLES], "defender": squad(1, 1), **change})
+    assert (response.status_code, response.json["error"]["field"]) == (422, field)
+
+
+def rows(client, address):
+    page = BeautifulSoup(client.get(address, follow_redirects=True).text, "html.parser")
+    return page, [row.b.text for row in page.select(".lineup summary")]
+
+
+def test_the_link_holds_every_attacker_and_the_page_edits_them(focus, client):
+    attackers = [tyranids("Exocrine"), RIFLES, tyranids("Haruspex") | {"phase": "fight"}]
+    url = focus(attackers, {"unit": "Terminator Squad"})["url"]
+    page, names = rows(client, url)
+    assert names == ["1. Exocrine", "2. Plain weapons", "3. Haruspex"]
+    assert not page.select(".notice")
+    assert rows(client, page.find("a", string="Remove")["href"])[1] == ["1. Plain weapons", "2. Haruspex"]
+    assert rows(client, page.find("a", string="↑ Earlier")["href"])[1][0] == "1. Plain weapons"
+    assert rows(client, f"{url}&add=tyranids/termagants")[1][2:] == ["3. Termagants", "4. Haruspex"]
+    editor, _ = rows(client, page.find_all("a", string="Edit unit and rules")[2]["href"])
+    assert "Haruspex" in editor.title.text
+    assert rows(client, editor.select_one(".in-focus a")["href"])[1] == names
+
+
+@pytest.mark.parametrize("tail", ["focus=this|a%3Dnobody", "focus=" + "a%3Dtyranids/exocrine|" * 9, "add=nobody"])
+def test_a_bad_link_keeps_what_it_can(client, tail):
+    page, names = rows(client, f"/focus?a=tyranids/exocrine&d=tyranids/termagants&{tail}&v=1")
+    assert page.select(".notice")
+    assert "1. Exocrine" in names
+
+
+def test_a_player_adds_an_attacker_and_edits_its_rules(page):
+    page.goto("/?a=tyranids/exocrine&d=adeptus-astartes/terminator-squad&v=1")
+    page.get_by_text("Focus fire", exact=True).tap()
+    page.get_by_label("Add an attacker").fill("harus")
+    page.locator("#focus-found button").first.tap()
+    page.get_by_text("2. Haruspex").tap()
+    before = page.locator(".lineup .after b").last.inner_text()
+    page.get_by_role("link", name="Edit unit and rules").tap()
+    page.locator("#reroll-a").get_by_text("Wound").tap()
+    page.wait_for_url("**/*a-wound-roll*")
+    page.get_by_role("link", name="Back to focus fire").tap()
+    page.wait_for_url(lambda url: urlsplit(url).path == "/focus")
+    assert "A wound roll" in page.locator(".lineup summary").last.inner_text()
+    assert page.locator(".lineup .after b").last.inner_text() != before
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
