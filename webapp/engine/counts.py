@@ -5,7 +5,7 @@ domain. Spares make it a triangular matrix of polynomials, from those spent befo
 """
 
 from collections import defaultdict
-from math import prod, sqrt
+from math import exp, log, prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,8 @@ Waves = dict[int, NDArray[np.complex128]]
 _LOG_TAIL = 33.0
 """Counts are cut where the chance of more is under exp(-33), or 5e-15."""
 
+_TILTS = (0.25, 0.5, 1.0, 2.0, 3.0, 4.5, 7.0)
+_SHORT = 8
 _DIRECT = 128
 _CERTAIN = np.ones(1)
 
@@ -63,22 +65,18 @@ def number_of_dice(lines: Lines, bits: rolls.Bits, spent: int) -> Numbers:
     return {used: (fewest, each) for used, each in chances.items()}
 
 
-def shape_of(dice: list[Die], pools: int, most: int, spares: int) -> tuple[int, ...]:
-    """How far each pool's count must be followed, by Bernstein's inequality."""
+def shape_of(dice: list[Die], pools: int, most: int) -> tuple[int, ...]:
+    """How far each pool's count must be followed, by Chernoff's bound on the likeliest of the dice."""
     shape = []
     for pool in range(pools):
-        top, average, variance = 0, 0.0, 0.0
-        for die in dice:
-            first = second = 0.0
-            for (_, joined), chance in die.outcomes.items():
-                count = joined.count(pool)
-                top = max(top, count)
-                first += chance * count
-                second += chance * count * count
-            average, variance = max(average, first), max(variance, second - first * first)
-        slack = top * _LOG_TAIL / 3
-        bound = most * average + slack + sqrt(slack * slack + 2 * most * variance * _LOG_TAIL) + spares * top
-        shape.append(min(max(most, 1) * top, int(bound)) + 1)
+        terms = [[(joined.count(pool), chance) for (_, joined), chance in die.outcomes.items()] for die in dice]
+        top = max(count for each in terms for count, _ in each)
+        bound = float(max(most, 1) * top)
+        for tilt in _TILTS if bound > (_SHORT if pools > 1 else 3 * _SHORT) else ():
+            rate = tilt / top
+            growth = max(sum(chance * exp(rate * count) for count, chance in each) for each in terms)
+            bound = min(bound, (most * log(growth) + _LOG_TAIL) / rate)
+        shape.append(max(top, int(bound)) + 1)
     return tuple(shape)
 
 

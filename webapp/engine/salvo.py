@@ -16,7 +16,6 @@ from webapp.engine.pools import Pool
 from webapp.engine.steps import Blow, Step
 from webapp.engine.target import ANY_CHARACTER, Floats
 
-
 _SMALL = 8_000
 
 
@@ -55,7 +54,7 @@ class Salvo:
         ]
         self.most = counts.most_dice(lines)
         arena.meter.spend(4 * LOOP * len(self.pools) * sum(len(die.outcomes) for die in self.dice))
-        self.shape = counts.shape_of(self.dice, len(self.pools), self.most, len(arena.early))
+        self.shape = counts.shape_of(self.dice, len(self.pools), self.most)
         one_pool = arena.rows == self.landing == len(self.pools) == len(self.pools[0].steps) == 1
         self._line = self.pools[0].steps[0] if one_pool and self.shape[0] * arena.size <= _SMALL else None
         """The one step of a small salvo whose every wound lands alike, which needs none of the general machinery."""
