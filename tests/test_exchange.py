@@ -151,6 +151,11 @@ def test_points_are_lost_in_step_with_wounds(exchange):
     assert found["points_traded"] == pytest.approx(shares[1] - shares[0])
 
 
+def test_a_rule_with_no_lines_is_named(exchange):
+    found = exchange(marines(), tyranids("Termagants"))
+    assert any(note.startswith("Skulking Horrors") for note in found["not_counted"])
+
+
 def test_plain_profiles_say_what_they_lack(exchange):
     found = exchange(HARMLESS, tyranids("Haruspex"), charge=7)
     assert found["attacker"]["wounds_lost"]["mean"] == 0

@@ -74,12 +74,14 @@ def test_one_attacker_is_the_plain_matchup(focus, odds):
 
 
 def test_the_best_order_is_the_best_of_every_order(focus):
-    attackers, defender = [RIFLES, CANNON, BLAST, gun(2, 2, 5, -1, 3)], squad(3, 3)
+    attackers, defender = [RIFLES, CANNON, BLAST, gun(2, 2, 5, -1, 3)][::-1], squad(3, 3)
     best = focus(attackers, defender, goal="destroy")["best"]
     every = {order: focus([attackers[at] for at in order], defender)["destroyed"] for order in permutations(range(4))}
     assert best["exhaustive"]
     assert best["value"] == pytest.approx(max(every.values())) == every[tuple(best["order"])]
-    assert best["value"] > every[0, 1, 2, 3]
+    assert best["value"] > min(every.values()) + 0.001
+    worst = [attackers[at] for at in min(every, key=every.get)]
+    assert focus(worst, defender, goal="destroy")["best"]["value"] == pytest.approx(best["value"])
 
 
 def test_against_one_model_the_best_order_needs_fewest_units(focus):
@@ -168,7 +170,7 @@ def test_a_player_adds_an_attacker_and_edits_its_rules(page):
     before = page.locator(".lineup .after b").last.inner_text()
     page.get_by_role("link", name="Edit unit and rules").tap()
     page.locator("#reroll-a").get_by_text("Wound").tap()
-    page.wait_for_url("**/*a-wound-roll*")
+    page.wait_for_url(lambda url: "a-wound-roll" in url)
     page.get_by_role("link", name="Back to focus fire").tap()
     page.wait_for_url(lambda url: urlsplit(url).path == "/focus")
     assert "A wound roll" in page.locator(".lineup summary").last.inner_text()

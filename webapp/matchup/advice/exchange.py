@@ -141,6 +141,17 @@ class Exchange:
             found.append("There were too many weapon orders and profiles to try them all. This is the best found.")
         return list(dict.fromkeys(found))
 
+    @cached_property
+    def not_counted(self) -> list[Note]:
+        """Rules that are on and have no lines at all. Their summaries let a player judge whether they matter."""
+        rules = ((name, holding.rule) for name, camp in self.setup.camps.items() for holding in camp.selection.on)
+        notes = (
+            Note(name, rule.name, f"{rule.entry.no_effect}.")
+            for name, rule in rules
+            if rule.status == "no_effect" and not rule.exchange
+        )
+        return list(dict.fromkeys(notes))
+
     @property
     def left_out(self) -> list[str]:
         """What no exchange models."""
@@ -183,6 +194,7 @@ class Exchange:
             "applied": list(dict.fromkeys(map(str, (*self.report.applied, *self.applied)))),
             "no_effect": list(map(str, self.no_effect)),
             "not_modelled": list(map(str, self.report.not_modelled)),
+            "not_counted": list(map(str, self.not_counted)),
             "left_out": self.left_out,
             "warnings": self.warnings,
             "notes": self.notes,
