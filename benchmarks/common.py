@@ -1,10 +1,10 @@
 """What the benchmarks share."""
 
 import atexit
-import gc
 import shutil
+import sys
 import tempfile
-from functools import _lru_cache_wrapper, cache
+from functools import cache
 from statistics import median
 from time import perf_counter
 
@@ -30,8 +30,8 @@ def catalogue():
 
 @cache
 def _engine_caches():
-    found = (each for each in gc.get_objects() if isinstance(each, _lru_cache_wrapper))
-    return [each for each in found if each.__module__.startswith("webapp.engine")]
+    modules = [module for name, module in sys.modules.items() if name.startswith("webapp.engine")]
+    return {each for module in modules for each in vars(module).values() if hasattr(each, "cache_clear")}
 
 
 def milliseconds(work, runs=101):

@@ -43,6 +43,12 @@ def _meaning(pick: Pick) -> object:
 
 
 def find_rule(catalogue: Catalogue, army: Army, name: str, edition: int, path: Path) -> Pick:
+    if name not in army.found:
+        army.found[name] = _find_rule(catalogue, army, name, edition, path)
+    return army.found[name]
+
+
+def _find_rule(catalogue: Catalogue, army: Army, name: str, edition: int, path: Path) -> Pick:
     codices = dict.fromkeys((army.codex, *army.codex_of.values()))
     found = [pick for codex in codices for pick in codex.named(name)]
     printed = (rule for part in army.unit.parts for rule in printed_rules(part.sheet))
@@ -55,6 +61,8 @@ def find_rule(catalogue: Catalogue, army: Army, name: str, edition: int, path: P
         if catalogue.codex(faction.id if faction else None, _other_edition(edition)).named(name):
             raise BadInput(path, f"“{name}” is not a rule of {edition}th edition.")
         raise BadInput(path, f"There is no rule “{name}”.{did_you_mean(name.rpartition('/')[2], army.codex.names())}")
+    if len(found) == 1:
+        return found[0]
     nearest = min(_nearness(army, pick) for pick in found)
     found = [pick for pick in found if _nearness(army, pick) == nearest]
     if any(_meaning(pick) != _meaning(found[0]) for pick in found):

@@ -39,6 +39,14 @@ def usable_abilities(printed: Iterable[Ability], bundle: Bundle, target: frozens
     return best
 
 
+def _needs_dice(live: Live, profile: Profile) -> bool:
+    """Whether it would help a roll that this profile does not make."""
+    verb, stat = live.change.verb, live.change.stat
+    if stat not in ("attacks", "damage") or not verb.startswith(("reroll", "preset", "mend")):
+        return False
+    return not (profile.attacks if stat == "attacks" else profile.damage).number
+
+
 class Arming:
     """`lives` are those that cover the model. Conditions on the single attack stay pending."""
 
@@ -52,6 +60,8 @@ class Arming:
             self._printed = ability_names(profile.abilities)
             self._given = [live for live in self._narrowed(lives) if live.change.ability and not live.pending]
             lives = self._narrowed(lives)
+        if not any(live.change.verb == "set" for live in lives):
+            lives = [live for live in lives if not _needs_dice(live, profile)]
         self.lives = [self._counted(live, wargear) if live.change.per else live for live in lives]
         everyone = scene.defender.unit.living
         self.unit_lives = [live for live in self.lives if live.attackers or live.stands & everyone == everyone]

@@ -61,6 +61,8 @@ class Army:
     codex: Codex
     codex_of: Mapping[Part, Codex]
     detachments: tuple[str, ...] = ()
+    found: dict[str, Pick] = field(default_factory=dict, init=False)
+    """What each name that has been looked up means here."""
     _standing: dict[object, list[Holding]] = field(default_factory=dict, init=False)
     _actives: dict[object, Active] = field(default_factory=dict, init=False)
 

@@ -143,7 +143,9 @@ class Planner:
         if armings is None:
             pairs = zip(self._scenes, covering, strict=True)
             armings = [Arming(scene, weapon, profile, wargear, lives) for (scene, _), lives in pairs]
-            self.known.armings[key] = armings
+            # A rule that turns out not to reach this weapon leaves it the same as without.
+            reached = profile, self._setting, *(tuple(live.key for live in each.lives) for each in armings)
+            armings = self.known.armings[key] = self.known.armings.setdefault(reached, armings)
         self._cases_of[armings[0]] = armings
         return armings[0]
 

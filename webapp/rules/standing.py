@@ -47,7 +47,8 @@ class Standing:
     unit_keywords: frozenset[str] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.unit_keywords = self.keywords_among(self.unit.living)
+        unchanged = tuple(self.keywords) == self.unit.keywords
+        self.unit_keywords = self.unit.all_keywords if unchanged else self.keywords_among(self.unit.living)
 
     @classmethod
     def of(cls, unit: Unit, states: frozenset[str] = frozenset()) -> "Standing":

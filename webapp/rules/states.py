@@ -55,7 +55,7 @@ IMPLIED = {
 
 
 def with_implied(names: frozenset[str]) -> frozenset[str]:
-    return names.union(*(IMPLIED.get(name, ()) for name in names))
+    return names.union(*(IMPLIED.get(name, ()) for name in names)) if names else names
 
 
 ARMY_OF_STATE = {"synapse-range": "tyranids"}

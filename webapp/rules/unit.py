@@ -82,6 +82,12 @@ class Unit:
         """By stand."""
         return tuple(stand.part.sheet.keywords_of[stand.kind] | self.army_keywords for stand in self.stands)
 
+    @cached_property
+    def all_keywords(self) -> frozenset[str]:
+        return frozenset().union(
+            *(words for words, stand in zip(self.keywords, self.stands, strict=True) if stand.models)
+        )
+
     def of(self, part: Part) -> int:
         return bits([stand.part is part for stand in self.stands])
 

@@ -73,6 +73,7 @@ def page_values(calculator: Calculator, reading: Reading) -> dict[str, Any]:
         "notices": reading.notices,
         "warnings": warnings(setup),
         "searches": searches,
+        "factions": tuple((each.id, (*each.aliases, each.name)[0]) for each in catalogue().factions.values()),
         "found": {
             prefix: _found(
                 setup.matchup.edition,
