@@ -154,6 +154,16 @@ class Catalogue:
         with Session(self.engine) as session:
             return sorted(set(session.exec(query)))
 
+    def every_datasheet(self, edition: int) -> Iterator[Datasheet]:
+        """Read afresh, as `every_rule` is."""
+        query = select(DatasheetRow.id, DatasheetRow.data).where(_serving(edition))
+        seen = set()
+        with Session(self.engine) as session:
+            for unit_id, data in session.exec(query.order_by(col(DatasheetRow.edition), _IMPORTED.desc())):
+                if unit_id not in seen:
+                    seen.add(unit_id)
+                    yield load_datasheet(data)
+
     def every_rule(self, edition: int) -> Iterator[Rule]:
         """Read afresh, so that a pass over the whole book does not crowd the cache."""
         for faction in (CORE, *self.factions):

@@ -12,6 +12,7 @@ from webapp.matchup.model import Attacker, Matchup, read_matchup
 from webapp.matchup.report import Report
 from webapp.matchup.solving import Calculator
 from webapp.views.context import catalogue, edition_asked, json_body, matchup_url, text_asked
+from webapp.views.datasheets import unit_url
 
 blueprint = Blueprint("api", __name__)
 
@@ -46,6 +47,7 @@ def units() -> ResponseReturnValue:
                 "name": listing.name,
                 "faction": catalogue().factions[listing.faction].name,
                 "mode": listing.mode,
+                "page": unit_url(listing.id, edition),
                 "url": matchup_url(blank.model_copy(update={"attacker": Attacker(unit=listing.id)})),
             }
             for listing in (index.search(text, faction) if text else index.of(faction))

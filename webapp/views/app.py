@@ -5,7 +5,21 @@ from flask import Flask, current_app, request
 from webapp.catalogue.starting import open_catalogue
 from webapp.paths import ROOT
 from webapp.settings import Settings
-from webapp.views import advice, advice_api, api, armies, coverage, errors, exchange, figures, focus, headers, page
+from webapp.views import (
+    advice,
+    advice_api,
+    api,
+    armies,
+    coverage,
+    datasheets,
+    errors,
+    exchange,
+    figures,
+    focus,
+    headers,
+    page,
+    reference,
+)
 from webapp.views.context import catalogue, matchup_url
 
 MAX_BODY = 256 * 1024
@@ -26,6 +40,19 @@ def build_app(settings: Settings | None = None) -> Flask:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(figures.FILTERS)
     app.jinja_env.globals.update(catalogue=catalogue, matchup_url=matchup_url)
-    for module in (advice, advice_api, page, api, armies, coverage, focus, exchange, errors, headers):
+    for module in (
+        advice,
+        advice_api,
+        page,
+        api,
+        armies,
+        coverage,
+        focus,
+        exchange,
+        datasheets,
+        reference,
+        errors,
+        headers,
+    ):
         app.register_blueprint(module.blueprint)
     return app

@@ -1,0 +1,93 @@
+"""The stratagems, enhancements and detachment rules that a datasheet can use, whatever the matchup."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from webapp.engine.edition import EDITIONS
+from webapp.rules.book import Kind, Rule
+from webapp.rules.choosing import Army, Holding
+from webapp.rules.codex import CORE, Codex, Detachment
+from webapp.rules.datasheet import Datasheet
+from webapp.rules.force import Setting
+from webapp.rules.names import slug
+from webapp.rules.standing import Standing
+from webapp.rules.unit import Part, Stand, Unit
+
+
+class Group(NamedTuple):
+    """The rules of a detachment, or with no `detachment` those that every army has: Core, or a game mode's."""
+
+    id: str
+    name: str
+    rules: tuple[Rule, ...]
+    detachment: Detachment | None = None
+
+    def of_kind(self, *kinds: Kind) -> list[Rule]:
+        return [rule for rule in self.rules if rule.entry.kind in kinds]
+
+    def keeping(self, rules: Iterable[Rule]) -> "Group":
+        return self._replace(rules=tuple(rules))
+
+
+def groups_of(codex: Codex) -> list[Group]:
+    """Core comes first, and what is only for another game mode last."""
+    general = {rule.group_slug: rule.group for rule in codex.rules if rule.faction == CORE and not rule.datasheets}
+    core, *modes = (Group(key, name, tuple(codex.by_group[key])) for key, name in general.items())
+    detachments = (each for each in codex.detachments.values() if each.id not in general)
+    return [core, *(Group(each.id, each.name, tuple(codex.of_groups([each.id])), each) for each in detachments), *modes]
+
+
+def in_phase(rule: Rule, phase: str) -> bool:
+    """A rule that names no phase holds in all of them."""
+    return not phase or not rule.phases or not rule.phases.isdisjoint((phase, "any"))
+
+
+def _army(sheet: Datasheet, codex: Codex, detachments: tuple[str, ...]) -> Army:
+    """One of each kind of model, with all the wargear that the datasheet offers."""
+    faction = codex.faction
+    within = {*detachments, faction.id if faction else ""}
+    gained = {keyword for where, keyword in sheet.gains if where in within}
+    gained.update([faction.name] if faction and faction.parent == sheet.faction else [])
+    part = Part("unit", sheet, len(sheet.models))
+    stands = tuple(Stand(part, kind, tuple(sheet.wargear_names), 1) for kind in sheet.models)
+    return Army(Unit((part,), stands, frozenset(map(slug, gained))), codex, {part: codex}, detachments)
+
+
+def _may_use(army: Army, side: Standing, rule: Rule, edition: int) -> bool:
+    part = None
+    if rule.entry.kind == "enhancement":
+        part = next(iter(army.bearers(rule, side)), None)
+        # The `for` of a support enhancement names who gains from it, and not who bears it.
+        if not part or rule.entry.support:
+            return bool(part)
+    settings = (Setting(EDITIONS[edition], melee) for melee in (False, True))
+    return any(not army.refusal(Holding(rule, part), side, setting, False) for setting in settings)
+
+
+def usable(sheet: Datasheet, codex: Codex, group: Group, edition: int) -> Group:
+    """What the unit can use of that group, counting the keywords that the group's own rules give it."""
+    army = _army(sheet, codex, (group.id,) if group.detachment else ())
+    side = army.select((), frozenset(), frozenset(), Setting(EDITIONS[edition], False)).side
+    return group.keeping(rule for rule in group.rules if _may_use(army, side, rule, edition))
+
+
+def army_rules(codex: Codex) -> Group:
+    return Group("army", "Army rules", tuple(codex.of_groups(["army"])))
+
+
+def abilities(sheet: Datasheet, codex: Codex) -> list[Rule]:
+    """The datasheet's own, and then those of its wargear."""
+    return sorted(codex.by_datasheet.get(sheet.slug, ()), key=lambda rule: rule.entry.kind == "wargear")
+
+
+def filtered(sheet: Datasheet, codex: Codex, edition: int, detachment: str = "", phase: str = "") -> Iterator[Group]:
+    """A detachment comes with the general stratagems of its game mode. Groups that are left empty are dropped."""
+    groups = groups_of(codex)
+    if detachment:
+        chosen = next(group for group in groups if group.id == detachment)
+        mode = slug(chosen.detachment.mode) if chosen.detachment else chosen.id
+        groups = [chosen, *(g for g in groups if g is not chosen and g.id in (mode, CORE))]
+    for group in groups:
+        timely = group.keeping(rule for rule in group.rules if in_phase(rule, phase))
+        if timely.rules and (kept := usable(sheet, codex, timely, edition)).rules:
+            yield kept

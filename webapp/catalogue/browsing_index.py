@@ -1,0 +1,166 @@
+"""Which units have each keyword, and search over units, factions, detachments, rules, keywords and the glossary."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from sys import intern
+from typing import Literal, NamedTuple
+
+from rapidfuzz import fuzz, process
+
+from webapp.catalogue.browsing_glossary import glossary
+from webapp.catalogue.catalogue import Catalogue
+from webapp.catalogue.search import Listing
+from webapp.rules.codex import CORE
+from webapp.rules.datasheet import Datasheet
+from webapp.rules.names import slug
+
+MAX_FOUND = 20
+"""Of each sort."""
+
+ROLES = ("Epic Hero", "Character", "Battleline", "Dedicated Transport", "Fortification", "Infantry", "Mounted",
+         "Beast", "Swarm", "Monster", "Vehicle")  # fmt: skip
+
+Place = Literal["faction", "detachment", "unit", "keyword", "glossary", "core"]
+
+
+class Keyword(NamedTuple):
+    name: str
+    units: list[Listing]
+    gained: list[tuple[Listing, str]]
+    """Units that have it only in some detachment or army, with its id."""
+
+
+class Hit(NamedTuple):
+    """Something to find: `place` and `id` say which page has it, and `anchor` where."""
+
+    name: str
+    about: str
+    place: Place
+    id: str
+    anchor: str = ""
+
+
+def printed_keywords(sheet: Datasheet) -> list[str]:
+    """A datasheet's name is one of its keywords (02.01.01)."""
+    personal = (word for model in sheet.models for word in (*model.keywords, *["Character"] * model.character))
+    unique: dict[str, str] = {}
+    for word in (*sheet.keywords, *personal, sheet.name):
+        unique.setdefault(slug(word), word)
+    return [word for key, word in unique.items() if key]
+
+
+def role_of(sheet: Datasheet) -> str:
+    held = set(map(slug, printed_keywords(sheet)))
+    return sheet.mode or next((role for role in ROLES if {slug(role), slug(f"{role}s")} & held), "Other")
+
+
+class Summary(NamedTuple):
+    role: str
+    points: int | None
+
+
+class Index(NamedTuple):
+    keywords: dict[str, Keyword]
+    summaries: dict[str, Summary]
+
+
+@lru_cache(maxsize=2)
+def index(catalogue: Catalogue, edition: int) -> Index:
+    found = Index({}, {})
+    listings = catalogue.units(edition).by_id
+    for sheet in catalogue.every_datasheet(edition):
+        listing = listings[sheet.id]
+        found.summaries[listing.id] = Summary(role_of(sheet), sheet.cost(sheet.sizes[0]))
+        for key, word in {slug(word): word for word in (*sheet.faction_keywords, *printed_keywords(sheet))}.items():
+            found.keywords.setdefault(key, Keyword(word, [], [])).units.append(listing)
+        for where, word in sheet.gains:
+            found.keywords.setdefault(slug(word), Keyword(word, [], [])).gained.append((listing, where))
+    return found
+
+
+def by_role(catalogue: Catalogue, listings: Iterable[Listing], edition: int) -> dict[str, list[Listing]]:
+    summaries = index(catalogue, edition).summaries
+    found: dict[str, list[Listing]] = {role: [] for role in (*ROLES, "Other")}
+    for listing in listings:
+        found.setdefault(summaries[listing.id].role, []).append(listing)
+    return {role: members for role, members in found.items() if members}
+
+
+def _rule_hits(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit]]:
+    units, seen = catalogue.units(edition), set()
+    for rule in catalogue.every_rule(edition):
+        faction = catalogue.factions.get(rule.faction)
+        place: Place
+        if faction is None:
+            place, key = "core", CORE
+        elif rule.datasheets:
+            owners = [listing for name in sorted(rule.datasheets) for listing in units.named(name, faction)]
+            if not owners:
+                continue
+            place, key = "unit", next((each for each in owners if slug(each.name) == rule.group_slug), owners[0]).id
+        elif rule.group_slug == "army":
+            place, key = "faction", faction.id
+        else:
+            place, key = "detachment", intern(f"{faction.id}/{rule.group_slug}")
+            if key not in seen:
+                seen.add(key)
+                yield "Detachments", Hit(rule.group, faction.name, place, key)
+        whose = (rule.entry.kind.capitalize(), "" if place == "faction" else rule.group, faction and faction.name)
+        about = intern(" · ".join(filter(None, whose)))
+        for name in (rule.name, *(f"{rule.name}: {option}" for option in rule.entry.options if faction)):
+            yield "Rules", Hit(name, about, place, key, slug(rule.id))
+
+
+@lru_cache(maxsize=2)
+def _hits(catalogue: Catalogue, edition: int) -> dict[str, tuple[list[Hit], list[str]]]:
+    """By sort: everything to find, and beside it the text that is searched."""
+    found: dict[str, tuple[list[Hit], list[str]]] = defaultdict(lambda: ([], []))
+
+    def add(sort: str, hit: Hit, *also: str) -> None:
+        found[sort][0].append(hit)
+        found[sort][1].append(slug.__wrapped__(" ".join((hit.name, *also))))
+
+    for term in glossary(edition).values():
+        add("Glossary", Hit(term.name, term.text, "glossary", "", term.id), *term.also)
+    for faction in catalogue.factions.values():
+        add("Factions", Hit(faction.name, ", ".join(faction.aliases), "faction", faction.id), *faction.aliases)
+    for sort, hit in _rule_hits(catalogue, edition):
+        add(sort, hit)
+    for key, keyword in index(catalogue, edition).keywords.items():
+        if (count := len(keyword.units) + len(keyword.gained)) > sum(slug(u.name) == key for u in keyword.units):
+            add("Keywords", Hit(keyword.name, f"{count} unit{'s' * (count > 1)}", "keyword", key))
+    return dict(found)
+
+
+def _matches(typed: str, texts: list[str]) -> list[tuple[float, int]]:
+    """(score, place), best first: the whole name, its start, the starts of its words, and last a near miss."""
+    joined, words = typed.replace("-", ""), [f"-{word}" for word in typed.split("-")[:8]]
+    near = process.extract(typed, texts, scorer=fuzz.ratio, score_cutoff=80, limit=MAX_FOUND)
+    scores = {place: score / 100 for _, score, place in near}
+    for place, text in enumerate(texts):
+        if (bare := text.replace("-", "")).startswith(joined):
+            scores[place] = 2 + (bare == joined)
+        elif all(word in f"-{text}" for word in words):
+            scores[place] = 1.5
+    return sorted(((score, place) for place, score in scores.items()), key=lambda m: (-m[0], len(texts[m[1]])))
+
+
+def search(catalogue: Catalogue, text: str, edition: int) -> dict[str, list[Hit]]:
+    """By sort, the sort with the best match first. Each holds one more than MAX_FOUND if it was cut short."""
+    typed = slug.__wrapped__(text)
+    if not typed:
+        return {}
+    found, best = {}, {}
+    if listings := catalogue.units(edition).search(text, None, MAX_FOUND + 1):
+        found["Units"] = [
+            Hit(
+                each.name, " · ".join(filter(None, (catalogue.factions[each.faction].name, each.mode))), "unit", each.id
+            )
+            for each in listings
+        ]
+        best["Units"] = max((score for score, _ in _matches(typed, [slug(each.name) for each in listings])), default=0)
+    for sort, (hits, texts) in _hits(catalogue, edition).items():
+        if matches := _matches(typed, texts):
+            found[sort], best[sort] = [hits[place] for _, place in matches[: MAX_FOUND + 1]], matches[0][0]
+    return dict(sorted(found.items(), key=lambda pair: -best[pair[0]]))

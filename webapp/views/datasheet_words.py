@@ -1,0 +1,108 @@
+"""How the parts of a datasheet and of a rule are put on a reference page."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from webapp.rules.book import PHASES, Rule
+from webapp.rules.datasheet import Datasheet, ModelType, Price, Profile, WargearOption
+from webapp.rules.effects import Effect
+from webapp.rules.notation import describe
+
+Composition = tuple[tuple[int, int], ...]
+
+
+class StatLine(NamedTuple):
+    names: list[str]
+    model: ModelType
+
+
+def stat_lines(sheet: Datasheet) -> list[StatLine]:
+    """Models with the same numbers share a line."""
+    lines: dict[object, StatLine] = {}
+    for m in sheet.models:
+        saves = m.save, m.invuln, m.invuln_ranged, m.invuln_melee, m.feel_no_pain
+        key = m.move, m.toughness, m.wounds, m.leadership, m.control, saves
+        lines.setdefault(key, StatLine([], m)).names.append(m.name)
+    return list(lines.values())
+
+
+def weapon_rows(sheet: Datasheet, melee: bool) -> list[tuple[str, Profile]]:
+    return [
+        (f"{weapon.name} – {profile.name}" if profile.name and len(weapon.profiles) > 1 else weapon.name, profile)
+        for weapon in sheet.weapons
+        for profile in weapon.profiles
+        if profile.melee == melee
+    ]
+
+
+def _joined(first: Composition, second: Composition) -> Composition | None:
+    """Two make-ups as one, where they differ in one model only and its counts run on."""
+    differing = [place for place, (a, b) in enumerate(zip(first, second, strict=True)) if a != b]
+    if len(differing) != 1 or first[place := differing[0]][1] + 1 != second[place][0]:
+        return None
+    return (*first[:place], (first[place][0], second[place][1]), *first[place + 1 :])
+
+
+def compositions(sheet: Datasheet) -> list[str]:
+    merged: list[Composition] = []
+    for each in sheet.compositions:
+        if merged and (both := _joined(merged[-1], each)):
+            merged[-1] = both
+        else:
+            merged.append(each)
+    return [
+        ", ".join(
+            f"{fewest if fewest == most else f'{fewest}–{most}'} × {model.name}"
+            for model, (fewest, most) in zip(sheet.models, each, strict=True)
+            if most
+        )
+        for each in merged
+    ]
+
+
+def counted(names: Iterable[str], between: str = ", ") -> str:
+    return between.join(name if n == 1 else f"{n} × {name}" for name, n in Counter(names).items())
+
+
+def option_line(option: WargearOption) -> str:
+    limits = [option.model] if option.model else []
+    if option.per_models:
+        limits.append(f"{option.most or 1} for every {option.per_models} models")
+    elif option.most:
+        limits.append(f"up to {option.most}")
+    choices = " or ".join(counted(choice, " + ") or "nothing" for choice in option.choices)
+    change = f"may swap {counted(option.replaces, ' + ')} for {choices}" if option.replaces else f"may add {choices}"
+    line = f"{', '.join(limits)}: {change}." if limits else f"{change}."
+    return line[0].upper() + line[1:]
+
+
+def _ordinal(number: int) -> str:
+    return f"{number}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(number, 'th') }"
+
+
+def _which_units(price: Price) -> str:
+    if price.last is None:
+        return f"{_ordinal(price.first)} unit and later" if price.first > 1 else "Each unit"
+    if price.last == price.first:
+        return f"{_ordinal(price.first)} unit"
+    return f"{_ordinal(price.first)} to {_ordinal(price.last)} units"
+
+
+def price_lists(sheet: Datasheet) -> list[tuple[str, list[Price]]]:
+    prices = sorted(sheet.points, key=lambda price: (price.first, price.models))
+    return [(title, list(members)) for title, members in groupby(prices, _which_units)]
+
+
+def described(effects: Iterable[Effect]) -> str:
+    return " ".join(map(describe, effects))
+
+
+def phases(rule: Rule) -> str:
+    return f"{' or '.join(p.title() for p in PHASES if p in rule.phases)} phase" if rule.phases else ""
+
+
+def who(text: str) -> str:
+    """A rule's `for` or `bearer`."""
+    return text.replace("/", " or ").replace("+", " ").replace("has ", "with ")
