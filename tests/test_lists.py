@@ -365,6 +365,7 @@ REFUSED = {
     "limit of 4 MB": b"x" * (MAX_BYTES + 1),
     "limited to 100,000": b"x\n" * 60_000,
     "limited to 2,000": b"x\n" * 2001,
+    "limited to 3,000": (b"x, " * 100 + b"\n") * 40,
     "lost its line breaks": b"x " * 600,
     "101 units": b"Haruspex (125 points)\n" * 101,
     "900 models": IOS.replace("10x Termagant", "900x Termagant").encode(),

@@ -50,7 +50,7 @@ def _fix(field: str, written: str, problem: str, suggested: Sequence[str], choic
 
 
 def _similar(name: str, choices: Mapping[str, str]) -> list[str]:
-    found = process.extract(name, choices, scorer=fuzz.WRatio, processor=_spaced, score_cutoff=65, limit=3)
+    found = process.extract(name, choices, scorer=fuzz.token_set_ratio, processor=_spaced, score_cutoff=60, limit=3)
     return [key for _, _, key in found]
 
 
@@ -120,7 +120,11 @@ class Review:
         absent = tally(muster(sheet, unit.size if unit.size in sheet.sizes else sheet.sizes[0])) - Counter(unit.wargear)
         for number, (name, count) in enumerate(unit.unknown_wargear.items()):
             alike = [item for item, other in sheet.wargear_names.items() if noun_of(other) == noun_of(name)]
-            guesses = [*_similar(name, sheet.wargear_names), *alike, *absent]
+            guesses = [
+                *_similar(name, sheet.wargear_names),
+                *alike,
+                *sorted(absent, key=lambda item: abs(absent[item] - count)),
+            ]
             field, written = f"wargear-{place}-{number}", f"{count}× {name}"
             suggested = list(dict.fromkeys(guesses))[:3]
             fixes.append(_fix(field, written, "is not on the datasheet", suggested, sheet.wargear_names))

@@ -10,13 +10,15 @@ from webapp.armies.reading.files import refusal
 MAX_TEXT = 100_000
 MAX_LINES = 2000
 MAX_LINE = 1000
+MAX_ITEMS = 3000
 
 QUOTING = re.compile(r"^(?:[ \t]{0,8}>){1,8} ?", re.MULTILINE)
 _INNER_BULLETS = "◦○⚬∘▫o"
 _BULLET = re.compile(
     r"(?:[•◦○●⚬∘▪▫■□‣⁃∙·►▸➤→\uf0a7\uf0b7\ufffd?*\-–—]\s*|[o.+]\s+|\d{1,3}[.)]\s+){1,6}"  # noqa: RUF001
 )
-_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\xad\ufe0f\x00-\x08\x0e-\x1f]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]{0,12}m|[\u200b-\u200f\u202a-\u202e\u2060\xad\ufe0f\x00-\x08\x0e-\x1f]")
+_BETWEEN_ITEMS = re.compile(r"[,;]| (?:and|with|w/|[&+]) ", re.IGNORECASE)
 _TAG = re.compile(r"</?(?:b|i|u|em|strong|span|code|pre)>", re.IGNORECASE)
 _BREAK = re.compile(r"<br ?/?>|</?(?:p|div|li)>", re.IGNORECASE)
 _FENCE = re.compile(r"^\s*(?:```|~~~)(?:[a-z]{1,10}\s*$)?|(?:```|~~~)\s*$")
@@ -58,4 +60,7 @@ def lines_of(text: str) -> list[Line]:
             apart = True
     if len(lines) > MAX_LINES:
         raise refusal(f"The text has {len(lines):,} lines, and a list is limited to {MAX_LINES:,}.")
+    items = sum(1 + len(_BETWEEN_ITEMS.findall(line.text)) for line in lines)
+    if items > MAX_ITEMS:
+        raise refusal(f"The text lists {items:,} things, and a list is limited to {MAX_ITEMS:,}.")
     return lines

@@ -160,7 +160,7 @@ class Names:
         """For a name that was not found: by its spelling, and by the models and wargear under it."""
         own = {each.id: each for each in self.index.of(faction) if not each.mode}
         spelt = {key: " ".join(words_of(each.name)) for key, each in own.items()}
-        near = process.extract(" ".join(words_of(name)), spelt, scorer=fuzz.WRatio, score_cutoff=60, limit=8)
+        near = process.extract(" ".join(words_of(name)), spelt, scorer=fuzz.WRatio, score_cutoff=70, limit=8)
         scores: dict[str, float] = defaultdict(float, {key: score / 100 - 0.5 for _, score, key in near})
         for item in contents:
             holders = [each for each in lexicon(self.catalogue).sheets_with.get(key_of(item), ()) if each in own]

@@ -130,7 +130,12 @@ class _Reader:
         if re.match(r"\d+ ?[x×] ", after) and not self.headers[place + 1]:
             return False
         known = bool(self.names.exactly(entry.name))
-        return (entry.points or 0) >= 1000 or (not known and len(others) > 1 and entry.points == sum(others))
+        return (entry.points or 0) >= 1000 or (
+            not known and len(others) > 1 and (entry.points or 0) >= 0.95 * sum(others) and not self._has_lines(place)
+        )
+
+    def _has_lines(self, place: int) -> bool:
+        return any(line.bullet and not line.apart for line in self.lines[place + 1 : place + 2])
 
     def _noted(self, line: Line) -> list[Entry]:
         """The units of a line without points, such as "2x5 Intercessors (power fist)"."""
