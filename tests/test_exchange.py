@@ -107,6 +107,21 @@ def test_hazard_rolls_can_be_eased(exchange, line, fails):
     assert found["attacker"]["wounds_lost_to"] == pytest.approx({"hazardous": 3 * fails})
 
 
+def test_a_rule_makes_the_enemys_weapons_hazardous(exchange):
+    found = exchange(marines(), marines(own_rule=["cannot attack", "melee: enemy weapons are hazardous"]))
+    assert found["attacker"]["wounds_lost_to"] == pytest.approx({"hazardous": 5 / 3})
+    assert not exchange(marines(), marines(own_rule=["cannot attack", "psychic: enemy weapons are hazardous"]))[
+        "attacker"
+    ]["wounds_lost_to"]
+
+
+def test_a_price_paid_at_the_end_of_the_phase_costs_no_attacks(exchange):
+    doomed = marines(own_rule=["suffers 10 mortal wounds at the end of the phase"])
+    found, free = exchange(doomed, marines()), exchange(marines(), marines())
+    assert found["attacker"]["destroyed"] == pytest.approx(1)
+    assert found["defender"]["wounds_lost"]["pmf"] == pytest.approx(free["defender"]["wounds_lost"]["pmf"])
+
+
 def test_grisly_spectacle_needs_a_kill(exchange):
     found = exchange(tyranids("Haruspex"), marines(**PASSIVE))
     (tests,) = found["bystanders"]

@@ -8,6 +8,7 @@ from webapp.rules.forms import DICE, Form, read_dice
 from webapp.rules.names import rule_slug
 
 AFTER_A_KILL = "kill"
+AT_THE_END = "end"
 INSTEAD = "instead"
 
 
@@ -28,8 +29,8 @@ def _mend(example: str, verb: str, noun: str) -> Form:
     return Form(example, f"({verb} {DICE} {noun}s?( instead)?( after a kill)?)", build)
 
 
-def _suffers(whole: str, amount: str) -> Change:
-    return Change("suffers", role="exchange", dice=read_dice(amount), words=whole)
+def _suffers(whole: str, amount: str, last: str | None) -> Change:
+    return Change("suffers", role="exchange", dice=read_dice(amount), text=AT_THE_END if last else "", words=whole)
 
 
 def _suffers_by_pool(whole: str, amount: str, faces: str, most: str | None) -> Change:
@@ -53,7 +54,7 @@ FORMS = (
     _plain("fights next", "fights next", "fights-next"),
     _plain("fights on death on 4+", r"fights on death(?: on ([2-6])\+)?", "fights-on-death"),
     _plain("shoots on death on 4+", r"shoots on death(?: on ([2-6])\+)?", "shoots-on-death"),
-    Form("suffers D3 mortal wounds", f"(suffers {DICE} mortal wounds?)", _suffers),
+    Form("suffers D3 mortal wounds", f"(suffers {DICE} mortal wounds?( at the end of the phase)?)", _suffers),
     Form(
         "suffers 1 mortal wound per 1 in its pool (at most 6)",
         r"(suffers ([1-6]) mortal wounds? per ([1-6](?:-[1-6])?) in its pool(?: \(at most (\d{1,2})\))?)",
@@ -61,6 +62,7 @@ FORMS = (
     ),
     _plain("+1 to hazard rolls", r"([+-]\d) to hazard rolls", "add", "hazard"),
     _plain("re-roll hazard rolls", "re-roll hazard rolls", "reroll", "hazard"),
+    _plain("enemy weapons are hazardous", "enemy weapons are hazardous", "endangers"),
     _plain("explodes on 5+", r"explodes on ([1-6])\+", "explodes"),
     _mend("heal D3 wounds", "heal", "wound"),
     _mend("reanimate D3 wounds", "reanimate", "wound"),

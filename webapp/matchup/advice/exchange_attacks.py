@@ -124,6 +124,8 @@ class Striker:
             self.shown.setdefault((stage, side), result)
             self.exhaustive &= result.outcome.exhaustive
             self._known[key] = result.outcome.states, _hazards(result, own.unit) if hazardous else ()
+            for _, active, effect in table.having(stage, victim, "endangers") if self._known[key][1] else ():
+                table.used[victim, active.label][effect] = None
         return self._known[key]
 
     def _chances_to_rise(self, stage: Stage, world: World, side: int, verb: str) -> dict[int, float]:

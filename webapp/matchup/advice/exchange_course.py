@@ -14,6 +14,7 @@ from webapp.matchup.advice.exchange_wounds import Chosen, Wounder, comes_first
 from webapp.matchup.setup import Setup
 from webapp.rules.activating import Activator
 from webapp.rules.effects import Effect
+from webapp.rules.exchange_forms import AT_THE_END
 from webapp.rules.force import Active
 from webapp.rules.states import with_implied
 
@@ -78,9 +79,9 @@ class Course:
         table, main = self.table, self.main
         worlds: Worlds = {table.start: 1.0}
         if not self.melee:
-            worlds = self._activation(main, self._opening(worlds), 0, "shoots-on-death")
+            worlds = self._activation(main, self._prices(worlds, "opening"), 0, "shoots-on-death")
             risen, others = _split(worlds, lambda world: any(world.risen[1]))
-            return Ending(joined(self._activation(main, risen, 1), others))
+            return Ending(self._prices(joined(self._activation(main, risen, 1), others), "end"))
         assert self.approach
         worlds, stopped = _split(self._overwatch(self.approach, worlds), lambda world: not table.destroyed(world, 0))
         charge = None
@@ -88,13 +89,13 @@ class Course:
             charge = Charge(self.gap)
             worlds, failed = self._charge(self.approach, worlds, charge)
             stopped = joined(stopped, failed)
-        worlds = self._opening(self._impact(table.forget(worlds, [])))
+        worlds = self._prices(self._impact(table.forget(worlds, [])), "opening")
         worlds = table.roll(main, worlds, 0, [w for side in BOTH for w in table.having(main, side, "fights-first")])
         ends = []
         for side, part in enumerate(_split(worlds, lambda world: self._leader(world) == 0)):
             self.struck_first[side] = sum(part.values())
             ends.append(self._activation(main, self._activation(main, part, side, "fights-on-death"), 1 - side))
-        return Ending(joined(*ends), stopped, charge)
+        return Ending(self._prices(joined(*ends), "end"), stopped, charge)
 
     def _overwatch(self, stage: Stage, worlds: Worlds) -> Worlds:
         table = self.table
@@ -162,6 +163,8 @@ class Course:
 
     def _price(self, stage: Stage, worlds: Worlds, side: int, moment: str) -> Worlds:
         def chosen(active: Active, effect: Effect) -> bool:
+            if any(change.text == AT_THE_END for change in effect.changes):
+                return moment == "end"
             if stage.approach and not effect.fact_names & {"ranged", "circumstance"}:
                 return False
             if effect.fact_names & {"after-attacking", "after-hitting"}:
@@ -172,8 +175,8 @@ class Course:
             return worlds
         return self._step("price", worlds, lambda now: self.wounder.pay(stage, now, side, chosen))
 
-    def _opening(self, worlds: Worlds) -> Worlds:
-        return self._explosions(self._price(self.main, self._price(self.main, worlds, 0, "opening"), 1, "opening"))
+    def _prices(self, worlds: Worlds, moment: str) -> Worlds:
+        return self._explosions(self._price(self.main, self._price(self.main, worlds, 0, moment), 1, moment))
 
     def _explosions(self, worlds: Worlds, apart: bool = False) -> Worlds:
         apart = apart or not self.answerable

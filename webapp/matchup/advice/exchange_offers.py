@@ -32,6 +32,8 @@ def _bears(change: Change, attackers: bool, melee: bool) -> bool:
         return melee and attackers == (change.stat == "charge")
     if change.verb in _FIGHT_ONLY:
         return melee and (attackers or change.verb != "no-overwatch")
+    if change.verb == "endangers":
+        return melee or not attackers
     if change.verb == "shoots-on-death":
         return not melee and not attackers
     return not change.verb.startswith("suffers")

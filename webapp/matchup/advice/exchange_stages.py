@@ -8,6 +8,7 @@ from webapp.matchup.model import SIDES
 from webapp.matchup.setup import Camp, Setup
 from webapp.rules.book import Rule
 from webapp.rules.force import Active, Force, Setting
+from webapp.rules.notation import parse_effect
 
 _IN_CONTACT = frozenset({"charged", "was-charged", "engaged"})
 
@@ -28,9 +29,15 @@ class Stage:
 
 
 def _whole(active: Active) -> Active:
-    """A player's own rule mixes exchange lines in with its effects."""
+    """A player's own rule mixes exchange lines in with its effects. Making weapons Hazardous is an effect here."""
     mixed = (effect for effect in active.effects if any(change.role == "exchange" for change in effect.changes))
-    return active._replace(exchange=(*active.exchange, *mixed))
+    exchange = (*active.exchange, *mixed)
+    hazards = [
+        replace(effect, changes=parse_effect("hazardous").changes, incoming=True)
+        for effect in exchange
+        if any(change.verb == "endangers" for change in effect.changes)
+    ]
+    return active._replace(effects=(*active.effects, *hazards), exchange=exchange)
 
 
 def main_stage(setup: Setup) -> Stage:
