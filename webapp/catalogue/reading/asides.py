@@ -10,8 +10,10 @@ SLOTS["moved"] = "(it |they )?(advanced|fell back|made an? (advance|fall-back|ad
 
 _ASIDES = {
     "Can act after advancing or falling back": (
-        "(<~party> )?(is|are) (still )?eligible <~act>( (and|or|and/or) <~act>)? in a turn in which <~moved>( or <~moved>)?",
+        "(<~party> )?(is|are) (still )?eligible <~act>( (and|or|and/or) <~act>)? in a turn in which <~moved>"
+        "( or <~moved>)?",
     ),
+    "Can charge after advancing": ("<~party> can declare a charge in a turn in which <~moved>",),
     "Changes movement": (
         '(<~party>|you) can make a (normal|surge) move( of up to (<~dice>)")?( as if it were your movement phase)?',
         '(<~party> )?can move up to <~n>" instead of up to 3"',
@@ -23,9 +25,11 @@ _ASIDES = {
         "(<~party> )?(is|are) not eligible to declare a charge",
     ),
     "Limits its targets": ("(it|models in your unit|your units?) can only target that enemy unit",),
+    "Ends Battle-shock": ("<~party> is no longer battle-shocked",),
     "Gains a resource": ("(you )?gain (1 ?cp|1 miracle dice|<~n> ?yp|1 pain token)",),
     "Limits who can target it": (
-        "<~party> can only be (selected as the target of|targeted by) (a ranged attack|ranged attacks) if the attacking "
+        "<~party> can only be (selected as the target of|targeted by) "
+        "(a ranged attack|ranged attacks) if the attacking "
         'model is within <~n>"',
     ),
     "Keeps an objective": (
@@ -46,6 +50,11 @@ _ASIDES = {
         "(the same|each) (enemy |friendly )?(<~keys> )?(unit|model) can only be (affected by|selected for) this ability"
         " once per (phase|turn|battle round)",
         "you (can only|cannot) use this stratagem (more than )?once per (battle round|battle|turn)",
+        "each model can only be selected for this ability once per command phase",
+        "a unit cannot be targeted (by|with) this and the [^.,]{1,40} stratagem in the same phase",
+        "you cannot select any units that have already been targeted with either the "
+        "[^.,]{1,80} stratagems? this phase",
+        "you cannot use this stratagem during the first( or second)? battle rounds?",
         "‹to a minimum of 1›",
     ),
 }
@@ -55,7 +64,8 @@ for _summary, _patterns in _ASIDES.items():
 
 
 @clause(
-    "each time <~party> (declares a charge|advances|is selected to advance|makes an? (<~moves>|pile-in|consolidation)(( or|,) (<~moves>|consolidation)){0,2} move"
+    "each time <~party> (declares a charge|advances|is selected to advance|makes an? "
+    "(<~moves>|pile-in|consolidation)(( or|,) (<~moves>|consolidation)){0,2} move"
     "|destroys an? (enemy )?(<~keys> )?(unit|model)|is destroyed)",
     "if any enemy models are destroyed (by|as (a|the) result of)( any of)? (those|your unit's) attacks( this phase)?",
     "if (that|the) attack destroys (an enemy|a|that) (unit|model)",
@@ -96,7 +106,8 @@ def _heal(draft: Draft, who: str, amount: str) -> None:
 
 
 @clause(
-    "<party> must (then )?(take|make) a battle-shock (test|roll)(, subtracting <n> from (the result|that test|the test))?"
+    "<party> must (then )?(take|make) a battle-shock (test|roll)(, subtracting <n> from "
+    "(the result|that test|the test))?"
 )
 def _shock(draft: Draft, who: str, penalty: str | None) -> None:
     found = subject(draft, who)

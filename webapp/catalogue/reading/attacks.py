@@ -12,14 +12,18 @@ from webapp.rules.abilities import TITLES
 from webapp.rules.names import slug
 
 SLOTS["sort"] = r"((ranged|melee|psychic|ranged and melee|melee and ranged|\[[a-z -]{1,20}\]) ){0,2}"
-SLOTS["but"] = r" ‹excluding (\[?(extra attacks|psychic|torrent|pistol|blast|one shot)\]? weapons|pistols)›"
+SLOTS["but"] = (
+    r" ‹excluding (\[?(extra attacks|psychic|torrent|pistol|blast|one shot|devastating wounds)\]? weapons|pistols)›"
+)
 SLOTS["arms"] = "<~sort>(weapons?|<~names>( weapons?)?)(<~but>)?"
 SLOTS["weapons"] = (
-    "(the |all |an? )?<~arms> (equipped by|of) <~party>(<~but>)?|(<~owner>) <~arms>|those( melee| ranged)? weapons|that weapon|such a weapon"
+    "(the |all |an? )?<~arms> (equipped by|of) <~party>(<~but>)?|(<~owner>) <~arms>|those"
+    "( melee| ranged)? weapons|that weapon|such (a weapon|weapons)"
 )
 SLOTS["target"] = (
-    "the closest( eligible)?( enemy)? (target|unit)(<~except>)?|your oath of moment target"
-    "|(<~party>|an? <~keys>|an? (enemy )?<~word> (enemy )?unit)( (that |which )?<~state>)?(<~except>)?"
+    "the closest( eligible)?( enemy)? (target|unit)(<~except>)?|your oath of moment target|(its|this "
+    "(model|unit)'s) (quarry|prey|victim)"
+    "|(<~party>|an? <~keys>|an? (enemy )?<~word> (enemy )?unit)(<~except>)?( (that |which )?<~state>)?(<~except>)?"
 )
 
 
@@ -46,7 +50,8 @@ def arms(text: str) -> Conditions:
         else:
             # A plural in a sentence may be singular on the datasheet.
             forms = [form for name in names for form in (name, name.removesuffix("s"))]
-            forms += [f"{names[-1]} weapon{end}" for end in ("", "s") if " " not in names[-1] and "weapon" in text]
+            forms = [form.removesuffix(" profile") for form in forms]
+            forms += [f"{names[-1]} {word}" for word in re.findall("weapons?$", text)]
             conditions.append(f"weapon {'/'.join(dict.fromkeys(map(titled, forms)))}")
     return tuple(conditions)
 
@@ -58,7 +63,7 @@ def _but(text: str | None) -> Conditions:
 
 def weapons(draft: Draft, text: str) -> tuple[Party, Conditions]:
     """Reads a `<weapons>`: whose they are, and which."""
-    if text.startswith(("those ", "that weapon", "such a weapon")):
+    if text.startswith(("those ", "that weapon", "such ")):
         if not draft.weapons:
             raise Unread("it points back at weapons that it has not named")
         return draft.weapons
@@ -76,10 +81,17 @@ def target(draft: Draft, text: str) -> tuple[Party, Conditions]:
     """Reads a `<target>`: whose unit it is, and what must be true of it."""
     if found := whole("<=the closest[a-z ]{1,30}|your oath of moment target><except>?", text):
         return ENEMY, (*conditions_of(draft, ENEMY, found[1]), *excluded(ENEMY, found[2]))
-    found = whole("(<party>|an? <keys>|an? (enemy )?<word> (enemy )?unit)( (that |which )?<state>)?<except>?", text)
+    if (name := text.rpartition(" ")[2]) in ("quarry", "prey", "victim"):
+        if name not in draft.statuses:
+            raise Unread("it depends on a status that another rule gives")
+        draft.owed.discard(name)
+        return draft.statuses[name], draft.statuses[name].conditions
+    kinds = "(<party>|an? <keys>|an? (enemy )?<word> (enemy )?unit)"
+    found = whole(kinds + "<except>?( (that |which )?<state>)?<except>?", text)
     if not found:
         raise Unread("it describes a target in a way that is not a stock one")
-    who, keys, status, state, more = found.groups()
+    who, keys, status, before, state, after = found.groups()
+    more = (before or "") + (after or "")
     that, aimed, conditions = draft.that, ENEMY, of_enemy(keys or "")
     if status in draft.statuses:
         aimed = draft.statuses[status]
@@ -99,18 +111,18 @@ def target(draft: Draft, text: str) -> tuple[Party, Conditions]:
     return aimed, (*conditions, *(conditions_of(draft, aimed, state) if state else ()), *excluded(aimed, more))
 
 
-def _begin(draft: Draft) -> None:
+def _begin(draft: Draft, terse: bool = False) -> None:
+    if draft.limited and not (draft.scope.span or terse):
+        raise Unread("it is used on a single attack")
     if draft.gate.attack:
         raise Unread("it is unclear where its list ends")
     if draft.scope.attack:
         draft.scope = draft.outer._replace(span=draft.scope.span)
-    elif draft.acted:
-        draft.change_scope(provisos=() if draft.earlier == draft.scope else draft.scope.provisos)
     draft.outer = draft.scope
 
 
-def made_by(draft: Draft, attacker: Party, conditions: Conditions) -> None:
-    _begin(draft)
+def made_by(draft: Draft, attacker: Party, conditions: Conditions, terse: bool = False) -> None:
+    _begin(draft, terse)
     if attacker.side == "enemy":
         draft.change_scope(attack="taken", party=attacker, target=None)
         draft.require("incoming", *conditions)
@@ -141,7 +153,7 @@ def _makes(draft: Draft, who: str, state: str | None, sort: str, using: str | No
     made_by(draft, attacker, (*_sort(sort), *conditions, *(arms(using) if using else ())))
 
 
-@clause("(that targets?|targets|that is made against|against|targeting) <target>")
+@clause("(that targets?|targets|is allocated to|that is made against|against|targeting) <target>")
 def _that_targets(draft: Draft, text: str) -> None:
     if not draft.scope.attack or draft.trailing or draft.earlier is draft.scope:
         raise Unread("it names a target for no attack")
@@ -181,7 +193,7 @@ def _scores(draft: Draft, roll: str) -> None:
     draft.require(f"on critical {roll}")
 
 
-@clause(f"{IF} (that attack|it) is made with (an?|its) <arms>")
+@clause(f"{IF} (that attack|it) (is|was) made with (an?|its) <arms>")
 def _if_made_with(draft: Draft, word: str, using: str) -> None:
     draft.recall_attack()
     provide(draft, word, arms(using))
@@ -237,6 +249,6 @@ def terse_attacks(draft: Draft, text: str) -> None:
     if not found or not (found[1] or found[3] or found[4]):
         raise Unread("it does not say whose attacks it means")
     owner = found[1] or found[3]
-    made_by(draft, subject(draft, owner) if owner else ENEMY, _sort(found[2]))
+    made_by(draft, subject(draft, owner) if owner else ENEMY, _sort(found[2]), terse=True)
     if found[4]:
         aim(draft, found[4])

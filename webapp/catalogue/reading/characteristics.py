@@ -137,9 +137,21 @@ def _change(draft: Draft, whose: str, value: str) -> None:
 
 
 @clause(
-    "the first time a saving throw is failed for <party>, change the damage stat of that attack to 0",
+    "the first time a saving throw is failed for <party>, (you can )?change the damage stat of that attack to 0",
 )
 def _blank(draft: Draft, who: str) -> None:
     owner = subject(draft, who)
     draft.owed.discard("limit")
     draft.add(owner, owner.models, "first failed save does 0 damage")
+
+
+@clause(
+    "(each time an attack is|after an attack has been) allocated to <party>, you can change the damage stat"
+    "( of that attack)? to 0"
+)
+def _blank_one(draft: Draft, who: str) -> None:
+    if not (draft.switched or "limit" in draft.owed):
+        raise Unread("it does not say how often it can be used")
+    owner = subject(draft, who)
+    draft.owed.discard("limit")
+    draft.add(owner, owner.models, "one attack does 0 damage")

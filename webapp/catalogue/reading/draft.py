@@ -30,6 +30,10 @@ class Scope(NamedTuple):
     party: Party | None = None
     target: Party | None = None
     phases: tuple[str, ...] = ()
+    theirs: bool = False
+    """Whether those phases are the opponent's."""
+    selected: str = ""
+    """Ranged or melee, if the sentence is set off by being selected to shoot or to fight."""
     span: Literal["", "phase", "turn", "longer"] = ""
     after: str = ""
     """The event that sets the sentence off: shot, fought, charged, moved, or "aside" for one that we do not follow."""
@@ -85,10 +89,14 @@ class Draft:
     weapons: tuple[Party, Conditions] | None = None
     statuses: dict[str, Party] = field(default_factory=dict)
     pool: Pool | None = None
+    reach: str = ""
+    """The words that say where a picked unit must be."""
     price: str = ""
     """The condition that a price on offer has been paid."""
     menu: Scope | None = None
     """What governs each of a list of named choices."""
+    limited: bool = False
+    """Whether the rule has to be used, and is not simply always on."""
     replacing: bool = False
     """Whether this sentence has said "instead"."""
     acted: bool = False
@@ -133,6 +141,8 @@ class Draft:
 
     def add(self, party: Party, conditions: Conditions, *changes: str) -> None:
         scope = self.scope
+        if self.pool and self.pool.faces and self.acted and not changes[0].startswith("enemy tests"):
+            raise Unread("it is unclear whether its last change comes once for each die")
         if not self.acted or scope != self.earlier:
             self.groups.append(len(self.lines))
         every = (*party.conditions, *scope.conditions, *scope.provisos, *conditions)

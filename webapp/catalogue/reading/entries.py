@@ -1,12 +1,14 @@
 """Turns a finished draft into the fields of an entry."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
 from webapp.catalogue.reading.draft import Conditions, Draft, Line
 from webapp.catalogue.reading.grammar import Unread
-from webapp.catalogue.reading.timing import PICKED
+from webapp.catalogue.reading.timing import EMPOWERED, PICKED
 from webapp.rules.notation import parse_effect
+from webapp.rules.states import DISTANCES
 
 _NOTE = "Its timing and its targeting requirements are met"
 
@@ -15,7 +17,7 @@ def _is_exchange(line: Line) -> bool:
     return parse_effect(line.change.removesuffix(" instead")).changes[0].role == "exchange"
 
 
-def _timed(line: Line) -> Conditions:
+def _timed(draft: Draft, line: Line) -> Conditions:
     """What the phase in which a rule is used, and how long it lasts, mean for one line."""
     scope = line.scope
     if scope.after == "aside":
@@ -24,8 +26,10 @@ def _timed(line: Line) -> Conditions:
         raise Unread("it outlasts the move that sets it off")
     if scope.after == "moved" and "mortal" not in line.change and not line.party.marked:
         raise Unread("it is set off by an event that no switch stands for")
+    # Overwatch is fired in the opponent's turn.
+    own_turn = ("not overwatch",) if draft.kind != "stratagem" and not scope.theirs else ()
     if "mortal wound" in line.change:
-        return ("not overwatch",) if scope.phases == ("shooting",) else ()
+        return own_turn if "ranged" in line.conditions and not scope.attack else ()
     if scope.span == "longer" or not scope.phases or (_is_exchange(line) and scope.span == ""):
         return ()
     if scope.phases == ("fight",):
@@ -35,12 +39,23 @@ def _timed(line: Line) -> Conditions:
         return ("ranged", "not overwatch") if alone else ("not overwatch",)
     if scope.span in ("", "phase"):
         raise Unread("it ends before any attack is made")
-    return ()
+    return () if "incoming" in line.conditions or _is_exchange(line) else own_turn
 
 
-def _picked_freely(line: Line) -> bool:
+def _selected(line: Line) -> Conditions:
+    return (line.scope.selected,) if line.scope.selected and line.scope.span == "phase" else ()
+
+
+def _freely_picked(draft: Draft, line: Line) -> Line:
     """A unit that picks an enemy for its own attacks, in the phase that it attacks, picks the one that it attacks."""
-    return line.party.side == "own" and line.scope.attack == "made" and line.scope.span == "phase"
+    if f"with {PICKED}" not in line.conditions or line.party.side != "own" or line.scope.span != "phase":
+        return line
+    inches = re.findall(r'within (\d+)"', draft.reach)
+    if "incoming" in line.conditions or "mortal" in line.change or any(int(each) not in DISTANCES for each in inches):
+        return line
+    seen = ("not indirect",) if "visible" in draft.reach else ()
+    line = _without(line, f"with {PICKED}")
+    return line._replace(conditions=(*line.conditions, *(f"within {each}" for each in inches), *seen))
 
 
 def _reach(draft: Draft, lines: list[Line]) -> tuple[dict[str, Any], list[Line]]:
@@ -59,7 +74,7 @@ def _reach(draft: Draft, lines: list[Line]) -> tuple[dict[str, Any], list[Line]]
         ]
     if own or len(others) > 1 or draft.kind in ("army", "detachment"):
         raise Unread("its parts are for different units")
-    return {"for": others.pop(), "support": True}, lines
+    return {"for": others.pop(), "support": True}, [_without(line, EMPOWERED) for line in lines]
 
 
 def _written(lines: list[Line]) -> list[str]:
@@ -100,13 +115,19 @@ def _switched(draft: Draft, lines: list[Line], exchange: list[Line]) -> dict[str
     return fields | ({"pick": "any"} if len(switches) > 1 else {})
 
 
+def _only_shooting(line: Line) -> bool:
+    return line.scope.phases == ("shooting",) and {"ranged", "not overwatch"} <= set(line.conditions)
+
+
 def fields_of(draft: Draft) -> dict[str, Any]:
     if draft.kind in ("army", "detachment") and not draft.who and any(line.party.side == "own" for line in draft.lines):
         raise Unread("it does not say which units it is for")
-    lines = [line._replace(conditions=(*line.conditions, *_timed(line))) for line in draft.lines]
+    lines = [
+        line._replace(conditions=(*line.conditions, *_timed(draft, line), *_selected(line))) for line in draft.lines
+    ]
     if any({"melee", "ranged"} <= set(line.conditions) for line in lines):
         raise Unread("it asks for a melee and a ranged attack at once")
-    lines = [_without(line, f"with {PICKED}") if _picked_freely(line) else line for line in lines]
+    lines = [_freely_picked(draft, line) for line in lines]
     shocks = [line for line in lines if _is_exchange(line) and line.party.side == "enemy"]
     reach, lines = _reach(draft, [line for line in lines if line not in shocks])
     attacks = [line for line in lines if not _is_exchange(line)]
@@ -121,7 +142,7 @@ def fields_of(draft: Draft) -> dict[str, Any]:
         if lasts and len(spans) > 1:
             raise Unread("its parts last for different times")
         fields |= {"phase": ", ".join(draft.phases), "lasts": lasts, "note": _NOTE}
-    elif attacks and all({"ranged", "not overwatch"} <= set(line.conditions) for line in (*attacks, *exchange)):
+    elif attacks and all(_only_shooting(line) for line in (*attacks, *exchange)):
         fields["phase"], attacks = "shooting", [_without(line, "not overwatch") for line in attacks]
     fields |= _switched(draft, attacks, exchange)
     if not attacks and not fields.get("options"):

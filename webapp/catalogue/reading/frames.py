@@ -13,12 +13,11 @@ _PARTS = re.compile(r"each time: (.*?)\.? target: (.*?)\.? effect: (.*)")
 def _target(draft: Draft, when: str, text: str) -> None:
     text = re.sub("^(?:up to (?:two|three)|any) ", "one ", text)
     text = re.sub("^(one (?:friendly )?)(?:un)?engaged |(?<=») attached(?= unit)", r"\1", text)
+    text = re.sub("^(that (?:«[^»]+» )+)model's unit", r"\1unit", text)
     found = compiled("<noun>").match(text)
     if not found or not re.match("one |that ", text) or holds("enemy|with this ability", found[1]):
         raise Unread("its target is not one friendly unit")
     noun, rest = found[1], text[found.end() :]
-    if noun.endswith("model") and rest.startswith("'s unit"):
-        noun, rest = noun.removesuffix("model") + "unit", rest.removeprefix("'s unit")
     if (excluded := compiled(".{0,300}?<except>$").match(rest)) and not holds("enemy|friendly", rest):
         noun, rest = noun + excluded[1], rest.removesuffix(excluded[1])
     # What else the target must satisfy is taken as met by switching the stratagem on.
@@ -36,7 +35,7 @@ def _target(draft: Draft, when: str, text: str) -> None:
             raise Unread("it is unclear which unit it targets")
     draft.who = ", ".join(limits(noun))
     draft.that = OWN._replace(models=("this model",)) if holds("model", noun.partition("‹")[0]) else OWN
-    if holds("enemy unit", when) or holds("that enemy unit", rest):
+    if (holds("enemy unit", when) or holds("that enemy unit", rest)) and not holds("targets", when):
         draft.enemy = Party("enemy", marked=True) if not re.search("enemy «|enemy unit ‹", when + rest) else None
 
 
@@ -60,5 +59,7 @@ def enhancement(draft: Draft, text: str) -> str:
     if not found:
         return text
     draft.bearer = ", ".join(limits(found[1] + (found[3] or found[4] or "")))
-    draft.upgrade = (found[2] or "").startswith("unit")
+    # An enhancement for plain vehicles comes with a rule that lets them bear one.
+    plain = holds("vehicle", found[1]) and not holds("character|officer", found[1])
+    draft.upgrade = plain or (found[2] or "").startswith("unit")
     return text[found.end() :].lstrip(". ")

@@ -16,10 +16,15 @@ SLOTS = {
     "dice": r"\d?d[36](\+\d)?|\d{1,2}|one",
     "key": "«[^»]{1,80}»",
     "keys": "<~key>((,? (or|and|and/or) (an? )?|, |/| )<~key>){0,15}",
-    "except": ",? ‹excluding <~keys>( (units?|models?))?((,| and| or) <~keys>( (units?|models?))?){0,3}›",
+    "except": (
+        ",? ‹excluding (units that can |attacks that target )?<~keys>( (units?|models?))?((,| and| or) <~keys>"
+        "( (units?|models?))?){0,3}›"
+    ),
     "noun": (
         "((an?|one|any|each|every|all|this|that|those|((one|either) of )?your|the|such a|its|their) )?"
-        "((friendly|enemy|other|visible|eligible|attacking|target|selected|battle-shocked) ){0,2}(<~keys> )?(units?|models?)"
+        "((friendly|enemy|other|visible|eligible|attacking|target|selected|battle-shocked) ){0,2}"
+        "(<~keys> )?(units?|models?)"
+        ""
         "(<~except>)?( from your army)?( with this ability)?(<~except>)?"
     ),
     "party": "(<~noun>|the bearer|(this|that|your) <~key>|it|they)( in (<~noun>|it|the bearer))?('s unit)?(<~except>)?",

@@ -12,7 +12,7 @@ from webapp.catalogue.reading.characteristics import (
     set_to,
     stats_in,
 )
-from webapp.catalogue.reading.draft import Conditions, Draft
+from webapp.catalogue.reading.draft import Conditions, Draft, Party
 from webapp.catalogue.reading.grammar import SLOTS, Phrases, Unread, any_of, clause, holds
 from webapp.catalogue.reading.parties import keywords, subject
 from webapp.catalogue.reading.tidying import titled
@@ -194,3 +194,11 @@ def _no_cover_now(draft: Draft) -> None:
 @clause(f"other «character» models attached to (that|this) unit {_HAVE} <gifts>")
 def _other_characters(draft: Draft, gifts: str) -> None:
     give(draft, (subject(draft, "that unit"), ("models Character", "not this model")), gifts)
+
+
+@clause(
+    "each time a ranged attack is allocated to a model, if that model is not fully visible to (every model in )?the "
+    "attacking unit because of this <~key>( model)?, that model has the benefit of cover against that attack"
+)
+def _screens(draft: Draft) -> None:
+    draft.add(Party("friend"), (draft.switch("The unit is partly hidden behind it"), "not own unit"), "cover")

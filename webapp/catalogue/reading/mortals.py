@@ -20,6 +20,7 @@ def _roll(draft: Draft, optional: str, count: str | None) -> None:
         draft.require(draft.switch("The dice are rolled"))
     if draft.pool or draft.scope.attack:
         raise Unread("it rolls dice in a way that is not a stock one")
+    draft.owed.add("dice")
     number = _COUNTS.index(count or "one") + 1
     draft.pool = Pool("1 die" if number == 1 else f"{number} dice")
     draft.gate = draft.scope
@@ -33,6 +34,7 @@ def _roll_for_models(draft: Draft, who: str) -> None:
     if draft.pool or draft.scope.attack or found.side == "friend":
         raise Unread("it rolls dice in a way that is not a stock one")
     draft.pool = Pool("1 die per enemy model" if found.side == "enemy" else "1 die per model")
+    draft.owed.add("dice")
     draft.that, draft.gate = draft.enemy, draft.scope
 
 
@@ -83,6 +85,7 @@ def _on_faces(draft: Draft, word: str, faces: str) -> None:
     if not draft.pool or (word.startswith("on") and draft.pool.dice != "1 die"):
         raise Unread("it reads dice that it has not rolled")
     if word.startswith("on"):
+        draft.owed.discard("dice")
         kept = (each for each in draft.scope.provisos if not each.startswith("on roll"))
         draft.change_scope(provisos=(*kept, f"on roll {faces}"))
     else:
@@ -92,8 +95,10 @@ def _on_faces(draft: Draft, word: str, faces: str) -> None:
 def _moment(draft: Draft) -> Conditions:
     """Mortal wounds count in the attack that they come before, or follow."""
     after, phases = draft.scope.after, draft.scope.phases or draft.phases
-    if kinds := {"melee", "ranged"}.intersection(draft.scope.conditions):
-        return tuple(kinds)
+    if after == "fought":
+        return ("melee", "after attacking")
+    if after != "shot" and draft.scope.selected:
+        return (draft.scope.selected,)
     if after == "charged" or (phases and set(phases) <= {"charge", "fight"} and not after):
         return ("melee",)
     if after == "shot":
@@ -123,9 +128,10 @@ def _suffers(draft: Draft, who: str, amount: str, most: str | None) -> None:
     if pool and pool.faces:
         if any("mortal" in line.change for line in draft.lines):
             raise Unread("it reads one pool of dice in several ways")
+        draft.owed.discard("dice")
         wounds += f" per {pool.faces} on {pool.dice}" + (f" (at most {most})" if most else "")
     # A charge or a volley says all that the pick would.
-    said = draft.scope.after in ("charged", "shot") or draft.kind == "enhancement"
+    said = draft.scope.after in ("charged", "shot", "fought") or draft.kind == "enhancement"
     conditions = (each for each in victim.conditions if not (said and each.startswith("with ")))
     return draft.add(OWN, (*_moment(draft), *conditions), wounds)
 

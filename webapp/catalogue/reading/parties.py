@@ -51,7 +51,8 @@ def friends(text: str) -> Party:
         raise Unread("it does not say which units have the ability")
     conditions = ("not own unit",) if holds("other", text) else ()
     models = of_models(text) if holds("models?", re.sub("‹[^›]*›", "", text)) else ()
-    return Party("friend", ", ".join(limits(text)), conditions, models)
+    units = re.sub("‹[^›]* models›", "", text) if models else text
+    return Party("friend", ", ".join(limits(units)), conditions, models)
 
 
 def _with_keywords(draft: Draft, text: str) -> Party | None:
@@ -112,7 +113,9 @@ def party(draft: Draft, text: str) -> Party:
         excluded = re.search(" ‹excluding [^›]* models›$", inner[2])
         unit = party(draft, inner[2].removesuffix(excluded[0]) if excluded else inner[2])
         models = of_models(inner[1] + (excluded[0] if excluded else ""))
-        if holds("other|this|that|one", inner[1]) or (models and unit.side == "enemy"):
+        if holds("other", inner[1]) and unit.side == "own":
+            models = (*models, "not this model")
+        elif holds("other|this|that|one", inner[1]) or (models and unit.side == "enemy"):
             raise Unread("it picks out models in a way that is not a stock one")
         return unit._replace(models=models)
     if inner:

@@ -5,6 +5,7 @@ import re
 from webapp.catalogue.reading.draft import Conditions, Draft, Party, negated
 from webapp.catalogue.reading.grammar import SLOTS, Phrases, Unread, any_of
 from webapp.catalogue.reading.parties import keywords, limits
+from webapp.catalogue.reading.tidying import titled
 from webapp.rules.states import DISTANCES
 
 predicate: Phrases[str] = Phrases()
@@ -19,16 +20,15 @@ _STATES = {
     "within range of (an|any) objective(?! (that )?your? )": "on-objective",
     "(made|has made|ended) a charge move( this turn)?|charged this turn": "charged",
     "was charged( this turn)?": "was-charged",
-    "remained stationary( this turn)?": "stationary",
+    "(remained|remains) stationary( this turn)?": "stationary",
     "(advanced|made an advance move) this turn": "advanced",
     "disembarked( from (a|this) «transport»)?( this turn)?": "disembarked",
-    "was set up( on the battlefield)?( this turn)?(?! from| on| using| as| in)": "arrived",
     "engaged|within engagement range of any enemy units": "engaged",
     "unengaged": "not engaged",
     "hidden": "hidden",
     "has the benefit of cover( against that attack)?": "cover",
     "an attached unit": "attached",
-    "within synapse range( of your army)?": "synapse-range",
+    "within (your army's )?«?synapse»? range( of your army)?": "synapse-range",
     "(wholly )?within no man's land": "midfield",
     "can «fly»": "Fly",
     "cannot «fly»": "not Fly",
@@ -60,6 +60,24 @@ def _held(draft: Draft, party: Party, whose: str) -> str:
     raise Unread("it asks who holds an objective in a way that no switch says")
 
 
+@predicate("under the effects of the <name>")
+def _under(draft: Draft, party: Party, name: str) -> str:
+    if party.side == "enemy" or not name.endswith(" doctrine"):
+        raise Unread("it depends on a status that another rule gives")
+    return f"with {titled(name)}"
+
+
+@predicate("does not have the <keys> keywords?")
+def _lacks(draft: Draft, party: Party, keys: str) -> str:
+    return about(party, f"not {keywords(keys)}")
+
+
+@predicate("was set up( on the battlefield)? this turn")
+def _set_up(draft: Draft, party: Party) -> str:
+    """A unit that disembarks is set up too."""
+    return f"{about(party, 'arrived')} or {about(party, 'disembarked')}"
+
+
 @predicate("has lost any wounds")
 def _wounded(draft: Draft, party: Party) -> str:
     return draft.switch("The bearer has lost wounds") if "bearer" in party.models else about(party, "wounded")
@@ -70,7 +88,9 @@ def _zone(draft: Draft, party: Party, whose: str) -> str:
     return about(party, "home-zone" if (whose == "your") != (party.side == "enemy") else "enemy-zone")
 
 
-@predicate("(an? )?<keys>( (unit|model))?", "has the <keys> keywords?", "contains (an?|any) <keys>( models?)?")
+@predicate(
+    "(an? )?<keys>( (unit|model))?(?! range)", "has the <keys> keywords?", "contains (an?|any) <keys>( models?)?"
+)
 def _is(draft: Draft, party: Party, keys: str) -> str:
     return about(party, keywords(keys))
 
@@ -100,12 +120,15 @@ def _distance(draft: Draft, party: Party, way: str, inches: str) -> str:
 
 
 @predicate(
-    '(wholly )?within <=\\d{1,2}"|engagement range> of (an?|any) (other )?(friendly |(?=[^.,]{1,80} from your army))<keys> (units?|models?)( from your army)?'
+    '(wholly )?within <=\\d{1,2}"|engagement range> of (an?|any) <=other |>(friendly '
+    "|(?=[^.,]{1,80} from your army))<keys> (units?|models?)( from your army)?"
 )
-def _near(draft: Draft, party: Party, reach: str, keys: str) -> str:
+def _near(draft: Draft, party: Party, reach: str, other: str, keys: str) -> str:
     near = "engaged with" if reach[0] == "e" else f"within {reach[:-1]}″ of"
     name = keywords(keys).replace("+", " ").replace("/", " & ")
-    return draft.switch(f"{'Enemy' if party.side == 'enemy' else 'Unit'} {near} {name}")
+    switch = draft.switch(f"{'Enemy' if party.side == 'enemy' else 'Unit'} {near} {name}")
+    # A unit is always within reach of itself.
+    return switch if other or party.side == "enemy" else f"{switch} or if {keywords(keys)}"
 
 
 _COPULA = "(?:(?:is|are) )?(?:also )?(?:an? (?:enemy )?unit (?:that is )?)?"

@@ -1,9 +1,12 @@
 """Conditions: "if", "while" and "unless", before or after the change that they govern."""
 
+import re
+
 from webapp.catalogue.reading import predicates
 from webapp.catalogue.reading.draft import Conditions, Draft, Party
-from webapp.catalogue.reading.grammar import Unread, clause, holds
+from webapp.catalogue.reading.grammar import SLOTS, Unread, clause, holds
 from webapp.catalogue.reading.parties import ENEMY, OWN, friends, keywords, of_enemy, party, subject
+from webapp.rules.states import DISTANCES
 
 
 def provide(draft: Draft, word: str, conditions: Conditions) -> None:
@@ -22,7 +25,12 @@ def provide(draft: Draft, word: str, conditions: Conditions) -> None:
     elif word == "while" and not draft.acted:
         draft.require(*conditions)
     else:
-        kept = () if draft.earlier == draft.scope and draft.acted else draft.scope.provisos
+        kept = draft.scope.provisos
+        if draft.acted and draft.earlier == draft.scope:
+            # One condition on strength or on the target's keywords gives way to the next. Others may or may not.
+            if not all("below" in each or re.match("against [A-Z]", each) for each in kept):
+                raise Unread("it is unclear whether the first condition still holds")
+            kept = ()
         draft.change_scope(provisos=(*kept, *conditions))
 
 
@@ -87,22 +95,31 @@ def _leading(draft: Draft, keys: str | None) -> None:
     draft.that = OWN._replace(conditions=conditions)
 
 
-@clause("(while|if) (an?|any) <keys>( (models?|units?))? (is|are) leading this unit")
+@clause("contains an? <keys> model")
+def _and_contains(draft: Draft, keys: str) -> None:
+    if draft.scope.conditions[-1:] != ("if leading",):
+        raise Unread("one of its conditions is not a stock one")
+    draft.require(f"if contains {keywords(keys)}")
+
+
+@clause("(while|if) (an?|any) <keys>( (models?|units?))? (is|are) leading (this|your) unit")
 def _led(draft: Draft, keys: str) -> None:
     wanted = keywords(keys)
-    draft.require("if attached", *([] if wanted == "Character" else [f"if {wanted}"]))
+    provide(draft, "while", ("if attached", *([] if wanted == "Character" else [f"if {wanted}"])))
     draft.that = OWN._replace(models=(f"models {wanted}",))
 
 
-_NEAR = "(is|are) (wholly )?within (<~n>\"|engagement range) of (and visible to )?(this (model|unit|<~key>)|the bearer('s unit)?)"
+SLOTS["source"] = "this (model|unit|<~key>)|the bearer('s unit)?"
 
 
-@clause(f"while <noun> {_NEAR}<=(?: ‹excluding [^›]{{1,200}}›)?>")
-def _aura(draft: Draft, who: str, more: str) -> None:
-    if draft.kind in ("army", "detachment") or more:
+@clause('while <noun> (is|are) (wholly )?within (<n>"|engagement range) of (and visible to )?<~source>')
+def _aura(draft: Draft, who: str, inches: str | None) -> None:
+    if draft.kind in ("army", "detachment"):
         raise Unread("it does not say which units have the aura")
     if holds("enemy", who):
-        near = draft.switch("The enemy is in range")
+        # A distance switch is measured from the unit in the matchup, so it serves only the aura's owner.
+        measured = int(inches or 0) in DISTANCES and draft.kind != "enhancement"
+        near = f"not own unit or within {inches}" if measured else draft.switch("The enemy is in range")
         draft.that = draft.enemy = Party("enemy", conditions=(near, *of_enemy(who)), marked=True)
     elif holds("friendly|from your army", who):
         draft.that = draft.friend = friends(who)
@@ -138,3 +155,8 @@ def _give_status(draft: Draft, status: str) -> None:
 @clause(f'{IF} there are no other friendly units within <n>" of (that|this|your) unit')
 def _alone(draft: Draft, word: str, inches: str) -> None:
     provide(draft, word, (draft.switch(f"No other friendly unit within {inches}″"),))
+
+
+@clause("to be this (model|unit)'s <=quarry|prey|victim>")
+def _name_enemy(draft: Draft, name: str) -> None:
+    _give_status(draft, name)

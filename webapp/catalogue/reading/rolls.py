@@ -10,7 +10,8 @@ from webapp.catalogue.reading.parties import OWN, subject
 _CAN = "(((you|it|that model|this model|that unit|this unit) )?can:? (also )?)?"
 SLOTS["roll"] = "hit|wound|damage"
 SLOTS["ignored"] = (
-    "(all modifiers to )?(the |that attack's |its )?(bs|ws|strength|ap|damage|hit|wound)( stat| rolls?)?( of that attack)?"
+    "(all modifiers to )?(the |that attack's |that model's |its )?(bs|ws|strength|ap|damage|hit|wound)"
+    "( stat| rolls?)?( of that attack)?"
 )
 
 
@@ -63,8 +64,8 @@ def _reroll_one(draft: Draft, text: str) -> None:
 
 
 @clause(
-    "an? <=(?:successful )?unmodified(?: successful)?> <=hit|wound> roll of <n>\\+ (scores|is) a critical (hit|wound)",
-    "an? <=(?:successful )?unmodified(?: successful)?> <=hit|wound> roll of <n>\\+ (scores|is) a critical (hit|wound), instead of only a 6",
+    "an? <=(?:successful )?unmodified(?: successful)?> <=hit|wound> roll of <n>\\+ (scores|is) a critical "
+    "(hit|wound)(, instead of only a 6)?",
 )
 def _critical(draft: Draft, how: str, roll: str, face: str) -> None:
     on_attack(draft, f"{'successful ' * holds('successful', how)}{roll}s are critical on {face}+")
@@ -126,7 +127,8 @@ def _better_save(draft: Draft, amount: str, armour: str) -> None:
 
 
 @clause(
-    "each time you roll to determine the number of attacks made with <weapons>, you can re-roll (the|that) (result|roll)"
+    "each time you roll to determine the number of attacks made with <weapons>, you can re-roll (the|that) "
+    "(result|roll)"
 )
 def _reroll_attacks(draft: Draft, which: str) -> None:
     owner, conditions = weapons(draft, which)
@@ -140,12 +142,17 @@ def _reroll_a(draft: Draft, who: str) -> None:
 
 
 _RESULTS = {"hit": "failed hit", "wound": "failed wound", "saving": "failed save", "damage": "low damage"}
-SLOTS["results"] = "one (<~roll> roll|saving throw)((,| or|, or) one (<~roll> roll|saving throw)){0,3}"
+SLOTS["results"] = "(one|a) (<~roll> roll|saving throw)((,| or|, or) (one |a )?(<~roll> roll|saving throw)){0,3}"
 
 
-@clause("you can change the result of <results> made for <party> to an unmodified 6")
+@clause(
+    "you can change the result of <results> made for <party> to an unmodified 6",
+    "after making <results> for <party>, you can change (the result of )?that roll to an unmodified 6",
+)
 def _make_six(draft: Draft, results: str, who: str) -> None:
     owner, rolls = subject(draft, who), re.findall("hit|wound|saving|damage", results)
+    if not (draft.switched or "limit" in draft.owed):
+        raise Unread("it does not say how often it can be used")
     draft.owed.discard("limit")
     for roll in rolls:
         picked = draft.choice("Saving throw" if roll == "saving" else f"{roll.capitalize()} roll")

@@ -59,7 +59,10 @@ def _replace(draft: Draft) -> None:
 
 def _open(draft: Draft, sentence: str) -> None:
     draft.scope, draft.acted = draft.gate, False
-    if draft.earlier and holds("instead|as well", sentence) and not holds("each time", sentence):
+    follows = draft.earlier and set(draft.gate.conditions) <= set(draft.earlier.conditions)
+    if draft.earlier and follows and holds("instead|as well", sentence) and not holds("each time", sentence):
+        if holds("instead", sentence) and any("below" not in each for each in draft.earlier.provisos):
+            raise Unread("it is unclear whether the first condition still holds")
         draft.scope = draft.earlier._replace(provisos=draft.gate.provisos)
     elif draft.earlier and draft.kind == "stratagem":
         draft.change_scope(span=draft.earlier.span)
@@ -73,7 +76,7 @@ def read_sentences(draft: Draft, text: str) -> None:
         place = _read_sentence(draft, text, place, number)
     mortals.with_bonus(draft)
     if draft.owed:
-        raise Unread("it announces a limit, a status or a choice and does not go on to use it")
+        raise Unread("it announces a limit, a roll, a status or a choice and does not go on to use it")
 
 
 def _read_sentence(draft: Draft, text: str, place: int, number: int) -> int:

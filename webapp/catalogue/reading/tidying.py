@@ -21,6 +21,10 @@ _SPELLINGS = (
     (r"\bunits' ", "units's "),
     (r"\bmodels' ", "models's "),
     (r"\blf\b", "if"),
+    (r"\bunmodifed\b", "unmodified"),
+    (r"\bmodel from your unit\b", "model in your unit"),
+    (r"\byou can (?=add \d)", ""),
+    (r"\bweapons in (?=th\w+ unit)", "weapons equipped by models in "),
     (r"\b(?:whenever|when|each time)\b", "each time"),
     (r"\bcharacteristics?\b", "stat"),
     (r"\barmour penetration\b", "ap"),
@@ -40,10 +44,9 @@ _GRAMMAR = frozenset({"unit", "model", "weapon", "attack", "psychic", "warlord",
 
 
 def _keyword(words: str, known: frozenset[str]) -> str:
-    for form in (words, words.removesuffix("s"), f"{words}s" if " " in words else ""):
-        if (name := slug.__wrapped__(form)) in known and name not in _GRAMMAR and form:
-            return form
-    return ""
+    """Sentences, and datasheets too, write some keywords in both the singular and the plural."""
+    forms = dict.fromkeys((words, words.removesuffix("s"), f"{words.removesuffix('s')}s" if " " in words else words))
+    return "/".join(f"«{form}»" for form in forms if (name := slug(form)) in known and name not in _GRAMMAR)
 
 
 def _marked(text: str, known: frozenset[str], openings: frozenset[str]) -> str:
@@ -54,7 +57,7 @@ def _marked(text: str, known: frozenset[str], openings: frozenset[str]) -> str:
         for last in reversed(words[place : place + _LONGEST_KEYWORD]):
             run = text[first.start() : last.end()].removesuffix("'s")
             if re.fullmatch(r"[\w' -]+", run) and (keyword := _keyword(run, known)):
-                pieces += [text[done : first.start()], f"«{keyword}»"]
+                pieces += [text[done : first.start()], keyword]
                 done = first.start() + len(run)
                 break
     return "".join(pieces) + text[done:]

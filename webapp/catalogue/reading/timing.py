@@ -7,12 +7,14 @@ from webapp.catalogue.reading.grammar import SLOTS, Unread, clause, holds
 from webapp.catalogue.reading.parties import friends, of_enemy, subject
 from webapp.catalogue.reading.provisos import IF, provide
 
+EMPOWERED = "with Power From Pain"
 PICKED = "The enemy is picked"
 
 SLOTS["moves"] = "normal|advance|fall back|fall-back"
 _PHASE = "(command|movement|shooting|charge|fight)"
 SLOTS["phases"] = (
-    f"((your|your opponent's|the|each|any|either player's) {_PHASE} phase)( or (in )?(your|the) {_PHASE} phase)?|any phase"
+    f"((your|your opponent's|the|each|any|either player's) {_PHASE} phase)( or "
+    f"(in )?(your|the) {_PHASE} phase)?|any phase"
 )
 SLOTS["reach"] = (
     '( (that is |that are |and )?(visible to|engaged with|(wholly )?within (<~n>"|engagement range)( of)?)){1,2}'
@@ -25,11 +27,13 @@ def phases_in(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(re.findall(r"\b(command|movement|shooting|charge|fight)(?= phase| or \w+ phase)", text)))
 
 
-@clause("(in|during|at the start of|at the end of) <phases>")
-def _in_phase(draft: Draft, phases: str) -> None:
+@clause("<=in|during|at the start of|at the end of> <phases>")
+def _in_phase(draft: Draft, when: str, phases: str) -> None:
     if draft.trailing:
         raise Unread("it names a phase after the change")
-    draft.change_scope(phases=phases_in(phases))
+    draft.change_scope(phases=phases_in(phases), theirs=holds("opponent's|either|any", phases))
+    if when == "at the end of" and phases_in(phases) == ("fight",):
+        draft.change_scope(after="fought")
 
 
 @clause("at the (start|beginning) of the (first battle round|battle round|battle)")
@@ -39,7 +43,8 @@ def _at_start(draft: Draft) -> None:
 
 @clause(
     "until the end of (the|that|this) <=phase|turn|battle round|battle>",
-    "until the (start|end) of (your|the|your opponent's) <=next> (turn|battle round|(command|movement|shooting|fight) phase)",
+    "until the (start|end) of (your|the|your opponent's) <=next> (turn|battle round"
+    "|(command|movement|shooting|fight) phase)",
     "until <=the attacking unit|that enemy unit> has (finished making its attacks|attacked)",
     "(while|each time) resolving <=those|its> attacks",
 )
@@ -60,6 +65,7 @@ def _limited(draft: Draft, times: str, period: str) -> None:
 
 def _spend(draft: Draft, name: str) -> None:
     draft.owed.discard("limit")
+    draft.limited = True
     if not draft.switched:
         draft.require(draft.switch(name))
     draft.gate = draft.scope
@@ -88,6 +94,26 @@ def _can_pay(draft: Draft, price: str) -> None:
     draft.owed.add("price")
 
 
+@clause("you can spend <price> to empower <party>")
+def _can_empower(draft: Draft, price: str, who: str) -> None:
+    if "pain token" not in price:
+        raise Unread("it depends on a status that another rule gives")
+    draft.that, draft.price = subject(draft, who), EMPOWERED
+    draft.require(EMPOWERED)
+    draft.gate = draft.scope
+
+
+@clause("while (<party> is )?empowered")
+def _while_empowered(draft: Draft, who: str | None) -> None:
+    if draft.price != EMPOWERED or (who and subject(draft, who).side != "own"):
+        raise Unread("it depends on a status that another rule gives")
+
+
+@clause("each time you select <party> to <=shoot or fight|shoot|fight>")
+def _you_select(draft: Draft, who: str, verb: str) -> None:
+    _selected(draft, who, verb)
+
+
 @clause(f"{IF} you spend <price>")
 def _if_paying(draft: Draft, word: str, price: str) -> None:
     provide(draft, word, (_paid(draft, price),))
@@ -112,7 +138,9 @@ def _if_so(draft: Draft) -> None:
 
 
 @clause(
-    "(each time|after|just after) <party> <=is selected to (?:shoot or fight|shoot|fight|attack)|fights|shoots|shoots or fights>"
+    "(each time|after|just after) <party> "
+    "<=is selected to (?:shoot or fight|shoot|fight|attack)|fights|shoots|shoots or fights>"
+    ""
 )
 def _selected(draft: Draft, who: str, verb: str) -> None:
     phases = ("shooting",) * ("shoot" in verb) + ("fight",) * ("fight" in verb)
@@ -120,7 +148,7 @@ def _selected(draft: Draft, who: str, verb: str) -> None:
     if draft.scope.party and draft.scope.party.side == "enemy":
         raise Unread("it is set off by an enemy unit")
     if len(phases) == 1:
-        draft.require("ranged" if phases == ("shooting",) else "melee")
+        draft.change_scope(selected="ranged" if phases == ("shooting",) else "melee")
 
 
 @clause("(each time|after|just after) <party> (has|have) <=shot|fought>( this phase)?")
@@ -131,14 +159,17 @@ def _has_attacked(draft: Draft, who: str, verb: str) -> None:
 
 
 @clause(
-    "(each time|after|just after) <party> <=(?:ends|makes) a charge move|remains stationary|disembarks from a «transport»>"
+    "(each time|after|just after) <party> "
+    "<=(?:ends|makes) a charge move|remains stationary|disembarks from a «transport»>"
+    ""
 )
 def _after_moving(draft: Draft, who: str, move: str) -> None:
     found = subject(draft, who)
     if found.side == "enemy":
         raise Unread("it is set off by an enemy unit")
     state = "charged" if "charge" in move else "stationary" if "stationary" in move else "disembarked"
-    draft.require(f"if {state}")
+    if draft.phases != ("charge",):
+        draft.require(f"if {state}")
     draft.change_scope(after=state, party=found)
     draft.that = found._replace(models=())
 
@@ -153,7 +184,7 @@ def pick_enemy(draft: Draft, who: str, switch: str) -> None:
     draft.that = draft.enemy = Party("enemy", conditions=(*picked, *of_enemy(who)), marked=True)
 
 
-_HIT = (
+SLOTS["hit"] = (
     " (that was )?hit by (one or more of those|those|any)( ranged| melee)? attacks"
     "( made with (its|an?|this model's|the bearer's) <~names>( weapons?)?)?"
 )
@@ -161,11 +192,12 @@ _MOVED_OVER = " (that )?(it|this model|this unit|your unit) moved (over|across) 
 
 
 @clause(
-    f"(you can |you must )?select <noun>(<~reach>|<={_HIT.replace('<~names>', '[^,.;‹]{1,60}').replace('(', '(?:')}>|{_MOVED_OVER}"
-    "| from your opponent's army| on the battlefield)?<except>?( that is visible to your unit)?"
+    f"(you can |you must )?select <noun>(<reach>|<hit>|{_MOVED_OVER}"
+    "| (from|in) your opponent's army| on the battlefield)?<except>?( that is visible to your unit)?"
     "( ‹excluding units with the lone operative ability that are not [^›]{1,120}›)?"
 )
-def _select(draft: Draft, who: str, hit: str | None, more: str | None) -> None:
+def _select(draft: Draft, who: str, reach: str | None, hit: str | None, more: str | None) -> None:
+    draft.reach = f"{who} {reach or ''}"
     who = re.sub(r"\bvisible ", "", who) + (more or "")
     if not who.startswith("one ") or holds("your|attacking", who.replace("from your army", "")):
         raise Unread("it picks several units")
@@ -181,3 +213,31 @@ def _select(draft: Draft, who: str, hit: str | None, more: str | None) -> None:
     else:
         raise Unread("it picks one enemy model")
     draft.gate = draft.scope
+
+
+@clause("for each <~name>( token)? this unit has(?=, (each time|after) )")
+def _per_token(draft: Draft) -> None:
+    """More uses in the battle, and still one at a time."""
+    if not draft.switched:
+        raise Unread("it counts something that no switch counts")
+
+
+@clause("each time <party> makes a dark pact")
+def _pact(draft: Draft, who: str) -> None:
+    draft.change_scope(party=subject(draft, who))
+    if not draft.switched:
+        draft.require("with Dark Pacts")
+
+
+@clause("<party> (must|can) take a leadership test(?=[.:] if (that|the) test is passed)")
+def _tests(draft: Draft, who: str) -> None:
+    if subject(draft, who).side != "own":
+        raise Unread("it is unclear who takes its Leadership test")
+    draft.require("if leadership passed")
+    draft.gate = draft.scope
+
+
+@clause("if (that|the) test is passed")
+def _if_passed(draft: Draft) -> None:
+    if "if leadership passed" not in draft.scope.conditions:
+        raise Unread("it depends on a test that it has not asked for")
