@@ -108,7 +108,7 @@ def gather(overlay: Path | None = None) -> Contents:
         family = book.family(faction)
         for datasheet in rule.datasheets:
             abilities[family, datasheet].append(rule)
-        if not rule.datasheets and rule.group_slug not in ("army", CORE):
+        if not rule.datasheets and faction != CORE and rule.group_slug not in ("army", CORE):
             known = listed.get((family, rule.group_slug)) or Detachment(rule.group_slug, rule.group)
             detachments.setdefault((edition, faction, known.id), replace(known, mode=rule.entry.mode))
     for key, sheet in sheets.items():
