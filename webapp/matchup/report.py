@@ -127,7 +127,7 @@ class Report:
 
     @cached_property
     def not_modelled(self) -> list[Note]:
-        notes = [note for camp in self.setup.camps.values() for note in _gaps(camp)]
+        notes = [note for camp in self.setup.camps.values() for note in gaps(camp)]
         return list(dict.fromkeys([*notes, *self._unknown_abilities()]))
 
     def _unknown_abilities(self) -> Iterator[Note]:
@@ -204,7 +204,7 @@ def _described(active: Active) -> str:
     return " ".join(map(describe, active.effects)) if active.names or active.label == OWN_RULE else ""
 
 
-def _gaps(camp: Camp) -> Iterator[Note]:
+def gaps(camp: Camp) -> Iterator[Note]:
     army = camp.army
     # An ability that is off is listed too when it has no switch, since nothing else would mention it.
     switchless = (h for h in army.holdings if h.part and is_switch(h.rule) and not h.rule.all_effects)

@@ -16,7 +16,9 @@ from webapp.views import (
     exchange,
     figures,
     focus,
+    game,
     headers,
+    matrix,
     page,
     reference,
 )
@@ -46,6 +48,8 @@ def build_app(settings: Settings | None = None) -> Flask:
         page,
         api,
         armies,
+        game,
+        matrix,
         coverage,
         focus,
         exchange,

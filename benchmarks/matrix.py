@@ -1,0 +1,78 @@
+"""Times the matrix of 20 units by 20, all different, as a whole page, and the dearest armies that are accepted."""
+
+import re
+from time import process_time
+
+from benchmarks.common import app, catalogue, milliseconds, verdict
+from webapp.armies.army import MAX_UNITS, Army, ArmyUnit
+from webapp.armies.store import save_army
+
+TARGET = 2000
+
+TYRANIDS = (
+    "termagants:20 hormagaunts:20 gargoyles:10 genestealers:10+broodlord zoanthropes:6+neurotyrant hive-tyrant "
+    "tyrant-guard:3 exocrine tyrannofex haruspex maleceptor carnifexes:2 barbgaunts:5 biovores lictor trygon "
+    "norn-emissary pyrovores screamer-killer psychophage"
+)
+MARINES = (
+    "intercessor-squad:10+captain terminator-squad:10+captain-in-terminator-armour assault-intercessor-squad:5 "
+    "hellblaster-squad:10+lieutenant bladeguard-veteran-squad:6+chaplain eradicator-squad-with-melta-rifles:3 "
+    "aggressor-squad:3 inceptor-squad:3 scout-squad:5 infernus-squad:5 sternguard-veteran-squad:5 outrider-squad:3 "
+    "redemptor-dreadnought ballistus-dreadnought brutalis-dreadnought land-raider repulsor gladiator-lancer rhino "
+    "impulsor"
+)
+
+
+def _stored(faction, entries, **army):
+    units = []
+    for entry in entries.split():
+        squad, *leaders = entry.split("+")
+        name, _, size = squad.partition(":")
+        place = len(units)
+        for each, more in ((name, {"size": int(size or 1)}), *((leader, {"joins": place}) for leader in leaders)):
+            units.append(ArmyUnit(name=each, unit=catalogue().datasheet(f"{faction}/{each}", 11).id, **more))
+    return save_army(catalogue().engine, Army(faction=faction, units=units, **army))
+
+
+def _dearest(faction):
+    """Every unit at its largest, with as many of every weapon as a list may have."""
+    sheets = [catalogue().datasheet(each.id, 11) for each in catalogue().units(11).of(catalogue().factions[faction])]
+    sheets.sort(key=lambda sheet: -sheet.sizes[-1] * len(sheet.weapons))
+    units = [
+        ArmyUnit(name=sheet.name, unit=sheet.id, size=sheet.sizes[-1], wargear=dict.fromkeys(sheet.weapon_by_id, 200))
+        for sheet in (sheets * MAX_UNITS)[:MAX_UNITS]
+    ]
+    return save_army(catalogue().engine, Army(faction=faction, units=units))
+
+
+def _time(name, address, runs=3):
+    client, pages = app().test_client(), []
+
+    def work():
+        began = process_time()
+        pages.append((client.get(address), (process_time() - began) * 1000))
+
+    milliseconds(work, runs)
+    response, took = sorted(pages[1:], key=lambda page: page[1])[runs // 2]
+    assert response.status_code == 200, response.text
+    cut = re.search(r"Only [\d,]+ of the [\d,]+", response.text)
+    refused = response.text.count("too large to solve")
+    said = "".join((f"; {cut[0].lower()}" if cut else "", f"; {refused} too large" if refused else ""))
+    print(f"{took:7.0f} ms  {name} ({verdict(took, TARGET)}{said})")
+
+
+def main():
+    tyranids = _stored("tyranids", TYRANIDS, detachments=["invasion-fleet"])
+    game = f"/game/{tyranids}/{_stored('adeptus-astartes', MARINES, detachments=['gladius-task-force'])}"
+    chosen = "s=on.0.all.invasion-fleet/hyper-adaptations/hyper-aggression"
+    for turn, whose in enumerate(("Tyranids", "Space Marines")):
+        for phase in ("shooting", "fight", "both"):
+            _time(f"20 by 20, {whose} attack, {phase}", f"{game}/matrix?{chosen}&turn={turn}&phase={phase}")
+    _time("a ranking, both", f"{game}/threats?{chosen}&u=0.0&phase=both")
+    _time("a tap on a stepper", f"{game}?{chosen}&u=0.0&s=left.0.0.7.0")
+    dearest = f"/game/{_dearest('adeptus-astartes')}/{_dearest('orks')}"
+    _time("100 by 100 with up to 200 of every weapon, both", f"{dearest}/matrix?phase=both")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""The matrix and the rankings."""
+
+import csv
+import io
+
+import pytest
+
+from tests.test_game import HYPER, MARINES, TYRANIDS, address_of, game_of, soup
+from webapp.armies import matrix as matrices
+from webapp.armies.matrix import Matrix, inert
+from webapp.engine.outcome import mean_of
+
+TALLY = f"left.0.0.6.0,left.1.0.2.1,left.1.2.1.4,on.0.all.{HYPER}/hyper-aggression"
+
+
+@pytest.fixture(scope="module")
+def address(catalogue):
+    return address_of(catalogue)
+
+
+def whole(game, phase, turn=0, situation=()):
+    return Matrix(game, game.standing(turn), game.standing(1 - turn), phase, situation)
+
+
+@pytest.mark.parametrize("turn", [0, 1])
+@pytest.mark.parametrize("phase", ["shooting", "fight"])
+def test_every_cell_is_what_its_matchup_gives(catalogue, odds, phase, turn):
+    game = game_of(catalogue, tally=TALLY)
+    cells = whole(game, phase, turn).cells.values()
+    assert len(cells) == 6
+    for cell in cells:
+        alone = odds(**game.setup(cell.attacker, cell.defender, phase).matchup.model_dump(exclude_defaults=True))
+        assert cell.odds[:2] == pytest.approx((alone["destroyed"], alone["wounds_lost"]["mean"]))
+
+
+def test_both_phases_at_a_tank_are_the_sum_of_the_two(catalogue):
+    game = game_of(catalogue)
+    pair = game.pieces["0.0"], game.pieces["1.2"]
+    shot, fought = (
+        game.calculator.solve(game.setup(*pair, each)).outcome.wounds_lost for each in matrices.PHASES["both"]
+    )
+    total = [0.0] * len(shot)
+    for first, p in enumerate(shot):
+        for second, q in enumerate(fought):
+            total[min(first + second, len(total) - 1)] += p * q
+    found = whole(game, "both").cells[pair].odds
+    assert (found.destroyed, found.wounds) == pytest.approx((total[-1], mean_of(total)))
+    assert found.points == pytest.approx(80 * found.wounds / (len(total) - 1))
+
+
+def test_points_are_those_of_what_is_left(catalogue):
+    game = game_of(catalogue, tally="left.0.0.4.0")
+    found = whole(game, "both", 1).cells[game.pieces["1.0"], game.pieces["0.0"]].odds
+    assert (found.destroyed, found.points) == pytest.approx((1, 24), rel=0.01)
+
+
+def test_a_cell_opens_the_matchup_that_it_shows(client, address):
+    cell = soup(client.get(f"{address}/matrix?s={TALLY}&if=cover")).select("#matrix td a")[3]
+    page = soup(client.get(cell["href"], follow_redirects=True))
+    assert page.title.text.startswith("Exocrine vs Rhino")
+    assert page.select_one("#destroyed").text == cell.text
+    assert page.find(id="situation=cover").has_attr("checked")
+
+
+def test_rankings_put_the_best_first(client, address):
+    def names(rest):
+        return [link.text.rstrip(" †") for link in soup(client.get(address + rest)).select("#ranking a")]
+
+    assert names("/threats?u=1.2")[0] == "Exocrine"
+    assert names("/threats?u=1.2&phase=fight")[0] == "Haruspex"
+    assert names("/targets?u=1.0&measure=destroyed")[0] == "Termagants"
+
+
+@pytest.mark.parametrize(("limit", "value", "done"), [("MAX_CELLS", 4, 4), ("MAX_SECONDS", -1, 1)])
+def test_a_matrix_past_its_bound_says_so_and_goes_on(client, address, monkeypatch, limit, value, done):
+    monkeypatch.setattr(matrices, limit, value)
+    page = soup(client.get(f"{address}/matrix"))
+    assert f"Only {done} of the 6" in page.get_text()
+    assert page.find("a", string="Work out the rest")["href"].endswith(f"skip={done}")
+    assert f"Only {done} of the 6" in client.get(f"{address}/matrix.csv").text
+    assert soup(client.get(f"{address}/matrix?skip=5")).select("#matrix tbody th")[0].text.endswith("Haruspex")
+
+
+def test_a_cell_that_costs_too_much_is_named(catalogue, monkeypatch):
+    monkeypatch.setattr(matrices, "CELL_SHARE", 1e-12)
+    assert "Exocrine against Rhino: It is too large" in " ".join(whole(game_of(catalogue), "shooting").left_out())
+
+
+def test_the_csv_has_the_figures_and_what_they_leave_out(client, catalogue):
+    units = (MARINES.units[2].model_copy(update={"unknown_wargear": {"x;=cmd()": 1}}),)
+    response = client.get(f"{address_of(catalogue, TYRANIDS, MARINES.model_copy(update={'units': units}))}/matrix.csv")
+    rows = list(csv.reader(io.StringIO(response.data.decode("utf-8-sig"))))
+    game = game_of(catalogue)
+    expected = whole(game, "shooting").cells[game.pieces["0.1"], game.pieces["1.2"]].odds.destroyed
+    assert (rows[0][1], rows[2][0], float(rows[2][1])) == ("Rhino", "Exocrine", pytest.approx(expected, abs=1e-6))
+    assert "x,=cmd()" in response.text
+    assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@"))]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " \r\n=1"])
+def test_text_is_never_a_formula(text):
+    assert inert(text) == f"'{text.strip()}"

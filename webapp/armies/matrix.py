@@ -1,0 +1,194 @@
+"""Many units against many, within a bound on cost."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, product
+from time import thread_time
+from typing import NamedTuple
+
+from webapp.armies.game import Game, Phase, Piece
+from webapp.engine.attacks import Activation
+from webapp.engine.cost import TooCostly
+from webapp.engine.outcome import Outcome
+from webapp.engine.target import Spread
+from webapp.matchup.errors import BadInput
+from webapp.matchup.report import gaps
+from webapp.matchup.setup import Camp, Setup
+from webapp.rules.activating import Activator, Result
+from webapp.rules.defence import Defence, TooManyWounds
+
+MAX_SECONDS = 1.5
+"""Of CPU time, after which no cell is begun."""
+MAX_CELLS = 1000
+CELL_SHARE = 0.06
+"""The part of the engine's limit on work that one activation may use here, about 0.15 s."""
+
+PHASES: dict[str, tuple[Phase, ...]] = {"shooting": ("shooting",), "fight": ("fight",), "both": ("shooting", "fight")}
+MEASURES = {"destroyed": "Chance to destroy", "wounds": "Wounds", "points": "Points"}
+SITUATIONS: dict[str, Phase] = {
+    "half-range": "shooting",
+    "stationary": "shooting",
+    "cover": "shooting",
+    "charged": "fight",
+}
+
+
+class Odds(NamedTuple):
+    destroyed: float
+    wounds: float
+    points: float
+    share: float
+    """The mean part of the target's remaining wounds that it loses."""
+    phase: Phase
+    """The one that takes more wounds."""
+
+
+class Cell(NamedTuple):
+    attacker: Piece
+    defender: Piece
+    odds: Odds | None
+    problem: str = ""
+
+
+def situation_in(phase: Phase, situation: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name for name in situation if SITUATIONS[name] == phase)
+
+
+class _Thrifty(Activator):
+    def solve(
+        self, defence: Defence, activation: Activation, start: Spread, working: bool, share: float = 1
+    ) -> Outcome:
+        return super().solve(defence, activation, start, working, share * CELL_SHARE)
+
+
+@dataclass
+class Matrix:
+    """Cells run row by row. Those before `skip` and from `end` on were not worked out."""
+
+    game: Game
+    attackers: list[Piece]
+    defenders: list[Piece]
+    phase: str
+    situation: Sequence[str] = ()
+    skip: int = 0
+    cells: dict[tuple[Piece, Piece], Cell] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self._activator: Activator | None = None
+        self._solved: dict[object, Odds | str] = {}
+        self._camps: dict[tuple[Piece, Camp], None] = {}
+        deadline = thread_time() + MAX_SECONDS
+        for attacker, defender in islice(product(self.attackers, self.defenders), self.skip, self.skip + MAX_CELLS):
+            self.cells[attacker, defender] = self._cell(attacker, defender)
+            if thread_time() > deadline:
+                break
+
+    @property
+    def size(self) -> int:
+        return len(self.attackers) * len(self.defenders)
+
+    @property
+    def end(self) -> int:
+        return self.skip + len(self.cells)
+
+    def _cell(self, attacker: Piece, defender: Piece) -> Cell:
+        try:
+            phases = PHASES[self.phase]
+            setups = [self.game.setup(attacker, defender, each, situation_in(each, self.situation)) for each in phases]
+        except BadInput as error:
+            return Cell(attacker, defender, None, error.message)
+        for setup in setups:
+            self._camps[attacker, setup.camps["attacker"]] = self._camps[defender, setup.camps["defender"]] = None
+        points = tuple(member.points / member.models for member in self.game.living(defender))
+        key = points, *(camp for setup in setups for camp in setup.camps.values())
+        if key not in self._solved:
+            try:
+                self._solved[key] = self._solve(setups, points)
+            except TooCostly:
+                self._solved[key] = "It is too large to solve among the rest. Open it to solve it alone."
+            except TooManyWounds as error:
+                self._solved[key] = str(error)
+        odds = self._solved[key]
+        return Cell(attacker, defender, None, odds) if isinstance(odds, str) else Cell(attacker, defender, odds)
+
+    def _solve(self, setups: list[Setup], points: Sequence[float]) -> Odds:
+        """The fight starts from whatever the shooting left."""
+        activator = self._activator = self._activator or _Thrifty(setups[0].setting.edition)
+        results: list[Result] = []
+        for setup in setups:
+            start, defence = (results[-1].outcome.states, results[-1].defence) if results else (None, None)
+            attacker, defender = setup.camps["attacker"].force, setup.camps["defender"].force
+            results.append(activator.activate(setup.setting, attacker, defender, start, defence, working=False))
+        means = [sum(sum(state) * p for state, p in result.outcome.states.items()) for result in results]
+        outcome, phase = results[-1].outcome, setups[-1 if means[-1] > 2 * means[0] else 0].matchup.phase
+        return Odds(
+            outcome.destroyed, means[-1], _points(results[-1], points), means[-1] / outcome.target.wounds, phase
+        )
+
+    @property
+    def rows(self) -> list[Piece]:
+        """The attackers that have a cell."""
+        return list(dict.fromkeys(attacker for attacker, _ in self.cells))
+
+    def ranked(self, measure: str) -> list[Cell]:
+        """Best first. A chance too small to show is no reason to prefer a target, so wounds settle it."""
+
+        def merit(cell: Cell) -> tuple[float, float]:
+            return (round(getattr(cell.odds, measure), 3), cell.odds.share) if cell.odds else (-1, 0)
+
+        return sorted(self.cells.values(), key=merit, reverse=True)
+
+    def caveats(self) -> dict[Piece, list[str]]:
+        """For each unit that has any, what its figures leave out."""
+        found: dict[Piece, dict[str, None]] = {}
+        for piece, camp in self._camps:
+            unpriced = [f"{m.sheet.name} has no points, so it counts as 0." for m in piece.members if not m.points]
+            unmodelled = [f"Not modelled: {note}" for note in gaps(camp)]
+            found.setdefault(piece, {}).update(dict.fromkeys([*self.game.notes(piece), *unpriced, *unmodelled]))
+        return {piece: list(found[piece]) for piece in (*self.attackers, *self.defenders) if found.get(piece)}
+
+    def left_out(self) -> Iterator[str]:
+        if len(self.cells) < self.size:
+            yield f"Only {len(self.cells):,} of the {self.size:,} matchups are here, to keep the answer quick."
+        for cell in self.cells.values():
+            if cell.problem:
+                yield f"{cell.attacker.label} against {cell.defender.label}: {cell.problem}"
+        for player in self.game.players:
+            if player.missing:
+                yield f"No datasheet, so not in the game: {', '.join(player.missing)}."
+
+
+def _points(result: Result, per_model: Sequence[float]) -> float:
+    """A model's points are spread evenly over its Wounds."""
+    defence, target = result.defence, result.outcome.target
+    unit = defence.force.unit
+    worth = [per_model[unit.parts.index(unit.stands[at].part)] / defence.wounds[at] for at in defence.groups]
+    return sum(
+        chance * each * lost
+        for state, chance in result.outcome.states.items()
+        for each, lost in zip(worth, target.lost(state), strict=True)
+    )
+
+
+def inert(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula, even one that splits cells at semicolons or tabs."""
+    text = " ".join(text.replace(";", ",").split())
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) else text
+
+
+def as_csv(matrix: Matrix, measure: str) -> str:
+    """Attackers down and targets across, then what was left out. A cell that was not worked out is empty."""
+    out = io.StringIO()
+    writer = csv.writer(out)
+    about = ", ".join((MEASURES[measure], " then ".join(PHASES[matrix.phase]), *matrix.situation))
+    writer.writerow(map(inert, (about, *(piece.label for piece in matrix.defenders))))
+    for attacker in matrix.rows:
+        cells = (matrix.cells.get((attacker, defender)) for defender in matrix.defenders)
+        figures = (f"{max(0, getattr(cell.odds, measure)):.6f}" if cell and cell.odds else "" for cell in cells)
+        writer.writerow([inert(attacker.label), *figures])
+    caveats = (f"{piece.label}: {note}" for piece, notes in matrix.caveats().items() for note in notes)
+    if notes := [*matrix.left_out(), *caveats]:
+        writer.writerows([[], *([inert(note)] for note in notes)])
+    return out.getvalue()

@@ -1,0 +1,161 @@
+"""Game mode: choosing two armies, the game screen, and the way from it to a matchup."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from flask import Blueprint, abort, make_response, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from webapp.armies.army import Army, title_of
+from webapp.armies.choices import is_mark
+from webapp.armies.game import Game, Piece
+from webapp.armies.matrix import PHASES, SITUATIONS, situation_in
+from webapp.armies.store import load_army
+from webapp.armies.tally import Chosen, read_tally
+from webapp.catalogue.catalogue import NotFound
+from webapp.matchup.errors import BadInput, shortened
+from webapp.matchup.solving import Calculator
+from webapp.views.context import catalogue, matchup_url, wants_fragment
+from webapp.views.qr import qr_svg
+
+blueprint = Blueprint("game", __name__)
+
+MAX_MOVES = 4
+MAX_LINK = 2000
+MAX_NOTICES = 5
+_ARMY_IN_LINK = re.compile(r"(?:^|/armies/|[?&](?:mine|theirs)=)([A-Za-z0-9_-]{16})(?![A-Za-z0-9_-])")
+
+
+def one_of(name: str, known: Collection[str], default: str) -> str:
+    text = request.args.get(name) or default
+    if text not in known:
+        raise BadInput((name,), f"“{name}” is one of {', '.join(known)}, not “{shortened(text)}”.")
+    return text
+
+
+@dataclass
+class Table:
+    """The game that a request names, and how it is being looked at."""
+
+    mine: str
+    theirs: str
+    game: Game
+    turn: int
+    """The player who attacks."""
+    phase: str
+    situation: list[str]
+    notices: list[str]
+
+    def query(self, **changes: object) -> str:
+        said = {"s": str(self.game.tally), "turn": self.turn, "phase": self.phase, "if": ",".join(self.situation)}
+        kept = {key: value for key, value in {**said, **changes}.items() if value and value != "shooting"}
+        return urlencode(kept, safe="/,")
+
+    def url(self, endpoint: str, **changes: object) -> str:
+        return f"{url_for(endpoint, mine=self.mine, theirs=self.theirs)}?{self.query(**changes)}".rstrip("?")
+
+    def piece(self, name: str) -> Piece:
+        text = request.args.get(name, "")
+        if text not in self.game.pieces:
+            raise BadInput((name,), f"The game has no unit “{shortened(text)}”.")
+        return self.game.pieces[text]
+
+
+def table_asked(mine: str, theirs: str) -> Table:
+    try:
+        armies = [load_army(catalogue().engine, each) for each in (mine, theirs)]
+    except NotFound as error:
+        abort(404, str(error))
+    tally, notices = read_tally(request.args.get("s", ""))
+    game = Game(Calculator(catalogue()), armies, tally)
+    asked = set(filter(None, request.args.get("if", "").split(",")))
+    if unknown := asked - SITUATIONS.keys():
+        raise BadInput(("if",), f"“if” takes {', '.join(SITUATIONS)}, not “{shortened(min(unknown))}”.")
+    notices += game.notices
+    if len(notices) > MAX_NOTICES:
+        notices[MAX_NOTICES:] = [f"So were {len(notices) - MAX_NOTICES} more parts."]
+    turn = int(one_of("turn", ("0", "1"), "0"))
+    return Table(mine, theirs, game, turn, one_of("phase", PHASES, "shooting"), sorted(asked), notices)
+
+
+def _army_asked(name: str) -> tuple[str, Army]:
+    """From an id, an army's link, or the link behind its QR code."""
+    found = _ARMY_IN_LINK.search(request.args[name].strip()[:MAX_LINK])
+    if not found:
+        raise NotFound("That is not an army’s link. A list is pasted under Armies, which gives it a link.")
+    return found[1], load_army(catalogue().engine, found[1])
+
+
+@blueprint.get("/game")
+def choose() -> ResponseReturnValue:
+    ids, armies, notices = {}, {}, []
+    for name in ("mine", "theirs"):
+        try:
+            if request.args.get(name, "").strip():
+                ids[name], armies[name] = _army_asked(name)
+        except NotFound as error:
+            notices.append(str(error))
+    if len(ids) == 2:
+        return redirect(url_for(".screen", mine=ids["mine"], theirs=ids["theirs"]), 303)
+    link = url_for(".choose", theirs=ids["mine"], _external=True) if "mine" in ids else ""
+    page = render_template(
+        "game/choose.html",
+        ids=ids,
+        armies=armies,
+        titles={name: title_of(catalogue(), army) for name, army in armies.items()},
+        notices=notices,
+        link=link,
+        qr=link and qr_svg(link, "QR code of your army"),
+    )
+    return page, 422 if notices else 200
+
+
+@blueprint.get("/game/<mine>/<theirs>")
+def screen(mine: str, theirs: str) -> ResponseReturnValue:
+    table, moves = table_asked(mine, theirs), request.args.getlist("do")
+    game = table.game
+    table.phase, table.situation = PHASES[table.phase][0], []
+    if len(moves) > MAX_MOVES:
+        raise BadInput(("do",), f"A request is limited to {MAX_MOVES} moves.")
+    for move in moves:
+        try:
+            game.play(move)
+        except BadInput as error:
+            table.notices.append(error.message)
+    chosen = table.piece("u") if request.args.get("u") else None
+    address = table.url(".screen", u=chosen and chosen.id)
+    if moves and not (wants_fragment() or table.notices):
+        return redirect(address, 303)
+    template = "game/_screen.html" if wants_fragment() else "game/screen.html"
+    values = {"table": table, "game": game, "chosen": chosen, "address": address, "is_mark": is_mark, "Chosen": Chosen}
+    response = make_response(render_template(template, **values))
+    response.vary.add("HX-Request-Type")
+    return response
+
+
+@blueprint.get("/game/<mine>/<theirs>/odds")
+def odds(mine: str, theirs: str) -> ResponseReturnValue:
+    """The matchup is a plain link. Its fragment tells the script which game it came from, and is then removed."""
+    table = table_asked(mine, theirs)
+    attacker, defender, phase = table.piece("a"), table.piece("d"), PHASES[table.phase][0]
+    setup = table.game.setup(attacker, defender, phase, situation_in(phase, table.situation))
+    origin = table.query(turn=attacker.player, a=attacker.id, d=defender.id)
+    return redirect(f"{matchup_url(setup.matchup)}#game/{mine}/{theirs}?{origin}", 303)
+
+
+@blueprint.get("/game/<mine>/<theirs>/rows")
+def rows(mine: str, theirs: str) -> ResponseReturnValue:
+    """The two rows that stand above a matchup."""
+    table = table_asked(mine, theirs)
+    attacker, defender = table.piece("a"), table.piece("d")
+    return render_template("game/_rows.html", table=table, game=table.game, attacker=attacker, defender=defender)
+
+
+@blueprint.get("/game/<mine>/<theirs>/invite")
+def invite(mine: str, theirs: str) -> ResponseReturnValue:
+    table = table_asked(mine, theirs)
+    turned = Table(theirs, mine, table.game, 1 - table.turn, table.phase, [], [])
+    link = request.host_url.rstrip("/") + turned.url(".screen", s=str(table.game.tally.turned()))
+    return render_template("game/invite.html", table=table, link=link, qr=qr_svg(link, "QR code of this game"))
