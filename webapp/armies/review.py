@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from rapidfuzz import fuzz, process
+from rapidfuzz import fuzz
 
 from webapp.armies.army import Army, ArmyUnit, can_join, codex_of, fielded, sheet_of
 from webapp.armies.editing import wargear_of
@@ -50,8 +50,12 @@ def _fix(field: str, written: str, problem: str, suggested: Sequence[str], choic
 
 
 def _similar(name: str, choices: Mapping[str, str]) -> list[str]:
-    found = process.extract(name, choices, scorer=fuzz.token_set_ratio, processor=_spaced, score_cutoff=60, limit=3)
-    return [key for _, _, key in found]
+    """Alike letter by letter, or word by word in any order."""
+    scores = {
+        key: max(scorer(name, label, processor=_spaced) for scorer in (fuzz.ratio, fuzz.token_set_ratio))
+        for key, label in choices.items()
+    }
+    return sorted((key for key in scores if scores[key] >= 60), key=lambda key: -scores[key])[:3]
 
 
 def _spaced(name: str) -> str:
