@@ -40,6 +40,11 @@ def test_names_and_ids_are_the_same_unit(odds, side):
     assert odds(side, MARINES)["url"].startswith("/?a=necrons/ctan-shard-of-the-nightbringer&")
 
 
+def test_a_torrent_weapon_needs_no_skill(odds):
+    flamer = {"attacks": 6, "strength": 4, "damage": 1, "abilities": ["TORRENT"]}
+    assert lost(odds({"weapons": [flamer]}, MARINES)) == pytest.approx(6 / 2 / 3)
+
+
 def test_terminators_have_their_storm_bolters(odds):
     assert weapons(odds(TERMINATORS, MARINES)) == {"storm bolter": 5}
 

@@ -3,7 +3,16 @@
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
 from webapp.engine.dice import Dice
 from webapp.matchup.advice.goals import read_goal
@@ -98,6 +107,18 @@ class PlainWeapon(Value):
     ap: Annotated[Whole, _between(-9, 0)] = 0
     damage: Annotated[str, _dice(1, 60)]
     abilities: Abilities = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _torrent_needs_no_skill(cls, given: object) -> object:
+        abilities = given.get("abilities") if isinstance(given, dict) else None
+        if (
+            isinstance(given, dict)
+            and isinstance(abilities, list)
+            and "torrent" in (slug(str(a)[:20]) for a in abilities)
+        ):
+            return {**given, "skill": None}
+        return given
 
 
 class PlainModel(Value):

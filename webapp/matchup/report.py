@@ -219,4 +219,4 @@ def gaps(camp: Camp) -> Iterator[Note]:
             if item not in sheet.weapon_by_id and item not in ruled and sheet.id:
                 yield Note(camp.name, sheet.wargear_names[item], "No rule is known for this wargear.")
     for part in army.unit.parts:
-        yield from (Note(camp.name, part.sheet.name, gap) for gap in part.sheet.gaps)
+        yield from (Note(camp.name, f"Part of the {part.sheet.name} datasheet", gap) for gap in part.sheet.gaps)

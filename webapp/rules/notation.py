@@ -119,8 +119,10 @@ def parse_who(text: str) -> tuple[Condition, ...]:
     return tuple(_condition(text, f"if {part}", column) for part, column in _parts(text, 0))
 
 
-def describe(effect: Effect) -> str:
-    when = [" or ".join(fact.words for fact in condition) for condition in effect.conditions]
+def describe(effect: Effect, phase_known: bool = False) -> str:
+    """With `phase_known`, leaves out that the effect is for melee or for shooting."""
+    said = (c for c in effect.conditions if not (phase_known and len(c) == 1 and c[0].name in ("melee", "ranged")))
+    when = [" or ".join(fact.words for fact in condition) for condition in said]
     if effect.incoming:
         when = [
             words.replace("when shooting", "ranged").replace("against the closest", "as the closest") for words in when

@@ -58,7 +58,7 @@ def situation_switches(setup: Setup, preview: Previewer | None) -> tuple[list[Sw
         name = f"{PREFIX_OF[each.side]}.state" if each.side else "situation"
         matters = each.on or (each.asked and not (result and result.same))
         (shown if matters else rest).append(Switch(name, each.name, each.label, each.on, result))
-    return shown, rest
+    return sorted(shown, key=lambda switch: len(switch.label)), rest
 
 
 def _text(setup: Setup, side: str, offer: Offer) -> str:
@@ -67,7 +67,7 @@ def _text(setup: Setup, side: str, offer: Offer) -> str:
         return reason
     effects = offer.effects or (rule.effects if offer.pick.option else ())
     acting = [effect for effect in effects if acts(effect, side == "attacker", setup.setting.melee)]
-    return " ".join(map(describe, acting or effects)) or rule.entry.no_effect
+    return " ".join(describe(effect, bool(acting)) for effect in acting or effects) or rule.entry.no_effect
 
 
 def _source(setup: Setup, side: str, offer: Offer) -> str:
