@@ -8,6 +8,7 @@ from webapp.rules.choosing import Army, printed_rules
 from webapp.rules.codex import CORE, Codex, Pick
 from webapp.rules.names import did_you_mean, rule_slug, slug
 from webapp.rules.ordering import stand_name
+from webapp.rules.own import own_picks
 from webapp.rules.unit import Unit
 
 
@@ -50,7 +51,8 @@ def find_rule(catalogue: Catalogue, army: Army, name: str, edition: int, path: P
 
 def _find_rule(catalogue: Catalogue, army: Army, name: str, edition: int, path: Path) -> Pick:
     codices = dict.fromkeys((army.codex, *army.codex_of.values()))
-    found = [pick for codex in codices for pick in codex.named(name)]
+    found = [pick for part in army.unit.parts for pick in own_picks(part.sheet, army.codex_of[part], name)]
+    found = found or [pick for codex in codices for pick in codex.named(name)]
     printed = (rule for part in army.unit.parts for rule in printed_rules(part.sheet))
     found += [Pick(rule) for rule in printed if name == rule.id or rule_slug(name) == rule.slug]
     if not found:
@@ -69,9 +71,9 @@ def _find_rule(catalogue: Catalogue, army: Army, name: str, edition: int, path: 
         spellings = dict.fromkeys(f"“{pick.rule.group}/{pick.label.replace(': ', '/')}”" for pick in found)
         if len(spellings) > 1:
             raise BadInput(path, f"Several rules are called “{name}”. Write {' or '.join(list(spellings)[:6])}.")
-    # Of equal rules in several detachments, one that the unit may use.
+    # Of equal rules in several detachments, one that the unit may use, and whose wording is current.
     side = army.base_standing
-    return next((pick for pick in found if side.fits(pick.rule.who)), found[0])
+    return min(found, key=lambda pick: (not side.fits(pick.rule.who), pick.rule.entry.unverified))
 
 
 def _ids(names: Sequence[str], known: Iterable[str], what: str, path: Path) -> tuple[str, ...]:
