@@ -65,7 +65,7 @@
   }, true);
   document.addEventListener("htmx:config:request", (event) => {
     if (!event.target.matches(".search")) return;
-    event.detail.ctx.request.body.set("recent", [...stored("recent"), ...stored("listed")].join(","));
+    event.detail.ctx.request.body.set("recent", [...stored("recent"), ...stored("own").map((unit) => unit.id), ...stored("listed")].join(","));
   });
 
   // A morph updates attributes, which a field that has been touched no longer follows.

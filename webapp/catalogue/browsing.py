@@ -10,6 +10,7 @@ from webapp.rules.codex import CORE, Codex, Detachment
 from webapp.rules.datasheet import Datasheet
 from webapp.rules.force import Setting
 from webapp.rules.names import slug
+from webapp.rules.own import abilities_of
 from webapp.rules.standing import Standing
 from webapp.rules.unit import Part, Stand, Unit
 
@@ -77,7 +78,7 @@ def army_rules(codex: Codex) -> Group:
 
 def abilities(sheet: Datasheet, codex: Codex) -> list[Rule]:
     """The datasheet's own, and then those of its wargear."""
-    return sorted(codex.by_datasheet.get(sheet.slug, ()), key=lambda rule: rule.entry.kind == "wargear")
+    return sorted(abilities_of(sheet, codex), key=lambda rule: rule.entry.kind == "wargear")
 
 
 def filtered(sheet: Datasheet, codex: Codex, edition: int, detachment: str = "", phase: str = "") -> Iterator[Group]:

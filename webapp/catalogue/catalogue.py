@@ -10,16 +10,20 @@ from sqlalchemy import ColumnElement, Connection, Engine
 from sqlmodel import Session, col, select
 
 from webapp.catalogue.credits import CREDITS, IMPORTS
+from webapp.catalogue.own.sheets import datasheet_of
+from webapp.catalogue.own.store import load_unit
 from webapp.catalogue.search import Listing, UnitIndex
 from webapp.rules.book import Entry, Rule
 from webapp.rules.codex import CORE, Codex, Detachment, Faction
 from webapp.rules.datasheet import Datasheet, load_datasheet
 from webapp.rules.names import did_you_mean, rule_slug, slug
+from webapp.rules.own import OWN, listed_as
 from webapp.storage.tables import BUILT_IN, DatasheetRow, DetachmentRow, FactionRow, RuleRow, Stamp, WordingRow
 
 _FACTION = TypeAdapter(Faction)
 _DETACHMENT = TypeAdapter(Detachment)
 _IMPORTED = col(DatasheetRow.source).in_(IMPORTS)
+_BOOKS = 48  # Every faction of one edition (about 9 MB), and a dozen more.
 
 
 class NotFound(LookupError):
@@ -59,9 +63,9 @@ class Catalogue:
         earlier = latest if tenth == eleventh else UnitIndex(list(tenth.values()), self.factions, added)
         self._units = {11: latest, 10: earlier}
         self.datasheet = lru_cache(maxsize=256)(self._datasheet)
-        self.codex = lru_cache(maxsize=24)(self._codex)
+        self.codex = lru_cache(maxsize=_BOOKS)(self._codex)
         self.leaders = lru_cache(maxsize=512)(self._leaders)
-        self._rules = lru_cache(maxsize=24)(self._read_rules)
+        self._rules = lru_cache(maxsize=_BOOKS)(self._read_rules)
 
     def current(self) -> "Catalogue":
         """This one, unless an import has been made or removed since it was opened."""
@@ -90,6 +94,10 @@ class Catalogue:
         raise NotFound(f"There is no faction “{name}”.{did_you_mean(name, names)}")
 
     def _datasheet(self, unit_id: str, edition: int) -> Datasheet:
+        if unit_id.startswith(OWN):
+            if unit := load_unit(self.engine, unit_id):
+                return datasheet_of(self, unit_id, unit, edition)
+            raise NotFound("No player’s own unit has that id. Check that its link was copied whole.")
         query = select(DatasheetRow.data).where(DatasheetRow.id == unit_id, _serving(edition))
         with Session(self.engine) as session:
             data = session.exec(query.order_by(col(DatasheetRow.edition), _IMPORTED.desc())).first()
@@ -99,6 +107,8 @@ class Catalogue:
 
     def find_datasheet(self, name: str, faction: Faction | None, edition: int) -> Datasheet:
         """By id, which may be an ally's, or by name within the faction."""
+        if name.startswith(OWN):
+            return self.datasheet(name, edition)
         index = self.units(edition)
         head, slash, tail = name.partition("/")
         if slash:
@@ -117,6 +127,8 @@ class Catalogue:
 
     def _leaders(self, unit_id: str, edition: int) -> tuple[Datasheet, ...]:
         """The datasheets that can be attached to that one."""
+        if unit_id.startswith(OWN):
+            unit_id = listed_as(self.datasheet(unit_id, edition))
         query = select(DatasheetRow.id).where(col(DatasheetRow.data).contains(json.dumps(unit_id), autoescape=True))
         with Session(self.engine) as session:
             sheets = [

@@ -7,6 +7,7 @@ from webapp.matchup.setup import Camp, Setup
 from webapp.rules.book import PHASES, Rule
 from webapp.rules.codex import CORE
 from webapp.rules.hitting import BIG
+from webapp.rules.own import listed_as
 
 DETACHMENT_POINTS = 3
 """In a game of 2,000 points."""
@@ -56,7 +57,7 @@ def _army_limits(setup: Setup, camp: Camp) -> Iterator[str]:
         yield f"A unit can have only one enhancement, not {_listed(borne)}."
     bodyguard, *attached = army.unit.parts
     for part in attached:
-        if bodyguard.sheet.id not in part.sheet.leads:
+        if listed_as(bodyguard.sheet) not in part.sheet.leads:
             yield f"{part.sheet.name} is not listed as able to join {bodyguard.sheet.name}."
     if len(attached) > 1 and edition.has_support and attached[0].sheet.role == attached[1].sheet.role:
         yield f"A unit can have one Leader and one Support, and both of these are {attached[0].sheet.role} units."

@@ -11,6 +11,7 @@ from webapp.rules.codex import Faction
 from webapp.rules.datasheet import Datasheet, ModelType, Profile, Weapon
 from webapp.rules.loadout import Model, equip, muster, tally
 from webapp.rules.names import did_you_mean, slug
+from webapp.rules.own import OWN
 from webapp.rules.unit import Part, Stand, stands_of
 
 MAX_COPIES = 24
@@ -72,6 +73,11 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
                 raise BadInput((*path, "wargear", name), f"“{name}” is limited to {MAX_COPIES} for each model.")
             counts[_wargear_id(sheet, name, sheet.wargear_names, (*path, "wargear"))] = count
         wanted = {item: counts[item] for item in sheet.wargear_names if counts.get(item)}
+        if sheet.id.startswith(OWN):
+            dice = sum(wanted.get(w.id, 0) * max(each.attacks.most for each in w.profiles) for w in sheet.weapons)
+            if dice > MAX_ATTACK_DICE:
+                message = f"The weapons can make {dice:,} attacks, and the limit is {MAX_ATTACK_DICE:,}."
+                raise BadInput((*path, "wargear"), message)
         if wanted != tally(models):
             models, wargear = equip(sheet, models, wanted), wanted
     said = {

@@ -11,6 +11,7 @@ from webapp.rules.codex import CORE, Codex, Pick
 from webapp.rules.datasheet import Datasheet
 from webapp.rules.force import Active, Force, Setting
 from webapp.rules.names import rule_slug
+from webapp.rules.own import abilities_of
 from webapp.rules.scene import Scene
 from webapp.rules.standing import Standing
 from webapp.rules.unit import Part, Unit, bits
@@ -78,7 +79,7 @@ class Army:
 
     def abilities(self) -> Iterator[Holding]:
         for part in self.unit.parts:
-            rules = (*printed_rules(part.sheet), *self.codex_of[part].by_datasheet.get(part.sheet.slug, ()))
+            rules = (*printed_rules(part.sheet), *abilities_of(part.sheet, self.codex_of[part]))
             for rule in rules if part.sheet.id else ():
                 if rule.entry.kind != "wargear" or self._carriers(Holding(rule, part), 1):
                     yield Holding(rule, part)

@@ -91,3 +91,13 @@ class ArmyRow(SQLModel, table=True):
     id: str = Field(primary_key=True)
     version: int
     data: str
+
+
+class OwnUnitRow(SQLModel, table=True):
+    __tablename__ = "own_unit"
+
+    id: str = Field(primary_key=True)
+    version: int
+    name: str
+    faction: str
+    data: str

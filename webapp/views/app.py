@@ -1,6 +1,11 @@
 """Puts the Flask application together."""
 
+import ctypes
+import gc
+from contextlib import suppress
+
 from flask import Flask, current_app, request
+from sqlalchemy.exc import DBAPIError
 
 from webapp.catalogue.starting import open_catalogue
 from webapp.paths import ROOT
@@ -19,17 +24,22 @@ from webapp.views import (
     game,
     headers,
     matrix,
+    own_units,
     page,
     reference,
 )
 from webapp.views.context import catalogue, matchup_url
+from webapp.views.guards import guard
+from webapp.views.proxy import behind_proxy
 
 MAX_BODY = 256 * 1024
+_M_ARENA_MAX = -8
 
 
 def _pick_up_imports() -> None:
     if request.endpoint != "static":
-        current_app.extensions["catalogue"] = catalogue().current()
+        with suppress(DBAPIError):  # What is in memory can still answer.
+            current_app.extensions["catalogue"] = catalogue().current()
 
 
 def build_app(settings: Settings | None = None) -> Flask:
@@ -37,6 +47,8 @@ def build_app(settings: Settings | None = None) -> Flask:
     app = Flask("webapp", template_folder=ROOT / "templates", static_folder=ROOT / "static")
     app.config.update(MAX_CONTENT_LENGTH=MAX_BODY, SETTINGS=settings)
     app.extensions["catalogue"] = open_catalogue(settings.database_url, settings.rules_folder)
+    app.wsgi_app = behind_proxy(app.wsgi_app, settings)  # type: ignore[method-assign, assignment]
+    guard(app, app.extensions["catalogue"].engine, settings)
     app.before_request(_pick_up_imports)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
@@ -54,9 +66,20 @@ def build_app(settings: Settings | None = None) -> Flask:
         focus,
         exchange,
         datasheets,
+        own_units,
         reference,
         errors,
         headers,
     ):
         app.register_blueprint(module.blueprint)
     return app
+
+
+def settle(app: Flask) -> None:
+    """For a server to call once, before it forks, so that its workers share what is loaded and seldom collect."""
+    gc.collect()
+    gc.freeze()  # A collection writes to every object that it visits, which would give each worker its own copy.
+    gc.set_threshold(10_000)
+    gc.enable()
+    with suppress(AttributeError, OSError, TypeError):  # Only glibc has this, and it would keep a heap per thread.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

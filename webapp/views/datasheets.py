@@ -15,6 +15,7 @@ from webapp.rules.book import PHASES
 from webapp.rules.choosing import printed_rules
 from webapp.rules.codex import Codex, Faction
 from webapp.rules.datasheet import Datasheet
+from webapp.rules.own import OWN
 from webapp.views import datasheet_words
 from webapp.views.context import catalogue, edition_asked, matchup_url, text_asked
 
@@ -72,12 +73,14 @@ def _starts(sheet: Datasheet, codex: Codex, detachment: str, edition: int) -> di
 def page(faction: str, name: str) -> ResponseReturnValue:
     edition, unit_id, phase, detachment = edition_asked(), f"{faction}/{name}", phase_asked(), text_asked("detachment")
     units = catalogue().units(edition)
+    own = unit_id.startswith(OWN)
     if unit_id not in units.by_id:
         try:
             found = catalogue().find_datasheet(unit_id[:MAX_NAME], None, edition)
         except NotFound as error:
             abort(404, str(error))
-        return redirect(unit_url(found.id, edition))
+        if not own:
+            return redirect(unit_url(found.id, edition))
     sheet = catalogue().datasheet(unit_id, edition)
     codex = catalogue().codex(_army_asked(sheet).id, edition)
     choices = browsing.groups_of(codex)
@@ -89,7 +92,7 @@ def page(faction: str, name: str) -> ResponseReturnValue:
         words=datasheet_words,
         term_for=term_for,
         edition=edition,
-        editions=[each for each in (11, 10) if unit_id in catalogue().units(each).by_id],
+        editions=[each for each in (11, 10) if own or unit_id in catalogue().units(each).by_id],
         sheet=sheet,
         keywords=printed_keywords(sheet),
         abilities=browsing.abilities(sheet, codex),

@@ -5,7 +5,8 @@ from typing import Any
 from flask import Blueprint, Response, make_response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
-from webapp.catalogue.search import Listing
+from webapp.catalogue.own.store import listings
+from webapp.catalogue.search import Listing, UnitIndex
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.link import PREFIXES, query_of
@@ -22,16 +23,19 @@ from webapp.views.switches import board, situation_switches
 blueprint = Blueprint("page", __name__)
 
 MAX_FOUND = 12
-MAX_RECENT = 40
+MAX_RECENT = 70
 
 
 def _found(edition: int, text: str, faction_id: str, recent: list[str]) -> list[Listing]:
     """Recent units first. Combat Patrol datasheets are shown only when nothing else matches."""
     index, faction = catalogue().units(edition), catalogue().factions.get(faction_id)
     text = text.strip()[:MAX_NAME]
+    own = [each for each in listings(catalogue().engine, recent) if each.faction in catalogue().factions]
+    mine = UnitIndex(own, catalogue().factions)
     if not text and not faction:
-        return [index.by_id[unit] for unit in recent if unit in index.by_id][:MAX_FOUND]
-    found = index.search(text, faction) if text else index.of(faction)
+        known = (mine.by_id.get(unit) or index.by_id.get(unit) for unit in dict.fromkeys(recent))
+        return list(dict.fromkeys([*[each for each in known if each][:MAX_FOUND], *own[:MAX_FOUND]]))
+    found = [each for among in (mine, index) for each in (among.search(text, faction) if text else among.of(faction))]
     found = [listing for listing in found if listing.mode != "Combat Patrol"] or found
     found.sort(key=lambda listing: listing.id not in recent and listing.name.casefold() != text.casefold())
     return found[:MAX_FOUND] if text else found

@@ -1,0 +1,44 @@
+"""Stored own units. None is ever changed: an edit is stored as a new unit."""
+
+import re
+import secrets
+from collections.abc import Sequence
+
+from sqlalchemy import Engine
+from sqlmodel import Session, col, select
+
+from webapp.catalogue.own.unit import OwnUnit
+from webapp.catalogue.search import Listing
+from webapp.rules.own import OWN
+from webapp.storage.tables import OwnUnitRow
+
+_ID = re.compile(f"{OWN}[0-9a-f]{{24}}")
+
+
+def save_unit(engine: Engine, unit: OwnUnit) -> str:
+    """Gives its unit id, with 96 random bits."""
+    unit_id = OWN + secrets.token_hex(12)
+    data = unit.model_dump_json(exclude_defaults=True, by_alias=True)
+    with Session(engine) as session:
+        session.add(OwnUnitRow(id=unit_id, version=unit.version, name=unit.name, faction=unit.faction, data=data))
+        session.commit()
+    return unit_id
+
+
+def load_unit(engine: Engine, unit_id: str) -> OwnUnit | None:
+    if not _ID.fullmatch(unit_id):
+        return None
+    with Session(engine) as session:
+        row = session.get(OwnUnitRow, unit_id)
+    return OwnUnit.model_validate_json(row.data) if row else None
+
+
+def listings(engine: Engine, unit_ids: Sequence[str]) -> list[Listing]:
+    """Those of the ids that are own units, in the order given."""
+    wanted = list(dict.fromkeys(filter(_ID.fullmatch, unit_ids)))
+    if not wanted:
+        return []
+    query = select(OwnUnitRow.id, OwnUnitRow.name, OwnUnitRow.faction).where(col(OwnUnitRow.id).in_(wanted))
+    with Session(engine) as session:
+        found = {row[0]: Listing(*row, "your own") for row in session.exec(query)}
+    return [found[each] for each in wanted if each in found]
