@@ -33,6 +33,7 @@ class Entry(BaseModel):
     bearer: str = ""
     upgrade: bool = False
     also: list[str] = []
+    called: list[str] = []
     optional: bool = False
     support: bool = False
     psychic: bool = False

@@ -80,6 +80,8 @@ class Codex:
             groups = rule.datasheets or {rule.group_slug}
             for name in (rule.slug, f"{rule.slug}-{rule.group_slug}", *(f"{group}/{rule.slug}" for group in groups)):
                 found[name].append(Pick(rule))
+            for name in rule.entry.called:
+                found[rule_slug(name)].append(Pick(rule))
             for option in rule.entry.options:
                 heads = ("", f"{rule.slug}/", *(f"{g}/{middle}" for g in groups for middle in ("", f"{rule.slug}/")))
                 for head in heads:
