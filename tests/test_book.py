@@ -37,6 +37,8 @@ def can_be_used(catalogue, armoury, rule):
     for unit in islice(armoury.musters([rule]), 12):
         for phase in ("shooting", "fight"):
             side = armoury.side(unit, [Pick(rule)], rule)
+            had = {name for condition in rule.who for fact in condition for name in fact.names}
+            side["wargear"] = dict.fromkeys(had & unit.sheets[0].wargear_names.keys(), 1) or None
             try:
                 setup = calculator.prepare(read_matchup({"edition": armoury.edition, "phase": phase, "attacker": side}))
             except BadInput:
