@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: run test setup lint bench sweep pins
 
 run: setup
-	$(BIN)/gunicorn wsgi:app
+	$(BIN)/woundroll serve
 
 test: setup
 	$(BIN)/pytest -n auto --maxprocesses 4

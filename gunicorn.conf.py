@@ -1,8 +1,6 @@
-import os
+"""`gunicorn wsgi:app` serves as `woundroll serve` does. docs/hosting.md lists the settings."""
 
-bind = f"{os.environ.get('HOST', '127.0.0.1')}:{os.environ.get('PORT', '8000')}"
-workers = 2
-threads = 4  # Idle connections would stall plain workers.
-preload_app = True
-limit_request_line = 8190
-control_socket_disable = True
+from webapp.cli.serve import gunicorn_options
+from webapp.settings import Settings
+
+globals().update(gunicorn_options(Settings()))

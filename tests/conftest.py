@@ -69,9 +69,8 @@ def own_database(filled_database, tmp_path):
 
 @pytest.fixture(scope="session")
 def app(filled_database, tmp_path_factory):
-    return create_app(
-        Settings(database_url=copy_of(filled_database, tmp_path_factory.mktemp("app")), rules_folder=None)
-    )
+    url = copy_of(filled_database, tmp_path_factory.mktemp("app"))
+    return create_app(Settings(database_url=url, rules_folder=None, saves_per_minute=0))
 
 
 @pytest.fixture(scope="session")

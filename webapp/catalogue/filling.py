@@ -29,6 +29,7 @@ from webapp.catalogue.importing.stack import Report, Stack
 from webapp.rules.datasheet import Datasheet, dump_datasheet
 from webapp.rules.names import rule_slug
 from webapp.storage.database import connect, exclusively
+from webapp.storage.faults import fault_of
 from webapp.storage.migrate import upgrade
 from webapp.storage.tables import (
     BUILT_IN,
@@ -182,4 +183,5 @@ if __name__ == "__main__":
     try:
         fill(connect(address), mark, Path(folder) if folder else None, {})
     except (DBAPIError, CommandError, ValueError) as mistake:
+        print(fault_of(mistake) or "")
         sys.exit(explained(mistake))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -15,7 +16,8 @@ from sqlmodel import Session
 from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.overlay import rule_files
 from webapp.paths import DATA, PACKAGE
-from webapp.storage.database import connect
+from webapp.storage.database import connect, in_memory
+from webapp.storage.faults import OF_THE_DISK
 from webapp.storage.tables import BUILT_IN, Stamp
 
 
@@ -42,24 +44,35 @@ def _held(engine: Engine) -> str | None:
     return stamp.fingerprint if stamp else None
 
 
+def _in_child(module: str, url: str, mark: str, overlay: Path | None) -> subprocess.CompletedProcess[bytes]:
+    search_path = os.pathsep.join(filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))))
+    return subprocess.run(
+        [sys.executable, "-P", "-m", f"webapp.catalogue.{module}"],
+        input=json.dumps([url, mark, overlay and str(overlay)]).encode(),
+        env={**os.environ, "PYTHONPATH": search_path, "PYTHONUTF8": "1"},
+        capture_output=True,
+        check=False,
+    )
+
+
 def open_catalogue(url: str, overlay: Path | None = None) -> Catalogue:
+    """An SQLite file that needs filling and cannot be written is filled in memory instead."""
     try:
-        mark = fingerprint(overlay)
+        mark, engine = fingerprint(overlay), connect(url)
     except ValueError as mistake:
         raise CannotStart(str(mistake)) from None
-    engine = connect(url)
     if _held(engine) != mark:
-        search_path = os.pathsep.join(filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))))
-        child = subprocess.run(
-            [sys.executable, "-P", "-m", "webapp.catalogue.filling"],
-            input=json.dumps([url, mark, overlay and str(overlay)]),
-            env={**os.environ, "PYTHONPATH": search_path, "PYTHONUTF8": "1"},
-            capture_output=True,
-            encoding="utf-8",
-            check=False,
-        )
+        child = _in_child("filling", url, mark, overlay)
+        fault = child.stdout.decode().strip()
+        if fault in OF_THE_DISK and engine.dialect.name == "sqlite":
+            engine.dispose()
+            child = _in_child("standing_in", url, mark, overlay)
+            if not child.returncode:
+                warning = "%s cannot be written, because %s. Serving from memory: nothing is saved until a restart."
+                logging.getLogger(__name__).warning(warning, engine.url.database, fault)
+                engine = in_memory(child.stdout, fault)
         if child.returncode:
-            raise CannotStart(child.stderr.strip())
+            raise CannotStart(child.stderr.decode().strip())
     catalogue = Catalogue(engine)
     # A forked worker must not inherit this process's connection.
     engine.dispose()

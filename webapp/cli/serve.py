@@ -1,0 +1,140 @@
+"""Serves the app with gunicorn, or with waitress where gunicorn cannot run."""
+
+import gc
+import io
+import ipaddress
+import os
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from webapp import create_app
+from webapp.settings import BadSetting, Settings
+
+if TYPE_CHECKING:
+    from flask import Flask
+
+THREADS = 4  # Idle connections would stall plain workers.
+
+
+def _joined(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _network_addresses() -> list[str]:
+    """This machine's IPv4 addresses, with the likeliest to be the Wi-Fi's first."""
+    import ifaddr
+
+    found = [each.ip for adapter in ifaddr.get_adapters() for each in adapter.ips if isinstance(each.ip, str)]
+    usable = [ip for ip in found if not ip.startswith(("127.", "169.254."))]
+    return sorted(usable, key=lambda ip: (not ip.startswith("192.168."), not ip.startswith("10.")))
+
+
+def announce(host: str, port: int, prefix: str) -> None:
+    """`host` is the numeric address that the server has bound."""
+    import segno
+
+    def url(name: str) -> str:
+        return f"http://{_joined(name, port)}{prefix}/"
+
+    bound = ipaddress.ip_address(host)
+    click.echo(f"Woundroll is at {url('localhost' if bound.is_unspecified else host)}")
+    if bound.is_loopback:
+        click.echo("Only this machine can reach it. For phones on your network: woundroll serve --host 0.0.0.0")
+    elif reachable := (_network_addresses() if bound.is_unspecified else [host]):
+        click.echo(f"Phones on this network can open {' or '.join(map(url, reachable))}")
+        drawing = io.StringIO()
+        segno.make_qr(url(reachable[0])).terminal(drawing, compact=True, border=2)
+        with suppress(UnicodeEncodeError):
+            for line in drawing.getvalue().splitlines():
+                # The blocks are the light squares, whatever the terminal's own colours.
+                click.secho(line, fg="bright_white", bg="black")
+
+
+def gunicorn_options(settings: Settings) -> dict[str, object]:
+    """For `woundroll serve` and gunicorn.conf.py alike."""
+
+    def when_ready(arbiter: Any) -> None:
+        from webapp.views.app import settle
+
+        settle(arbiter.app.wsgi())
+        for name in (listener.getsockname() for listener in arbiter.LISTENERS):
+            if isinstance(name, tuple):
+                announce(name[0], name[1], settings.prefix)
+
+    return {
+        "bind": _joined(settings.host, settings.port),
+        "workers": settings.workers,
+        "threads": THREADS,
+        "preload_app": True,
+        "when_ready": when_ready,
+        "limit_request_line": 8190,
+        "limit_request_field_size": 16380,  # Referer and HX-Current-URL repeat the longest link.
+        "forwarded_allow_ips": "",  # Otherwise gunicorn believes loopback. WOUNDROLL_PROXIES alone decides.
+        "control_socket_disable": True,
+        "graceful_timeout": 5,
+        # A worker's heartbeat is a temporary file, which a full or read-only disk would refuse.
+        "worker_tmp_dir": "/dev/shm" if os.access("/dev/shm", os.W_OK) else None,
+    }
+
+
+def _has_gunicorn() -> bool:
+    try:
+        import gunicorn.app.base  # noqa: F401
+    except ImportError:
+        return False
+    return True
+
+
+def _gunicorn(app: "Flask", settings: Settings) -> None:
+    from gunicorn.app.base import BaseApplication
+
+    class Server(BaseApplication):  # type: ignore[misc]
+        def load_config(self) -> None:
+            for name, value in {**gunicorn_options(settings), "loglevel": "warning"}.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> "Flask":
+            return app
+
+    Server().run()
+
+
+def _waitress(app: "Flask", settings: Settings) -> None:
+    from webapp.views.app import settle
+
+    try:
+        from waitress.server import create_server
+    except ImportError:
+        raise click.ClickException("waitress is not installed: pip install waitress") from None
+    listen = _joined(settings.host, settings.port)
+    try:
+        # The app decides for itself whether to believe forwarded headers.
+        server: Any = create_server(app, listen=listen, threads=THREADS, clear_untrusted_proxy_headers=False)
+    except (OSError, ValueError) as error:
+        raise click.ClickException(f"Cannot listen on {listen}: {error}") from None
+    settle(app)
+    for host, port in getattr(server, "effective_listen", None) or [(server.effective_host, server.effective_port)]:
+        announce(host, int(port), settings.prefix)
+    server.run()
+
+
+@click.command()
+@click.option("--host", help="The address to listen on: 0.0.0.0 lets in phones on your network.  [default: 127.0.0.1]")
+@click.option("--port", type=click.IntRange(0, 65535), help="0 takes any free port.  [default: 8000]")
+@click.option("--workers", type=click.IntRange(1, 64), help="gunicorn's processes.  [default: 2]")
+@click.option("--waitress", is_flag=True, help="Use waitress even where gunicorn can run.")
+def serve(waitress: bool, **given: Any) -> None:
+    """Serve Woundroll, and print its address."""
+    gc.disable()  # Nearly all that starting makes is kept, so collecting only slows it. `settle` turns this back on.
+    from webapp.catalogue.starting import CannotStart
+
+    try:
+        settings = replace(Settings(), **{name: value for name, value in given.items() if value not in (None, "")})
+        app = create_app(settings)
+    except (BadSetting, CannotStart) as error:
+        gc.enable()
+        raise click.ClickException(str(error)) from None
+    (_waitress if waitress or not _has_gunicorn() else _gunicorn)(app, settings)
