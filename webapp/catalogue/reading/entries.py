@@ -112,6 +112,7 @@ def _switched(draft: Draft, lines: list[Line], exchange: list[Line]) -> dict[str
     fields |= {"effects": _written(effects), "exchange": _written(exchange)}
     if lines or options:
         fields["options"] = {name: _written(each) for name, each in options.items()}
+    fields["given"] = draft.kind == "stratagem" and bool(switches)
     return fields | ({"pick": "any"} if len(switches) > 1 else {})
 
 
@@ -128,6 +129,9 @@ def fields_of(draft: Draft) -> dict[str, Any]:
     if any({"melee", "ranged"} <= set(line.conditions) for line in lines):
         raise Unread("it asks for a melee and a ranged attack at once")
     lines = [_freely_picked(draft, line) for line in lines]
+    wanted = {f"not models {keyword}" for keyword in re.split("[+/,]", draft.who) if keyword != "Character"}
+    if any(wanted.intersection(line.conditions) for line in lines):
+        raise Unread("it depends on which of a unit’s models have the unit’s keyword")
     shocks = [line for line in lines if _is_exchange(line) and line.party.side == "enemy"]
     reach, lines = _reach(draft, [line for line in lines if line not in shocks])
     attacks = [line for line in lines if not _is_exchange(line)]

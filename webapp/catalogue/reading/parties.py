@@ -117,7 +117,7 @@ def party(draft: Draft, text: str) -> Party:
             models = (*models, "not this model")
         elif holds("other|this|that|one", inner[1]) or (models and unit.side == "enemy"):
             raise Unread("it picks out models in a way that is not a stock one")
-        return unit._replace(models=models)
+        return unit._replace(models=(*(each for each in unit.models if each.startswith("not ")), *models))
     if inner:
         raise Unread("it puts one unit inside another")
     owner, unit_of, rest = text.partition("'s unit")

@@ -43,9 +43,11 @@ _WORD = re.compile(r"\[[^\[\]]*\]|[^\W_][\w'-]*")
 _GRAMMAR = frozenset({"unit", "model", "weapon", "attack", "psychic", "warlord", "leader", "bodyguard", "aura"})
 
 
-def _keyword(words: str, known: frozenset[str]) -> str:
+def _keyword(words: str, known: frozenset[str], plural: bool = False) -> str:
     """Sentences, and datasheets too, write some keywords in both the singular and the plural."""
-    forms = dict.fromkeys((words, words.removesuffix("s"), f"{words.removesuffix('s')}s" if " " in words else words))
+    forms = dict.fromkeys(
+        (words, words.removesuffix("s"), f"{words.removesuffix('s')}s" if plural or " " in words else words)
+    )
     return "/".join(f"«{form}»" for form in forms if (name := slug(form)) in known and name not in _GRAMMAR)
 
 
@@ -72,6 +74,10 @@ def tidy(text: str, known: frozenset[str]) -> str:
     text = _LOST_STOP.sub(". ", " ".join(text.translate(_CHARACTERS).split())).lower()
     for pattern, spelling in _SPELLINGS:
         text = re.sub(pattern, spelling, text)
+    # Datasheets write a few keywords, such as Beast, in both numbers.
+    text = re.sub(
+        r"(?<=\[anti-)[a-z]+", lambda word: re.sub("[«»]", "", _keyword(word[0], known, True)) or word[0], text
+    )
     return _marked(text, known, _openings(known))
 
 

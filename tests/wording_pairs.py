@@ -1,0 +1,48 @@
+"""Pairs the wording in ../shared with the rule book's entries that were written from it."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from webapp.catalogue import datacards
+from webapp.catalogue.built_in import gather
+from webapp.catalogue.importing.tables import read_tables
+from webapp.catalogue.importing.wahapedia_rules import worded_rules
+from webapp.catalogue.wording import Worded, digest
+from webapp.rules.book import Rule
+from webapp.rules.datasheet import Datasheet
+from webapp.rules.names import rule_slug, slug
+
+
+class Pair(NamedTuple):
+    edition: int
+    family: str
+    worded: Worded
+    rule: Rule
+
+
+class Corpus(NamedTuple):
+    pairs: list[Pair]
+    keywords: frozenset[str]
+    sheets: dict[str, list[Datasheet]]
+    """By family."""
+
+
+def corpus(shared):
+    """One pair for each entry and edition whose digest matches its wording."""
+    contents = gather()
+    family = {faction.id: faction.family for faction in contents.factions.values()} | {"core": "core"}
+    tables = read_tables({path.name: path.read_bytes() for path in (shared / "wahapedia-10e").glob("*.csv")})
+    files = sorted(shared / "datacards-11e" / f"{stem}.json" for stem in datacards.FACTIONS)
+    wordings = [(11, each) for path in files for each in datacards.worded_rules(datacards.read_faction(path))]
+    wordings += [(10, each) for _, each in worded_rules(tables)]
+    found = {(edition, slug(w.group), rule_slug(w.name), digest(w.text)): w for edition, w in wordings}
+    pairs = [
+        Pair(edition, family[faction], worded._replace(kind=rule.entry.kind), rule)
+        for (edition, faction, _), rule in contents.rules.items()
+        if (worded := found.get((edition, rule.group_slug, rule.slug, rule.entry.digest)))
+    ]
+    sheets, keywords = defaultdict(list), set()
+    for sheet in contents.datasheets.values():
+        sheets[family[sheet.faction]].append(sheet)
+        keywords.update(*sheet.keywords_of.values(), (slug(keyword) for _, keyword in sheet.gains))
+    return Corpus(pairs, frozenset(keywords - {""}), dict(sheets))
