@@ -101,3 +101,17 @@ class OwnUnitRow(SQLModel, table=True):
     name: str
     faction: str
     data: str
+
+
+class LinkRow(SQLModel, table=True):
+    """A matchup in that version of the link form, and its odds on the day that it was first shared."""
+
+    __tablename__ = "link"
+
+    id: str = Field(primary_key=True)
+    version: int
+    query: str
+    date: str
+    destroyed: float
+    models_slain: float
+    wounds_lost: float
