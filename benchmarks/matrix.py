@@ -16,7 +16,7 @@ TYRANIDS = (
 )
 MARINES = (
     "intercessor-squad:10+captain terminator-squad:10+captain-in-terminator-armour assault-intercessor-squad:5 "
-    "hellblaster-squad:10+lieutenant bladeguard-veteran-squad:6+chaplain eradicator-squad-with-melta-rifles:3 "
+    "hellblaster-squad:10+lieutenant bladeguard-veteran-squad:6+chaplain eradicator-squad:3 "
     "aggressor-squad:3 inceptor-squad:3 scout-squad:5 infernus-squad:5 sternguard-veteran-squad:5 outrider-squad:3 "
     "redemptor-dreadnought ballistus-dreadnought brutalis-dreadnought land-raider repulsor gladiator-lancer rhino "
     "impulsor"

@@ -133,8 +133,9 @@ def test_a_choice_passes_over_a_unit_that_cannot_have_it(catalogue):
         ("orks", "Waaagh!", False),
     ],
 )
-def test_marks_are_told_from_choices_for_own_units(catalogue, faction, rule, mark):
-    picks = standing_picks(catalogue.codex(faction, 10), ()).values()
+@pytest.mark.parametrize("edition", [11, 10])
+def test_marks_are_told_from_choices_for_own_units(catalogue, faction, rule, mark, edition):
+    picks = standing_picks(catalogue.codex(faction, edition), ()).values()
     assert {is_mark(pick.rule) for pick in picks if pick.rule.name == rule} == {mark}
 
 

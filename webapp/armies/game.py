@@ -169,8 +169,14 @@ class Game:
     def notes(self, piece: Piece) -> list[str]:
         """Every way in which its odds differ from the list and the table."""
         notes, living = list(piece.listed.notes), self.living(piece)
-        if len(living) > 1 and living[0] is not piece.members[0]:
-            notes.append(f"With the bodyguard dead, {living[0].sheet.name} counts as the other’s bodyguard.")
+        if living and living[0] is not piece.members[0]:
+            name = living[0].sheet.name
+            if len(living) > 1:
+                notes.append(f"With the bodyguard dead, {name} counts as the other character’s bodyguard.")
+            notes.append(
+                f"With the bodyguard dead, {name} counts as a unit of its own that leads nobody."
+                + " Abilities that it keeps from leading (19.04) are not counted." * (self.edition == 11)
+            )
         return notes
 
     def unit_picks(self, piece: Piece) -> list[Pick]:

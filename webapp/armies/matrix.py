@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice, product
 from time import thread_time
 from typing import NamedTuple
+from unicodedata import normalize
 
 from webapp.armies.game import Game, Phase, Piece
 from webapp.engine.attacks import Activation
@@ -175,7 +176,7 @@ def _points(result: Result, per_model: Sequence[float]) -> float:
 def inert(text: str) -> str:
     """Text that a spreadsheet will not take for a formula, even one that splits cells at semicolons or tabs."""
     text = " ".join(text.replace(";", ",").split())
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) else text
+    return f"'{text}" if normalize("NFKC", text).startswith(("=", "+", "-", "@")) else text
 
 
 def as_csv(matrix: Matrix, measure: str) -> str:
