@@ -1,6 +1,6 @@
 """Errors, as JSON under /api/ and as a page elsewhere."""
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, make_response, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
@@ -27,4 +27,6 @@ def too_large(_: RequestEntityTooLarge) -> ResponseReturnValue:
 
 @blueprint.app_errorhandler(HTTPException)
 def refused(error: HTTPException) -> ResponseReturnValue:
-    return _answer(error.code or 500, "", error.description or error.name)
+    response = make_response(_answer(error.code or 500, "", error.description or error.name))
+    response.headers.extend([header for header in error.get_headers() if header[0] in ("Allow", "Retry-After")])
+    return response
