@@ -28,16 +28,6 @@
     if (field.value !== before) field.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
-  async function share(button) {
-    try {
-      if (navigator.share) return await navigator.share({ title: document.title, url: location.href });
-      await navigator.clipboard.writeText(location.href);
-      button.textContent = "Copied";
-    } catch (error) {
-      if (error.name !== "AbortError") prompt("Copy this address", location.href);
-    }
-  }
-
   function suggest(picker) {
     picker.querySelector(".search").dispatchEvent(new Event("input"));
   }
@@ -46,7 +36,6 @@
     const button = event.target.closest("button");
     if (!button) return;
     if (button.dataset.step) step(button);
-    if (button.id === "share") share(button);
     if (button.value.startsWith("pick:")) remember(button.value.split(":")[2]);
     if (/^(pick|plain):/.test(button.value)) button.closest(".picker")?.removeAttribute("open");
   });
@@ -84,11 +73,26 @@
     }
   });
 
-  function markStale(event) {
-    const notice = document.getElementById("stale");
-    const { ctx, error } = event.detail;
-    if (notice && ctx?.sourceElement?.id === "form" && error?.name !== "AbortError") notice.hidden = false;
+  // The announcer stands outside all that is swapped, since a live region that has just arrived says nothing.
+  function announce(words) {
+    const announcer = document.getElementById("announcer");
+    announcer.textContent = "";
+    requestAnimationFrame(() => (announcer.textContent = words));
   }
-  document.addEventListener("htmx:error", markStale);
-  document.addEventListener("htmx:response:error", markStale);
+
+  document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
+    if (ctx.response?.status >= 400) return;
+    const panel = ctx.target.closest(".panel");
+    if (ctx.sourceElement.id === "form") {
+      const [units, odds = "", , caveat = ""] = document.getElementById("share")?.dataset.text.split("\n") ?? [];
+      if (units) announce(`${odds} ${units}. ${caveat}`);
+    } else if (ctx.target.matches(".found")) {
+      announce(`${ctx.target.querySelectorAll("button, a").length} found.`);
+    } else if (panel) {
+      const title = panel.closest("details")?.querySelector("summary") ?? document.querySelector("h1");
+      announce(`${title.textContent} updated. ${panel.querySelector("p:not(form p)")?.textContent ?? ""}`);
+    } else if (ctx.target !== document.body) {
+      announce("Results updated.");
+    }
+  });
 })();

@@ -67,7 +67,7 @@ def _one_of(known: Mapping[str, str], what: str) -> Callable[[str], str]:
 
 def _line(text: str) -> str:
     parse_effect(text)
-    return text
+    return " ".join(text.split())  # A line break inside it would make two lines of it in a link.
 
 
 def _short(lines: tuple[str, ...]) -> tuple[str, ...]:

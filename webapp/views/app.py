@@ -15,6 +15,7 @@ from webapp.views import (
     advice_api,
     api,
     armies,
+    assets,
     coverage,
     datasheets,
     errors,
@@ -24,9 +25,11 @@ from webapp.views import (
     game,
     headers,
     matrix,
+    offline,
     own_units,
     page,
     reference,
+    sharing,
 )
 from webapp.views.context import catalogue, matchup_url
 from webapp.views.guards import guard
@@ -68,6 +71,9 @@ def build_app(settings: Settings | None = None) -> Flask:
         datasheets,
         own_units,
         reference,
+        sharing,
+        offline,
+        assets,
         errors,
         headers,
     ):

@@ -1,0 +1,138 @@
+// The service worker. The server always comes first; a saved page is shown, and says so, when it does not answer.
+const HOME = self.registration.scope;
+const OFFLINE = `${HOME}offline`;
+const LIMITS = { core: 2, seen: 150, game: 120, files: 60 };
+const MAX_PAGE = 1000000;
+const PATIENCE = 4000;
+const FRESH = 6 * 3600 * 1000;
+const PART = /<!--part-->[^]*<!--\/part-->/;
+const TITLE = /<title>[^]*?<\/title>/;
+
+// Apps under other prefixes of this host share its storage.
+const shelf = (name) => caches.open(`woundroll ${HOME} ${name}`);
+const savedAt = (response) => Number(response.headers.get("X-Saved"));
+const pathOf = (address) => new URL(address).pathname;
+const isFile = (address) => address.startsWith(`${HOME}static/`);
+const isPage = (response) => response.status === 200 && !response.redirected
+  && response.headers.get("Content-Type")?.startsWith("text/html") && !response.headers.get("Cache-Control")?.includes("no-store");
+
+// A game's tally is in each of its addresses.
+function withoutTally(address) {
+  const url = new URL(address);
+  if (!address.startsWith(`${HOME}game/`)) return address;
+  url.searchParams.delete("s");
+  url.searchParams.sort();
+  return url.href;
+}
+
+async function put(name, address, response) {
+  const cache = await shelf(name);
+  await cache.put(address, response);
+  for (const oldest of (await cache.keys()).slice(0, -LIMITS[name])) await cache.delete(oldest);
+}
+
+async function latest(matches) {
+  let best;
+  for (const name of ["seen", "game", "core"]) {
+    const cache = await shelf(name);
+    const request = (await cache.keys()).findLast(({ url }) => matches(url));
+    const response = request && (await cache.match(request));
+    if (response && !(best && savedAt(best) > savedAt(response))) best = response;
+  }
+  return best;
+}
+
+async function file(address) {
+  const cache = await shelf("files");
+  const kept = await cache.match(address, { ignoreVary: true });
+  if (kept) return kept;
+  const anyVersion = { ignoreSearch: true, ignoreVary: true };
+  const response = await fetch(address).catch(() => Response.error());
+  if (!response.ok) return (await cache.match(address, anyVersion)) ?? response;
+  if (response.headers.get("Cache-Control")?.includes("immutable")) {
+    await cache.delete(address, anyVersion);
+    await put("files", address, response.clone()).catch(() => {});
+  }
+  return response;
+}
+
+async function keep(name, address, html, from) {
+  if (html.length > MAX_PAGE) return;
+  const headers = new Headers(from.headers);
+  for (const each of ["Content-Encoding", "Content-Length", "Vary"]) headers.delete(each);
+  headers.set("X-Saved", Date.now());
+  headers.set("X-Title", encodeURIComponent(html.match(TITLE)?.[0] ?? ""));
+  const named = [...html.matchAll(/<(?:script src|link rel="(?:stylesheet|icon)" href)="([^"]+)"/g)];
+  await Promise.all(named.map((found) => new URL(found[1], HOME).href).filter(isFile).map(file));
+  await put(name, address, new Response(html, { headers }));
+}
+
+async function fetchAndKeep(name, address, cache = "default") {
+  const response = await fetch(address, { cache, priority: "low", signal: AbortSignal.timeout(30000) });
+  if (isPage(response)) await keep(name, address, await response.text(), response);
+}
+
+async function keepAhead(name, address, cache) {
+  const held = await shelf(name);
+  const request = (await held.keys()).findLast(({ url }) => withoutTally(url) === withoutTally(address));
+  const kept = request && (await held.match(request));
+  if (!kept || Date.now() - savedAt(kept) > FRESH) await fetchAndKeep(name, address, cache);
+}
+
+async function keepPart(address, part) {
+  const frame = await latest((url) => pathOf(url) === pathOf(address));
+  const html = await frame?.text();
+  if (!html || !PART.test(html)) return;
+  const title = part.startsWith("<title>") ? part.match(TITLE)[0] : "";
+  const page = html.replace(TITLE, (old) => title || old).replace(PART, () => `<!--part-->${part.slice(title.length)}<!--/part-->`);
+  await keep("seen", address, page, frame);
+}
+
+async function marked(response, more = "") {
+  const when = new Date(savedAt(response)).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+  const notice = `<p id="saved" class="notice" role="status">No connection: this is the copy saved on ${when}.${more}</p>`;
+  return new Response((await response.text()).replace(/<p id="saved"[^>]*><\/p>/, notice), { headers: response.headers });
+}
+
+async function page(event) {
+  const address = event.request.url.split("#")[0];
+  const fresh = fetch(event.request).then((response) => {
+    if (isPage(response)) event.waitUntil(response.clone().text().then((html) => keep("seen", address, html, response)));
+    return response;
+  }, () => null);
+  event.waitUntil(fresh);
+  const answered = (response) => response && ![502, 503, 504].includes(response.status);
+  const prompt = await Promise.race([fresh, new Promise((resolve) => setTimeout(resolve, PATIENCE))]);
+  if (answered(prompt)) return prompt;
+  const same = await latest((url) => url === address);
+  if (same) return marked(same);
+  if (answered(await fresh)) return fresh;
+  const earlier = await latest((url) => withoutTally(url) === withoutTally(address));
+  if (earlier) return marked(earlier, " It is from another point in the game, with other losses.");
+  return (await fresh) ?? (await latest((url) => url === OFFLINE)) ?? Response.error();
+}
+
+self.addEventListener("install", () => self.skipWaiting());
+self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
+
+self.addEventListener("fetch", (event) => {
+  const { method, url, mode, headers } = event.request;
+  if (method !== "GET" || !url.startsWith(HOME)) return;
+  if (isFile(url)) event.respondWith(file(url));
+  else if (mode === "navigate" || headers.has("HX-History-Restore-Request")) event.respondWith(page(event));
+});
+
+// One job at a time, so that fetching ahead never crowds out a player's taps. What fails is asked for again later.
+const queues = { near: Promise.resolve(), ahead: Promise.resolve() };
+self.addEventListener("message", (event) => {
+  const { page: address, part, links } = event.data;
+  const queue = (name, job) => event.waitUntil((queues[name] = queues[name].then(job).catch(() => {})));
+  if (links) {
+    for (const link of links.filter((each) => each.startsWith(HOME)).slice(0, LIMITS.game)) queue("ahead", () => keepAhead("game", link));
+  } else if (part) {
+    queue("near", () => keepPart(address, part));
+  } else {
+    if (address) queue("near", () => fetchAndKeep("seen", address, "force-cache"));
+    for (const each of [HOME, OFFLINE]) queue("near", () => keepAhead("core", each));
+  }
+});

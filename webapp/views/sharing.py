@@ -1,0 +1,115 @@
+"""Sharing a matchup: its page of ways, short links, and the preview card."""
+
+from urllib.parse import parse_qsl
+
+from flask import Blueprint, Response, abort, make_response, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from webapp.catalogue.catalogue import NotFound
+from webapp.matchup.errors import BadInput
+from webapp.matchup.link import Pairs, query_of
+from webapp.matchup.model import read_matchup
+from webapp.matchup.report import Report
+from webapp.matchup.short_links import Figures, ShortLink, load_link, save_link
+from webapp.matchup.solving import Calculator
+from webapp.views.context import catalogue, json_body, matchup_url, wants_fragment
+from webapp.views.figures import figure, percent
+from webapp.views.form import read_link
+from webapp.views.page import page_values
+from webapp.views.qr import qr_svg
+from webapp.views.summary import summary
+
+blueprint = Blueprint("sharing", __name__)
+blueprint.add_app_template_global(summary)
+
+CARD_SECONDS = 3600
+
+
+@blueprint.app_template_global()
+def in_full(address: str) -> str:
+    return request.host_url.rstrip("/") + address
+
+
+def _solved(pairs: Pairs) -> tuple[Report, list[str]]:
+    calculator = Calculator(catalogue())
+    reading = read_link(calculator, pairs)
+    return Report(reading.setup, calculator.solve(reading.setup)), reading.notices
+
+
+def _stored(link_id: str) -> ShortLink:
+    try:
+        return load_link(catalogue().engine, link_id)
+    except NotFound as error:
+        abort(404, str(error))
+
+
+def _ways(report: Report, notices: list[str], link_id: str = "") -> Response:
+    matchup = report.setup.matchup
+    link = in_full(url_for(".follow", link_id=link_id) if link_id else matchup_url(matchup))
+    try:
+        code = qr_svg(link, "QR code of this matchup")
+    except BadInput:
+        code = None
+    template = "sharing/_ways.html" if wants_fragment() else "sharing/page.html"
+    values = {"link": link, "code": code, "short": bool(link_id), "notices": notices, "query": query_of(matchup)}
+    response = make_response(render_template(template, said=summary(report), matchup=matchup, **values))
+    response.vary.add("HX-Request-Type")
+    return response
+
+
+@blueprint.post("/api/v1/links")
+def create() -> ResponseReturnValue:
+    calculator = Calculator(catalogue())
+    setup = calculator.prepare(read_matchup(json_body()))
+    link_id = save_link(catalogue().engine, setup.matchup, calculator.solve(setup, working=False).outcome)
+    url = url_for(".follow", link_id=link_id)
+    return {"id": link_id, "url": url, "absolute_url": in_full(url)}
+
+
+@blueprint.get("/share")
+def ways() -> ResponseReturnValue:
+    return _ways(*_solved(request.args.items(multi=True)))
+
+
+@blueprint.post("/share")
+def shorten() -> ResponseReturnValue:
+    report, notices = _solved(parse_qsl(request.form.get("query", "")))
+    link_id = save_link(catalogue().engine, report.setup.matchup, report.outcome)
+    if wants_fragment() or notices:
+        return _ways(report, notices, link_id)
+    return redirect(url_for(".short_ways", link_id=link_id), 303)
+
+
+@blueprint.get("/s/<link_id>/share")
+def short_ways(link_id: str) -> ResponseReturnValue:
+    return _ways(*_solved(_stored(link_id).pairs), link_id)
+
+
+def _written(figures: Figures) -> str:
+    destroyed, slain, lost = figures
+    return f"{percent(destroyed)} destroyed, {figure(slain)} slain and {figure(lost)} wounds lost"
+
+
+@blueprint.get("/s/<link_id>")
+def follow(link_id: str) -> ResponseReturnValue:
+    link, calculator = _stored(link_id), Calculator(catalogue())
+    values = page_values(calculator, read_link(calculator, link.pairs))
+    then = _written(link.figures)
+    now = _written(Figures.of(values["report"].outcome)) if "report" in values else ""
+    if not now:
+        values["notices"].append(f"When this link was made, on {link.date}, it gave {then}.")
+    elif now != then:
+        values["notices"].insert(
+            0, f"Newer data changed these odds. On {link.date} this link gave {then}. Now it gives {now}."
+        )
+    return render_template("matchup/page.html", **values)
+
+
+@blueprint.get("/card.png")
+def card() -> ResponseReturnValue:
+    from webapp.views.card import card_png
+
+    report, notices = _solved(request.args.items(multi=True))
+    said = summary(report)
+    png = card_png(said._replace(caveat=notices[0]) if notices else said)
+    return Response(png, mimetype="image/png", headers={"Cache-Control": f"public, max-age={CARD_SECONDS}"})

@@ -1,0 +1,62 @@
+"""A matchup's odds in a few words: for a chat, its preview card and a screen reader."""
+
+from typing import NamedTuple
+
+from webapp.matchup.report import Report
+from webapp.rules.states import SITUATIONS
+from webapp.views.charts import Chart
+from webapp.views.figures import figure, percent
+
+
+class Summary(NamedTuple):
+    attacker: str
+    defender: str
+    figures: tuple[tuple[str, str], ...]
+    """(value, what it is)"""
+    setting: str
+    caveat: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.attacker} vs {self.defender}"
+
+    @property
+    def odds(self) -> str:
+        return ", ".join(" ".join(each) for each in self.figures) + "."
+
+    @property
+    def description(self) -> str:
+        return " ".join(filter(None, (self.odds, self.setting, self.caveat)))
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, (self.title, self.odds, self.setting, self.caveat)))
+
+
+def summary(report: Report) -> Summary:
+    outcome, setup = report.outcome, report.setup
+    matchup, camps = setup.matchup, setup.camps.values()
+    several = outcome.target.models > 1
+    chart = Chart("models slain", outcome.models_slain) if several else Chart("wounds lost", outcome.wounds_lost)
+    more = "+" * (0 < chart.usual < len(chart.chances) - 1)
+    figures = (
+        (percent(outcome.destroyed), "destroyed"),
+        (figure(chart.mean), f"{chart.title} on average"),
+        (f"{chart.usual}{more}", "nine times in ten"),
+    )
+    sides = matchup.attacker, matchup.defender
+    models = (sum(stand.models for stand in camp.army.unit.stands) for camp in camps)
+    said = [
+        f"{matchup.phase.title()} phase",
+        *([] if matchup.attacker.plain else ["{} against {}".format(*models)]),
+        f"{matchup.edition}th edition",
+        *(pick.label for camp in camps for pick in camp.picks),
+        *(SITUATIONS[each] for each in matchup.situation),
+        *(["manual modifiers"] if any(side.modifiers.model_dump(exclude_defaults=True) for side in sides) else []),
+        *(["a player’s own rule"] if any(side.own_rule for side in sides) else []),
+    ]
+    missing = ", ".join(dict.fromkeys(note.name for note in report.not_modelled))
+    attacker, defender = (camp.army.unit.name for camp in camps)
+    return Summary(
+        attacker, defender, figures, ", ".join(dict.fromkeys(said)) + ".", missing and f"Not modelled: {missing}."
+    )
