@@ -23,7 +23,7 @@ from webapp.rules.choosing import printed_rules
 from webapp.rules.datasheet import Damaged, Datasheet
 from webapp.rules.names import closest, did_you_mean, rule_slug, slug
 
-MAX_NAME = 80
+MAX_NAME = 120
 MAX_MODELS = 100
 MAX_PROFILES = 60
 MAX_PRICES = 30
@@ -224,7 +224,6 @@ def _faults(catalogue: Catalogue, form: Form) -> Iterator[tuple[Path, str]]:
     if form.faction not in catalogue.factions:
         yield ("faction",), "choose one from the list."
     yield from _model_faults(form)
-    yield from _repeats([slug(row.name) for row in form.models], "models", "name", "another model has this name.")
     profiles = [(slug(row.name), slug(row.profile), row.range is None) for row in form.weapons]
     yield from _repeats(profiles, "weapons", "profile", "rows of one name are one weapon: name each profile.")
     names = [rule_slug(row.name) for row in form.abilities]

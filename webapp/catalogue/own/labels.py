@@ -9,7 +9,8 @@ from webapp.rules.names import slug
 
 _ONLY_RANGED = {"assault", "close-quarters", "heavy", "pistol", "torrent", "blast", "melta", "conversion"}
 _ONLY_MELEE = {"lance", "cleave", "extra-attacks"}
-_TELLING = re.compile(rf"-(?:anti|{'|'.join(name for name in TITLES if '-' in name)})-")
+_IN_NAMES = {"assault", "conversion", "heavy", "hunter", "lance", "melta", "pistol"}
+_TELLING = re.compile(rf"-(?:melta-\d|{'|'.join(sorted(TITLES.keys() - _IN_NAMES))})-")
 
 
 class Label(NamedTuple):
@@ -48,5 +49,6 @@ def read_label(label: str, melee: bool, known: Container[str]) -> Label:
             break
         words, abilities = words[:-count], [ability, *abilities]
     name, *profile = re.split(r" [-–—] ", " ".join(words).rstrip(","), maxsplit=1)
-    doubtful = "[" not in label and slug(name) not in known and bool(_TELLING.search(slug(" ".join(words)) + "-"))
+    unsure = "".join(profile) if slug(name) in known else " ".join(words)
+    doubtful = "[" not in label and bool(_TELLING.search(f"{slug(unsure)}-"))
     return Label(name, "".join(profile), [each.title() if each.islower() else each for each in abilities], doubtful)

@@ -21,7 +21,8 @@ _STATS |= dict.fromkeys(("insv", "inv", "invuln"), "invuln")
 _FIGURE = r'(?:\d{1,3}(?:-\d\d)?\+?"?\+?\*?|-)'
 _DICE = r"(?:\d{0,2}D\d(?: ?\+ ?\d{1,2})?|\d{1,3})"
 _PROFILE = re.compile(
-    rf'(?<!\S)(melee|n/a|\d{{1,3}} ?"|\d{{1,3}}(?=\t))\s({_DICE})\s([2-6]\+?|n/a|-)\s({_DICE})\s([-+]?\d|-)\s({_DICE})(?!\S)',
+    rf'(?<!\S)(melee|n/a|\d{{1,3}} ?"|\d{{1,3}}(?=\t))\s({_DICE})'
+    rf"\s([2-6]\+?|n/a|-)\s({_DICE})\s([-+]?\d|-)\s({_DICE})(?!\S)",
     re.IGNORECASE,
 )
 _COLUMNS = re.compile(r"(?<!\S)range\sA\s(?:BS/WS|BS|WS)\sS\sAP\sD(?!\S)", re.IGNORECASE)

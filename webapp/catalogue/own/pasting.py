@@ -247,7 +247,9 @@ def _endow(catalogue: Catalogue, pasted: Pasted, parts: Parts, faction: Faction 
                 model["invuln"] = text[0]
         else:
             wargear = slug(name) in map(slug, fields["gear"]) or "bearer" in text
-            fields["gear"] += [name] * (wargear and slug(name) not in map(slug, fields["gear"]))
+            if wargear and slug(name) not in map(slug, fields["gear"]):
+                fields["gear"].append(name)
+                pasted.checks.append(f"{name} is wargear, and holds only once a model carries it.")
             worded = Worded("wargear" if wargear else "ability", fields["name"], name, text)
             fields["abilities"].append(_ability(catalogue, worded, faction, int(fields["edition"]), keywords))
     role = next((each for each in ("leader", "support") if each in map(slug, lists["core"])), "")

@@ -108,7 +108,8 @@ def datasheet_of(catalogue: "Catalogue", unit_id: str, unit: OwnUnit, edition: i
         for option in (original.options if original else ())
         if carried.issuperset(slug(name) for names in (option.replaces, *option.choices) for name in names)
     ]
-    gap = "The bracket does more than its notation lines say" if unit.damaged_gap else ""
+    known_gap = copied.damaged.not_modelled if copied and copied.damaged else ""
+    gap = (known_gap or "The bracket does more than its notation lines say") if unit.damaged_gap else ""
     return OwnDatasheet(
         id=unit_id,
         name=unit.name,
