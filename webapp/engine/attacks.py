@@ -103,10 +103,10 @@ class Attack(NamedTuple):
 
 
 class Volley(NamedTuple):
-    """`count` copies of a weapon. Each of `ways` is a way to roll it, with one attack for each case."""
+    """Copies of one weapon. Each of `ways` is a way to roll it, with one attack for each case."""
 
     position: int
-    count: int
+    copies: int
     attacks: Amount
     ways: tuple[tuple[Attack, ...], ...]
 

@@ -8,7 +8,7 @@ from webapp.engine.arena import Arena, strikes
 from webapp.engine.attacks import Attack
 from webapp.engine.cost import LOOP
 from webapp.engine.counts import Lines
-from webapp.engine.salvo import Salvo
+from webapp.engine.salvo import Current, Salvo
 from webapp.engine.steps import TALLIES
 from webapp.engine.target import ANY_CHARACTER, Floats, Ints
 
@@ -23,7 +23,7 @@ class Batch:
         if attacks.count(attacks[0]) == len(attacks):
             cases = None
         if cases is None and not self._sees_groups(attacks[0]):
-            self.parts.append((None, 0, Salvo(arena, attacks[0], lines, 0, ANY_CHARACTER, defer)))
+            self.parts.append((None, 0, Salvo(arena, attacks[0], lines, (0, 0), ANY_CHARACTER, defer)))
         else:
             self._split(attacks, lines, cases, defer)
         self.waiting = self.parts[0][2].waiting
@@ -43,20 +43,20 @@ class Batch:
         space = self.arena.space
         self.arena.meter.spend(30 * LOOP * space.size)
         plain, aimed = space.path(None).group, space.path(ANY_CHARACTER).group
-        found: dict[tuple[int, int, int | None], list[int]] = {}
+        found: dict[tuple[int, Current, int | None], list[int]] = {}
         sees = [self._sees_groups(attack) for attack in attacks]
-        first = [next(iter(strikes(attack)), None) for attack in attacks]
-        alike: dict[object, int] = {}
+        landing = [strikes(attack) for attack in attacks]
+        alike: dict[object, Current] = {}
         for state in range(space.size):
             case = 0 if cases is None else int(cases[state])
-            current, named = 0, ANY_CHARACTER
-            if sees[case] and (strike := first[case]):
+            current, named = (0, 0), ANY_CHARACTER
+            if sees[case]:
                 character = int(aimed[state])
-                if any(each.precision for each in strikes(attacks[case])):
+                if any(each.precision for each in landing[case]):
                     named = character if character in space.target.characters else ANY_CHARACTER
-                group = character if strike.precision else int(plain[state])
-                saves = tuple(each.saves[group] for each in strikes(attacks[case]) if each.saves)
-                current = alike.setdefault((case, saves), group)
+                groups = int(plain[state]), character
+                saves = tuple(each.saves[groups[each.precision]] for each in landing[case] if each.saves)
+                current = alike.setdefault((case, saves), groups)
             found.setdefault((case, current, named), []).append(state)
         for (case, current, aim), states in found.items():
             mask = np.zeros(space.size)

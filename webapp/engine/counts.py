@@ -57,7 +57,7 @@ def number_of_dice(lines: Lines, bits: rolls.Bits, spent: int) -> Numbers:
             for start, so_far in before.items():
                 if start not in known:
                     known[start] = {
-                        used: np.bincount([value - low for value, _ in odds], [p for _, p in odds], span)
+                        used: np.bincount([value - low for value, _ in odds], [p for _, p in odds], span).astype(float)
                         for used, odds in rolls.rolled(attacks, mean, bits, start).items()
                     }
                 for used, one in known[start].items():
@@ -170,8 +170,8 @@ def _trimmed(joint: list[dict[int, Floats]]) -> list[dict[int, Floats]]:
 
 def work_for(shape: tuple[int, ...], spares: int, spread: int) -> float:
     """`spread` is how many different numbers of attack dice there can be."""
-    products = (2 * 3**spares * spread + 12 * 4**spares) if spares else spread
-    return prod(shape) * (60 * 3**spares + 4**spares * (12 + 2 * spread)) + products * CALL
+    products = (2 * 3.0**spares * spread + 12 * 4.0**spares) if spares else spread
+    return prod(shape) * (60 * 3.0**spares + 4.0**spares * (12 + 2 * spread)) + products * CALL
 
 
 def work_of_numbers(lines: Lines, spares: int) -> float:

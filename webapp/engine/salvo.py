@@ -18,15 +18,18 @@ from webapp.engine.target import ANY_CHARACTER, Floats
 
 _SMALL = 8_000
 
+Current = tuple[int, int]
+"""The group whose re-rolls a save gets: for a wound without Precision, and for one with it."""
+
 
 class Salvo:
-    """`current` is the group whose re-rolls the saves get, and `named` the character that Precision picked.
+    """`named` is the character that Precision picked.
 
     With `defer`, mortal wounds do not land: each of `waiting` adds an axis that counts them.
     """
 
     def __init__(
-        self, arena: Arena, attack: Attack, lines: counts.Lines, current: int, named: int | None, defer: bool
+        self, arena: Arena, attack: Attack, lines: counts.Lines, current: Current, named: int | None, defer: bool
     ) -> None:
         self.arena, self.lines, self.current = arena, lines, current
         self.named = named if arena.edition.batches else ANY_CHARACTER
@@ -90,7 +93,7 @@ class Salvo:
                 return 1.0, [self._join(Pool((whole,)))]
             worst = max(fails)
             return worst, [self._join(Pool((step([each / worst for each in fails]),)))]
-        roll = saves[self.current]
+        roll = saves[self.current[strike.precision]]
         classes = list(pairwise([1, *sorted({save.needs for save in saves})]))
         steps = [step([float(low < save.needs) for save in saves]) for low, _ in classes]
         if roll.spares:
@@ -103,7 +106,7 @@ class Salvo:
     def _sort(self, strike: Strike, spent: int) -> list[tuple[float, tuple[int, ...], int]]:
         chance, pools = self._routes[id(strike)]
         if not chance:
-            ended = rolls.faces(strike.saves[self.current], self.arena.early, spent)
+            ended = rolls.faces(strike.saves[self.current[strike.precision]], self.arena.early, spent)
             return [(share, tuple(pools[face - 1 : face]), used) for share, face, used in ended]
         joins = (chance, (pools[0],), spent)
         return [joins] if chance > 1 - 1e-15 else [joins, (1 - chance, (), spent)]

@@ -89,7 +89,7 @@ class _Lot(NamedTuple):
 
     @property
     def lines(self) -> Lines:
-        return tuple((volley.count, volley.attacks) for volley, _ in self.members)
+        return tuple((volley.copies, volley.attacks) for volley, _ in self.members)
 
 
 class _Run:
@@ -273,7 +273,7 @@ def _hunch(lots: list[_Lot]) -> Order:
 def _working(lot: _Lot, note: Floats) -> list[Working]:
     """Shares a batch's means among its volleys, by their dice."""
     *means, wounds, slain, _, through, wasted, case = note.tolist()
-    dice = [volley.count * mean(rolls.outcome(volley.attacks)) for volley, _ in lot.members]
+    dice = [volley.copies * mean(rolls.outcome(volley.attacks)) for volley, _ in lot.members]
     total = sum(dice) or 1
     return [
         Working(volley, way, int(case), Stages(*(v * share / total for v in (*means, wounds, slain, through, wasted))))

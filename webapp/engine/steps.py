@@ -35,7 +35,7 @@ class Step:
         self._squares: list[Floats] = []
         self._table: Floats | None = None
         if size <= _DENSE:
-            matrix = np.bincount(sources * size + ends, chances, size * size).reshape(size, size)
+            matrix = np.asarray(np.bincount(sources * size + ends, chances, size * size), float).reshape(size, size)
             matrix[:-TALLIES, -TALLIES:] = tallies
             matrix[-1, -1] = matrix[-2, -2] = 1
             self._squares.append(matrix)
@@ -104,7 +104,8 @@ class Step:
 
 def _product(vectors: Floats, matrix: Floats) -> Floats:
     # One flat product: numpy would otherwise loop over the leading axes.
-    return np.dot(vectors.reshape(-1, len(matrix)), matrix).reshape(vectors.shape)
+    product: Floats = np.dot(vectors.reshape(-1, len(matrix)), matrix)
+    return product.reshape(vectors.shape)
 
 
 @lru_cache(maxsize=512)

@@ -115,7 +115,8 @@ class Report:
                     notes.append(Note(camp.name, pick.label, text, automatic=rule.entry.automatic))
                 elif rule.all_effects and not (self._took_part(camp, pick.label) or self._took_part(camp, rule.name)):
                     unpicked = rule.options and not any(other.option for other in camp.picks if other.rule is rule)
-                    why = f"Pick one of: {', '.join(rule.options)}." if unpicked else f"Nothing in it holds for the {camp.name} here."
+                    idle = f"Nothing in it holds for the {camp.name} here."
+                    why = f"Pick one of: {', '.join(rule.options)}." if unpicked else idle
                     notes.append(Note(camp.name, pick.label, f"No effect. {why}"))
             manual = camp.force.actives[len(camp.selection.actives) :]
             notes += [

@@ -1,6 +1,6 @@
 """Looks up everything that a matchup names, and gives the two forces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -95,17 +95,21 @@ class Preparer:
     def prepare(self, matchup: Matchup) -> Setup:
         """Raises BadInput."""
         setting = setting_of(matchup)
-        camps, said = {}, {}
+        camps: dict[str, Camp] = {}
+        said, seen = {}, setting
         situation = set(matchup.situation)
         for name in SIDES:
             side = matchup.side(name)
             situation.update(state for state in side.state if state in SITUATIONS_OF[name])
             if side.unit or side.plain:
                 states = frozenset((*side.state, *situation.intersection(SITUATIONS_OF[name])))
-                key = id(side), states, matchup.edition, matchup.phase, "overwatch" in situation
+                key = id(side), states, matchup.edition, matchup.phase, "overwatch" in seen.circumstances
                 if key not in self._camps:
-                    self._camps[key] = (side, *self._camp(name, side, states, setting))
+                    self._camps[key] = (side, *self._camp(name, side, states, seen))
                 _, camps[name], said[name] = self._camps[key]
+                if name == "attacker" and camps[name].selection.overwatch and not setting.melee:
+                    # The attacker's stratagem takes the defender out of the Shooting phase too (07.02.01).
+                    seen = replace(setting, circumstances=setting.circumstances | {"overwatch"})
             elif side.faction:
                 self._named_faction(name, side)
         return Setup(matchup.model_copy(update={**said, "situation": tuple(sorted(situation))}), setting, camps)

@@ -13,7 +13,7 @@ from webapp.rules.resolving import Moment
 
 @dataclass(frozen=True)
 class WeaponWorking:
-    """The rolls are those of the likeliest course of events, and `varies` says that there are others."""
+    """The rolls are those of the likeliest course of events."""
 
     name: str
     count: int
@@ -21,7 +21,6 @@ class WeaponWorking:
     rolls: dict[str, str]
     """What each stage needs, in words. Empty for a rule's mortal wounds."""
     abilities: tuple[str, ...] = ()
-    varies: bool = False
 
 
 def _span(odds: Odds) -> str:
@@ -110,10 +109,9 @@ def working_of(result: Result) -> list[WeaponWorking]:
     for rows in branches.values():
         row = max(rows, key=lambda each: each.chance)
         means = Stages(*map(sum, zip(*(each.working.stages for each in rows), strict=True)))
-        count = sum(each.working.volley.count for each in rows if each.line is row.line and each.chance == row.chance)
+        count = sum(each.working.volley.copies for each in rows if each.line is row.line and each.chance == row.chance)
         if not row.line.resolvers:
             found.append(WeaponWorking(row.line.name, 1, means, {}))
             continue
-        ways = {attack for each in rows for attack in each.working.volley.ways[each.working.way]}
-        found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row), len(ways) > 1))
+        found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row)))
     return found

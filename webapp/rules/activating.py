@@ -12,13 +12,14 @@ from webapp.engine.solver import Solver
 from webapp.engine.target import Spread, State
 from webapp.rules.defence import Defence, check_wounds
 from webapp.rules.force import Force, Setting
-from webapp.rules.gates import branches
+from webapp.rules.gates import Branches, branches, has_gates
 from webapp.rules.planning import Known, Line, Plan, Planner
 from webapp.rules.scene import Scene, Verdicts
 from webapp.rules.standing import Standing
 
 _COUNTED = frozenset({"models", "enemy-models", "majority"})
-_COUNTED_BY_FIVES = frozenset({"blast", "cleave"})
+_COUNTED_BY_FIVES = frozenset({"blast", "cleave", "weapon"})
+"""An extra weapon may have either."""
 _STRENGTH = frozenset({"below-starting", "below-half", "half-or-below"})
 
 Way = tuple[Spread, Verdicts]
@@ -74,10 +75,7 @@ class Activator:
         start = start or {defence.target.unhurt: 1.0}
         fight = _Fight(self, scene, defence, working)
         with self.solver.meter.running():
-            ways: list[Way] = [
-                ({state: p * chance for state, p in start.items()}, fallen) for chance, fallen in branches(scene)
-            ]
-            begun = fight.land_all(ways, lambda plan: plan.before)
+            begun = fight.land_all(fight.ways(start), lambda plan: plan.before)
             ends = [states for states, _ in fight.land_all(begun, lambda plan: plan.main)]
         outcome = Outcome(defence.target, merged(ends), fight.wasted, (), fight.exhaustive)
         return Result(outcome, defence, scene, tuple(fight.rows), tuple(fight.unused.items()))
@@ -90,6 +88,10 @@ class Activator:
         if outcome is None or (working and not outcome.working):
             outcome = self._solved[key] = self.solver.solve(defence.target, activation, start, working, share)
         return outcome
+
+
+def _weighted(start: Spread, found: Branches) -> list[Way]:
+    return [({state: p * chance for state, p in start.items()}, fallen) for chance, fallen in found]
 
 
 class _Fight:
@@ -126,21 +128,42 @@ class _Fight:
             "damaged" in asked and side.damaged(),
         )
 
+    def _scene_at(self, state: State, verdicts: Verdicts) -> Scene:
+        scene = self.scene
+        if not verdicts and not any(state):
+            return scene
+        defender = scene.forces[False]
+        hurt = Force(self.defence.unit_at(state), defender.actives, defender.states)
+        return Scene(scene.setting, scene.forces[True], hurt, verdicts)
+
+    def ways(self, start: Spread) -> list[Way]:
+        """Which rolls and tests are made, and at what odds, can depend on what the defender has lost already."""
+        if not any(map(any, start)) or not has_gates(self.scene):
+            return _weighted(start, branches(self.scene))
+        by_view: dict[object, Branches] = {}
+        alike: list[tuple[Branches, dict[State, float]]] = []
+        for state, chance in start.items():
+            view = self._view(state)
+            if view not in by_view:
+                dead = sum(state) == self.defence.target.wounds
+                by_view[view] = [(1.0, {})] if dead else branches(self._scene_at(state, {}))
+            states = next((states for found, states in alike if found == by_view[view]), None)
+            if states is None:
+                alike.append((by_view[view], states := {}))
+            states[state] = chance
+        return [way for found, states in alike for way in _weighted(states, found)]
+
     def _plan(self, state: State, verdicts: Verdicts) -> Plan:
-        exact = "state", state, tuple(verdicts.values())
+        exact = "state", state, tuple(verdicts.items())
         if exact not in self._plans:
             self._plans[exact] = self._plan_for_view(state, verdicts)
         self.unused.update(self._plans[exact].unused)
         return self._plans[exact]
 
     def _plan_for_view(self, state: State, verdicts: Verdicts) -> Plan:
-        key = self._view(state), tuple(verdicts.values())
+        key = self._view(state), tuple(verdicts.items())
         if key not in self._plans:
-            scene = self.scene
-            if verdicts or any(state):
-                defender = scene.forces[False]
-                hurt = Force(self.defence.unit_at(state), defender.actives, defender.states)
-                scene = Scene(scene.setting, scene.forces[True], hurt, verdicts)
+            scene = self._scene_at(state, verdicts)
             self._plans[key] = Planner(scene, self.defence, self.activator.solver.meter, self.activator.known).make()
         return self._plans[key]
 

@@ -19,9 +19,13 @@ def spare(live: Live, use: Use, copy: int = 0) -> Spare:
     return Spare(f"{live.attackers:d}{live.active.label}/{line}/{place}/{copy}", use, live.change.number)
 
 
-def copies(live: Live) -> int:
+def _copies(live: Live) -> int:
     """How many times a once-only change can be used. Equal lines of one rule are told apart only by their number."""
     return (live.change.limit or 1) * live.active.effects.count(live.effect)
+
+
+def spares_of(lives: Iterable[Live], use: Use) -> list[Spare]:
+    return [spare(live, use, copy) for live in lives for copy in range(_copies(live))]
 
 
 class Bundle:
@@ -100,8 +104,7 @@ class Bundle:
         if stat not in self._stats:
             return ()
         usable = [(verb, use) for verb, use in _USES.items() if may_reroll or not verb.startswith("reroll")]
-        given = [(live, use) for verb, use in usable for live in self.get(verb, stat)]
-        return tuple(dict.fromkeys(spare(v, use, copy) for v, use in given for copy in range(copies(v))))
+        return tuple(dict.fromkeys(each for verb, use in usable for each in spares_of(self.get(verb, stat), use)))
 
     def rerolled(self, stat: str, needs: int, critical: int, fishing: bool = False) -> frozenset[int]:
         """The faces that are re-rolled. A manual modifier is taken literally; a rule's free re-roll may fish."""

@@ -173,8 +173,8 @@ class Army:
                 yield from sorted(self.codex.named(change.text), key=lambda p: p.rule.group_slug not in near)[:1]
 
     def select(self, picks: Sequence[Pick], off: frozenset[str], states: frozenset[str], setting: Setting) -> Selection:
-        changes = (change for pick in picks for effect in pick.rule.effects for change in effect.changes)
-        overwatch = "overwatch" in setting.circumstances or any(c[:2] == ("state", "overwatch") for c in changes)
+        effects = (effect for pick in picks for effect in pick.rule.effects)
+        overwatch = "overwatch" in setting.circumstances or any(effect.fires_overwatch for effect in effects)
         side = Standing.of(self.unit, states)
         for _ in range(3):
             selection = Selection(side, overwatch)

@@ -106,6 +106,10 @@ class Effect:
         return any(fact.name == "source" and not fact.negated for fact in self.facts)
 
     @cached_property
+    def fires_overwatch(self) -> bool:
+        return any(change.verb == "state" and change.stat == "overwatch" for change in self.changes)
+
+    @cached_property
     def settles(self) -> tuple[Change, ...]:
         """The changes to a unit itself, made before any attack is looked at."""
         return tuple(change for change in self.changes if change.role == "unit" or change.stat == "wounds")

@@ -13,6 +13,11 @@ from webapp.rules.standing import Standing, narrow
 
 MAX_BRANCHES = 36
 
+GATED = frozenset({"roll", "test"})
+"""The facts that wait for dice."""
+
+Branches = list[tuple[float, Verdicts]]
+
 
 def chance_to_pass(unit: Standing, test: str, modifier: int = 0, rule: str = "") -> float:
     """01.06."""
@@ -22,13 +27,18 @@ def chance_to_pass(unit: Standing, test: str, modifier: int = 0, rule: str = "")
     return passes * (2 - passes) if rerolled else passes
 
 
-def branches(scene: Scene) -> list[tuple[float, Verdicts]]:
+def has_gates(scene: Scene) -> bool:
+    actives = (active for force in scene.forces.values() for active in force.actives)
+    return any(effect.fact_names & GATED for active in actives for effect in active.effects)
+
+
+def branches(scene: Scene) -> Branches:
     gates: dict[Gate, list[Fact]] = defaultdict(list)
     for attackers, force in scene.forces.items():
         for active in force.actives:
             for effect in active.effects:
                 acts = effect.settles or (effect.attacking if attackers else effect.defending)
-                if not acts or effect.fact_names.isdisjoint(("roll", "test")):
+                if not acts or effect.fact_names.isdisjoint(GATED):
                     continue
                 pending = narrow(effect.conditions, lambda fact: scene.judge(fact, active, attackers))  # noqa: B023
                 for fact in (fact for condition in pending or () for fact in condition):

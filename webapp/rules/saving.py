@@ -5,7 +5,7 @@ from webapp.engine.attacks import NEVER, Amount, Harm, Roll, Use
 from webapp.engine.dice import NOTHING, Dice
 from webapp.engine.modifiers import amount, to_save
 from webapp.rules.arming import Arming
-from webapp.rules.bundle import Bundle, spare
+from webapp.rules.bundle import Bundle, spares_of
 from webapp.rules.datasheet import ModelType
 from webapp.rules.hitting import with_rerolls
 
@@ -77,10 +77,10 @@ def feel_no_pain(kind: ModelType, bundle: Bundle) -> int:
 def harm(arming: Arming, kind: ModelType, bundle: Bundle, saved: bool) -> Harm:
     """Without `saved`, the wound is devastating."""
     setting = arming.scene.setting
-    blanks = [spare(live, Use.BLANK_FAILED) for live in bundle.get("blank-failed")] if saved else []
+    blanks = spares_of(bundle.get("blank-failed"), Use.BLANK_FAILED) if saved else []
     if saved or setting.reduce_devastating:
         # In 11th such a rule is used after the saves are rolled (FAQ to 02.02).
         use = Use.BLANK_FAILED if setting.edition.batches else Use.BLANK_ALLOCATED
-        blanks += [spare(live, use) for live in bundle.get("blank-allocated")]
+        blanks += spares_of(bundle.get("blank-allocated"), use)
     blanked = rolls.outcome(damage(arming, bundle, blanked=True)) if blanks else NOTHING
     return Harm(damage(arming, bundle), feel_no_pain(kind, bundle), tuple(dict.fromkeys(blanks)), blanked)

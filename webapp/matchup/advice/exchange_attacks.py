@@ -60,7 +60,7 @@ def _hazards(result: Result, unit: Unit) -> tuple[tuple[int, int], ...]:
         if row.line.resolvers and "hazardous" in (arming := row.line.resolvers[0].arming).abilities:
             bearers = [at for at in living if arming.weapon in unit.stands[at].part.sheet.weapons]
             bearers = [at for at in bearers if arming.weapon.id in unit.stands[at].wargear]
-            tests[sum(1 << at for at in bearers or living)] += row.chance * row.working.volley.count
+            tests[sum(1 << at for at in bearers or living)] += row.chance * row.working.volley.copies
     return tuple(sorted((stands, round(count)) for stands, count in tests.items()))
 
 

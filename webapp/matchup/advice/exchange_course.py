@@ -41,7 +41,7 @@ class Ending:
 
 
 def fires_overwatch(effects: tuple[Effect, ...]) -> bool:
-    return any(change[:2] == ("state", "overwatch") for effect in effects for change in effect.changes)
+    return any(effect.fires_overwatch for effect in effects)
 
 
 def _split(worlds: Worlds, test: Callable[[World], bool]) -> tuple[Worlds, Worlds]:

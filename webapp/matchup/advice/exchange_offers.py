@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from webapp.matchup.advice.exchange_course import fires_overwatch
 from webapp.matchup.model import ATTACHED, Matchup
 from webapp.matchup.offers import acts, offers
 from webapp.matchup.setup import Camp, Setup
@@ -78,7 +77,7 @@ def switches(setup: Setup, name: str) -> list[Switch]:
     found: dict[str, Switch] = {}
     for rule, now in usable.items():
         own = [e for e in lines[rule] if now or any("charge" in c.stat or c.verb == "no-overwatch" for c in e.changes)]
-        snap = [e for e in rule.effects if melee and not attackers and fires_overwatch((e,))]
+        snap = [e for e in rule.effects if melee and not attackers and e.fires_overwatch]
         for option, effects in {"": rule.effects, **rule.options}.items():
             pick = Pick(rule, option)
             named = [e for e in own if any(rule_slug(option) in f.names for f in e.facts if f.name == "rule")]

@@ -12,7 +12,7 @@ from webapp.matchup.advice.exchange_stages import Stage
 from webapp.rules.defence import Defence, check_wounds
 from webapp.rules.effects import About, Change, Effect, Fact
 from webapp.rules.force import Active, Force
-from webapp.rules.gates import chance_to_pass
+from webapp.rules.gates import GATED, chance_to_pass
 from webapp.rules.scene import Gate, Scene, gate_of
 from webapp.rules.standing import Standing, narrow
 from webapp.rules.unit import Unit
@@ -21,7 +21,6 @@ MAX_WORLDS = 20_000
 BOTH = (0, 1)
 """The matchup's attacker and its defender. They keep these numbers when the roles turn."""
 
-_GATED = frozenset({"roll", "test"})
 _BY_WOUNDS = frozenset({"wounded", "below-starting", "below-half", "half-or-below"})
 
 
@@ -207,7 +206,7 @@ class Table:
                 if fact.about is About.MODEL:
                     where = own.stands_where(fact, active)
                     met |= ~where if fact.negated else where
-                elif fact.name not in _GATED:
+                elif fact.name not in GATED:
                     met = -1
                     if fact.name != "after-attacking":
                         self.assumed[f"{active.label}: “{fact.words}” is taken to hold."] = None
@@ -220,7 +219,7 @@ class Table:
 
     def roll(self, stage: Stage, worlds: Worlds, striker: int, wanted: Wanted) -> Worlds:
         """Makes the rolls and tests that those lines wait for, unless an earlier step has."""
-        gated = [line for line in wanted if line[2].fact_names & _GATED]
+        gated = [line for line in wanted if line[2].fact_names & GATED]
 
         def rolled(world: World) -> Iterator[tuple[World, float]]:
             scene = self.scene(stage, world, striker)
@@ -279,7 +278,7 @@ class Table:
                 return bool(verdicts[gate]) == (fact.names[1] == "passed")
 
             for effect in active.effects:
-                if not effect.fact_names & _GATED:
+                if not effect.fact_names & GATED:
                     yield effect
                 elif (left := narrow(effect.conditions, judge)) is not None:
                     yield replace(effect, conditions=left)

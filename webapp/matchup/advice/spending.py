@@ -118,7 +118,7 @@ class Spending:
 
 def _sets_the_scene(rule: Rule) -> bool:
     """Fire Overwatch decides whether there is an attack at all."""
-    return any(change[:2] == ("state", "overwatch") for effect in rule.all_effects for change in effect.changes)
+    return any(effect.fires_overwatch for effect in rule.all_effects)
 
 
 def _plays(rule: Rule, picks: list[Pick], on: tuple[Pick, ...]) -> Iterator[Play]:

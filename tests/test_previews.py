@@ -1,0 +1,58 @@
+"""A page solves all its switches with one Calculator, and none may inherit anything from another."""
+
+import random
+
+import pytest
+
+from webapp.matchup.model import SIDES, read_matchup
+from webapp.matchup.offers import flip, flip_situation, offers, situations
+from webapp.matchup.report import Report
+from webapp.matchup.solving import Calculator
+
+MATCHUPS = 3
+TAPS = 3
+
+
+def led_unit(catalogue, edition, rng):
+    """A bodyguard with a leader and a detachment."""
+    while True:
+        listing = rng.choice(sorted(catalogue.units(edition).listings, key=lambda each: each.id))
+        leaders = sorted(each.id for each in catalogue.leaders(listing.id, edition))
+        detachments = catalogue.codex(listing.faction, edition).detachments
+        usual = sorted(key for key, detachment in detachments.items() if not detachment.mode)
+        if leaders and usual and not listing.mode:
+            return {"unit": listing.id, "leader": {"unit": rng.choice(leaders)}, "detachments": [rng.choice(usual)]}
+
+
+def switched(setup):
+    matchup = setup.matchup
+    return [
+        *(flip(matchup, side, offer) for side in SIDES for offer in offers(setup, side)),
+        *(flip_situation(matchup, situation) for situation in situations(setup)),
+    ]
+
+
+def answer(calculator, matchup):
+    setup = calculator.prepare(matchup)
+    preview = calculator.solve(setup, working=False).outcome
+    report = Report(setup, calculator.solve(setup))
+    odds = [*preview.wounds_lost, *preview.models_slain, *report.outcome.wounds_lost]
+    return odds, (setup.matchup, preview.target.groups, report.applied, report.no_effect, report.warnings)
+
+
+@pytest.mark.parametrize("seed", range(MATCHUPS))
+@pytest.mark.parametrize("phase", ["shooting", "fight"])
+@pytest.mark.parametrize("edition", [11, 10])
+def test_a_shared_calculator_answers_as_a_fresh_one(catalogue, edition, phase, seed):
+    rng, shared = random.Random(f"{edition} {phase} {seed}"), Calculator(catalogue)
+    sides = {side: led_unit(catalogue, edition, rng) for side in SIDES}
+    matchup, results = read_matchup({"edition": edition, "phase": phase, **sides}), set()
+    for _ in range(TAPS):
+        others = switched(shared.prepare(matchup))
+        for other in (matchup, *others):
+            (odds, account), (fresh_odds, fresh_account) = answer(shared, other), answer(Calculator(catalogue), other)
+            assert odds == pytest.approx(fresh_odds, abs=1e-9), other
+            assert account == fresh_account
+            results.add(tuple(round(chance, 9) for chance in odds))
+        matchup = rng.choice(others)
+    assert len(results) > 1
