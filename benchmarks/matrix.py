@@ -5,6 +5,7 @@ from time import process_time
 
 from benchmarks.common import app, catalogue, milliseconds, verdict
 from webapp.armies.army import MAX_UNITS, Army, ArmyUnit
+from webapp.armies.game import MAX_ARMY_WARGEAR, MAX_MODEL_WARGEAR, MAX_SQUAD_WARGEAR
 from webapp.armies.store import save_army
 
 TARGET = 2000
@@ -35,13 +36,16 @@ def _stored(faction, entries, **army):
 
 
 def _dearest(faction):
-    """Every unit at its largest, with as many of every weapon as a list may have."""
+    """As many units as a list may have, the most varied first, with all the wargear that a game allows."""
     sheets = [catalogue().datasheet(each.id, 11) for each in catalogue().units(11).of(catalogue().factions[faction])]
     sheets.sort(key=lambda sheet: -sheet.sizes[-1] * len(sheet.weapons))
-    units = [
-        ArmyUnit(name=sheet.name, unit=sheet.id, size=sheet.sizes[-1], wargear=dict.fromkeys(sheet.weapon_by_id, 200))
-        for sheet in (sheets * MAX_UNITS)[:MAX_UNITS]
-    ]
+    units, spare = [], MAX_ARMY_WARGEAR
+    for sheet in (sheets * MAX_UNITS)[:MAX_UNITS]:
+        size, kinds = sheet.sizes[-1], len(sheet.weapon_by_id)
+        each = min(spare, MAX_SQUAD_WARGEAR + MAX_MODEL_WARGEAR * size) // max(1, kinds)
+        spare -= each * kinds
+        wargear = dict.fromkeys(sheet.weapon_by_id, each) if each else None
+        units.append(ArmyUnit(name=sheet.name, unit=sheet.id, size=size, wargear=wargear))
     return save_army(catalogue().engine, Army(faction=faction, units=units))
 
 
@@ -71,7 +75,9 @@ def main():
     _time("a ranking, both", f"{game}/threats?{chosen}&u=0.0&phase=both")
     _time("a tap on a stepper", f"{game}?{chosen}&u=0.0&s=left.0.0.7.0")
     dearest = f"/game/{_dearest('adeptus-astartes')}/{_dearest('orks')}"
-    _time("100 by 100 with up to 200 of every weapon, both", f"{dearest}/matrix?phase=both")
+    hurt = ",".join(f"left.{player}.{place}.1.1" for player in (0, 1) for place in range(MAX_UNITS))
+    _time("100 by 100 with the most wargear, both", f"{dearest}/matrix?phase=both", 1)
+    _time("the same with every unit hurt", f"{dearest}/matrix?phase=both&s={hurt}", 1)
 
 
 if __name__ == "__main__":

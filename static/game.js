@@ -42,7 +42,8 @@
       if (!read("armies").some((army) => army.id === id)) write("armies", [{ id, title, units: Number(units), url }, ...read("armies")]);
     }
     const known = byId("known");
-    known.replaceChildren(...read("armies").map(({ id, title }) => link(withQuery(location, { [known.dataset.name]: id }), title)));
+    const others = read("armies").filter((army) => army.id !== document.querySelector("[data-army]")?.dataset.army);
+    known.replaceChildren(...others.map(({ id, title }) => link(withQuery(location, { [known.dataset.name]: id }), title)));
     if (!byId("games")) return;
     byId("games").hidden = !games().length;
     byId("games").lastElementChild.replaceChildren(...games().map(({ path, title, tally }) => link(withQuery(path, { s: tally }), title)));

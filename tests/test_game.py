@@ -209,3 +209,10 @@ def test_armies_are_chosen_by_link_or_by_qr_code(client, address):
 def test_armies_of_two_editions_are_refused(client, catalogue):
     response = client.get(address_of(catalogue, theirs=MARINES.model_copy(update={"edition": 10})))
     assert (response.status_code, "11th and 10th" in response.text) == (422, True)
+
+
+@pytest.mark.parametrize(("squads", "guns", "whose"), [(1, 101, "Termagants has 101"), (16, 100, "The army has 1,600")])
+def test_wargear_past_the_limit_is_refused(catalogue, squads, guns, whose):
+    units = (unit("tyranids/termagants", 10, wargear={"fleshborer": guns}),) * squads
+    with pytest.raises(BadInput, match=whose):
+        game_of(catalogue, armies=(TYRANIDS.model_copy(update={"units": units}), MARINES))

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from time import thread_time
 from typing import Any, Literal
 
 from webapp.armies.army import Army, Fielded, codex_of, fielded, title_of, unfielded
@@ -19,6 +20,11 @@ from webapp.rules.datasheet import Datasheet
 
 Phase = Literal["shooting", "fight"]
 
+MAX_ARMY_WARGEAR = 1500
+MAX_SQUAD_WARGEAR = 40
+MAX_MODEL_WARGEAR = 6
+"""A squad may have this many pieces for each model, and `MAX_SQUAD_WARGEAR` more. Handing them out is quadratic."""
+
 _STEP = re.compile(r"(models|wounds)\.([01])\.([0-9]{1,2})\.(-?1)")
 _CP = re.compile(r"cp\.([01])\.(-?[0-9]{1,2})")
 _WHOLE = re.compile(r"(destroy|restore)\.([01])\.([0-9]{1,2})")
@@ -33,6 +39,11 @@ class Member:
     sheet: Datasheet
     squad: Squad
     points: int
+    _carried: dict[int, dict[str, int] | None] = field(default_factory=dict, init=False)
+
+    @property
+    def pieces_of_wargear(self) -> int:
+        return sum((self.squad.wargear or {}).values())
 
     @property
     def models(self) -> int:
@@ -41,7 +52,9 @@ class Member:
     def fields(self, left: Left) -> dict[str, Any]:
         fields = {**self.squad.model_dump(exclude_defaults=True), "wounds_lost": left.lost}
         if left.models < self.models:
-            fields.update(models_left=left.models, wargear=wargear_after_losses(self.sheet, self.squad, left.models))
+            if left.models not in self._carried:
+                self._carried[left.models] = wargear_after_losses(self.sheet, self.squad, left.models)
+            fields.update(models_left=left.models, wargear=self._carried[left.models])
         return fields
 
 
@@ -68,6 +81,14 @@ class Player:
         self.title = title_of(self._catalogue, army)
         self.picks = standing_picks(codex_of(self._catalogue, army), army.detachments)
         self.pieces = [self._piece(listed) for listed in fielded(self._catalogue, army)]
+        self._check_wargear([member for piece in self.pieces for member in piece.members])
+
+    def _check_wargear(self, members: list[Member]) -> None:
+        held = [(m.sheet.name, m.pieces_of_wargear, MAX_SQUAD_WARGEAR + MAX_MODEL_WARGEAR * m.models) for m in members]
+        for name, count, limit in (*held, ("The army", sum(count for _, count, _ in held), MAX_ARMY_WARGEAR)):
+            if count > limit:
+                said = f"{name} has {count:,} pieces of wargear, and a game allows it {limit:,}."
+                raise BadInput((), f"{said} Edit the list of {self.title}.")
 
     def _piece(self, listed: Fielded) -> Piece:
         members = []
@@ -91,6 +112,7 @@ class Game:
     """Player 0 holds the phone. Use one per request."""
 
     def __init__(self, calculator: Calculator, armies: Sequence[Army], tally: Tally) -> None:
+        self.began = thread_time()
         self.calculator, self.edition = calculator, armies[0].edition
         if armies[1].edition != self.edition:
             editions = " and ".join(f"{army.edition}th" for army in armies)
@@ -146,7 +168,7 @@ class Game:
     def _fields(self, piece: Piece, unhurt: bool = False) -> dict[str, Any]:
         """Once the bodyguard is dead, the first character left is the unit."""
         roles = dict(zip(piece.members, piece.listed.places, strict=True))
-        fields = {key: piece.listed.side[key] for key in ("faction", "detachments") if key in piece.listed.side}
+        fields = {key: value for key, value in piece.listed.side.items() if key in ("faction", "detachments")}
         for number, member in enumerate(self.living(piece)):
             left = self.left(member)
             squad = member.fields(Left(left.models) if unhurt else left)

@@ -20,8 +20,8 @@ from webapp.matchup.setup import Camp, Setup
 from webapp.rules.activating import Activator, Result
 from webapp.rules.defence import Defence, TooManyWounds
 
-MAX_SECONDS = 1.5
-"""Of CPU time, after which no cell is begun."""
+MAX_SECONDS = 1.6
+"""Of the request's CPU time, after which no cell is begun."""
 MAX_CELLS = 1000
 CELL_SHARE = 0.06
 """The part of the engine's limit on work that one activation may use here, about 0.15 s."""
@@ -80,7 +80,7 @@ class Matrix:
         self._activator: Activator | None = None
         self._solved: dict[object, Odds | str] = {}
         self._camps: dict[tuple[Piece, Camp], None] = {}
-        deadline = thread_time() + MAX_SECONDS
+        deadline = self.game.began + MAX_SECONDS
         for attacker, defender in islice(product(self.attackers, self.defenders), self.skip, self.skip + MAX_CELLS):
             self.cells[attacker, defender] = self._cell(attacker, defender)
             if thread_time() > deadline:
