@@ -48,7 +48,7 @@ def summary(report: Report) -> Summary:
     models = (sum(stand.models for stand in camp.army.unit.stands) for camp in camps)
     said = [
         f"{matchup.phase.title()} phase",
-        *([] if matchup.attacker.plain else ["{} against {}".format(*models)]),
+        *([] if matchup.attacker.plain else ["{} vs {} models".format(*models)]),
         f"{matchup.edition}th edition",
         *(pick.label for camp in camps for pick in camp.picks),
         *(SITUATIONS[each] for each in matchup.situation),
