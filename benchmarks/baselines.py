@@ -93,7 +93,7 @@ def with_icepool(case):
         return damage.map(lambda points: lost + min(points, case.left[lost]))
 
     harms = [harm(lost) for lost in range(len(case.left))]
-    saved = [d6.map(lambda face, at=at: harms[at] if face < need else at) for at, need in enumerate(case.saves)]
+    saved = [(d6 < need).if_else(harms[at], at) for at, need in enumerate(case.saves)]
     after = {(0, 0): icepool.Die([0])}
     total = 0.0
     for (normal, devastating), chance in zip(counts.outcomes(), counts.probabilities(), strict=True):

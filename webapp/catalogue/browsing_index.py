@@ -106,7 +106,11 @@ def _rule_hits(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit]]:
             if key not in seen:
                 seen.add(key)
                 yield "Detachments", Hit(rule.group, faction.name, place, key)
-        whose = (rule.entry.kind.capitalize(), "" if place == "faction" else rule.group, faction and faction.name)
+        whose = (
+            rule.entry.kind.capitalize(),
+            "" if place == "faction" else rule.group,
+            faction.name if faction else "",
+        )
         about = intern(" · ".join(filter(None, whose)))
         for name in (rule.name, *(f"{rule.name}: {option}" for option in rule.entry.options if faction)):
             yield "Rules", Hit(name, about, place, key, slug(rule.id))

@@ -6,6 +6,7 @@ import logging
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from sqlmodel import Session
 from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.overlay import rule_files
 from webapp.paths import DATA, PACKAGE
-from webapp.storage.database import connect, in_memory
+from webapp.storage.database import connect, in_memory, known_fault
 from webapp.storage.faults import OF_THE_DISK
 from webapp.storage.tables import BUILT_IN, Stamp
 
@@ -65,6 +66,8 @@ def open_catalogue(url: str, overlay: Path | None = None) -> Catalogue:
         child = _in_child("filling", url, mark, overlay)
         fault = child.stdout.decode().strip()
         if fault in OF_THE_DISK and engine.dialect.name == "sqlite":
+            with suppress(DBAPIError), engine.connect() as connection:
+                fault = known_fault(connection) or fault
             engine.dispose()
             child = _in_child("standing_in", url, mark, overlay)
             if not child.returncode:

@@ -3,11 +3,11 @@
 import hashlib
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Flask, Response, request
 from flask.blueprints import BlueprintSetupState
-from flask_compress import Compress  # type: ignore[import-untyped]
+from flask_compress import Compress
 
 from webapp.paths import ROOT
 
@@ -20,7 +20,7 @@ YEAR = 365 * 24 * 3600
 def compress(state: BlueprintSetupState) -> None:
     # Browsers offer Brotli only over HTTPS. A window of 256 kB holds a whole page, in little memory.
     state.app.config.update(COMPRESS_ALGORITHM=["br", "gzip"], COMPRESS_BR_LEVEL=5, COMPRESS_BR_WINDOW=18)
-    Compress(state.app)
+    Compress(cast(Flask, state.app))
 
 
 @lru_cache(maxsize=128)

@@ -71,7 +71,7 @@ def _settle_squad(calculator: Calculator, plain: Plain, before: Squad | None, ed
     size = plain.get("size", str(sheet.sizes[0]))
     if size != str(before.size or sheet.sizes[0]):
         plain.pop("models_left", None)
-    left = plain.get("models_left", size)
+    left = str(plain.get("models_left", size))
     if left != str(before.models_left or before.size or sheet.sizes[0]):
         plain.pop("wounds_lost", None)
     shown = {item: str(count) for item, count in tally(living_models(sheet, before, ())[0]).items()}
