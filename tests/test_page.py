@@ -195,3 +195,8 @@ def test_the_notation_page_lists_its_words(visit):
 )
 def test_only_certainty_is_shown_as_certain(chance, text):
     assert percent(chance) == text
+
+
+def test_the_working_says_when_its_rolls_are_only_the_likeliest(visit):
+    assert "likeliest rolls" not in visit(FIGHT).text("#working")
+    assert "likeliest rolls" in visit(f"{FIGHT}&{urlencode({'a.own': 'on roll 4+: +1 to hit'})}").text("#working")

@@ -56,3 +56,41 @@ def test_a_shared_calculator_answers_as_a_fresh_one(catalogue, edition, phase, s
             results.add(tuple(round(chance, 9) for chance in odds))
         matchup = rng.choice(others)
     assert len(results) > 1
+
+
+TWIN = {"count": 4, "toughness": 4, "save": 3, "wounds": 2}
+LED = {"count": 1, "toughness": 4, "save": 3, "wounds": 4, "character": True}
+NEARLY_ALIKE = [
+    {"models": [TWIN]},
+    *({"models": [TWIN | change]} for change in ({"count": 5}, {"count": 10}, {"toughness": 5}, {"save": 2})),
+    *({"models": [TWIN | change]} for change in ({"invuln": 4}, {"feel_no_pain": 5}, {"wounds": 3})),
+    *({"models": [TWIN], "keywords": [word]} for word in ("Infantry", "Vehicle", "Psyker")),
+    {"models": [TWIN], "state": ["cover"]},
+    {"models": [TWIN, LED]},
+    {"models": [TWIN, LED | {"character": False}]},
+    {"models": [TWIN, LED | {"toughness": 6}]},
+]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "+1 to hit",
+        "blast",
+        "precision",
+        "anti-infantry 2+",
+        "+1 attacks per 2 enemy models",
+        "against Vehicle: +1 damage",
+        "-1 enemy toughness",
+        "extra weapon Bolt (ranged A3 3+ S3 AP-1 D1 Anti-Psyker 2+; Blast)",
+    ],
+)
+@pytest.mark.parametrize("edition", [11, 10])
+def test_defenders_that_look_alike_share_only_what_is_equal(catalogue, edition, line):
+    shared = Calculator(catalogue)
+    attacker = {"weapons": [{"count": 3, "attacks": "2", "skill": 3, "strength": 4, "ap": -1, "damage": "1"}]}
+    for defender in NEARLY_ALIKE:
+        matchup = read_matchup({"edition": edition, "attacker": attacker | {"own_rule": [line]}, "defender": defender})
+        (odds, account), (fresh_odds, fresh_account) = answer(shared, matchup), answer(Calculator(catalogue), matchup)
+        assert odds == pytest.approx(fresh_odds, abs=1e-12), defender
+        assert account == fresh_account

@@ -84,6 +84,17 @@ def setting_of(matchup: Matchup) -> Setting:
     )
 
 
+def _shape(side: Attacker | Defender, setting: Setting) -> object:
+    """All of a side that decides its `Army`."""
+    squads = [
+        each and (each.unit, each.size, each.models_left, each.wounds_lost, str(each.wargear), str(each.profiles))
+        for each in (side, side.leader, side.support)
+    ]
+    rows, leadership = (side.weapons, side.leadership) if isinstance(side, Attacker) else (side.models, None)
+    own = type(side), side.faction, side.detachments, side.keywords, leadership
+    return setting.edition.number, setting.melee, own, rows and (rows, side.rules, side.state), *squads
+
+
 class Preparer:
     """Remembers the sides that it has built, since a page's switches change one thing each. Use one per request."""
 
@@ -103,10 +114,11 @@ class Preparer:
             situation.update(state for state in side.state if state in SITUATIONS_OF[name])
             if side.unit or side.plain:
                 states = frozenset((*side.state, *situation.intersection(SITUATIONS_OF[name])))
-                key = id(side), states, matchup.edition, matchup.phase, "overwatch" in seen.circumstances
-                if key not in self._camps:
-                    self._camps[key] = (side, *self._camp(name, side, states, seen))
-                _, camps[name], said[name] = self._camps[key]
+                key = states, matchup.edition, matchup.phase, "overwatch" in seen.circumstances
+                if (id(side), key) not in self._camps:
+                    camp, shortest = self._camp(name, side, states, seen)
+                    self._camps[id(side), key] = self._camps[id(shortest), key] = side, camp, shortest
+                _, camps[name], said[name] = self._camps[id(side), key]
                 if name == "attacker" and camps[name].selection.overwatch and not setting.melee:
                     # The attacker's stratagem takes the defender out of the Shooting phase too (07.02.01).
                     seen = replace(setting, circumstances=setting.circumstances | {"overwatch"})
@@ -176,23 +188,12 @@ class Preparer:
         return _Mustered(Army(unit, codex, codices, detachments), {**fields, "detachments": detachments})
 
     def _army(self, name: str, side: Attacker | Defender, setting: Setting) -> _Mustered:
-        def shape(squad: Squad | None) -> object:
-            return squad and (
-                squad.unit,
-                squad.size,
-                squad.models_left,
-                squad.wounds_lost,
-                str(squad.wargear),
-                str(squad.profiles),
-            )
-
-        rest = (
-            (side.weapons if isinstance(side, Attacker) else side.models, side.rules, side.state) if side.plain else ()
-        )
-        own = side.faction, side.detachments, side.keywords, getattr(side, "leadership", None)
-        key = name, setting.edition, setting.melee, own, rest, *map(shape, (side, side.leader, side.support))
+        key = _shape(side, setting)
         if key not in self._armies:
-            self._armies[key] = self._muster(name, side, setting)
+            mustered = self._muster(name, side, setting)
+            # However a unit is spelt, it is one value, so that what is worked out for it is shared.
+            shortest = _shape(side.model_copy(update=mustered.fields), setting)
+            self._armies[key] = self._armies.setdefault(shortest, mustered)
         return self._armies[key]
 
     def _camp(
@@ -202,12 +203,11 @@ class Preparer:
         fields = dict(mustered)
 
         def find(names: tuple[str, ...], *path: str) -> list[tuple[Path, Pick]]:
-            places: list[Path] = [(name, *path, place) for place in range(len(names))]
-            edition = setting.edition.number
-            return [
-                (at, naming.find_rule(self.catalogue, army, each, edition, at))
-                for at, each in zip(places, names, strict=True)
-            ]
+            found: list[tuple[Path, Pick]] = []
+            for place, each in enumerate(names):
+                at: Path = (name, *path, place)
+                found.append((at, naming.find_rule(self.catalogue, army, each, setting.edition.number, at)))
+            return found
 
         picks = find(side.rules, "rules")
         fields["rules"] = tuple(dict.fromkeys(pick.id for _, pick in picks))

@@ -13,7 +13,7 @@ from webapp.rules.resolving import Moment
 
 @dataclass(frozen=True)
 class WeaponWorking:
-    """The rolls are those of the likeliest course of events."""
+    """The rolls are those of the likeliest course of events, and `varies` says that there are others."""
 
     name: str
     count: int
@@ -21,6 +21,7 @@ class WeaponWorking:
     rolls: dict[str, str]
     """What each stage needs, in words. Empty for a rule's mortal wounds."""
     abilities: tuple[str, ...] = ()
+    varies: bool = False
 
 
 def _span(odds: Odds) -> str:
@@ -113,5 +114,6 @@ def working_of(result: Result) -> list[WeaponWorking]:
         if not row.line.resolvers:
             found.append(WeaponWorking(row.line.name, 1, means, {}))
             continue
-        found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row)))
+        ways = {attack for each in rows for attack in each.working.volley.ways[each.working.way]}
+        found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row), len(ways) > 1))
     return found

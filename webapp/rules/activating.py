@@ -1,7 +1,7 @@
 """One unit's activation against another, from any spread of the defender's states."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,12 +15,7 @@ from webapp.rules.force import Force, Setting
 from webapp.rules.gates import Branches, branches, has_gates
 from webapp.rules.planning import Known, Line, Plan, Planner
 from webapp.rules.scene import Scene, Verdicts
-from webapp.rules.standing import Standing
-
-_COUNTED = frozenset({"models", "enemy-models", "majority"})
-_COUNTED_BY_FIVES = frozenset({"blast", "cleave", "weapon"})
-"""An extra weapon may have either."""
-_STRENGTH = frozenset({"below-starting", "below-half", "half-or-below"})
+from webapp.rules.sight import Sight
 
 Way = tuple[Spread, Verdicts]
 """The defender's states in one way that the gates can fall."""
@@ -101,32 +96,7 @@ class _Fight:
         self.rows: list[Row] = []
         self.unused: dict[str, str] = {}
         self._plans = activator.plans[scene.setting, scene.forces[True], scene.forces[False], defence]
-        self._asked: set[str] | None = None
-
-    def _names_asked(self) -> Iterator[str]:
-        for force in self.scene.forces.values():
-            for effect in (effect for active in force.actives for effect in active.effects):
-                yield from effect.fact_names
-                yield from (change.verb for change in effect.changes)
-                yield from (change.per.of if change.per else change.stat for change in effect.changes)
-        for part in self.scene.attacker.unit.parts:
-            yield from (ability.name for ability in part.sheet.weapon_abilities)
-
-    def _view(self, state: State) -> object:
-        """All that the rules in play can see of the defender in that state."""
-        if not any(state):
-            return ()
-        if self._asked is None:
-            self._asked = set(self._names_asked())
-        asked, unit = self._asked, self.defence.unit_at(state)
-        side = Standing(unit, frozenset(), [], self.defence.wounds)
-        now, start = side.strength
-        return (
-            unit.living,
-            unit.models if asked & _COUNTED else unit.models // 5 if asked & _COUNTED_BY_FIVES else 0,
-            (now < start, 2 * now < start, 2 * now <= start) if asked & _STRENGTH else 0,
-            "damaged" in asked and side.damaged(),
-        )
+        self._sight = Sight(scene)
 
     def _scene_at(self, state: State, verdicts: Verdicts) -> Scene:
         scene = self.scene
@@ -143,7 +113,7 @@ class _Fight:
         by_view: dict[object, Branches] = {}
         alike: list[tuple[Branches, dict[State, float]]] = []
         for state, chance in start.items():
-            view = self._view(state)
+            view = self._sight.view(self.defence, state)
             if view not in by_view:
                 dead = sum(state) == self.defence.target.wounds
                 by_view[view] = [(1.0, {})] if dead else branches(self._scene_at(state, {}))
@@ -161,10 +131,10 @@ class _Fight:
         return self._plans[exact]
 
     def _plan_for_view(self, state: State, verdicts: Verdicts) -> Plan:
-        key = self._view(state), tuple(verdicts.items())
+        key = self._sight.view(self.defence, state), tuple(verdicts.items())
         if key not in self._plans:
-            scene = self._scene_at(state, verdicts)
-            self._plans[key] = Planner(scene, self.defence, self.activator.solver.meter, self.activator.known).make()
+            scene, activator = self._scene_at(state, verdicts), self.activator
+            self._plans[key] = Planner(scene, self.defence, activator.solver.meter, activator.known, self._sight).make()
         return self._plans[key]
 
     def land_all(self, ways: list[Way], stage: Callable[[Plan], Activation]) -> list[Way]:

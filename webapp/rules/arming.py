@@ -1,7 +1,6 @@
 """One weapon profile in one model's hands: its abilities, and the changes that reach it."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 from webapp.engine.dice import Dice
 from webapp.rules.abilities import Ability
@@ -68,6 +67,9 @@ class Arming:
         """An attack targets a unit, so the defender's changes to it must cover every model."""
         self.bundle = Bundle(live for live in self.unit_lives if not live.pending)
         self.abilities = usable_abilities(profile.abilities, self.bundle, scene.defender.unit_keywords)
+        self.half_range = self._half_range(self.bundle.get("half-range"))
+        self.denies_cover = profile.melee or "ignores-cover" in self.abilities
+        self.unit_cover = not self.denies_cover and self._given_cover()
 
     def _narrowed(self, lives: list[Live]) -> list[Live]:
         narrowed = []
@@ -106,10 +108,6 @@ class Arming:
         near = (inches for inches in DISTANCES if f"within-{inches}" in circumstances)
         return "half-range" in circumstances or bool(granted) or any(2 * inches <= reach for inches in near)
 
-    @cached_property
-    def half_range(self) -> bool:
-        return self._half_range(self.bundle.get("half-range"))
-
     @property
     def sidearm(self) -> bool:
         return not SIDEARMS.isdisjoint(self.abilities)
@@ -120,17 +118,11 @@ class Arming:
         unseen = "indirect" in self.scene.circumstances and not self.profile.melee
         return unseen and "indirect-fire" in self.abilities and "torrent" not in self.abilities
 
-    @cached_property
-    def denies_cover(self) -> bool:
-        return self.profile.melee or "ignores-cover" in self.abilities
-
-    @cached_property
-    def unit_cover(self) -> bool:
+    def _given_cover(self) -> bool:
         """13.08. However many sources it has, it counts once."""
         scene = self.scene
         stealth = scene.setting.edition.stealth_is_cover and self.bundle.get("stealth")
-        given = "cover" in scene.defender.states or self.indirect or self.bundle.get("cover") or stealth
-        return bool(given) and not self.denies_cover
+        return bool("cover" in scene.defender.states or self.indirect or self.bundle.get("cover") or stealth)
 
     @property
     def plunging(self) -> bool:

@@ -172,11 +172,6 @@ class Datasheet:
     def weapon_abilities(self) -> frozenset[Ability]:
         return frozenset(a for weapon in self.weapons for profile in weapon.profiles for a in profile.abilities)
 
-    @cached_property
-    def keywords_asked(self) -> frozenset[str]:
-        """The target keywords that its weapons' abilities depend on."""
-        return frozenset(word for ability in self.weapon_abilities for word in ability.keywords)
-
     def cost(self, size: int) -> int | None:
         """The points of an army's first such unit."""
         fitting = [price for price in self.points if price.first == 1 and price.models >= size]

@@ -88,7 +88,7 @@ class Defence:
         def case(living: int) -> tuple[object, Case]:
             tough = living & unit.bodyguard or living
             keywords = side.keywords_among(living)
-            toughness = max(stand.kind.toughness for stand in unit.among(tough)) if plain else tough
+            toughness = unit.toughness_among(tough) if plain else tough
             return (toughness, keywords & relevant), (tough, keywords)
 
         key, present = case(unit.living)

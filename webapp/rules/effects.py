@@ -98,6 +98,21 @@ class Effect:
         return frozenset(fact.name for fact in self.facts)
 
     @cached_property
+    def names_asked(self) -> frozenset[str]:
+        """Its facts, its verbs, and what it counts."""
+        return self.fact_names.union(*((each.verb, each.per.of if each.per else "") for each in self.changes))
+
+    @cached_property
+    def keywords_asked(self) -> dict[About, frozenset[str]]:
+        """Of its own unit, and of the enemy."""
+        return {
+            about: frozenset().union(
+                *(needed for fact in self.facts if fact.about is about for needed in fact.keywords)
+            )
+            for about in (About.UNIT, About.ENEMY)
+        }
+
+    @cached_property
     def picks_models(self) -> bool:
         return any(fact.about is About.MODEL for fact in self.facts)
 

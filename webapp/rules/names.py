@@ -23,6 +23,7 @@ def untagged(name: str) -> str:
     return _TAGS.sub("", name).strip()
 
 
+@lru_cache(maxsize=4096)
 def rule_slug(name: str) -> str:
     return slug(untagged(name))
 

@@ -119,6 +119,7 @@ def parse_who(text: str) -> tuple[Condition, ...]:
     return tuple(_condition(text, f"if {part}", column) for part, column in _parts(text, 0))
 
 
+@lru_cache(maxsize=2048)
 def describe(effect: Effect, phase_known: bool = False) -> str:
     """With `phase_known`, leaves out that the effect is for melee or for shooting."""
     said = (c for c in effect.conditions if not (phase_known and len(c) == 1 and c[0].name in ("melee", "ranged")))

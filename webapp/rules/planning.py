@@ -17,6 +17,7 @@ from webapp.rules.mortals import mortal_wounds, pool_rerolls
 from webapp.rules.ordering import weapons_in_order
 from webapp.rules.resolving import PER_ATTACK, Resolver, Style, mark
 from webapp.rules.scene import Live, Scene
+from webapp.rules.sight import Sight
 from webapp.rules.standing import narrow
 
 _LAST = 1_000_000
@@ -57,37 +58,32 @@ def _without(covering: list[list[Live]], fact: str) -> list[list[Live]]:
 
 
 class Planner:
-    def __init__(self, scene: Scene, defence: Defence, meter: Meter | None = None, known: Known | None = None) -> None:
-        self.meter, self.known = meter or Meter(), known or Known()
+    def __init__(
+        self,
+        scene: Scene,
+        defence: Defence,
+        meter: Meter | None = None,
+        known: Known | None = None,
+        sight: Sight | None = None,
+    ) -> None:
+        self.meter, self.known, self.sight = meter or Meter(), known or Known(), sight or Sight(scene)
         self.scene, self.defence = scene, defence
         self.lives = scene.lives()
         self.plan = Plan()
         self._positions: dict[Arming, int] = {}
         self._cases_of: dict[Arming, list[Arming]] = {}
 
-    def _relevant_keywords(self) -> frozenset[str]:
-        """The defender's keywords that some rule or weapon asks about."""
-        scene = self.scene
-        words: set[str] = set() if scene.setting.melee else {*BIG, "aircraft"}
-        for attackers, force in scene.forces.items():
-            about = About.ENEMY if attackers else About.UNIT
-            for effect in (effect for active in force.actives for effect in active.effects):
-                words.update(w for f in effect.facts if f.about is about for needed in f.keywords for w in needed)
-                words.update(word for change in effect.changes if change.ability for word in change.ability.keywords)
-        for part in scene.attacker.unit.parts:
-            words.update(part.sheet.keywords_asked)
-        return frozenset(words)
-
     def make(self) -> Plan:
-        scene = self.scene
+        scene, sight = self.scene, self.sight
         plain = not any(live.change.stat == "toughness" and live.stands != -1 for live in self.lives)
-        self._cases, by_living = self.defence.cases(scene, self._relevant_keywords(), plain)
+        self._cases, by_living = self.defence.cases(scene, sight.keywords, plain)
         self.meter.spend(LOOP * len(self.defence.groups) * (60 * len(self._cases) + 10 * len(by_living)))
         others = [scene.with_defender_keywords(keywords) for _, keywords in self._cases[1:]]
         self._scenes = [(scene, self.lives), *((other, other.lives()) for other in others)]
-        whole = scene.key, tuple(self._cases), self.defence.groups
-        self._setting = self.known.settings.setdefault(whole, len(self.known.settings))
-        self._keys = {id(live): live.key for _, lives in self._scenes for live in lives}
+        every = [live for _, lives in self._scenes for live in lives]
+        seen = sight.key(scene, self._cases, self.defence.groups, every)
+        self._setting = self.known.settings.setdefault(seen, len(self.known.settings))
+        self._keys = {id(live): live.key for live in every}
         split = tuple(len(lives) for _, lives in self._scenes)
         key = self._setting, scene.forces[True].weapon_order, tuple(by_living.items()), split, *self._keys.values()
         if key not in self.known.plans:

@@ -2,12 +2,11 @@
 
 import operator
 from collections import Counter
-from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 from webapp.engine import rolls
-from webapp.engine.attacks import AUTOMATIC, NEVER, Amount, Attack, Harm, Landing, Roll, Spare, Strike, Use, Wounding
+from webapp.engine.attacks import AUTOMATIC, NEVER, Attack, Harm, Landing, Roll, Spare, Strike, Use, Wounding
 from webapp.engine.dice import NOTHING, Dice, Odds, add, mean
 from webapp.engine.modifiers import amount, capped, modify, thresholds, to_wound
 from webapp.rules import hitting, saving
@@ -68,6 +67,10 @@ class Resolver:
         """Whether the same changes hold at every moment and for every model, as they mostly do."""
         if self._steady:
             self.used.update((live.attackers, live.active.label) for live in arming.lives if self._bears(live))
+        self.toughness = self._toughness()
+        bundle = self.bundle(_START)
+        self.ap, self.damage = saving.armour_penetration(arming, bundle), saving.damage(arming, bundle)
+        self.attacks = hitting.attacks(arming, bundle)
 
     def _judge(self, fact: Fact, moment: Moment) -> bool:
         name, arming = fact.name, self.arming
@@ -127,12 +130,11 @@ class Resolver:
             return self.arming.profile.strength.odds
         return rolls.outcome(amount(self.setting.edition, self.arming.profile.strength, bundle.modifiers("strength")))
 
-    @cached_property
-    def toughness(self) -> int:
+    def _toughness(self) -> int:
         """The highest among the models that count (05.02.01, 19.02)."""
         changing = [v for v in self.arming.lives if v.change.stat == "toughness" and not v.pending]
         if not changing:
-            return max((stand.kind.toughness for stand in self.scene.defender.unit.among(self.tough)), default=1)
+            return self.scene.defender.unit.toughness_among(self.tough)
         unit, majority = self.scene.defender.unit, any(v.change.verb == "majority" for v in changing)
         # The majority is counted once, when the unit is targeted.
         tough = (unit.living & unit.bodyguard or unit.living) if majority else self.tough
@@ -262,18 +264,6 @@ class Resolver:
         needs = (saving.feel_no_pain(stands[place].kind, self.bundle(moment, place)) for place in self.groups)
         precise = not self.setting.edition.batches and self._precise(self.bundle(Moment(True, True)))
         return Strike(tuple(Harm(saving.ONE_POINT, each) for each in needs), (), precise)
-
-    @cached_property
-    def ap(self) -> int:
-        return saving.armour_penetration(self.arming, self.bundle(_START))
-
-    @cached_property
-    def damage(self) -> Amount:
-        return saving.damage(self.arming, self.bundle(_START))
-
-    @cached_property
-    def attacks(self) -> Amount:
-        return hitting.attacks(self.arming, self.bundle(_START))
 
     def styles(self) -> list[Style]:
         """The ways of rolling that the players' choices leave open, the plainest first."""

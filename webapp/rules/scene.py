@@ -181,6 +181,8 @@ class Scene:
             for left, stands in self._by_stand(side, pending, active._replace(source=source)).items():
                 if "one-model" in effect.fact_names:
                     stands = 1 << stands.bit_length() - 1
+                if not attackers and stands == (1 << len(side.unit.stands)) - 1:
+                    stands = -1
                 yield from (Live(change, left, stands, attackers, active, effect) for change in changes)
 
     @staticmethod
@@ -192,12 +194,6 @@ class Scene:
             if (left := narrow(pending, truth.get)) is not None:
                 found[left] = found.get(left, 0) | 1 << place
         return found
-
-    @property
-    def key(self) -> tuple[object, ...]:
-        """All that a weapon can see of the scene, apart from its lives."""
-        sides = ((s.unit, s.states, *s.keywords, s.unit_keywords) for s in self.sides.values())
-        return self.setting, self.circumstances, *sides
 
     def lives(self) -> list[Live]:
         lives = [

@@ -25,7 +25,7 @@ Options = list[list[Armed]]
 
 
 @lru_cache(maxsize=256)
-def _extra_weapon(text: str) -> Weapon:
+def extra_weapon(text: str) -> Weapon:
     found = WEAPON_LINE.fullmatch(text)
     assert found
     name, kind, attacks, skill, strength, ap, damage, abilities = found.groups()
@@ -44,7 +44,7 @@ def _extra_weapon(text: str) -> Weapon:
 def carried(stand: Stand, lives: list[Live], melee: bool) -> Iterator[tuple[Weapon, list[Profile], int]]:
     """Each weapon of the phase, in the datasheet's order, with the profiles left open and its copies."""
     weapons = [(weapon, stand.wargear.count(weapon.id)) for weapon in stand.part.sheet.weapons]
-    weapons += [(_extra_weapon(live.change.text), 1) for live in lives if live.change.verb == "weapon"]
+    weapons += [(extra_weapon(live.change.text), 1) for live in lives if live.change.verb == "weapon"]
     for weapon, copies in weapons:
         if copies and (profiles := [profile for profile in weapon.profiles if profile.melee == melee]):
             wanted = stand.part.profiles.get(weapon.id)

@@ -1,7 +1,7 @@
 """A unit as it stands on the table: its living models, attached characters included."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -88,6 +88,14 @@ class Unit:
             *(words for words, stand in zip(self.keywords, self.stands, strict=True) if stand.models)
         )
 
+    @cached_property
+    def defences(self) -> object:
+        """Equal for units on which wounds land alike, whichever of their models are alive."""
+        return bool(self.bodyguard), *((stand.kind.defences, stand.kind.character) for stand in self.stands)
+
+    def toughness_among(self, stands: int) -> int:
+        return max([stand.kind.toughness for stand in self.among(stands)], default=1)
+
     def of(self, part: Part) -> int:
         return bits([stand.part is part for stand in self.stands])
 
@@ -100,5 +108,5 @@ class Unit:
 
     def with_losses(self, left: Sequence[tuple[int, int]]) -> "Unit":
         """`left` is, for each stand, its living models and the wounds lost by one of them."""
-        stands = (stand._replace(models=n, lost=lost) for stand, (n, lost) in zip(self.stands, left, strict=True))
-        return replace(self, stands=tuple(stands))
+        stands = [Stand(*stand[:3], *losses) for stand, losses in zip(self.stands, left, strict=True)]
+        return Unit(self.parts, tuple(stands), self.army_keywords)

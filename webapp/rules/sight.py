@@ -1,0 +1,68 @@
+"""What weapons can see of a scene. Scenes that look the same share their resolved attacks.
+
+Whatever `arming`, `hitting`, `resolving`, `saving` and `selecting` read of a scene must be in its sight.
+"""
+
+from webapp.engine.target import State
+from webapp.rules import selecting
+from webapp.rules.defence import Case, Defence
+from webapp.rules.effects import About
+from webapp.rules.hitting import BIG
+from webapp.rules.scene import Live, Scene
+from webapp.rules.standing import Standing
+
+_BY_FIVES = frozenset({"blast", "cleave"})
+_COUNTED = frozenset({"models", "enemy-models", "majority"})
+_STRENGTH = frozenset({"below-starting", "below-half", "half-or-below"})
+_BY_WOUNDS = _STRENGTH | {"damaged"}
+
+
+class Sight:
+    """What the two sides' rules and weapons ask about. It holds whatever the defender has lost."""
+
+    def __init__(self, scene: Scene) -> None:
+        words: set[str] = set() if scene.setting.melee else {*BIG, "aircraft"}
+        self._asked: set[str] = set()
+        abilities = {ability for part in scene.attacker.unit.parts for ability in part.sheet.weapon_abilities}
+        for attackers, force in scene.forces.items():
+            about = About.ENEMY if attackers else About.UNIT
+            for active in force.actives:
+                for effect in active.effects:
+                    words.update(effect.keywords_asked[about])
+                    self._asked.update(effect.names_asked)
+                    for change in effect.changes:
+                        if change.ability:
+                            abilities.add(change.ability)
+                        elif change.verb == "weapon":
+                            abilities.update(selecting.extra_weapon(change.text).profiles[0].abilities)
+        self.keywords = frozenset(words.union(*(ability.keywords for ability in abilities)))
+        """The defender's keywords that some rule or weapon asks about."""
+        self._by_fives = not _BY_FIVES.isdisjoint([ability.name for ability in abilities])
+
+    def view(self, defence: Defence, state: State) -> object:
+        """Equal for those states of the defender that no rule or weapon can tell apart."""
+        if not any(state):
+            return ()
+        left, asked = defence.target.living(state), self._asked
+        models = sum(left) if asked & _COUNTED else sum(left) // 5 if self._by_fives else 0
+        if asked.isdisjoint(_BY_WOUNDS):
+            return models, *map(bool, left)
+        side = Standing(defence.unit_at(state), frozenset(), [], defence.wounds)
+        now, start = side.strength
+        strength = (now < start, 2 * now < start, 2 * now <= start) if asked & _STRENGTH else 0
+        return models, strength, "damaged" in asked and side.damaged(), *map(bool, left)
+
+    def key(self, scene: Scene, cases: list[Case], groups: tuple[int, ...], lives: list[Live]) -> object:
+        """`lives` are those of every case. They are no part of the key, but say how closely weapons look."""
+        attacker, unit = scene.attacker, scene.defender.unit
+        own = scene.setting, scene.circumstances, attacker.unit, attacker.states, *attacker.keywords
+        target: object
+        if any(v.change.per or v.change.stat == "toughness" or (v.stands != -1 and not v.attackers) for v in lives):
+            target = unit, *cases
+        else:
+            target = (
+                unit.defences,
+                unit.models // 5 if self._by_fives else 0,
+                *[(unit.toughness_among(tough), keywords & self.keywords) for tough, keywords in cases],
+            )
+        return own, scene.defender.states, groups, target
