@@ -25,7 +25,7 @@
     keep(Number(units) ? [{ id, title, units: Number(units), url }, ...others] : others);
     address.searchParams.delete("replaces");
     // The review screen may be the answer to a form, which a reload would send again.
-    history.replaceState(history.state, "", document.getElementById("review") ? url + address.hash : address);
+    history.replaceState(history.state, "", document.getElementById("review") ? url + address.search + address.hash : address);
   }
 
   function element(tag, properties, ...children) {
@@ -42,7 +42,7 @@
         keep(remembered().filter((army) => army.id !== id));
         list(section);
       });
-      return element("li", {}, element("a", { href: url }, title, size), forget);
+      return element("li", {}, element("a", { href: url + location.search }, title, size), forget);
     });
     section.querySelector("ul").replaceChildren(...rows);
     section.hidden = !rows.length;

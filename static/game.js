@@ -1,172 +1,149 @@
-// A game's tally is in its address. The browser keeps the latest, and those before it for undo, in
-// localStorage.games, latest game first: [{path, title, tally, past}].
+// Choosing two armies, and the game screen. A tap shows at once and is kept until the server has answered it.
 (() => {
-  const MAX_GAMES = 8;
   const MAX_UNDO = 100;
-  const GAMES = document.currentScript.dataset.games;
+  const MAX_ARMIES = 30;
+  const { read, write, saved, save, withQuery, element } = games;
   const byId = (id) => document.getElementById(id);
-  const unsaved = {};
+  const link = (href, textContent) => element("a", { href, textContent });
 
-  function read(key) {
-    try {
-      const list = unsaved[key] || JSON.parse(localStorage[key]);
-      return Array.isArray(list) ? list.filter(Boolean) : [];
-    } catch {
-      return [];
-    }
-  }
-
-  function write(key, list) {
-    try {
-      localStorage[key] = JSON.stringify(list);
-    } catch {
-      unsaved[key] = list;
-    }
-  }
-
-  const games = () => read("games").filter((game) => game.path?.startsWith(`${GAMES}/`) && Array.isArray(game.past));
-  const saved = (path) => games().find((game) => game.path === path);
-
-  function withQuery(address, changes) {
-    const url = new URL(address, location);
-    for (const [key, value] of Object.entries(changes)) url.searchParams.set(key, value);
-    return url;
-  }
-
-  function link(href, textContent) {
-    return Object.assign(document.createElement("a"), { href, textContent });
+  function rememberArmies() {
+    const shown = [...document.querySelectorAll("[data-army]")]
+      .map(({ dataset: { army: id, title, units, url } }) => ({ id, title, units: Number(units), url }))
+      .filter(({ id }, place, all) => all.findIndex((army) => army.id === id) === place);
+    const gone = [new URLSearchParams(location.search).get("replaces"), ...shown.map(({ id }) => id)];
+    write("armies", [...shown, ...read("armies").filter(({ id }) => !gone.includes(id))].slice(0, MAX_ARMIES));
   }
 
   function offerArmies() {
-    for (const { dataset: { army: id, title, units, url } } of document.querySelectorAll("[data-army]")) {
-      if (!read("armies").some((army) => army.id === id)) write("armies", [{ id, title, units: Number(units), url }, ...read("armies")]);
-    }
+    rememberArmies();
     const known = byId("known");
     const others = read("armies").filter((army) => army.id !== document.querySelector("[data-army]")?.dataset.army);
-    known.replaceChildren(...others.map(({ id, title }) => link(withQuery(location, { [known.dataset.name]: id }), title)));
+    known?.replaceChildren(...others.map(({ id, title }) => link(withQuery(location, { [known.dataset.name]: id }), title)));
     if (!byId("games")) return;
-    byId("games").hidden = !games().length;
-    byId("games").lastElementChild.replaceChildren(...games().map(({ path, title, tally }) => link(withQuery(path, { s: tally }), title)));
+    byId("games").hidden = !games.all().length;
+    byId("games").lastElementChild.replaceChildren(...games.all().map(({ path, title, tally }) => link(withQuery(path, { s: tally }), title)));
   }
 
-  // The game screen.
+  if (byId("choose")) addEventListener("pageshow", offerArmies);
+  if (!byId("game")) return;
 
-  const tallyShown = () => byId("game").elements.s.value;
+  const path = location.pathname;
+  const shown = (name) => byId("game").elements[name].value;
+  const view = { turn: shown("turn"), phase: shown("phase"), u: shown("u") };
+  const behind = () => saved(path).waiting.length || saved(path).tally !== shown("s") || Object.keys(view).some((name) => view[name] !== shown(name));
+  let leaving;
+  let busy;
 
-  function record(undone) {
-    const { dataset } = byId("game");
-    const [path, tally] = [location.pathname, tallyShown()];
-    const before = saved(path) || { tally, past: [] };
+  function record(tally, undone) {
+    const before = saved(path) ?? { tally, past: [] };
     const changed = before.tally === tally ? before.past : [...before.past, before.tally].slice(-MAX_UNDO);
-    const past = undone ? before.past.slice(0, -1) : changed;
-    const others = games().filter((game) => game.path !== path);
-    write("games", [{ path, title: dataset.title, tally, past }, ...others].slice(0, MAX_GAMES));
-    write("listed", dataset.listed.split(","));
-    history.replaceState(null, "", dataset.address);
-    byId("undo").disabled = !past.length;
+    save(path, { title: byId("game").dataset.title, tally, past: undone ? before.past.slice(0, -1) : changed });
   }
 
-  async function fetched(url) {
-    const response = await fetch(url, { headers: { "HX-Request-Type": "partial" }, signal: AbortSignal.timeout(10000) });
-    if (!response.ok) throw new Error(response.statusText);
-    return new DOMParser().parseFromString(await response.text(), "text/html").body;
+  function paint() {
+    for (const each of document.querySelectorAll("#game :is(.tile, [data-turn], [data-phase])")) {
+      const current = each.id === `unit-${view.u}` || each.dataset.turn === view.turn || each.dataset.phase === view.phase;
+      if (current) each.setAttribute("aria-current", "true");
+      else each.removeAttribute("aria-current");
+    }
+    byId("undo").disabled = !saved(path).past.length && !saved(path).waiting.length;
+    byId("game").classList.toggle("behind", Boolean(behind()));
   }
 
-  // Taps wait their turn, so each one starts from the tally that the last one left.
-  let queue = Promise.resolve();
-  function send(changes, undo = false) {
-    queue = queue.then(async () => {
-      const game = saved(location.pathname);
-      if (undo && !game?.past.length) return;
-      const s = undo ? game.past.at(-1) : game?.tally ?? tallyShown();
-      const fresh = (await fetched(withQuery(changes.view || byId("game").dataset.address, { s, ...changes.said }))).querySelector("#game");
-      const [old, focused, scrolled] = [byId("game"), document.activeElement.id, byId("dock").scrollTop];
-      for (const each of fresh.querySelectorAll("details")) each.open = Boolean(byId(each.id)?.open);
-      old.replaceWith(fresh);
-      byId("dock").scrollTop = scrolled;
-      if (focused) byId(focused)?.focus({ preventScroll: true });
-      byId("unsent").hidden = true;
-      record(undo);
-    }).catch(() => (byId("unsent").hidden = false));
+  function tell(words) {
+    Object.assign(byId("unsent"), { textContent: words, hidden: !words });
   }
 
-  // An old address, from Back or a bookmark, must not turn the game back. One never seen here is taken up.
-  function arrive(event) {
-    const game = saved(location.pathname);
-    const returned = event.persisted || performance.getEntriesByType("navigation")[0]?.type !== "navigate";
-    const old = game && game.tally !== tallyShown() && (returned || !tallyShown() || game.past.includes(tallyShown()));
-    if (old) send({});
-    else record();
-    for (const { path, move } of read("owed")) if (path === location.pathname) send({ said: { do: move } });
-    write("owed", []);
+  function show(fresh, move) {
+    const [focused, scrolled] = [document.activeElement.id, byId("dock").scrollTop];
+    for (const each of fresh.querySelectorAll("details")) each.open = Boolean(byId(each.id)?.open);
+    byId("game").replaceWith(fresh);
+    byId("dock").scrollTop = scrolled;
+    if (focused) byId(focused)?.focus({ preventScroll: true });
+    history.replaceState(null, "", fresh.dataset.address);
+    const count = byId(move.replace(/\.-?\d+$/, ""));
+    if (count?.matches("output")) byId("announcer").textContent = `${count.parentElement.ariaLabel}: ${count.value}`;
+    else if (move) byId("announcer").textContent = `${move === "undo" ? "Undone" : "Done"}. ${byId(`unit-${view.u}`)?.innerText ?? ""}`;
+  }
+
+  // One move at a time, each from the tally that the last one left. Sending a move twice does no harm.
+  async function catchUp() {
+    paint();
+    if (busy) return games.wake();
+    busy = true;
+    for (let failures = 0; saved(path).waiting.length || (!leaving && behind()); ) {
+      const { tally, past, waiting: [move = ""] } = saved(path);
+      const undone = move === "undo";
+      const answer = await games.fetched(withQuery(path, { ...view, s: undone ? past.at(-1) ?? tally : tally, do: undone ? "" : move }), failures);
+      const [fresh, now] = [answer?.querySelector("#game"), saved(path)];
+      if (fresh) {
+        failures = 0;
+        tell("");
+        if (now.tally !== tally) continue; // Another tab has moved.
+        show(fresh, move);
+        record(shown("s"), undone);
+        if (move) save(path, { waiting: now.waiting.slice(1) });
+        paint();
+      } else if (answer) {
+        save(path, { waiting: [] });
+        tell(`That did not count. ${answer.querySelector(".notice")?.textContent ?? "The server refused it."}`);
+        leaving = null;
+        break;
+      } else {
+        const kept = now.waiting.length === 1 ? "1 tap is" : `${now.waiting.length} taps are`;
+        tell(`No reply yet, still trying. ${now.waiting.length ? `${kept} kept, and these counts are out of date.` : ""}`);
+        if (leaving?.saved) break;
+        await games.pause(++failures);
+      }
+    }
+    busy = false;
+    if (leaving) leave();
+  }
+
+  function leave() {
+    const { address } = leaving;
+    leaving = null;
+    location.assign(withQuery(address, { turn: view.turn, phase: view.phase, s: saved(path).tally }));
+  }
+
+  function oddsOf(tile) {
+    const first = byId(`unit-${view.u}`);
+    if (!first || first.parentElement === tile.parentElement || [first, tile].some((each) => each.matches(".dead"))) return null;
+    const units = [view.u, tile.id.replace("unit-", "")];
+    const [a, d] = view.u.startsWith(view.turn) ? units : units.reverse();
+    return withQuery(`${path}/odds`, { a, d });
   }
 
   function tap(event) {
     const target = event.target.closest("#game a, #game button");
-    if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (!target || event.ctrlKey || event.metaKey || event.shiftKey || target.closest("#lists")) return;
     event.preventDefault();
-    if (target.id === "undo") send({}, true);
-    else if (target.name === "do") send({ said: { do: target.value } });
-    else if (target.matches(".tile")) queue = queue.then(() => follow(byId(target.id)));
-    else follow(target);
+    const { turn, phase, u } = target.dataset;
+    leaving = null;
+    if (target.matches("button")) save(path, { waiting: [...saved(path).waiting, target.value || "undo"] });
+    else if (turn) Object.assign(view, { turn, u: "" });
+    else if (phase) view.phase = phase;
+    else if (u === "" || target.id === `unit-${view.u}`) view.u = "";
+    else if (!target.matches(".tile")) leaving = { address: target.href, saved: "saved" in target.dataset };
+    else if (oddsOf(target)) leaving = { address: oddsOf(target) };
+    else view.u = target.id.replace("unit-", "");
+    if (leaving && !saved(path).waiting.length) leave();
+    else catchUp();
   }
 
-  // A tile is looked up afresh, since the tap before it decides whether it picks a unit or opens the odds.
-  function follow(target) {
-    if (target.matches("[data-stay]")) return send({ view: target.href });
-    const ofGame = target.pathname.startsWith(`${location.pathname}/`);
-    queue.then(() => location.assign(ofGame ? withQuery(target.href, { s: tallyShown() }) : target.href));
+  // An old address, from Back, a bookmark or a saved copy, must not turn the game back. One never seen here is taken up.
+  function arrive(event) {
+    const [game, tally] = [saved(path), shown("s")];
+    const returned = event?.persisted || performance.getEntriesByType("navigation")[0]?.type !== "navigate" || !byId("saved").hidden;
+    if (!game || !(returned || !tally || game.past.includes(tally))) record(tally);
+    save(path, { title: byId("game").dataset.title });
+    write("listed", byId("game").dataset.listed.split(","));
+    rememberArmies();
+    history.replaceState(null, "", byId("game").dataset.address);
+    catchUp();
   }
 
-  // The matchup page.
-
-  function pair(query) {
-    return ["a", "d"].map((key) => new URLSearchParams(query).get(key)).sort().join();
-  }
-
-  function offerToPay(path) {
-    const pay = byId("pay");
-    if (!pay) return;
-    const swapped = byId("form").elements.a?.value !== read("opened")[0]?.attacker;
-    const attacker = Number(pay.dataset.attacker) ^ swapped;
-    const costs = ["a", "d"].map((side) => parseInt(document.querySelector(`#rules-${side} .spent`)?.textContent) || 0);
-    const owed = costs.map((cost, side) => cost && { path, move: `cp.${attacker ^ side}.-${cost}` }).filter(Boolean);
-    pay.hidden = !owed.length;
-    pay.textContent = `‹ Pay ${costs.filter(Boolean).join(" + ")}CP`;
-    pay.onclick = () => write("owed", owed);
-  }
-
-  async function showRows() {
-    const from = location.hash.match(/^#game(\/[\w-]{16}\/[\w-]{16})\?(.*)$/);
-    if (from) {
-      const attacker = new URLSearchParams(location.search).get("a");
-      write("opened", [{ path: GAMES + from[1], query: from[2], pair: pair(location.search), attacker }]);
-      history.replaceState(history.state, "", location.pathname + location.search);
-    }
-    const { path, query, pair: units } = read("opened")[0] || {};
-    if (units !== pair(location.search) || !path?.startsWith(`${GAMES}/`)) return;
-    const rows = Object.assign(document.createElement("section"), { id: "rows", className: "rows", ariaLabel: "Game" });
-    rows.append(Object.assign(link(`${path}?${query}`, "‹ Game"), { className: "button" }));
-    byId("matchup").before(rows);
-    const latest = saved(path) ? { s: saved(path).tally } : {};
-    try {
-      rows.replaceChildren(...(await fetched(withQuery(`${path}/rows?${query}`, from ? {} : latest))).children);
-    } catch {
-      return;
-    }
-    for (const tile of rows.querySelectorAll("[aria-current]")) tile.parentElement.scrollLeft = tile.offsetLeft - 100;
-    rows.addEventListener("click", (event) => {
-      const tile = event.target.closest(".tile");
-      if (tile) tile.href = withQuery(tile.href, { phase: byId("form").elements.phase.value });
-    });
-    offerToPay(path);
-    document.addEventListener("htmx:after:swap", () => offerToPay(path));
-  }
-
-  if (byId("choose")) addEventListener("pageshow", offerArmies);
-  if (byId("matchup")) showRows();
-  if (byId("game")) {
-    addEventListener("pageshow", arrive);
-    document.addEventListener("click", tap);
-  }
+  arrive();
+  addEventListener("pageshow", (event) => event.persisted && arrive(event));
+  document.addEventListener("click", tap);
 })();

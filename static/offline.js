@@ -1,6 +1,7 @@
 // Tells the service worker what to keep. Browsers run one only over HTTPS or on localhost.
 (() => {
   const MAX_LISTED = 40;
+  const RETRY = 5000;
   const worker = new URL(document.currentScript.dataset.worker, location);
   const byId = (id) => document.getElementById(id);
   const here = () => location.href.split("#")[0];
@@ -34,7 +35,14 @@
     keepLinks();
     if (byId("kept-pages")) listSaved(byId("kept-pages"));
   });
-  addEventListener("online", () => (byId("kept-pages") ? location.reload() : keepLinks()));
+  addEventListener("online", keepLinks);
+
+  // Wi-Fi that comes and goes fires no event, so the page that stands in for another asks the server now and then.
+  if (byId("kept-pages") && !location.pathname.endsWith("/offline")) {
+    const retry = () => fetch(worker, { method: "HEAD", cache: "no-store" }).then(({ ok }) => ok && location.reload(), () => {});
+    addEventListener("online", retry);
+    setInterval(retry, RETRY);
+  }
 
   // A tap only changes the address. The worker makes a page of the part that was shown, with no second request.
   document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {

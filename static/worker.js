@@ -16,14 +16,17 @@ const isFile = (address) => address.startsWith(`${HOME}static/`);
 const isPage = (response) => response.status === 200 && !response.redirected
   && response.headers.get("Content-Type")?.startsWith("text/html") && !response.headers.get("Cache-Control")?.includes("no-store");
 
-// A game's tally is in each of its addresses.
-function withoutTally(address) {
-  const url = new URL(address);
+// A game's page has many addresses: its script sets the screen's view and the matrix's measure, and each holds the tally.
+function without(address, ...names) {
   if (!address.startsWith(`${HOME}game/`)) return address;
-  url.searchParams.delete("s");
+  const url = new URL(address);
+  const [, , page] = url.pathname.slice(pathOf(`${HOME}game/`).length).split("/");
+  const scripted = page === "matrix" ? ["measure"] : page ? [] : ["u", "turn", "phase", "replaces"];
+  for (const name of [...names, ...scripted]) url.searchParams.delete(name);
   url.searchParams.sort();
   return url.href;
 }
+const after = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 async function put(name, address, response) {
   const cache = await shelf(name);
@@ -74,7 +77,7 @@ async function fetchAndKeep(name, address, cache = "default") {
 
 async function keepAhead(name, address, cache) {
   const held = await shelf(name);
-  const request = (await held.keys()).findLast(({ url }) => withoutTally(url) === withoutTally(address));
+  const request = (await held.keys()).findLast(({ url }) => without(url, "s") === without(address, "s"));
   const kept = request && (await held.match(request));
   if (!kept || Date.now() - savedAt(kept) > FRESH) await fetchAndKeep(name, address, cache);
 }
@@ -102,12 +105,12 @@ async function page(event) {
   }, () => null);
   event.waitUntil(fresh);
   const answered = (response) => response && ![502, 503, 504].includes(response.status);
-  const prompt = await Promise.race([fresh, new Promise((resolve) => setTimeout(resolve, PATIENCE))]);
+  const prompt = await Promise.race([fresh, after(PATIENCE)]);
   if (answered(prompt)) return prompt;
-  const same = await latest((url) => url === address);
+  const same = await latest((url) => without(url) === without(address));
   if (same) return marked(same);
-  if (answered(await fresh)) return fresh;
-  const earlier = await latest((url) => withoutTally(url) === withoutTally(address));
+  const earlier = await latest((url) => without(url, "s") === without(address, "s"));
+  if (answered(await (earlier ? Promise.race([fresh, after(PATIENCE)]) : fresh))) return fresh;
   if (earlier) return marked(earlier, " It is from another point in the game, with other losses.");
   return (await fresh) ?? (await latest((url) => url === OFFLINE)) ?? Response.error();
 }

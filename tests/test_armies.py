@@ -42,8 +42,12 @@ def test_a_leader_is_fielded_with_its_own_squad_only(catalogue):
     brains = ArmyUnit(name="Brains", unit="tyranids/zoanthropes", size=3, points=100)
     leader = ArmyUnit(name="Boss", unit="tyranids/neurotyrant", joins=1, points=105)
     first, second = fielded(catalogue, Army(faction="tyranids", units=(brains, brains, leader)))
-    assert (first.label, first.points, "leader" in first.side) == ("Zoanthropes", 100, False)
-    assert (second.label, second.points, second.places) == ("Zoanthropes + Neurotyrant", 205, {"unit": 1, "leader": 2})
+    assert (first.label, first.points, "leader" in first.side) == ("Zoanthropes 1", 100, False)
+    assert (second.label, second.points, second.places) == (
+        "Zoanthropes 2 + Neurotyrant",
+        205,
+        {"unit": 1, "leader": 2},
+    )
 
 
 @pytest.mark.parametrize(("size", "models", "said"), [(7, 7, "10 with 7 left"), (30, 20, "counts as 20")])
@@ -77,7 +81,7 @@ def test_the_api_takes_the_bodys_bytes(client, body):
         ("Termagants", "tyranids/termagants", 10),
     ]
     assert answer["unread"] == []
-    assert "9× Fleshborer" in client.get(answer["url"]).text
+    assert "9×\xa0Fleshborer" in client.get(answer["url"]).text
 
 
 def test_the_api_names_all_that_does_not_count(client):
@@ -138,6 +142,35 @@ def test_each_problem_has_a_suggestion_and_fixing_makes_a_new_army(client, store
     assert client.get(address).text == before
 
 
+def test_a_refused_save_keeps_the_other_fixes_and_the_lines_left_out(client):
+    page = soup(client.post("/armies", data={"list": FLAWED}))
+    fixes = {each["name"]: each.select_one("[label=Perhaps] option")["value"] for each in page.select(".fix select")}
+    kept = {each["name"]: each["value"] for each in page.select("#review [type=hidden]")}
+    response = client.post(page.select_one("#review")["action"], data={**fixes, **kept, "joins-0": "0"})
+    assert response.status_code == 422
+    assert {
+        each["name"]: each.select_one("[selected]")["value"] for each in soup(response).select(".fix select")
+    } == fixes
+
+
+def test_play_saves_the_fixes_and_keeps_the_army_that_waits(client, catalogue):
+    waiting = client.post("/api/v1/armies", data=IOS).json["id"]
+    paste = soup(client.get(f"/game?theirs={waiting}")).find("a", string="Paste a list")["href"]
+    review = soup(client.post(soup(client.get(paste)).select_one("main form")["action"], data={"list": FLAWED}))
+    assert waiting not in review.select_one("[data-share]")["href"]
+    fixed = {"unit-3": "tyranids/haruspex", "then": "play"}
+    game = client.post(review.select_one("#review")["action"], data=fixed, follow_redirects=True)
+    _, _, mine, theirs = game.request.path.split("/")
+    assert (load_army(catalogue.engine, mine).units[3].unit, theirs) == ("tyranids/haruspex", waiting)
+
+
+def test_leaders_without_a_squad_are_pointed_out(client, catalogue):
+    brains = ArmyUnit(name="Brains", unit="tyranids/zoanthropes", size=3)
+    for joins, told in ((None, True), (0, False)):
+        army = Army(units=(brains, ArmyUnit(name="Boss", unit="tyranids/neurotyrant", joins=joins)))
+        assert ("No leader has a squad" in client.get(f"/armies/{save_army(catalogue.engine, army)}").text) == told
+
+
 def test_removing_a_unit_keeps_leaders_with_their_squads(client, catalogue, stored):
     leader = ArmyUnit(name="Boss", unit="tyranids/broodlord", joins=2)
     address = f"/armies/{save_army(catalogue.engine, Army(units=(leader, gaunts(), gaunts(size=20))))}"
@@ -180,7 +213,7 @@ def test_a_player_pastes_fixes_and_finds_the_army_again(page):
     expect(page.locator("#verdict")).to_contain_text("5 lines")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.locator("[name=unit-3]").select_option(label="Haruspex")
-    page.get_by_role("button", name="Save changes").click()
+    page.get_by_role("button", name="Save").click()
     expect(page.locator("#unit-3 h2")).to_contain_text("Haruspex")
     page.get_by_role("link", name="Armies").click()
     expect(page.locator("#remembered li")).to_have_count(1)

@@ -112,6 +112,20 @@ def test_an_option_replaces_the_last_and_a_unit_may_have_its_own(catalogue):
     assert matchup(game, "0.0", "1.2").attacker.rules == ()
 
 
+def test_a_lists_option_comes_before_the_armys_and_after_the_units_own(catalogue):
+    mark = "pactbound-zealots/marks-of-chaos"
+    units = [unit("chaos-space-marines/forgefiend", options=options) for options in ([f"{mark}/nurgle"], [])]
+    chaos = Army(faction="chaos-space-marines", detachments=["pactbound-zealots"], units=units)
+    game = game_of(catalogue, f"on.0.all.{mark}/khorne", armies=(chaos, MARINES))
+
+    def marks():
+        return [matchup(game, each, "1.2").attacker.rules for each in ("0.0", "0.1")]
+
+    assert marks() == [(f"{mark}/nurgle",), (f"{mark}/khorne",)]
+    game.play(f"on.0.0.{mark}/tzeentch")
+    assert marks() == [(f"{mark}/tzeentch",), (f"{mark}/khorne",)]
+
+
 def test_a_mark_holds_against_one_enemy_and_moves(catalogue):
     game = game_of(catalogue, f"mark.1.0.{OATH}", f"mark.1.1.{OATH}", edition=10)
     assert [matchup(game, "1.2", each).attacker.rules for each in ("0.0", "0.1", "0.2")] == [(), (OATH,), ()]
@@ -165,7 +179,7 @@ def test_the_screen_works_without_a_script(client, address):
     assert "not in the game: =1+1 <b>Thing</b>" in page.get_text()
     offline = [link["href"] for link in page.select("[data-offline]")]
     assert "/units/tyranids/exocrine" in offline
-    assert [client.get(link).status_code for link in offline if "matrix" in link] == [200, 200]
+    assert [client.get(link).status_code for link in offline if "matrix" in link] == [200] * 4
 
 
 @pytest.mark.parametrize("part", ["junk", "left.0.0.11.0", "left.0.1.1.99", "left.0.3.1.0", "on.0.all.no/rule"])
@@ -207,8 +221,11 @@ def test_armies_are_chosen_by_link_or_by_qr_code(client, address):
 
 
 def test_armies_of_two_editions_are_refused(client, catalogue):
-    response = client.get(address_of(catalogue, theirs=MARINES.model_copy(update={"edition": 10})))
-    assert (response.status_code, "11th and 10th" in response.text) == (422, True)
+    address = address_of(catalogue, theirs=MARINES.model_copy(update={"edition": 10}))
+    _, _, mine, theirs = address.split("/")
+    for response in (client.get(address), client.get(f"/game?mine={mine}&theirs={theirs}")):
+        assert (response.status_code, "11th and 10th" in response.text) == (422, True)
+    assert soup(response).find("a", href=f"/armies/{theirs}?mine={mine}")
 
 
 @pytest.mark.parametrize(("squads", "guns", "whose"), [(1, 101, "Termagants has 101"), (16, 100, "The army has 1,600")])

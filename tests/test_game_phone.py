@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.test_game import address_of
+from tests.test_game import OATH, address_of
 
 TYRANIDS = """Supper (320 Points)
 
@@ -59,14 +59,14 @@ def fits(page):
 
 def test_a_turn_from_two_pasted_lists_without_the_keyboard(phone):
     page = phone()
-    for text in (ELDAR, TYRANIDS):
-        page.goto("/armies")
+    page.goto("/game")
+    for text, then in ((TYRANIDS, "Play"), (ELDAR, "Start game")):
+        tap(page, "Paste a list")
         page.fill("#list", text)
         tap(page, "Read the list", "button")
-        page.wait_for_selector("#review")
-        page.wait_for_load_state()
-    tap(page, "Play with this army")
-    tap(page, "Aeldari")
+        tap(page, then, "button")
+    page.wait_for_selector("#game")
+    page.wait_for_load_state()
 
     page.locator("#choices-0 summary").tap()
     tap(page, "Swarming Instincts", "button")
@@ -85,6 +85,7 @@ def test_a_turn_from_two_pasted_lists_without_the_keyboard(phone):
     page.get_by_label("Adrenal Surge").tap()
     expect(page.locator("#figures")).not_to_have_text(before, use_inner_text=True)
     expect(page.locator("#rows .tile")).to_have_count(5)
+    expect(page.locator("#picker-a")).to_be_hidden()
     assert fits(page)
 
     stranger = phone()
@@ -115,12 +116,32 @@ def test_a_turn_from_two_pasted_lists_without_the_keyboard(phone):
     tap(page, "Matrix")
     page.wait_for_selector("#assumed")
     assert fits(page)
-    page.locator("#matrix td a").nth(2).tap()
+    cell = page.locator("#matrix td a").nth(2)
+    expect(cell).to_contain_text("%", use_inner_text=True)
+    tap(page, "Points")
+    expect(cell).to_have_text(re.compile(r"^\d+$"), use_inner_text=True)
+    assert "measure=points" in page.get_by_role("link", name="CSV").get_attribute("href")
+    cell.tap()
     expect(page).to_have_title(re.compile("Exocrine vs Wraithblades"))
     expect(page.locator("[id='d.left']")).to_have_value("3")
 
 
-def test_an_old_address_does_not_turn_the_game_back_and_a_lost_tap_is_told(page, catalogue):
+def test_a_matchup_stays_in_its_game_through_swap_phase_and_back(page, catalogue):
+    page.goto(f"{address_of(catalogue)}/odds?s=mark.1.1.{OATH}&a=0.1&d=1.2")
+    expect(page.locator("#row-attacker")).to_contain_text("Your")
+    tap(page, "Swap", "button")
+    expect(page.locator("#row-attacker")).to_contain_text("Their")
+    page.get_by_role("radio", name="Fight").tap()
+    expect(page).to_have_url(re.compile(rf"a\.rules={OATH}.*phase=fight[^#]*$"))
+    page.locator("#reroll-a .chip").first.tap()
+    expect(page.locator("#pay")).to_be_in_viewport()
+    page.go_back()
+    expect(page.locator("#pay")).to_be_hidden()
+    tap(page, "Adjust", "button")
+    expect(page.locator("#picker-a")).to_be_visible()
+
+
+def test_an_old_address_does_not_turn_the_game_back(page, catalogue):
     address = address_of(catalogue)
     page.goto(f"{address}?s=cp.0.1")
     tap(page, "More: Your CP", "button")
@@ -132,6 +153,3 @@ def test_an_old_address_does_not_turn_the_game_back_and_a_lost_tap_is_told(page,
     tap(page, "Undo", "button")
     tap(page, "More: Their CP", "button")
     expect(page).to_have_url(re.compile("s=cp.0.2,cp.1.1$"))
-    page.context.set_offline(True)
-    tap(page, "More: Your CP", "button")
-    expect(page.locator("#unsent")).to_be_visible()

@@ -5,8 +5,9 @@ import io
 
 import pytest
 
-from tests.test_game import HYPER, MARINES, TYRANIDS, address_of, game_of, soup
+from tests.test_game import HYPER, MARINES, TYRANIDS, address_of, game_of, soup, unit
 from webapp.armies import matrix as matrices
+from webapp.armies.army import Army
 from webapp.armies.matrix import Matrix, inert
 from webapp.engine.outcome import mean_of
 
@@ -58,13 +59,13 @@ def test_a_cell_opens_the_matchup_that_it_shows(client, address):
     cell = soup(client.get(f"{address}/matrix?s={TALLY}&if=cover")).select("#matrix td a")[3]
     page = soup(client.get(cell["href"], follow_redirects=True))
     assert page.title.text.startswith("Exocrine vs Rhino")
-    assert page.select_one("#destroyed").text == cell.text
+    assert page.select_one("#destroyed").text == cell.select_one(".destroyed").text
     assert page.find(id="situation=cover").has_attr("checked")
 
 
 def test_rankings_put_the_best_first(client, address):
     def names(rest):
-        return [link.text.rstrip(" †") for link in soup(client.get(address + rest)).select("#ranking a")]
+        return [link.text.rstrip("\xa0†") for link in soup(client.get(address + rest)).select("#ranking a")]
 
     assert names("/threats?u=1.2")[0] == "Exocrine"
     assert names("/threats?u=1.2&phase=fight")[0] == "Haruspex"
@@ -83,7 +84,27 @@ def test_a_matrix_past_its_bound_says_so_and_goes_on(client, address, monkeypatc
 
 def test_a_cell_that_costs_too_much_is_named(catalogue, monkeypatch):
     monkeypatch.setattr(matrices, "CELL_SHARE", 1e-12)
-    assert "Exocrine against Rhino: It is too large" in " ".join(whole(game_of(catalogue), "shooting").left_out())
+    matrix = whole(game_of(catalogue), "shooting")
+    assert matrix.cells[matrix.attackers[1], matrix.defenders[1]].odds is None
+    assert next(matrix.left_out()).startswith(
+        "Termagants against Terminator Squad + Captain in Terminator Armour, and "
+    )
+    assert "more: It is too large" in next(matrix.left_out())
+
+
+def test_it_says_what_the_matchup_says_is_left_out(catalogue, odds):
+    sheets = (catalogue.datasheet(each.id, 10) for each in catalogue.units(10).of(catalogue.factions["orks"]))
+    cleaver = next(sheet for sheet in sheets if any(each.name == "cleave" for each in sheet.weapon_abilities))
+    weapon = next(w for w in cleaver.weapons if any(a.name == "cleave" for p in w.profiles for a in p.abilities))
+    orks = Army(faction="orks", units=[unit(cleaver.id, cleaver.sizes[0], wargear={weapon.id: 1})] * 2)
+    game = game_of(catalogue, armies=(orks, MARINES), edition=10)
+    matrix = whole(game, "fight")
+    alone = odds(
+        **game.setup(game.pieces["0.0"], game.pieces["1.2"], "fight").matchup.model_dump(exclude_defaults=True)
+    )
+    note = next(note for note in alone["not_modelled"] if note.startswith("Cleave"))
+    assert matrix.footnotes()[f"Not modelled: {note}"] == matrix.attackers
+    assert alone["notes"][0] in matrix.assumed()
 
 
 def test_the_csv_has_the_figures_and_what_they_leave_out(client, catalogue):

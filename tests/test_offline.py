@@ -147,9 +147,29 @@ def test_a_games_datasheets_and_matrix_are_fetched_when_it_starts(page, hall, ca
     page.goto(next(link for link in links if "/units/tyranids/termagants" in link))
     expect(page.get_by_role("heading", level=1)).to_contain_text("Termagants")
     page.goto(game)
-    page.get_by_role("link", name="Matrix", exact=True).tap()
+    page.get_by_role("link", name="Matrix").first.tap()
     expect(page.locator("main table").first).to_contain_text("Termagants")
     expect(page.locator("#saved")).to_contain_text("another point in the game")
+    for name in ("Points", "They attack", "Fight"):
+        page.get_by_role("link", name=name).tap()
+        page.wait_for_load_state()
+    expect(page).to_have_title(re.compile("Their matrix, fight"))
+    expect(page.locator("#legend")).to_contain_text("points lost", use_inner_text=True)
+
+
+def test_a_games_taps_wait_for_the_signal_and_outlast_a_reload(page, hall, catalogue):
+    page.goto(f"{address_of(catalogue)[1:]}?u=0.0")
+    until_kept(page, "seen", page.url)
+    hall.down = True
+    for name in (*["Fewer: Termagants Models"] * 3, "Undo", "More: Their CP"):
+        page.get_by_role("button", name=name).tap()
+    expect(page.locator("#unsent")).to_contain_text("5 taps are kept")
+    page.reload()
+    expect(page.locator("#unsent")).to_contain_text("5 taps are kept")
+    hall.down = False
+    expect(page).to_have_url(re.compile(r"s=cp\.1\.1,left\.0\.0\.8\.0&"))
+    expect(page.locator("#unsent")).to_be_hidden()
+    expect(page.locator("#announcer")).to_have_text("Their CP: 1")
 
 
 def test_the_oldest_pages_make_room(page, hall):

@@ -1,7 +1,7 @@
 """An army as its list gives it, and its units as the sides of a matchup."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -85,8 +85,9 @@ class Fielded:
 
     places: dict[str, int]
     """Where in `Army.units` its "unit", and any "leader" and "support", stand."""
-    label: str
-    """Distinct within the army."""
+    name: str
+    """Without its leaders, and distinct within the army."""
+    leaders: tuple[str, ...]
     side: dict[str, Any]
     """Plain data that is valid as either side of a matchup of the army's edition."""
     points: int
@@ -96,6 +97,10 @@ class Fielded:
     @property
     def place(self) -> int:
         return self.places["unit"]
+
+    @property
+    def label(self) -> str:
+        return " + ".join((self.name, *self.leaders))
 
 
 def sheet_of(catalogue: Catalogue, army: Army, unit: ArmyUnit) -> Datasheet | None:
@@ -108,6 +113,10 @@ def sheet_of(catalogue: Catalogue, army: Army, unit: ArmyUnit) -> Datasheet | No
 
 def codex_of(catalogue: Catalogue, army: Army) -> Codex:
     return catalogue.codex(army.faction if army.faction in catalogue.factions else None, army.edition)
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    return [f"{n} {names[: at + 1].count(n)}" if names.count(n) > 1 else n for at, n in enumerate(names)]
 
 
 def can_join(sheet: Datasheet) -> bool:
@@ -131,9 +140,13 @@ def _stand_ins(sheet: Datasheet, models: list[Model], known: dict[str, int]) -> 
     return dict(extra)
 
 
+def legal_size(unit: ArmyUnit, sheet: Datasheet) -> int:
+    return next((size for size in sheet.sizes if size >= unit.size), sheet.sizes[-1])
+
+
 def squad_of(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, Any], list[str]]:
     """The nearest squad that the datasheet allows, and how it differs from the list."""
-    size = next((size for size in sheet.sizes if size >= unit.size), sheet.sizes[-1])
+    size = legal_size(unit, sheet)
     models = min(size, unit.size)
     squad: dict[str, Any] = {"unit": sheet.id, "size": size}
     notes = []
@@ -183,10 +196,9 @@ def fielded(catalogue: Catalogue, army: Army) -> list[Fielded]:
     shared: dict[str, Any] = {"faction": codex.faction.id} if codex.faction else {}
     detachments = [each for each in army.detachments if each in codex.detachments]
     lacking = [*army.unknown_detachments, *(each for each in army.detachments if each not in detachments)]
-    groups = list(_groups(army, sheets))
-    names = [" + ".join(sheets[place].name for place in group.values()) for group in groups]
+    names = numbered([sheets[place].name if place in sheets else unit.name for place, unit in enumerate(army.units)])
     found = []
-    for number, (group, name) in enumerate(zip(groups, names, strict=True)):
+    for group in _groups(army, sheets):
         side: dict[str, Any] = {**shared, "detachments": list(detachments)}
         notes = [f"The detachment “{each}” is not in the rule book, so not counted." for each in lacking]
         for role, place in group.items():
@@ -198,9 +210,9 @@ def fielded(catalogue: Catalogue, army: Army) -> list[Fielded]:
             for place, unit in enumerate(army.units)
             if unit.joins is not None and (place in group.values()) != (unit.joins in group.values())
         ]
-        label = f"{name} {names[: number + 1].count(name)}" if names.count(name) > 1 else name
+        leaders = tuple(sheets[place].name for role, place in group.items() if role != "unit")
         points = sum(army.units[place].points or 0 for place in group.values())
-        found.append(Fielded(group, label, side, points, tuple(notes)))
+        found.append(Fielded(group, names[group["unit"]], leaders, side, points, tuple(notes)))
     return found
 
 

@@ -6,7 +6,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from webapp.armies.army import MAX_COUNT, MAX_MODELS, MAX_POINTS, MAX_UNITS, Army, ArmyUnit, codex_of, sheet_of
+from webapp.armies.army import (
+    MAX_COUNT,
+    MAX_MODELS,
+    MAX_POINTS,
+    MAX_UNITS,
+    Army,
+    ArmyUnit,
+    codex_of,
+    legal_size,
+    sheet_of,
+)
 from webapp.armies.reading.kit import find_enhancement, kit_for
 from webapp.armies.reading.naming import detachments_in
 from webapp.catalogue.catalogue import Catalogue, NotFound
@@ -59,8 +69,7 @@ def _enhancements(catalogue: Catalogue, army: Army) -> set[str]:
 
 def wargear_of(unit: ArmyUnit, sheet: Datasheet) -> dict[str, int]:
     """The list's own, or else the datasheet's default for so many models."""
-    size = next((size for size in sheet.sizes if size >= unit.size), sheet.sizes[-1])
-    return unit.wargear or dict(tally(muster(sheet, size)[-unit.size :]))
+    return unit.wargear or dict(tally(muster(sheet, legal_size(unit, sheet))[-unit.size :]))
 
 
 def empty_army(catalogue: Catalogue, faction: str, edition: int) -> Army:

@@ -1,7 +1,7 @@
 """Two armies on the table: what is left of each unit, and the matchup of any two."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import thread_time
@@ -15,6 +15,7 @@ from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import ATTACHED, Attacker, Defender, Matchup, Squad, read_matchup
 from webapp.matchup.setup import Setup
 from webapp.matchup.solving import Calculator
+from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 from webapp.rules.datasheet import Datasheet
 
@@ -108,15 +109,19 @@ class Player:
         return [unit.name for unit in unfielded(self._catalogue, self.army)]
 
 
+def check_editions(armies: Sequence[Army]) -> None:
+    if armies[0].edition != armies[1].edition:
+        editions = " and ".join(f"{army.edition}th" for army in armies)
+        raise BadInput((), f"These armies are of {editions} edition. Open one of them and change its edition.")
+
+
 class Game:
     """Player 0 holds the phone. Use one per request."""
 
     def __init__(self, calculator: Calculator, armies: Sequence[Army], tally: Tally) -> None:
         self.began = thread_time()
         self.calculator, self.edition = calculator, armies[0].edition
-        if armies[1].edition != self.edition:
-            editions = " and ".join(f"{army.edition}th" for army in armies)
-            raise BadInput((), f"These armies are of {editions} edition. Change one’s edition on its review screen.")
+        check_editions(armies)
         self.players = [Player(calculator, number, army) for number, army in enumerate(armies)]
         self.pieces = {piece.id: piece for player in self.players for piece in player.pieces}
         self._members = {member.key: (piece, member) for piece in self.pieces.values() for member in piece.members}
@@ -209,12 +214,18 @@ class Game:
         picks = self.players[piece.player].picks.values()
         return [pick for pick in picks if not is_mark(pick.rule) and side.fits(pick.rule.who)]
 
+    def _settled(self, piece: Piece, ids: Iterable[str]) -> set[Rule]:
+        """The rules whose options are limited, and of which these are options."""
+        picks = filter(None, map(self.players[piece.player].picks.get, ids))
+        return {pick.rule for pick in picks if pick.option and pick.rule.entry.pick != "any"}
+
     def _in_force(self, piece: Piece, enemy: Piece) -> tuple[str, ...]:
-        """A unit's own option stands in for the army's option of the same rule."""
+        """A unit's own option, or else the one in its list, stands in for the army's option of the same rule."""
         picks = self.players[piece.player].picks
         chosen = [each for each in self.tally.chosen if each.player == piece.player]
         own = [each.pick for each in chosen if each.place == (enemy if each.mark else piece).listed.place]
-        overruled = {picks[each].rule for each in own if picks[each].option and picks[each].rule.entry.pick != "any"}
+        listed = [each for member in self.living(piece) for each in member.squad.rules]
+        overruled = self._settled(piece, (*own, *listed))
         wide = [each.pick for each in chosen if each.place is None and picks[each.pick].rule not in overruled]
         return tuple(dict.fromkeys((*wide, *own)))
 
@@ -224,6 +235,10 @@ class Game:
         key = name, piece, picks, phase
         if key not in self._sides:
             fields = self._fields(piece)
+            if settled := self._settled(piece, picks):
+                for squad in (fields, *(fields[role] for role in ATTACHED if role in fields)):
+                    listed = squad.get("rules", ())
+                    squad["rules"] = [each for each in listed if not settled & self._settled(piece, [each])]
 
             def having(rules: Sequence[str]) -> Matchup:
                 side = {**fields, "rules": [*fields.get("rules", ()), *rules]}

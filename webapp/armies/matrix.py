@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice, product
 from time import thread_time
 from typing import NamedTuple
@@ -12,11 +13,13 @@ from unicodedata import normalize
 from webapp.armies.game import Game, Phase, Piece
 from webapp.engine.attacks import Activation
 from webapp.engine.cost import TooCostly
+from webapp.engine.edition import Edition
 from webapp.engine.outcome import Outcome
 from webapp.engine.target import Spread
 from webapp.matchup.errors import BadInput
-from webapp.matchup.report import gaps
+from webapp.matchup.report import Note, Report, gaps
 from webapp.matchup.setup import Camp, Setup
+from webapp.rules.abilities import TITLES
 from webapp.rules.activating import Activator, Result
 from webapp.rules.defence import Defence, TooManyWounds
 
@@ -80,6 +83,8 @@ class Matrix:
         self._activator: Activator | None = None
         self._solved: dict[object, Odds | str] = {}
         self._camps: dict[tuple[Piece, Camp], None] = {}
+        self._gaps: dict[Camp, dict[Note, None]] = {}
+        self._exhaustive = True
         deadline = self.game.began + MAX_SECONDS
         for attacker, defender in islice(product(self.attackers, self.defenders), self.skip, self.skip + MAX_CELLS):
             self.cells[attacker, defender] = self._cell(attacker, defender)
@@ -106,7 +111,7 @@ class Matrix:
         key = points, *(camp for setup in setups for camp in setup.camps.values())
         if key not in self._solved:
             try:
-                self._solved[key] = self._solve(setups, points)
+                self._solved[key] = self._solve(attacker, setups, points)
             except TooCostly:
                 self._solved[key] = "It is too large to solve among the rest. Open it to solve it alone."
             except TooManyWounds as error:
@@ -114,14 +119,19 @@ class Matrix:
         odds = self._solved[key]
         return Cell(attacker, defender, None, odds) if isinstance(odds, str) else Cell(attacker, defender, odds)
 
-    def _solve(self, setups: list[Setup], points: Sequence[float]) -> Odds:
+    def _solve(self, piece: Piece, setups: list[Setup], points: Sequence[float]) -> Odds:
         """The fight starts from whatever the shooting left."""
         activator = self._activator = self._activator or _Thrifty(setups[0].setting.edition)
         results: list[Result] = []
         for setup in setups:
             start, defence = (results[-1].outcome.states, results[-1].defence) if results else (None, None)
             attacker, defender = setup.camps["attacker"].force, setup.camps["defender"].force
-            results.append(activator.activate(setup.setting, attacker, defender, start, defence, working=False))
+            working = _has_odd_weapons(piece, setup.setting.edition)
+            results.append(activator.activate(setup.setting, attacker, defender, start, defence, working))
+            if working:
+                notes = [note for note in Report(setup, results[-1]).not_modelled if note.side == "attacker"]
+                self._gaps.setdefault(setup.camps["attacker"], {}).update(dict.fromkeys(notes))
+            self._exhaustive &= results[-1].outcome.exhaustive
         means = [sum(sum(state) * p for state, p in result.outcome.states.items()) for result in results]
         outcome, phase = results[-1].outcome, setups[-1 if means[-1] > 2 * means[0] else 0].matchup.phase
         return Odds(
@@ -141,24 +151,64 @@ class Matrix:
 
         return sorted(self.cells.values(), key=merit, reverse=True)
 
+    @cached_property
     def caveats(self) -> dict[Piece, list[str]]:
         """For each unit that has any, what its figures leave out."""
         found: dict[Piece, dict[str, None]] = {}
         for piece, camp in self._camps:
             unpriced = [f"{m.sheet.name} has no points, so it counts as 0." for m in piece.members if not m.points]
-            unmodelled = [f"Not modelled: {note}" for note in gaps(camp)]
-            found.setdefault(piece, {}).update(dict.fromkeys([*self.game.notes(piece), *unpriced, *unmodelled]))
+            unmodelled = [f"Not modelled: {note}" for note in self._gaps.get(camp) or gaps(camp)]
+            notes = [*self.game.notes(piece), *unpriced, *unmodelled]
+            own_name = f"{piece.members[0].sheet.name}: "
+            found.setdefault(piece, {}).update(dict.fromkeys(note.removeprefix(own_name) for note in notes))
         return {piece: list(found[piece]) for piece in (*self.attackers, *self.defenders) if found.get(piece)}
+
+    def footnotes(self) -> dict[str, list[Piece]]:
+        """Each caveat once, with the units that it is about."""
+        found: dict[str, list[Piece]] = {}
+        for piece, notes in self.caveats.items():
+            for note in notes:
+                found.setdefault(note, []).append(piece)
+        return found
+
+    def assumed(self) -> Iterator[str]:
+        """What holds for the whole of it."""
+        yield (
+            "The game’s losses and standing choices count. "
+            "Every weapon is in range, and no stratagem or other switch is on."
+        )
+        if self.phase == "both":
+            yield "Both is shooting, and then fighting what is left."
+        yield "Points are those of the wounds that the target loses, spread evenly over each model’s Wounds."
+        edition = self.game.edition
+        if any(each.sheet.edition != edition for piece in self.game.pieces.values() for each in piece.members):
+            yield f"These are {edition}th edition rules on 11th edition stat lines."
+        rules = [rule for _, camp in self._camps for rule, _ in camp.selection.on if rule.all_effects]
+        for doubt, said in (("unverified", "are unverified"), ("automatic", "were read automatically")):
+            if names := sorted({rule.name for rule in rules if getattr(rule.entry, doubt)}):
+                yield f"Rules in play that {said}: {', '.join(names)}."
+        if not self._exhaustive:
+            yield "Some units have too many weapon orders and profiles to try them all, and show the best found."
 
     def left_out(self) -> Iterator[str]:
         if len(self.cells) < self.size:
             yield f"Only {len(self.cells):,} of the {self.size:,} matchups are here, to keep the answer quick."
+        troubled: dict[str, list[Cell]] = {}
         for cell in self.cells.values():
             if cell.problem:
-                yield f"{cell.attacker.label} against {cell.defender.label}: {cell.problem}"
+                troubled.setdefault(cell.problem, []).append(cell)
+        for problem, (first, *rest) in troubled.items():
+            more = f", and {len(rest)} more" if rest else ""
+            yield f"{first.attacker.label} against {first.defender.label}{more}: {problem}"
         for player in self.game.players:
             if player.missing:
                 yield f"No datasheet, so not in the game: {', '.join(player.missing)}."
+
+
+def _has_odd_weapons(piece: Piece, edition: Edition) -> bool:
+    """Whether a weapon may have an ability that is not modelled. Only the working tells, and it costs time."""
+    names = {ability.name for member in piece.members for ability in member.sheet.weapon_abilities}
+    return bool(names - TITLES.keys()) or "conversion" in names or ("cleave" in names and not edition.has_cleave)
 
 
 def _points(result: Result, per_model: Sequence[float]) -> float:
@@ -189,7 +239,6 @@ def as_csv(matrix: Matrix, measure: str) -> str:
         cells = (matrix.cells.get((attacker, defender)) for defender in matrix.defenders)
         figures = (f"{max(0, getattr(cell.odds, measure)):.6f}" if cell and cell.odds else "" for cell in cells)
         writer.writerow([inert(attacker.label), *figures])
-    caveats = (f"{piece.label}: {note}" for piece, notes in matrix.caveats().items() for note in notes)
-    if notes := [*matrix.left_out(), *caveats]:
-        writer.writerows([[], *([inert(note)] for note in notes)])
+    caveats = (f"{', '.join(each.listed.name for each in who)}: {note}" for note, who in matrix.footnotes().items())
+    writer.writerows([[], *([inert(note)] for note in (*matrix.left_out(), *matrix.assumed(), *caveats))])
     return out.getvalue()

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from rapidfuzz import fuzz
 
-from webapp.armies.army import Army, ArmyUnit, can_join, codex_of, fielded, sheet_of
+from webapp.armies.army import Army, ArmyUnit, can_join, codex_of, fielded, numbered, sheet_of
 from webapp.armies.editing import wargear_of
 from webapp.armies.reading.naming import names_of
 from webapp.armies.reading.words import noun_of
@@ -83,11 +83,12 @@ class Review:
     def labels(self) -> list[str]:
         """Units of one name are numbered, so that a leader can join one of them."""
         names = [sheet.name if sheet else unit.name for unit, sheet in zip(self.army.units, self.sheets, strict=True)]
-        return [f"{n} {names[: at + 1].count(n)}" if names.count(n) > 1 else n for at, n in enumerate(names)]
+        return numbered(names)
 
     @cached_property
     def datasheets(self) -> Choices:
-        return {each.id: each.name for each in self._names.index.of(self.codex.faction) if not each.mode}
+        listings = (each for each in self._names.index.of(self.codex.faction) if each.mode != "Combat Patrol")
+        return {each.id: f"{each.name} ({each.mode})" if each.mode else each.name for each in listings}
 
     @cached_property
     def enhancements(self) -> Choices:
@@ -126,6 +127,7 @@ class Review:
             alike = [item for item, other in sheet.wargear_names.items() if noun_of(other) == noun_of(name)]
             guesses = [
                 *_similar(name, sheet.wargear_names),
+                *(item for item in absent if absent[item] == count),
                 *alike,
                 *sorted(absent, key=lambda item: abs(absent[item] - count)),
             ]
@@ -179,6 +181,12 @@ class Review:
     @cached_property
     def rows(self) -> list[Row]:
         return [self._row(place) for place in range(len(self.army.units))]
+
+    @property
+    def unjoined(self) -> list[Row]:
+        """The leaders that have a squad to join, if the list attaches nobody: most layouts cannot say."""
+        said = any(unit.joins is not None for unit in self.army.units)
+        return [] if said else [row for row in self.rows if row.squads]
 
     @cached_property
     def groups(self) -> list[list[Row]]:

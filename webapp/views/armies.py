@@ -1,11 +1,15 @@
 """Reading an army list, reviewing it, and putting one together from the pickers."""
 
+import re
+from typing import Any
+
 from flask import Blueprint, abort, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.armies import editing
-from webapp.armies.army import Army, codex_of, title_of
+from webapp.armies.army import MAX_UNREAD, Army, codex_of, title_of
 from webapp.armies.reading import MAX_BYTES, Reading, read_army
+from webapp.armies.reading.lines import MAX_LINE
 from webapp.armies.review import Review, unread_lines
 from webapp.armies.store import load_army, save_army
 from webapp.catalogue.catalogue import NotFound
@@ -14,6 +18,21 @@ from webapp.views.context import catalogue, edition_asked, text_asked, wants_fra
 
 blueprint = Blueprint("armies", __name__)
 MAX_FOUND = 12
+SEATS = ("mine", "theirs")
+
+
+@blueprint.app_template_global()
+def seated() -> dict[str, str]:
+    """The army that waits for this one, when a list is read on the way to a game."""
+    waiting = ((seat, request.args.get(seat, "")) for seat in SEATS)
+    return next(({seat: army_id} for seat, army_id in waiting if re.fullmatch(r"[\w-]{16}", army_id, re.ASCII)), {})
+
+
+@blueprint.url_defaults
+def keep_seat(_endpoint: str, values: dict[str, Any]) -> None:
+    if request.blueprint == blueprint.name:
+        for seat, army_id in seated().items():
+            values.setdefault(seat, army_id)
 
 
 def _stored(army_id: str, place: int | None = None) -> Army:
@@ -37,7 +56,10 @@ def _edition_chosen() -> int:
 def _save_and_go(endpoint: str, old_id: str, old: Army, new: Army, place: int | None = None) -> ResponseReturnValue:
     """`replaces` lets the browser forget the army that was edited."""
     army_id, replaces = (old_id, None) if new == old else (save_army(catalogue().engine, new), old_id)
-    return redirect(url_for(endpoint, army_id=army_id, place=place, replaces=replaces), 303)
+    where: dict[str, Any] = {"army_id": army_id, "place": place}
+    if endpoint == "game.choose":
+        where = {**dict.fromkeys(SEATS if seated() else SEATS[:1], army_id), **seated()}
+    return redirect(url_for(endpoint, **where, replaces=replaces), 303)
 
 
 def _review_page(army_id: str, reading: Reading, message: str = "") -> str:
@@ -51,6 +73,7 @@ def _review_page(army_id: str, reading: Reading, message: str = "") -> str:
         lines=review.line_fixes(reading.unread),
         above=review.line_fixes(reading.above),
         message=message,
+        typed=request.form if message else {},
     )
 
 
@@ -107,16 +130,18 @@ def review(army_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/armies/<army_id>")
 def fix(army_id: str) -> ResponseReturnValue:
+    _allow_a_whole_roster()
     army, form = _stored(army_id), request.form
     try:
         edited = editing.reviewed(catalogue(), army, form, form.getlist("detachment"), form.getlist("add"))
     except BadInput as error:
-        return _review_page(army_id, Reading(army), error.message), 422
+        unread, above = ([line[:MAX_LINE] for line in form.getlist(name)[:MAX_UNREAD]] for name in ("unread", "above"))
+        return _review_page(army_id, Reading(army, tuple(unread), tuple(above)), error.message), 422
     then = form.get("then", "")
     kept = [str(place) for place in range(len(army.units)) if form.get(f"unit-{place}") != editing.REMOVE]
     if then in kept:
         return _save_and_go(".unit", army_id, army, edited, kept.index(then))
-    return _save_and_go(".add" if then == "add" else ".review", army_id, army, edited)
+    return _save_and_go({"add": ".add", "play": "game.choose"}.get(then, ".review"), army_id, army, edited)
 
 
 @blueprint.route("/armies/<army_id>/add", methods=["GET", "POST"])
@@ -129,7 +154,7 @@ def add(army_id: str) -> ResponseReturnValue:
     if text:
         found = list(dict.fromkeys([*index.search(text, faction), *index.search(text)]))[:MAX_FOUND]
     else:
-        found = [each for each in index.of(faction) if not each.mode] if faction else []
+        found = [each for each in index.of(faction) if each.mode != "Combat Patrol"] if faction else []
     page = render_template(
         "armies/_found.html" if wants_fragment() else "armies/add.html",
         army_id=army_id,

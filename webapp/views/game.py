@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from webapp.armies.army import Army, title_of
 from webapp.armies.choices import is_mark
-from webapp.armies.game import Game, Piece
+from webapp.armies.game import Game, Piece, check_editions
 from webapp.armies.matrix import PHASES, SITUATIONS, situation_in
 from webapp.armies.store import load_army
 from webapp.armies.tally import Chosen, read_tally
@@ -19,6 +19,7 @@ from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.solving import Calculator
 from webapp.views.context import catalogue, matchup_url, wants_fragment
 from webapp.views.qr import qr_svg
+from webapp.views.sharing import in_full
 
 blueprint = Blueprint("game", __name__)
 
@@ -98,8 +99,14 @@ def choose() -> ResponseReturnValue:
         except NotFound as error:
             notices.append(str(error))
     if len(ids) == 2:
-        return redirect(url_for(".screen", mine=ids["mine"], theirs=ids["theirs"]), 303)
-    link = url_for(".choose", theirs=ids["mine"], _external=True) if "mine" in ids else ""
+        try:
+            check_editions(list(armies.values()))
+        except BadInput as error:
+            notices.append(error.message)
+        else:
+            replaces = request.args.get("replaces")
+            return redirect(url_for(".screen", mine=ids["mine"], theirs=ids["theirs"], replaces=replaces), 303)
+    link = url_for(".choose", theirs=ids["mine"], _external=True) if list(ids) == ["mine"] else ""
     page = render_template(
         "game/choose.html",
         ids=ids,
@@ -157,5 +164,5 @@ def rows(mine: str, theirs: str) -> ResponseReturnValue:
 def invite(mine: str, theirs: str) -> ResponseReturnValue:
     table = table_asked(mine, theirs)
     turned = Table(theirs, mine, table.game, 1 - table.turn, table.phase, [], [])
-    link = request.host_url.rstrip("/") + turned.url(".screen", s=str(table.game.tally.turned()))
+    link = in_full(turned.url(".screen", s=str(table.game.tally.turned())))
     return render_template("game/invite.html", table=table, link=link, qr=qr_svg(link, "QR code of this game"))
