@@ -125,9 +125,13 @@ def offers(setup: Setup, side: str) -> list[Offer]:
 
 def idle_stratagems(setup: Setup, side: str) -> list[Rule]:
     """Those of the side's detachments that the unit may use now, and that do not bear on damage."""
-    camp = setup.camps[side]
-    rules = (holding.rule for holding in _usable(setup, camp))
-    return [r for r in rules if r.entry.kind == "stratagem" and r.status == "no_effect" and r.group_slug != "core"]
+    army, selection = setup.camps[side].army, setup.camps[side].selection
+    return [
+        rule
+        for rule in army.codex.of_groups((*army.detachments, "army"))
+        if rule.entry.kind == "stratagem" and rule.status == "no_effect"
+        if not army.refusal(Holding(rule), selection.side, setup.setting, selection.overwatch)
+    ]
 
 
 def stratagems_elsewhere(setup: Setup, side: str) -> list[Rule]:

@@ -211,7 +211,7 @@ class Army:
                     selection.actives.append(self._actives[key])
                     lent.update([(rule.slug, option)] * rule.entry.support)
             # Who may use a rule is judged after other rules have given their keywords.
-            if not any(c.verb == "keyword" for a in selection.actives for e in a.effects for c in e.settles):
+            if not any("keyword" in effect.verbs for active in selection.actives for effect in active.effects):
                 break
             grown = Scene(setting, Force(self.unit, tuple(selection.actives), states), Force(self.unit)).attacker
             if grown.keywords == side.keywords:

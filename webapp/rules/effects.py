@@ -98,9 +98,13 @@ class Effect:
         return frozenset(fact.name for fact in self.facts)
 
     @cached_property
+    def verbs(self) -> frozenset[str]:
+        return frozenset(change.verb for change in self.changes)
+
+    @cached_property
     def names_asked(self) -> frozenset[str]:
         """Its facts, its verbs, and what it counts."""
-        return self.fact_names.union(*((each.verb, each.per.of if each.per else "") for each in self.changes))
+        return self.fact_names.union(self.verbs, (change.per.of for change in self.changes if change.per))
 
     @cached_property
     def keywords_asked(self) -> dict[About, frozenset[str]]:

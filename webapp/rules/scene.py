@@ -83,6 +83,8 @@ class Scene:
             early += [(attackers, a, e) for a in force.actives for e in a.effects if e.settles]
         for verbs in (("keyword",), ("keyword", "state"), ("add", "set", "battle-shock-dice", "reroll-leadership")):
             for attackers, active, effect in early:
+                if effect.verbs.isdisjoint(verbs):
+                    continue
                 for live in self._lives(attackers, active, effect, settling=True):
                     if live.change.verb in verbs and not live.pending:
                         self._make(live)

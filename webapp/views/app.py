@@ -28,6 +28,7 @@ from webapp.views import (
     offline,
     own_units,
     page,
+    recurring,
     reference,
     sharing,
 )
@@ -55,8 +56,8 @@ def build_app(settings: Settings | None = None) -> Flask:
     app.before_request(_pick_up_imports)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters.update(figures.FILTERS)
-    app.jinja_env.globals.update(catalogue=catalogue, matchup_url=matchup_url)
+    app.jinja_env.filters.update(figures.FILTERS | recurring.FILTERS)
+    app.jinja_env.globals.update(catalogue=catalogue, matchup_url=matchup_url, recurring=recurring.recurring)
     for module in (
         advice,
         advice_api,

@@ -1,9 +1,6 @@
 """How numbers are written on a page."""
 
-from collections.abc import Callable, Iterable
-from functools import lru_cache
-
-from markupsafe import Markup
+from collections.abc import Callable
 
 from webapp.rules.datasheet import ModelType, Profile
 from webapp.rules.names import slug
@@ -39,25 +36,6 @@ def weapon_line(profile: Profile) -> str:
     return ", ".join((numbers, *map(str, profile.abilities)))
 
 
-def pairs(choices: Iterable[Iterable[object]]) -> tuple[tuple[object, ...], ...]:
-    return tuple(map(tuple, choices))
-
-
-@lru_cache(maxsize=512)
-def options(choices: tuple[tuple[object, object], ...], current: object) -> Markup:
-    """A select's options from (value, text) pairs. Most lists recur on every page, and are written once."""
-    option = Markup('<option value="{}"{}>{}</option>')
-    return Markup().join(
-        option.format(value, " selected" * (str(value) == str(current)), text) for value, text in choices
-    )
-
-
-@lru_cache(maxsize=64)
-def counts(low: int, high: int, total: int = 0) -> tuple[tuple[int, int], ...]:
-    """Options for the numbers from `low` to `high`. With `total`, each one's value is what it lacks of that."""
-    return tuple((total - count if total else count, count) for count in range(low, high + 1))
-
-
 FILTERS: dict[str, Callable[..., object]] = {
-    function.__name__: function for function in (percent, figure, stat_line, weapon_line, pairs, options, counts)
+    function.__name__: function for function in (percent, figure, stat_line, weapon_line)
 } | {"slug": slug}
