@@ -9,10 +9,6 @@ SLOTS["act"] = "(to )?(shoot|declare a charge|charge|start an action)"
 SLOTS["moved"] = "(it |they )?(advanced|fell back|made an? (advance|fall-back|advance/fall-back) move)"
 
 _ASIDES = {
-    "Can act after advancing or falling back": (
-        "(<~party> )?(is|are) (still )?eligible <~act>( (and|or|and/or) <~act>)? in a turn in which <~moved>"
-        "( or <~moved>)?",
-    ),
     "Can charge after advancing": ("<~party> can declare a charge in a turn in which <~moved>",),
     "Changes movement": (
         '(<~party>|you) can make a (normal|surge) move( of up to (<~dice>)")?( as if it were your movement phase)?',
@@ -81,6 +77,18 @@ def _own(draft: Draft, who: str | None, change: str, against: str = "") -> None:
     if found.side == "enemy" and not against:
         raise Unread("it helps the enemy")
     draft.add(found, (), against if found.side == "enemy" else change)
+
+
+@clause("(<party> )?(is|are) (still )?eligible <act>( (and|or|and/or) <act>)? in a turn in which <moved>( or <moved>)?")
+def _eligible(draft: Draft, who: str | None, *words: str | None) -> None:
+    said = " ".join(filter(None, words))
+    if "shoot" not in said or "advance" not in said:
+        return draft.aside("Can act after advancing or falling back")
+    found = subject(draft, who) if who else draft.scope.party or draft.that or OWN
+    if found.side == "enemy":
+        raise Unread("it helps the enemy")
+    # Only Assault weapons fire after advancing, so leave to shoot comes to the same.
+    return draft.add(found, ("ranged", "if advanced"), "assault")
 
 
 @clause("(you|<party>) can re-roll (the )?<=advance and |advance or |>charge rolls?( made for <party>)?")
