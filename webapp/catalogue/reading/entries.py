@@ -74,7 +74,9 @@ def _reach(draft: Draft, lines: list[Line]) -> tuple[dict[str, Any], list[Line]]
         ]
     if own or len(others) > 1 or draft.kind in ("army", "detachment"):
         raise Unread("its parts are for different units")
-    return {"for": others.pop(), "support": True}, [_without(line, EMPOWERED) for line in lines]
+    # A unit that could bear an enhancement is taken for its owner, though the player means it to be the other unit.
+    dropped = (EMPOWERED, "not own unit") if draft.kind == "enhancement" else (EMPOWERED,)
+    return {"for": others.pop(), "support": True}, [_without(line, *dropped) for line in lines]
 
 
 def _written(lines: list[Line]) -> list[str]:

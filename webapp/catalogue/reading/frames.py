@@ -61,5 +61,5 @@ def enhancement(draft: Draft, text: str) -> str:
     draft.bearer = ", ".join(limits(found[1] + (found[3] or found[4] or "")))
     # An enhancement for plain vehicles comes with a rule that lets them bear one.
     plain = holds("vehicle", found[1]) and not holds("character|officer", found[1])
-    draft.upgrade = plain or (found[2] or "").startswith("unit")
+    draft.upgrade = plain or (found[2] or "").startswith("unit") or (not found[2] and holds("squad", found[1]))
     return text[found.end() :].lstrip(". ")
