@@ -1,5 +1,6 @@
 """The matchup page's switches, each with what a tap on it would give."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -37,6 +38,12 @@ class Switch(NamedTuple):
     def is_reroll(self) -> bool:
         """The options of the one core stratagem that has them are shown together."""
         return bool(self.rule and self.rule.group_slug == CORE and self.value != self.rule.id)
+
+    @property
+    def as_chip(self) -> "Switch":
+        """“Command Re-roll: A hit roll” becomes “Hit”."""
+        option = re.sub("^An? | roll$", "", self.label.rpartition(": ")[2])
+        return self._replace(label=option.capitalize())
 
 
 @dataclass
