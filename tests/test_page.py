@@ -200,3 +200,12 @@ def test_only_certainty_is_shown_as_certain(chance, text):
 def test_the_working_says_when_its_rolls_are_only_the_likeliest(visit):
     assert "likeliest rolls" not in visit(FIGHT).text("#working")
     assert "likeliest rolls" in visit(f"{FIGHT}&{urlencode({'a.own': 'on roll 4+: +1 to hit'})}").text("#working")
+
+
+def test_a_stratagem_that_switches_on_another_rule_is_offered_and_counted(visit):
+    stratagem = "more-dakka/get-stuck-in-ladz"
+    page = visit("/?edition=10&a=orks/boyz&a.detachments=more-dakka&d=tyranids/termagants&phase=fight&v=1")
+    assert page.switch(stratagem).select_one(".outlook b")
+    working = page.submit(ticks=[("a.rules", stratagem)]).text("#working")
+    assert "Get Stuck In" in working
+    assert "No effect" not in working

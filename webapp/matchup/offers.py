@@ -99,8 +99,15 @@ def offers(setup: Setup, side: str) -> list[Offer]:
     asked = {name for fact in facts for name in (*fact.names, *(word for each in fact.keywords for word in each))}
     asked.update({"leadership"} if any(fact.name == "test" for fact in facts) else ())
 
-    def wanted(name: str, effects: Iterable[Effect]) -> bool:
+    def bears(name: str, effects: Iterable[Effect]) -> bool:
         return name in asked or any(e in acting or any(change.stat in asked for change in e.settles) for e in effects)
+
+    def wanted(name: str, effects: tuple[Effect, ...]) -> bool:
+        activated = (pick for effect in effects for each in effect.activates for pick in camp.army.codex.named(each))
+        return bears(name, effects) or any(
+            bears(rule_slug(option or rule.name), rule.options[option] if option else rule.effects)
+            for rule, option, _ in activated
+        )
 
     on = {(pick.id, pick.role): pick for pick in camp.picks}
     standing = {holding.rule.id for holding in camp.selection.standing}

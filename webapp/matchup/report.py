@@ -73,7 +73,7 @@ class Report:
 
     @cached_property
     def _labels(self) -> set[tuple[bool, str]]:
-        """A rule that only gives a keyword or a state, or is only named by another, takes part through that other."""
+        """A rule that only gives a keyword or a state, switches on another or is named by one takes part through it."""
         labels = set(self.result.applied)
         for attackers, force in self.result.scene.forces.items():
             used = [active for active in force.actives if (attackers, active.label) in labels]
@@ -83,6 +83,8 @@ class Report:
                 given = {change.stat for effect in active.effects for change in effect.settles}
                 if asked & {*active.names, *given} or ("leadership" in given and any(f.name == "test" for f in facts)):
                     labels.add((attackers, active.label))
+            names = {name for active in force.actives if (attackers, active.label) in labels for name in active.names}
+            labels.update((attackers, a.label) for a in force.actives if any(e.activates & names for e in a.effects))
         return labels
 
     def _took_part(self, camp: Camp, label: str) -> bool:

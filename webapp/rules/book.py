@@ -91,7 +91,7 @@ class Rule:
 
     @cached_property
     def activates(self) -> bool:
-        return any(change.verb == "activates" for effect in self.all_effects for change in effect.settles)
+        return any(effect.activates for effect in self.all_effects)
 
     @cached_property
     def who(self) -> tuple[Condition, ...]:

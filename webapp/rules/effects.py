@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from webapp.engine.dice import Dice
 from webapp.rules.abilities import Ability
+from webapp.rules.names import rule_slug
 
 Keywords = tuple[frozenset[str], ...]
 """Any one of these sets, in whole: `Infantry/Tyranids+Monster` (02.05.01)."""
@@ -100,6 +101,11 @@ class Effect:
     @cached_property
     def verbs(self) -> frozenset[str]:
         return frozenset(change.verb for change in self.changes)
+
+    @cached_property
+    def activates(self) -> frozenset[str]:
+        """The slugs of the rules and options that it switches on."""
+        return frozenset(rule_slug(change.text) for change in self.changes if change.verb == "activates")
 
     @cached_property
     def names_asked(self) -> frozenset[str]:
