@@ -10,6 +10,7 @@ from time import perf_counter
 
 from webapp import create_app
 from webapp.settings import Settings
+from webapp.views.app import settle
 
 
 @cache
@@ -21,7 +22,9 @@ def database_url():
 
 @cache
 def app():
-    return create_app(Settings(database_url=database_url(), rules_folder=None))
+    made = create_app(Settings(database_url=database_url(), rules_folder=None))
+    settle(made)
+    return made
 
 
 def catalogue():

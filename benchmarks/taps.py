@@ -1,10 +1,13 @@
 """A tap's whole fragment, over seeded matchups of real units with leaders and detachments; and unit search."""
 
+import gc
 import random
 from statistics import median, quantiles
 from time import perf_counter
+from urllib.parse import urlencode
 
 from benchmarks.common import app, catalogue, milliseconds, verdict
+from tests.test_page import Visit
 from webapp.matchup.link import query_of
 from webapp.matchup.model import Matchup
 
@@ -32,6 +35,11 @@ def addresses(count=MATCHUPS, seed=40000):
     return [f"/?{query_of(Matchup.model_validate(matchup))}" for matchup in matchups]
 
 
+def as_tapped(client, address):
+    """What a browser asks for on that page: the whole form, which costs more to read than a link."""
+    return f"/?{urlencode(list(Visit(client, address).fields()))}"
+
+
 def tap(client, address):
     began = perf_counter()
     response = client.get(address, headers={"HX-Request-Type": "partial"})
@@ -43,8 +51,10 @@ def tap(client, address):
 def main():
     client, times = app().test_client(), []
     for address in addresses():
-        tap(client, address)  # A tap follows a page, which has read the same datasheets. No odds are kept.
-        times.append(tap(client, address))
+        # A tap follows a page, which has read the same datasheets. No odds are kept.
+        tapped = as_tapped(client, address)
+        gc.collect()  # The parsed page is the benchmark's own litter.
+        times.append(tap(client, tapped))
     middle, high = median(times), quantiles(times, n=20)[-1]
     print(f"A tap, median of {MATCHUPS}: {middle:.1f} ms  {verdict(middle, 20)}")
     print(f"A tap, 95th percentile: {high:.1f} ms  {verdict(high, 60)}")
