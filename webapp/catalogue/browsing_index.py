@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from sys import intern
 from typing import Literal, NamedTuple
 
 from rapidfuzz import fuzz, process
 
 from webapp.catalogue.browsing_glossary import glossary
-from webapp.catalogue.catalogue import Catalogue
+from webapp.catalogue.catalogue import Catalogue, per_edition
 from webapp.catalogue.search import Listing
 from webapp.rules.codex import CORE
 from webapp.rules.datasheet import Datasheet
@@ -65,7 +63,7 @@ class Index(NamedTuple):
     summaries: dict[str, Summary]
 
 
-@lru_cache(maxsize=2)
+@per_edition
 def index(catalogue: Catalogue, edition: int) -> Index:
     found = Index({}, {})
     listings = catalogue.units(edition).by_id
@@ -89,6 +87,7 @@ def by_role(catalogue: Catalogue, listings: Iterable[Listing], edition: int) -> 
 
 def _rule_hits(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit]]:
     units, seen = catalogue.units(edition), set()
+    shared: dict[str, str] = {}  # One copy of each text that rules have in common.
     for rule in catalogue.every_rule(edition):
         faction = catalogue.factions.get(rule.faction)
         place: Place
@@ -102,7 +101,7 @@ def _rule_hits(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit]]:
         elif rule.group_slug == "army":
             place, key = "faction", faction.id
         else:
-            place, key = "detachment", intern(f"{faction.id}/{rule.group_slug}")
+            place, key = "detachment", f"{faction.id}/{rule.group_slug}"
             if key not in seen:
                 seen.add(key)
                 yield "Detachments", Hit(rule.group, faction.name, place, key)
@@ -111,12 +110,12 @@ def _rule_hits(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit]]:
             "" if place == "faction" else rule.group,
             faction.name if faction else "",
         )
-        about = intern(" · ".join(filter(None, whose)))
+        about, key = (shared.setdefault(text, text) for text in (" · ".join(filter(None, whose)), key))
         for name in (rule.name, *(f"{rule.name}: {option}" for option in rule.entry.options if faction)):
-            yield "Rules", Hit(name, about, place, key, slug(rule.id))
+            yield "Rules", Hit(name, about, place, key, slug.__wrapped__(rule.id))
 
 
-@lru_cache(maxsize=2)
+@per_edition
 def _hits(catalogue: Catalogue, edition: int) -> dict[str, tuple[list[Hit], list[str]]]:
     """By sort: everything to find, and beside it the text that is searched."""
     found: dict[str, tuple[list[Hit], list[str]]] = defaultdict(lambda: ([], []))

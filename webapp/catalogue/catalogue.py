@@ -1,15 +1,19 @@
 """Reads factions, datasheets and rules from the database, keeping a bounded number in memory."""
 
 import json
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, wraps
+from threading import RLock
+from typing import Any, TypeVar
 
 from markupsafe import Markup
 from pydantic import TypeAdapter
+from pydantic_core import from_json
 from sqlalchemy import ColumnElement, Connection, Engine
 from sqlmodel import Session, col, select
 
 from webapp.catalogue.credits import CREDITS, IMPORTS
+from webapp.catalogue.keeping import kept
 from webapp.catalogue.own.sheets import datasheet_of
 from webapp.catalogue.own.store import load_unit
 from webapp.catalogue.search import Listing, UnitIndex
@@ -23,7 +27,12 @@ from webapp.storage.tables import BUILT_IN, DatasheetRow, DetachmentRow, Faction
 _FACTION = TypeAdapter(Faction)
 _DETACHMENT = TypeAdapter(Detachment)
 _IMPORTED = col(DatasheetRow.source).in_(IMPORTS)
-_BOOKS = 48  # Every faction of one edition (about 9 MB), and a dozen more.
+_BOOKS = 48  # Every faction of one edition, and a dozen more.
+_BATCH = 50  # Rows at a time: a worker never gives back the memory that a whole table would take.
+_BLANK = Entry(kind="ability")
+_FIELDS = {field.alias or name: name for name, field in Entry.model_fields.items()}
+
+T = TypeVar("T")
 
 
 class NotFound(LookupError):
@@ -39,6 +48,28 @@ def _serving(edition: int) -> ColumnElement[bool]:
     """10th edition falls back on the built-in datasheets, but not on imported ones, which have no rules for it."""
     own = col(DatasheetRow.edition) == edition
     return own | ((col(DatasheetRow.edition) > edition) & ~_IMPORTED)
+
+
+def _entry(data: str) -> Entry:
+    """Filling has validated it. Entries made this way share their empty lists, and take half the memory."""
+    entry = _BLANK.model_copy()
+    vars(entry).update({_FIELDS[key]: value for key, value in from_json(data).items()})
+    return entry
+
+
+def per_edition(build: Callable[["Catalogue", int], T]) -> Callable[["Catalogue", int], T]:
+    """For what takes a pass over a whole catalogue: one thread builds it, and it lasts as long as the catalogue."""
+    building = RLock()
+
+    @wraps(build)
+    def built(catalogue: "Catalogue", edition: int) -> T:
+        with building:
+            found: T | None = catalogue.derived.get((build, edition))
+            if found is None:
+                found = catalogue.derived[build, edition] = build(catalogue, edition)
+        return found
+
+    return built
 
 
 class Catalogue:
@@ -62,16 +93,22 @@ class Catalogue:
         latest = UnitIndex(list(eleventh.values()), self.factions, added)
         earlier = latest if tenth == eleventh else UnitIndex(list(tenth.values()), self.factions, added)
         self._units = {11: latest, 10: earlier}
-        self.datasheet = lru_cache(maxsize=256)(self._datasheet)
-        self.codex = lru_cache(maxsize=_BOOKS)(self._codex)
-        self.leaders = lru_cache(maxsize=512)(self._leaders)
+        self.datasheet = kept(self._datasheet, 256)
+        self.codex = kept(self._codex, _BOOKS)
+        self._leader_ids = lru_cache(maxsize=1024)(self._find_leaders)
         self._rules = lru_cache(maxsize=_BOOKS)(self._read_rules)
+        self.derived: dict[object, Any] = {}
 
     def current(self) -> "Catalogue":
         """This one, unless an import has been made or removed since it was opened."""
         with self.engine.connect() as connection:
-            unchanged = stamps(connection) == self._stamps
-        return self if unchanged else Catalogue(self.engine)
+            if stamps(connection) == self._stamps:
+                return self
+        # The collector seldom reaches an old catalogue, and never the one that a server started with.
+        for cache in (self.datasheet, self.codex, self._leader_ids, self._rules):
+            cache.cache_clear()
+        self.derived.clear()
+        return Catalogue(self.engine)
 
     def units(self, edition: int) -> UnitIndex:
         """Both editions list the built-in datasheets, and each lists its own imports."""
@@ -117,30 +154,33 @@ class Catalogue:
         if len(found) > 1:
             choices = " or ".join(f"“{listing.id}”" for listing in found)
             raise NotFound(f"Several factions have “{name}”. Give the faction, or write {choices}.")
-        if not found and (other := self.units(21 - edition).named(name, faction)):
-            raise NotFound(f"This server has {other[0].name} only for {21 - edition}th edition.")
         if not found:
+            for other, units in self._units.items():
+                if elsewhere := units.named(name, faction):
+                    raise NotFound(f"This server has {elsewhere[0].name} only for {other}th edition.")
             guesses = index.search(name, faction, 1) or index.search(name, None, 1)
             hint = f" Did you mean “{guesses[0].name}” ({self.factions[guesses[0].faction].name})?" if guesses else ""
             raise NotFound(f"There is no unit “{name}”{f' in {faction.name}' if faction else ''}.{hint}")
         return self.datasheet(found[0].id, edition)
 
-    def _leaders(self, unit_id: str, edition: int) -> tuple[Datasheet, ...]:
+    def leaders(self, unit_id: str, edition: int) -> tuple[Datasheet, ...]:
         """The datasheets that can be attached to that one."""
         if unit_id.startswith(OWN):
             unit_id = listed_as(self.datasheet(unit_id, edition))
+        return tuple(self.datasheet(each, edition) for each in self._leader_ids(unit_id, edition))
+
+    def _find_leaders(self, unit_id: str, edition: int) -> list[str]:
         query = select(DatasheetRow.id).where(col(DatasheetRow.data).contains(json.dumps(unit_id), autoescape=True))
         with Session(self.engine) as session:
-            sheets = [
-                self.datasheet(each, edition) for each in sorted(set(session.exec(query.where(_serving(edition)))))
-            ]
-        return tuple(sorted((sheet for sheet in sheets if unit_id in sheet.leads), key=lambda sheet: sheet.name))
+            found = sorted(set(session.exec(query.where(_serving(edition)))))
+        sheets = sorted((self.datasheet(each, edition) for each in found), key=lambda sheet: sheet.name)
+        return [sheet.id for sheet in sheets if unit_id in sheet.leads]
 
     def _read_rules(self, faction: str, edition: int) -> list[Rule]:
         query = select(RuleRow.group, RuleRow.name, RuleRow.data).filter_by(edition=edition, faction=faction)
         with Session(self.engine) as session:
             rows = session.exec(query.order_by(col(RuleRow.position))).all()
-        return [Rule(faction, group, name, Entry.model_validate_json(data)) for group, name, data in rows]
+        return [Rule(faction, group, name, _entry(data)) for group, name, data in rows]
 
     def _codex(self, faction_id: str | None, edition: int) -> Codex:
         """A chapter's entry takes the place of its family's entry of the same name."""
@@ -168,7 +208,7 @@ class Catalogue:
 
     def every_datasheet(self, edition: int) -> Iterator[Datasheet]:
         """Read afresh, as `every_rule` is."""
-        query = select(DatasheetRow.id, DatasheetRow.data).where(_serving(edition))
+        query = select(DatasheetRow.id, DatasheetRow.data).where(_serving(edition)).execution_options(yield_per=_BATCH)
         seen = set()
         with Session(self.engine) as session:
             for unit_id, data in session.exec(query.order_by(col(DatasheetRow.edition), _IMPORTED.desc())):

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import lru_cache
 
-from webapp.catalogue.catalogue import Catalogue
+from webapp.catalogue.catalogue import Catalogue, per_edition
 from webapp.rules.book import Rule
 from webapp.rules.codex import CORE
 
@@ -23,7 +22,7 @@ class Coverage:
         return self.counts["modelled"] / (self.counts["modelled"] + self.counts["not_modelled"] or 1)
 
 
-@lru_cache(maxsize=2)
+@per_edition
 def coverage(catalogue: Catalogue, edition: int) -> list[Coverage]:
     """Combat Patrol is a game of its own, and is left out. An ability that datasheets share counts once."""
     found: dict[str, Coverage] = {}

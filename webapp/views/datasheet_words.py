@@ -22,8 +22,7 @@ def stat_lines(sheet: Datasheet) -> list[StatLine]:
     """Models with the same numbers share a line."""
     lines: dict[object, StatLine] = {}
     for m in sheet.models:
-        saves = m.save, m.invuln, m.invuln_ranged, m.invuln_melee, m.feel_no_pain
-        key = m.move, m.toughness, m.wounds, m.leadership, m.control, saves
+        key = m.move, m.toughness, m.wounds, m.leadership, m.control, m.defences
         lines.setdefault(key, StatLine([], m)).names.append(m.name)
     return list(lines.values())
 
