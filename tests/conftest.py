@@ -2,7 +2,7 @@ import os
 import shutil
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from werkzeug.serving import make_server
 
 from webapp import create_app
-from webapp.catalogue.starting import open_catalogue
+from webapp.catalogue import starting
 from webapp.settings import Settings
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -48,11 +48,22 @@ def program():
 
 
 @pytest.fixture(scope="session")
-def filled_database(tmp_path_factory):
-    """A filled SQLite file, never written to."""
-    path = tmp_path_factory.mktemp("filled") / "woundroll.sqlite"
-    open_catalogue(f"sqlite:///{path}")
-    return path
+def filled_database(tmp_path_factory, pytestconfig):
+    """A filled SQLite file, never written to. pytest's cache keeps it, and it is filled again if it is out of date."""
+    cache, folder = getattr(pytestconfig, "cache", None), tmp_path_factory.mktemp("filled")
+    real, mark = starting.fingerprint, starting.fingerprint(None)
+    kept = (cache.mkdir("catalogue") if cache else folder) / f"{mark}.sqlite"
+    with pytest.MonkeyPatch.context() as patch:
+        # Otherwise an edit during the run would have every copy filled again.
+        patch.setattr(starting, "fingerprint", lambda overlay: real(overlay) if overlay else mark)
+        with suppress(OSError):
+            shutil.copy(kept, folder / "woundroll.sqlite")
+        starting.open_catalogue(f"sqlite:///{folder / 'woundroll.sqlite'}")
+        if not kept.exists():
+            for old in kept.parent.glob("*.sqlite") if cache else ():
+                old.unlink(missing_ok=True)
+            os.replace(shutil.copy(folder / "woundroll.sqlite", kept.with_suffix(f".{os.getpid()}")), kept)
+        yield folder / "woundroll.sqlite"
 
 
 def copy_of(database, folder):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 from dataclasses import fields
@@ -41,13 +42,35 @@ def test_the_table_of_settings_names_every_setting_and_nothing_else():
         ("DATABASE_URL", "mysql://player:secret@127.0.0.1/odds", "DATABASE_URL must be sqlite:///PATH or postgresql"),
         ("DATABASE_URL", "odds.sqlite", "DATABASE_URL must be sqlite:///PATH or postgresql"),
         ("DATABASE_URL", "sqlite://", "must name a file"),
+        ("DATABASE_URL", f"sqlite:///{ROOT}", "is a folder"),
     ],
 )
-def test_a_bad_setting_is_named(name, value, message):
-    result = CliRunner().invoke(main, ["serve"], env={name: value})
+@pytest.mark.parametrize("command", ["serve", "import list", "backup file"])
+def test_a_bad_setting_is_named(command, name, value, message):
+    result = CliRunner().invoke(main, command, env={"PORT": "0", name: value})
     assert result.exit_code == 1
     assert message in result.output
     assert "secret" not in result.output
+
+
+def test_a_busy_port_is_named_before_anything_is_filled(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        env = {"PORT": str(other.getsockname()[1]), "DATABASE_URL": f"sqlite:///{tmp_path}/odds.sqlite"}
+        result = CliRunner().invoke(main, "serve", env=env)
+    assert result.exit_code == 1
+    assert f"127.0.0.1:{env['PORT']}: another program has that port" in result.output
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_help_cuts_no_command_short():
+    assert "..." not in "".join(
+        CliRunner().invoke(main, each).output.partition("\n")[2] for each in ("-h", "import -h")
+    )
+
+
+def test_only_this_machine_is_served_unless_told_otherwise(monkeypatch):
+    monkeypatch.delenv("WOUNDROLL_HOST", raising=False)
+    assert serve.gunicorn_options(Settings())["bind"].startswith("127.0.0.1:")
 
 
 def test_a_qr_code_is_printed_only_for_the_network(capsys, monkeypatch):

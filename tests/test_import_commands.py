@@ -11,6 +11,7 @@ from tests.import_samples import built_in, datacards_files, wahapedia_files, wri
 from tests.test_import_reading import mirror  # noqa: F401
 from webapp import create_app
 from webapp.catalogue import filling
+from webapp.catalogue.starting import fingerprint
 from webapp.cli import main
 from webapp.paths import ROOT
 from webapp.settings import Settings
@@ -53,7 +54,11 @@ def fight(client, attacker, edition=11):
 def test_a_running_worker_picks_up_an_import_and_its_removal(woundroll, worker, own_database, tmp_path):
     client, before, folder = worker.test_client(), rows(own_database), written(wahapedia_files(), tmp_path / "a")
     assert fight(client, {"unit": "Bog Lurkers"}).status_code == 422
+    assert "Bog Lurkers" not in client.get("/units?q=bog+lurker").text
+    old = worker.extensions["catalogue"]
     report = woundroll("wahapedia", folder)
+    assert "Bog Lurkers" in client.get("/units?q=bog+lurker").text
+    assert (old.derived, old.datasheet.cache_info().currsize, old.codex.cache_info().currsize) == ({}, 0, 0)
     assert "Datasheets: 2 added, 1 changed" in report
     assert "Powered by Wahapedia" in report
     answer = fight(client, {"unit": "Bog Lurkers"}).json
@@ -72,7 +77,7 @@ def test_a_running_worker_picks_up_an_import_and_its_removal(woundroll, worker, 
     once = rows(own_database)
     assert "in place of that of 2027-01-05" in woundroll("wahapedia", folder)
     assert rows(own_database) == once
-    assert woundroll("list") == "wahapedia-11  2027-01-05\n"
+    assert woundroll("list") == f"Database: {own_database.removeprefix('sqlite:///')}\nwahapedia-11  2027-01-05\n"
     woundroll("remove", "wahapedia-11")
     assert rows(own_database) == before
     assert fight(client, {"unit": "Bog Lurkers"}).status_code == 422
@@ -125,6 +130,13 @@ def test_mistakes_on_the_command_line_are_named(woundroll, tmp_path):
     assert "none of the source's files" in woundroll("datacards", tmp_path / "a", code=1)
     assert "not imported" in woundroll("remove", "datacards-11", code=1)
     assert "Give either" in woundroll("wahapedia", code=2)
+
+
+def test_an_import_without_the_servers_rule_folder_is_refused(woundroll, own_database, tmp_path):
+    with closing(sqlite3.connect(own_database.removeprefix("sqlite:///"))) as database, database:
+        database.execute("UPDATE stamp SET fingerprint = ?", [fingerprint(tmp_path)])
+    refusal = woundroll("wahapedia", written(wahapedia_files(), tmp_path / "a"), code=1)
+    assert f"has the rules in {tmp_path}, so set WOUNDROLL_RULES" in refusal
 
 
 def test_an_import_killed_while_it_writes_changes_nothing(own_database, tmp_path):

@@ -30,7 +30,7 @@ from webapp.rules.datasheet import Datasheet, dump_datasheet
 from webapp.rules.names import rule_slug
 from webapp.storage.database import connect, exclusively
 from webapp.storage.faults import fault_of
-from webapp.storage.migrate import upgrade
+from webapp.storage.migrate import explained, upgrade
 from webapp.storage.tables import (
     BUILT_IN,
     ArchiveRow,
@@ -167,14 +167,6 @@ def fill(
                 progress("Writing the database")
                 store(connection, rows)
                 return reports
-
-
-def explained(failure: DBAPIError | CommandError | ValueError) -> str:
-    if isinstance(failure, DBAPIError):
-        return f"The database could not be written: {failure.orig}"
-    if isinstance(failure, CommandError):
-        return f"The database was made by a newer Woundroll: {failure}"
-    return str(failure)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,9 @@ from alembic.util import CommandError
 from sqlalchemy import StaticPool, create_engine, make_url
 from sqlalchemy.exc import DBAPIError
 
-from webapp.catalogue.filling import explained, fill
+from webapp.catalogue.filling import fill
 from webapp.storage.database import open_file
+from webapp.storage.migrate import explained
 
 
 def filled_copy(path: Path, fingerprint: str, overlay: Path | None) -> bytes:

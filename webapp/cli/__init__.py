@@ -26,6 +26,11 @@ class _Commands(click.Group):
         return command
 
 
-@click.group(cls=_Commands)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="woundroll")
 def main() -> None:
-    """Exact Warhammer 40,000 odds."""
+    """Exact Warhammer 40,000 odds.
+
+    DATABASE_URL names the database, and WOUNDROLL_RULES a folder of your own rules. Give every command the same.
+    docs/hosting.md lists the other settings.
+    """

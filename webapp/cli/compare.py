@@ -10,7 +10,7 @@ from webapp.catalogue import comparing
 from webapp.catalogue.datacards import FACTIONS, read_folder
 
 
-@click.command()
+@click.command(short_help="Compare Game Datacards files with the built-in data.")
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option(
     "--faction",
@@ -25,7 +25,8 @@ from webapp.catalogue.datacards import FACTIONS, read_folder
     "topics",
     multiple=True,
     type=click.Choice(comparing.TOPICS),
-    help="Only findings of this kind. May be repeated.",
+    metavar="TOPIC",
+    help=f"Only findings of this kind: {', '.join(comparing.TOPICS)}. May be repeated.",
 )
 def compare(folder: Path, factions: tuple[str, ...], topics: tuple[str, ...]) -> None:
     """List how the Game Datacards files in FOLDER differ from the built-in datasheets and rule book."""

@@ -2,22 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from alembic.util import CommandError
 from sqlalchemy import Engine, inspect, select
-from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlmodel import col
 
 from webapp.catalogue.credits import CREDITS, IMPORTS
 from webapp.catalogue.importing import files
 from webapp.catalogue.starting import fingerprint
-from webapp.settings import Settings
-from webapp.storage.database import connect
+from webapp.cli.database import check_rule_folder, database
 from webapp.storage.tables import ArchiveRow
 
 if TYPE_CHECKING:
@@ -26,31 +22,13 @@ if TYPE_CHECKING:
 _EXAMPLES = 3
 
 
-@click.group(name="import")
+@click.group(name="import", short_help="Import Legends, 10th edition, newer codexes and rule wording.")
 def import_() -> None:
     """Import Legends, 10th edition datasheets, newer codexes and the rules' wording."""
 
 
 def _progress(step: str) -> None:
     click.echo(f"{step}...", err=True)
-
-
-@contextmanager
-def _database() -> Iterator[tuple[Engine, Settings]]:
-    # Imported here because it loads the wh40kdc package, which no other command should pay for.
-    from webapp.catalogue.filling import explained
-
-    settings = Settings()
-    try:
-        engine = connect(settings.database_url)
-    except (ArgumentError, ImportError, OSError, ValueError) as error:
-        raise click.ClickException(f"DATABASE_URL cannot be used: {error}") from None
-    try:
-        yield engine, settings
-    except (DBAPIError, CommandError, ValueError) as failure:
-        raise click.ClickException(f"{explained(failure)}\nNothing was changed.") from None
-    finally:
-        engine.dispose()
 
 
 def _held(engine: Engine) -> dict[str, tuple[str, str]]:
@@ -76,10 +54,10 @@ def _report_lines(report: "Report", verbose: bool) -> Iterator[str]:
     for skip in report.skipped:
         reasons[skip.what, skip.reason].append(skip.name)
     for (what, reason), names in reasons.items():
-        yield f"Skipped {what}, because {reason}:"
+        yield f"Skipped {what} ({reason}):"
         yield from (f"  {name}" for name in (names if verbose else names[:_EXAMPLES]))
         if not verbose and len(names) > _EXAMPLES:
-            yield f"  and {len(names) - _EXAMPLES:,} more"
+            yield f"  and {len(names) - _EXAMPLES:,} more, which --verbose names"
     yield from report.notes
 
 
@@ -93,13 +71,15 @@ def _run(
     verbose: bool,
     edition: int | None = None,
 ) -> None:
+    # Imported here because it loads the wh40kdc package, which no other command should pay for.
     from webapp.catalogue.filling import Import, fill
     from webapp.catalogue.importing.sources import SOURCES
 
     if download == (path is not None) or (url is not None and not download):
-        raise click.UsageError("Give either a folder or a zip, or --download with its --url.")
+        raise click.UsageError("Give either a folder or a zip, or --download. --url goes only with --download.")
     source = SOURCES[name]
-    with _database() as (engine, settings):
+    with database() as (engine, settings):
+        check_rule_folder(engine, settings)
         if path is None:
             address = source.address.format(edition=edition or 11) if url is None else url
             fetched = files.downloaded(address, source.files, _progress, timeout)
@@ -133,11 +113,17 @@ def _options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--timeout",
             type=click.FloatRange(0.01, 3600),
+            metavar="SECONDS",
             default=files.SILENCE_SECONDS,
             show_default=True,
-            help="With --download: the seconds that the server may stay silent.",
+            help="With --download: how long the server may stay silent.",
         ),
-        click.option("--date", type=click.DateTime(["%Y-%m-%d"]), help="The data's date, if the files' own is wrong."),
+        click.option(
+            "--date",
+            type=click.DateTime(["%Y-%m-%d"]),
+            metavar="YYYY-MM-DD",
+            help="The data's date, if the files' own is wrong.",
+        ),
         click.option("--verbose", "-v", is_flag=True, help="Name everything that is added, changed and skipped."),
     )
     for option in reversed(options):
@@ -157,7 +143,7 @@ def wahapedia(**options: Any) -> None:
     _run("wahapedia", **options)
 
 
-@import_.command()
+@import_.command(short_help="Import Game Datacards' 11th edition faction files.")
 @_options
 def datacards(**options: Any) -> None:
     """Import Game Datacards' 11th edition faction files from PATH, a folder or a zip."""
@@ -167,7 +153,7 @@ def datacards(**options: Any) -> None:
 @import_.command(name="list")
 def list_() -> None:
     """List the imports that the database holds."""
-    with _database() as (engine, _):
+    with database() as (engine, _):
         held = _held(engine)
     for source, (date, fault) in held.items():
         click.echo(f"{source}  {date}" + (f"  Not in use, and to be imported again: {fault}" if fault else ""))
@@ -181,7 +167,8 @@ def remove(source: str) -> None:
     """Remove an import, and bring back what it covered."""
     from webapp.catalogue.filling import fill
 
-    with _database() as (engine, settings):
+    with database() as (engine, settings):
+        check_rule_folder(engine, settings)
         if source not in _held(engine):
             raise ValueError(f"{source} is not imported.")
         fill(engine, fingerprint(settings.rules_folder), settings.rules_folder, {source: None}, _progress)

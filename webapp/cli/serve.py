@@ -1,9 +1,11 @@
 """Serves the app with gunicorn, or with waitress where gunicorn cannot run."""
 
+import errno
 import gc
 import io
 import ipaddress
 import os
+import socket
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -42,7 +44,9 @@ def announce(host: str, port: int, prefix: str) -> None:
     bound = ipaddress.ip_address(host)
     click.echo(f"Woundroll is at {url('localhost' if bound.is_unspecified else host)}")
     if bound.is_loopback:
-        click.echo("Only this machine can reach it. For phones on your network: woundroll serve --host 0.0.0.0")
+        click.echo(
+            "Only this machine can reach it. To let in phones, give --host 0.0.0.0 or set WOUNDROLL_HOST to that."
+        )
     elif reachable := (_network_addresses() if bound.is_unspecified else [host]):
         click.echo(f"Phones on this network can open {' or '.join(map(url, reachable))}")
         drawing = io.StringIO()
@@ -78,6 +82,21 @@ def gunicorn_options(settings: Settings) -> dict[str, object]:
         # A worker's heartbeat is a temporary file, which a full or read-only disk would refuse.
         "worker_tmp_dir": "/dev/shm" if os.access("/dev/shm", os.W_OK) else None,
     }
+
+
+def _check_address(host: str, port: int) -> None:
+    """Before the catalogue is filled, and since gunicorn would try five times and print eleven errors."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except (OSError, TypeError) as error:
+        code = getattr(error, "errno", None)
+        if code == errno.EADDRINUSE:
+            reason = "another program has that port. Stop it, or choose another with --port or PORT"
+        elif code == errno.EACCES:
+            reason = "this user may not use that port. Choose one above 1023 with --port or PORT"
+        else:
+            reason = "--host or WOUNDROLL_HOST must be an address of this machine, or 0.0.0.0 for all of them"
+        raise BadSetting(f"Cannot listen on {_joined(host, port)}: {reason}.") from None
 
 
 def _has_gunicorn() -> bool:
@@ -122,19 +141,26 @@ def _waitress(app: "Flask", settings: Settings) -> None:
 
 
 @click.command()
-@click.option("--host", help="The address to listen on: 0.0.0.0 lets in phones on your network.  [default: 127.0.0.1]")
-@click.option("--port", type=click.IntRange(0, 65535), help="0 takes any free port.  [default: 8000]")
-@click.option("--workers", type=click.IntRange(1, 64), help="gunicorn's processes.  [default: 2]")
+@click.option(
+    "--host",
+    metavar="ADDRESS",
+    help="The address to listen on: 0.0.0.0 lets in phones on your network.  [default: 127.0.0.1]",
+)
+@click.option("--port", type=click.IntRange(0, 65535), metavar="PORT", help="0 takes any free port.  [default: 8000]")
+@click.option("--workers", type=click.IntRange(1, 64), metavar="N", help="gunicorn's processes.  [default: 2]")
 @click.option("--waitress", is_flag=True, help="Use waitress even where gunicorn can run.")
 def serve(waitress: bool, **given: Any) -> None:
     """Serve Woundroll, and print its address."""
     gc.disable()  # Nearly all that starting makes is kept, so collecting only slows it. `settle` turns this back on.
     from webapp.catalogue.starting import CannotStart
+    from webapp.storage.database import whereabouts
 
     try:
         settings = replace(Settings(), **{name: value for name, value in given.items() if value not in (None, "")})
+        _check_address(settings.host, settings.port)
         app = create_app(settings)
     except (BadSetting, CannotStart) as error:
         gc.enable()
         raise click.ClickException(str(error)) from None
+    click.echo(f"Database: {whereabouts(app.extensions['catalogue'].engine)}", err=True)
     (_waitress if waitress or not _has_gunicorn() else _gunicorn)(app, settings)

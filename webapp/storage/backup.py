@@ -3,6 +3,7 @@
 The tables are found by asking the database, so a new one needs no change here.
 """
 
+import hashlib
 import os
 import sqlite3
 from collections.abc import Collection, Iterator
@@ -100,15 +101,23 @@ def _brought_up_to_date(path: Path) -> Iterator[Connection]:
             yield connection
 
 
+def _imports(connection: Connection) -> set[tuple[str, str, bytes]]:
+    rows = connection.exec_driver_sql("SELECT source, date, data FROM archive")
+    return {(source, date, hashlib.sha256(data).digest()) for source, date, data in rows}
+
+
 def restore(engine: Engine, path: Path, sources: Collection[str], *, replace: bool) -> dict[str, int]:
-    """In one transaction. Rows made since the backup stay, unless `replace`. The catalogue is left due for filling."""
+    """In one transaction. Rows made since the backup stay, unless `replace`.
+
+    If that changes the imports, the catalogue is left due for filling.
+    """
     with _brought_up_to_date(path) as source, exclusively(engine) as target:
         upgrade(target)
-        tables = _tables(source)
+        tables, before = _tables(source), _imports(target)
         for table in reversed(tables) if replace else ():
             target.execute(table.delete().where(_kept(table, sources)))
         counts = _copy(source, target, tables, sources)
-        if replace or counts["archive"]:
+        if _imports(target) != before:
             stamp = next(table for table in tables if table.name == "stamp")
             target.execute(stamp.update().where(stamp.c.source == BUILT_IN).values(fingerprint="restored"))
     return counts

@@ -16,6 +16,7 @@ _BUSY_SECONDS = 30
 _CONNECT_SECONDS = 5
 _CACHE_KB = 256  # For each connection. The system's own cache holds the file once for every worker.
 _LOG_HEADER = 32
+_LOG_BYTES = 4_000_000  # The write-ahead log is cut back to this after an import has swollen it.
 _FORMS = "DATABASE_URL must be sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
 
 
@@ -50,6 +51,7 @@ def open_file(path: Path) -> sqlite3.Connection:
             connection.execute("PRAGMA journal_mode=WAL")
         connection.execute("SELECT count(*) FROM sqlite_master").fetchall()
         connection.execute(f"PRAGMA cache_size=-{_CACHE_KB}")
+        connection.execute(f"PRAGMA journal_size_limit={_LOG_BYTES}")
     except sqlite3.Error as error:
         connection.close()
         if (fault := fault_of(error)) in OF_THE_DISK:
@@ -63,6 +65,8 @@ def _sqlite(address: URL) -> Engine:
         raise ValueError("DATABASE_URL must name a file: workers cannot share a database in memory.")
     path = Path(str(address.database)).absolute()
     with suppress(OSError):  # Opening the file then fails, and says so in SQLite's terms.
+        if path.is_dir():
+            raise ValueError(f"DATABASE_URL must name a file, and {path} is a folder.")
         path.parent.mkdir(parents=True, exist_ok=True)
     engine = create_engine(address, creator=lambda: open_file(path))
 
@@ -93,6 +97,14 @@ def connect(url: str) -> Engine:
     if address.get_backend_name() in ("postgresql", "postgres"):
         return _postgresql(address)
     raise ValueError(_FORMS)
+
+
+def whereabouts(engine: Engine) -> str:
+    """Which database this is, without any password."""
+    url = engine.url
+    if engine.dialect.name == "sqlite":
+        return str(Path(url.database).absolute()) if url.database else "in memory"
+    return f"{url.database or url.username} on PostgreSQL at {url.host or 'this machine'}"
 
 
 def in_memory(image: bytes, fault: str) -> Engine:

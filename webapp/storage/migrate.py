@@ -4,10 +4,21 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
+from alembic.util import CommandError
 from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
     command.upgrade(config, revision)
+
+
+def explained(failure: Exception) -> str:
+    """Why a migration, or the work after it, failed: for the operator."""
+    if isinstance(failure, DBAPIError):
+        return f"The database at DATABASE_URL cannot be used: {failure.orig}"
+    if isinstance(failure, CommandError):
+        return f"The database or backup was made by a newer Woundroll: {failure}"
+    return str(failure)
