@@ -3,14 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 Odds = tuple[tuple[int, float], ...]
 """(value, chance) pairs in ascending order of value."""
 
 MAX_DICE = 20
 MAX_BONUS = 999
+_FEW = 200
+"""Up to this many products, a Python loop is quicker than numpy."""
 _EXPRESSION = re.compile(r"(?:(\d{1,3})?d([36])(?:\+(\d{1,4}))?|(\d{1,4}))", re.ASCII)
 
 
@@ -29,7 +34,8 @@ class Dice(NamedTuple):
     def parse(cls, text: str | int) -> "Dice":
         found = _EXPRESSION.fullmatch(str(text).replace(" ", "").lower())
         if not found:
-            raise ValueError(f"“{str(text)[:20]}” is not a number or dice such as 3, D6 or 2D3+1")
+            shown = str(text)[:20].encode(errors="replace").decode()  # JSON can hold half a surrogate pair.
+            raise ValueError(f"“{shown}” is not a number or dice such as 3, D6 or 2D3+1")
         number, sides, bonus, flat = found.groups()
         dice = cls.flat(int(flat)) if flat else cls(int(number or 1), int(sides), int(bonus or 0))
         if dice.number > MAX_DICE or dice.bonus > MAX_BONUS or (sides and not dice.number):
@@ -74,15 +80,31 @@ def collect(pairs: Iterable[tuple[int, float]]) -> Odds:
     return tuple(sorted(merged.items()))
 
 
+def _as_array(odds: Odds) -> NDArray[np.float64]:
+    """From the lowest value up."""
+    chances = np.zeros(odds[-1][0] - odds[0][0] + 1)
+    chances[[value - odds[0][0] for value, _ in odds]] = [chance for _, chance in odds]
+    return chances
+
+
+def _from_array(chances: NDArray[np.float64], lowest: int) -> Odds:
+    return tuple(pair for pair in enumerate(chances.tolist(), lowest) if pair[1])
+
+
 def add(first: Odds, second: Odds) -> Odds:
     if second is NOTHING:
         return first
+    if len(first) * len(second) > _FEW:
+        return _from_array(np.convolve(_as_array(first), _as_array(second)), first[0][0] + second[0][0])
     return collect((a + b, p * q) for a, p in first for b, q in second)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def repeat(odds: Odds, times: int) -> Odds:
     """The sum of `times` independent rolls."""
+    if times * len(odds) ** 2 > _FEW:
+        chances = reduce(np.convolve, [_as_array(odds)] * times)
+        return _from_array(chances, odds[0][0] * times)
     total = NOTHING
     for _ in range(times):
         total = add(total, odds)

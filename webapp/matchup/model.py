@@ -44,6 +44,11 @@ def _between(low: int, high: int) -> Any:
     return Field(ge=low, le=high)
 
 
+def _at_most(items: int) -> Any:
+    """Stops at the first wrong item: those do not count towards the length, so nothing else would bound them."""
+    return Field(max_length=items, fail_fast=True)
+
+
 def _dice(low: int, high: int) -> BeforeValidator:
     def check(value: object) -> str:
         if isinstance(value, bool) or not isinstance(value, str | int):
@@ -82,17 +87,17 @@ def _skill(value: object) -> object:
 
 Whole = Annotated[int, BeforeValidator(_whole)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
-Names = Annotated[tuple[Name, ...], Field(max_length=MAX_RULES)]
+Names = Annotated[tuple[Name, ...], _at_most(MAX_RULES)]
 Threshold = Annotated[Whole, _between(2, 6)]
 OptionalSave = Annotated[Annotated[Whole, _between(2, 7)] | None, BeforeValidator(_skill)]
 RollModifier = Annotated[Whole, _between(-6, 6)]
 StatModifier = Annotated[Whole, _between(-20, 20)]
 Leadership = Annotated[Whole, _between(2, 12)]
 WoundsLost = Annotated[Whole, _between(0, MAX_DEFENDING_WOUNDS)]
-Abilities = Annotated[
-    tuple[Annotated[Name, AfterValidator(lambda text: str(parse_ability(text)))], ...], Field(max_length=20)
-]
+Abilities = Annotated[tuple[Annotated[Name, AfterValidator(lambda text: str(parse_ability(text)))], ...], _at_most(20)]
 Reroll = Literal["ones", "failures", "non-critical"]
+_Trimmed = AfterValidator(lambda text: text.strip())
+"""A link drops a part that is blank, by Python's idea of white space, which is wider than pydantic's."""
 
 
 class Value(BaseModel):
@@ -115,7 +120,7 @@ class PlainWeapon(Value):
         if (
             isinstance(given, dict)
             and isinstance(abilities, list)
-            and "torrent" in (slug(str(a)[:20]) for a in abilities)
+            and "torrent" in (slug(str(a)[:20]) for a in abilities[:20])
         ):
             return {**given, "skill": None}
         return given
@@ -178,19 +183,19 @@ class Side(Squad):
     faction: Name | None = None
     leader: Squad | None = None
     support: Squad | None = None
-    detachments: Annotated[tuple[Name, ...], Field(max_length=6)] = ()
+    detachments: Annotated[tuple[Name, ...], _at_most(6)] = ()
     rules_off: Names = ()
     own_rule: Annotated[
         tuple[Annotated[str, StringConstraints(max_length=MAX_LINE), AfterValidator(_line)], ...],
-        Field(max_length=MAX_OWN_LINES),
+        _at_most(MAX_OWN_LINES),
         AfterValidator(_short),
     ] = ()
-    state: Annotated[tuple[Annotated[Name, AfterValidator(_one_of(STATES, "state"))], ...], Field(max_length=40)] = ()
+    state: Annotated[tuple[Annotated[Name, AfterValidator(_one_of(STATES, "state"))], ...], _at_most(40)] = ()
     keywords: Names = ()
 
 
 class Attacker(Side):
-    weapons: Annotated[tuple[PlainWeapon, ...], Field(max_length=MAX_WEAPONS)] = ()
+    weapons: Annotated[tuple[PlainWeapon, ...], _at_most(MAX_WEAPONS)] = ()
     leadership: Leadership | None = None
     modifiers: AttackerModifiers = AttackerModifiers()
     order: Names = ()
@@ -202,7 +207,7 @@ class Attacker(Side):
 
 
 class Defender(Side):
-    models: Annotated[tuple[PlainModel, ...], Field(max_length=MAX_MODEL_GROUPS)] = ()
+    models: Annotated[tuple[PlainModel, ...], _at_most(MAX_MODEL_GROUPS)] = ()
     modifiers: DefenderModifiers = DefenderModifiers()
     allocation: Names = ()
     """The models that take wounds first."""
@@ -228,16 +233,16 @@ class Matchup(Value):
     edition: Annotated[Literal[11, 10], BeforeValidator(lambda v: int(v) if v in ("10", "11") else v)] = 11
     phase: Literal["shooting", "fight"] = "shooting"
     situation: Annotated[
-        tuple[Annotated[Name, AfterValidator(_one_of(SITUATIONS, "situation"))], ...], Field(max_length=40)
+        tuple[Annotated[Name, AfterValidator(_one_of(SITUATIONS, "situation"))], ...], _at_most(40)
     ] = ()
     attacker: Attacker = Attacker()
     defender: Defender = Defender()
     choices: Choices = Choices()
     goal: Annotated[str, AfterValidator(lambda text: str(read_goal(text) or ""))] = ""
     """What advice is judged by. It does not bear on the odds."""
-    pin: Annotated[str, StringConstraints(max_length=MAX_PIN)] = ""
+    pin: Annotated[str, StringConstraints(max_length=MAX_PIN), _Trimmed] = ""
     """The query of another matchup, which Compare lays under this one. It does not bear on the odds."""
-    focus: Annotated[str, StringConstraints(max_length=MAX_FOCUS)] = ""
+    focus: Annotated[str, StringConstraints(max_length=MAX_FOCUS), _Trimmed] = ""
     """The other attackers of focus fire. They do not bear on the odds either."""
 
     def side(self, name: str) -> Attacker | Defender:

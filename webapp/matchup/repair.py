@@ -23,9 +23,9 @@ def _remove(holder: Any, path: Path) -> bool:
     return present
 
 
-def repaired(calculator: Calculator, plain: Plain) -> tuple[Setup, list[str]]:
+def repaired(calculator: Calculator, plain: Plain, most: int = MAX_MISTAKES) -> tuple[Setup, list[str]]:
     plain, notices = deepcopy(plain), []
-    for _ in range(MAX_MISTAKES):
+    for _ in range(most + 1):
         try:
             setup = calculator.prepare(read_matchup(plain))
             calculator.check(setup)
@@ -41,7 +41,7 @@ def repaired(calculator: Calculator, plain: Plain) -> tuple[Setup, list[str]]:
                 _drop_emptied(side, path)
         else:
             return setup, list(dict.fromkeys(notices))
-    return calculator.prepare(Matchup()), [*notices[:5], "There were too many mistakes to go on."]
+    return calculator.prepare(Matchup()), [*notices[:5], f"There were too many mistakes to go on: the limit is {most}."]
 
 
 def _drop_emptied(side: Plain | None, path: Path) -> None:

@@ -1,6 +1,8 @@
 """Builds the unit that a side describes, from datasheets or from plain profiles."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.engine.dice import Dice
@@ -16,6 +18,8 @@ from webapp.rules.unit import Part, Stand, stands_of
 
 MAX_COPIES = 24
 """Of one piece of wargear, for each model."""
+MAX_SWAPPED = 400
+"""Pieces of wargear that a squad gains or gives up. Handing out each one looks at every model."""
 
 Built = tuple[tuple[Part, ...], tuple[Stand, ...]]
 
@@ -56,6 +60,12 @@ def _profiles(sheet: Datasheet, wanted: Mapping[str, str], path: Path) -> dict[s
     return chosen
 
 
+@lru_cache(maxsize=16)
+def _equipped(sheet: Datasheet, size: int, left: int, wanted: tuple[tuple[str, int], ...]) -> tuple[Model, ...]:
+    """Kept, since a link is looked up again after each of its mistakes."""
+    return tuple(equip(sheet, muster(sheet, size)[size - left :], dict(wanted)))
+
+
 def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Model], Squad]:
     """The models, first casualty first, and the squad with ids for names and nothing said that is the default."""
     size = squad.size or sheet.sizes[0]
@@ -78,8 +88,12 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
             if dice > MAX_ATTACK_DICE:
                 message = f"The weapons can make {dice:,} attacks, and the limit is {MAX_ATTACK_DICE:,}."
                 raise BadInput((*path, "wargear"), message)
-        if wanted != tally(models):
-            models, wargear = equip(sheet, models, wanted), wanted
+        if wanted != (usual := tally(models)):
+            swapped = (Counter(wanted) - usual).total() + (usual - Counter(wanted)).total()
+            if swapped > MAX_SWAPPED:
+                message = f"{sheet.name} gains or loses {swapped:,} pieces of wargear, and the limit is {MAX_SWAPPED}."
+                raise BadInput((*path, "wargear"), message)
+            models, wargear = list(_equipped(sheet, size, left, tuple(wanted.items()))), wanted
     said = {
         "unit": sheet.id,
         "size": None if size == sheet.sizes[0] else size,

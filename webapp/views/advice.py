@@ -122,7 +122,7 @@ def _overlay(panel: _Panel) -> Values:
     present = comparing.entry(calculator, panel.setup)
     values = {"present": present, "pinning": comparing.pinning(matchup), "limit": MAX_PIN}
     try:
-        pinned = comparing.pinned(calculator, matchup)
+        pinned = comparing.pinned(calculator, panel.setup)
     except BadInput as error:
         panel.notices.append(error.message)
         return values

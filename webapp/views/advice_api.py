@@ -154,10 +154,10 @@ def _table(table: Table) -> Plain:
 @blueprint.post("/compare")
 def overlay() -> ResponseReturnValue:
     calculator, setup, _ = _request()
-    pinned = comparing.pinned(calculator, setup.matchup)
+    present = comparing.entry(calculator, setup)
+    pinned = comparing.pinned(calculator, setup)
     if pinned is None:
         raise BadInput(("pin",), "“pin” is missing. It is the url of the matchup to compare with.")
-    present = comparing.entry(calculator, setup)
     laid = comparing.overlay(pinned.outcome, present.outcome)
     return {
         "pinned": _entry(pinned),

@@ -12,6 +12,7 @@ from webapp.matchup.errors import BadInput
 MAX_BYTES = 4 * 1024 * 1024
 MAX_UNZIPPED = 8 * 1024 * 1024
 MAX_ZIPPED_FILES = 20
+_MAX_MENDED = 100_000
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -79,7 +80,7 @@ def _mended(text: str) -> str:
             return found[0].encode("latin-1").decode()
         return found[0]
 
-    return _MISREAD_UTF8.sub(letter, text.translate(_WINDOWS_BYTES))
+    return _MISREAD_UTF8.sub(letter, text.translate(_WINDOWS_BYTES), _MAX_MENDED)
 
 
 def text_of(data: bytes) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cached_property
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -105,22 +106,25 @@ class Kit:
         name = PRICE.sub("", name)
         return slug(name) if slug(name) in self.names else self._keys.get(key_of(untagged(name)))
 
+    def _bare(self, text: str) -> str:
+        words = words_of(text)
+        while len(words) > 1 and process.extractOne(words[0], self.own_words, scorer=fuzz.ratio, score_cutoff=85):
+            words = words[1:]
+        return "".join(words)
+
+    @cached_property
+    def _bare_names(self) -> dict[str, str]:
+        return {item: self._bare(self.names[item]) for item in self._keys.values()}
+
     def nearly(self, name: str) -> str | None:
         """Despite a slip, or the unit's own name in front. "Heavy bolt pistol" is never "Bolt pistol"."""
-
-        def bare(text: str) -> str:
-            words = words_of(text)
-            while len(words) > 1 and process.extractOne(words[0], self.own_words, scorer=fuzz.ratio, score_cutoff=85):
-                words = words[1:]
-            return "".join(words)
-
         name = ASIDES.sub("", name)
         key = key_of(name)
         close = process.extractOne(key, list(self._keys), scorer=fuzz.ratio, score_cutoff=91)
         if close and abs(len(close[0]) - len(key)) < 3:
             return self._keys[close[0]]
-        short = bare(name)
-        found = {item for known, item in self._keys.items() if short == known or key == bare(self.names[item])}
+        short, bare = self._bare(name), self._bare_names
+        found = {item for known, item in self._keys.items() if short == known or key == bare[item]}
         return found.pop() if len(found) == 1 else None
 
     def knows(self, text: str) -> bool:

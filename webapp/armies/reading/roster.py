@@ -19,12 +19,22 @@ from webapp.matchup.errors import shortened
 MAX_NESTING = 40
 MAX_ELEMENTS = 100_000
 MAX_SELECTIONS = 3000
+MAX_VALUES = 300_000
+"""XML attributes or JSON values, counted by their punctuation before any takes up memory."""
 
 Node = dict[str, Any]
 _JSON = re.compile(r'\{[\s>]*"[^"\n]{1,80}"\s*:')
 _XML = re.compile(r"<\?xml|<!DOCTYPE (?!html)|<(?:\w+:)?roster[\s>]")
 _LISTS = ("forces", "selections", "costs", "profiles", "categories")
 _TOO_DEEP = f"The file is nested more deeply than the limit of {MAX_NESTING} levels."
+_TOO_MANY = f"The file has more values than the limit of {MAX_VALUES:,}."
+
+
+class _InOnePiece(io.StringIO):
+    """Fed by chunks, expat reads a long tag again from its start for each."""
+
+    def read(self, _size: int | None = -1, /) -> str:
+        return super().read()
 
 
 def _plain(element: Element) -> Node:
@@ -37,15 +47,17 @@ def _plain(element: Element) -> Node:
 
 def _from_xml(text: str) -> Node:
     end = re.search(r"</(?:\w+:)?roster\s*>", text)
+    text = text[: end.end()] if end else text
+    if text.count("<") - text.count("</") > MAX_ELEMENTS:
+        raise refusal(f"The file has more XML elements than the limit of {MAX_ELEMENTS:,}.")
+    if text.count("=") > MAX_VALUES:
+        raise refusal(_TOO_MANY)
     depth = 0
     try:
-        events = iterparse(io.StringIO(text[: end.end()] if end else text), ("start", "end"), forbid_dtd=True)
-        for seen, (event, element) in enumerate(events):
+        for event, element in iterparse(_InOnePiece(text), ("start", "end"), forbid_dtd=True):
             depth += 1 if event == "start" else -1
             if depth > MAX_NESTING:
                 raise refusal(_TOO_DEEP)
-            if seen > 2 * MAX_ELEMENTS:
-                raise refusal(f"The file has more XML elements than the limit of {MAX_ELEMENTS:,}.")
             root = element
     except DefusedXmlException:
         raise refusal("The file declares a document type or entities, which no roster does.") from None
@@ -55,6 +67,8 @@ def _from_xml(text: str) -> Node:
 
 
 def _from_json(text: str) -> Node:
+    if sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise refusal(_TOO_MANY)
     try:
         found: Node = json.JSONDecoder(strict=False).raw_decode(text)[0]
     except RecursionError:

@@ -57,6 +57,15 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(f"(?:{_expanded(pattern)})(?![\\w'-])")
 
 
+@cache
+def _literals(pattern: str) -> tuple[str, ...]:
+    """Text that every match holds. Looking for it first spares most patterns their compiling, which is slow."""
+    rest, found = re.sub(r"\\.|<[^<>]+>|\[[^]]+]", ".", pattern), 1
+    while found:
+        rest, found = re.subn(r"\([^()]*\)", ".", rest)
+    return () if "|" in rest else tuple(filter(None, re.split(r".?(?:[?*]|\{[\d,]+\})|[.+^$]", rest)))
+
+
 def whole(pattern: str, text: str) -> re.Match[str] | None:
     return compiled(pattern).fullmatch(text)
 
@@ -83,7 +92,8 @@ class Phrases(Generic[Meaning]):
         return register
 
     def longest(self, text: str, start: int = 0) -> tuple[re.Match[str], Callable[..., Meaning]] | None:
-        matches = ((compiled(pattern).match(text, start), meaning) for pattern, meaning in self.meanings.items())
+        possible = (pattern for pattern in self.meanings if all(each in text for each in _literals(pattern)))
+        matches = ((compiled(pattern).match(text, start), self.meanings[pattern]) for pattern in possible)
         return max(((found, each) for found, each in matches if found), key=lambda pair: pair[0].end(), default=None)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from webapp.engine.outcome import Outcome, mean_of
-from webapp.matchup.advice.trials import TRIAL_WORK
+from webapp.matchup.advice.trials import TRIAL_WORK, bounded_meter
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, pairs_of, query_of, read_pairs
 from webapp.matchup.model import ATTACHED, MAX_PIN, Attacker, Defender, Matchup, read_matchup
@@ -83,15 +83,17 @@ def entry(calculator: Calculator, setup: Setup, name: str = "") -> Entry:
     return Entry(name, defender.name, setup.matchup, report.outcome, sum(costs) if all(costs) else None, gaps)
 
 
-def pinned(calculator: Calculator, matchup: Matchup) -> Entry | None:
+def pinned(calculator: Calculator, present: Setup) -> Entry | None:
     """Raises BadInput. No part of a pin is left out, since a comparison with some other matchup would mislead."""
-    if not matchup.pin:
+    if not present.matchup.pin:
         return None
-    plain, notices = read_pairs(parse_qsl(matchup.pin.rpartition("?")[2]))
+    plain, notices = read_pairs(parse_qsl(present.matchup.pin.rpartition("?")[2]))
     try:
         if notices:
             raise BadInput((), notices[0])
-        return entry(calculator, calculator.prepare(read_matchup({**plain, "pin": ""})))
+        setup = calculator.prepare(read_matchup({**plain, "pin": ""}))
+        bounded_meter(calculator, setup, bounded_meter(calculator, present))
+        return entry(calculator, setup)
     except BadInput as error:
         raise BadInput(("pin",), f"The pinned matchup cannot be used. {error.message}") from None
 
@@ -129,11 +131,11 @@ def overlay(pinned: Outcome, present: Outcome) -> Overlay:
     return Overlay(measure, [(count, min(1.0, old), min(1.0, new)) for count, (old, new) in enumerate(pairs, 1)])
 
 
-def _table(calculator: Calculator, matchups: list[tuple[str, Matchup]]) -> Table:
-    entries, left_out = [], []
+def _table(calculator: Calculator, setup: Setup, matchups: list[tuple[str, Matchup]]) -> Table:
+    entries, left_out, meter = [], [], bounded_meter(calculator, setup)
     limit, exhaustive = calculator.work + COMPARE_WORK, True
     for name, matchup in matchups:
-        if calculator.work >= limit:
+        if calculator.work >= limit or meter.tired:
             left_out.append((name, "The comparison had reached its limit."))
             exhaustive = False
             continue
@@ -158,7 +160,7 @@ def standard_targets(calculator: Calculator, setup: Setup) -> Table:
         (name, setup.matchup.model_copy(update={"defender": Defender(unit=unit), "goal": ""}))
         for name, unit in STANDARD_TARGETS.items()
     ]
-    return _table(calculator, matchups)
+    return _table(calculator, setup, matchups)
 
 
 def faction_ranking(calculator: Calculator, setup: Setup, faction: Faction) -> Table:
@@ -180,7 +182,7 @@ def faction_ranking(calculator: Calculator, setup: Setup, faction: Faction) -> T
         for each in catalogue.units(matchup.edition).of(faction)
         if not each.mode and each.faction in (faction.id, faction.family)
     ]
-    table = _table(calculator, matchups)
+    table = _table(calculator, setup, matchups)
     ranked, left_out = [], table.left_out
     for each in table.entries:
         if not each.wounds:

@@ -9,6 +9,7 @@ from webapp.engine.attacks import NEVER, Attack, Roll
 from webapp.matchup.advice import dice_orders
 from webapp.matchup.advice.dice_orders import Found, armings
 from webapp.matchup.advice.trials import Judge, Trial, best_for
+from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import warnings
 from webapp.matchup.model import SIDES, Matchup
 from webapp.rules.codex import CORE, Pick
@@ -159,7 +160,11 @@ def _tip(judge: Judge, topic: _Topic) -> Tip | None:
     if all(trial.rank == judge.now.rank for trial in trials) and not (trials and topic.name == "profiles"):
         return None
     best = best_for(topic.side, [judge.now, *trials])
-    explained = best._replace(result=judge.calculator.solve(best.setup))
+    try:
+        explained = judge.insist(best.matchup, working=True)
+    except BadInput:
+        judge.missed += 1
+        return None
     exhaustive = whole and judge.missed == missed and all(trial.result.outcome.exhaustive for trial in (best, *trials))
     text = topic.words(explained)
     if not text and best is not judge.now:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from webapp.engine.cost import LOOP
 from webapp.engine.outcome import Outcome
 from webapp.engine.target import State
 from webapp.matchup.advice import exchange_mending as mending
-from webapp.matchup.advice.exchange_table import Line, Table, Ways, World, Worlds, each
+from webapp.matchup.advice.exchange_table import Line, Table, Ways, World, Worlds
 from webapp.rules.exchange_forms import AFTER_A_KILL
 from webapp.rules.names import rule_slug
 from webapp.rules.scene import gate_of
@@ -57,7 +58,7 @@ def _forced_tests(table: Table, worlds: Worlds, side: int) -> Worlds:
                 steady *= table.steadiness(main, world, side, line.change.number, name)
         return [(world, steady), (world.with_shock(side), 1 - steady)]
 
-    return each(table.roll(main, worlds, enemy, wanted), tested) if wanted else worlds
+    return table.each(table.roll(main, worlds, enemy, wanted), tested) if wanted else worlds
 
 
 def _strength(table: Table, world: World, side: int, was: mending.Health, now: mending.Health) -> tuple[int, int]:
@@ -79,6 +80,7 @@ def _parted(table: Table, world: World, side: int) -> bool:
 def _command_phase(table: Table, world: World, side: int, chance: float, found: Aftermath) -> None:
     """Battle-shock and healing, in the order of the edition."""
     main, customs = table.main, table.customs
+    table.meter.charge(150 * LOOP)
     health = mending.health_of(main.forces[side].unit, table.unit(world, side), table.defences[side].wounds)
     health = health._replace(fallen=()) if _parted(table, world, side) else health
     now, start = _strength(table, world, side, health, health)
@@ -96,14 +98,14 @@ def _command_phase(table: Table, world: World, side: int, chance: float, found: 
     table.use(side, [*early, *late] if health.missing else [])
     # A player cannot target a Battle-shocked unit with a stratagem (01.07).
     free = [line for line in late if not (r := main.rule_of(side, line.active)) or r.entry.kind != "stratagem"]
-    for mended, share in mending.mend({health: chance}, early).items():
+    for mended, share in mending.mend({health: chance}, early, table.meter).items():
         now, start = _strength(table, world, side, health, mended)
         due = world.shocked[side] or 2 * now < start + customs.tests_at_half
         fails = 1 - table.steadiness(main, world, side) if due else 0.0
         found.tests += share * due
         found.fails += share * fails
         for lines, part in ((late, 1 - fails), (free, fails)):
-            for last, weight in mending.mend({mended: share * part}, lines).items():
+            for last, weight in mending.mend({mended: share * part}, lines, table.meter).items():
                 found.wounds_back += weight * (health.missing - last.missing)
                 found.models_back += weight * (len(health.fallen) - len(last.fallen))
 
@@ -141,4 +143,4 @@ def _alike(table: Table, worlds: Worlds, side: int) -> Worlds:
         state = seen.setdefault(table.sight(world, enemy), world.states[enemy])
         return [(world.with_state(enemy, state)._replace(blown=((), ())), 1.0)]
 
-    return each(worlds, merged)
+    return table.each(worlds, merged)

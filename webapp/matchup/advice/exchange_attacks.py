@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 from math import comb, prod
 
-from webapp.engine.cost import TooCostly
+from webapp.engine.cost import LOOP, TooCostly
 from webapp.engine.target import Spread, State
 from webapp.matchup.advice.exchange_stages import Stage
 from webapp.matchup.advice.exchange_table import Table, Wanted, World, Worlds, bounded
@@ -17,8 +17,6 @@ from webapp.rules.force import Force
 from webapp.rules.unit import Unit
 
 MAX_ACTIVATIONS = 600
-MAX_WORK = 2_000_000_000
-"""For all the activations of one exchange, in the units of `engine.cost`."""
 
 _DIGITS = 13
 
@@ -70,7 +68,6 @@ class Striker:
         self.exhaustive = True
         self.shown: dict[tuple[Stage, int], Result] = {}
         """The first activation of each side in each stage, with its working."""
-        self._limit = activator.solver.work + MAX_WORK
         self._forces: dict[object, tuple[Force, Force]] = {}
         self._known: dict[object, tuple[Spread, tuple[tuple[int, int], ...]]] = {}
 
@@ -94,6 +91,7 @@ class Striker:
             shares = {state: chance / total for state, chance in sorted(starts.items())}
             ends, hazards = self._activate(stage, before, side, shares, hazardous)
             rises = self._chances_to_rise(stage, before, victim, answer)
+            table.meter.charge(12 * len(ends) * LOOP)
             for state, chance in ends.items():
                 world = rest.with_state(victim, state).with_risen(side, ())._replace(hazards=hazards)
                 world = world._replace(killer=side) if table.destroyed(world, victim) else world
@@ -110,8 +108,8 @@ class Striker:
         setting = stage, side, table.sight(world, side, striking=True), world.shocked, world.verdicts
         key = setting, spread
         if key not in self._known:
-            if len(self._known) >= MAX_ACTIVATIONS or self.activator.solver.work > self._limit:
-                raise TooCostly(f"the survivors can strike in over {len(self._known)} different ways")
+            if len(self._known) >= MAX_ACTIVATIONS:
+                raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS} different ways")
             if setting not in self._forces:
                 units = {side: table.unit(world, side, striking=True), victim: stage.forces[victim].unit}
                 own, enemy = (
@@ -151,6 +149,7 @@ class Striker:
             slain, p = was.models - now.models, chances.get(at, 0.0)
             odds = ((up, comb(slain, up) * p**up * (1 - p) ** (slain - up)) for up in range(slain + 1))
             ways.append([way for way in odds if way[1]])
+        self.table.meter.charge((20 + 10 * prod(map(len, ways))) * LOOP)
         for fallen in product(*ways):
             risen = tuple(up for up, _ in fallen)
             yield risen if any(risen) else (), prod(chance for _, chance in fallen)

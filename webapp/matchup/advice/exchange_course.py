@@ -9,7 +9,7 @@ from operator import or_
 from webapp.matchup.advice.charging import charge_chance, roll_needed
 from webapp.matchup.advice.exchange_attacks import Striker, attack_lines
 from webapp.matchup.advice.exchange_stages import Stage, approach_stage, main_stage
-from webapp.matchup.advice.exchange_table import BOTH, Table, Wanted, World, Worlds, each, joined
+from webapp.matchup.advice.exchange_table import BOTH, Table, Wanted, World, Worlds, joined
 from webapp.matchup.advice.exchange_wounds import Chosen, Wounder, comes_first
 from webapp.matchup.setup import Setup
 from webapp.rules.activating import Activator
@@ -56,7 +56,7 @@ class Course:
         self.main, self.gap, self.bonus, self.first = main_stage(setup), gap, bonus, first
         self.melee = setup.setting.melee
         self.approach = approach_stage(setup, gap) if self.melee else None
-        self.table = Table(self.main, filter(None, [self.approach]))
+        self.table = Table(self.main, activator.solver.meter, filter(None, [self.approach]))
         circumstances = with_implied(setup.setting.circumstances)
         engaged = "engaged" in self.main.forces[0].states and "engaged-elsewhere" not in circumstances
         self.wounder = Wounder(self.table, self.melee or engaged or "within-6" in circumstances)
@@ -127,9 +127,9 @@ class Course:
             worlds = table.roll(stage, worlds, side, wanted[side])
         charge.modifier, charge.needed, charge.reroll = terms(table.start)
         made = {w: 0.0 if table.destroyed(w, 1) else charge_chance(*terms(w)[1:]) for w in worlds}
-        arrived = each(worlds, lambda world: [(world, made[world])])
+        arrived = table.each(worlds, lambda world: [(world, made[world])])
         charge.chance = sum(arrived.values())
-        return arrived, each(worlds, lambda world: [(world, 1 - made[world])])
+        return arrived, table.each(worlds, lambda world: [(world, 1 - made[world])])
 
     def _on_impact(self, side: int) -> Chosen:
         def chosen(active: Active, effect: Effect) -> bool:
@@ -225,9 +225,9 @@ class Course:
         able = self._step(cause, able, lambda now: striker.strike(stage, now, side, answer))
         able = self._price(stage, able, side, "after")
         if side == 0 and not self.answerable:
-            able = each(able, lambda world: [(world._replace(hazards=()), 1.0)])
+            able = table.each(able, lambda world: [(world._replace(hazards=()), 1.0)])
         able = self._step("hazardous", able, lambda now: wounder.hazards(stage, now, side))
-        rest = each(joined(idle, spent, done), lambda world: [(world.with_risen(side, ()), 1.0)])
+        rest = table.each(joined(idle, spent, done), lambda world: [(world.with_risen(side, ()), 1.0)])
         return self._explosions(
             joined(able, rest), apart=stage.approach and "within-6" not in stage.settings[1].circumstances
         )

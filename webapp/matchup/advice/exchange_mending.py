@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from webapp.engine.cost import LOOP, Meter
 from webapp.engine.dice import NOTHING
 from webapp.matchup.advice.exchange_table import Line
 from webapp.rules.exchange_forms import INSTEAD
@@ -58,17 +59,19 @@ def _mended(health: Health, line: Line, amount: int) -> Health:
     return Health(tuple(sorted((model for model in wounded if model[0]), reverse=True)), tuple(fallen))
 
 
-def _after(healths: dict[Health, float], lines: Iterable[Line]) -> dict[Health, float]:
+def _after(healths: dict[Health, float], lines: Iterable[Line], meter: Meter) -> dict[Health, float]:
     for line in lines:
         following: dict[Health, float] = defaultdict(float)
         for health, chance in healths.items():
-            for amount, share in line.change.dice.odds if line.change.dice else NOTHING:
+            odds = line.change.dice.odds if line.change.dice else NOTHING
+            meter.charge(len(odds) * (10 + odds[-1][0]) * LOOP)
+            for amount, share in odds:
                 following[_mended(health, line, amount)] += chance * share
         healths = following
     return healths
 
 
-def mend(healths: dict[Health, float], lines: list[Line]) -> dict[Health, float]:
+def mend(healths: dict[Health, float], lines: list[Line], meter: Meter) -> dict[Health, float]:
     """Each rule acts once. Of its alternatives, the one that gives most wounds back is chosen before the roll."""
     by_rule: dict[str, list[Line]] = defaultdict(list)
     for line in lines:
@@ -78,7 +81,7 @@ def mend(healths: dict[Health, float], lines: list[Line]) -> dict[Health, float]
         choices += [[line] for line in own if line.change.stat == INSTEAD]
         following: dict[Health, float] = defaultdict(float)
         for health, chance in healths.items():
-            ends = (_after({health: 1.0}, choice) for choice in choices)
+            ends = (_after({health: 1.0}, choice, meter) for choice in choices)
             for end, share in min(ends, key=lambda end: sum(h.missing * p for h, p in end.items())).items():
                 following[end] += chance * share
         healths = following

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from webapp.engine.cost import TooCostly
+from webapp.engine.cost import LOOP, Meter, TooCostly
 from webapp.engine.target import State
 from webapp.matchup.advice.charging import customs_of
 from webapp.matchup.advice.exchange_stages import Stage
@@ -71,16 +71,6 @@ def bounded(worlds: Worlds) -> Worlds:
     return worlds
 
 
-def each(worlds: Worlds, step: Callable[[World], Ways]) -> Worlds:
-    after: Worlds = defaultdict(float)
-    for world, chance in worlds.items():
-        for following, share in step(world):
-            if share > 0:
-                after[following] += chance * share
-        bounded(after)
-    return after
-
-
 def joined(*parts: Worlds) -> Worlds:
     total: Worlds = defaultdict(float)
     for part in parts:
@@ -95,8 +85,8 @@ def _turned(gate: Gate, side: int) -> Gate:
 
 
 class Table:
-    def __init__(self, main: Stage, others: Iterable[Stage] = ()) -> None:
-        self.main = main
+    def __init__(self, main: Stage, meter: Meter, others: Iterable[Stage] = ()) -> None:
+        self.main, self.meter = main, meter
         self.customs = customs_of(main.settings[0].edition)
         scenes = [Scene(main.settings[1 - side], main.forces[1 - side], main.forces[side]) for side in BOTH]
         check_wounds(scenes[1])
@@ -114,12 +104,25 @@ class Table:
         self._lines: dict[object, list[Line]] = {}
         self._having: dict[object, Wanted] = {}
 
+    def each(self, worlds: Worlds, step: Callable[[World], Ways]) -> Worlds:
+        after: Worlds = defaultdict(float)
+        for world, chance in worlds.items():
+            ways = 0
+            for following, share in step(world):
+                ways += 1
+                if share > 0:
+                    after[following] += chance * share
+            self.meter.charge((10 + 4 * ways) * LOOP)
+            bounded(after)
+        return after
+
     def destroyed(self, world: World, side: int) -> bool:
         return sum(world.states[side]) == self.defences[side].target.wounds
 
     def _unit(self, world: World, side: int, striking: bool) -> tuple[Unit, object]:
         key = side, world.states[side], world.risen[side] if striking else (), striking
         if key not in self._units:
+            self.meter.charge(100 * LOOP)
             defence = self.defences[side]
             unit = defence.unit_at(key[1])
             if risen := key[2]:
@@ -160,6 +163,7 @@ class Table:
         seen = [self._unit(world, at, at == side) for at in BOTH]
         key = stage, side, seen[0][1], seen[1][1], world.shocked, world.verdicts
         if key not in self._scenes:
+            self.meter.charge(400 * LOOP)
             units = [unit if unit.models else stage.forces[at].unit for at, (unit, _) in enumerate(seen)]
             own, enemy = (self.force(stage, world, at, units[at]) for at in (side, 1 - side))
             verdicts = {_turned(gate, side): verdict for gate, verdict in world.verdicts}
@@ -233,7 +237,7 @@ class Table:
                         return
             yield world, 1.0
 
-        return each(worlds, rolled) if gated else worlds
+        return self.each(worlds, rolled) if gated else worlds
 
     def _fallen(self, stage: Stage, world: World, gate: Gate, active: Active) -> Iterator[tuple[World, float]]:
         side, kind = int(not gate[0]), gate[2]
@@ -262,7 +266,7 @@ class Table:
             left = tuple(pair for pair in world.verdicts if pair[0] in kept or pair[0][2] == "battle-shock")
             return [(world._replace(verdicts=left), 1.0)]
 
-        return each(worlds, without) if any(world.verdicts for world in worlds) else worlds
+        return self.each(worlds, without) if any(world.verdicts for world in worlds) else worlds
 
     def settled(self, force: Force, world: World, side: int) -> Force:
         """The force with the world's rolls written into its effects."""

@@ -7,10 +7,11 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 
+from webapp.engine.cost import LOOP, Meter
 from webapp.engine.dice import NOTHING, Dice, Odds, add, certain, collect, repeat
 from webapp.engine.target import State
 from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_table import BOTH, Line, Table, Wanted, Ways, World, Worlds, each
+from webapp.matchup.advice.exchange_table import BOTH, Line, Table, Wanted, Ways, World, Worlds
 from webapp.rules.effects import About, Change, Effect
 from webapp.rules.force import Active, Force
 from webapp.rules.hitting import BIG
@@ -41,7 +42,7 @@ def demise_of(stand: Stand) -> Dice | None:
     return None
 
 
-def _shared_pool(scene: Scene, live: Live, price: Change) -> dict[tuple[int, int], float]:
+def _shared_pool(scene: Scene, live: Live, price: Change, meter: Meter) -> dict[tuple[int, int], float]:
     """(mortal wounds to the enemy, to the unit itself) from one roll of the pool."""
     change = live.change
     dice = change.number * (scene.count(live, change.per) if change.per else 1)
@@ -56,6 +57,7 @@ def _shared_pool(scene: Scene, live: Live, price: Change) -> dict[tuple[int, int
     ]
     totals = {(0, 0): 1.0}
     for _ in range(min(dice, change.most_dice or dice)):
+        meter.charge(len(totals) * len(die) * LOOP)
         after: dict[tuple[int, int], float] = defaultdict(float)
         for (out, back), chance in totals.items():
             for more, worse, share in die:
@@ -81,7 +83,7 @@ class Wounder:
             unarmed = replace(enemy, stands=tuple(stand._replace(wargear=()) for stand in enemy.stands))
             cause = Force(unarmed, (Active("", (parse_effect("1 mortal wound"),), psychic=psychic),))
             victim = table.settled(table.force(stage, world, side, table.unit(world, side)), world, side)
-            plan = Planner(Scene(stage.settings[1 - side], cause, victim), table.defences[side]).make()
+            plan = Planner(Scene(stage.settings[1 - side], cause, victim), table.defences[side], table.meter).make()
             strike = plan.before.choices[0][0][0].ways[0][0].mortal
             assert strike
             self._needs[key] = [harm.feel_no_pain for harm in strike.harms]
@@ -100,6 +102,7 @@ class Wounder:
             target, chances = self.table.defences[side].target, dict(odds)
             now, ends = {world.states[side]: 1.0}, defaultdict[State, float](float)
             for points in range(max(chances) + 1):
+                self.table.meter.charge(4 * len(now) * LOOP)
                 after: dict[State, float] = defaultdict(float)
                 for state, chance in now.items():
                     ends[state] += chance * chances.get(points, 0)
@@ -110,6 +113,7 @@ class Wounder:
                             after[following] += chance * share
                 now = after
             self._landed[key] = ends
+        self.table.meter.charge(4 * len(self._landed[key]) * LOOP)
         yield from ((world.with_state(side, state), chance) for state, chance in self._landed[key].items() if chance)
 
     def inflict(self, stage: Stage, worlds: Worlds, side: int, chosen: Chosen) -> Worlds:
@@ -123,7 +127,7 @@ class Wounder:
         ]
         worlds = table.roll(stage, worlds, side, wanted)
         for _, active, effect in wanted:
-            worlds = each(worlds, lambda world: self._inflicted(stage, world, side, active, effect))  # noqa: B023
+            worlds = table.each(worlds, lambda world: self._inflicted(stage, world, side, active, effect))  # noqa: B023
         return worlds
 
     def _inflicted(self, stage: Stage, world: World, side: int, active: Active, effect: Effect) -> Ways:
@@ -142,7 +146,7 @@ class Wounder:
             table.used[side, active.label][effect] = None
             if prices and change.bands:
                 table.use(side, prices)
-                pool = _shared_pool(scene, live, prices[0].change).items()
+                pool = _shared_pool(scene, live, prices[0].change, table.meter).items()
                 falls = [(certain(out), certain(back), chance) for (out, back), chance in pool]
             else:
                 falls = [(mortal_wounds(scene, live), NOTHING, 1.0)]
@@ -153,7 +157,7 @@ class Wounder:
                     for struck, p in self.land(stage, now, 1 - side, out, active.psychic, precise):
                         yield from ((last, chance * p * q) for last, q in self.land(stage, struck, side, back))
 
-            ways = each(ways, fall)
+            ways = table.each(ways, fall)
         return ways.items()
 
     def pay(self, stage: Stage, worlds: Worlds, side: int, chosen: Chosen) -> Worlds:
@@ -170,7 +174,7 @@ class Wounder:
                 odds = add(odds, line.change.dice.odds if line.change.dice else NOTHING)
             return self.land(stage, world, side, odds)
 
-        return each(table.roll(stage, worlds, side, wanted), paid) if wanted else worlds
+        return table.each(table.roll(stage, worlds, side, wanted), paid) if wanted else worlds
 
     def hazards(self, stage: Stage, worlds: Worlds, side: int) -> Worlds:
         """24.15."""
@@ -188,14 +192,14 @@ class Wounder:
             if table.customs.hazard_hits_bearer:
                 ways = {world: 1.0}
                 for _ in range(count):
-                    ways = each(ways, lambda now: self._burnt(stage, now, side, bearers, fails))
+                    ways = table.each(ways, lambda now: self._burnt(stage, now, side, bearers, fails))
                 return ways.items()
             own = table.scene(stage, world, side).attacker
             big = all(words & BIG for at, words in enumerate(own.keywords) if own.unit.living >> at & 1)
             die = collect([(0, 1 - fails), (HAZARD_WOUNDS if big else 1, fails)])
             return self.land(stage, world, side, repeat(die, count))
 
-        return each(worlds, tested) if any(world.hazards for world in worlds) else worlds
+        return table.each(worlds, tested) if any(world.hazards for world in worlds) else worlds
 
     def _burnt(self, stage: Stage, world: World, side: int, bearers: int, fails: float) -> Ways:
         """One test of 10th edition. The next casualty stands in for a bearer who is no character."""
@@ -233,7 +237,7 @@ class Wounder:
             chance = (7 - min((line.change.number for line in lines), default=6)) / 6
             ways = {world: chance}
             for victim in victims:
-                ways = each(ways, lambda now: self.land(table.main, now, victim, dice.odds))  # noqa: B023
+                ways = table.each(ways, lambda now: self.land(table.main, now, victim, dice.odds))  # noqa: B023
             return [(world, 1 - chance), *ways.items()]
 
         while worlds:
@@ -243,7 +247,7 @@ class Wounder:
                     waiting[world] = due
                 else:
                     done[world] += chance
-            worlds = each({world: worlds[world] for world in waiting}, lambda w: burst(w, *waiting[w]))  # noqa: B023
+            worlds = table.each({world: worlds[world] for world in waiting}, lambda w: burst(w, *waiting[w]))  # noqa: B023
         return done
 
     def _due(self, world: World) -> Iterator[tuple[int, int]]:

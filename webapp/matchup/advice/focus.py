@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from webapp.engine.cost import TooCostly
 from webapp.engine.outcome import mean_of
 from webapp.matchup.advice.goals import Goal, usual_goal
+from webapp.matchup.advice.trials import bounded_meter
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import stratagems
 from webapp.matchup.model import SIDES
@@ -60,6 +61,7 @@ class _Chain:
     def __init__(self, calculator: Calculator, setups: Sequence[Setup], first: Result) -> None:
         self.calculator, self.setups, self.defence = calculator, setups, first.defence
         self.known: dict[Order, Result] = {(0,): first}
+        self.meter = bounded_meter(calculator, setups[0])
 
     def after(self, order: Order, working: bool = False) -> Result:
         if order not in self.known:
@@ -94,7 +96,7 @@ class _Search:
         links = self.links
         fresh = sum(order[: done + 1] not in links.known for done in range(len(order)))
         many = self.orders > MAX_ORDERS and len(links.known) + fresh > self._limits[0]
-        if order in self.tried or many or links.calculator.work > self._limits[1]:
+        if order in self.tried or many or links.calculator.work > self._limits[1] or links.meter.tired:
             return False
         try:
             sequel = links.sequel(order)
@@ -110,7 +112,12 @@ class _Search:
             for parts in product(*map(permutations, self.runs)):
                 self._improves(tuple(chain(*parts)))
             return
-        alone = {at: mean_of(self.links.after((at,)).outcome.wounds_lost) for at in self.best.order}
+        if self.links.meter.tired:
+            return
+        try:
+            alone = {at: mean_of(self.links.after((at,)).outcome.wounds_lost) for at in self.best.order}
+        except TooCostly:
+            return
         self._improves(tuple(at for run in self.runs for at in sorted(run, key=lambda at: -alone[at])))
         # Late swaps come first, since they repeat the fewest activations.
         swaps = [pair for run in self.runs for pair in pairwise(run)][::-1]
@@ -212,10 +219,13 @@ class Focus:
 def _until_dead(links: _Chain, given: Sequel) -> list[float]:
     order, dead_by, limit = given.order, given.destroyed, links.calculator.work + SEARCH_WORK
     for at in islice(cycle(given.order), MAX_REPEATS - len(order)):
-        if dead_by[-1] >= NEARLY_SURE or links.calculator.work > limit:
+        if dead_by[-1] >= NEARLY_SURE or links.calculator.work > limit or links.meter.tired:
             break
         order = (*order, at)
-        dead_by.append(links.after(order).outcome.destroyed)
+        try:
+            dead_by.append(links.after(order).outcome.destroyed)
+        except TooCostly:
+            break
     return dead_by
 
 

@@ -22,6 +22,8 @@ from webapp.rules.datasheet import Datasheet
 THIS = "this"
 """The place of the matchup's own attacker among the others."""
 SEPARATOR = "|"
+MAX_MISTAKES = 10
+"""In each of the other attackers. Every mistake costs a search of the whole catalogue."""
 
 _OWN = ("attacker", "phase", "situation", "choices")
 
@@ -88,7 +90,8 @@ def read_lineup(calculator: Calculator, setup: Setup) -> tuple[Lineup, list[str]
     before = 0
     for at, part in enumerate(others[: MAX_ATTACKERS - 1]):
         plain, unread = read_pairs([*parse_qsl(part), ("v", VERSION)])
-        found, mistakes = repaired(calculator, {**{key: plain[key] for key in _OWN if key in plain}, **shared})
+        given = {**{key: plain[key] for key in _OWN if key in plain}, **shared}
+        found, mistakes = repaired(calculator, given, MAX_MISTAKES)
         notices += [f"Attacker {at + 1 + (at >= current)}: {notice}" for notice in (*unread, *mistakes)]
         if found.complete:
             matchups.append(found.matchup)
@@ -108,7 +111,7 @@ class _Entry(Value):
 class _Request(Value):
     edition: object = 11
     defender: Defender
-    attackers: Annotated[tuple[_Entry, ...], Field(min_length=1, max_length=MAX_ATTACKERS)]
+    attackers: Annotated[tuple[_Entry, ...], Field(min_length=1, max_length=MAX_ATTACKERS, fail_fast=True)]
     goal: object = None
 
 

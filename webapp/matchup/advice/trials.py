@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from webapp.engine.cost import Meter
 from webapp.matchup.advice.goals import DAMAGE, Goal, usual_goal
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup
@@ -16,6 +17,13 @@ TRIAL_WORK = 400_000
 
 SIGNS = {"attacker": 1, "defender": -1}
 """The defender wants the goal's value low."""
+
+
+def bounded_meter(calculator: Calculator, setup: Setup, earlier: Meter | None = None) -> Meter:
+    """Holds the calculator's further activations in that edition to the limits of one request."""
+    meter = calculator.activator(setup).solver.meter
+    meter.bound(earlier)
+    return meter
 
 
 class Trial(NamedTuple):
@@ -34,13 +42,14 @@ class Trial(NamedTuple):
 
 
 class Judge:
-    """`now` is the matchup as asked. Work is counted and never timed, so a link always gives the same advice."""
+    """`now` is the matchup as asked. A search's own bound counts work, so that a link gives the same advice."""
 
     def __init__(self, calculator: Calculator, setup: Setup, goal: Goal | None) -> None:
         """Raises BadInput."""
         result = calculator.solve(setup)
         self.calculator, self.goal = calculator, goal or usual_goal(result)
         self.goal.check(result)
+        self._meter = bounded_meter(calculator, setup)
         self.now = self._trial(setup, result)
         self._known = {setup.matchup.model_dump_json(): self.now}
         self._tried = 0
@@ -58,14 +67,14 @@ class Judge:
 
     @property
     def tired(self) -> bool:
-        return self.spent >= self._limit
+        return self.spent >= self._limit or self._meter.tired
 
     def allow(self, work: float) -> None:
         """Sets the bound for the trials that follow."""
         self._limit = self.spent + work
 
     def insist(self, matchup: Matchup, working: bool = False) -> Trial:
-        """Solves it whatever the bound. Raises BadInput."""
+        """Solves it whatever the search's bound. Raises BadInput."""
         key = matchup.model_dump_json()
         known = self._known.get(key)
         if known is None or (working and not known.result.rows):
