@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test setup lint bench sweep pins
+.PHONY: run test setup lint bench sweep fuzz pins
 
 run: setup
 	$(BIN)/woundroll serve
@@ -30,6 +30,10 @@ bench: setup
 
 sweep: setup
 	$(BIN)/python -m tests.sweep
+
+# `make fuzz SEED=2 COUNT=200` goes elsewhere and further.
+fuzz: setup
+	$(BIN)/python -m tests.fuzz $(or $(SEED),1) $(or $(COUNT),50)
 
 # Needs uv.
 pins:

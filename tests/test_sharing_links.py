@@ -67,7 +67,7 @@ def one(*values):
 
 # A link is written from a prepared matchup, whose names are ids.
 ID = st.text("abv1-/", min_size=1, max_size=8) | one("none", "yes", "si")
-ANY_TEXT = st.text(max_size=20) | one("a=x&d=y&v=1", "|a=x%26y|", " 100% + #1; ’ ", " ")
+ANY_TEXT = st.text(max_size=20) | one("a=x&d=y&v=1", "|a=x%26y|", " 100% + #1; ’ ", " ", "\x1c")
 DICE = one(1, 7, "D3", "D6+1", "2D6")
 ROLL, FLAG, SMALL = st.integers(2, 6), st.booleans(), st.integers(-6, 6)
 SAVE = st.none() | st.integers(2, 7)
