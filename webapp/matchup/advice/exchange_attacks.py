@@ -85,10 +85,15 @@ class Striker:
         for world, chance in worlds.items():
             seen = table.sight(world, victim) if hazardous or risers else None
             groups[world.with_state(victim, ()), seen][world.states[victim]] = chance
-        after: Worlds = defaultdict(float)
+        cases = []
         for (rest, _), starts in groups.items():
             before, total = rest.with_state(victim, next(iter(starts))), sum(starts.values())
-            shares = {state: chance / total for state, chance in sorted(starts.items())}
+            cases.append((rest, before, total, {state: chance / total for state, chance in sorted(starts.items())}))
+        keys = (self._key(stage, before, side, shares) for _, before, _, shares in cases)
+        if len({*self._known, *keys}) > MAX_ACTIVATIONS:
+            raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS} different ways")
+        after: Worlds = defaultdict(float)
+        for rest, before, total, shares in cases:
             ends, hazards = self._activate(stage, before, side, shares, hazardous)
             rises = self._chances_to_rise(stage, before, victim, answer)
             table.meter.charge(12 * len(ends) * LOOP)
@@ -100,16 +105,16 @@ class Striker:
             bounded(after)
         return after
 
+    def _key(self, stage: Stage, world: World, side: int, start: Spread) -> tuple[object, object]:
+        setting = stage, side, self.table.sight(world, side, striking=True), world.shocked, world.verdicts
+        return setting, tuple((state, round(share, _DIGITS)) for state, share in start.items())
+
     def _activate(
         self, stage: Stage, world: World, side: int, start: Spread, hazardous: bool
     ) -> tuple[Spread, tuple[tuple[int, int], ...]]:
         table, victim = self.table, 1 - side
-        spread = tuple((state, round(share, _DIGITS)) for state, share in start.items())
-        setting = stage, side, table.sight(world, side, striking=True), world.shocked, world.verdicts
-        key = setting, spread
+        setting, _ = key = self._key(stage, world, side, start)
         if key not in self._known:
-            if len(self._known) >= MAX_ACTIVATIONS:
-                raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS} different ways")
             if setting not in self._forces:
                 units = {side: table.unit(world, side, striking=True), victim: stage.forces[victim].unit}
                 own, enemy = (

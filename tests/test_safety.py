@@ -1,0 +1,108 @@
+"""What docs/safety.md promises of every response, and the inputs that once crashed or ran long."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+
+from tests.engine.profiles import firing, gun, models, unit
+from webapp.armies.reading import read_army, roster
+from webapp.catalogue.reading.grammar import Phrases
+from webapp.engine import dice
+from webapp.matchup import model
+from webapp.matchup.errors import BadInput
+
+ROOT = Path(__file__).parents[1]
+PROMISED = dict(re.findall(r"^\| `([A-Z][\w-]+)` \| `(.+)` \|$", (ROOT / "docs/safety.md").read_text("utf-8"), re.M))
+MATCHUP = "a=tyranids/exocrine&d=orks/boyz&v=1"
+PAGES = (
+    *(f"{path}?{MATCHUP}" for path in ("/", "/share", "/focus", "/exchange", "/advice/compare")),
+    *("/armies", "/game", "/own/edit", "/units/orks/boyz", "/notation", "/offline", "/nowhere"),
+)
+
+
+@pytest.mark.parametrize(
+    "address", ["/", "/healthz", "/static/style.css", "/nowhere", "/api/v1/odds", "/units?edition=9"]
+)
+def test_every_kind_of_response_has_the_headers_and_no_cookie(client, address):
+    with client.get(address) as response:
+        assert len(PROMISED) == 3
+        assert {name: response.headers.get(name) for name in PROMISED} == PROMISED
+        assert "Set-Cookie" not in response.headers
+
+
+def test_there_is_no_secret_key_and_no_script_sets_a_cookie(app):
+    assert app.secret_key is None
+    assert [path.name for path in (ROOT / "static").glob("*.js") if "document.cookie" in path.read_text("utf-8")] == []
+
+
+@pytest.mark.parametrize("address", PAGES)
+def test_a_page_loads_only_our_own_files_and_has_nothing_inline(client, address):
+    page = BeautifulSoup(client.get(address).data, "html.parser")
+    loaded = [tag.get("src") or tag["href"] for tag in page.select("[src], link[href]:not([rel=canonical])")]
+    assert loaded
+    assert [each for each in loaded if not re.match("/[^/]", each)] == []
+    assert page.select("script:not([src]), style, [style]") == []
+    assert [name for tag in page.find_all() for name in tag.attrs if name.startswith(("on", "hx-on"))] == []
+
+
+def test_half_a_surrogate_pair_in_dice_is_named(client):
+    body = json.dumps({"attacker": firing(gun(damage="2\ud800")), "defender": unit(models(1))})
+    response = client.post("/api/v1/odds", data=body)
+    assert (response.status_code, response.json["error"]["field"]) == (422, "attacker.weapons.0.damage")
+
+
+def test_a_long_list_is_read_only_as_far_as_its_first_mistake(monkeypatch):
+    guesses = []
+    monkeypatch.setattr(model, "did_you_mean", lambda name, _: guesses.append(name) or "")
+    with pytest.raises(BadInput, match="not a situation"):
+        model.read_matchup({"situation": ["x"] * 1000})
+    assert guesses == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("address", "limit"),
+    [("/?a=orks/boyz&a.state={}&v=1", 40), ("/focus?focus=a%3Dorks/boyz%26a.state%3D{}&" + MATCHUP, 10)],
+)
+def test_a_link_may_have_only_so_many_mistakes(client, address, limit):
+    within, past = (client.get(address.format(",".join("x" * count))).text for count in (limit, limit + 1))
+    assert "too many mistakes" not in within
+    assert f"too many mistakes to go on: the limit is {limit}." in past
+
+
+def test_a_squad_may_swap_only_so_much_wargear(client, catalogue):
+    wargear = dict.fromkeys(catalogue.datasheet("orks/boyz", 11).wargear_names, 200)
+    attacker = {"unit": "orks/boyz", "size": 20, "wargear": wargear}
+    error = client.post("/api/v1/odds", json={"attacker": attacker, "defender": unit(models(1))}).json["error"]
+    assert error["field"] == "attacker.wargear"
+    assert "the limit is 400" in error["message"]
+
+
+@pytest.mark.parametrize(("head", "each"), [('{"roster": [', "[],"), ("<roster ", 'a="" ')], ids=["JSON", "XML"])
+def test_a_roster_of_too_many_values_is_refused_unparsed(catalogue, head, each):
+    with pytest.raises(BadInput, match="limit of 300,000"):
+        read_army(catalogue, (head + each * (roster.MAX_VALUES + 1)).encode(), 11)
+
+
+def test_large_sums_of_dice_are_the_same_by_numpy_as_by_hand(monkeypatch):
+    def sums():
+        dice.repeat.cache_clear()
+        many = dice.repeat(((2, 0.25), (3, 0.25), (7, 0.5)), 30)
+        return dict(many), dict(dice.add(many, dice.Dice(3, 6, 2).odds))
+
+    quick = sums()
+    monkeypatch.setattr(dice, "_FEW", float("inf"))
+    for found, expected in zip(quick, sums(), strict=True):
+        assert found == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [("models? (x|y) <n>", "model y 2"), ("ab|cd", "cd"), (r"a{0,2}b\+[cd]e*", "b+d"), ("a( b(c)?)? <=d|e>", "a e")],
+)
+def test_a_phrase_is_not_skipped_for_lacking_what_it_may_leave_out(pattern, text):
+    phrases = Phrases()
+    phrases(pattern)(print)
+    assert phrases.longest(text)[0][0] == text
