@@ -8,7 +8,8 @@ from webapp.armies.army import MAX_UNITS, Army, ArmyUnit
 from webapp.armies.game import MAX_ARMY_WARGEAR, MAX_MODEL_WARGEAR, MAX_SQUAD_WARGEAR
 from webapp.armies.store import save_army
 
-TARGET = 2000
+TARGET = 1000
+BOUND = 2000
 
 TYRANIDS = (
     "termagants:20 hormagaunts:20 gargoyles:10 genestealers:10+broodlord zoanthropes:6+neurotyrant hive-tyrant "
@@ -49,7 +50,7 @@ def _dearest(faction):
     return save_army(catalogue().engine, Army(faction=faction, units=units))
 
 
-def _time(name, address, runs=3):
+def _time(name, address, runs=3, target=TARGET):
     client, pages = app().test_client(), []
 
     def work():
@@ -62,7 +63,7 @@ def _time(name, address, runs=3):
     cut = re.search(r"Only [\d,]+ of the [\d,]+", response.text)
     refused = response.text.count("too large to solve")
     said = "".join((f"; {cut[0].lower()}" if cut else "", f"; {refused} too large" if refused else ""))
-    print(f"{took:7.0f} ms  {name} ({verdict(took, TARGET)}{said})")
+    print(f"{took:7.0f} ms  {name} ({verdict(took, target)}{said})")
 
 
 def main():
@@ -76,8 +77,8 @@ def main():
     _time("a tap on a stepper", f"{game}?{chosen}&u=0.0&s=left.0.0.7.0")
     dearest = f"/game/{_dearest('adeptus-astartes')}/{_dearest('orks')}"
     hurt = ",".join(f"left.{player}.{place}.1.1" for player in (0, 1) for place in range(MAX_UNITS))
-    _time("100 by 100 with the most wargear, both", f"{dearest}/matrix?phase=both", 1)
-    _time("the same with every unit hurt", f"{dearest}/matrix?phase=both&s={hurt}", 1)
+    _time("100 by 100 with the most wargear, both", f"{dearest}/matrix?phase=both", 1, BOUND)
+    _time("the same with every unit hurt", f"{dearest}/matrix?phase=both&s={hurt}", 1, BOUND)
 
 
 if __name__ == "__main__":

@@ -91,7 +91,8 @@
         break;
       } else {
         const kept = now.waiting.length === 1 ? "1 tap is" : `${now.waiting.length} taps are`;
-        tell(`No reply yet, still trying. ${now.waiting.length ? `${kept} kept, and these counts are out of date.` : ""}`);
+        const then = leaving ? "the page that you tapped opens next" : "these counts are out of date";
+        tell(`No reply yet, still trying. ${now.waiting.length ? `${kept} kept, and ${then}.` : ""}`);
         if (leaving?.saved) break;
         await games.pause(++failures);
       }

@@ -3,13 +3,13 @@
 (() => {
   const { saved, save, withQuery, element } = games;
   const byId = (id) => document.getElementById(id);
-  const unitsShown = () => ["a", "d"].map((side) => new URLSearchParams(location.search).get(side)).join();
+  const unitsOf = ({ search }) => ["a", "d", "phase"].map((name) => new URLSearchParams(search).get(name)).join();
   const said = (name) => new URLSearchParams(game.query).get(name) ?? "";
   const latest = () => saved(game.path)?.tally ?? said("s");
   let game;
 
   function stamp() {
-    if (game?.units !== unitsShown()) game = null;
+    if (game?.units !== unitsOf(location)) game = null;
     if (game) history.replaceState({ htmx: true, game }, "", location.pathname + location.search);
     else byId("rows")?.remove();
   }
@@ -43,21 +43,23 @@
     rows.replaceChildren(...answer.children);
     rows.classList.toggle("adjusting", Boolean(game.adjusting));
     if (latest() !== said("s")) rows.append(notice("These odds are from another point in the game. Tap a unit for those of now."));
-    for (const tile of rows.querySelectorAll("[aria-current]")) tile.parentElement.scrollLeft = tile.offsetLeft - (rows.clientWidth - tile.clientWidth) / 2;
+    for (const { parentElement: row, offsetLeft, clientWidth } of rows.querySelectorAll("[aria-current]")) {
+      row.scrollLeft = offsetLeft - (row.clientWidth - clientWidth) / 2;
+    }
     offerToPay();
   }
 
   function arrive() {
     const from = location.hash.match(/^#game(\/[\w-]{16}\/[\w-]{16})\?(.*)$/);
-    game = from ? { path: games.home + from[1], query: from[2], units: unitsShown() } : history.state?.game;
+    game = from ? { path: games.home + from[1], query: from[2], units: unitsOf(location) } : history.state?.game;
     stamp();
     showRows();
   }
 
   // Marks and standing choices depend on the phase and on who attacks, so those changes go through the game.
   function tap(event) {
-    const target = game && event.target.closest("#rows .tile, #adjust, #swap, #between [name=phase]");
-    if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const target = event.target.closest("#rows .tile, #adjust, #swap, #between [name=phase]");
+    if (!target) return;
     event.preventDefault();
     if (target.id === "adjust") {
       game.adjusting = true;
@@ -68,9 +70,21 @@
     location.assign(withQuery(target.href ?? `${game.path}/odds?${game.query}`, { ...changes, s: latest() }));
   }
 
+  // The advice panels link to the same matchup with a suggestion taken up.
+  function carry(event) {
+    const link = event.target.closest("#matchup a[href^='/']");
+    if (link?.pathname !== location.pathname || unitsOf(link) !== game.units) return;
+    event.preventDefault();
+    if (link.search !== location.search) location.assign(`${link.pathname}${link.search}#game${game.path.slice(games.home.length)}?${game.query}`);
+  }
+
   arrive();
   addEventListener("pageshow", (event) => event.persisted && arrive());
-  document.addEventListener("click", tap);
+  document.addEventListener("click", (event) => {
+    if (!game || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    tap(event);
+    carry(event);
+  });
   for (const each of ["push", "replace"]) document.addEventListener(`htmx:after:history:${each}`, stamp);
   // Back swaps the whole body.
   document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => (ctx.target === document.body ? arrive() : offerToPay()));

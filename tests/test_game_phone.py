@@ -137,6 +137,9 @@ def test_a_matchup_stays_in_its_game_through_swap_phase_and_back(page, catalogue
     expect(page.locator("#pay")).to_be_in_viewport()
     page.go_back()
     expect(page.locator("#pay")).to_be_hidden()
+    page.get_by_text("Dice advice").tap()
+    page.locator("#advice a.tip", has_text="Command Re-roll").first.tap()
+    expect(page.locator("#pay")).to_be_visible()
     tap(page, "Adjust", "button")
     expect(page.locator("#picker-a")).to_be_visible()
 

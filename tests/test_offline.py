@@ -128,6 +128,16 @@ def test_pages_seen_and_matchups_tapped_open_offline(page, hall):
     expect(page.locator("#figures")).to_be_visible()
 
 
+def test_a_page_that_was_not_saved_opens_when_the_server_answers(page, hall):
+    page.clock.install()
+    hall.down = True
+    page.goto("glossary")
+    expect(page.get_by_role("heading", name="No connection")).to_be_visible()
+    hall.down = False
+    page.clock.run_for(5000)
+    expect(page.get_by_role("heading", name="Glossary")).to_be_visible()
+
+
 def test_a_saved_page_stands_in_for_one_that_hangs(page, hall):
     hall.held = lambda query: "rhino" in query
     page.reload()

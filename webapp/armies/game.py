@@ -223,6 +223,8 @@ class Game:
         """A unit's own option, or else the one in its list, stands in for the army's option of the same rule."""
         picks = self.players[piece.player].picks
         chosen = [each for each in self.tally.chosen if each.player == piece.player]
+        if not chosen:
+            return ()
         own = [each.pick for each in chosen if each.place == (enemy if each.mark else piece).listed.place]
         listed = [each for member in self.living(piece) for each in member.squad.rules]
         overruled = self._settled(piece, (*own, *listed))
