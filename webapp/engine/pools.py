@@ -91,7 +91,14 @@ class Pool(NamedTuple):
             step.work_for(_reach(count, share), count * vectors) + 4 * CALL * _reach(count, share)
             for step, share in zip(self.steps[1:], self.shares[1:], strict=True)
         )
-        return self.steps[0].work_for(count, vectors) + sweeps
+        return self.steps[0].work_for(count, vectors) + sweeps + 40 * self.cells_for(count)
+
+    def cells_for(self, count: int) -> int:
+        """The entries of the binomial tables, where those are large enough to matter."""
+        if count <= _FEW:
+            return 0
+        chances = (self.shares[at] / sum(self.shares[: at + 1]) for at in range(1, len(self.steps)))
+        return count * sum(_reach(count, chance) for chance in chances)
 
 
 def _factors(table: Floats) -> tuple[Floats, Floats]:
@@ -119,6 +126,8 @@ def _binomial(count: int, chance: float, axes: int) -> Floats:
     failures = np.maximum(trials - successes, 0)
     factorials = np.concatenate([[0.0], np.log(np.arange(1, count)).cumsum()])
     logs = factorials[trials] - factorials[successes] - factorials[failures]
-    table: Floats = np.exp(logs + successes * np.log(chance) + failures * np.log1p(-chance)) * (successes <= trials)
+    logs += successes * np.log(chance)
+    logs += failures * np.log1p(-chance)
+    table: Floats = np.exp(logs, out=np.zeros(logs.shape), where=(successes <= trials) & (logs > -200))
     kept = np.flatnonzero(table.max(axis=0) > 1e-16)[-1] + 1
     return table[:, :kept].reshape(count, kept, *(1,) * axes)

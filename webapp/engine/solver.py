@@ -157,6 +157,10 @@ class _Run:
             waits = [False] * len(lots)
         return list(map(self._batch, lots, waits))
 
+    def _take_on(self, work: float) -> None:
+        self.arena.meter.charge(work)
+        self.spent += work
+
     def _afford(self, batches: list[Batch]) -> float:
         work, cells = sequence.cost(self.arena, batches)
         if work > self._most or cells > MAX_CELLS:
@@ -195,7 +199,7 @@ class _Run:
             cheap = all(more < SEARCH_WORK and cells < MAX_CELLS for more, cells in costs)
             if cheap and self.spent + sum(more for more, _ in costs) < self._most / 2:
                 self._charged.update(map(id, fresh))
-                self.spent += sum(more for more, _ in costs) / 4
+                self._take_on(sum(more for more, _ in costs) / 4)
                 return self._by_matrices(lots, np.array([batch.matrix for batch in batches]))
 
         def score(order: Order) -> Score:
@@ -208,7 +212,7 @@ class _Run:
             if self.spent + 2 * more > self._most:
                 self.exhaustive = False
                 return Score(-1, -1)
-            self.spent += more
+            self._take_on(more)
             read = self.arena.read(sequence.run(self.arena, self.start, ordered))
             return Score(float(read[0]), float(read[2]))
 
@@ -245,7 +249,7 @@ class _Run:
             lots = [lots[place] for place in self._orders[picks]]
         after = [_Lot(volley.ways[0], [(volley, 0)]) for volley in activation.after]
         sequences = [self._batches(lots), *([self._batch(lot)] for lot in after)]
-        self.spent += sum(map(self._afford, sequences))
+        self._take_on(sum(map(self._afford, sequences)))
         notes: list[Floats] | None = [] if working else None
         vectors = self.start
         for batches in sequences:

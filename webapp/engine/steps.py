@@ -61,7 +61,9 @@ class Step:
         return moved
 
     def work_for(self, times: int, vectors: int) -> float:
-        return times * (vectors * self.work + self.calls * CALL)
+        work = times * (vectors * self.work + self.calls * CALL)
+        # Products that outgrow the processor's cache take twice as long.
+        return 2 * work if self._squares and work > 50_000_000 else work
 
     def _square(self, level: int) -> Floats:
         while len(self._squares) <= level:
@@ -84,6 +86,8 @@ class Step:
 
     def table(self, count: int) -> Floats:
         """The matrix of 0 to `count` - 1 wounds. Kept, since many batches share a step."""
+        if count * self.size**2 > MAX_CELLS // 30:  # Thirty weapons' tables of this size would fill the memory.
+            return self.powers(np.eye(self.size), count)
         if self._table is None or len(self._table) < count:
             self._table = self.powers(np.eye(self.size), count)
         return self._table[:count]

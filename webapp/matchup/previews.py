@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from webapp.engine.outcome import Outcome, mean_of
+from webapp.matchup.advice.trials import bounded_meter
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup
 from webapp.matchup.solving import Calculator
@@ -43,15 +44,19 @@ class Previewer:
         self._calculator, self._outcome = calculator, outcome
         self.measure = measure_for(outcome)
         self.now = measured(outcome, self.measure)
-        self._each = calculator.work
+        self._each, self._tired = calculator.work, False
 
     def __call__(self, matchup: Matchup) -> Preview | None:
         """None where that matchup is refused, or the page can afford no more."""
         calculator = self._calculator
-        if calculator.work + self._each > MAX_WORK:
+        if self._tired or calculator.work + self._each > MAX_WORK:
             return None
         try:
-            outcome = calculator.solve(calculator.prepare(matchup), working=False).outcome
+            setup = calculator.prepare(matchup)
+            self._tired = bounded_meter(calculator, setup).tired
+            if self._tired:
+                return None
+            outcome = calculator.solve(setup, working=False).outcome
         except BadInput:
             return None
         return Preview(measured(outcome, self.measure), alike(outcome, self._outcome))

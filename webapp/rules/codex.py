@@ -1,7 +1,7 @@
 """Everything that one army can call on, in one edition."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -52,6 +52,22 @@ class Pick(NamedTuple):
         return f"{self.rule.name}: {self.option}" if self.option else self.rule.name
 
 
+def _spellings(rule: Rule) -> Iterator[tuple[str, str]]:
+    """Each name of the rule, and the option that it means, if any."""
+    groups = rule.datasheets or {rule.group_slug}
+    for name in (rule.slug, f"{rule.slug}-{rule.group_slug}", *(f"{group}/{rule.slug}" for group in groups)):
+        yield name, ""
+    for name in rule.entry.called:
+        yield rule_slug(name), ""
+    for option in rule.entry.options:
+        for head in ("", f"{rule.slug}/", *(f"{g}/{middle}" for g in groups for middle in ("", f"{rule.slug}/"))):
+            yield head + rule_slug(option), option
+
+
+def _first_word(spelling: str) -> str:
+    return spelling.rpartition("/")[2].partition("-")[0]
+
+
 class Codex:
     def __init__(self, faction: Faction | None, rules: Iterable[Rule], detachments: Iterable[Detachment]) -> None:
         self.faction = faction
@@ -74,24 +90,22 @@ class Codex:
         return [rule for rule in self.rules if rule.datasheets and rule.entry.support]
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Pick]]:
-        found: dict[str, list[Pick]] = defaultdict(list)
+    def _by_word(self) -> dict[str, tuple[Rule, ...]]:
+        """Keeping every spelling of every rule instead would cost a worker megabytes."""
+        found: dict[str, list[Rule]] = defaultdict(list)
         for rule in self.rules:
-            groups = rule.datasheets or {rule.group_slug}
-            for name in (rule.slug, f"{rule.slug}-{rule.group_slug}", *(f"{group}/{rule.slug}" for group in groups)):
-                found[name].append(Pick(rule))
-            for name in rule.entry.called:
-                found[rule_slug(name)].append(Pick(rule))
-            for option in rule.entry.options:
-                heads = ("", f"{rule.slug}/", *(f"{g}/{middle}" for g in groups for middle in ("", f"{rule.slug}/")))
-                for head in heads:
-                    found[head + rule_slug(option)].append(Pick(rule, option))
-        return dict(found)
+            for word in set(map(_first_word, (rule.slug, *map(rule_slug, (*rule.entry.called, *rule.entry.options))))):
+                found[word].append(rule)
+        return {word: tuple(rules) for word, rules in found.items()}
+
+    def _spelt(self, name: str) -> list[Pick]:
+        rules = self._by_word.get(_first_word(name), ())
+        return [Pick(rule, option) for rule in rules for each, option in _spellings(rule) if each == name]
 
     def named(self, name: str) -> list[Pick]:
         """Everything that a name, an id or a form such as `Detachment/Name` may mean."""
         path = "/".join(map(rule_slug, name.split("/")))
-        return self._by_name.get(path) or self._by_name.get(rule_slug(name)) or self._by_name.get(slug(name), [])
+        return self._spelt(path) or self._spelt(rule_slug(name)) or self._spelt(slug(name))
 
     def names(self) -> list[str]:
         return [name for rule in self.rules for name in (rule.name, *rule.entry.options)]

@@ -47,17 +47,17 @@ def equip(sheet: Datasheet, models: list[Model], wanted: Mapping[str, int]) -> l
         for choice in sorted(option.choices, key=len, reverse=True):
             _take_option(option, Counter(map(slug, choice)), models, held, surplus, missing, changed)
 
-    def load(place: int, item: str) -> int:
-        return sum(_sort(sheet, other) == _sort(sheet, item) for other in held[place])
-
     for item in surplus.elements():
         holders = [place for place in range(len(held)) if item in held[place]]
         place = max(holders, key=lambda p: (held[p].count(item), p in changed, not models[p].kind.champion, p))
         held[place].remove(item)
         changed.add(place)
+    loads = [Counter(_sort(sheet, item) for item in items) for items in held] if missing else []
     for item in missing.elements():
-        place = min(range(len(held)), key=lambda p: (held[p].count(item), load(p, item), p not in changed, -p))
+        sort = _sort(sheet, item)
+        place = min(range(len(held)), key=lambda p: (held[p].count(item), loads[p][sort], p not in changed, -p))
         held[place].append(item)
+        loads[place][sort] += 1
     return in_dying_order([Model(model.kind, tuple(sorted(items))) for model, items in zip(models, held, strict=True)])
 
 

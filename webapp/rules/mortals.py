@@ -2,7 +2,7 @@
 
 from math import comb
 
-from webapp.engine.cost import TooCostly
+from webapp.engine.cost import LOOP, TooCostly
 from webapp.engine.dice import NOTHING, Odds, add, collect, repeat
 from webapp.rules.scene import Live, Scene
 
@@ -32,6 +32,14 @@ def _rerolled(die: Odds, dice: int, rerolls: int) -> Odds:
         for missed in range(dice + 1)
         for wounds, chance in add(repeat(scoring, dice - missed), repeat(die, min(missed, rerolls)))
     )
+
+
+def work_of_mortals(scene: Scene, live: Live) -> float:
+    """What `mortal_wounds` costs at most, in the units of `engine.cost`."""
+    change = live.change
+    dice = min(change.number * (scene.count(live, change.per) if change.per else 1), change.most_dice or MAX_POOL)
+    wounds = sum(dice * band.wounds.most for band in change.bands) or (change.dice.most if change.dice else 12)
+    return LOOP * wounds * (10 + (2 * dice if pool_rerolls(scene, live) else 0))
 
 
 def mortal_wounds(scene: Scene, live: Live, damage: Odds = NOTHING) -> Odds:

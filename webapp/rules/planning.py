@@ -13,7 +13,7 @@ from webapp.rules.datasheet import Profile, Weapon
 from webapp.rules.defence import Defence
 from webapp.rules.effects import About, Fact
 from webapp.rules.hitting import BIG
-from webapp.rules.mortals import mortal_wounds, pool_rerolls
+from webapp.rules.mortals import mortal_wounds, pool_rerolls, work_of_mortals
 from webapp.rules.ordering import weapons_in_order
 from webapp.rules.resolving import PER_ATTACK, Resolver, Style, mark
 from webapp.rules.scene import Live, Scene
@@ -152,8 +152,10 @@ class Planner:
         ways: list[tuple[Attack, ...]] = []
         styles = []
         work = 150 + 8 * len(arming.lives) + 20 * len(self.defence.groups) + 30 * len(arming.profile.strength.odds)
+        mortal = (v for v in arming.lives if v.change.verb == "mortals" and v.effect.fact_names & PER_ATTACK)
+        mortals = sum(work_of_mortals(self.scene, live) for live in mortal)
         for style in dict.fromkeys(style for resolver in resolvers for style in resolver.styles()):
-            self.meter.spend(LOOP * len(resolvers) * work)
+            self.meter.spend(len(resolvers) * (LOOP * work + 2 * mortals))
             if (way := tuple(resolver.attack(style) for resolver in resolvers)) not in ways:
                 ways.append(way)
                 styles.append(style)
@@ -187,6 +189,7 @@ class Planner:
                 v.change is live.change for v in reached
             ):
                 continue
+            self.meter.spend(work_of_mortals(self.scene, live))
             if (odds := mortal_wounds(self.scene, live)) == NOTHING:
                 continue
             used = {(True, each.active.label) for each in (live, *pool_rerolls(self.scene, live))}

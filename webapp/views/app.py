@@ -84,7 +84,7 @@ def build_app(settings: Settings | None = None) -> Flask:
 
 def settle(app: Flask) -> None:
     """For a server to call once, before it forks, so that its workers share what is loaded and seldom collect."""
-    gc.collect()
+    # Collecting first would leave holes for the workers to fill, and each would copy every page that has one.
     gc.freeze()  # A collection writes to every object that it visits, which would give each worker its own copy.
     gc.set_threshold(10_000)
     gc.enable()

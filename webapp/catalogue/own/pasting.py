@@ -10,7 +10,6 @@ from webapp.catalogue.own.fields import Fields, listed
 from webapp.catalogue.own.labels import read_label
 from webapp.catalogue.own.layout import MAX_PASTE, Parts, parts_of, stat_lines, weapon_rows
 from webapp.catalogue.own.unit import USUAL_DAMAGED
-from webapp.catalogue.reading import read_wording
 from webapp.catalogue.wording import Worded, digest
 from webapp.rules.codex import Faction
 from webapp.rules.datasheet import Datasheet
@@ -124,6 +123,8 @@ def _ability(catalogue: Catalogue, worded: Worded, faction: Faction | None, edit
             for rule in catalogue.codex(book, each).rules:
                 if rule.entry.digest == mark and rule.datasheets and rule.slug == rule_slug(worded.name):
                     return {"name": rule.name, "book": f"{book}:{mark}"}
+    from webapp.catalogue.reading import read_wording  # Few servers ever need its memory.
+
     entry = read_wording(worded, _known_keywords(catalogue, faction, edition) | set(map(slug, own)))
     # The reason for not reading a rule quotes its wording, so it is not kept.
     if entry.not_modelled or not worded.text:
