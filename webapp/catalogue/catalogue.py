@@ -1,6 +1,5 @@
 """Reads factions, datasheets and rules from the database, keeping a bounded number in memory."""
 
-import json
 from collections.abc import Callable, Iterator
 from functools import lru_cache, wraps
 from threading import RLock
@@ -27,6 +26,7 @@ from webapp.storage.tables import BUILT_IN, DatasheetRow, DetachmentRow, Faction
 _FACTION = TypeAdapter(Faction)
 _DETACHMENT = TypeAdapter(Detachment)
 _IMPORTED = col(DatasheetRow.source).in_(IMPORTS)
+_BEST_LAST = col(DatasheetRow.edition).desc(), _IMPORTED
 _BOOKS = 48  # Every faction of one edition, and a dozen more.
 _BATCH = 50  # Rows at a time: a worker never gives back the memory that a whole table would take.
 _BLANK = Entry(kind="ability")
@@ -85,7 +85,7 @@ class Catalogue:
             factions = map(_FACTION.validate_json, session.exec(select(FactionRow.data)))
             self.factions = {faction.id: faction for faction in sorted(factions, key=lambda each: each.name)}
             columns = DatasheetRow.id, DatasheetRow.name, DatasheetRow.faction, DatasheetRow.mode
-            query = select(*columns).order_by(col(DatasheetRow.edition).desc(), _IMPORTED)
+            query = select(*columns).order_by(*_BEST_LAST)
             tenth, eleventh = (
                 {row[0]: Listing(*row) for row in session.exec(query.where(_serving(edition)))} for edition in (10, 11)
             )
@@ -95,7 +95,6 @@ class Catalogue:
         self._units = {11: latest, 10: earlier}
         self.datasheet = kept(self._datasheet, 256)
         self.codex = kept(self._codex, _BOOKS)
-        self._leader_ids = lru_cache(maxsize=1024)(self._find_leaders)
         self._rules = lru_cache(maxsize=_BOOKS)(self._read_rules)
         self.derived: dict[object, Any] = {}
 
@@ -105,7 +104,7 @@ class Catalogue:
             if stamps(connection) == self._stamps:
                 return self
         # The collector seldom reaches an old catalogue, and never the one that a server started with.
-        for cache in (self.datasheet, self.codex, self._leader_ids, self._rules):
+        for cache in (self.datasheet, self.codex, self._rules):
             cache.cache_clear()
         self.derived.clear()
         return Catalogue(self.engine)
@@ -135,12 +134,14 @@ class Catalogue:
             if unit := load_unit(self.engine, unit_id):
                 return datasheet_of(self, unit_id, unit, edition)
             raise NotFound("No player’s own unit has that id. Check that its link was copied whole.")
-        query = select(DatasheetRow.data).where(DatasheetRow.id == unit_id, _serving(edition))
+        # Naming every source and edition lets the primary key find the row.
+        anywhere = col(DatasheetRow.source).in_(CREDITS) & col(DatasheetRow.edition).in_(self._units)
+        query = select(DatasheetRow.data).where(anywhere, DatasheetRow.id == unit_id, _serving(edition))
         with Session(self.engine) as session:
-            data = session.exec(query.order_by(col(DatasheetRow.edition), _IMPORTED.desc())).first()
-        if data is None:
+            rows = session.exec(query.order_by(*_BEST_LAST)).all()
+        if not rows:
             raise NotFound(f"There is no unit “{unit_id}”.")
-        return load_datasheet(data)
+        return load_datasheet(rows[-1])
 
     def find_datasheet(self, name: str, faction: Faction | None, edition: int) -> Datasheet:
         """By id, which may be an ally's, or by name within the faction."""
@@ -167,14 +168,7 @@ class Catalogue:
         """The datasheets that can be attached to that one."""
         if unit_id.startswith(OWN):
             unit_id = listed_as(self.datasheet(unit_id, edition))
-        return tuple(self.datasheet(each, edition) for each in self._leader_ids(unit_id, edition))
-
-    def _find_leaders(self, unit_id: str, edition: int) -> list[str]:
-        query = select(DatasheetRow.id).where(col(DatasheetRow.data).contains(json.dumps(unit_id), autoescape=True))
-        with Session(self.engine) as session:
-            found = sorted(set(session.exec(query.where(_serving(edition)))))
-        sheets = sorted((self.datasheet(each, edition) for each in found), key=lambda sheet: sheet.name)
-        return [sheet.id for sheet in sheets if unit_id in sheet.leads]
+        return tuple(self.datasheet(each, edition) for each in _leader_ids(self, edition).get(unit_id, ()))
 
     def _read_rules(self, faction: str, edition: int) -> list[Rule]:
         query = select(RuleRow.group, RuleRow.name, RuleRow.data).filter_by(edition=edition, faction=faction)
@@ -206,17 +200,31 @@ class Catalogue:
         with Session(self.engine) as session:
             return sorted(set(session.exec(query)))
 
+    def stored_datasheets(self, edition: int) -> Iterator[str]:
+        """The JSON of each datasheet in use. Sorting the data itself would need a temporary file."""
+        key = DatasheetRow.id, DatasheetRow.source, DatasheetRow.edition
+        with Session(self.engine) as session:
+            rows = session.exec(select(*key).where(_serving(edition)).order_by(*_BEST_LAST))
+            best = {row[0]: row for row in rows}
+            query = select(*key, DatasheetRow.data).where(_serving(edition)).execution_options(yield_per=_BATCH)
+            yield from (row[3] for row in session.exec(query) if best.get(row[0]) == row[:3])
+
     def every_datasheet(self, edition: int) -> Iterator[Datasheet]:
         """Read afresh, as `every_rule` is."""
-        query = select(DatasheetRow.id, DatasheetRow.data).where(_serving(edition)).execution_options(yield_per=_BATCH)
-        seen = set()
-        with Session(self.engine) as session:
-            for unit_id, data in session.exec(query.order_by(col(DatasheetRow.edition), _IMPORTED.desc())):
-                if unit_id not in seen:
-                    seen.add(unit_id)
-                    yield load_datasheet(data)
+        return map(load_datasheet, self.stored_datasheets(edition))
 
     def every_rule(self, edition: int) -> Iterator[Rule]:
         """Read afresh, so that a pass over the whole book does not crowd the cache."""
         for faction in (CORE, *self.factions):
             yield from self._read_rules(faction, edition)
+
+
+@per_edition
+def _leader_ids(catalogue: Catalogue, edition: int) -> dict[str, list[str]]:
+    """By the unit that they can join, in the order of their names."""
+    sheets = map(from_json, catalogue.stored_datasheets(edition))
+    found: dict[str, list[str]] = {}
+    for _, leader, leads in sorted((sheet["name"], sheet["id"], sheet.get("leads", ())) for sheet in sheets):
+        for unit_id in set(leads):
+            found.setdefault(unit_id, []).append(leader)
+    return found
