@@ -21,10 +21,13 @@ from sqlalchemy import text
 from sqlmodel import SQLModel
 
 from tests.hosting import LIST, MATCHUP, Server, does_the_main_job, free_port, running
-from tests.import_samples import wahapedia_files, written
+from tests.import_samples import built_in, wahapedia_files, written
 from webapp import create_app
+from webapp.catalogue import filling
+from webapp.catalogue.credits import CREDITS
 from webapp.cli import main
 from webapp.settings import Settings
+from webapp.storage.backup import restore
 from webapp.storage.database import connect
 
 
@@ -143,7 +146,9 @@ def test_two_servers_share_postgresql_from_empty(postgresql, client, own_databas
     assert "Haruspex" in create_app(Settings(own_database, None)).test_client().get(army).text
 
 
-def test_a_backup_holds_every_table_and_brings_imports_to_a_new_machine(own_database, tmp_path):
+def test_a_backup_holds_every_table_and_brings_imports_to_a_new_machine(own_database, tmp_path, monkeypatch):
+    monkeypatch.setattr(filling, "gather", built_in)
+    woundroll(own_database, "backup", tmp_path / "earlier")
     woundroll(own_database, "import", "wahapedia", written(wahapedia_files(), tmp_path / "export"))
     counts = woundroll(own_database, "backup", tmp_path / "backup")
     filled = {"stamp", "faction", "datasheet", "detachment", "rule", "wording"}
@@ -151,6 +156,14 @@ def test_a_backup_holds_every_table_and_brings_imports_to_a_new_machine(own_data
     new = f"sqlite:///{tmp_path}/new.sqlite"
     woundroll(new, "restore", tmp_path / "backup")
     assert run(new, "SELECT source FROM datasheet WHERE name = 'Bog Lurkers'") == [("wahapedia-11",)]
+
+    def due_for_filling(backup):
+        restore(engine, tmp_path / backup, CREDITS, replace=True)
+        return ("restored",) in run(new, "SELECT fingerprint FROM stamp")
+
+    engine = connect(new)
+    assert [due_for_filling("backup"), due_for_filling("earlier")] == [False, True]
+    engine.dispose()
 
 
 def test_a_mistaken_backup_or_restore_changes_nothing(own_database, tmp_path):
