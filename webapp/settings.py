@@ -51,7 +51,7 @@ _OWN_FILE = f"sqlite:///{user_data_path('woundroll') / 'woundroll.sqlite'}"
 @dataclass(frozen=True)
 class Settings:
     database_url: str = _from("DATABASE_URL", str, _OWN_FILE)
-    rules_folder: Path | None = _from("WOUNDROLL_RULES", lambda text: Path(text).absolute(), None)  # noqa: RUF009
+    rules_folder: Path | None = _from("WOUNDROLL_RULES", lambda text: Path(text).resolve(), None)  # noqa: RUF009
     # Not HOST, which some shells set to the machine's name.
     host: str = _from("WOUNDROLL_HOST", str, "127.0.0.1")
     port: int = _from("PORT", _whole(0, 65535), 8000)
