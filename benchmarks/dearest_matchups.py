@@ -75,12 +75,8 @@ def dearest_matchups(catalogue):
         "most weapons at most models": plain(_arsenal(3, *ORDINARY[:3]), _motley(2), ["re-roll hits"]),
         "deferred wounds in 10th": plain(_arsenal(75, *ORDINARY[:3])[:3], [models(40, 3)], edition=10),
         "most ways for rolls to fall": plain(_arsenal(2)[:12], _motley(2)[:6], GATES, ENEMY_GATES),
-        "pools of mortal wounds": plain(
-            [gun(10)], [models(100, 3)], [*[POOL] * 6, "re-roll Your own rule dice", *GATES], ENEMY_GATES
-        ),
-        "a pool for each hit": plain(
-            _arsenal(1), _motley(1), [*[f"on hit: {POOL}"] * 6, "re-roll Your own rule dice", *GATES], ENEMY_GATES
-        ),
+        "pools of mortal wounds": plain([gun(10)], [models(100, 3)], [*[POOL] * 6, *GATES], ENEMY_GATES),
+        "a pool for each hit": plain(_arsenal(1), _motley(1), [*[f"on hit: {POOL}"] * 6, *GATES], ENEMY_GATES),
         "too much wargear": led(200),
         "most wargear": led(15),
         "led squads with rolls": led(3, GATES, ENEMY_GATES),

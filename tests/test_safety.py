@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup
 
 from tests.engine.profiles import firing, gun, models, unit
 from webapp.armies.reading import read_army, roster
+from webapp.catalogue.own.layout import stat_lines
 from webapp.catalogue.reading.grammar import Phrases
 from webapp.engine import dice
 from webapp.matchup import model
@@ -84,6 +85,11 @@ def test_a_squad_may_swap_only_so_much_wargear(client, catalogue):
 def test_a_roster_of_too_many_values_is_refused_unparsed(catalogue, head, each):
     with pytest.raises(BadInput, match="limit of 300,000"):
         read_army(catalogue, (head + each * (roster.MAX_VALUES + 1)).encode(), 11)
+
+
+def test_a_run_of_saves_in_a_paste_is_no_stat_line():
+    assert stat_lines(["4+"] * 90) == stat_lines(["4+"] * 200) == []
+    assert [row["save"] for row in stat_lines(["T 5 Sv 4+ " * 2, "4+ " * 3, "x"])] == ["4+"]
 
 
 def test_large_sums_of_dice_are_the_same_by_numpy_as_by_hand(monkeypatch):

@@ -52,7 +52,7 @@ def text(rng, sound):
     if kind == 5:
         return rng.choice((sound[:at], sound[at:], sound.upper(), sound.lower()))
     if kind == 6:
-        return sound[:at] + sound[at : at + rng.randint(1, 12)] * rng.choice((2, 5, 80)) + sound[at:]
+        return sound[:at] + sound[at : at + rng.randint(1, 12)] * rng.choice((2, 5, 80, 80, 240, 7000)) + sound[at:]
     mark = rng.choice([mark for mark in ("\n", ",", "|", ";", " ", "/", ".") if mark in sound][:2] or [""])
     return mark.join(shaken(rng, sound.split(mark))) if mark else scrap(rng)
 

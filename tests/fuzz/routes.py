@@ -3,6 +3,7 @@
 A new route needs nothing here. Its parameters are found in its view's source and in the forms that lead to it.
 """
 
+import gzip
 import inspect
 import io
 import json
@@ -179,6 +180,8 @@ class Visitor:
             response = self.client.open(**request, buffered=True)
         if raised:
             raise raised[0]
+        if response.content_encoding == "gzip":
+            response.data = gzip.decompress(response.data)
         _check(response)
         return response
 

@@ -18,7 +18,8 @@ _HEADINGS = {
 }
 _STATS = {"m": "move", "t": "toughness", "sv": "save", "w": "wounds", "ld": "leadership", "oc": "control"}
 _STATS |= dict.fromkeys(("insv", "inv", "invuln"), "invuln")
-_FIGURE = r'(?:\d{1,3}(?:-\d\d)?\+?"?\+?\*?|-)'
+_FIGURE = r'(?>\d{1,3}(?:-\d\d)?\+?"?\+?\*?|-)'
+"""Atomic: “4+” can match in two ways, and a run of them would be tried in every one."""
 _DICE = r"(?:\d{0,2}D\d(?: ?\+ ?\d{1,2})?|\d{1,3})"
 _PROFILE = re.compile(
     rf'(?<!\S)(melee|n/a|\d{{1,3}} ?"|\d{{1,3}}(?=\t))\s({_DICE})'
@@ -115,8 +116,10 @@ def stat_lines(head: list[str]) -> list[dict[str, str]]:
         rows.append({_STATS[name.lower()]: value for name, value in pairs} | {"after": _next_cell(text, start)})
     if not rows and (header := _HEADER.search(text)):
         order, start = [_STATS[name.lower()] for name in header[0].split()], header.end()
+    if not order:
+        return []
     # Further stat lines have figures alone.
-    for found in re.compile(rf"(?<!\S)(?:{_FIGURE}(?!\S)\s?){{{len(order) or 99}}}").finditer(text, start):
+    for found in re.compile(rf"(?<!\S)(?:{_FIGURE}(?!\S)\s?){{{len(order)}}}").finditer(text, start):
         before = text[start : found.start()].strip().rpartition("\t")[2]
         named = {"after": _next_cell(text, found.end()), "before": before}
         rows.append(dict(zip(order, found[0].split(), strict=True)) | named)
