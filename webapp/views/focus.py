@@ -28,7 +28,7 @@ def _found(setup: Setup, text: str) -> list[Listing]:
     index, camp = catalogue().units(setup.matchup.edition), setup.camps.get("attacker")
     faction = camp.army.codex.faction if camp else None
     found = dict.fromkeys([*index.search(text, faction, MAX_FOUND), *index.search(text, None, MAX_FOUND)])
-    return ([listing for listing in found if not listing.mode] or list(found))[:MAX_FOUND]
+    return ([listing for listing in found if listing.mode != "Combat Patrol"] or list(found))[:MAX_FOUND]
 
 
 @blueprint.get("/focus/find")

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup import editing
 from webapp.matchup.link import PREFIXES, Plain, read_pairs
-from webapp.matchup.model import ATTACHED, SIDES, PlainModel, PlainWeapon, Squad
+from webapp.matchup.model import ATTACHED, MAX_NAME, SIDES, PlainModel, PlainWeapon, Squad
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
 from webapp.matchup.solving import Calculator
@@ -127,7 +127,8 @@ def _tidy(calculator: Calculator, reading: Reading, before: Setup) -> None:
     for name, camp in reading.setup.camps.items():
         # A stratagem that was found by name brings its detachment.
         fresh = (pick.rule.group_slug for pick in camp.picks if pick.id not in old.side(name).rules)
-        if not camp.army.detachments and (brought := tuple(camp.army.codex.detachments.keys() & set(fresh))):
+        brought = tuple(group for group in fresh if group in camp.army.codex.detachments)
+        if brought and not camp.army.detachments:
             reading.setup = calculator.prepare(reading.setup.matchup.with_side(name, detachments=brought[:1]))
     if gone or old.phase != new.phase or parts[0] != parts[1]:
         reading.setup = calculator.prepare(editing.without_leftovers(reading.setup, gone))
@@ -142,7 +143,7 @@ def _act(calculator: Calculator, reading: Reading, action: str) -> None:
         matchup = editing.with_plain(setup.matchup, PREFIXES[prefix])
     elif verb == "pick" and prefix in PREFIXES:
         try:
-            sheet = catalogue.find_datasheet(unit[:200], None, setup.matchup.edition)
+            sheet = catalogue.find_datasheet(unit[:MAX_NAME], None, setup.matchup.edition)
             matchup = editing.with_unit(catalogue, setup, PREFIXES[prefix], sheet)
         except NotFound as error:
             reading.notices.append(str(error))
