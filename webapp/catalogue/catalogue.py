@@ -93,7 +93,7 @@ class Catalogue:
         latest = UnitIndex(list(eleventh.values()), self.factions, added)
         earlier = latest if tenth == eleventh else UnitIndex(list(tenth.values()), self.factions, added)
         self._units = {11: latest, 10: earlier}
-        self.datasheet = kept(self._datasheet, 256)
+        self.datasheet = kept(self._datasheet, 160)
         self.codex = kept(self._codex, _BOOKS)
         self._rules = lru_cache(maxsize=_BOOKS)(self._read_rules)
         self.derived: dict[object, Any] = {}

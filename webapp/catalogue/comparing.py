@@ -31,12 +31,11 @@ def _datasheets(contents: "Contents", cards: Cards) -> Iterator[Finding]:
     kin = [sheet for sheet in sheets if contents.factions[sheet.faction].family == family]
     # A chapter may have a datasheet of its own under a name that the whole family uses.
     ours = {sheet.slug: sheet for sheet in sorted(kin, key=lambda sheet: sheet.faction == cards.faction)}
-    anywhere = {sheet.slug for sheet in sheets}
     for printed in cards.datasheets:
         if sheet := ours.get(slug(printed.name)):
             for topic, text in differences.differences(sheet, printed, names):
                 yield Finding(cards.faction, sheet.name, topic, text)
-        elif slug(printed.name) not in anywhere:
+        else:
             yield Finding(cards.faction, printed.name, "new", "the catalogue has no such datasheet")
     there = {slug(printed.name) for printed in cards.datasheets}
     for sheet in kin:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from webapp.rules.effects import Condition, Effect
-from webapp.rules.names import did_you_mean, rule_slug, slug
+from webapp.rules.names import did_you_mean, name_set, rule_slug, slug
 from webapp.rules.notation import describe, parse_effect, parse_who
 
 Kind = Literal["army", "detachment", "stratagem", "enhancement", "ability", "wargear", "custom"]
@@ -103,13 +103,13 @@ class Rule:
 
     @cached_property
     def phases(self) -> frozenset[str]:
-        return frozenset(self.entry.phase.replace(",", " ").split())
+        return name_set(self.entry.phase.replace(",", " ").split())
 
     @cached_property
     def datasheets(self) -> frozenset[str]:
         """The datasheets that have this ability, by the slug of their names."""
         own = self.entry.kind in ("ability", "wargear")
-        return frozenset(map(slug, (self.group, *self.entry.also))) if own else frozenset()
+        return name_set(map(slug, (self.group, *self.entry.also)) if own else ())
 
     @property
     def status(self) -> Status:

@@ -28,6 +28,16 @@ def rule_slug(name: str) -> str:
     return slug(untagged(name))
 
 
+@lru_cache(maxsize=1024)
+def _kept(names: frozenset[str]) -> frozenset[str]:
+    return names
+
+
+def name_set(names: Iterable[str]) -> frozenset[str]:
+    """Equal sets are one object. Thousands of rules hold the same few, which would cost a worker megabytes."""
+    return _kept(frozenset(names))
+
+
 def closest(name: str, known: Iterable[str], cutoff: int = 60) -> str | None:
     found = process.extractOne(name, list(known), scorer=fuzz.ratio, processor=slug, score_cutoff=cutoff)
     return found[0] if found else None

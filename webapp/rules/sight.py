@@ -6,7 +6,6 @@ Whatever `arming`, `hitting`, `resolving`, `saving` and `selecting` read of a sc
 from webapp.engine.target import State
 from webapp.rules import selecting
 from webapp.rules.defence import Case, Defence
-from webapp.rules.effects import About
 from webapp.rules.hitting import BIG
 from webapp.rules.scene import Live, Scene
 from webapp.rules.standing import Standing
@@ -25,10 +24,9 @@ class Sight:
         self._asked: set[str] = set()
         abilities = {ability for part in scene.attacker.unit.parts for ability in part.sheet.weapon_abilities}
         for attackers, force in scene.forces.items():
-            about = About.ENEMY if attackers else About.UNIT
             for active in force.actives:
                 for effect in active.effects:
-                    words.update(effect.keywords_asked[about])
+                    words.update(effect.keywords_asked[attackers])
                     self._asked.update(effect.names_asked)
                     for change in effect.changes:
                         if change.ability:
