@@ -102,7 +102,7 @@ class Striker:
                 world = world._replace(killer=side) if table.destroyed(world, victim) else world
                 for risen, share in self._risen(before, world, victim, rises):
                     after[world.with_risen(victim, risen)] += total * chance * share
-            bounded(after)
+                    bounded(after)
         return after
 
     def _key(self, stage: Stage, world: World, side: int, start: Spread) -> tuple[object, object]:

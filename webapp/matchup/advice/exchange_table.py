@@ -112,8 +112,8 @@ class Table:
                 ways += 1
                 if share > 0:
                     after[following] += chance * share
+                    bounded(after)
             self.meter.charge((10 + 4 * ways) * LOOP)
-            bounded(after)
         return after
 
     def destroyed(self, world: World, side: int) -> bool:
