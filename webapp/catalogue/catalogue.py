@@ -3,19 +3,21 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache, wraps
 from threading import RLock
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from markupsafe import Markup
 from pydantic import TypeAdapter
 from pydantic_core import from_json
-from sqlalchemy import ColumnElement, Connection, Engine
+from sqlalchemy import ColumnElement, Connection, Engine, bindparam
 from sqlmodel import Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from webapp.catalogue.credits import CREDITS, IMPORTS
 from webapp.catalogue.keeping import kept
 from webapp.catalogue.own.sheets import datasheet_of
 from webapp.catalogue.own.store import load_unit
 from webapp.catalogue.search import Listing, UnitIndex
+from webapp.engine.edition import EDITIONS
 from webapp.rules.book import Entry, Rule
 from webapp.rules.codex import CORE, Codex, Detachment, Faction
 from webapp.rules.datasheet import Datasheet, load_datasheet
@@ -39,6 +41,15 @@ class NotFound(LookupError):
     """Its message is fit to show."""
 
 
+class Leader(NamedTuple):
+    """Enough of a datasheet to list it."""
+
+    name: str
+    id: str
+    faction: str
+    role: str | None
+
+
 def stamps(connection: Connection) -> dict[str, str]:
     """The fingerprint of each source. Any change to the catalogue changes these."""
     return {row[0]: row[1] for row in connection.exec_driver_sql("SELECT source, fingerprint FROM stamp")}
@@ -48,6 +59,14 @@ def _serving(edition: int) -> ColumnElement[bool]:
     """10th edition falls back on the built-in datasheets, but not on imported ones, which have no rules for it."""
     own = col(DatasheetRow.edition) == edition
     return own | ((col(DatasheetRow.edition) > edition) & ~_IMPORTED)
+
+
+@lru_cache(maxsize=len(EDITIONS))
+def _by_id(edition: int) -> SelectOfScalar[str]:
+    """Built once, which takes longer than running it. Naming every source and edition lets it use the primary key."""
+    anywhere = col(DatasheetRow.source).in_(CREDITS) & col(DatasheetRow.edition).in_(EDITIONS)
+    query = select(DatasheetRow.data).where(anywhere, col(DatasheetRow.id) == bindparam("id"), _serving(edition))
+    return query.order_by(*_BEST_LAST)
 
 
 def _entry(data: str) -> Entry:
@@ -134,11 +153,8 @@ class Catalogue:
             if unit := load_unit(self.engine, unit_id):
                 return datasheet_of(self, unit_id, unit, edition)
             raise NotFound("No player’s own unit has that id. Check that its link was copied whole.")
-        # Naming every source and edition lets the primary key find the row.
-        anywhere = col(DatasheetRow.source).in_(CREDITS) & col(DatasheetRow.edition).in_(self._units)
-        query = select(DatasheetRow.data).where(anywhere, DatasheetRow.id == unit_id, _serving(edition))
-        with Session(self.engine) as session:
-            rows = session.exec(query.order_by(*_BEST_LAST)).all()
+        with self.engine.connect() as connection:
+            rows = connection.scalars(_by_id(edition), {"id": unit_id}).all()
         if not rows:
             raise NotFound(f"There is no unit “{unit_id}”.")
         return load_datasheet(rows[-1])
@@ -164,11 +180,11 @@ class Catalogue:
             raise NotFound(f"There is no unit “{name}”{f' in {faction.name}' if faction else ''}.{hint}")
         return self.datasheet(found[0].id, edition)
 
-    def leaders(self, unit_id: str, edition: int) -> tuple[Datasheet, ...]:
+    def leaders(self, unit_id: str, edition: int) -> list[Leader]:
         """The datasheets that can be attached to that one."""
         if unit_id.startswith(OWN):
             unit_id = listed_as(self.datasheet(unit_id, edition))
-        return tuple(self.datasheet(each, edition) for each in _leader_ids(self, edition).get(unit_id, ()))
+        return _leaders(self, edition).get(unit_id, [])
 
     def _read_rules(self, faction: str, edition: int) -> list[Rule]:
         query = select(RuleRow.group, RuleRow.name, RuleRow.data).filter_by(edition=edition, faction=faction)
@@ -220,11 +236,11 @@ class Catalogue:
 
 
 @per_edition
-def _leader_ids(catalogue: Catalogue, edition: int) -> dict[str, list[str]]:
+def _leaders(catalogue: Catalogue, edition: int) -> dict[str, list[Leader]]:
     """By the unit that they can join, in the order of their names."""
-    sheets = map(from_json, catalogue.stored_datasheets(edition))
-    found: dict[str, list[str]] = {}
-    for _, leader, leads in sorted((sheet["name"], sheet["id"], sheet.get("leads", ())) for sheet in sheets):
-        for unit_id in set(leads):
+    found: dict[str, list[Leader]] = {}
+    for sheet in map(from_json, catalogue.stored_datasheets(edition)):
+        leader = Leader(sheet["name"], sheet["id"], sheet["faction"], sheet.get("role"))
+        for unit_id in set(sheet.get("leads", ())):
             found.setdefault(unit_id, []).append(leader)
-    return found
+    return {unit_id: sorted(leaders) for unit_id, leaders in found.items()}

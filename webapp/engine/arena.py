@@ -61,6 +61,13 @@ class Arena:
         self.size = self.blocks * space.size + TALLIES
         self.joints: dict[object, list[dict[int, Floats]]] = {}
         self._steps: dict[tuple[int | None, tuple[Blow, ...], bool], Step] = {}
+        self.spreads: dict[object, Floats] = {}
+
+    def with_early(self, early: tuple[str, ...]) -> "Arena":
+        """Spares that are spent as dice are rolled do not change how wounds land, so that much is shared."""
+        other = Arena(self.edition, self.space, early, tuple(self.late), self.meter)
+        other._steps, other.spreads = self._steps, self.spreads
+        return other
 
     def step(self, aim: int | None, blows: tuple[Blow, ...], tallied: bool = True) -> Step:
         key = aim, blows, tallied

@@ -21,6 +21,7 @@ REQUEST_SECONDS = 1.5
 SEARCH_SHARE = 0.7
 """Searches stop at this part of both, which leaves the rest for what the answer cannot do without."""
 _SECONDS_EACH = 0.6e-9
+_BETWEEN_LOOKS = 2_000_000  # Reading the clock is a system call.
 
 CALL = 3_000
 """The work that one call into numpy is worth."""
@@ -50,6 +51,7 @@ class Meter:
         self.spent = 0.0
         self._began = thread_time()
         self._bounded = self._refused = False
+        self._next_look = 0.0
 
     def bound(self, earlier: "Meter | None" = None) -> None:
         """Holds what follows, with all that went before here and on `earlier`, to the limits of one request."""
@@ -70,7 +72,7 @@ class Meter:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        self._refused = False
+        self._refused, self._next_look = False, 0
         self.charge(0)
         self.left = MAX_PREPARING
         try:
@@ -88,7 +90,9 @@ class Meter:
     def charge(self, work: float) -> None:
         """For any work that is about to be done. A refusal holds for the rest of the activation, so that a search
         which swallows it cannot give other odds than the same matchup has alone."""
-        if self._bounded and (self._refused or self._used(work) > 1):
-            self._refused = True
-            raise OverBudget
+        if self._refused or (self._bounded and self.spent + work >= self._next_look):
+            self._next_look = self.spent + work + _BETWEEN_LOOKS
+            if self._refused or self._used(work) > 1:
+                self._refused = True
+                raise OverBudget
         self.spent += work

@@ -17,6 +17,8 @@ from webapp.engine.steps import Blow, Step
 from webapp.engine.target import ANY_CHARACTER, Floats
 
 _SMALL = 8_000
+_KEPT, _SPREADS = 100_000, 16
+"""The size of a pool's matrices that are kept, and how many are."""
 
 Current = tuple[int, int]
 """The group whose re-rolls a save gets: for a wound without Precision, and for one with it."""
@@ -186,13 +188,24 @@ class Salvo:
         if self._line:
             chances = self.joint[0][0]
             return (chances @ self._line.table(len(chances)).reshape(len(chances), -1)).reshape(width, width)
-        if self.in_order or len(self.pools[0].steps) > 1:
+        if self.in_order or (len(self.pools[0].steps) > 1 and self.shape[0] * arena.size**2 > _KEPT):
             return self(np.eye(width).reshape(width, arena.rows, arena.size)).reshape(width, width)
         matrix = np.zeros((arena.rows, arena.size, arena.rows, arena.size))
         for before, tables in enumerate(self.joint):
             for after, table in tables.items():
-                matrix[before, :, after] = self._mixed(table, self.pools[0].steps[0].table(len(table)))
+                matrix[before, :, after] = self._mixed(table, self._spread(len(table)))
         return matrix.reshape(width, width)
+
+    def _spread(self, count: int) -> Floats:
+        """The matrices of the first pool after 0 to `count` - 1 dice. Switches that touch only the dice share them."""
+        pool, known = self.pools[0], self.arena.spreads
+        if len(pool.steps) == 1:
+            return pool.steps[0].table(count)
+        if pool not in known or len(known[pool]) < count:
+            if len(known) == _SPREADS:
+                known.clear()
+            known[pool] = pool.spread(np.eye(self.arena.size), count)
+        return known[pool][:count]
 
     def _mixed(self, table: Floats, spread: Floats) -> Floats:
         """Weighs the first pool's results by the joint odds, and lands the other pools."""

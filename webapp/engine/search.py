@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
 from math import prod
 from typing import NamedTuple
 
@@ -31,26 +31,39 @@ class Score(NamedTuple):
         return self.destroyed > other.destroyed + _TIE
 
 
+class _Orders(NamedTuple):
+    every: list[Order]
+    levels: list[tuple[Ints, Ints]]
+    """For each length of sequence, up to half: its last batch, and the number of the sequence before it."""
+    heads: Ints
+    """For each order, the number of its first half."""
+    tails: Ints
+    """For each order, the number of its second half, read backwards."""
+
+
 @lru_cache(maxsize=MAX_ORDERED)
-def _orders(count: int) -> tuple[list[Order], list[tuple[Ints, Ints]]]:
-    """Every order, and for each length of beginning its last batch and the number of the beginning before it."""
-    levels = []
-    earlier: list[Order] = [()]
-    for length in range(1, count + 1):
-        places = {beginning: place for place, beginning in enumerate(earlier)}
-        earlier = list(permutations(range(count), length))
-        levels.append((np.array([each[-1] for each in earlier]), np.array([places[each[:-1]] for each in earlier])))
-    return earlier, levels
+def _orders(count: int) -> _Orders:
+    half, every = (count + 1) // 2, list(permutations(range(count)))
+    places = [{each: at for at, each in enumerate(permutations(range(count), length))} for length in range(half + 1)]
+    levels = [
+        (np.array([each[-1] for each in longer]), np.array([shorter[each[:-1]] for each in longer]))
+        for shorter, longer in pairwise(places)
+    ]
+    heads = [places[half][order[:half]] for order in every]
+    tails = [places[count - half][order[half:][::-1]] for order in every]
+    return _Orders(every, levels, np.array(heads), np.array(tails))
 
 
 def best_of_all_orders(start: Floats, matrices: Floats, readings: Floats) -> tuple[Score, Order]:
-    """`readings` turns a vector into a score. Orders that begin alike share that work."""
-    orders, levels = _orders(len(matrices))
-    vectors = start[None]
-    for batch, earlier in levels[:-1]:
-        vectors = (vectors @ matrices)[batch, earlier]
-    batch, earlier = levels[-1]
-    scores = (vectors @ (matrices @ readings))[batch, earlier]
+    """`readings` turns a vector into a score. Orders are worked from both ends, and share their halves."""
+    orders, levels, heads, tails = _orders(len(matrices))
+    vectors, worths = start[None], readings.T[None]
+    for batch, shorter in levels:
+        vectors = (vectors @ matrices)[batch, shorter]
+    for batch, shorter in levels[: len(matrices) // 2]:
+        moved = worths.reshape(-1, len(start)) @ matrices.transpose(0, 2, 1)
+        worths = moved.reshape(len(matrices), *worths.shape)[batch, shorter]
+    scores = (vectors @ worths.reshape(-1, len(start)).T).reshape(len(vectors), len(worths), -1)[heads, tails]
     destroyed = np.where(scores[:, 0] >= scores[:, 0].max() - _TIE, scores[:, 1], -1)
     best = int((destroyed >= destroyed.max() - _TIE).argmax())
     return Score(*scores[best].tolist()), orders[best]

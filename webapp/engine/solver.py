@@ -75,10 +75,12 @@ class Solver:
         if place not in self._spaces:
             self._spaces[place] = Space(target, starts, precision)
             self.meter.spend(LOOP * self._spaces[place].size * (20 + 4 * len(target.groups)))
-        spares = tuple(sorted(early)), tuple(sorted(late))
-        if (place, spares) not in self._arenas:
-            self._arenas[place, spares] = Arena(self.edition, self._spaces[place], *spares, self.meter), {}
-        return self._arenas[place, spares]
+        rolled, landed = tuple(sorted(early)), tuple(sorted(late))
+        if (place, (), landed) not in self._arenas:
+            self._arenas[place, (), landed] = Arena(self.edition, self._spaces[place], (), landed, self.meter), {}
+        if (place, rolled, landed) not in self._arenas:
+            self._arenas[place, rolled, landed] = self._arenas[place, (), landed][0].with_early(rolled), {}
+        return self._arenas[place, rolled, landed]
 
 
 class _Lot(NamedTuple):

@@ -119,8 +119,11 @@ def from_datasheets(
         if not squad.unit:
             raise BadInput((*path, role), f"The {role} needs a unit.")
         family = catalogue.factions[catalogue.factions[sheet.faction].family]
-        own = [each for each in catalogue.leaders(sheet.id, edition) if slug(squad.unit) == each.slug]
-        joined = own[0] if own else find_datasheet(catalogue, squad.unit, family, edition, (*path, role))
+        own = [each.id for each in catalogue.leaders(sheet.id, edition) if slug(squad.unit) == slug(each.name)]
+        if own:
+            joined = catalogue.datasheet(own[0], edition)
+        else:
+            joined = find_datasheet(catalogue, squad.unit, family, edition, (*path, role))
         if not joined.role and not any(model.character for model in joined.models):
             raise BadInput((*path, role, "unit"), f"{joined.name} cannot be attached to another unit.")
         models, fields[role] = living_models(joined, squad, (*path, role))
