@@ -163,9 +163,7 @@ def flip(matchup: Matchup, side: str, offer: Offer) -> Matchup:
     rules = [name for name in squad.rules if name != pick.id]
     if not offer.on:
         rivals = [name for name in rules if pick.option and name.startswith(f"{pick.rule.id}/")]
-        allowed = pick.rule.entry.pick
-        excess = [] if allowed == "any" else rivals[: max(0, len(rivals) + 1 - allowed)]
-        rules = [*(name for name in rules if name not in excess), pick.id]
+        rules = [*(name for name in rules if name not in pick.rule.ousted(rivals)), pick.id]
     if pick.role:
         return matchup.with_side(side, **{pick.role: squad.model_copy(update={"rules": tuple(rules)})})
     return matchup.with_side(side, rules=tuple(rules))

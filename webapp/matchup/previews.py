@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple
 
 from webapp.engine.outcome import Outcome, mean_of
-from webapp.matchup.advice.trials import bounded_meter
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup
 from webapp.matchup.solving import Calculator
@@ -53,7 +52,7 @@ class Previewer:
             return None
         try:
             setup = calculator.prepare(matchup)
-            self._tired = bounded_meter(calculator, setup).tired
+            self._tired = calculator.bound(setup).tired
             if self._tired:
                 return None
             outcome = calculator.solve(setup, working=False).outcome

@@ -1,7 +1,7 @@
 """Solves matchups."""
 
 from webapp.catalogue.catalogue import Catalogue
-from webapp.engine.cost import TooCostly
+from webapp.engine.cost import Meter, TooCostly
 from webapp.engine.edition import Edition
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import SIDES, Matchup
@@ -44,6 +44,12 @@ class Calculator:
         if edition not in self._activators:
             self._activators[edition] = Activator(edition)
         return self._activators[edition]
+
+    def bound(self, setup: Setup, earlier: Meter | None = None) -> Meter:
+        """Holds further activations in that edition to the limits of one request."""
+        meter = self.activator(setup).solver.meter
+        meter.bound(earlier)
+        return meter
 
     def solve(self, setup: Setup, working: bool = True) -> Result:
         """Without `working`, the result has no rows and names no rules as applied."""

@@ -1,9 +1,9 @@
 """The rule book: what each named rule does, in the notation of docs/notation.md."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -14,6 +14,8 @@ from webapp.rules.notation import describe, parse_effect, parse_who
 Kind = Literal["army", "detachment", "stratagem", "enhancement", "ability", "wargear", "custom"]
 Status = Literal["modelled", "no_effect", "not_modelled"]
 PHASES = ("command", "movement", "shooting", "charge", "fight", "any")
+
+T = TypeVar("T")
 
 
 class BookError(ValueError):
@@ -121,6 +123,10 @@ class Rule:
     @cached_property
     def description(self) -> str:
         return " ".join(map(describe, self.effects))
+
+    def ousted(self, options: Sequence[T]) -> Sequence[T]:
+        """Of its options that are on, oldest first, those that give way to one more."""
+        return () if self.entry.pick == "any" else options[: max(0, len(options) + 1 - self.entry.pick)]
 
     def check(self) -> None:
         """Raises ValueError if any part of the entry is wrong."""

@@ -78,7 +78,6 @@ class _Panel:
         response = make_response(page)
         if request.headers.get("HX-Current-URL", "").partition("?")[0].endswith(request.path):
             response.headers["HX-Replace-Url"] = self.address(matchup)
-        response.vary.add("HX-Request-Type")
         return response
 
 

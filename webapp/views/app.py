@@ -43,7 +43,7 @@ _M_ARENA_MAX = -8
 def _pick_up_imports() -> None:
     if request.endpoint != "static":
         with suppress(DBAPIError):  # What is in memory can still answer.
-            current_app.extensions["catalogue"] = catalogue().current()
+            current_app.extensions["catalogue"] = current_app.extensions["catalogue"].current()
 
 
 def build_app(settings: Settings | None = None) -> Flask:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from flask import Blueprint, abort, make_response, redirect, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.armies import editing
@@ -155,7 +155,7 @@ def add(army_id: str) -> ResponseReturnValue:
         found = list(dict.fromkeys([*index.search(text, faction), *index.search(text)]))[:MAX_FOUND]
     else:
         found = [each for each in index.of(faction) if each.mode != "Combat Patrol"] if faction else []
-    page = render_template(
+    return render_template(
         "armies/_found.html" if wants_fragment() else "armies/add.html",
         army_id=army_id,
         army=army,
@@ -163,9 +163,6 @@ def add(army_id: str) -> ResponseReturnValue:
         text=text,
         sheets=[catalogue().datasheet(each.id, army.edition) for each in found],
     )
-    response = make_response(page)
-    response.vary.add("HX-Request-Type")
-    return response
 
 
 @blueprint.route("/armies/<army_id>/units/<int:place>", methods=["GET", "POST"])

@@ -2,7 +2,7 @@
 
 import json
 
-from flask import abort, current_app, request
+from flask import abort, current_app, g, request
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.engine.edition import EDITIONS
@@ -15,7 +15,8 @@ from webapp.views.form import read_link
 
 
 def catalogue() -> Catalogue:
-    found: Catalogue = current_app.extensions["catalogue"]
+    """The same one for a whole request, though another thread may pick up an import meanwhile."""
+    found: Catalogue = g.setdefault("catalogue", current_app.extensions["catalogue"])
     return found
 
 
@@ -31,7 +32,7 @@ def setup_asked(calculator: Calculator, *own_keys: str) -> tuple[Setup, list[str
 
 
 def wants_fragment() -> bool:
-    """A response that depends on this must send `Vary: HX-Request-Type`."""
+    g.asked_for_fragment = True  # `headers` then sends Vary.
     return request.headers.get("HX-Request-Type") == "partial"
 
 

@@ -34,9 +34,10 @@ def _switched(calculator: Calculator, setup: Setup) -> tuple[Setup, list[str]]:
         return setup, []
     for prefix, name in PREFIXES.items():
         on, had = (request.args.getlist(f"{verb}.{prefix}")[:MAX_RULES] for verb in ("use", "had"))
-        # Ticking one option of a rule that allows only one unticks the other.
         fresh = {rule.rpartition("/")[0] for rule in on if rule not in had}
-        rivals = {p.id for p in setup.camps[name].picks if p.option and p.rule.id in fresh and p.rule.entry.pick == 1}
+        kept = [pick for pick in setup.camps[name].picks if pick.option and (pick.id in on or pick.id not in had)]
+        rules = {pick.rule for pick in kept if pick.rule.id in fresh}
+        rivals = {pick.id for rule in rules for pick in rule.ousted([each for each in kept if each.rule is rule])}
         matchup = with_switches(matchup, name, [rule for rule in on if rule not in rivals], [*had, *rivals])
     return repaired(calculator, matchup.model_dump(mode="json", exclude_defaults=True))
 
@@ -68,7 +69,6 @@ def panel() -> ResponseReturnValue:
         mean_of=mean_of,
     )
     response = make_response(page)
-    response.vary.add("HX-Request-Type")
     if request.headers.get("HX-Current-URL", "").partition("?")[0].endswith(url_for("exchange.panel")):
         response.headers["HX-Replace-Url"] = _address(setup.matchup, terms)
     return response

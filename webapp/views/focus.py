@@ -1,6 +1,6 @@
 """Focus fire: its panel, its page and its JSON form."""
 
-from flask import Blueprint, make_response, redirect, render_template, url_for
+from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.catalogue.catalogue import NotFound
@@ -57,7 +57,7 @@ def panel() -> ResponseReturnValue:
         values = {"focus": focus, "goals": goals_for(focus.given.results[-1])}
     except BadInput as error:
         problems.append(error.message)
-    page = render_template(
+    return render_template(
         "focus/_panel.html" if wants_fragment() else "panel.html",
         title="Focus fire",
         fragment="focus/_panel.html",
@@ -73,9 +73,6 @@ def panel() -> ResponseReturnValue:
         found=_found(setup, text),
         **values,
     )
-    response = make_response(page)
-    response.vary.add("HX-Request-Type")
-    return response
 
 
 @blueprint.post("/api/v1/focus")

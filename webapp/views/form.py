@@ -89,9 +89,8 @@ def _keep_newest_options(plain: Plain, before: Setup, name: str) -> None:
     for holder in filter(None, (plain, *map(plain.get, ATTACHED))):
         rules = holder.get("rules", [])
         for pick in camp.picks if camp else ():
-            rivals = [rule for rule in rules if rule.startswith(f"{pick.rule.id}/")]
-            allowed = pick.rule.entry.pick
-            if pick.id in rivals and allowed != "any" and len(rivals) > allowed:
+            others = [rule for rule in rules if rule.startswith(f"{pick.rule.id}/") and rule != pick.id]
+            if pick.option and pick.id in rules and pick.rule.ousted(others):
                 rules.remove(pick.id)
 
 

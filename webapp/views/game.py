@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from flask import Blueprint, abort, make_response, redirect, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.armies.army import Army, title_of
@@ -137,9 +137,7 @@ def screen(mine: str, theirs: str) -> ResponseReturnValue:
         return redirect(address, 303)
     template = "game/_screen.html" if wants_fragment() else "game/screen.html"
     values = {"table": table, "game": game, "chosen": chosen, "address": address, "is_mark": is_mark, "Chosen": Chosen}
-    response = make_response(render_template(template, **values))
-    response.vary.add("HX-Request-Type")
-    return response
+    return render_template(template, **values)
 
 
 @blueprint.get("/game/<mine>/<theirs>/odds")

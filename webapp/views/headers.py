@@ -1,6 +1,6 @@
 """What every response carries."""
 
-from flask import Blueprint, Response
+from flask import Blueprint, Response, g
 
 blueprint = Blueprint("headers", __name__)
 
@@ -12,4 +12,11 @@ def secure(response: Response) -> Response:
     response.headers["Content-Security-Policy"] = POLICY
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Referrer-Policy"] = "same-origin"
+    return response
+
+
+@blueprint.after_app_request
+def vary(response: Response) -> Response:
+    if g.get("asked_for_fragment"):
+        response.vary.add("HX-Request-Type")
     return response

@@ -106,5 +106,4 @@ def matchup() -> ResponseReturnValue:
     response: Response = make_response(render_template(template, **page_values(calculator, reading)))
     unchanged = request.headers.get("HX-Current-URL", "").endswith(address)
     response.headers["HX-Replace-Url" if unchanged else "HX-Push-Url"] = address
-    response.vary.add("HX-Request-Type")
     return response

@@ -2,7 +2,7 @@
 
 from urllib.parse import parse_qsl
 
-from flask import Blueprint, Response, abort, make_response, redirect, render_template, request, url_for
+from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.catalogue.catalogue import NotFound
@@ -52,9 +52,7 @@ def _ways(report: Report, notices: list[str], link_id: str = "") -> Response:
         code = None
     template = "sharing/_ways.html" if wants_fragment() else "sharing/page.html"
     values = {"link": link, "code": code, "short": bool(link_id), "notices": notices, "query": query_of(matchup)}
-    response = make_response(render_template(template, said=summary(report), matchup=matchup, **values))
-    response.vary.add("HX-Request-Type")
-    return response
+    return render_template(template, said=summary(report), matchup=matchup, **values)
 
 
 @blueprint.post("/api/v1/links")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from webapp.engine.outcome import Outcome, mean_of
-from webapp.matchup.advice.trials import TRIAL_WORK, bounded_meter
+from webapp.matchup.advice.trials import TRIAL_WORK
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, pairs_of, query_of, read_pairs
 from webapp.matchup.model import ATTACHED, MAX_PIN, Attacker, Defender, Matchup, read_matchup
@@ -92,7 +92,7 @@ def pinned(calculator: Calculator, present: Setup) -> Entry | None:
         if notices:
             raise BadInput((), notices[0])
         setup = calculator.prepare(read_matchup({**plain, "pin": ""}))
-        bounded_meter(calculator, setup, bounded_meter(calculator, present))
+        calculator.bound(setup, calculator.bound(present))
         return entry(calculator, setup)
     except BadInput as error:
         raise BadInput(("pin",), f"The pinned matchup cannot be used. {error.message}") from None
@@ -132,7 +132,7 @@ def overlay(pinned: Outcome, present: Outcome) -> Overlay:
 
 
 def _table(calculator: Calculator, setup: Setup, matchups: list[tuple[str, Matchup]]) -> Table:
-    entries, left_out, meter = [], [], bounded_meter(calculator, setup)
+    entries, left_out, meter = [], [], calculator.bound(setup)
     limit, exhaustive = calculator.work + COMPARE_WORK, True
     for name, matchup in matchups:
         if calculator.work >= limit or meter.tired:

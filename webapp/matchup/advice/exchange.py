@@ -15,7 +15,6 @@ from webapp.matchup.advice.charging import MAX_CHARGE
 from webapp.matchup.advice.exchange_aftermath import Aftermath, aftermath
 from webapp.matchup.advice.exchange_course import CAUSES, Course, Ending, fires_overwatch
 from webapp.matchup.advice.exchange_table import BOTH
-from webapp.matchup.advice.trials import bounded_meter
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import SIDES, RollModifier, Value, Whole
@@ -216,7 +215,7 @@ def solve_exchange(calculator: Calculator, setup: Setup, terms: Terms) -> Exchan
     """Raises BadInput."""
     setup = _after_a_charge(calculator, setup) if terms.charge else setup
     report = Report(setup, calculator.solve(setup))
-    bounded_meter(calculator, setup)
+    calculator.bound(setup)
     first = SIDES.index(terms.first) if terms.first else None
     try:
         course = Course(setup, calculator.activator(setup), terms.charge, terms.charge_modifier, first)

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from webapp.engine.cost import TooCostly
 from webapp.engine.outcome import mean_of
 from webapp.matchup.advice.goals import Goal, usual_goal
-from webapp.matchup.advice.trials import bounded_meter
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import stratagems
 from webapp.matchup.model import SIDES
@@ -61,7 +60,7 @@ class _Chain:
     def __init__(self, calculator: Calculator, setups: Sequence[Setup], first: Result) -> None:
         self.calculator, self.setups, self.defence = calculator, setups, first.defence
         self.known: dict[Order, Result] = {(0,): first}
-        self.meter = bounded_meter(calculator, setups[0])
+        self.meter = calculator.bound(setups[0])
 
     def after(self, order: Order, working: bool = False) -> Result:
         if order not in self.known:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from webapp.engine.cost import Meter
 from webapp.matchup.advice.goals import DAMAGE, Goal, usual_goal
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup
@@ -17,13 +16,6 @@ TRIAL_WORK = 400_000
 
 SIGNS = {"attacker": 1, "defender": -1}
 """The defender wants the goal's value low."""
-
-
-def bounded_meter(calculator: Calculator, setup: Setup, earlier: Meter | None = None) -> Meter:
-    """Holds the calculator's further activations in that edition to the limits of one request."""
-    meter = calculator.activator(setup).solver.meter
-    meter.bound(earlier)
-    return meter
 
 
 class Trial(NamedTuple):
@@ -49,7 +41,7 @@ class Judge:
         result = calculator.solve(setup)
         self.calculator, self.goal = calculator, goal or usual_goal(result)
         self.goal.check(result)
-        self._meter = bounded_meter(calculator, setup)
+        self._meter = calculator.bound(setup)
         self.now = self._trial(setup, result)
         self._known = {setup.matchup.model_dump_json(): self.now}
         self._tried = 0
