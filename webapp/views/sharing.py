@@ -43,7 +43,7 @@ def _stored(link_id: str) -> ShortLink:
         abort(404, str(error))
 
 
-def _ways(report: Report, notices: list[str], link_id: str = "") -> Response:
+def _ways(report: Report, notices: list[str], link_id: str = "") -> str:
     matchup = report.setup.matchup
     link = in_full(url_for(".follow", link_id=link_id) if link_id else matchup_url(matchup))
     try:
