@@ -3,7 +3,7 @@
 import pytest
 
 from tests.engine.profiles import firing, gun, lost, means, models, unit
-from webapp.engine import pools
+from webapp.engine import pools, sequence
 from webapp.engine.salvo import Salvo
 
 EDITIONS = pytest.mark.parametrize("edition", [11, 10])
@@ -35,6 +35,30 @@ def test_factoring_a_large_pool_changes_nothing(odds, monkeypatch, rule):
     counted = odds(attacker, defender)
     assert factored["wounds_lost"]["pmf"] == pytest.approx(counted["wounds_lost"]["pmf"], abs=1e-12)
     assert factored["wasted_damage"] == pytest.approx(counted["wasted_damage"], abs=1e-9)
+
+
+def test_factoring_the_wounds_that_wait_changes_nothing(odds, monkeypatch):
+    guns = (gun("Devastating Wounds", count=30), gun("Devastating Wounds", damage="2", count=3))
+    attacker = firing(*guns, own_rule=["on critical hit: precision"])
+    defender, listed = unit(models(5, 4, 3, 2), LEADER), {"edition": 10, "choices": {"weapon_order": "listed"}}
+    tables = []
+    monkeypatch.setattr(sequence, "factors", lambda table: tables.append(table) or pools.factors(table))
+    factored = odds(attacker, defender, **listed)
+    monkeypatch.setattr(sequence, "_worth_factoring", lambda *_: False)
+    counted = odds(attacker, defender, **listed)
+    assert len(tables) == 1
+    assert factored["wounds_lost"]["pmf"] == pytest.approx(counted["wounds_lost"]["pmf"], abs=1e-12)
+    assert factored["wasted_damage"] == pytest.approx(counted["wasted_damage"], abs=1e-9)
+    assert means(factored, "hits") == pytest.approx(means(counted, "hits"))
+
+
+@EDITIONS
+def test_a_broodlords_genestealers_hunt_two_characters(odds, edition):
+    brood = {"unit": "tyranids/genestealers", "size": 10, "leader": {"unit": "Broodlord"}, "rules": ["Hive Predators"]}
+    led = {"unit": "Intercessor Squad", "size": 10, "leader": {"unit": "Captain"}, "support": {"unit": "Lieutenant"}}
+    answer = odds(brood, led, edition=edition, phase="fight")
+    assert sum(answer["wounds_lost"]["pmf"]) == pytest.approx(1, abs=1e-9)
+    assert 10 < lost(answer) < 29
 
 
 @EDITIONS

@@ -70,6 +70,13 @@ class Batch:
             self._costs[vectors] = sum(work), max(cells)
         return self._costs[vectors]
 
+    def cost_from(self, start: Floats) -> tuple[float, int]:
+        """As `cost` for that one vector, which may be in few of the cases."""
+        if len(self.parts) == 1:
+            return self.cost(1)
+        live = [salvo.cost(1) for mask, _, salvo in self.parts if mask is None or (start @ mask).any()]
+        return sum(work for work, _ in live), max(cells for _, cells in live)
+
     def __call__(self, vectors: Floats) -> Floats:
         if self.parts[0][0] is None:
             return self.parts[0][2](vectors)

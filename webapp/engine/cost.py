@@ -6,7 +6,7 @@ from math import inf
 from time import thread_time
 
 MAX_STATES = 6_000
-MAX_CELLS = 3_000_000
+MAX_CELLS = 3_500_000
 MAX_SPARES = 6
 MAX_OUTCOMES = 5_000
 MAX_WORK = 2_000_000_000

@@ -16,7 +16,8 @@ from webapp.engine.target import Floats
 _FEW = 60
 """Up to this many dice, following every count is quicker than factoring their odds."""
 
-_SKETCH = 48
+SKETCH = 48
+"""More factors than a table of nearly independent counts usually has."""
 
 
 class Pool(NamedTuple):
@@ -42,7 +43,7 @@ class Pool(NamedTuple):
 
         The counts of a large batch are nearly independent, so a few dozen vectors hold all the sums, to rounding.
         """
-        weights, mix = _factors(weights)
+        weights, mix = factors(weights)
         count, rank = weights.shape
         *lower, step = self.steps
         if not lower:
@@ -69,7 +70,7 @@ class Pool(NamedTuple):
         for place in reversed(range(1, len(self.steps))):
             rank, highs = min(sums, most), _reach(count, self.shares[place] / sum(self.shares[: place + 1]))
             sums = rank * highs
-            factoring = count * sums * (30 if most < _SKETCH else count)
+            factoring = count * sums * (30 if most < SKETCH else count)
             work += self.steps[place].work_for(highs, rank * vectors) + factoring + sums * most * vectors * size / 8
             cells = max(cells, count * sums, 2 * most * vectors * size)
         return (work, cells) if work < self.work_for(count, vectors) else None
@@ -101,13 +102,13 @@ class Pool(NamedTuple):
         return count * sum(_reach(count, chance) for chance in chances)
 
 
-def _factors(table: Floats) -> tuple[Floats, Floats]:
+def factors(table: Floats) -> tuple[Floats, Floats]:
     """(a, b) with a @ b.T equal to the table, to rounding, and as few columns as that allows."""
-    if min(table.shape) > 2 * _SKETCH:
+    if min(table.shape) > 2 * SKETCH:
         # Any generic columns span a table of low rank. If they prove too few, it is factored whole.
-        span = np.linalg.qr(table @ np.random.default_rng(0).standard_normal((table.shape[1], _SKETCH)))[0]
-        left, right = _factors(span.T @ table)
-        if left.shape[1] < _SKETCH - 4:
+        span = np.linalg.qr(table @ np.random.default_rng(0).standard_normal((table.shape[1], SKETCH)))[0]
+        left, right = factors(span.T @ table)
+        if left.shape[1] < SKETCH - 4:
             return span @ left, right
     left, sizes, right = np.linalg.svd(table, full_matrices=False)
     kept = max(1, int((sizes > 1e-15).sum()))

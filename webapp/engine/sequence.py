@@ -7,19 +7,33 @@ import numpy as np
 
 from webapp.engine.arena import Arena
 from webapp.engine.batch import Batch
+from webapp.engine.cost import CALL
+from webapp.engine.pools import SKETCH, factors
 from webapp.engine.steps import Step
 from webapp.engine.target import Floats
 
 
-def cost(arena: Arena, batches: Sequence[Batch]) -> tuple[float, int]:
+def _worth_factoring(arena: Arena, vectors: int) -> bool:
+    """The upper bounds keep the work in hand even where no few factors are found."""
+    return 2 * SKETCH < vectors <= 1000 and arena.rows * arena.size <= 400
+
+
+def cost(arena: Arena, batches: Sequence[Batch], start: Floats | None = None) -> tuple[float, int]:
     """The work of the sequence, and the size of the largest array that it needs."""
     work, cells = 0.0, 0
     waits: list[int] = []
     last = None
-    for batch in batches:
-        more, largest = batch.cost(prod(waits))
+    for number, batch in enumerate(batches):
+        salvo, vectors = batch.parts[0][2], prod(waits)
+        if start is not None and not number:
+            more, largest = batch.cost_from(start)
+        elif _worth_factoring(arena, vectors):
+            more, largest = batch.cost(SKETCH)
+            after = vectors * prod(salvo.shape[salvo.landing :] if batch.waiting else ()) * arena.rows * arena.size
+            more, largest = more + 10 * after + 3000 * CALL, max(largest, after // 2)
+        else:
+            more, largest = batch.cost(vectors)
         work, cells = work + more, max(cells, largest)
-        salvo = batch.parts[0][2]
         for step, length in zip(batch.waiting, salvo.shape[salvo.landing :], strict=False):
             waits.append(waits.pop() + length if step is last else length)
             last = step
@@ -33,11 +47,7 @@ def run(arena: Arena, vectors: Floats, batches: Sequence[Batch], notes: list[Flo
     first = len(notes or ())
     for number, batch in enumerate(batches):
         means, case = batch.means(vectors) if notes is not None else (before, 0)
-        vectors = (
-            batch(vectors)
-            if waiting or not batch.has_matrix
-            else vectors.ravel().dot(batch.matrix).reshape(vectors.shape)
-        )
+        vectors = _landed(arena, batch, vectors)
         for step in batch.waiting:
             if waiting and waiting[-1][0] is step:
                 vectors = _added(vectors, len(waiting) - 1)
@@ -57,6 +67,19 @@ def run(arena: Arena, vectors: Floats, batches: Sequence[Batch], notes: list[Flo
                 notes[sender][5:10] += share * (after - before)
             before = after
     return vectors
+
+
+def _landed(arena: Arena, batch: Batch, vectors: Floats) -> Floats:
+    waits, shape = vectors.shape[:-2], vectors.shape[-2:]
+    if not waits and batch.has_matrix:
+        after: Floats = vectors.ravel().dot(batch.matrix)
+        return after.reshape(shape)
+    if not _worth_factoring(arena, prod(waits)):
+        return batch(vectors)
+    # The counts that wait say little of the defender's state, so a few vectors hold all of them, to rounding.
+    mix, basis = factors(vectors.reshape(prod(waits), -1))
+    after = batch(np.ascontiguousarray(basis.T).reshape(-1, *shape))
+    return (mix @ after.reshape(len(after), -1)).reshape(*waits, *after.shape[1:])
 
 
 def _added(vectors: Floats, axis: int) -> Floats:

@@ -163,8 +163,8 @@ class _Run:
         self.arena.meter.charge(work)
         self.spent += work
 
-    def _afford(self, batches: list[Batch]) -> float:
-        work, cells = sequence.cost(self.arena, batches)
+    def _afford(self, batches: list[Batch], first: bool = True) -> float:
+        work, cells = sequence.cost(self.arena, batches, self.start if first else None)
         if work > self._most or cells > MAX_CELLS:
             raise TooCostly(f"it needs more than the limit of {MAX_WORK:,} steps or {MAX_CELLS:,} numbers at once")
         return work
@@ -251,7 +251,7 @@ class _Run:
             lots = [lots[place] for place in self._orders[picks]]
         after = [_Lot(volley.ways[0], [(volley, 0)]) for volley in activation.after]
         sequences = [self._batches(lots), *([self._batch(lot)] for lot in after)]
-        self._take_on(sum(map(self._afford, sequences)))
+        self._take_on(sum(self._afford(batches, not number) for number, batches in enumerate(sequences)))
         notes: list[Floats] | None = [] if working else None
         vectors = self.start
         for batches in sequences:
