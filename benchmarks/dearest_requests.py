@@ -112,7 +112,10 @@ def _lists():
     yield "unknown units", "".join(entry(_gibberish(number, 60), number) for number in range(MAX_UNITS))
     yield "unknown lines", head + "\n".join(_gibberish(n, 48) for n in range(lines.MAX_LINES - 3))
     yield "long lines", head + "\n".join(_gibberish(n, lines.MAX_LINE) for n in range(99))
-    yield "largest roster", _zipped(force + '<a b="{}"/>'.format("c" * 70) * (roster.MAX_ELEMENTS - 4000) + "</roster>")
+    yield (
+        "largest roster",
+        _zipped(force + '<a b="{}"/>'.format("c" * 200) * (roster.MAX_ELEMENTS - 4000) + "</roster>"),
+    )
     yield "largest JSON", _zipped('{"roster": [' + "[]," * (files.MAX_UNZIPPED // 3 - 10) + "[]]}")
     yield "misread letters", _zipped("Ã©" * (files.MAX_UNZIPPED // 4))
     yield "most JSON values", _zipped(json.dumps({"roster": dict.fromkeys(range(roster.MAX_VALUES - 9), "é" * 2)}))

@@ -209,3 +209,12 @@ def test_a_stratagem_that_switches_on_another_rule_is_offered_and_counted(visit)
     working = page.submit(ticks=[("a.rules", stratagem)]).text("#working")
     assert "Get Stuck In" in working
     assert "No effect" not in working
+
+
+def test_a_damage_reroll_is_offered_only_where_damage_is_rolled(visit):
+    def offered(address):
+        return bool(visit(address).soup.find("input", value="core/command-re-roll/a-damage-roll"))
+
+    assert not offered(FIGHT)
+    assert offered(f"{FIGHT}&{urlencode({'a.own': 'damage = D6'})}")
+    assert offered("/?a=tyranids/tyrannofex&a.wargear=rupture-cannon:1&d=adeptus-astartes/land-raider&v=1")

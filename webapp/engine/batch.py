@@ -35,7 +35,8 @@ class Batch:
             return False
         several = len(self.arena.space.target.characters) > 1
         return any(
-            (several and strike.precision) or any(save.rerolled or save.spares for save in strike.saves)
+            (several and strike.precision)
+            or (any(save.rerolled or save.spares for save in strike.saves) and len(set(strike.saves)) > 1)
             for strike in strikes(attack)
         )
 

@@ -5,9 +5,11 @@ from typing import Literal, NamedTuple
 
 from webapp.matchup.model import ATTACHED, SIDES, Matchup
 from webapp.matchup.setup import SITUATIONS_OF, Camp, Setup
+from webapp.rules.arming import needs_dice
 from webapp.rules.book import Rule
 from webapp.rules.choosing import Holding, is_switch
 from webapp.rules.codex import Pick
+from webapp.rules.datasheet import Profile
 from webapp.rules.effects import About, Change, Effect, Fact
 from webapp.rules.names import rule_slug
 from webapp.rules.standing import narrow
@@ -130,6 +132,24 @@ def offers(setup: Setup, side: str) -> list[Offer]:
     return list(found.values())
 
 
+def lacks_dice(setup: Setup, offer: Offer) -> bool:
+    """Whether it only helps rolls for Attacks or Damage, and the attacker surely makes none."""
+    changes = [change for effect in offer.effects for change in effect.changes]
+    if not changes or not all(change.stat in ("attacks", "damage") for change in changes):
+        return False
+    actives = (active for camp in setup.camps.values() for active in camp.force.actives)
+    if any(effect.verbs & {"set", "weapon"} for active in actives for effect in active.effects):
+        return False
+    return all(needs_dice(change, profile) for profile in _profiles(setup) for change in changes)
+
+
+def _profiles(setup: Setup) -> Iterator[Profile]:
+    """Those that the attacker carries for this phase."""
+    for stand in setup.camps["attacker"].army.unit.stands:
+        for weapon in filter(None, map(stand.part.sheet.weapon_by_id.get, stand.wargear)):
+            yield from (profile for profile in weapon.profiles if profile.melee == setup.setting.melee)
+
+
 def idle_stratagems(setup: Setup, side: str) -> list[Rule]:
     """Those of the side's detachments that the unit may use now, and that do not bear on damage."""
     army, selection = setup.camps[side].army, setup.camps[side].selection
@@ -180,15 +200,8 @@ _ASKED_BY_ABILITY = {
 
 def _asked(setup: Setup) -> Iterator[tuple[str, str]]:
     """(side, name) for each state, and ("", name) for each circumstance, that something in play depends on."""
-    melee, attacker = setup.setting.melee, setup.camps["attacker"]
-    abilities = {
-        ability.name
-        for stand in attacker.army.unit.stands
-        for weapon in filter(None, map(stand.part.sheet.weapon_by_id.get, stand.wargear))
-        for profile in weapon.profiles
-        if profile.melee == melee
-        for ability in profile.abilities
-    }
+    melee = setup.setting.melee
+    abilities = {ability.name for profile in _profiles(setup) for ability in profile.abilities}
     for side, enemy in zip(SIDES, reversed(SIDES), strict=True):
         for effect in (effect for active in setup.camps[side].force.actives for effect in active.effects):
             if not acts(effect, side == "attacker", melee):

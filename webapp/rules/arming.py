@@ -6,7 +6,7 @@ from webapp.engine.dice import Dice
 from webapp.rules.abilities import Ability
 from webapp.rules.bundle import Bundle
 from webapp.rules.datasheet import Profile, Weapon
-from webapp.rules.effects import About, Fact
+from webapp.rules.effects import About, Change, Fact
 from webapp.rules.names import slug
 from webapp.rules.scene import Live, Scene
 from webapp.rules.standing import narrow
@@ -38,9 +38,9 @@ def usable_abilities(printed: Iterable[Ability], bundle: Bundle, target: frozens
     return best
 
 
-def _needs_dice(live: Live, profile: Profile) -> bool:
+def needs_dice(change: Change, profile: Profile) -> bool:
     """Whether it would help a roll that this profile does not make."""
-    verb, stat = live.change.verb, live.change.stat
+    verb, stat = change.verb, change.stat
     if stat not in ("attacks", "damage") or not verb.startswith(("reroll", "preset", "mend")):
         return False
     return not (profile.attacks if stat == "attacks" else profile.damage).number
@@ -60,7 +60,7 @@ class Arming:
             self._given = [live for live in self._narrowed(lives) if live.change.ability and not live.pending]
             lives = self._narrowed(lives)
         if not any(live.change.verb == "set" for live in lives):
-            lives = [live for live in lives if not _needs_dice(live, profile)]
+            lives = [live for live in lives if not needs_dice(live.change, profile)]
         self.lives = [self._counted(live, wargear) if live.change.per else live for live in lives]
         everyone = scene.defender.unit.living
         self.unit_lives = [live for live in self.lives if live.attackers or live.stands & everyone == everyone]

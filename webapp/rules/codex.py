@@ -10,6 +10,7 @@ from webapp.rules.book import Rule
 from webapp.rules.names import rule_slug, slug
 
 CORE = "core"
+_RECENT = 64
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class Codex:
     def __init__(self, faction: Faction | None, rules: Iterable[Rule], detachments: Iterable[Detachment]) -> None:
         self.faction = faction
         self.rules = tuple(rules)
+        self._recent: dict[str, list[Pick]] = {}
         self.detachments = {detachment.id: detachment for detachment in detachments}
         self.by_group: dict[str, list[Rule]] = defaultdict(list)
         self.by_datasheet: dict[str, list[Rule]] = defaultdict(list)
@@ -104,8 +106,12 @@ class Codex:
 
     def named(self, name: str) -> list[Pick]:
         """Everything that a name, an id or a form such as `Detachment/Name` may mean."""
-        path = "/".join(map(rule_slug, name.split("/")))
-        return self._spelt(path) or self._spelt(rule_slug(name)) or self._spelt(slug(name))
+        if (found := self._recent.get(name)) is None:
+            if len(self._recent) >= _RECENT:
+                self._recent.clear()
+            path = "/".join(map(rule_slug, name.split("/")))
+            found = self._recent[name] = self._spelt(path) or self._spelt(rule_slug(name)) or self._spelt(slug(name))
+        return found
 
     def names(self) -> list[str]:
         return [name for rule in self.rules for name in (rule.name, *rule.entry.options)]

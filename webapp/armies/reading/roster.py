@@ -17,7 +17,7 @@ from webapp.armies.reading.lines import MAX_LINE, QUOTING
 from webapp.matchup.errors import shortened
 
 MAX_NESTING = 40
-MAX_ELEMENTS = 100_000
+MAX_ELEMENTS = 40_000
 MAX_SELECTIONS = 3000
 MAX_VALUES = 300_000
 """XML attributes or JSON values, counted by their punctuation before any takes up memory."""
