@@ -1,12 +1,13 @@
 """`make bench` runs every benchmark; `python -m benchmarks engine taps` runs some."""
 
+import subprocess
 import sys
-from importlib import import_module
-from pkgutil import iter_modules
 
-import benchmarks
+NAMES = ("engine", "taps", "advice", "focus", "lists", "matrix", "serving", "dearest")
 
-for name in sys.argv[1:] or [module.name for module in iter_modules(benchmarks.__path__) if module.name != "__main__"]:
-    if main := getattr(import_module(f"benchmarks.{name}"), "main", None):
-        print(f"\n== {name}")
-        main()
+for name in sys.argv[1:] or NAMES:
+    if name not in NAMES:
+        sys.exit(f"There is no benchmark “{name}”. Choose from {', '.join(NAMES)}.")
+    print(f"\n== {name}", flush=True)
+    # A process for each, so that none inherits another's heap.
+    subprocess.run([sys.executable, "-c", f"from benchmarks.{name} import main; main()"], check=True)

@@ -215,6 +215,6 @@ def test_a_damage_reroll_is_offered_only_where_damage_is_rolled(visit):
     def offered(address):
         return bool(visit(address).soup.find("input", value="core/command-re-roll/a-damage-roll"))
 
-    assert not offered(FIGHT)
-    assert offered(f"{FIGHT}&{urlencode({'a.own': 'damage = D6'})}")
-    assert offered("/?a=tyranids/tyrannofex&a.wargear=rupture-cannon:1&d=adeptus-astartes/land-raider&v=1")
+    assert not offered(SQUAD)
+    assert offered(f"{SQUAD}&{urlencode({'a.own': 'damage = D6'})}")
+    assert offered(FIGHT)
