@@ -215,6 +215,7 @@ def test_a_damage_reroll_is_offered_only_where_damage_is_rolled(visit):
     def offered(address):
         return bool(visit(address).soup.find("input", value="core/command-re-roll/a-damage-roll"))
 
-    assert not offered(SQUAD)
-    assert offered(f"{SQUAD}&{urlencode({'a.own': 'damage = D6'})}")
+    bolters = "/?a=adeptus-astartes/terminator-squad&d=tyranids/haruspex&v=1"
+    assert not offered(bolters)
+    assert offered(f"{bolters}&{urlencode({'a.own': 'damage = D6'})}")
     assert offered(FIGHT)

@@ -2,7 +2,7 @@
 
 import operator
 from collections import Counter
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple
 
 from webapp.engine import rolls
@@ -31,6 +31,8 @@ class Moment(NamedTuple):
     strength: int | None = None
 
 
+_ASKING = (("on-critical-hit",), ("on-critical-wound",), ("mortal",), ("compare", "strength"))
+"""The facts that `Resolver._judge` reads from each field of a moment."""
 _MOMENTS = [[Moment(hit, wound) for wound in (False, True)] for hit in (False, True)]
 """By critical hit, then by critical wound."""
 _START = Moment()
@@ -58,6 +60,8 @@ class Resolver:
         self.used: set[tuple[bool, str]] = set()
         """The rules that touched this weapon, by whether they are the attacker's and their label."""
         self._open = {fact.name for live in arming.lives for condition in live.pending for fact in condition}
+        self._asked = [not self._open.isdisjoint(facts) for facts in _ASKING] if self._open else []
+        self._usable: dict[Bundle, dict[str, Dice | None]] = {}
         self._bundles: dict[tuple[object, ...], Bundle] = {}
         self._landings: dict[Moment, Landing] = {}
         self._partial = [live.stands for live in arming.lives if not live.attackers and live.stands != -1]
@@ -101,7 +105,7 @@ class Resolver:
             return arming.bundle
         covering = None if stand is None else tuple(stands >> stand & 1 for stands in self._partial)
         unallocated = moment.mortal and not self.setting.reduce_devastating
-        key = moment if self._open else None, covering if self._partial else None, unallocated
+        key = *compress(moment, self._asked), covering if self._partial else None, unallocated
         if key not in self._bundles:
             lives = (
                 arming.unit_lives
@@ -149,7 +153,10 @@ class Resolver:
     def _abilities(self, bundle: Bundle) -> dict[str, Dice | None]:
         if not self._open:
             return self.arming.abilities
-        return usable_abilities(self.arming.profile.abilities, bundle, self.scene.defender.unit_keywords)
+        if bundle not in self._usable:
+            keywords = self.scene.defender.unit_keywords
+            self._usable[bundle] = usable_abilities(self.arming.profile.abilities, bundle, keywords)
+        return self._usable[bundle]
 
     def _wound_roll(self, moment: Moment, strength: int, fishing: bool) -> Roll:
         bundle = self.bundle(moment._replace(strength=strength) if self._open else moment)
