@@ -258,6 +258,9 @@ class _Run:
             vectors = sequence.run(arena, vectors, batches, notes)
         chances = arena.by_state(vectors).tolist()
         states = {state: chance for state, chance in zip(arena.space.states, chances, strict=True) if chance > _NOISE}
+        # Rounding over thousands of dice can leave a little more than there was, and so a chance above 1.
+        if 1e-14 < (grown := sum(states.values()) / float(self.start.sum())) - 1 < 1e-10:
+            states = {state: chance / grown for state, chance in states.items()}
         rows = [row for lot, note in zip([*lots, *after], notes or (), strict=False) for row in _working(lot, note)]
         return Outcome(arena.space.target, states, float(vectors[..., -1].sum()), tuple(rows), self.exhaustive)
 
