@@ -219,3 +219,9 @@ def test_a_damage_reroll_is_offered_only_where_damage_is_rolled(visit):
     assert not offered(bolters)
     assert offered(f"{bolters}&{urlencode({'a.own': 'damage = D6'})}")
     assert offered(FIGHT)
+
+
+def test_an_idle_option_that_would_put_out_another_shows_the_loss(visit):
+    bolters = "/?a=adeptus-astartes/terminator-squad&d=tyranids/haruspex&v=1"
+    page = visit(f"{bolters}&a.rules=core/command-re-roll/a-wound-roll")
+    assert "no effect" not in page.switch("core/command-re-roll/a-damage-roll").text

@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 from webapp.matchup.model import ATTACHED, SIDES, Matchup
 from webapp.matchup.setup import SITUATIONS_OF, Camp, Setup
-from webapp.rules.arming import needs_dice
 from webapp.rules.book import Rule
 from webapp.rules.choosing import Holding, is_switch
 from webapp.rules.codex import Pick
@@ -130,17 +129,6 @@ def offers(setup: Setup, side: str) -> list[Offer]:
     for key, pick in on.items():
         found.setdefault(key, Offer(pick, _section(pick.rule, not pick.rule.entry.support), True))
     return list(found.values())
-
-
-def lacks_dice(setup: Setup, offer: Offer) -> bool:
-    """Whether it only helps rolls for Attacks or Damage, and the attacker surely makes none."""
-    changes = [change for effect in offer.effects for change in effect.changes]
-    if not changes or not all(change.stat in ("attacks", "damage") for change in changes):
-        return False
-    actives = (active for camp in setup.camps.values() for active in camp.force.actives)
-    if any(effect.verbs & {"set", "weapon"} for active in actives for effect in active.effects):
-        return False
-    return all(needs_dice(change, profile) for profile in _profiles(setup) for change in changes)
 
 
 def _profiles(setup: Setup) -> Iterator[Profile]:

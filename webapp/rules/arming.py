@@ -38,7 +38,7 @@ def usable_abilities(printed: Iterable[Ability], bundle: Bundle, target: frozens
     return best
 
 
-def needs_dice(change: Change, profile: Profile) -> bool:
+def _needs_dice(change: Change, profile: Profile) -> bool:
     """Whether it would help a roll that this profile does not make."""
     verb, stat = change.verb, change.stat
     if stat not in ("attacks", "damage") or not verb.startswith(("reroll", "preset", "mend")):
@@ -60,7 +60,7 @@ class Arming:
             self._given = [live for live in self._narrowed(lives) if live.change.ability and not live.pending]
             lives = self._narrowed(lives)
         if not any(live.change.verb == "set" for live in lives):
-            lives = [live for live in lives if not needs_dice(live.change, profile)]
+            lives = [live for live in lives if not _needs_dice(live.change, profile)]
         self.lives = [self._counted(live, wargear) if live.change.per else live for live in lives]
         everyone = scene.defender.unit.living
         self.unit_lives = [live for live in self.lives if live.attackers or live.stands & everyone == everyone]

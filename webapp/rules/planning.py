@@ -17,7 +17,7 @@ from webapp.rules.mortals import mortal_wounds, pool_rerolls, work_of_mortals
 from webapp.rules.ordering import weapons_in_order
 from webapp.rules.resolving import PER_ATTACK, Resolver, Style, mark
 from webapp.rules.scene import Live, Scene
-from webapp.rules.sight import Sight
+from webapp.rules.sight import Sight, as_seen_by
 from webapp.rules.standing import narrow
 
 _LAST = 1_000_000
@@ -145,18 +145,30 @@ class Planner:
         self._cases_of[armings[0]] = armings
         return armings[0]
 
+    def _resolvers(self, arming: Arming) -> tuple[Resolver, ...]:
+        """One for each case."""
+        alike: dict[object, Resolver] = {}
+        found = []
+        for each, (tough, _) in zip(self._cases_of[arming], self._cases, strict=True):
+            seen = as_seen_by(each, tough) if len(self._cases) > 1 else None
+            if seen not in alike:
+                alike[seen] = Resolver(each, self.defence.groups, tough)
+            found.append(alike[seen])
+        return tuple(found)
+
     def _line(self, arming: Arming) -> tuple[Line, tuple[tuple[Attack, ...], ...]]:
         self.meter.spend(LOOP * len(self._cases) * (300 + 100 * len(self.defence.groups)))
-        cases = zip(self._cases_of[arming], self._cases, strict=True)
-        resolvers = tuple(Resolver(each, self.defence.groups, tough) for each, (tough, _) in cases)
+        resolvers = self._resolvers(arming)
+        distinct = dict.fromkeys(resolvers)
         ways: list[tuple[Attack, ...]] = []
         styles = []
         work = 150 + 8 * len(arming.lives) + 20 * len(self.defence.groups) + 30 * len(arming.profile.strength.odds)
         mortal = (v for v in arming.lives if v.change.verb == "mortals" and v.effect.fact_names & PER_ATTACK)
         mortals = sum(work_of_mortals(self.scene, live) for live in mortal)
-        for style in dict.fromkeys(style for resolver in resolvers for style in resolver.styles()):
+        for style in dict.fromkeys(style for resolver in distinct for style in resolver.styles()):
             self.meter.spend(len(resolvers) * (LOOP * work + 2 * mortals))
-            if (way := tuple(resolver.attack(style) for resolver in resolvers)) not in ways:
+            attacks = {resolver: resolver.attack(style) for resolver in distinct}
+            if (way := tuple(attacks[resolver] for resolver in resolvers)) not in ways:
                 ways.append(way)
                 styles.append(style)
         weapon, profile = arming.weapon, arming.profile

@@ -5,6 +5,7 @@ Whatever `arming`, `hitting`, `resolving`, `saving` and `selecting` read of a sc
 
 from webapp.engine.target import State
 from webapp.rules import selecting
+from webapp.rules.arming import Arming
 from webapp.rules.defence import Case, Defence
 from webapp.rules.hitting import BIG
 from webapp.rules.scene import Live, Scene
@@ -14,13 +15,21 @@ _BY_FIVES = frozenset({"blast", "cleave"})
 _COUNTED = frozenset({"models", "enemy-models", "majority"})
 _STRENGTH = frozenset({"below-starting", "below-half", "half-or-below"})
 _BY_WOUNDS = _STRENGTH | {"damaged"}
+_SIZES = BIG | {"aircraft"}
+
+
+def as_seen_by(arming: Arming, tough: int) -> object:
+    """Equal for those cases of one scene that this weapon cannot tell apart, though another may."""
+    abilities = (*arming.profile.abilities, *(live.change.ability for live in arming.lives if live.change.ability))
+    asked = _SIZES.union(*(ability.keywords for ability in abilities))
+    return tough, arming.scene.defender.unit_keywords & asked, *(live.key for live in arming.lives)
 
 
 class Sight:
     """What the two sides' rules and weapons ask about. It holds whatever the defender has lost."""
 
     def __init__(self, scene: Scene) -> None:
-        words: set[str] = set() if scene.setting.melee else {*BIG, "aircraft"}
+        words: set[str] = set() if scene.setting.melee else set(_SIZES)
         self._asked: set[str] = set()
         abilities = {ability for part in scene.attacker.unit.parts for ability in part.sheet.weapon_abilities}
         for attackers, force in scene.forces.items():

@@ -11,7 +11,6 @@ from webapp.matchup.offers import (
     flip,
     flip_situation,
     idle_stratagems,
-    lacks_dice,
     offers,
     situations,
     stratagems_elsewhere,
@@ -93,10 +92,7 @@ def board(setup: Setup, side: str, preview: Previewer | None) -> Board:
     prefix, camp, found = PREFIX_OF[side], setup.camps[side], Board(idle=idle_stratagems(setup, side))
     for offer in offers(setup, side):
         pick = offer.pick
-        if preview and not offer.on and lacks_dice(setup, offer):
-            result: Preview | None = Preview(preview.now, same=True)
-        else:
-            result = preview(flip(setup.matchup, side, offer)) if preview else None
+        result = preview(flip(setup.matchup, side, offer)) if preview else None
         name = ".".join(filter(None, (prefix, pick.role, "rules")))
         text, source = _text(setup, side, offer), _source(setup, side, offer)
         switch = Switch(name, pick.id, pick.label, offer.on, result, pick.rule, text, source)
