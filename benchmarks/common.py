@@ -48,7 +48,3 @@ def milliseconds(work, runs=101):
         work()
         times.append((perf_counter() - began) * 1000)
     return median(times)
-
-
-def verdict(value, target):
-    return f"target {target:g}{'' if value <= target else '  MISSED'}"

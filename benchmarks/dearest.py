@@ -10,7 +10,8 @@ import resource
 import sys
 from time import process_time
 
-from benchmarks.common import app, catalogue, verdict
+from benchmarks import verdict
+from benchmarks.common import app, catalogue
 from benchmarks.dearest_requests import dearest_requests
 from webapp.views.app import settle
 

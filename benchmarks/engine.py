@@ -9,8 +9,9 @@ from time import perf_counter
 
 import numpy as np
 
+from benchmarks import verdict
 from benchmarks.baselines import Case, simulate, with_icepool
-from benchmarks.common import catalogue, milliseconds, verdict
+from benchmarks.common import catalogue, milliseconds
 from webapp.engine.outcome import mean_of
 from webapp.engine.solver import Solver
 from webapp.engine.target import Target

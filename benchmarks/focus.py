@@ -3,7 +3,8 @@
 from statistics import median
 from time import process_time
 
-from benchmarks.common import app, verdict
+from benchmarks import verdict
+from benchmarks.common import app
 
 RUNS = 7
 FOCUS_TARGET = 200

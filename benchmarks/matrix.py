@@ -3,7 +3,8 @@
 import re
 from time import process_time
 
-from benchmarks.common import app, catalogue, milliseconds, verdict
+from benchmarks import verdict
+from benchmarks.common import app, catalogue, milliseconds
 from webapp.armies.army import MAX_UNITS, Army, ArmyUnit
 from webapp.armies.game import MAX_ARMY_WARGEAR, MAX_MODEL_WARGEAR, MAX_SQUAD_WARGEAR
 from webapp.armies.store import save_army

@@ -1,5 +1,9 @@
-"""`woundroll serve` with its two workers, over loopback HTTP: start, memory and requests a second. Needs Linux."""
+"""`woundroll serve` with its two workers, over loopback HTTP: start, memory and requests a second. Needs Linux.
 
+This process must not import the app. It would share the libraries' pages with the server, and lower the server's PSS.
+"""
+
+import json
 import os
 import random
 import re
@@ -12,26 +16,25 @@ from http.client import HTTPConnection
 from pathlib import Path
 from time import perf_counter, sleep
 
-from benchmarks.common import catalogue, verdict
-from benchmarks.taps import addresses
+from benchmarks import verdict
+from webapp.cli.renewing import LULL_SECONDS, cpu_seconds, megabytes
 
-MATCHUPS = 800
 CLIENTS = 8
 PLAYERS, SECONDS, PAUSE = 50, 60, 2.0
 TAP = {"HX-Request-Type": "partial"}
+PANELS = ("/advice/spend", "/advice/dice", "/advice/compare", "/focus", "/exchange", "/share", "/card.png")
 LIST = "Tyranids\n\nHaruspex (125 points)\n\nTermagants (60 points)\n"
 
 
 def ask(port, address, headers=TAP, body=None):
-    """The status, or 0 if there was no answer."""
+    """The status, or 0 if there was no answer, and the body."""
     try:
         with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
             connection.request("POST" if body else "GET", address, body, headers)
             response = connection.getresponse()
-            response.read()
-            return response.status
+            return response.status, response.read()
     except OSError:
-        return 0
+        return 0, b""
 
 
 @contextmanager
@@ -44,7 +47,7 @@ def serving(folder):
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as server:
         try:
             port = int(re.search(r":(\d+)/", server.stdout.readline())[1])
-            assert ask(port, "/healthz") == 200
+            assert ask(port, "/healthz")[0] == 200
             yield server, port, perf_counter() - began
         finally:
             server.terminate()
@@ -55,34 +58,33 @@ def family(server):
 
 
 def report_memory(server, when):
-    sums = (Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in family(server))
-    megabytes = sum(int(re.search(r"^Pss: +(\d+)", text, re.MULTILINE)[1]) for text in sums) / 1024
-    print(f"Memory (PSS) of the master and both workers, {when}: {megabytes:.0f} MB  {verdict(megabytes, 150)}")
-
-
-def cpu_seconds(server):
-    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in family(server)]
-    return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
+    size = megabytes(family(server))
+    print(f"Memory (PSS) of the master and both workers, {when}: {size:.0f} MB  {verdict(size, 150)}")
 
 
 def flat_out(server, port, taps):
-    began, used = perf_counter(), cpu_seconds(server)
+    began, used = perf_counter(), cpu_seconds(family(server))
     with ThreadPoolExecutor(CLIENTS) as clients:
-        errors = sum(status != 200 for status in clients.map(lambda address: ask(port, address), taps))
-    rate, each = len(taps) / (perf_counter() - began), (cpu_seconds(server) - used) / len(taps) * 1000
+        errors = sum(status != 200 for status in clients.map(lambda address: ask(port, address)[0], taps))
+    rate, each = len(taps) / (perf_counter() - began), (cpu_seconds(family(server)) - used) / len(taps) * 1000
     print(f"Taps a second, on {len(taps)} different matchups: {rate:.0f}  target 80{'  MISSED' * (rate < 80)}")
     print(f"  {each:.1f} ms of the server's CPU for each; {errors} errors  {verdict(errors, 0)}")
 
 
-def browse(port):
-    """Fills the caches that taps leave alone, in both workers."""
-    pages = [f"/api/v1/coverage?edition={edition}" for edition in (10, 11)]
-    pages += [f"/units/{listing.id}" for listing in catalogue().units(11).listings[::20]]
-    pages += [f"/units?q=hive&edition={edition}" for edition in (10, 11)]
+def visit(port, addresses, lists=()):
+    """Gives the ids of the armies."""
     with ThreadPoolExecutor(CLIENTS) as clients:
-        statuses = list(clients.map(lambda page: ask(port, page, {}), pages * 4))
-        statuses += clients.map(lambda _: ask(port, "/api/v1/armies", {}, LIST), range(16))
-    assert set(statuses) == {200}, statuses
+        pages = list(clients.map(lambda address: ask(port, address, {}), addresses))
+        armies = list(clients.map(lambda text: ask(port, "/api/v1/armies", {}, text.encode()), lists))
+    assert {status for status, _ in (*pages, *armies)} == {200}
+    return [json.loads(body)["url"].rpartition("/")[2] for _, body in armies]
+
+
+def everything_else(port, visits):
+    panels = [panel + tap[1:] for panel in PANELS for tap in visits["taps"][:12]]
+    armies = visit(port, panels, visits["lists"])
+    games = [f"/game/{mine}/{theirs}" for mine, theirs in zip(armies[::2], armies[1::2], strict=True)]
+    visit(port, [game + page for game in games for page in ("", "/matrix", "/threats?u=1.2")])
 
 
 def club(port, taps):
@@ -91,7 +93,7 @@ def club(port, taps):
     def play(seed):
         rng, answers = random.Random(seed), []
         while sleep(rng.uniform(0, 2 * PAUSE)) or (began := perf_counter()) < end:
-            answers.append((ask(port, rng.choice(taps)), perf_counter() - began))
+            answers.append((ask(port, rng.choice(taps))[0], perf_counter() - began))
         return answers
 
     with ThreadPoolExecutor(PLAYERS) as players:
@@ -102,7 +104,8 @@ def club(port, taps):
 
 
 def main():
-    taps = list(dict.fromkeys(addresses(MATCHUPS)))
+    visits = json.loads(subprocess.check_output([sys.executable, "-m", "benchmarks.serving_visits"]))
+    taps = visits["taps"]
     with tempfile.TemporaryDirectory(prefix="woundroll-bench-") as folder:
         with serving(folder) as (_, _, seconds):
             print(f"First start, on an empty database: {seconds:.1f} s  {verdict(seconds, 10)}")
@@ -112,6 +115,10 @@ def main():
             report_memory(server, "idle")
             flat_out(server, port, taps)
             report_memory(server, "after those taps")
-            browse(port)
+            visit(port, visits["pages"] * 4, [LIST] * 16)  # What taps leave alone, in both workers.
             club(port, taps)
             report_memory(server, "after browsing, army lists and the players too")
+            everything_else(port, visits)
+            report_memory(server, "straight after advice, cards, games and matrices too")
+            sleep(LULL_SECONDS + 5)
+            report_memory(server, "after a lull")

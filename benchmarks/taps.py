@@ -6,7 +6,8 @@ from statistics import median, quantiles
 from time import perf_counter
 from urllib.parse import urlencode
 
-from benchmarks.common import app, catalogue, milliseconds, verdict
+from benchmarks import verdict
+from benchmarks.common import app, catalogue, milliseconds
 from tests.test_page import Visit
 from webapp.matchup.link import query_of
 from webapp.matchup.model import Matchup

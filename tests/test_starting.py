@@ -53,3 +53,27 @@ def test_a_database_of_a_later_release_is_refused_with_the_reason(own_database):
     change(own_database, "UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(CannotStart, match="newer Woundroll"):
         open_catalogue(own_database)
+
+
+@pytest.mark.parametrize("faction", [None, "orks", "space-wolves"])
+def test_a_packed_codex_files_every_rule_where_it_belongs(catalogue, faction):
+    codex = Catalogue(catalogue.engine).codex(faction, 11)
+    rules, groups, datasheets = codex.rules, {}, {}
+    for rule in rules:
+        for name in rule.datasheets:
+            datasheets.setdefault(name, []).append(rule)
+        if not rule.datasheets:
+            groups.setdefault(rule.group_slug, []).append(rule)
+    assert (dict(codex.by_group), dict(codex.by_datasheet)) == (groups, datasheets)
+    assert codex.lent == [rule for rule in rules if rule.datasheets and rule.entry.support]
+    assert all(rule in [pick.rule for pick in codex.named(name)] for rule in rules for name in (rule.id, rule.name))
+    assert "nothing" not in codex.by_group
+    assert codex.by_group["nothing"] == codex.named("nothing") == []
+
+
+def test_a_rule_that_is_in_use_stays_the_same_object_and_the_rest_are_let_go(catalogue):
+    catalogue = Catalogue(catalogue.engine)
+    held, dropped = catalogue.codex("orks", 11).lent[0], weakref.ref(catalogue.codex("orks", 11).lent[1])
+    assert all(catalogue.codex(faction, 10).rules for faction in catalogue.factions)
+    assert dropped() is None
+    assert catalogue.codex("orks", 11).lent[0] is held

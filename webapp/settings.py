@@ -60,3 +60,4 @@ class Settings:
     proxies: int = _from("WOUNDROLL_PROXIES", _whole(0, 8), 0)
     saves_per_minute: int = _from("WOUNDROLL_SAVES_PER_MINUTE", _whole(0, 1_000_000), 600)
     quota_mb: int = _from("WOUNDROLL_QUOTA_MB", _whole(0, 1_000_000), 500)
+    memory_mb: int | None = _from("WOUNDROLL_MEMORY_MB", _whole(1, 1_000_000), None)

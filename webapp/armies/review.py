@@ -93,7 +93,7 @@ class Review:
     @cached_property
     def enhancements(self) -> Choices:
         """Those of the army's detachments first."""
-        rules = [rule for rule in self.codex.rules if rule.entry.kind == "enhancement"]
+        rules = self.codex.enhancements
         rules.sort(key=lambda rule: rule.group_slug not in self.army.detachments)
         return {rule.id: f"{rule.name} ({rule.group})" for rule in rules}
 

@@ -1,5 +1,7 @@
 """Which units have each keyword, and search over units, factions, detachments, rules, keywords and the glossary."""
 
+import json
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -7,7 +9,7 @@ from typing import Literal, NamedTuple
 from rapidfuzz import fuzz, process
 
 from webapp.catalogue.browsing_glossary import glossary
-from webapp.catalogue.catalogue import Catalogue, per_edition
+from webapp.catalogue.catalogue import Catalogue, per_datasheets, per_edition
 from webapp.catalogue.search import Listing
 from webapp.rules.codex import CORE
 from webapp.rules.datasheet import Datasheet
@@ -15,6 +17,7 @@ from webapp.rules.names import slug
 
 MAX_FOUND = 20
 """Of each sort."""
+_PACK = 64
 
 ROLES = ("Epic Hero", "Character", "Battleline", "Dedicated Transport", "Fortification", "Infantry", "Mounted",
          "Beast", "Swarm", "Monster", "Vehicle")  # fmt: skip
@@ -63,7 +66,7 @@ class Index(NamedTuple):
     summaries: dict[str, Summary]
 
 
-@per_edition
+@per_datasheets
 def index(catalogue: Catalogue, edition: int) -> Index:
     found = Index({}, {})
     listings = catalogue.units(edition).by_id
@@ -87,7 +90,6 @@ def by_role(catalogue: Catalogue, listings: Iterable[Listing], edition: int) -> 
 
 def _rule_hits(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit]]:
     units, seen = catalogue.units(edition), set()
-    shared: dict[str, str] = {}  # One copy of each text that rules have in common.
     for rule in catalogue.every_rule(edition):
         faction = catalogue.factions.get(rule.faction)
         place: Place
@@ -110,29 +112,55 @@ def _rule_hits(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit]]:
             "" if place == "faction" else rule.group,
             faction.name if faction else "",
         )
-        about, key = (shared.setdefault(text, text) for text in (" · ".join(filter(None, whose)), key))
+        about = " · ".join(filter(None, whose))
         for name in (rule.name, *(f"{rule.name}: {option}" for option in rule.entry.options if faction)):
             yield "Rules", Hit(name, about, place, key, slug.__wrapped__(rule.id))
 
 
-@per_edition
-def _hits(catalogue: Catalogue, edition: int) -> dict[str, tuple[list[Hit], list[str]]]:
-    """By sort: everything to find, and beside it the text that is searched."""
-    found: dict[str, tuple[list[Hit], list[str]]] = defaultdict(lambda: ([], []))
-
-    def add(sort: str, hit: Hit, *also: str) -> None:
-        found[sort][0].append(hit)
-        found[sort][1].append(slug.__wrapped__(" ".join((hit.name, *also))))
-
+def _everything(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit, Iterable[str]]]:
+    """Each thing to find, after its sort and before its other names."""
     for term in glossary(edition).values():
-        add("Glossary", Hit(term.name, term.text, "glossary", "", term.id), *term.also)
+        yield "Glossary", Hit(term.name, term.text, "glossary", "", term.id), term.also
     for faction in catalogue.factions.values():
-        add("Factions", Hit(faction.name, ", ".join(faction.aliases), "faction", faction.id), *faction.aliases)
+        yield "Factions", Hit(faction.name, ", ".join(faction.aliases), "faction", faction.id), faction.aliases
     for sort, hit in _rule_hits(catalogue, edition):
-        add(sort, hit)
+        yield sort, hit, ()
     for key, keyword in index(catalogue, edition).keywords.items():
         if (count := len(keyword.units) + len(keyword.gained)) > sum(slug(u.name) == key for u in keyword.units):
-            add("Keywords", Hit(keyword.name, f"{count} unit{'s' * (count > 1)}", "keyword", key))
+            yield "Keywords", Hit(keyword.name, f"{count} unit{'s' * (count > 1)}", "keyword", key), ()
+
+
+class _Shelf:
+    """The hits of one sort, packed: as objects they would cost a worker 2 MB for each edition."""
+
+    def __init__(self) -> None:
+        self._texts = bytearray()
+        self._packed: list[bytes] = []
+        self._loose: list[Hit] = []
+
+    def add(self, hit: Hit, also: Iterable[str]) -> None:
+        self._texts += f"{slug.__wrapped__(' '.join((hit.name, *also)))}\n".encode()
+        self._loose.append(hit)
+        if len(self._loose) == _PACK:
+            self._packed.append(zlib.compress(json.dumps(self._loose).encode()))
+            self._loose = []
+
+    def texts(self) -> list[str]:
+        """What is searched for each hit."""
+        return self._texts.decode().splitlines()
+
+    def __getitem__(self, place: int) -> Hit:
+        pack, within = divmod(place, _PACK)
+        if pack == len(self._packed):
+            return self._loose[within]
+        return Hit(*json.loads(zlib.decompress(self._packed[pack]))[within])
+
+
+@per_edition
+def _shelves(catalogue: Catalogue, edition: int) -> dict[str, _Shelf]:
+    found: dict[str, _Shelf] = defaultdict(_Shelf)
+    for sort, hit, also in _everything(catalogue, edition):
+        found[sort].add(hit, also)
     return dict(found)
 
 
@@ -163,7 +191,7 @@ def search(catalogue: Catalogue, text: str, edition: int) -> dict[str, list[Hit]
             for each in listings
         ]
         best["Units"] = max((score for score, _ in _matches(typed, [slug(each.name) for each in listings])), default=0)
-    for sort, (hits, texts) in _hits(catalogue, edition).items():
-        if matches := _matches(typed, texts):
-            found[sort], best[sort] = [hits[place] for _, place in matches[: MAX_FOUND + 1]], matches[0][0]
+    for sort, shelf in _shelves(catalogue, edition).items():
+        if matches := _matches(typed, shelf.texts()):
+            found[sort], best[sort] = [shelf[place] for _, place in matches[: MAX_FOUND + 1]], matches[0][0]
     return dict(sorted(found.items(), key=lambda pair: -best[pair[0]]))

@@ -1,24 +1,25 @@
 """Reads factions, datasheets and rules from the database, keeping a bounded number in memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, wraps
+from sys import intern
 from threading import RLock
 from typing import Any, NamedTuple, TypeVar
 
 from markupsafe import Markup
 from pydantic import TypeAdapter
-from pydantic_core import from_json
 from sqlalchemy import ColumnElement, Connection, Engine, bindparam
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from webapp.catalogue.credits import CREDITS, IMPORTS
-from webapp.catalogue.keeping import kept
+from webapp.catalogue.keeping import kept, plain
 from webapp.catalogue.own.sheets import datasheet_of
 from webapp.catalogue.own.store import load_unit
 from webapp.catalogue.search import Listing, UnitIndex
+from webapp.catalogue.stored_rules import StoredRules, laid_together
 from webapp.engine.edition import EDITIONS
-from webapp.rules.book import Entry, Rule
+from webapp.rules.book import Rule
 from webapp.rules.codex import CORE, Codex, Detachment, Faction
 from webapp.rules.datasheet import Datasheet, load_datasheet
 from webapp.rules.names import did_you_mean, rule_slug, slug
@@ -30,9 +31,17 @@ _DETACHMENT = TypeAdapter(Detachment)
 _IMPORTED = col(DatasheetRow.source).in_(IMPORTS)
 _BEST_LAST = col(DatasheetRow.edition).desc(), _IMPORTED
 _BOOKS = 48  # Every faction of one edition, and a dozen more.
+_RULES_KEPT = 400  # Two armies'.
+_DATASHEETS = 40  # Two armies.
 _BATCH = 50  # Rows at a time: a worker never gives back the memory that a whole table would take.
-_BLANK = Entry(kind="ability")
-_FIELDS = {field.alias or name: name for name, field in Entry.model_fields.items()}
+_RULES = (
+    select(RuleRow.group, RuleRow.name, RuleRow.data)
+    .filter_by(edition=bindparam("edition"), faction=bindparam("faction"))
+    .order_by(col(RuleRow.position))
+)
+_DETACHMENTS = select(DetachmentRow.data).where(
+    col(DetachmentRow.edition) == bindparam("edition"), col(DetachmentRow.faction).in_(bindparam("books"))
+)
 
 T = TypeVar("T")
 
@@ -69,11 +78,8 @@ def _by_id(edition: int) -> SelectOfScalar[str]:
     return query.order_by(*_BEST_LAST)
 
 
-def _entry(data: str) -> Entry:
-    """Filling has validated it. Entries made this way share their empty lists, and take half the memory."""
-    entry = _BLANK.model_copy()
-    vars(entry).update({_FIELDS[key]: value for key, value in from_json(data).items()})
-    return entry
+def _listings(rows: Iterable[tuple[str, str, str, str]]) -> dict[str, Listing]:
+    return {key: Listing(key, name, intern(faction), intern(mode)) for key, name, faction, mode in rows}
 
 
 def per_edition(build: Callable[["Catalogue", int], T]) -> Callable[["Catalogue", int], T]:
@@ -91,6 +97,12 @@ def per_edition(build: Callable[["Catalogue", int], T]) -> Callable[["Catalogue"
     return built
 
 
+def per_datasheets(build: Callable[["Catalogue", int], T]) -> Callable[["Catalogue", int], T]:
+    """The same, for what is made from datasheets alone. Until something is imported, both editions have the same."""
+    built = per_edition(build)
+    return wraps(build)(lambda catalogue, edition: built(catalogue, edition if len(catalogue.credits) > 1 else 11))
+
+
 class Catalogue:
     """One state of the database. `current` gives the latest."""
 
@@ -104,17 +116,16 @@ class Catalogue:
             factions = map(_FACTION.validate_json, session.exec(select(FactionRow.data)))
             self.factions = {faction.id: faction for faction in sorted(factions, key=lambda each: each.name)}
             columns = DatasheetRow.id, DatasheetRow.name, DatasheetRow.faction, DatasheetRow.mode
-            query = select(*columns).order_by(*_BEST_LAST)
-            tenth, eleventh = (
-                {row[0]: Listing(*row) for row in session.exec(query.where(_serving(edition)))} for edition in (10, 11)
-            )
+            query = select(*columns).order_by(*_BEST_LAST).execution_options(yield_per=_BATCH)
+            tenth, eleventh = (_listings(session.exec(query.where(_serving(edition)))) for edition in (10, 11))
             added = {*tenth, *eleventh}.difference(session.exec(select(DatasheetRow.id).where(~_IMPORTED)))
         latest = UnitIndex(list(eleventh.values()), self.factions, added)
         earlier = latest if tenth == eleventh else UnitIndex(list(tenth.values()), self.factions, added)
         self._units = {11: latest, 10: earlier}
-        self.datasheet = kept(self._datasheet, 160)
+        self.datasheet = kept(self._datasheet, _DATASHEETS)
         self.codex = kept(self._codex, _BOOKS)
-        self._rules = lru_cache(maxsize=_BOOKS)(self._read_rules)
+        self._book = kept(self._read_book, _BOOKS)
+        self._rule = kept(StoredRules.unpack, _RULES_KEPT)
         self.derived: dict[object, Any] = {}
 
     def current(self) -> "Catalogue":
@@ -123,7 +134,7 @@ class Catalogue:
             if stamps(connection) == self._stamps:
                 return self
         # The collector seldom reaches an old catalogue, and never the one that a server started with.
-        for cache in (self.datasheet, self.codex, self._rules):
+        for cache in (self.datasheet, self.codex, self._book, self._rule):
             cache.cache_clear()
         self.derived.clear()
         return Catalogue(self.engine)
@@ -186,24 +197,26 @@ class Catalogue:
             unit_id = listed_as(self.datasheet(unit_id, edition))
         return _leaders(self, edition).get(unit_id, [])
 
-    def _read_rules(self, faction: str, edition: int) -> list[Rule]:
-        query = select(RuleRow.group, RuleRow.name, RuleRow.data).filter_by(edition=edition, faction=faction)
-        with Session(self.engine) as session:
-            rows = session.exec(query.order_by(col(RuleRow.position))).all()
-        return [Rule(faction, group, name, _entry(data)) for group, name, data in rows]
+    def _read_book(self, faction: str, edition: int) -> StoredRules:
+        with self.engine.connect() as connection:
+            rows = connection.execute(_RULES, {"edition": edition, "faction": faction}).all()
+        return StoredRules(faction, rows)
+
+    def read_books(self, edition: int) -> None:
+        """Ahead of need. Packed rules are never written to, so forked workers share them for good."""
+        for faction in (CORE, *self.factions):
+            self._book(faction, edition)
 
     def _codex(self, faction_id: str | None, edition: int) -> Codex:
-        """A chapter's entry takes the place of its family's entry of the same name."""
         faction = self.factions[faction_id] if faction_id else None
         books = list(dict.fromkeys((CORE, faction.family, faction.id) if faction else (CORE,)))
-        rules = {rule.id: rule for book in books for rule in self._rules(book, edition)}
-        query = select(DetachmentRow.data).where(
-            DetachmentRow.edition == edition, col(DetachmentRow.faction).in_(books)
-        )
-        with Session(self.engine) as session:
-            detachments = map(_DETACHMENT.validate_json, session.exec(query).all())
+        with self.engine.connect() as connection:
+            stored = connection.scalars(_DETACHMENTS, {"edition": edition, "books": books}).all()
+        detachments = map(_DETACHMENT.validate_json, stored)
         usable = [each for each in detachments if not each.factions or faction_id in each.factions]
-        return Codex(faction, rules.values(), sorted(usable, key=lambda each: (each.mode, each.name)))
+        usable.sort(key=lambda each: (each.mode, each.name))
+        rules, rule_at = laid_together([self._book(book, edition) for book in books], self._rule)
+        return Codex(faction, rules, usable, rule_at)
 
     def factions_with_rule(self, name: str, edition: int) -> list[str]:
         word = f" {rule_slug(name.rpartition('/')[2])} "
@@ -232,14 +245,14 @@ class Catalogue:
     def every_rule(self, edition: int) -> Iterator[Rule]:
         """Read afresh, so that a pass over the whole book does not crowd the cache."""
         for faction in (CORE, *self.factions):
-            yield from self._read_rules(faction, edition)
+            yield from self._read_book(faction, edition)
 
 
-@per_edition
+@per_datasheets
 def _leaders(catalogue: Catalogue, edition: int) -> dict[str, list[Leader]]:
     """By the unit that they can join, in the order of their names."""
     found: dict[str, list[Leader]] = {}
-    for sheet in map(from_json, catalogue.stored_datasheets(edition)):
+    for sheet in map(plain, catalogue.stored_datasheets(edition)):
         leader = Leader(sheet["name"], sheet["id"], sheet["faction"], sheet.get("role"))
         for unit_id in set(sheet.get("leads", ())):
             found.setdefault(unit_id, []).append(leader)

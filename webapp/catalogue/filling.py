@@ -31,6 +31,7 @@ from webapp.rules.names import rule_slug
 from webapp.storage.database import connect, exclusively
 from webapp.storage.faults import fault_of
 from webapp.storage.migrate import explained, upgrade
+from webapp.storage.rows import table_of
 from webapp.storage.tables import (
     BUILT_IN,
     ArchiveRow,
@@ -103,7 +104,7 @@ def _rows(stack: Stack) -> Rows:
 def store(connection: Connection, rows: Rows) -> None:
     """Replaces all that those tables hold from the built-in data and from imports."""
     for table, values in rows.items():
-        connection.execute(delete(table).where(table.metadata.tables[str(table.__tablename__)].c.source.in_(CREDITS)))
+        connection.execute(delete(table).where(table_of(table).c.source.in_(CREDITS)))
         if values:
             connection.execute(insert(table), values)
 

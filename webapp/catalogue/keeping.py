@@ -1,10 +1,12 @@
-"""A bounded cache for values that compare by identity."""
+"""What a worker keeps in memory of the catalogue, and what it does not."""
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
 from threading import Lock
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
+
+from pydantic_core import from_json
 
 if TYPE_CHECKING:
     from functools import _lru_cache_wrapper
@@ -26,3 +28,8 @@ def kept(read: Callable[..., T], size: int) -> "_lru_cache_wrapper[T]":
             return alive.setdefault(key, made)
 
     return find
+
+
+def plain(stored: str | bytes) -> Any:
+    """Parses JSON. Left to itself, pydantic would keep the last 16,384 strings that it met."""
+    return from_json(stored, cache_strings="keys")

@@ -1,5 +1,6 @@
 """Finds units by name, forgiving typos, apostrophes and accents."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Container, Mapping
 from typing import NamedTuple
@@ -40,15 +41,16 @@ class UnitIndex:
         self._factions = factions
         self._slugs = [slug(listing.name) for listing in self.listings]
         self._joined = [name.replace("-", "") for name in self._slugs]
-        self._by_name: dict[str, list[Listing]] = defaultdict(list)
-        self._by_word: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        self._by_name: dict[str, tuple[Listing, ...]] = {}
+        # Twice each unit's place, and one more where the word is in its own name and not only in its army's.
+        self._by_word: dict[str, array[int]] = defaultdict(lambda: array("I"))
         for place, (listing, name) in enumerate(zip(self.listings, self._slugs, strict=True)):
             for key in {name, listing.id.partition("/")[2]}:
-                self._by_name[key].append(listing)
+                self._by_name[key] = (*self._by_name.get(key, ()), listing)
             faction = factions[listing.faction]
             army = slug(" ".join((faction.name, *faction.aliases))).split("-")
-            for word, weight in {**dict.fromkeys(army, 0.5), **dict.fromkeys(name.split("-"), 1.0)}.items():
-                self._by_word[word].append((place, weight))
+            for word, own in (dict.fromkeys(army, 0) | dict.fromkeys(name.split("-"), 1)).items():
+                self._by_word[word].append(2 * place + own)
         self._words = list(self._by_word)
 
     def _serves(self, listing: Listing, faction: Faction | None) -> bool:
@@ -78,8 +80,9 @@ class UnitIndex:
             near = [word for word, _, _ in found]
         for word in near:
             if fit := _fit(typed, word):
-                for place, weight in self._by_word[word]:
-                    scores[place] = max(scores.get(place, 0), fit * weight)
+                for each in self._by_word[word]:
+                    place, own = divmod(each, 2)
+                    scores[place] = max(scores.get(place, 0), fit if own else fit / 2)
         return scores
 
     def search(self, text: str, faction: Faction | None = None, limit: int = 50) -> list[Listing]:

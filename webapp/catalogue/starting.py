@@ -1,11 +1,8 @@
 """Opens the catalogue, filling the database first if the package, the data or the schema has changed."""
 
 import hashlib
-import json
 import logging
-import os
 import subprocess
-import sys
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +13,7 @@ from sqlmodel import Session
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.overlay import rule_files
+from webapp.children import in_child
 from webapp.paths import DATA, PACKAGE
 from webapp.storage.database import connect, in_memory, known_fault
 from webapp.storage.faults import OF_THE_DISK
@@ -56,14 +54,7 @@ def rule_folder_in_use(engine: Engine) -> str:
 
 
 def _in_child(module: str, url: str, mark: str, overlay: Path | None) -> subprocess.CompletedProcess[bytes]:
-    search_path = os.pathsep.join(filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))))
-    return subprocess.run(
-        [sys.executable, "-P", "-m", f"webapp.catalogue.{module}"],
-        input=json.dumps([url, mark, overlay and str(overlay)]).encode(),
-        env={**os.environ, "PYTHONPATH": search_path, "PYTHONUTF8": "1"},
-        capture_output=True,
-        check=False,
-    )
+    return in_child(f"webapp.catalogue.{module}", [url, mark, overlay and str(overlay)])
 
 
 def open_catalogue(url: str, overlay: Path | None = None) -> Catalogue:

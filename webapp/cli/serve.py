@@ -5,6 +5,7 @@ import gc
 import io
 import ipaddress
 import os
+import signal
 import socket
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from webapp import create_app
+from webapp.cli.renewing import renew_past
+from webapp.cli.workers import CannotLoad, load_for_workers
 from webapp.settings import BadSetting, Settings
 
 if TYPE_CHECKING:
@@ -61,18 +64,22 @@ def gunicorn_options(settings: Settings) -> dict[str, object]:
     """For `woundroll serve` and gunicorn.conf.py alike."""
 
     def when_ready(arbiter: Any) -> None:
-        from webapp.views.app import settle
+        def load(starting: bool) -> None:
+            gc.disable()  # Nearly all that loading makes is kept, so collecting only slows it. `settle` undoes this.
+            from webapp.views.app import settle
 
-        settle(arbiter.app.wsgi())
-        for name in (listener.getsockname() for listener in arbiter.LISTENERS):
-            if isinstance(name, tuple):
-                announce(name[0], name[1], settings.prefix)
+            settle(arbiter.app.wsgi())
+            for name in (listener.getsockname() for listener in arbiter.LISTENERS):
+                if starting and isinstance(name, tuple):
+                    announce(name[0], name[1], settings.prefix)
+
+        if load_for_workers(arbiter, load):
+            renew_past(arbiter, settings.memory_mb or max(150, 50 + 50 * arbiter.num_workers))
 
     return {
         "bind": _joined(settings.host, settings.port),
         "workers": settings.workers,
         "threads": THREADS,
-        "preload_app": True,
         "when_ready": when_ready,
         "limit_request_line": 8190,
         "limit_request_field_size": 16380,  # Referer and HX-Current-URL repeat the longest link.
@@ -107,7 +114,19 @@ def _has_gunicorn() -> bool:
     return True
 
 
-def _gunicorn(app: "Flask", settings: Settings) -> None:
+def _load(settings: Settings) -> "Flask":
+    from webapp.catalogue.starting import CannotStart
+    from webapp.storage.database import whereabouts
+
+    try:
+        app = create_app(settings)
+    except CannotStart as error:
+        raise click.ClickException(str(error)) from None
+    click.echo(f"Database: {whereabouts(app.extensions['catalogue'].engine)}", err=True)
+    return app
+
+
+def _gunicorn(settings: Settings) -> None:
     from gunicorn.app.base import BaseApplication
 
     class Server(BaseApplication):  # type: ignore[misc]
@@ -116,19 +135,26 @@ def _gunicorn(app: "Flask", settings: Settings) -> None:
                 self.cfg.set(name, value)
 
         def load(self) -> "Flask":
-            return app
+            return _load(settings)
 
-    Server().run()
+    handlers = {number: signal.getsignal(number) for number in signal.valid_signals()}
+    try:
+        Server().run()
+    except CannotLoad as failure:
+        for number, handler in handlers.items():
+            if signal.getsignal(number) != handler:
+                signal.signal(number, handler)
+        raise click.ClickException(str(failure.code)) from None
 
 
-def _waitress(app: "Flask", settings: Settings) -> None:
+def _waitress(settings: Settings) -> None:
     from webapp.views.app import settle
 
     try:
         from waitress.server import create_server
     except ImportError:
         raise click.ClickException("waitress is not installed: pip install waitress") from None
-    listen = _joined(settings.host, settings.port)
+    app, listen = _load(settings), _joined(settings.host, settings.port)
     try:
         # The app decides for itself whether to believe forwarded headers.
         server: Any = create_server(app, listen=listen, threads=THREADS, clear_untrusted_proxy_headers=False)
@@ -151,16 +177,9 @@ def _waitress(app: "Flask", settings: Settings) -> None:
 @click.option("--waitress", is_flag=True, help="Use waitress even where gunicorn can run.")
 def serve(waitress: bool, **given: Any) -> None:
     """Serve Woundroll, and print its address."""
-    gc.disable()  # Nearly all that starting makes is kept, so collecting only slows it. `settle` turns this back on.
-    from webapp.catalogue.starting import CannotStart
-    from webapp.storage.database import whereabouts
-
     try:
         settings = replace(Settings(), **{name: value for name, value in given.items() if value not in (None, "")})
         _check_address(settings.host, settings.port)
-        app = create_app(settings)
-    except (BadSetting, CannotStart) as error:
-        gc.enable()
+    except BadSetting as error:
         raise click.ClickException(str(error)) from None
-    click.echo(f"Database: {whereabouts(app.extensions['catalogue'].engine)}", err=True)
-    (_waitress if waitress or not _has_gunicorn() else _gunicorn)(app, settings)
+    (_waitress if waitress or not _has_gunicorn() else _gunicorn)(settings)

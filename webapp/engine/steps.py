@@ -45,8 +45,8 @@ class Step:
         self._tallies = tallies
         shifts = ends - sources
         self._bands = [
-            (int(shift), np.bincount(sources[shifts == shift], chances[shifts == shift], size - shift))
-            for shift in np.unique(shifts[chances > 0])
+            (shift, np.bincount(sources[shifts == shift], chances[shifts == shift], size - shift))
+            for shift in sorted(set(shifts[chances > 0].tolist()))
         ]
         self.work = size * (2 * len(self._bands) + 3)
         self.calls = len(self._bands) + 3

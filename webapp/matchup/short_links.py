@@ -3,18 +3,19 @@
 import base64
 import hashlib
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from sqlalchemy import Engine
 from sqlalchemy.exc import IntegrityError
-from sqlmodel import Session
 
 from webapp.catalogue.catalogue import NotFound
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.matchup.link import VERSION, pairs_of, query_of
 from webapp.matchup.model import Matchup
+from webapp.storage.rows import add_row, row_by_id
 from webapp.storage.tables import LinkRow
 
 _ID = re.compile("[a-z2-7]{16}")
@@ -50,21 +51,16 @@ def id_of(matchup: Matchup) -> str:
 def save_link(engine: Engine, matchup: Matchup, outcome: Outcome) -> str:
     """Takes a `Setup.matchup`, and gives its id. A link that is already there keeps its first figures."""
     link_id, today = id_of(matchup), datetime.now(UTC).date().isoformat()
-    with Session(engine) as session:
-        if session.get(LinkRow, link_id) is None:
-            figures = Figures.of(outcome)._asdict()
-            session.add(LinkRow(id=link_id, version=int(VERSION), query=query_of(matchup), date=today, **figures))
-            try:
-                session.commit()
-            except IntegrityError:
-                session.rollback()  # Someone else has just shared the same matchup.
+    if row_by_id(engine, LinkRow, link_id) is None:
+        figures = Figures.of(outcome)._asdict()
+        with suppress(IntegrityError):  # Someone else has just shared the same matchup.
+            add_row(engine, LinkRow, id=link_id, version=int(VERSION), query=query_of(matchup), date=today, **figures)
     return link_id
 
 
 def load_link(engine: Engine, link_id: str) -> ShortLink:
     """Raises NotFound."""
-    with Session(engine) as session:
-        row = session.get(LinkRow, link_id.lower()) if _ID.fullmatch(link_id.lower()) else None
+    row = row_by_id(engine, LinkRow, link_id.lower()) if _ID.fullmatch(link_id.lower()) else None
     if row is None:
         raise NotFound("There is no matchup with that link. Check that it was copied whole.")
     pairs = [*parse_qsl(row.query), ("v", str(row.version))]

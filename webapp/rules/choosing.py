@@ -29,7 +29,7 @@ class Holding(NamedTuple):
     part: Part | None = None
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=32)
 def printed_rules(sheet: Datasheet) -> tuple[Rule, ...]:
     """The core abilities that bear on damage, and the Damaged bracket."""
     entries = {}

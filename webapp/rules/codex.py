@@ -1,16 +1,17 @@
 """Everything that one army can call on, in one edition."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from array import array
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from webapp.rules.book import Rule
 from webapp.rules.names import rule_slug, slug
 
 CORE = "core"
-_RECENT = 64
+_PLACES = 1 << 20
+"""More than a codex has rules."""
 
 
 @dataclass(frozen=True)
@@ -65,53 +66,98 @@ def _spellings(rule: Rule) -> Iterator[tuple[str, str]]:
             yield head + rule_slug(option), option
 
 
-def _first_word(spelling: str) -> str:
-    return spelling.rpartition("/")[2].partition("-")[0]
+def _headings(rule: Rule) -> Iterator[tuple[str, str]]:
+    """All that the rule is filed under."""
+    yield "kind", rule.entry.kind
+    yield from (("datasheet", each) for each in rule.datasheets)
+    if not rule.datasheets:
+        yield "group", rule.group_slug
+    elif rule.entry.support:
+        yield "lent", ""
+    names = rule.slug, f"{rule.slug}-{rule.group_slug}", *map(rule_slug, (*rule.entry.called, *rule.entry.options))
+    yield from (("name", each) for each in set(names))
+
+
+def _mark(heading: tuple[str, str]) -> int:
+    return hash(heading) & -_PLACES
+
+
+class _Filed(Mapping[str, list[Rule]]):
+    """The rules under one sort of heading. A name that it lacks gives none."""
+
+    def __init__(self, codex: "Codex", sort: str) -> None:
+        self._codex, self._sort = codex, sort
+
+    def __getitem__(self, name: str) -> list[Rule]:
+        return self._codex.filed(self._sort, name)
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and bool(self[name])
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] or default
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({name: 0 for rule in self._codex.rules for sort, name in _headings(rule) if sort == self._sort})
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 class Codex:
-    def __init__(self, faction: Faction | None, rules: Iterable[Rule], detachments: Iterable[Detachment]) -> None:
+    def __init__(
+        self,
+        faction: Faction | None,
+        rules: Iterable[Rule],
+        detachments: Iterable[Detachment],
+        rule_at: Callable[[int], Rule] | None = None,
+    ) -> None:
+        """Given `rule_at`, which finds one of `rules` again by its place, it holds none of them."""
+        rules = tuple(rules)
         self.faction = faction
-        self.rules = tuple(rules)
-        self._recent: dict[str, list[Pick]] = {}
         self.detachments = {detachment.id: detachment for detachment in detachments}
-        self.by_group: dict[str, list[Rule]] = defaultdict(list)
-        self.by_datasheet: dict[str, list[Rule]] = defaultdict(list)
-        for rule in self.rules:
-            for datasheet in rule.datasheets:
-                self.by_datasheet[datasheet].append(rule)
-            if not rule.datasheets:
-                self.by_group[rule.group_slug].append(rule)
+        self._count, self._rule_at = len(rules), rule_at or rules.__getitem__
+        # A heading's hash, with a rule's place in its low bits. Dicts would cost a worker megabytes.
+        self._index = array("q", sorted(_mark(each) + at for at, rule in enumerate(rules) for each in _headings(rule)))
 
-    def of_groups(self, groups: Iterable[str]) -> list[Rule]:
-        return [rule for group in groups for rule in self.by_group.get(group, ())]
+    def filed(self, sort: str, name: str) -> list[Rule]:
+        """In the book's order. `_headings` has the sorts."""
+        index, mark = self._index, _mark((sort, name))
+        found = index[bisect_left(index, mark) : bisect_left(index, mark + _PLACES)]
+        return [self._rule_at(each - mark) for each in found]
 
-    @cached_property
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return tuple(map(self._rule_at, range(self._count)))
+
+    @property
+    def by_group(self) -> Mapping[str, list[Rule]]:
+        return _Filed(self, "group")
+
+    @property
+    def by_datasheet(self) -> Mapping[str, list[Rule]]:
+        return _Filed(self, "datasheet")
+
+    @property
     def lent(self) -> list[Rule]:
         """Datasheet abilities that reach other units."""
-        return [rule for rule in self.rules if rule.datasheets and rule.entry.support]
+        return self.filed("lent", "")
 
-    @cached_property
-    def _by_word(self) -> dict[str, tuple[Rule, ...]]:
-        """Keeping every spelling of every rule instead would cost a worker megabytes."""
-        found: dict[str, list[Rule]] = defaultdict(list)
-        for rule in self.rules:
-            for word in set(map(_first_word, (rule.slug, *map(rule_slug, (*rule.entry.called, *rule.entry.options))))):
-                found[word].append(rule)
-        return {word: tuple(rules) for word, rules in found.items()}
+    @property
+    def enhancements(self) -> list[Rule]:
+        return self.filed("kind", "enhancement")
+
+    def of_groups(self, groups: Iterable[str]) -> list[Rule]:
+        return [rule for group in groups for rule in self.filed("group", group)]
 
     def _spelt(self, name: str) -> list[Pick]:
-        rules = self._by_word.get(_first_word(name), ())
+        rules = self.filed("name", name.rpartition("/")[2])
         return [Pick(rule, option) for rule in rules for each, option in _spellings(rule) if each == name]
 
     def named(self, name: str) -> list[Pick]:
         """Everything that a name, an id or a form such as `Detachment/Name` may mean."""
-        if (found := self._recent.get(name)) is None:
-            if len(self._recent) >= _RECENT:
-                self._recent.clear()
-            path = "/".join(map(rule_slug, name.split("/")))
-            found = self._recent[name] = self._spelt(path) or self._spelt(rule_slug(name)) or self._spelt(slug(name))
-        return found
+        path = "/".join(map(rule_slug, name.split("/")))
+        return self._spelt(path) or self._spelt(rule_slug(name)) or self._spelt(slug(name))
 
     def names(self) -> list[str]:
         return [name for rule in self.rules for name in (rule.name, *rule.entry.options)]

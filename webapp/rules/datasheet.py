@@ -13,7 +13,7 @@ from webapp.rules.names import slug
 PrintedDice = Annotated[Dice, PlainValidator(Dice.parse), PlainSerializer(str)]
 PrintedAbility = Annotated[Ability, PlainValidator(printed_ability), PlainSerializer(str)]
 
-_strict = with_config(ConfigDict(extra="forbid"))
+_strict = with_config(ConfigDict(extra="forbid", cache_strings="keys"))
 
 
 @_strict

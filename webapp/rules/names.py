@@ -11,7 +11,7 @@ _APOSTROPHES = re.compile("['’‘`ʼ´]")  # noqa: RUF001
 _TAGS = re.compile(r"\s*\((?:aura|psychic|upgrade|pain|bondsman|[ ,])+\)\s*$", re.IGNORECASE)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1024)
 def slug(name: str) -> str:
     letters = unicodedata.normalize("NFKD", _APOSTROPHES.sub("", name))
     plain = "".join(c for c in letters if not unicodedata.combining(c))
@@ -23,12 +23,12 @@ def untagged(name: str) -> str:
     return _TAGS.sub("", name).strip()
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def rule_slug(name: str) -> str:
     return slug(untagged(name))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def _kept(names: frozenset[str]) -> frozenset[str]:
     return names
 

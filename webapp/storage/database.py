@@ -14,7 +14,7 @@ from webapp.storage.faults import OF_THE_DISK, fault_of
 
 _BUSY_SECONDS = 30
 _CONNECT_SECONDS = 5
-_CACHE_KB = 256  # For each connection. The system's own cache holds the file once for every worker.
+_CACHE_KB = 64  # For each connection. The system's own cache holds the file once for every worker.
 _LOG_HEADER = 32
 _LOG_BYTES = 4_000_000  # The write-ahead log is cut back to this after an import has swollen it.
 _FORMS = "DATABASE_URL must be sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."

@@ -1,6 +1,5 @@
 """Puts the Flask application together."""
 
-import ctypes
 import gc
 from contextlib import suppress
 
@@ -35,9 +34,10 @@ from webapp.views import (
 from webapp.views.context import catalogue, matchup_url
 from webapp.views.guards import guard
 from webapp.views.proxy import behind_proxy
+from webapp.views.thrift import thrifty
+from webapp.views.warming import warm
 
 MAX_BODY = 256 * 1024
-_M_ARENA_MAX = -8
 
 
 def _pick_up_imports() -> None:
@@ -84,9 +84,9 @@ def build_app(settings: Settings | None = None) -> Flask:
 
 def settle(app: Flask) -> None:
     """For a server to call once, before it forks, so that its workers share what is loaded and seldom collect."""
+    warm(app)
     # Collecting first would leave holes for the workers to fill, and each would copy every page that has one.
     gc.freeze()  # A collection writes to every object that it visits, which would give each worker its own copy.
     gc.set_threshold(10_000)
     gc.enable()
-    with suppress(AttributeError, OSError, TypeError):  # Only glibc has this, and it would keep a heap per thread.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    app.wsgi_app = thrifty(app.wsgi_app)  # type: ignore[method-assign, assignment]

@@ -18,8 +18,8 @@ YEAR = 365 * 24 * 3600
 
 @blueprint.record_once
 def compress(state: BlueprintSetupState) -> None:
-    # Browsers offer Brotli only over HTTPS. A window of 256 kB holds a whole page, in little memory.
-    state.app.config.update(COMPRESS_ALGORITHM=["br", "gzip"], COMPRESS_BR_LEVEL=5, COMPRESS_BR_WINDOW=18)
+    # Browsers offer Brotli only over HTTPS. A window of 64 kB packs a page as well as a larger one, in less memory.
+    state.app.config.update(COMPRESS_ALGORITHM=["br", "gzip"], COMPRESS_BR_LEVEL=5, COMPRESS_BR_WINDOW=16)
     Compress(cast(Flask, state.app))
 
 

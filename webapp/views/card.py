@@ -1,11 +1,16 @@
-"""Draws the picture that a chat shows for a link. Import it only when needed: Pillow takes memory."""
+"""Draws the picture that a chat shows for a link. Workers run it in a child process: Pillow would cost each 6 MB."""
 
+import json
+import sys
 from importlib.resources import files
 from io import BytesIO
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw, ImageFont
 
-from webapp.views.summary import Summary
+if TYPE_CHECKING:
+    from webapp.views.summary import Summary
 
 WIDTH, HEIGHT, MARGIN = 1200, 630, 64
 ROOM = WIDTH - 2 * MARGIN
@@ -28,7 +33,7 @@ def fitted(text: str, size: int, weight: str, room: int = ROOM) -> tuple[str, Im
     return text, face
 
 
-def card_png(summary: Summary) -> bytes:
+def card_png(summary: "Summary") -> bytes:
     image = Image.new("RGB", (WIDTH, HEIGHT), PAGE)
     draw = ImageDraw.Draw(image)
 
@@ -49,3 +54,7 @@ def card_png(summary: Summary) -> bytes:
     png = BytesIO()
     image.save(png, "PNG", compress_level=3)
     return png.getvalue()
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(card_png(json.load(sys.stdin, object_hook=lambda fields: SimpleNamespace(**fields))))

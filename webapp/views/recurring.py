@@ -26,7 +26,7 @@ def detachment_pairs(
     return tuple((each.id, f"{each.name} ({each.mode})" if each.mode else each.name) for each in free)
 
 
-@lru_cache(maxsize=2048, typed=True)
+@lru_cache(maxsize=512, typed=True)
 def _option(value: object, text: object, selected: bool) -> Markup:
     return Markup('<option value="{}"{}>{}</option>').format(value, " selected" * selected, text)
 

@@ -59,7 +59,7 @@ def listed(text: str) -> list[str]:
 def find_enhancement(name: str, codex: Codex, detachments: tuple[str, ...]) -> Rule | None:
     """Of two with one name, that of the army's own detachment."""
     bare = ASIDES.sub("", name)
-    rules = [rule for rule in codex.rules if rule.entry.kind == "enhancement"]
+    rules = codex.enhancements
     rules.sort(key=lambda rule: (rule.group_slug not in detachments, bool(rule.entry.mode)))
     keys = [key_of(ASIDES.sub("", rule.name)) for rule in rules]
     found = process.extractOne(key_of(bare), keys, scorer=fuzz.ratio, score_cutoff=92)
@@ -99,7 +99,7 @@ class Kit:
             if rule.entry.kind in ("detachment", "ability")
             for option in rule.entry.options
         }
-        self._enhancements = {key_of(r.name) for r in codex.rules if r.entry.kind == "enhancement"}
+        self._enhancements = {key_of(r.name) for r in codex.enhancements}
 
     def exactly(self, name: str) -> str | None:
         """The id of the wargear of that name, singular or plural."""

@@ -5,16 +5,15 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException  # type: ignore[import-untyped]
-from defusedxml.ElementTree import iterparse  # type: ignore[import-untyped]
+from typing import TYPE_CHECKING, Any
 
 from webapp.armies.reading.draft import Draft, Entry, Selection
 from webapp.armies.reading.files import HOW_TO_EXPORT, refusal
 from webapp.armies.reading.lines import MAX_LINE, QUOTING
 from webapp.matchup.errors import shortened
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 MAX_NESTING = 40
 MAX_ELEMENTS = 40_000
@@ -37,7 +36,7 @@ class _InOnePiece(io.StringIO):
         return super().read()
 
 
-def _plain(element: Element) -> Node:
+def _plain(element: "Element") -> Node:
     node: Node = dict(element.attrib)
     for child in element:
         if (tag := child.tag.rpartition("}")[2]) in _LISTS:
@@ -46,6 +45,10 @@ def _plain(element: Element) -> Node:
 
 
 def _from_xml(text: str) -> Node:
+    # Most workers never need the parser's memory.
+    from defusedxml import DefusedXmlException  # type: ignore[import-untyped]
+    from defusedxml.ElementTree import ParseError, iterparse  # type: ignore[import-untyped]
+
     end = re.search(r"</(?:\w+:)?roster\s*>", text)
     text = text[: end.end()] if end else text
     if text.count("<") - text.count("</") > MAX_ELEMENTS:

@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from functools import cached_property, lru_cache
 
-from pydantic_core import from_json
 from sqlmodel import Session, select
 
 from webapp.catalogue.catalogue import Catalogue
+from webapp.catalogue.keeping import plain
 from webapp.rules.names import slug
 from webapp.storage.tables import DatasheetRow
 
@@ -34,11 +34,11 @@ def _stem(word: str) -> str:
     return _SPELLINGS.get(word, word)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=512)
 def words_of(name: str) -> tuple[str, ...]:
     """Singular, in lower case, and without "the"."""
-    plain = slug.__wrapped__(name.replace("&", " and ").replace("\ufffd", "").replace("?", ""))
-    return tuple(_stem(word) for word in plain.split("-") if word not in ("", "the"))
+    bare = slug.__wrapped__(name.replace("&", " and ").replace("\ufffd", "").replace("?", ""))
+    return tuple(_stem(word) for word in bare.split("-") if word not in ("", "the"))
 
 
 def key_of(name: str) -> str:
@@ -59,8 +59,8 @@ class Lexicon:
         self._wargear: dict[str, list[str]] = defaultdict(list)
         query = select(DatasheetRow.id, DatasheetRow.data).where(DatasheetRow.edition == 11, DatasheetRow.mode == "")
         with Session(catalogue.engine) as session:
-            for sheet_id, data in session.exec(query):
-                sheet = from_json(data)
+            for sheet_id, data in session.exec(query.execution_options(yield_per=50)):
+                sheet = plain(data)
                 for model in sheet["models"]:
                     self._models[model["name"]].append(sheet_id)
                 for name in (*(weapon["name"] for weapon in sheet.get("weapons", ())), *sheet.get("gear", ())):

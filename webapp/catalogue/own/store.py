@@ -10,6 +10,7 @@ from sqlmodel import Session, col, select
 from webapp.catalogue.own.unit import OwnUnit
 from webapp.catalogue.search import Listing
 from webapp.rules.own import OWN
+from webapp.storage.rows import add_row, row_by_id
 from webapp.storage.tables import OwnUnitRow
 
 _ID = re.compile(f"{OWN}[0-9a-f]{{24}}")
@@ -19,17 +20,12 @@ def save_unit(engine: Engine, unit: OwnUnit) -> str:
     """Gives its unit id, with 96 random bits."""
     unit_id = OWN + secrets.token_hex(12)
     data = unit.model_dump_json(exclude_defaults=True, by_alias=True)
-    with Session(engine) as session:
-        session.add(OwnUnitRow(id=unit_id, version=unit.version, name=unit.name, faction=unit.faction, data=data))
-        session.commit()
+    add_row(engine, OwnUnitRow, id=unit_id, version=unit.version, name=unit.name, faction=unit.faction, data=data)
     return unit_id
 
 
 def load_unit(engine: Engine, unit_id: str) -> OwnUnit | None:
-    if not _ID.fullmatch(unit_id):
-        return None
-    with Session(engine) as session:
-        row = session.get(OwnUnitRow, unit_id)
+    row = row_by_id(engine, OwnUnitRow, unit_id) if _ID.fullmatch(unit_id) else None
     return OwnUnit.model_validate_json(row.data) if row else None
 
 

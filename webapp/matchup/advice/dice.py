@@ -175,7 +175,7 @@ def _tip(judge: Judge, topic: _Topic) -> Tip | None:
 def _command_reroll(judge: Judge, side: str) -> Tip | None:
     """Left out where the unit may not be given the stratagem, or where it would change nothing."""
     now, missed = judge.now, judge.missed
-    rule = next((rule for rule in now.setup.camps[side].army.codex.rules if rule.id == COMMAND_REROLL), None)
+    rule = next((rule for rule in now.setup.camps[side].army.codex.by_group[CORE] if rule.id == COMMAND_REROLL), None)
     if rule is None:
         return None
     rules = now.matchup.side(side).rules

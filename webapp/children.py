@@ -1,0 +1,20 @@
+"""Runs one of our modules in a process of its own, whose memory a worker does not keep."""
+
+import json
+import os
+import subprocess
+import sys
+
+from webapp.paths import PACKAGE
+
+
+def in_child(module: str, given: object) -> subprocess.CompletedProcess[bytes]:
+    """The module reads `given` as JSON from its standard input."""
+    search_path = os.pathsep.join(filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))))
+    return subprocess.run(
+        [sys.executable, "-P", "-m", module],
+        input=json.dumps(given).encode(),
+        env={**os.environ, "PYTHONPATH": search_path, "PYTHONUTF8": "1"},
+        capture_output=True,
+        check=False,
+    )
