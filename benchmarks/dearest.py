@@ -13,6 +13,7 @@ from time import process_time
 from benchmarks import verdict
 from benchmarks.common import app, catalogue
 from benchmarks.dearest_requests import dearest_requests
+from webapp.engine.cost import AT_ONCE_SECONDS
 from webapp.views.app import settle
 
 SECONDS = 2
@@ -54,11 +55,15 @@ def measure(request):
 def main(pattern=""):
     requests = {name: request for name, request in dearest_requests(app()) if re.search(pattern, name)}
     settle(app())
-    found = []
+    found, refusals = [], []
     for name, request in requests.items():
         seconds, megabytes, status, message = measure(request)
         found.append((seconds, megabytes))
-        missed = "  MISSED" * (seconds > SECONDS or megabytes > MEGABYTES or status >= 500)
+        too_dear = status == 422 and re.search("limit|too large", message)
+        refusals += [seconds] * bool(too_dear)
+        missed = "  MISSED" * (
+            seconds > (AT_ONCE_SECONDS if too_dear else SECONDS) or megabytes > MEGABYTES or status >= 500
+        )
         print(f"{seconds:5.2f} s {megabytes:4.0f} MB  {status}  {name}{missed}", flush=True)
         if message:
             print(f"{'':22}{message[:150]}")
@@ -66,6 +71,10 @@ def main(pattern=""):
     seconds, megabytes = map(max, zip(*found, strict=True))
     print(f"Of {len(found)} requests, the slowest took {seconds:.2f} s ({verdict(seconds, SECONDS)})")
     print(f"and the largest {megabytes:.0f} MB ({verdict(megabytes, MEGABYTES)}).")
+    if refusals:
+        median, slowest = sorted(refusals)[len(refusals) // 2], max(refusals)
+        print(f"{len(refusals)} were refused as past a limit: median {median:.2f} s, slowest {slowest:.2f} s", end="  ")
+        print(verdict(slowest, AT_ONCE_SECONDS))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ ORDINARY = ["Sustained Hits 1", "Lethal Hits", "Devastating Wounds", "Precision"
 GATES = [f"on roll {face}+: +1 strength" for face in range(2, 7)]
 ENEMY_GATES = [f"incoming, on roll {face}+: -1 ap" for face in range(2, 7)]
 RISING = ["fights on death on 4+", "reanimate 6D6 wounds", "heal 6D6 wounds", "return 6D6 models", "heal 6D6 wounds"]
+HARDY = ["+2 attacks", "feel no pain 2+", "+2 wounds"]
 POOL = "2D6 mortal wounds per 2+ on 99 dice"
 
 
@@ -79,6 +80,7 @@ def dearest_matchups(catalogue):
         "a pool for each hit": plain(_arsenal(1), _motley(1), [*[f"on hit: {POOL}"] * 6, *GATES], ENEMY_GATES),
         "too much wargear": led(200),
         "most wargear": led(15),
+        "led squads that take hazards": led(8, [*HARDY, "hazardous"], HARDY, phase="fight"),
         "led squads with rolls": led(3, GATES, ENEMY_GATES),
         "led squads that fight on": led(3, RISING, RISING, phase="fight"),
         "a pool with a price": led(

@@ -1,13 +1,14 @@
 """One budget holds for all the activations of a request. The clock here is a false one."""
 
 import tracemalloc
+from contextlib import suppress
 from itertools import count
 
 import pytest
 
 from tests.engine.profiles import firing, gun, models, unit
-from webapp.engine import cost
-from webapp.matchup.advice import exchange_attacks
+from webapp.engine import cost, sequence
+from webapp.matchup.advice import exchange_attacks, exchange_wounds
 from webapp.matchup.model import read_matchup
 from webapp.matchup.solving import Calculator
 from webapp.rules import mortals
@@ -106,3 +107,78 @@ def test_many_large_weapons_do_not_each_keep_a_table(odds):
         assert tracemalloc.get_traced_memory()[1] < 50e6
     finally:
         tracemalloc.stop()
+
+
+@pytest.fixture
+def stopped_clock(monkeypatch):
+    monkeypatch.setattr(cost, "thread_time", lambda: 0.0)
+
+
+def hail(dice, defenders):
+    attacker = firing(gun(count=dice), own_rule=["always hits", "always wounds"])
+    return {"defender": unit(*defenders), "attackers": [{"attacker": attacker}] * 6}
+
+
+@pytest.mark.usefixtures("stopped_clock")
+class TestFocusFireIsPricedBeforeItIsSolved:
+    @pytest.fixture
+    def price(self, catalogue):
+        def of_one(body):
+            calculator = Calculator(catalogue)
+            calculator.solve(calculator.prepare(read_matchup({**body["attackers"][0], "defender": body["defender"]})))
+            return calculator.work
+
+        return of_one
+
+    def test_attackers_that_fit_one_by_one_but_not_together_are_refused(self, client, monkeypatch, price):
+        body, solved, run = hail(400, [models(100, 4, 2, 3, feel_no_pain=2)]), [], sequence.run
+        monkeypatch.setattr(cost, "_SECONDS_EACH", 1.5 / 4 / price(body))
+        monkeypatch.setattr(sequence, "run", lambda *given: solved.append(given[2]) or run(*given))
+        assert "the request needs over its limit" in client.post("/api/v1/focus", json=body).json["error"]["message"]
+        assert solved
+        assert max(batch.parts[0][2].most for batches in solved for batch in batches) < 20  # Samples alone.
+
+    def test_attackers_that_find_nobody_left_are_not_counted(self, client, monkeypatch, price):
+        body = hail(400, [models(100, 4, 7, 1)])
+        monkeypatch.setattr(cost, "_SECONDS_EACH", 1.5 / 4 / price(body))
+        assert client.post("/api/v1/focus", json=body).json["destroyed"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("seconds_each", "done"), [(0.009, 150), (0.02, 7)])
+def test_only_a_pace_that_cannot_finish_is_refused_and_early(monkeypatch, seconds_each, done):
+    finished = []
+    monkeypatch.setattr(cost, "thread_time", lambda: len(finished) * seconds_each)
+    meter = cost.Meter()
+    meter.bound()
+    with suppress(cost.OverBudget):
+        for item in meter.paced(range(150), sure=0.7):
+            finished.append(item)
+    assert len(finished) == done
+
+
+@pytest.mark.parametrize(
+    ("gone", "ahead", "affords"), [(0.1, 1.5, False), (1.5, 0.1, True), (0.6, 1.1, False), (1.8, 0, False)]
+)
+def test_a_request_that_is_nearly_done_may_finish(monkeypatch, gone, ahead, affords):
+    monkeypatch.setattr(cost, "thread_time", iter([0, gone]).__next__)
+    meter = cost.Meter()
+    meter.bound()
+    assert meter.affords(0, ahead) == affords
+
+
+@pytest.mark.usefixtures("stopped_clock")
+def test_a_pool_with_a_price_is_priced_before_it_is_rolled(client, monkeypatch):
+    lines = ["if charged: 2D6 mortal wounds per 2+ on 99 dice", "suffers 6 mortal wounds per 1-3 in its pool"]
+    charged, charge = [], cost.Meter.charge
+    monkeypatch.setattr(cost.Meter, "charge", lambda meter, work: charged.append(work) or charge(meter, work))
+    body = {**BODY, "attacker": {**ATTACKER, "own_rule": lines}, "situation": ["charged"]}
+    assert "needs over its limit" in client.post("/api/v1/exchange", json=body).json["error"]["message"]
+    assert sum(charged) < cost.REQUEST_WORK / 10
+
+
+@pytest.mark.usefixtures("stopped_clock")
+def test_explosions_are_counted_before_they_are_rolled(client, monkeypatch):
+    body = {"phase": "fight", "attacker": {"unit": "tyranids/haruspex"}, "defender": {"unit": "orks/killa-kans"}}
+    assert client.post("/api/v1/exchange", json=body).json["defender"]["wounds_lost_to"]["deadly-demise"] > 0
+    monkeypatch.setattr(exchange_wounds, "_ROLL_WORK", cost.REQUEST_WORK)
+    assert "needs over its limit" in client.post("/api/v1/exchange", json=body).json["error"]["message"]

@@ -1,9 +1,10 @@
 """What the engine refuses to compute. Work is counted in array elements touched, about 1 ns each."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from math import inf
 from time import thread_time
+from typing import TypeVar
 
 MAX_STATES = 6_000
 MAX_CELLS = 3_500_000
@@ -18,15 +19,21 @@ SEARCH_WORK = 12_000_000
 REQUEST_WORK = 3_000_000_000
 REQUEST_SECONDS = 1.5
 """For all the activations of a request that makes many. The clock catches what the count prices too low."""
+AT_ONCE_SECONDS = 0.5
+GRACE_SECONDS = 0.25
+"""A request that was not refused at once may run this much over, rather than be refused when it is nearly done."""
 SEARCH_SHARE = 0.7
 """Searches stop at this part of both, which leaves the rest for what the answer cannot do without."""
 _SECONDS_EACH = 0.6e-9
 _BETWEEN_LOOKS = 2_000_000  # Reading the clock is a system call.
+_SAMPLE_SECONDS, _SAMPLE_ITEMS = 0.06, 4  # Before a pace is believed.
 
 CALL = 3_000
 """The work that one call into numpy is worth."""
 LOOP = 500
 """The work that one turn of a Python loop is worth."""
+
+T = TypeVar("T")
 
 
 class TooCostly(ValueError):
@@ -59,16 +66,41 @@ class Meter:
         if earlier and earlier is not self:
             self.spent, self._began = self.spent + earlier.spent, min(self._began, earlier._began)
 
-    def _used(self, more: float = 0) -> float:
-        """The part of the request's limits that is gone once that work is done."""
+    def affords(self, work: float, seconds: float = 0) -> bool:
+        """Whether that much more is within the request's limits."""
         if not self._bounded:
-            return 0
-        seconds = thread_time() - self._began + more * _SECONDS_EACH
-        return max((self.spent + more) / REQUEST_WORK, seconds / REQUEST_SECONDS)
+            return True
+        gone, ahead = thread_time() - self._began, seconds + work * _SECONDS_EACH
+        # Work may take longer than its price, so it gets none of the grace that it would use up.
+        grace = max(0, GRACE_SECONDS - ahead / 4) if gone > AT_ONCE_SECONDS else 0
+        return self.spent + work <= REQUEST_WORK and gone + ahead <= REQUEST_SECONDS + grace
+
+    def foresee(self, work: float, seconds: float = 0) -> None:
+        """Refuses now what would be refused on the way. Give no more than the work is sure to take."""
+        if not self.affords(work, seconds):
+            raise OverBudget
+
+    def paced(self, items: Collection[T], sure: float) -> Iterator[T]:
+        """The items, until their pace shows that the rest would take too long.
+
+        `sure` is the least that the rest will cost, as a part of what that pace would make it.
+        """
+        times: list[float] = []
+        stride = 1 + len(items) // 200
+        for done, item in enumerate(items):
+            if self._bounded and len(items) > _SAMPLE_ITEMS and not done % stride:
+                times.append(thread_time())
+                # The first items fill caches for the rest, so only the later half is timed.
+                half = len(times) // 2
+                if half >= _SAMPLE_ITEMS and (taken := times[-1] - times[-1 - half]) > _SAMPLE_SECONDS:
+                    self.foresee(0, sure * taken / (half * stride) * (len(items) - done))
+            yield item
 
     @property
     def tired(self) -> bool:
-        return self._used() > SEARCH_SHARE
+        if not self._bounded:
+            return False
+        return max(self.spent / REQUEST_WORK, (thread_time() - self._began) / REQUEST_SECONDS) > SEARCH_SHARE
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -92,7 +124,7 @@ class Meter:
         which swallows it cannot give other odds than the same matchup has alone."""
         if self._refused or (self._bounded and self.spent + work >= self._next_look):
             self._next_look = self.spent + work + _BETWEEN_LOOKS
-            if self._refused or self._used(work) > 1:
+            if self._refused or not self.affords(work):
                 self._refused = True
                 raise OverBudget
         self.spent += work

@@ -56,12 +56,13 @@ class Solver:
         self.work += run.spent
         return outcome
 
-    def check(self, target: Target, activation: Activation, start: Spread, share: float) -> None:
-        """Raises TooCostly where `solve` would, and does none of the heavy work."""
+    def check(self, target: Target, activation: Activation, start: Spread, share: float) -> float:
+        """Raises TooCostly where `solve` would. Gives the least of the heavy work, and does none of it."""
         volleys = [volley for choice in activation.choices for option in choice for volley in option]
-        if volleys:
-            arena, batches = self._arena(target, tuple(start), [*volleys, *activation.after])
-            _Run(arena, batches, activation, arena.vector(start), share).plainest()
+        if not volleys:
+            return 0
+        arena, batches = self._arena(target, tuple(start), [*volleys, *activation.after])
+        return _Run(arena, batches, activation, arena.vector(start), share).plainest()
 
     def _arena(self, target: Target, starts: tuple[State, ...], volleys: list[Volley]) -> tuple[Arena, _Batches]:
         early: set[str] = set()

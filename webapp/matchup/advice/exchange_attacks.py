@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from math import comb, prod
+from random import Random
 
 from webapp.engine.cost import LOOP, TooCostly
 from webapp.engine.target import Spread, State
@@ -89,11 +90,9 @@ class Striker:
         for (rest, _), starts in groups.items():
             before, total = rest.with_state(victim, next(iter(starts))), sum(starts.values())
             cases.append((rest, before, total, {state: chance / total for state, chance in sorted(starts.items())}))
-        keys = (self._key(stage, before, side, shares) for _, before, _, shares in cases)
-        if len({*self._known, *keys}) > MAX_ACTIVATIONS:
-            raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS} different ways")
+        self._solve_all(stage, side, [(before, shares) for _, before, _, shares in cases], hazardous)
         after: Worlds = defaultdict(float)
-        for rest, before, total, shares in cases:
+        for rest, before, total, shares in table.meter.paced(cases, sure=0.4):
             ends, hazards = self._activate(stage, before, side, shares, hazardous)
             rises = self._chances_to_rise(stage, before, victim, answer)
             table.meter.charge(12 * len(ends) * LOOP)
@@ -104,6 +103,19 @@ class Striker:
                     after[world.with_risen(victim, risen)] += total * chance * share
                     bounded(after)
         return after
+
+    def _solve_all(self, stage: Stage, side: int, starts: list[tuple[World, Spread]], hazardous: bool) -> None:
+        fresh: dict[object, tuple[World, Spread]] = {}
+        for world, start in starts:
+            if (key := self._key(stage, world, side, start)) not in self._known:
+                fresh.setdefault(key, (world, start))
+        if len(self._known) + len(fresh) > MAX_ACTIVATIONS:
+            raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS} different ways")
+        # The first is the one shown. The rest are shuffled, so that a few of them tell what all will cost.
+        first, rest = [*fresh.values()][:1], [*fresh.values()][1:]
+        Random(0).shuffle(rest)
+        for world, start in self.table.meter.paced([*first, *rest], sure=0.7):
+            self._activate(stage, world, side, start, hazardous)
 
     def _key(self, stage: Stage, world: World, side: int, start: Spread) -> tuple[object, object]:
         setting = stage, side, self.table.sight(world, side, striking=True), world.shocked, world.verdicts

@@ -106,7 +106,7 @@ class Table:
 
     def each(self, worlds: Worlds, step: Callable[[World], Ways]) -> Worlds:
         after: Worlds = defaultdict(float)
-        for world, chance in worlds.items():
+        for world, chance in self.meter.paced(worlds.items(), sure=0.4):  # The first tend to have the most ways.
             ways = 0
             for following, share in step(world):
                 ways += 1

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import reduce
+from math import gcd
 from operator import or_
 
 from webapp.engine.cost import LOOP, Meter
@@ -23,6 +24,7 @@ from webapp.rules.scene import Live, Scene
 from webapp.rules.unit import Stand
 
 HAZARD_WOUNDS = 3
+_ROLL_WORK = 200 * LOOP  # One model's Deadly Demise in one world, and the worlds that it adds.
 
 Chosen = Callable[[Active, Effect], bool]
 
@@ -42,6 +44,25 @@ def demise_of(stand: Stand) -> Dice | None:
     return None
 
 
+def _totals(values: list[int], dice: int, limit: int) -> int:
+    """How many different totals so many dice can give, at most."""
+    step = gcd(*(value - values[0] for value in values)) or 1
+    return 1 + (min(limit, dice * values[-1]) - min(limit, dice * values[0])) // step
+
+
+def _by_price(pool: dict[tuple[int, int], float]) -> list[tuple[Odds, Odds, float]]:
+    """For each price that the unit may pay: what the enemy then takes, that price, and its chance."""
+    dealt: dict[int, list[tuple[int, float]]] = defaultdict(list)
+    for (out, back), chance in pool.items():
+        dealt[back].append((out, chance))
+    chances = {back: sum(p for _, p in ways) for back, ways in dealt.items()}
+    return [
+        (collect((out, p / whole) for out, p in dealt[back]), certain(back), whole)
+        for back, whole in chances.items()
+        if whole
+    ]
+
+
 def _shared_pool(scene: Scene, live: Live, price: Change, meter: Meter) -> dict[tuple[int, int], float]:
     """(mortal wounds to the enemy, to the unit itself) from one roll of the pool."""
     change = live.change
@@ -55,13 +76,18 @@ def _shared_pool(scene: Scene, live: Live, price: Change, meter: Meter) -> dict[
         for out, p in dealt.get(face, NOTHING)
         for back, q in paid.get(face, NOTHING)
     ]
-    totals = {(0, 0): 1.0}
-    for _ in range(min(dice, change.most_dice or dice)):
+    totals, dice = {(0, 0): 1.0}, min(dice, change.most_dice or dice)
+    limits = change.limit or 999, price.limit or 999
+    outs, backs = sorted({out for out, _, _ in die}), sorted({back for _, back, _ in die})
+    # About a third of all the pairs of totals can come up, and each turn of the loop is worth two.
+    pairs = sum(_totals(outs, rolled, limits[0]) * _totals(backs, rolled, limits[1]) for rolled in range(dice))
+    meter.foresee(pairs / 3 * len(die) * 2 * LOOP)
+    for _ in range(dice):
         meter.charge(len(totals) * len(die) * LOOP)
         after: dict[tuple[int, int], float] = defaultdict(float)
         for (out, back), chance in totals.items():
             for more, worse, share in die:
-                after[min(out + more, change.limit or 999), min(back + worse, price.limit or 999)] += chance * share
+                after[min(out + more, limits[0]), min(back + worse, limits[1])] += chance * share
         totals = after
     return totals
 
@@ -146,14 +172,13 @@ class Wounder:
             table.used[side, active.label][effect] = None
             if prices and change.bands:
                 table.use(side, prices)
-                pool = _shared_pool(scene, live, prices[0].change, table.meter).items()
-                falls = [(certain(out), certain(back), chance) for (out, back), chance in pool]
+                falls = _by_price(_shared_pool(scene, live, prices[0].change, table.meter))
             else:
                 falls = [(mortal_wounds(scene, live), NOTHING, 1.0)]
             precise = change.precise and scene.setting.precision
 
             def fall(now: World, falls: list[tuple[Odds, Odds, float]] = falls, precise: bool = precise) -> Ways:
-                for out, back, chance in falls:
+                for out, back, chance in table.meter.paced(falls, sure=0.4):
                     for struck, p in self.land(stage, now, 1 - side, out, active.psychic, precise):
                         yield from ((last, chance * p * q) for last, q in self.land(stage, struck, side, back))
 
@@ -240,24 +265,31 @@ class Wounder:
                 ways = table.each(ways, lambda now: self.land(table.main, now, victim, dice.odds))  # noqa: B023
             return [(world, 1 - chance), *ways.items()]
 
-        while worlds:
-            waiting = {}
+        exploding = sum(stand.models for force in table.main.forces for stand in force.unit.stands if demise_of(stand))
+        for _ in table.meter.paced(range(exploding + 1), sure=0.5):  # In each round, one model rolls in each world.
+            waiting, rolls = {}, 0
             for world, chance in worlds.items():
-                if due := next(self._due(world), None):
-                    waiting[world] = due
+                if due := self._due(world):
+                    waiting[world], rolls = due[0][:2], rolls + sum(models for *_, models in due)
                 else:
                     done[world] += chance
+            if not waiting:
+                break
+            table.meter.foresee(rolls * _ROLL_WORK)
             worlds = table.each({world: worlds[world] for world in waiting}, lambda w: burst(w, *waiting[w]))  # noqa: B023
         return done
 
-    def _due(self, world: World) -> Iterator[tuple[int, int]]:
-        """A model that strikes on death explodes afterwards."""
+    def _due(self, world: World) -> list[tuple[int, int, int]]:
+        """(side, stand, models) that have yet to roll. A model that strikes on death explodes afterwards."""
+        found = []
         for side in BOTH:
             before, now = self.table.main.forces[side].unit, self.table.unit(world, side)
             for at, dice in enumerate(self.demises[side]):
-                risen = world.risen[side][at] if world.risen[side] else 0
-                if dice and before.stands[at].models - now.stands[at].models - risen > world.blown[side].count(at):
-                    yield side, at
+                if dice and (slain := before.stands[at].models - now.stands[at].models):
+                    risen = world.risen[side][at] if world.risen[side] else 0
+                    if (models := slain - risen - world.blown[side].count(at)) > 0:
+                        found.append((side, at, models))
+        return found
 
 
 def _hurt(state: State, place: int, wounds: int) -> State:

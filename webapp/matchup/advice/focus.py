@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from webapp.engine.cost import TooCostly
 from webapp.engine.outcome import mean_of
+from webapp.matchup.advice.focus_pricing import refuse_if_too_dear
 from webapp.matchup.advice.goals import Goal, usual_goal
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import stratagems
@@ -232,8 +233,13 @@ def focus_fire(calculator: Calculator, setups: Sequence[Setup], goal: Goal | Non
     """The setups share their defending unit and their edition. Raises BadInput."""
     if not 1 <= len(setups) <= MAX_ATTACKERS:
         raise BadInput(("attackers",), f"Focus fire takes 1 to {MAX_ATTACKERS} attackers, not {len(setups)}.")
-    links = _Chain(calculator, setups, calculator.solve(setups[0]))
     try:
+        if len(setups) > 1 and all(setup.complete for setup in setups):
+            for setup in setups:
+                calculator.check(setup)
+            calculator.bound(setups[0])
+            refuse_if_too_dear(calculator.activator(setups[0]), setups)
+        links = _Chain(calculator, setups, calculator.solve(setups[0]))
         given = links.sequel(tuple(range(len(setups))), working=True)
         if goal:
             goal.check(given.results[-1])
