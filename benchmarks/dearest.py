@@ -14,7 +14,6 @@ from benchmarks import verdict
 from benchmarks.common import app, catalogue
 from benchmarks.dearest_requests import dearest_requests
 from webapp.engine.cost import AT_ONCE_SECONDS
-from webapp.views.app import settle
 
 SECONDS = 2
 MEGABYTES = 200
@@ -54,7 +53,7 @@ def measure(request):
 
 def main(pattern=""):
     requests = {name: request for name, request in dearest_requests(app()) if re.search(pattern, name)}
-    settle(app())
+    gc.freeze()
     found, refusals = [], []
     for name, request in requests.items():
         seconds, megabytes, status, message = measure(request)

@@ -15,6 +15,7 @@ from tests.hosting import MATCHUP, WOUNDROLL, Server, does_the_main_job
 from webapp import create_app
 from webapp.cli import renewing
 from webapp.settings import Settings
+from webapp.views import thrift
 from webapp.views.thrift import Turns
 from webapp.views.warming import warm
 
@@ -164,3 +165,13 @@ def test_damaged_compiled_templates_are_compiled_again(own_database, tmp_path, m
         damage(path)
     warm(app := create_app(Settings(own_database, None)))
     assert "Or start from an example" in app.test_client().get("/").text
+
+
+def test_a_worker_tidies_after_its_last_request_each_time(monkeypatch):
+    tidied = threading.Semaphore(0)
+    monkeypatch.setattr(thrift, "_TIDY_SECONDS", 0.01)
+    monkeypatch.setattr(thrift, "gc", Mock(collect=tidied.release))
+    serve = thrift.thrifty(lambda *_: [b"odds"])
+    for _ in range(2):
+        assert serve({}, None) == [b"odds"]
+        assert tidied.acquire(timeout=30)

@@ -87,6 +87,8 @@ class Matrix:
         self._exhaustive = True
         deadline = self.game.began + MAX_SECONDS
         for attacker, defender in islice(product(self.attackers, self.defenders), self.skip, self.skip + MAX_CELLS):
+            if defender is self.defenders[0] and len(self.defenders) > 1:
+                self._activator = None  # Rows share little, and all their working would take six times the memory.
             self.cells[attacker, defender] = self._cell(attacker, defender)
             if thread_time() > deadline:
                 break

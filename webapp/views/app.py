@@ -82,11 +82,12 @@ def build_app(settings: Settings | None = None) -> Flask:
     return app
 
 
-def settle(app: Flask) -> None:
-    """For a server to call once, before it forks, so that its workers share what is loaded and seldom collect."""
-    warm(app)
+def settle(app: object) -> None:
+    """For a server to call once, before it forks, so that its workers share what is loaded and stay small."""
+    if isinstance(app, Flask):  # An operator may have wrapped it.
+        warm(app)
+        app.wsgi_app = thrifty(app.wsgi_app)  # type: ignore[method-assign, assignment]
     # Collecting first would leave holes for the workers to fill, and each would copy every page that has one.
     gc.freeze()  # A collection writes to every object that it visits, which would give each worker its own copy.
     gc.set_threshold(10_000)
     gc.enable()
-    app.wsgi_app = thrifty(app.wsgi_app)  # type: ignore[method-assign, assignment]

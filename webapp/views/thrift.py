@@ -4,12 +4,12 @@ import ctypes
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from threading import Condition
+from threading import Condition, Lock, Timer
 from time import monotonic
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 TURN_SECONDS = 0.25
-_TIDY_SECONDS = 1.0
+_TIDY_SECONDS = 0.8
 _LARGE_SECONDS = 0.06  # A trim after every request would cost a tenth of the taps a second, in page faults.
 _M_ARENA_MAX = -8
 
@@ -46,19 +46,24 @@ class Turns:
 
 def thrifty(app: WSGIApplication) -> WSGIApplication:
     _in_glibc("mallopt", _M_ARENA_MAX, 1)  # It would keep a heap for each thread.
-    turns, tidied = Turns(), monotonic()
+    turns, untidy = Turns(), Lock()
+
+    def tidy() -> None:
+        with turns.take():
+            untidy.release()
+            gc.collect()  # It empties Python's free lists too. What was loaded before the fork is not visited.
+            _in_glibc("malloc_trim", 0)
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        nonlocal tidied
         with turns.take():
             began = monotonic()
             answer = app(environ, start_response)
-            now = monotonic()
-            if due := now - began > TURN_SECONDS or now - tidied > _TIDY_SECONDS:
-                tidied = now
-                gc.collect()  # It empties Python's free lists too. What was loaded before the fork is not visited.
-            if due or now - began > _LARGE_SECONDS:
+            if monotonic() - began > _LARGE_SECONDS:
                 _in_glibc("malloc_trim", 0)
+        if untidy.acquire(blocking=False):
+            timer = Timer(_TIDY_SECONDS, tidy)
+            timer.daemon = True
+            timer.start()
         return answer
 
     return serve
