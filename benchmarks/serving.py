@@ -120,5 +120,7 @@ def main():
             report_memory(server, "after browsing, army lists and the players too")
             everything_else(port, visits)
             report_memory(server, "straight after advice, cards, games and matrices too")
-            sleep(LULL_SECONDS + 5)
+            sleep(LULL_SECONDS + 3)
+            assert ask(port, "/healthz")[0] == 200  # This waits for any renewal.
+            sleep(1)
             report_memory(server, "after a lull")

@@ -123,9 +123,22 @@ def test_only_idle_workers_that_have_grown_are_renewed(monkeypatch, size, used, 
     monkeypatch.setattr(renewing, "megabytes", lambda _: size)
     monkeypatch.setattr(renewing, "cpu_seconds", lambda _: used(now))
     renewer = renewing.Renewer(arbiter, 150)
-    while (now := now + 1) < 9:
+    while (now := now + 1) < 100:
         renewer.look()
-    assert arbiter.kill_worker.call_count == renewed
+    assert arbiter.kill_workers.call_count == renewed
+
+
+def test_workers_are_not_renewed_from_files_that_have_changed(monkeypatch, tmp_path):
+    arbiter = Mock(WORKERS={11: None}, num_workers=1)
+    for name, value in {"megabytes": 151, "cpu_seconds": 9, "time": 0}.items():
+        monkeypatch.setattr(renewing, name, Mock(return_value=value))
+    monkeypatch.setattr(renewing, "LULL_SECONDS", 0)
+    renewer = renewing.Renewer(arbiter, 150, [tmp_path])
+    (tmp_path / "orks.toml").write_text("[half an edit")
+    renewer.look()
+    renewer.look()
+    assert "files have changed" in arbiter.log.warning.call_args[0][0]
+    assert not arbiter.kill_workers.called
 
 
 def started(turns, done):

@@ -3,13 +3,17 @@
 import os
 import re
 import signal
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from time import monotonic
+from time import monotonic, time
 from typing import Any
 
+from webapp.paths import DATA, PACKAGE, ROOT
+
 LULL_SECONDS = 5.0
+REST_SECONDS = 120.0
+"""Between one renewal and the next."""
 WORK_SECONDS = 1.0
 """Workers that have used less CPU are kept, so that a limit which new ones cannot meet starts no endless round."""
 _STIRRING = 0.015  # CPU seconds between two looks. A heartbeat takes less, and a page more.
@@ -26,28 +30,43 @@ def cpu_seconds(pids: Iterable[int]) -> float:
     return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
 
 
+def _last_change(folders: Iterable[Path]) -> float:
+    files = (path for folder in folders for path in folder.rglob("*") if path.suffix in (".py", ".toml", ".html"))
+    return max((path.stat().st_ctime for path in files), default=0)
+
+
 class Renewer:
-    def __init__(self, arbiter: Any, limit: int) -> None:
-        self._arbiter, self._limit = arbiter, limit
-        self._used, self._quiet_since = 0.0, monotonic()
+    def __init__(self, arbiter: Any, limit: int, sources: Sequence[Path] = ()) -> None:
+        """`sources` are the folders that new workers are made from."""
+        self._arbiter, self._limit, self._sources = arbiter, limit, sources
+        self._started, self._used, self._not_before = time(), 0.0, monotonic()
 
     def look(self) -> None:
         """For the master to call about once a second."""
-        arbiter, workers = self._arbiter, list(self._arbiter.WORKERS)
-        with suppress(OSError):  # A worker has just gone, or this is not Linux.
+        arbiter, workers, now = self._arbiter, list(self._arbiter.WORKERS), monotonic()
+        with suppress(OSError):  # A worker has just gone.
             before, self._used = self._used, cpu_seconds(workers)
             if abs(self._used - before) > _STIRRING or len(workers) != arbiter.num_workers:
-                self._quiet_since = monotonic()
-            elif self._used >= WORK_SECONDS and monotonic() - self._quiet_since >= LULL_SECONDS:
-                self._quiet_since = monotonic()
+                self._not_before = max(self._not_before, now + LULL_SECONDS)
+            elif self._used >= WORK_SECONDS and now >= self._not_before:
+                self._not_before = now + LULL_SECONDS
                 if (size := megabytes([arbiter.pid, *workers])) > self._limit:
-                    arbiter.log.warning("Renewing the workers: %.0f MB is over WOUNDROLL_MEMORY_MB.", size)
-                    # Its loss brings a whole new set, and the others serve until that is ready.
-                    arbiter.kill_worker(workers[0], signal.SIGTERM)
+                    self._not_before = now + REST_SECONDS
+                    self._renew(size)
+
+    def _renew(self, size: float) -> None:
+        if _last_change(self._sources) > self._started:
+            # An edit or an upgrade may be half done, and only the operator's restart should bring it in.
+            self._arbiter.log.warning("%.0f MB is over WOUNDROLL_MEMORY_MB, and files have changed: restart.", size)
+        else:
+            self._arbiter.log.warning("Renewing the workers: %.0f MB is over WOUNDROLL_MEMORY_MB.", size)
+            # The old ones go first, since both sets at once would take far more. Requests wait at the socket.
+            self._arbiter.kill_workers(signal.SIGTERM)
 
 
-def renew_past(arbiter: Any, limit: int) -> None:
-    renewer, murder_workers = Renewer(arbiter, limit), arbiter.murder_workers
+def renew_past(arbiter: Any, limit: int, rules_folder: Path | None) -> None:
+    sources = [PACKAGE, DATA, ROOT / "templates", *filter(None, [rules_folder])]
+    renewer, murder_workers = Renewer(arbiter, limit, sources), arbiter.murder_workers
 
     def look_at_workers() -> None:
         murder_workers()

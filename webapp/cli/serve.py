@@ -74,7 +74,7 @@ def gunicorn_options(settings: Settings) -> dict[str, object]:
                     announce(name[0], name[1], settings.prefix)
 
         if load_for_workers(arbiter, load):
-            renew_past(arbiter, settings.memory_mb or max(150, 50 + 50 * arbiter.num_workers))
+            renew_past(arbiter, settings.memory_mb or max(150, 50 + 50 * arbiter.num_workers), settings.rules_folder)
 
     return {
         "bind": _joined(settings.host, settings.port),
