@@ -205,6 +205,10 @@ def _own_units(app):
     for name, other in (("itself", unit), ("a tank", f"{MARINES}/land-raider")):
         body = {"phase": "fight", "attacker": {"unit": unit}, "defender": {"unit": other}}
         yield from ((f"largest own unit at {name}", each) for each in _of_a_matchup(body))
+    for kinds in (5, 8, 12):  # Near the limit, where a refusal is hardest to foresee.
+        unit = app.test_client().post("/own/edit", data=own_unit(kinds)).headers["Location"].removeprefix("/units/")
+        body = {"phase": "fight", "attacker": {"unit": unit}, "defender": {"unit": f"{MARINES}/land-raider"}}
+        yield f"{5 * kinds} models that explode", post("/api/v1/exchange", json=body)
 
 
 def _references():

@@ -6,6 +6,7 @@ from itertools import count
 
 import pytest
 
+from benchmarks.dearest_requests import own_unit
 from tests.engine.profiles import firing, gun, models, unit
 from webapp.engine import cost, sequence
 from webapp.matchup.advice import exchange_attacks, exchange_wounds
@@ -177,8 +178,11 @@ def test_a_pool_with_a_price_is_priced_before_it_is_rolled(client, monkeypatch):
 
 
 @pytest.mark.usefixtures("stopped_clock")
-def test_explosions_are_counted_before_they_are_rolled(client, monkeypatch):
-    body = {"phase": "fight", "attacker": {"unit": "tyranids/haruspex"}, "defender": {"unit": "orks/killa-kans"}}
+@pytest.mark.parametrize(("demise", "status"), [("D3", 422), ("1", 200)])
+def test_a_chain_of_explosions_is_priced_before_it_is_rolled(client, monkeypatch, demise, status):
+    fields = {**own_unit(models=1, weapons=1), "core": f"Deadly Demise {demise}"}
+    kin = client.post("/own/edit", data=fields).headers["Location"].removeprefix("/units/")
+    body = {"phase": "fight", "attacker": ATTACKER, "defender": {"unit": kin}}
     assert client.post("/api/v1/exchange", json=body).json["defender"]["wounds_lost_to"]["deadly-demise"] > 0
-    monkeypatch.setattr(exchange_wounds, "_ROLL_WORK", cost.REQUEST_WORK)
-    assert "needs over its limit" in client.post("/api/v1/exchange", json=body).json["error"]["message"]
+    monkeypatch.setattr(exchange_wounds, "_ROLL_WORK", cost.REQUEST_WORK / 1000)
+    assert client.post("/api/v1/exchange", json=body).status_code == status

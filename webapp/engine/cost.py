@@ -76,8 +76,10 @@ class Meter:
         return self.spent + work <= REQUEST_WORK and gone + ahead <= REQUEST_SECONDS + grace
 
     def foresee(self, work: float, seconds: float = 0) -> None:
-        """Refuses now what would be refused on the way. Give no more than the work is sure to take."""
-        if not self.affords(work, seconds):
+        """Refuses now what would be refused on the way. Give no more than the work is likely to take."""
+        # Once it is too late to refuse at once, a wrong guess costs the player more than waiting does.
+        trust = 0.5 if self._bounded and thread_time() - self._began > AT_ONCE_SECONDS else 1
+        if not self.affords(trust * work, trust * seconds):
             raise OverBudget
 
     def paced(self, items: Collection[T], sure: float) -> Iterator[T]:

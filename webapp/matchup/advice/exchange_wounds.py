@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
-from math import gcd
+from math import gcd, prod
 from operator import or_
 
 from webapp.engine.cost import LOOP, Meter
@@ -24,7 +24,7 @@ from webapp.rules.scene import Live, Scene
 from webapp.rules.unit import Stand
 
 HAZARD_WOUNDS = 3
-_ROLL_WORK = 200 * LOOP  # One model's Deadly Demise in one world, and the worlds that it adds.
+_ROLL_WORK = 100 * LOOP  # One model's Deadly Demise in one world.
 
 Chosen = Callable[[Active, Effect], bool]
 
@@ -98,6 +98,7 @@ class Wounder:
         """Whether the units are within the 6″ of Deadly Demise."""
         self.demises = [list(map(demise_of, force.unit.stands)) for force in table.main.forces]
         self._needs: dict[object, list[int]] = {}
+        self._foreseen: set[int] = set()
         self._landed: dict[object, dict[State, float]] = {}
 
     def _feel_no_pain(self, stage: Stage, world: World, side: int, psychic: bool) -> list[int]:
@@ -265,31 +266,37 @@ class Wounder:
                 ways = table.each(ways, lambda now: self.land(table.main, now, victim, dice.odds))  # noqa: B023
             return [(world, 1 - chance), *ways.items()]
 
-        exploding = sum(stand.models for force in table.main.forces for stand in force.unit.stands if demise_of(stand))
-        for _ in table.meter.paced(range(exploding + 1), sure=0.5):  # In each round, one model rolls in each world.
-            waiting, rolls = {}, 0
+        while worlds:
+            waiting = {}
             for world, chance in worlds.items():
-                if due := self._due(world):
-                    waiting[world], rolls = due[0][:2], rolls + sum(models for *_, models in due)
+                if due := next(self._due(world), None):
+                    waiting[world] = due
                 else:
                     done[world] += chance
-            if not waiting:
-                break
-            table.meter.foresee(rolls * _ROLL_WORK)
+            for side in {side for side, _ in waiting.values()} - self._foreseen:
+                self._foreseen.add(side)
+                table.meter.foresee(self._rolls_ahead(side, waiting) * _ROLL_WORK)
             worlds = table.each({world: worlds[world] for world in waiting}, lambda w: burst(w, *waiting[w]))  # noqa: B023
         return done
 
-    def _due(self, world: World) -> list[tuple[int, int, int]]:
-        """(side, stand, models) that have yet to roll. A model that strikes on death explodes afterwards."""
-        found = []
+    def _rolls_ahead(self, side: int, worlds: Iterable[World]) -> int:
+        """Where one blast can slay the next model, every model may roll, whatever either unit has lost."""
+        table, dice, stands = self.table, self.demises[side], self.table.main.forces[side].unit.stands
+        wounds, exploding = table.defences[side].wounds, [(at, each) for at, each in enumerate(dice) if each]
+        chained = sum(stands[at].models for at, each in exploding if each.odds[-1][0] >= wounds[at])
+        ways = prod(table.defences[at].target.wounds for at in (BOTH if self.near else (side,)))
+        units = (table.unit(world, side) for world in worlds)
+        slain = sum(stands[at].models - unit.stands[at].models for unit in units for at, _ in exploding)
+        return max(chained * ways, slain)
+
+    def _due(self, world: World) -> Iterator[tuple[int, int]]:
+        """A model that strikes on death explodes afterwards."""
         for side in BOTH:
             before, now = self.table.main.forces[side].unit, self.table.unit(world, side)
             for at, dice in enumerate(self.demises[side]):
-                if dice and (slain := before.stands[at].models - now.stands[at].models):
-                    risen = world.risen[side][at] if world.risen[side] else 0
-                    if (models := slain - risen - world.blown[side].count(at)) > 0:
-                        found.append((side, at, models))
-        return found
+                risen = world.risen[side][at] if world.risen[side] else 0
+                if dice and before.stands[at].models - now.stands[at].models - risen > world.blown[side].count(at):
+                    yield side, at
 
 
 def _hurt(state: State, place: int, wounds: int) -> State:
