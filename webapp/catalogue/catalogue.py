@@ -31,8 +31,7 @@ _DETACHMENT = TypeAdapter(Detachment)
 _IMPORTED = col(DatasheetRow.source).in_(IMPORTS)
 _BEST_LAST = col(DatasheetRow.edition).desc(), _IMPORTED
 _BOOKS = 48  # Every faction of one edition, and a dozen more.
-_RULES_KEPT = 400  # Two armies'.
-_DATASHEETS = 40  # Two armies.
+_DATASHEETS, _RULES_KEPT = 40, 400  # Enough for two armies.
 _BATCH = 50  # Rows at a time: a worker never gives back the memory that a whole table would take.
 _RULES = (
     select(RuleRow.group, RuleRow.name, RuleRow.data)

@@ -4,6 +4,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from webapp.rules.book import Rule
@@ -79,7 +80,8 @@ def _headings(rule: Rule) -> Iterator[tuple[str, str]]:
 
 
 def _mark(heading: tuple[str, str]) -> int:
-    return hash(heading) & -_PLACES
+    digest = blake2b(" ".join(heading).encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True) & -_PLACES
 
 
 class _Filed(Mapping[str, list[Rule]]):
