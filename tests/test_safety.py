@@ -87,6 +87,22 @@ def test_a_roster_of_too_many_values_is_refused_unparsed(catalogue, head, each):
         read_army(catalogue, (head + each * (roster.MAX_VALUES + 1)).encode(), 11)
 
 
+@pytest.mark.parametrize(
+    ("selection", "limit"),
+    [
+        ({"name": "a, " * 40}, "limited to 3,000"),
+        ({"name": "a and " * 40}, "limited to 3,000"),
+        ({"profiles": [{"name": f"gun {n}", "typeName": "Ranged Weapons"} for n in range(40)]}, "limited to 3,000"),
+        ({"name": "a" * 1000}, "the limit is 100,000"),
+    ],
+    ids=["commas", "ands", "weapons", "letters"],
+)
+def test_a_rosters_names_have_the_limits_of_a_text_list(catalogue, selection, limit):
+    squad = {"name": "Tactical Squad", "type": "unit", "selections": [selection] * 101}
+    with pytest.raises(BadInput, match=limit):
+        read_army(catalogue, json.dumps({"roster": {"forces": [{"selections": [squad]}]}}).encode(), 11)
+
+
 def test_a_run_of_saves_in_a_paste_is_no_stat_line():
     assert stat_lines(["4+"] * 90) == stat_lines(["4+"] * 200) == []
     assert [row["save"] for row in stat_lines(["T 5 Sv 4+ " * 2, "4+ " * 3, "x"])] == ["4+"]

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from webapp.armies.reading.files import refusal
@@ -34,6 +35,13 @@ class Line(NamedTuple):
     """After an empty line."""
 
 
+def check_items(texts: Iterable[str]) -> None:
+    """Raises BadInput. Each thing that a text names is looked up by itself."""
+    items = sum(1 + len(_BETWEEN_ITEMS.findall(text)) for text in texts)
+    if items > MAX_ITEMS:
+        raise refusal(f"The text lists {items:,} things, and a list is limited to {MAX_ITEMS:,}.")
+
+
 def lines_of(text: str) -> list[Line]:
     """Raises BadInput."""
     if len(text) > MAX_TEXT:
@@ -60,7 +68,5 @@ def lines_of(text: str) -> list[Line]:
             apart = True
     if len(lines) > MAX_LINES:
         raise refusal(f"The text has {len(lines):,} lines, and a list is limited to {MAX_LINES:,}.")
-    items = sum(1 + len(_BETWEEN_ITEMS.findall(line.text)) for line in lines)
-    if items > MAX_ITEMS:
-        raise refusal(f"The text lists {items:,} things, and a list is limited to {MAX_ITEMS:,}.")
+    check_items(line.text for line in lines)
     return lines

@@ -4,12 +4,12 @@ import io
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from webapp.armies.reading.draft import Draft, Entry, Selection
 from webapp.armies.reading.files import HOW_TO_EXPORT, refusal
-from webapp.armies.reading.lines import MAX_LINE, QUOTING
+from webapp.armies.reading.lines import MAX_LINE, MAX_TEXT, QUOTING, check_items
 from webapp.matchup.errors import shortened
 
 if TYPE_CHECKING:
@@ -135,6 +135,19 @@ def _entry(node: Node) -> Entry:
     return Entry(name=whole.name or "Unnamed unit", points=max(0, _points(node)) or None, selections=(whole,))
 
 
+def _names(selections: Iterable[Selection]) -> Iterator[str]:
+    for each in selections:
+        yield from (each.name, *each.weapons, *_names(each.children))
+
+
+def _check_names(draft: Draft) -> None:
+    """They are read as a text list's lines are, so they have its limits."""
+    names = [*draft.detachments, *_names(each for entry in draft.entries for each in entry.selections)]
+    if (length := sum(map(len, names))) > MAX_TEXT:
+        raise refusal(f"The roster's names have {length:,} characters, and the limit is {MAX_TEXT:,}.")
+    check_items(names)
+
+
 def read_roster(text: str) -> Draft | None:
     """None if the text is no roster file. Raises BadInput."""
     starts = [found for pattern in (_JSON, _XML) if (found := pattern.search(text))]
@@ -155,4 +168,5 @@ def read_roster(text: str) -> Draft | None:
             draft.detachments += [_text(each) for each in _each(node, "selections")]
         elif node.get("type") in ("unit", "model") or (_points(node) > 0 and not settings):
             draft.entries.append(_entry(node))
+    _check_names(draft)
     return draft
