@@ -96,26 +96,35 @@ def _zipped(text):
 def _lists():
     head, each = "Space Marines\nGladius Task Force\n\n", lines.MAX_LINES // MAX_UNITS - 1
 
-    def entry(name, number):
-        return f"{name} (100 points)\n" + "".join(f"• 1x {_gibberish(f'{number} {n}', 44)}\n" for n in range(each - 1))
+    def entry(name, number, price=""):
+        items = (_gibberish(f"{number} {n}", 44 - len(price)) + price for n in range(each - 1))
+        return f"{name} (100 points)\n" + "".join(f"• 1x {item}\n" for item in items)
 
-    def selections(number):
+    def selections(number, length):
         inside = "".join(
-            f'<selection name="{_gibberish(f"{number} {n}", 190)}" type="upgrade" number="1"/>'
+            f'<selection name="{_gibberish(f"{number} {n}", length)}" type="upgrade" number="1"/>'
             for n in range(roster.MAX_SELECTIONS // MAX_UNITS - 1)
         )
         return f'<selection name="Tactical Squad" type="unit" number="1"><selections>{inside}</selections></selection>'
 
-    units = "".join(map(selections, range(MAX_UNITS)))
-    force = f'<roster><forces><force catalogueName="Space Marines"><selections>{units}</selections></force></forces>'
+    def force(length):
+        units = "".join(selections(number, length) for number in range(MAX_UNITS))
+        return f'<roster><forces><force catalogueName="Space Marines"><selections>{units}</selections></force></forces>'
+
     yield "unknown wargear", head + "".join(entry("Tactical Squad", number) for number in range(MAX_UNITS))
+    yield "most enhancements", head + "".join(entry("Tactical Squad", n, " (+10 pts)") for n in range(MAX_UNITS))
+    yield (
+        "names of four datasheets",
+        head + "".join(entry("Land Raider Crusader Redeemer", n) for n in range(MAX_UNITS)),
+    )
     yield "unknown units", "".join(entry(_gibberish(number, 60), number) for number in range(MAX_UNITS))
     yield "unknown lines", head + "\n".join(_gibberish(n, 48) for n in range(lines.MAX_LINES - 3))
     yield "long lines", head + "\n".join(_gibberish(n, lines.MAX_LINE) for n in range(99))
     yield (
         "largest roster",
-        _zipped(force + '<a b="{}"/>'.format("c" * 200) * (roster.MAX_ELEMENTS - 4000) + "</roster>"),
+        _zipped(force(33) + '<a b="{}"/>'.format("c" * 200) * (roster.MAX_ELEMENTS - 4000) + "</roster>"),
     )
+    yield "longest names in a roster", _zipped(force(lines.MAX_LINE) + "</roster>")
     yield "largest JSON", _zipped('{"roster": [' + "[]," * (files.MAX_UNZIPPED // 3 - 10) + "[]]}")
     yield "misread letters", _zipped("Ã©" * (files.MAX_UNZIPPED // 4))
     yield "most JSON values", _zipped(json.dumps({"roster": dict.fromkeys(range(roster.MAX_VALUES - 9), "é" * 2)}))

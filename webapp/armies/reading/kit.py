@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -56,14 +57,21 @@ def listed(text: str) -> list[str]:
     return [part.strip() for part in (*parts, text[start:]) if part.strip()]
 
 
-def find_enhancement(name: str, codex: Codex, detachments: tuple[str, ...]) -> Rule | None:
-    """Of two with one name, that of the army's own detachment."""
-    bare = ASIDES.sub("", name)
+def _enhancement_finder(codex: Codex, detachments: tuple[str, ...]) -> Callable[[str], Rule | None]:
     rules = codex.enhancements
     rules.sort(key=lambda rule: (rule.group_slug not in detachments, bool(rule.entry.mode)))
     keys = [key_of(ASIDES.sub("", rule.name)) for rule in rules]
-    found = process.extractOne(key_of(bare), keys, scorer=fuzz.ratio, score_cutoff=92)
-    return rules[found[2]] if found else None
+
+    def find(name: str) -> Rule | None:
+        found = process.extractOne(key_of(ASIDES.sub("", name)), keys, scorer=fuzz.ratio, score_cutoff=92)
+        return rules[found[2]] if found else None
+
+    return find
+
+
+def find_enhancement(name: str, codex: Codex, detachments: tuple[str, ...]) -> Rule | None:
+    """Of two with one name, that of the army's own detachment."""
+    return _enhancement_finder(codex, detachments)(name)
 
 
 class Kit:
@@ -145,10 +153,14 @@ class Kit:
             return [(text, False)]
         return parts if any(known or self.nearly(part) for part, known in parts) else [(text, False)]
 
+    @cached_property
+    def _find_enhancement(self) -> Callable[[str], Rule | None]:
+        return _enhancement_finder(self.codex, self.detachments)
+
     def enhance(self, text: str) -> None:
-        whole = find_enhancement(text, self.codex, self.detachments)
+        whole = self._find_enhancement(text)
         for name in [text] if whole else listed(text):
-            if rule := whole or find_enhancement(name, self.codex, self.detachments):
+            if rule := whole or self._find_enhancement(name):
                 self.enhancements.append(rule.id)
             elif key_of(name) not in ("", "none"):
                 self.unknown_enhancements.append(PRICE.sub("", name))
