@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from itertools import cycle, islice
 from random import Random
@@ -13,6 +14,7 @@ from webapp.armies.reading import files, lines, roster
 from webapp.armies.store import save_army
 from webapp.catalogue.own.layout import MAX_PASTE
 from webapp.catalogue.own.pasting import MAX_ABILITIES
+from webapp.catalogue.reading.grammar import clause
 from webapp.matchup import model
 from webapp.matchup.advice.focus import MAX_ATTACKERS
 from webapp.matchup.advice.spending import MAX_COMMAND_POINTS
@@ -20,6 +22,7 @@ from webapp.matchup.link import MAX_PARAMETERS, query_of
 from webapp.views.app import MAX_BODY
 
 MARINES = "adeptus-astartes"
+FOUR_NAMES = "Land Raider Crusader Redeemer"
 _OWN = ("attacker", "phase", "situation", "choices")
 
 
@@ -100,23 +103,22 @@ def _lists():
         items = (_gibberish(f"{number} {n}", 44 - len(price)) + price for n in range(each - 1))
         return f"{name} (100 points)\n" + "".join(f"• 1x {item}\n" for item in items)
 
-    def selections(number, length):
+    def selections(number, length, unit, price):
         inside = "".join(
-            f'<selection name="{_gibberish(f"{number} {n}", length)}" type="upgrade" number="1"/>'
+            f'<selection name="{_gibberish(f"{number} {n}", length)}{price}" type="upgrade" number="1"/>'
             for n in range(roster.MAX_SELECTIONS // MAX_UNITS - 1)
         )
-        return f'<selection name="Tactical Squad" type="unit" number="1"><selections>{inside}</selections></selection>'
+        return f'<selection name="{unit}" type="unit" number="1"><selections>{inside}</selections></selection>'
 
-    def force(length):
-        units = "".join(selections(number, length) for number in range(MAX_UNITS))
+    def force(length, unit="Tactical Squad", price=""):
+        units = "".join(selections(number, length, unit, price) for number in range(MAX_UNITS))
         return f'<roster><forces><force catalogueName="Space Marines"><selections>{units}</selections></force></forces>'
 
     yield "unknown wargear", head + "".join(entry("Tactical Squad", number) for number in range(MAX_UNITS))
     yield "most enhancements", head + "".join(entry("Tactical Squad", n, " (+10 pts)") for n in range(MAX_UNITS))
-    yield (
-        "names of four datasheets",
-        head + "".join(entry("Land Raider Crusader Redeemer", n) for n in range(MAX_UNITS)),
-    )
+    yield "names of four datasheets", head + "".join(entry(FOUR_NAMES, n) for n in range(MAX_UNITS))
+    joined = [", ".join(f"{_gibberish(f'{u} {n}', 14)} (a{n})" for n in range(28)) for u in range(MAX_UNITS)]
+    yield "most items in a line", head + "".join(f"{FOUR_NAMES} (100 points): {items}\n" for items in joined)
     yield "unknown units", "".join(entry(_gibberish(number, 60), number) for number in range(MAX_UNITS))
     yield "unknown lines", head + "\n".join(_gibberish(n, 48) for n in range(lines.MAX_LINES - 3))
     yield "long lines", head + "\n".join(_gibberish(n, lines.MAX_LINE) for n in range(99))
@@ -124,6 +126,9 @@ def _lists():
         "largest roster",
         _zipped(force(33) + '<a b="{}"/>'.format("c" * 200) * (roster.MAX_ELEMENTS - 4000) + "</roster>"),
     )
+    spare = "".join(f'a{n}="" ' for n in range(roster.MAX_VALUES - 10_000))
+    yield "roster at every limit", _zipped(f"{force(30, FOUR_NAMES)}<a {spare}/></roster>")
+    yield "priced items in a roster", _zipped(force(20, FOUR_NAMES, " (+10 pts)") + "</roster>")
     yield "longest names in a roster", _zipped(force(lines.MAX_LINE) + "</roster>")
     yield "largest JSON", _zipped('{"roster": [' + "[]," * (files.MAX_UNZIPPED // 3 - 10) + "[]]}")
     yield "misread letters", _zipped("Ã©" * (files.MAX_UNZIPPED // 4))
@@ -149,11 +154,19 @@ def _armies(catalogue):
         if isinstance(data, str):
             yield name, post("/armies", data={"list": data})
     unknown = {_gibberish(n, model.MAX_NAME): 1 for n in range(60)}
-    strange, lost = _army(catalogue, MARINES, unknown_wargear=unknown), _army(catalogue, MARINES, unit=None)
+    odd = {"unknown_wargear": unknown, "unknown_enhancements": list(unknown)[:4]}
+    strange, lost = _army(catalogue, MARINES, **odd), _army(catalogue, MARINES, **odd, unit=None)
     mine, theirs = _army(catalogue, MARINES), _army(catalogue, "astra-militarum")
     for name, army in (("most unknown wargear", strange), ("no unit known", lost)):
         for path in ("", "/add", "/units/0"):
             yield name, {**get(f"/armies/{army}{path}"), "shown": f"/armies/ID{path}"}
+    enhancement = catalogue.codex(MARINES, 11).enhancements[0].id
+    for name, form in (
+        ("every datasheet changed", {f"unit-{n}": f"{MARINES}/tactical-squad" for n in range(MAX_UNITS)}),
+        ("another edition", {"edition": "10"}),
+        ("most enhancements named", {f"enhancement-{n}-{e}": enhancement for n in range(MAX_UNITS) for e in range(4)}),
+    ):
+        yield name, {**post(f"/armies/{strange}", data=form), "shown": "/armies/ID"}
     adding = {"add": [f"{MARINES}/tactical-squad"] * 50_000}
     yield "most additions", {**post(f"/armies/{mine}", data=adding), "shown": "/armies/ID"}
     losses = ",".join(f"left.{player}.{place}.1.0" for player in (0, 1) for place in range(MAX_UNITS))
@@ -172,6 +185,10 @@ def _pastes():
     ranks = "".join(f"1-2 {_gibberish(n, 40)}\n" for n in range(200))
     carried = "".join(f"Every {_gibberish(n, 40)} is equipped with: {_gibberish(-n, 60)}.\n" for n in range(190))
     yield "most wording", f"{stats}ABILITIES\n{abilities}KEYWORDS: Infantry"
+    phrases = [" ".join(re.findall("[a-z-]+", re.sub("<[^>]*>", "", pattern))) for pattern in clause.meanings]
+    mixed = (f"{sentence * 3}{' '.join(phrases[n::MAX_ABILITIES])}"[:1400] for n in range(MAX_ABILITIES))
+    varied = "".join(f"Knack {chr(65 + n % 26)}{'a' * n}: {text}\n" for n, text in enumerate(mixed))
+    yield "every phrase", f"{stats}ABILITIES\n{varied}KEYWORDS: Infantry"
     yield "most rows", f"{stats}{weapons}UNIT COMPOSITION\n{ranks}{carried}KEYWORDS: Infantry"
     yield "long labels", f"{stats}RANGED WEAPONS\n" + row("lethal hits " * 240) * 33
     yield "most stat lines", stats + ('7" 5 4+ 2 7+ 1 ' * 190 + "\n") * 34

@@ -8,7 +8,9 @@ import pytest
 from bs4 import BeautifulSoup
 
 from tests.engine.profiles import firing, gun, models, unit
-from webapp.armies.reading import read_army, roster
+from webapp.armies import review
+from webapp.armies.army import Army, ArmyUnit
+from webapp.armies.reading import mustering, read_army, roster
 from webapp.catalogue.own.layout import stat_lines
 from webapp.catalogue.reading.grammar import Phrases
 from webapp.engine import dice
@@ -101,6 +103,36 @@ def test_a_rosters_names_have_the_limits_of_a_text_list(catalogue, selection, li
     squad = {"name": "Tactical Squad", "type": "unit", "selections": [selection] * 101}
     with pytest.raises(BadInput, match=limit):
         read_army(catalogue, json.dumps({"roster": {"forces": [{"selections": [squad]}]}}).encode(), 11)
+
+
+def test_names_are_guessed_from_their_wargear_only_so_often_and_the_rest_are_left_to_the_player(catalogue, monkeypatch):
+    text = "Orks\n\n" + "Big Red Boyz (80 points)\n• 10x Choppa\n• 10x Slugga\n\n" * 3
+    assert [each.unit for each in read_army(catalogue, text.encode()).army.units] == ["orks/boyz"] * 3
+    monkeypatch.setattr(mustering, "MAX_GUESSED_ITEMS", 5)
+    army = read_army(catalogue, text.encode()).army
+    assert [each.unit for each in army.units] == ["orks/boyz", "orks/boyz", None]
+    assert army.units[2].unknown_wargear == {"Choppa": 10, "Slugga": 10}
+    assert "orks/boyz" in review.Review(catalogue, army).rows[2].fixes[0].suggested
+
+
+def test_a_unit_past_its_limits_is_refused_before_the_next_is_read(catalogue, monkeypatch):
+    read, squad = [], mustering.Squad
+    monkeypatch.setattr(mustering, "Squad", lambda entry, *rest: read.append(entry.name) or squad(entry, *rest))
+    with pytest.raises(BadInput, match="the limit is 200"):
+        read_army(catalogue, "Orks\n\nBoyz (80 points)\n• 201x Choppa\n\nWarboss (75 points)".encode())
+    assert read == ["Boyz"]
+
+
+def test_a_review_with_too_many_choices_still_names_every_problem(catalogue, monkeypatch):
+    odd = {"unknown_wargear": {"Spoon": 1, "Fork": 2}, "unknown_enhancements": ["Hat"]}
+    army = Army(faction="orks", units=[ArmyUnit(name="Boyz", unit="orks/boyz", size=10, **odd)])
+    monkeypatch.setattr(review, "MAX_CHOICES", len(catalogue.datasheet("orks/boyz", 11).wargear_names))
+    fixes = review.Review(catalogue, army).rows[0].fixes
+    assert [(fix.written, bool(fix.others), "settle the lines above" in fix.problem) for fix in fixes] == [
+        ("1× Spoon", True, False),
+        ("2× Fork", False, True),
+        ("Hat", False, True),
+    ]
 
 
 def test_a_run_of_saves_in_a_paste_is_no_stat_line():

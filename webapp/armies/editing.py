@@ -17,7 +17,7 @@ from webapp.armies.army import (
     legal_size,
     sheet_of,
 )
-from webapp.armies.reading.kit import find_enhancement, kit_for
+from webapp.armies.reading.kit import enhancement_finder, kit_for
 from webapp.armies.reading.naming import detachments_in
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.matchup.errors import BadInput, first_mistake, shortened
@@ -64,7 +64,7 @@ def _faction(catalogue: Catalogue, name: str) -> str:
 
 
 def _enhancements(catalogue: Catalogue, army: Army) -> set[str]:
-    return {rule.id for rule in codex_of(catalogue, army).rules if rule.entry.kind == "enhancement"}
+    return {rule.id for rule in codex_of(catalogue, army).enhancements}
 
 
 def wargear_of(unit: ArmyUnit, sheet: Datasheet) -> dict[str, int]:
@@ -113,7 +113,8 @@ def _on_datasheet(catalogue: Catalogue, army: Army, unit: ArmyUnit, sheet: Datas
     return unit.model_copy(update=found)
 
 
-def _unit_fixed(catalogue: Catalogue, army: Army, place: int, form: Form) -> ArmyUnit:
+def _unit_fixed(catalogue: Catalogue, army: Army, place: int, form: Form, offered: set[str]) -> ArmyUnit:
+    """`offered` are the enhancements that may be chosen."""
     unit = army.units[place]
     sheet = sheet_of(catalogue, army, unit)
     wargear, unknown = Counter(unit.wargear or {}), dict(unit.unknown_wargear)
@@ -127,7 +128,7 @@ def _unit_fixed(catalogue: Catalogue, army: Army, place: int, form: Form) -> Arm
         if not (choice := form.get(field := f"enhancement-{place}-{number}")):
             lacking.append(name)
         elif choice != REMOVE:
-            enhancements.append(_offered(field, choice, _enhancements(catalogue, army)))
+            enhancements.append(_offered(field, choice, offered))
     fields: dict[str, object] = {
         "wargear": dict(wargear) or None,
         "unknown_wargear": unknown,
@@ -149,10 +150,10 @@ def _in_its_codex(catalogue: Catalogue, army: Army, before: Army) -> Army:
     names = [old.detachments[each].name if each in old.detachments else each for each in army.detachments]
     found = [detachments_in(name, codex) for name in (*names, *army.unknown_detachments)]
     detachments = tuple(dict.fromkeys(each for known, _ in found for each in known))
-    units = []
+    units, find = [], enhancement_finder(codex, detachments)
     for unit in army.units:
         names = [next((pick.rule.name for pick in old.named(each)), each) for each in unit.enhancements]
-        rules = {name: find_enhancement(name, codex, detachments) for name in (*names, *unit.unknown_enhancements)}
+        rules = {name: find(name) for name in (*names, *unit.unknown_enhancements)}
         known, lacking = [rule.id for rule in rules.values() if rule], [name for name in rules if not rules[name]]
         units.append(unit.model_copy(update={"enhancements": known, "unknown_enhancements": lacking}))
     unknown = [name for _, rest in found for name in rest]
@@ -163,12 +164,12 @@ def reviewed(catalogue: Catalogue, army: Army, form: Form, detachments: Sequence
     """Applies every fix chosen on the review screen. Raises BadInput."""
     known = {*codex_of(catalogue, army).detachments, *army.detachments}
     fixes = [form.get(f"detachment-{number}", "") for number in range(len(army.unknown_detachments))]
-    wanted = [*(detachments or army.detachments), *fixes]
+    wanted, enhancements = [*(detachments or army.detachments), *fixes], _enhancements(catalogue, army)
     edited = _changed(
         army,
         detachments=list(dict.fromkeys(_offered("detachment", d, known) for d in wanted if d not in ("", REMOVE))),
         unknown_detachments=[name for name, fix in zip(army.unknown_detachments, fixes, strict=True) if not fix],
-        units=[_unit_fixed(catalogue, army, place, form) for place in range(len(army.units))],
+        units=[_unit_fixed(catalogue, army, place, form, enhancements) for place in range(len(army.units))],
         faction=_faction(catalogue, form["faction"]) if form.get("faction") else army.faction,
         edition=_whole(form, "edition", "The edition", 10, 11) or army.edition,
     )

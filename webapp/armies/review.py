@@ -19,6 +19,8 @@ from webapp.rules.names import slug
 Choices = dict[str, str]
 """Labels by value."""
 MAX_LINES_WITH_EVERY_UNIT = 20
+MAX_CHOICES = 10_000
+"""Of wargear and enhancements, on one page."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,10 @@ class Row:
 def _fix(field: str, written: str, problem: str, suggested: Sequence[str], choices: Choices) -> Fix:
     first = {each: choices[each] for each in suggested if each in choices}
     return Fix(field, written, problem, first, {key: label for key, label in choices.items() if key not in first})
+
+
+def _later(field: str, written: str, problem: str) -> Fix:
+    return Fix(field, written, f"{problem}. For choices, settle the lines above and save", {}, {})
 
 
 def _similar(name: str, choices: Mapping[str, str]) -> list[str]:
@@ -78,6 +84,7 @@ class Review:
         self.sheets = [sheet_of(catalogue, army, unit) for unit in army.units]
         self.detachments = {each.id: each.name for each in self.codex.detachments.values()}
         self._names = names_of(catalogue, army.edition)
+        self._choices = 0
 
     @cached_property
     def labels(self) -> list[str]:
@@ -115,6 +122,10 @@ class Review:
             for number, name in enumerate(self.army.unknown_detachments)
         ]
 
+    def _has_room(self, choices: Choices) -> bool:
+        self._choices += len(choices)
+        return self._choices <= MAX_CHOICES
+
     def _fixes(self, place: int) -> list[Fix]:
         unit, sheet = self.army.units[place], self.sheets[place]
         if sheet is None:
@@ -123,20 +134,27 @@ class Review:
         fixes = []
         # A weapon that a newer codex renamed shows as a default one that the list lacks.
         absent = tally(muster(sheet, unit.size if unit.size in sheet.sizes else sheet.sizes[0])) - Counter(unit.wargear)
+        nouns = {item: noun_of(other) for item, other in sheet.wargear_names.items()}
         for number, (name, count) in enumerate(unit.unknown_wargear.items()):
-            alike = [item for item, other in sheet.wargear_names.items() if noun_of(other) == noun_of(name)]
+            field, written = f"wargear-{place}-{number}", f"{count}× {name}"
+            if not self._has_room(sheet.wargear_names):
+                fixes.append(_later(field, written, "is not on the datasheet"))
+                continue
+            alike = [item for item, noun in nouns.items() if noun == noun_of(name)]
             guesses = [
                 *_similar(name, sheet.wargear_names),
                 *(item for item in absent if absent[item] == count),
                 *alike,
                 *sorted(absent, key=lambda item: abs(absent[item] - count)),
             ]
-            field, written = f"wargear-{place}-{number}", f"{count}× {name}"
             suggested = list(dict.fromkeys(guesses))[:3]
             fixes.append(_fix(field, written, "is not on the datasheet", suggested, sheet.wargear_names))
         for number, name in enumerate(unit.unknown_enhancements):
-            field, suggested = f"enhancement-{place}-{number}", _similar(name, self.enhancements)
-            fixes.append(_fix(field, name, "is not in the rule book", suggested, self.enhancements))
+            field, problem = f"enhancement-{place}-{number}", "is not in the rule book"
+            if self._has_room(self.enhancements):
+                fixes.append(_fix(field, name, problem, _similar(name, self.enhancements), self.enhancements))
+            else:
+                fixes.append(_later(field, name, problem))
         return fixes
 
     def _squads(self, place: int) -> Choices:

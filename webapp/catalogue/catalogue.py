@@ -219,9 +219,7 @@ class Catalogue:
 
     def factions_with_rule(self, name: str, edition: int) -> list[str]:
         word = f" {rule_slug(name.rpartition('/')[2])} "
-        query = select(RuleRow.faction).where(RuleRow.edition == edition, col(RuleRow.names).contains(word))
-        with Session(self.engine) as session:
-            return sorted(set(session.exec(query)) - {CORE})
+        return [faction for faction, names in _rule_names(self, edition).items() if word in names]
 
     def factions_with_detachment(self, name: str, edition: int) -> list[str]:
         query = select(DetachmentRow.faction).filter_by(edition=edition, id=slug(name))
@@ -256,3 +254,14 @@ def _leaders(catalogue: Catalogue, edition: int) -> dict[str, list[Leader]]:
         for unit_id in set(sheet.get("leads", ())):
             found.setdefault(unit_id, []).append(leader)
     return {unit_id: sorted(leaders) for unit_id, leaders in found.items()}
+
+
+@per_edition
+def _rule_names(catalogue: Catalogue, edition: int) -> dict[str, str]:
+    """By faction, in order: every name of its rules, between spaces. The database would read each rule to find one."""
+    query = select(RuleRow.faction, RuleRow.names).where(RuleRow.edition == edition, RuleRow.faction != CORE)
+    found: dict[str, str] = {}
+    with Session(catalogue.engine) as session:
+        for faction, names in session.exec(query.execution_options(yield_per=_BATCH)):
+            found[faction] = f"{found.get(faction, '')}{names},"
+    return dict(sorted(found.items()))

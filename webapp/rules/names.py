@@ -4,23 +4,25 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import filterfalse
 
 from rapidfuzz import fuzz, process
 
 _APOSTROPHES = re.compile("['’‘`ʼ´]")  # noqa: RUF001
+_WORD = re.compile("[a-z0-9]+")
 _TAGS = re.compile(r"\s*\((?:aura|psychic|upgrade|pain|bondsman|[ ,])+\)\s*$", re.IGNORECASE)
 
 
 @lru_cache(maxsize=1024)
 def slug(name: str) -> str:
     letters = unicodedata.normalize("NFKD", _APOSTROPHES.sub("", name))
-    plain = "".join(c for c in letters if not unicodedata.combining(c))
-    return re.sub("[^a-z0-9]+", "-", plain.lower()).strip("-")
+    plain = letters if letters.isascii() else "".join(filterfalse(unicodedata.combining, letters))
+    return "-".join(_WORD.findall(plain.lower()))
 
 
 def untagged(name: str) -> str:
     """A rule's name without a trailing (Aura), (Psychic) or the like, which sources disagree on."""
-    return _TAGS.sub("", name).strip()
+    return (_TAGS.sub("", name) if ")" in name else name).strip()
 
 
 @lru_cache(maxsize=256)

@@ -1,5 +1,6 @@
 """What a reader makes of a list, before any name in it is looked up."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +16,11 @@ class Selection(NamedTuple):
     enhancement: bool
     weapons: tuple[str, ...]
     children: tuple["Selection", ...]
+
+
+def _names(selections: Iterable[Selection]) -> Iterator[str]:
+    for each in selections:
+        yield from (each.name, *each.weapons, *_names(each.children))
 
 
 @dataclass
@@ -36,6 +42,11 @@ class Entry:
     """Within its section's attached unit: "leader" or "bodyguard"."""
     partners: list[str] = field(default_factory=list)
     """The names or tags of the units that it is said to lead or be led by."""
+
+    @property
+    def contents(self) -> list[str]:
+        """Every text that may name a model or wargear."""
+        return [*filter(None, [self.inline]), *(line.text for line in self.body), *_names(self.selections)]
 
 
 @dataclass

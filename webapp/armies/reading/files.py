@@ -23,7 +23,6 @@ _MARKS = (
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x19]")
 _MISREAD_UTF8 = re.compile("[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 _AS_WINDOWS = {bytes([byte]).decode("cp1252", "ignore"): chr(byte) for byte in range(0x80, 0xA0)}
-_WINDOWS_BYTES = str.maketrans({letter: byte for letter, byte in _AS_WINDOWS.items() if letter})
 HOW_TO_EXPORT = "Export the list as text from your army builder and paste that, or upload a .json, .ros or .rosz file."
 
 
@@ -80,7 +79,9 @@ def _mended(text: str) -> str:
             return found[0].encode("latin-1").decode()
         return found[0]
 
-    return _MISREAD_UTF8.sub(letter, text.translate(_WINDOWS_BYTES), _MAX_MENDED)
+    for windows, byte in _AS_WINDOWS.items():
+        text = text.replace(windows, byte) if windows else text
+    return _MISREAD_UTF8.sub(letter, text, _MAX_MENDED)
 
 
 def text_of(data: bytes) -> str:

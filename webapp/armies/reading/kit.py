@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
 from webapp.armies.reading.naming import runs
 from webapp.armies.reading.text import POINTS
-from webapp.armies.reading.words import ASIDES, key_of, words_of
+from webapp.armies.reading.words import ASIDES, key_of, without, words_of
 from webapp.catalogue.catalogue import Catalogue
 from webapp.rules.book import Rule
 from webapp.rules.codex import Codex
@@ -23,6 +23,7 @@ _COUNT = re.compile(rf"(?:(\d{{1,6}})(?: ?[x×] |[x×](?=[A-Z])| )|({'|'.join(_N
 _TRAILING_COUNT = re.compile(r" \(?[x×] ?(\d{1,6})\)?$")
 _EACH = re.compile(r"(\d{1,4}) with (.+)", re.IGNORECASE)
 _JOINTS = re.compile(r"(\s(?:and|&|\+|with|w/)\s)", re.IGNORECASE)
+_MARKS = re.compile(r"[()\[\],;]")
 _LENT = re.compile(r"extra weapon (.+?) \(")
 _WARLORD = ("warlord", "seigneurdeguerre", "kriegsherr")
 _NO_WARGEAR = ("invulnerablesave", "attachedunit", "leader")
@@ -49,7 +50,8 @@ def counted(text: str) -> Counted:
 def listed(text: str) -> list[str]:
     """The parts between commas, other than those in brackets."""
     parts, depth, start = [], 0, 0
-    for at, letter in enumerate(text):
+    for mark in _MARKS.finditer(text):
+        at, letter = mark.start(), mark[0]
         depth = max(0, depth + (letter in "([") - (letter in ")]"))
         if letter in ",;" and not depth:
             parts.append(text[start:at])
@@ -57,13 +59,19 @@ def listed(text: str) -> list[str]:
     return [part.strip() for part in (*parts, text[start:]) if part.strip()]
 
 
-def _enhancement_finder(codex: Codex, detachments: tuple[str, ...]) -> Callable[[str], Rule | None]:
+@lru_cache(maxsize=1)
+def _enhancement_keys(codex: Codex) -> frozenset[str]:
+    return frozenset(key_of(rule.name) for rule in codex.enhancements)
+
+
+def enhancement_finder(codex: Codex, detachments: tuple[str, ...]) -> Callable[[str], Rule | None]:
+    """`find_enhancement`, for many names."""
     rules = codex.enhancements
     rules.sort(key=lambda rule: (rule.group_slug not in detachments, bool(rule.entry.mode)))
-    keys = [key_of(ASIDES.sub("", rule.name)) for rule in rules]
+    keys = [key_of(without(ASIDES, rule.name)) for rule in rules]
 
     def find(name: str) -> Rule | None:
-        found = process.extractOne(key_of(ASIDES.sub("", name)), keys, scorer=fuzz.ratio, score_cutoff=92)
+        found = process.extractOne(key_of(without(ASIDES, name)), keys, scorer=fuzz.ratio, score_cutoff=92)
         return rules[found[2]] if found else None
 
     return find
@@ -71,7 +79,7 @@ def _enhancement_finder(codex: Codex, detachments: tuple[str, ...]) -> Callable[
 
 def find_enhancement(name: str, codex: Codex, detachments: tuple[str, ...]) -> Rule | None:
     """Of two with one name, that of the army's own detachment."""
-    return _enhancement_finder(codex, detachments)(name)
+    return enhancement_finder(codex, detachments)(name)
 
 
 class Kit:
@@ -100,19 +108,25 @@ class Kit:
         }
         printed = (*sheet.abilities, *sheet.core, *sheet.keywords) if sheet else ()
         optional = {key_of(rule.name) for rule in rules if rule.entry.kind == "wargear" and not rule.entry.no_effect}
-        self._innate = {key_of(ASIDES.sub("", name)) for name in printed} - optional | {*_NO_WARGEAR, *self.models}
+        self._innate = {key_of(without(ASIDES, name)) for name in printed} - optional | {*_NO_WARGEAR, *self.models}
         self._options = {
             key_of(option): f"{rule.id}/{slug(option)}"
             for rule in (*codex.of_groups(detachments), *rules)
             if rule.entry.kind in ("detachment", "ability")
             for option in rule.entry.options
         }
-        self._enhancements = {key_of(r.name) for r in codex.enhancements}
+        self._enhancements = _enhancement_keys(codex)
+        # A line is asked about many times, while it is settled whether it is a model or wargear.
+        self._exact: dict[str, str | None] = {}
+        self._near: dict[str, str | None] = {}
+        self._known: dict[str, bool] = {}
 
     def exactly(self, name: str) -> str | None:
         """The id of the wargear of that name, singular or plural."""
-        name = PRICE.sub("", name)
-        return slug(name) if slug(name) in self.names else self._keys.get(key_of(untagged(name)))
+        if name not in self._exact:
+            bare = without(PRICE, name)
+            self._exact[name] = slug(bare) if slug(bare) in self.names else self._keys.get(key_of(untagged(bare)))
+        return self._exact[name]
 
     def _bare(self, text: str) -> str:
         words = words_of(text)
@@ -126,7 +140,11 @@ class Kit:
 
     def nearly(self, name: str) -> str | None:
         """Despite a slip, or the unit's own name in front. "Heavy bolt pistol" is never "Bolt pistol"."""
-        name = ASIDES.sub("", name)
+        if name not in self._near:
+            self._near[name] = self._nearly(without(ASIDES, name))
+        return self._near[name]
+
+    def _nearly(self, name: str) -> str | None:
         key = key_of(name)
         close = process.extractOne(key, list(self._keys), scorer=fuzz.ratio, score_cutoff=91)
         if close and abs(len(close[0]) - len(key)) < 3:
@@ -137,14 +155,16 @@ class Kit:
 
     def knows(self, text: str) -> bool:
         """Whether the text is one thing that this unit can have."""
-        name = counted(text.strip()).name
-        key = key_of(ASIDES.sub("", name))
-        tables = (_WARLORD, self._lent, self._options, self._enhancements)
-        return bool(self.exactly(text) or self.exactly(name)) or any(key in table for table in tables)
+        if text not in self._known:
+            name = counted(text.strip()).name
+            key = key_of(without(ASIDES, name))
+            other = key in _WARLORD or key in self._lent or key in self._options or key in self._enhancements
+            self._known[text] = other or bool(self.exactly(text) or self.exactly(name))
+        return self._known[text]
 
     def is_innate(self, name: str) -> bool:
         """Whether it names a model, keyword or ability that the unit has in any case."""
-        return key_of(ASIDES.sub("", name)) in self._innate
+        return key_of(without(ASIDES, name)) in self._innate
 
     def parts(self, text: str) -> list[tuple[str, bool]]:
         """What "and" or "with" joins in the text, and whether each is known."""
@@ -155,7 +175,7 @@ class Kit:
 
     @cached_property
     def _find_enhancement(self) -> Callable[[str], Rule | None]:
-        return _enhancement_finder(self.codex, self.detachments)
+        return enhancement_finder(self.codex, self.detachments)
 
     def enhance(self, text: str) -> None:
         whole = self._find_enhancement(text)
@@ -163,12 +183,12 @@ class Kit:
             if rule := whole or self._find_enhancement(name):
                 self.enhancements.append(rule.id)
             elif key_of(name) not in ("", "none"):
-                self.unknown_enhancements.append(PRICE.sub("", name))
+                self.unknown_enhancements.append(without(PRICE, name))
 
     def take_one(self, text: str, times: int = 1) -> None:
         count, name, _ = Counted(1, text, False) if self.exactly(text) else counted(text)
         count *= times
-        key = key_of(ASIDES.sub("", name))
+        key = key_of(without(ASIDES, name))
         if not key or not count:
             return
         if item := self.exactly(name):
@@ -198,7 +218,7 @@ class Kit:
             if each := _EACH.fullmatch(part):
                 times, part = int(each[1]), each[2]
                 known = self.knows(part)
-            inner = re.fullmatch(r"[^()]+ \((.+)\)", PRICE.sub("", part))
+            inner = re.fullmatch(r"[^()]+ \((.+)\)", without(PRICE, part))
             if not known and inner and any(map(self.knows, listed(inner[1]))):
                 self.take(inner[1], times)
                 continue

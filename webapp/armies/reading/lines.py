@@ -35,10 +35,14 @@ class Line(NamedTuple):
     """After an empty line."""
 
 
+def count_items(texts: Iterable[str]) -> int:
+    """Each thing that a text names is looked up by itself."""
+    return sum(1 + len(_BETWEEN_ITEMS.findall(text)) for text in texts)
+
+
 def check_items(texts: Iterable[str]) -> None:
-    """Raises BadInput. Each thing that a text names is looked up by itself."""
-    items = sum(1 + len(_BETWEEN_ITEMS.findall(text)) for text in texts)
-    if items > MAX_ITEMS:
+    """Raises BadInput."""
+    if (items := count_items(texts)) > MAX_ITEMS:
         raise refusal(f"The text lists {items:,} things, and a list is limited to {MAX_ITEMS:,}.")
 
 

@@ -12,7 +12,7 @@ from webapp.armies.reading import joining
 from webapp.armies.reading.draft import Draft, Entry
 from webapp.armies.reading.files import HOW_TO_EXPORT, refusal, text_of
 from webapp.armies.reading.kit import kit_for
-from webapp.armies.reading.lines import lines_of
+from webapp.armies.reading.lines import count_items, lines_of
 from webapp.armies.reading.naming import SEGMENTS, detachments_in, names_of
 from webapp.armies.reading.roster import read_roster
 from webapp.armies.reading.squad import Squad
@@ -23,6 +23,9 @@ from webapp.matchup.errors import shortened
 from webapp.matchup.model import MAX_NAME
 from webapp.rules.datasheet import Datasheet
 from webapp.rules.loadout import muster, tally
+
+MAX_GUESSED_ITEMS = 1000
+"""Where a name could mean several datasheets, its items are read against each. This bounds that for a whole list."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class _Muster:
         self.faction = self.names.faction(declared, [entry.name for entry in draft.entries])
         self.codex = catalogue.codex(self.faction.id if self.faction else None, edition)
         self.detachments, self.unknown_detachments = self._detachments()
+        self._guessed = 0
         people = [re.escape(name) for name in draft.people[:20] if len(name) > 2]
         self._people = re.compile(rf"(?<!\w)(?:{'|'.join(people)})(?!\w)", re.IGNORECASE) if people else None
 
@@ -91,6 +95,10 @@ class _Muster:
     def _identified(self, entry: Entry) -> Squad:
         sure = self.names.surely(entry.name, self.faction)
         listings = sure[:4] or self.names.possibly(entry.name, self.faction)
+        if guesses := len(listings) - bool(sure):
+            self._guessed += guesses * count_items(entry.contents)
+            if self._guessed > MAX_GUESSED_ITEMS:
+                listings = sure[:1]  # A name that is not sure is then left for the player to settle.
         squads = [self._squad(entry, self.catalogue.datasheet(each.id, self.edition)) for each in listings]
         if not sure:
             squads = [each for each in squads if each.kit.wargear and not each.kit.unknown]
@@ -169,7 +177,10 @@ class _Muster:
 
     def reading(self) -> Reading:
         draft = self.draft
-        squads = [self._identified(entry) for entry in draft.entries]
+        squads = []
+        for entry in draft.entries:
+            squads.append(self._identified(entry))
+            self._unit(squads[-1], None)  # A unit past its limits is refused before the rest are read.
         if not squads or not (self.declared or any(squad.kit.sheet for squad in squads)):
             raise refusal(f"That does not look like a Warhammer 40,000 army list: it names no unit. {HOW_TO_EXPORT}")
         if (most := max(len(self.detachments), len(self.unknown_detachments))) > limits.MAX_DETACHMENTS:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz, process
 
-from webapp.armies.reading.words import ASIDES, key_of, lexicon, words_of
+from webapp.armies.reading.words import ASIDES, key_of, lexicon, without, words_of
 from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.search import Listing, UnitIndex
 from webapp.rules.codex import Codex, Faction
@@ -59,7 +59,7 @@ def detachments_in(text: str, codex: Codex) -> tuple[list[str], list[str]]:
         found = process.extractOne(key_of(name), list(known), scorer=fuzz.ratio, score_cutoff=93)
         return known[found[0]] if found else None
 
-    rest = ASIDES.sub("", text)
+    rest = without(ASIDES, text)
     found = [name for name, ok in runs(_JOINTS.split(rest)[:40], find) if ok]
     for name in found:
         rest = rest.replace(name, ",", 1)
@@ -85,7 +85,7 @@ class Names:
         self._keys = list(self._units)
 
     def factions_in(self, text: str) -> list[Faction]:
-        parts = (part for segment in SEGMENTS.split(ASIDES.sub("", text)) for part in segment.split(","))
+        parts = (part for segment in SEGMENTS.split(without(ASIDES, text)) for part in segment.split(","))
         return [self._factions[key] for key in map(key_of, parts) if key in self._factions]
 
     def exactly(self, name: str) -> list[Listing]:
@@ -126,7 +126,7 @@ class Names:
         """The datasheets that the name means despite a slip, a faction's prefix or a nickname that is set apart."""
         if found := self.exactly(name):
             return self._nearest(found, name, faction)
-        plain = ASIDES.sub("", name)
+        plain = without(ASIDES, name)
         prefix = words_of(faction.name) if faction else ()
         words = words_of(plain)
         words = words[len(prefix) :] if words[: len(prefix)] == prefix else words
@@ -147,7 +147,7 @@ class Names:
         """The faction's datasheets whose names are part of this one, or hold it. The wargear must bear one out."""
         if faction is None or "legend" in words_of(name):
             return []
-        typed = set(words_of(ASIDES.sub("", name))) - _FILLER
+        typed = set(words_of(without(ASIDES, name))) - _FILLER
         short = typed - set(words_of(faction.name))
         found = []
         for listing in self.index.of(faction):

@@ -1,19 +1,17 @@
 """Reads BattleScribe's roster, as XML (.ros) or as New Recruit's JSON."""
 
-import io
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
+from xml.sax import ContentHandler, SAXParseException
+from xml.sax.xmlreader import AttributesImpl
 
 from webapp.armies.reading.draft import Draft, Entry, Selection
 from webapp.armies.reading.files import HOW_TO_EXPORT, refusal
 from webapp.armies.reading.lines import MAX_LINE, MAX_TEXT, QUOTING, check_items
 from webapp.matchup.errors import shortened
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
 
 MAX_NESTING = 40
 MAX_ELEMENTS = 40_000
@@ -25,29 +23,39 @@ Node = dict[str, Any]
 _JSON = re.compile(r'\{[\s>]*"[^"\n]{1,80}"\s*:')
 _XML = re.compile(r"<\?xml|<!DOCTYPE (?!html)|<(?:\w+:)?roster[\s>]")
 _LISTS = ("forces", "selections", "costs", "profiles", "categories")
+_ATTRIBUTES = ("name", "type", "typeName", "number", "group", "value", "catalogueName")
 _TOO_DEEP = f"The file is nested more deeply than the limit of {MAX_NESTING} levels."
 _TOO_MANY = f"The file has more values than the limit of {MAX_VALUES:,}."
 
 
-class _InOnePiece(io.StringIO):
-    """Fed by chunks, expat reads a long tag again from its start for each."""
+class _Nodes(ContentHandler):
+    """Keeps what is read of each element, in the shape of the JSON form."""
 
-    def read(self, _size: int | None = -1, /) -> str:
-        return super().read()
+    def __init__(self) -> None:
+        super().__init__()
+        self.top: list[Node] = []
+        self._open: list[Node | list[Node]] = [self.top]
 
+    def startElement(self, name: str, attrs: AttributesImpl) -> None:
+        if len(self._open) > MAX_NESTING:
+            raise refusal(_TOO_DEEP)
+        parent, tag = self._open[-1], name.rpartition(":")[2]
+        if isinstance(parent, list):
+            parent.append({key: attrs[key] for key in _ATTRIBUTES if key in attrs})
+            self._open.append(parent[-1])
+        else:
+            self._open.append([])
+            if tag in _LISTS:
+                parent[tag] = self._open[-1]
 
-def _plain(element: "Element") -> Node:
-    node: Node = dict(element.attrib)
-    for child in element:
-        if (tag := child.tag.rpartition("}")[2]) in _LISTS:
-            node[tag] = [_plain(each) for each in child]
-    return node
+    def endElement(self, name: str) -> None:
+        self._open.pop()
 
 
 def _from_xml(text: str) -> Node:
     # Most workers never need the parser's memory.
     from defusedxml import DefusedXmlException  # type: ignore[import-untyped]
-    from defusedxml.ElementTree import ParseError, iterparse  # type: ignore[import-untyped]
+    from defusedxml.expatreader import create_parser  # type: ignore[import-untyped]
 
     end = re.search(r"</(?:\w+:)?roster\s*>", text)
     text = text[: end.end()] if end else text
@@ -55,18 +63,17 @@ def _from_xml(text: str) -> Node:
         raise refusal(f"The file has more XML elements than the limit of {MAX_ELEMENTS:,}.")
     if text.count("=") > MAX_VALUES:
         raise refusal(_TOO_MANY)
-    depth = 0
+    nodes, parser = _Nodes(), create_parser(forbid_dtd=True)
+    parser.setContentHandler(nodes)
     try:
-        for event, element in iterparse(_InOnePiece(text), ("start", "end"), forbid_dtd=True):
-            depth += 1 if event == "start" else -1
-            if depth > MAX_NESTING:
-                raise refusal(_TOO_DEEP)
-            root = element
+        parser.feed(text)  # Fed by chunks, expat would read a long tag again from its start for each.
+        parser.close()
     except DefusedXmlException:
         raise refusal("The file declares a document type or entities, which no roster does.") from None
-    except ParseError as error:
-        raise refusal(f"The roster's XML is damaged or cut short: {shortened(error)}. Export it again.") from None
-    return _plain(root)
+    except SAXParseException as error:
+        fault = f"{error.getMessage()}: line {error.getLineNumber()}, column {error.getColumnNumber()}"
+        raise refusal(f"The roster's XML is damaged or cut short: {fault}. Export it again.") from None
+    return nodes.top[0]
 
 
 def _from_json(text: str) -> Node:
@@ -135,14 +142,9 @@ def _entry(node: Node) -> Entry:
     return Entry(name=whole.name or "Unnamed unit", points=max(0, _points(node)) or None, selections=(whole,))
 
 
-def _names(selections: Iterable[Selection]) -> Iterator[str]:
-    for each in selections:
-        yield from (each.name, *each.weapons, *_names(each.children))
-
-
 def _check_names(draft: Draft) -> None:
     """They are read as a text list's lines are, so they have its limits."""
-    names = [*draft.detachments, *_names(each for entry in draft.entries for each in entry.selections)]
+    names = [*draft.detachments, *(text for entry in draft.entries for text in entry.contents)]
     if (length := sum(map(len, names))) > MAX_TEXT:
         raise refusal(f"The roster's names have {length:,} characters, and the limit is {MAX_TEXT:,}.")
     check_items(names)

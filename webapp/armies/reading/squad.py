@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, process
 from webapp.armies.reading.draft import Entry, Selection
 from webapp.armies.reading.kit import PRICE, Kit, counted, listed
 from webapp.armies.reading.lines import Line
-from webapp.armies.reading.words import ASIDES, Lexicon, key_of, noun_of, words_of
+from webapp.armies.reading.words import ASIDES, Lexicon, key_of, noun_of, without, words_of
 
 _ENHANCEMENT = re.compile(r"(?:enhancements?|upgrades?|optimisations?|verbesserung|mejora|e) ?: ?(.*)", re.IGNORECASE)
 _EACH = re.compile(r"(\d{1,4}) with ", re.IGNORECASE)
@@ -70,12 +70,12 @@ class Squad:
         return after is not None and after.depth > line.depth and (line.bullet or not after.bullet)
 
     def _named_as_model(self, name: str) -> bool:
-        heads = {key_of(name), key_of(_WITH.split(ASIDES.sub("", name))[0])}
+        heads = {key_of(name), key_of(_WITH.split(without(ASIDES, name))[0])}
         return any(process.extractOne(head, self._titles, scorer=fuzz.ratio, score_cutoff=90) for head in heads)
 
     def _is_model(self, place: int, name: str) -> bool:
         kit, line, after = self.kit, self._lines[place], self._after(place)
-        if len(listed(ASIDES.sub("", name))) > 1 and not _WITH.search(name):
+        if len(listed(without(ASIDES, name))) > 1 and not _WITH.search(name):
             return False
         if after and _EACH.match(after.text) and _TIMES.match(line.text):
             return True
@@ -145,7 +145,7 @@ class Squad:
         kit, line, after = self.kit, self._lines[place], self._after(place)
         text = line.text
         head, colon, tail = text.partition(":")
-        count, name, explicit = counted(PRICE.sub("", head).strip() if colon else text)
+        count, name, explicit = counted(without(PRICE, head).strip() if colon else text)
         if found := _ENHANCEMENT.fullmatch(text):
             kit.enhance(found[1])
         elif _EACH.match(text):

@@ -5,7 +5,7 @@ import re
 from webapp.armies.reading.draft import Draft, Entry
 from webapp.armies.reading.lines import Line
 from webapp.armies.reading.naming import Names
-from webapp.armies.reading.words import ASIDES, key_of
+from webapp.armies.reading.words import ASIDES, key_of, without
 from webapp.rules.names import slug
 
 
@@ -82,7 +82,7 @@ class _Reader:
         text, draft = line.text.strip("+#= "), self.draft
         labelled = _LABELLED.fullmatch(text)
         label, value = (labelled["label"], labelled["value"]) if labelled else (text, "")
-        key = key_of(ASIDES.sub("", label))
+        key = key_of(without(ASIDES, label))
         if labelled and _PEOPLE.match(label) and not _header(text):
             draft.people.append(value)
         elif key in _FACTION_LABELS and labelled:
@@ -103,7 +103,7 @@ class _Reader:
         """Takes a line of the preamble."""
         text, draft = line.text.strip("+# "), self.draft
         labelled = _LABELLED.fullmatch(text)
-        key = key_of(ASIDES.sub("", labelled["label"])) if labelled else ""
+        key = key_of(without(ASIDES, labelled["label"])) if labelled else ""
         if labelled and key == "warlord":
             draft.warlord = labelled["value"]
         elif text.startswith("&") or key in _ENHANCEMENT_LABELS:
@@ -124,7 +124,7 @@ class _Reader:
             return not self.names.exactly(entry.name)
         if self.draft.entries or entry.inline or entry.tag:
             return False
-        if self.names.factions_in(after) or key_of(ASIDES.sub("", after)) in _BATTLE_SIZES:
+        if self.names.factions_in(after) or key_of(without(ASIDES, after)) in _BATTLE_SIZES:
             return True
         others = [each.points or 0 for each in self.headers[place + 1 :] if each and (each.points or 0) < 1000]
         if re.match(r"\d+ ?[x×] ", after) and not self.headers[place + 1]:
@@ -156,7 +156,7 @@ class _Reader:
         if self.priced:
             # One unit that has lost its points: it stands apart, above lines of its own.
             heads = line.apart and not line.bullet and after and after.bullet and not after.apart
-            return self._noted(line) if heads and self.names.surely(ASIDES.sub("", line.text), None) else []
+            return self._noted(line) if heads and self.names.surely(without(ASIDES, line.text), None) else []
         if last and line.depth > self.depth:
             return []
         found = self._noted(line)

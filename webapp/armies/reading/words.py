@@ -27,6 +27,11 @@ _QUALIFIER = re.compile(r" (?:with|w/|of|in|on) | ?[(\[]", re.IGNORECASE)
 ASIDES = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
 
 
+def without(bracketed: re.Pattern[str], text: str) -> str:
+    """Few lines have a bracket, and looking for one is far quicker than the pattern."""
+    return bracketed.sub("", text) if ")" in text or "]" in text else text
+
+
 def _stem(word: str) -> str:
     if len(word) > 3 and word[-1] in "sz":
         ending = next(ending for ending in _PLURALS if word.endswith(ending))
@@ -38,7 +43,7 @@ def _stem(word: str) -> str:
 def words_of(name: str) -> tuple[str, ...]:
     """Singular, in lower case, and without "the"."""
     bare = slug.__wrapped__(name.replace("&", " and ").replace("\ufffd", "").replace("?", ""))
-    return tuple(_stem(word) for word in bare.split("-") if word not in ("", "the"))
+    return tuple([_stem(word) for word in bare.split("-") if word not in ("", "the")])
 
 
 def key_of(name: str) -> str:

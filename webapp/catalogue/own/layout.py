@@ -16,6 +16,10 @@ _HEADINGS = {
     "skipped": r"wargear options|leader|support|led by|supported by|attached units?",
     "end": r"stratagems|detachment abilit(?:y|ies)|enhancements",
 }
+_AFTER = {"weapons": r"(?:\s.*)?", "invuln": r"\*?:?(?:\s?[2-6]\+.*)?"}
+_HEADING = re.compile(
+    "|".join(f"(?P<{name}>{pattern}){_AFTER.get(name, ':?')}" for name, pattern in _HEADINGS.items()), re.IGNORECASE
+)
 _STATS = {"m": "move", "t": "toughness", "sv": "save", "w": "wounds", "ld": "leadership", "oc": "control"}
 _STATS |= dict.fromkeys(("insv", "inv", "invuln"), "invuln")
 _FIGURE = r'(?>\d{1,3}(?:-\d\d)?\+?"?\+?\*?|-)'
@@ -63,11 +67,9 @@ def _lines(text: str) -> list[str]:
 
 
 def _heading(line: str) -> str:
-    for section, pattern in _HEADINGS.items():
-        rest = r"(?:\s.*)?" if section == "weapons" else r"\*?:?(?:\s?[2-6]\+.*)?" if section == "invuln" else ":?"
-        if re.fullmatch(f"(?:{pattern}){rest}", line, re.IGNORECASE) and not (section == "weapons" and "." in line):
-            return section
-    return ""
+    found = _HEADING.fullmatch(line)
+    section = (found.lastgroup or "") if found else ""
+    return "" if section == "weapons" and "." in line else section
 
 
 def parts_of(text: str) -> Parts:
