@@ -17,7 +17,7 @@ from pathlib import Path
 from time import perf_counter, sleep
 
 from benchmarks import verdict
-from webapp.cli.renewing import LULL_SECONDS, cpu_seconds, megabytes
+from webapp.cli.renewing import cpu_seconds, megabytes
 
 CLIENTS = 8
 PLAYERS, SECONDS, PAUSE = 50, 60, 2.0
@@ -58,8 +58,9 @@ def family(server):
 
 
 def report_memory(server, when):
-    size = megabytes(family(server))
-    print(f"Memory (PSS) of the master and both workers, {when}: {size:.0f} MB  {verdict(size, 150)}")
+    """The workers' ids show whether they were renewed."""
+    size, workers = megabytes(family(server)), " and ".join(family(server)[1:])
+    print(f"Memory (PSS) of the master and workers {workers}, {when}: {size:.0f} MB  {verdict(size, 150)}")
 
 
 def flat_out(server, port, taps):
@@ -120,7 +121,6 @@ def main():
             report_memory(server, "after browsing, army lists and the players too")
             everything_else(port, visits)
             report_memory(server, "straight after advice, cards, games and matrices too")
-            sleep(LULL_SECONDS + 3)
-            assert ask(port, "/healthz")[0] == 200  # This waits for any renewal.
-            sleep(1)
-            report_memory(server, "after a lull")
+            visit(port, taps[::-1])
+            everything_else(port, visits)
+            report_memory(server, "after the taps and those again")

@@ -6,10 +6,12 @@ import sys
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from tests.hosting import MATCHUP, WOUNDROLL, Server, does_the_main_job
 from webapp import create_app
@@ -107,20 +109,52 @@ def test_workers_over_their_memory_are_renewed(own_database):
         settled_workers(server, first)
 
 
+@on_linux
+def test_busy_workers_are_renewed_and_no_request_is_lost(own_database, tmp_path):
+    script = f"""
+import os
+from webapp.cli import renewing
+renewing.LULL_SECONDS, renewing.WORK_SECONDS = 0, 0.3
+renewing.megabytes = lambda _: 149 if os.path.exists({str(tmp_path / "grown")!r}) else 100"""
+    with Server(own_database, serve_after(script)) as server, ThreadPoolExecutor(4) as players:
+        first, done = settled_workers(server), threading.Event()
+
+        def play():
+            return {server.ask("/api/v1/links", MATCHUP).status for _ in iter(done.is_set, True)}
+
+        playing = [players.submit(play) for _ in range(4)]
+        try:
+            time.sleep(1.1)  # The master looks once a second.
+            (tmp_path / "grown").touch()
+            settled_workers(server, first)
+        finally:
+            done.set()
+        assert [each.result() for each in playing] == [{200}] * 4
+
+
+def idle(_):
+    return 9
+
+
+def busy(now):
+    return 9 + now / 10
+
+
 @pytest.mark.parametrize(
     ("size", "used", "renewed"),
     [
-        (151, lambda _: 9, True),
-        (150, lambda _: 9, False),
-        (151, lambda now: 9 + now / 10, False),
-        (151, lambda _: 0.5, False),
+        pytest.param(lambda _: 151, idle, True, id="over"),
+        pytest.param(lambda _: 148, idle, False, id="within"),
+        pytest.param(lambda now: min(149, 100 + now), busy, True, id="nearly over, and never idle"),
+        pytest.param(lambda now: 200 if now % 10 > 6 else 140, busy, False, id="over for one request at a time"),
+        pytest.param(lambda _: 151, busy, False, id="busy, and over from the start"),
+        pytest.param(lambda _: 151, lambda _: 0.5, False, id="new"),
     ],
-    ids=["over", "within", "busy", "new"],
 )
-def test_only_idle_workers_that_have_grown_are_renewed(monkeypatch, size, used, renewed):
+def test_workers_are_renewed_only_when_they_have_grown(monkeypatch, size, used, renewed):
     arbiter, now = Mock(WORKERS={11: None, 12: None}, num_workers=2), 0
     monkeypatch.setattr(renewing, "monotonic", lambda: now)
-    monkeypatch.setattr(renewing, "megabytes", lambda _: size)
+    monkeypatch.setattr(renewing, "megabytes", lambda _: size(now))
     monkeypatch.setattr(renewing, "cpu_seconds", lambda _: used(now))
     renewer = renewing.Renewer(arbiter, 150)
     while (now := now + 1) < 100:
@@ -178,6 +212,18 @@ def test_damaged_compiled_templates_are_compiled_again(own_database, tmp_path, m
         damage(path)
     warm(app := create_app(Settings(own_database, None)))
     assert "Or start from an example" in app.test_client().get("/").text
+
+
+def test_a_warm_worker_compiles_no_statement_to_save_or_search_and_warming_stores_nothing(own_database, monkeypatch):
+    warm(app := create_app(Settings(own_database, None)))
+    with app.extensions["catalogue"].engine.connect() as connection:
+        for table in ("army", "link", "own_unit"):
+            assert connection.exec_driver_sql(f"SELECT count(*) FROM {table}").scalar() == 0
+    monkeypatch.setattr(SQLCompiler, "__init__", Mock(side_effect=AssertionError))
+    client = app.test_client()
+    army = client.post("/api/v1/armies", data="Orks\n\nBoyz (80 points)\n• 10x Spoon").json["url"]
+    link = client.post("/api/v1/links", json=MATCHUP).json["url"]
+    assert [client.get(page).status_code for page in (army, link, "/units?q=hive")] == [200] * 3
 
 
 def test_a_worker_tidies_after_its_last_request_each_time(monkeypatch):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from markupsafe import Markup
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Engine, bindparam
+from sqlalchemy import ColumnElement, Connection, Engine, Executable, bindparam
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -40,6 +40,15 @@ _RULES = (
 )
 _DETACHMENTS = select(DetachmentRow.data).where(
     col(DetachmentRow.edition) == bindparam("edition"), col(DetachmentRow.faction).in_(bindparam("books"))
+)
+_WITH_DETACHMENT = select(DetachmentRow.faction).filter_by(edition=bindparam("edition"), id=bindparam("id"))
+_RULE_NAMES = (
+    select(RuleRow.faction, RuleRow.names)
+    .where(col(RuleRow.edition) == bindparam("edition"), RuleRow.faction != CORE)
+    .execution_options(yield_per=_BATCH)
+)
+_WORDING = select(WordingRow.html).filter_by(
+    edition=bindparam("edition"), faction=bindparam("faction"), id=bindparam("id")
 )
 
 T = TypeVar("T")
@@ -75,6 +84,14 @@ def _by_id(edition: int) -> SelectOfScalar[str]:
     anywhere = col(DatasheetRow.source).in_(CREDITS) & col(DatasheetRow.edition).in_(EDITIONS)
     query = select(DatasheetRow.data).where(anywhere, col(DatasheetRow.id) == bindparam("id"), _serving(edition))
     return query.order_by(*_BEST_LAST)
+
+
+@lru_cache(maxsize=len(EDITIONS))
+def _all_serving(edition: int) -> tuple[Executable, Executable]:
+    """The key of each datasheet, the best last; and the same with the data, in no order."""
+    key = DatasheetRow.id, DatasheetRow.source, DatasheetRow.edition
+    sheets = select(*key, DatasheetRow.data).where(_serving(edition)).execution_options(yield_per=_BATCH)
+    return select(*key).where(_serving(edition)).order_by(*_BEST_LAST), sheets
 
 
 def _listings(rows: Iterable[tuple[str, str, str, str]]) -> dict[str, Listing]:
@@ -146,9 +163,9 @@ class Catalogue:
         """The rule's full wording, where an import has the wording that the rule in use stands for."""
         if len(self.credits) == 1:
             return None
-        with Session(self.engine) as session:
-            row = session.get(WordingRow, (edition, rule.faction, rule.id))
-        return Markup(row.html) if row else None
+        with self.engine.connect() as connection:
+            html = connection.scalar(_WORDING, {"edition": edition, "faction": rule.faction, "id": rule.id})
+        return None if html is None else Markup(html)
 
     def faction(self, name: str) -> Faction:
         wanted = slug(name)
@@ -222,18 +239,16 @@ class Catalogue:
         return [faction for faction, names in _rule_names(self, edition).items() if word in names]
 
     def factions_with_detachment(self, name: str, edition: int) -> list[str]:
-        query = select(DetachmentRow.faction).filter_by(edition=edition, id=slug(name))
-        with Session(self.engine) as session:
-            return sorted(set(session.exec(query)))
+        with self.engine.connect() as connection:
+            return sorted(set(connection.scalars(_WITH_DETACHMENT, {"edition": edition, "id": slug(name)})))
 
     def stored_datasheets(self, edition: int) -> Iterator[str]:
         """The JSON of each datasheet in use. Sorting the data itself would need a temporary file."""
-        key = DatasheetRow.id, DatasheetRow.source, DatasheetRow.edition
-        with Session(self.engine) as session:
-            rows = session.exec(select(*key).where(_serving(edition)).order_by(*_BEST_LAST))
-            best = {row[0]: row for row in rows}
-            query = select(*key, DatasheetRow.data).where(_serving(edition)).execution_options(yield_per=_BATCH)
-            yield from (row[3] for row in session.exec(query) if best.get(row[0]) == row[:3])
+        keys, sheets = _all_serving(edition)
+        with self.engine.connect() as connection:
+            best = {row[0]: row for row in connection.execute(keys)}
+            with connection.execute(sheets) as rows:
+                yield from (row[3] for row in rows if best.get(row[0]) == row[:3])
 
     def every_datasheet(self, edition: int) -> Iterator[Datasheet]:
         """Read afresh, as `every_rule` is."""
@@ -259,9 +274,8 @@ def _leaders(catalogue: Catalogue, edition: int) -> dict[str, list[Leader]]:
 @per_edition
 def _rule_names(catalogue: Catalogue, edition: int) -> dict[str, str]:
     """By faction, in order: every name of its rules, between spaces. The database would read each rule to find one."""
-    query = select(RuleRow.faction, RuleRow.names).where(RuleRow.edition == edition, RuleRow.faction != CORE)
     found: dict[str, str] = {}
-    with Session(catalogue.engine) as session:
-        for faction, names in session.exec(query.execution_options(yield_per=_BATCH)):
+    with catalogue.engine.connect() as connection:
+        for faction, names in connection.execute(_RULE_NAMES, {"edition": edition}):
             found[faction] = f"{found.get(faction, '')}{names},"
     return dict(sorted(found.items()))

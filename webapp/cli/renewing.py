@@ -1,17 +1,21 @@
-"""Replaces the workers in a lull, once they have outgrown their memory. Python cannot give all of it back."""
+"""Replaces the workers before they outgrow their memory. Python cannot give all of it back."""
 
 import os
 import re
 import signal
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from time import monotonic, time
 from typing import Any
 
 from webapp.paths import DATA, PACKAGE, ROOT
 
+MARGIN_MB = 2
+"""Workers are renewed this far short of the limit."""
 LULL_SECONDS = 5.0
+"""How long they must stay that large. What a dear request takes has come back by then."""
 REST_SECONDS = 120.0
 """Between one renewal and the next."""
 WORK_SECONDS = 1.0
@@ -40,26 +44,33 @@ class Renewer:
         """`sources` are the folders that new workers are made from."""
         self._arbiter, self._limit, self._sources = arbiter, limit, sources
         self._started, self._used, self._not_before = time(), 0.0, monotonic()
+        self._size = self._smallest = inf
 
     def look(self) -> None:
         """For the master to call about once a second."""
         arbiter, workers, now = self._arbiter, list(self._arbiter.WORKERS), monotonic()
         with suppress(OSError):  # A worker has just gone.
             before, self._used = self._used, cpu_seconds(workers)
-            if abs(self._used - before) > _STIRRING or len(workers) != arbiter.num_workers:
+            busy, whole = abs(self._used - before) > _STIRRING, len(workers) == arbiter.num_workers
+            most = self._limit - MARGIN_MB
+            if self._used != before or self._size > most:  # Measuring takes a few ms, and idle workers do not grow.
+                self._size = megabytes([arbiter.pid, *workers])
+            size = self._size
+            self._smallest = min(self._smallest, size) if whole else self._smallest
+            # Where even new workers are too large, no player is kept waiting for them.
+            if not whole or size <= most or (busy and self._smallest > most):
                 self._not_before = max(self._not_before, now + LULL_SECONDS)
             elif self._used >= WORK_SECONDS and now >= self._not_before:
-                self._not_before = now + LULL_SECONDS
-                if (size := megabytes([arbiter.pid, *workers])) > self._limit:
-                    self._not_before = now + REST_SECONDS
-                    self._renew(size)
+                self._not_before = now + REST_SECONDS
+                self._renew(size)
 
     def _renew(self, size: float) -> None:
+        fault = f"{size:.0f} MB is near or over WOUNDROLL_MEMORY_MB"
         if _last_change(self._sources) > self._started:
             # An edit or an upgrade may be half done, and only the operator's restart should bring it in.
-            self._arbiter.log.warning("%.0f MB is over WOUNDROLL_MEMORY_MB, and files have changed: restart.", size)
+            self._arbiter.log.warning(f"{fault}, and files have changed: restart.")
         else:
-            self._arbiter.log.warning("Renewing the workers: %.0f MB is over WOUNDROLL_MEMORY_MB.", size)
+            self._arbiter.log.warning(f"Renewing the workers: {fault}.")
             # The old ones go first, since both sets at once would take far more. Requests wait at the socket.
             self._arbiter.kill_workers(signal.SIGTERM)
 

@@ -4,12 +4,9 @@ import re
 from collections import Counter, defaultdict
 from functools import cached_property, lru_cache
 
-from sqlmodel import Session, select
-
 from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.keeping import plain
 from webapp.rules.names import slug
-from webapp.storage.tables import DatasheetRow
 
 _SPELLINGS = {"armor": "armour", "armored": "armoured", "demon": "daemon", "w": "with"}
 _PLURALS = {
@@ -62,14 +59,13 @@ class Lexicon:
     def __init__(self, catalogue: Catalogue) -> None:
         self._models: dict[str, list[str]] = defaultdict(list)
         self._wargear: dict[str, list[str]] = defaultdict(list)
-        query = select(DatasheetRow.id, DatasheetRow.data).where(DatasheetRow.edition == 11, DatasheetRow.mode == "")
-        with Session(catalogue.engine) as session:
-            for sheet_id, data in session.exec(query.execution_options(yield_per=50)):
-                sheet = plain(data)
-                for model in sheet["models"]:
-                    self._models[model["name"]].append(sheet_id)
-                for name in (*(weapon["name"] for weapon in sheet.get("weapons", ())), *sheet.get("gear", ())):
-                    self._wargear[name].append(sheet_id)
+        for sheet in map(plain, catalogue.stored_datasheets(11)):
+            if sheet.get("mode"):
+                continue
+            for model in sheet["models"]:
+                self._models[model["name"]].append(sheet["id"])
+            for name in (*(weapon["name"] for weapon in sheet.get("weapons", ())), *sheet.get("gear", ())):
+                self._wargear[name].append(sheet["id"])
 
     @cached_property
     def leaning(self) -> Counter[str]:

@@ -4,8 +4,8 @@ import re
 import secrets
 from collections.abc import Sequence
 
-from sqlalchemy import Engine
-from sqlmodel import Session, col, select
+from sqlalchemy import Engine, bindparam
+from sqlmodel import col, select
 
 from webapp.catalogue.own.unit import OwnUnit
 from webapp.catalogue.search import Listing
@@ -14,6 +14,7 @@ from webapp.storage.rows import add_row, row_by_id
 from webapp.storage.tables import OwnUnitRow
 
 _ID = re.compile(f"{OWN}[0-9a-f]{{24}}")
+_LISTED = select(OwnUnitRow.id, OwnUnitRow.name, OwnUnitRow.faction).where(col(OwnUnitRow.id).in_(bindparam("ids")))
 
 
 def save_unit(engine: Engine, unit: OwnUnit) -> str:
@@ -34,7 +35,7 @@ def listings(engine: Engine, unit_ids: Sequence[str]) -> list[Listing]:
     wanted = list(dict.fromkeys(filter(_ID.fullmatch, unit_ids)))
     if not wanted:
         return []
-    query = select(OwnUnitRow.id, OwnUnitRow.name, OwnUnitRow.faction).where(col(OwnUnitRow.id).in_(wanted))
-    with Session(engine) as session:
-        found = {row[0]: Listing(*row, "your own") for row in session.exec(query)}
+    with engine.connect() as connection:
+        rows = connection.execute(_LISTED, {"ids": wanted}).all()
+    found = {key: Listing(key, name, faction, "your own") for key, name, faction in rows}
     return [found[each] for each in wanted if each in found]
