@@ -29,12 +29,12 @@ def plain(weapons, defenders, own_rule=(), enemy_rule=(), **more):
     }
 
 
-def _motley(wounds):
+def motley(wounds):
     kinds = zip(range(MAX_MODEL_GROUPS), cycle(range(2, 8)), cycle(range(3, 13)))
     return [models(1, wounds, save, toughness, feel_no_pain=2 + at % 4) for at, save, toughness in kinds]
 
 
-def _arsenal(copies, *abilities):
+def arsenal(copies, *abilities):
     return [gun(copies, *abilities, strength=3 + at % 9, ap=-(at % 4), damage=1 + at) for at in range(MAX_WEAPONS)]
 
 
@@ -67,17 +67,17 @@ def dearest_matchups(catalogue):
         "most dice at most wounds": plain(
             [gun(MAX_ATTACK_DICE, *ORDINARY[:3], damage="D6")], [models(MAX_DEFENDING_WOUNDS, 1)], ["re-roll one hit"]
         ),
-        "most dice at six saves": plain([gun(MAX_ATTACK_DICE)], _motley(3), sure),
-        "1,300 dice at six saves": plain([gun(1300)], _motley(3), sure),
+        "most dice at six saves": plain([gun(MAX_ATTACK_DICE)], motley(3), sure),
+        "1,300 dice at six saves": plain([gun(1300)], motley(3), sure),
         "a flood of extra hits": plain(
             [gun(900, "Sustained Hits 12")], [models(1, 1, 2), models(1, 1, 7)], ["hits are critical on 2+", sure[1]]
         ),
-        "most weapons, in any order": plain(_arsenal(66, "Sustained Hits 2"), [models(48, 2, 7)], sure[1:]),
-        "most weapons at most models": plain(_arsenal(3, *ORDINARY[:3]), _motley(2), ["re-roll hits"]),
-        "deferred wounds in 10th": plain(_arsenal(75, *ORDINARY[:3])[:3], [models(40, 3)], edition=10),
-        "most ways for rolls to fall": plain(_arsenal(2)[:12], _motley(2)[:6], GATES, ENEMY_GATES),
+        "most weapons, in any order": plain(arsenal(66, "Sustained Hits 2"), [models(48, 2, 7)], sure[1:]),
+        "most weapons at most models": plain(arsenal(3, *ORDINARY[:3]), motley(2), ["re-roll hits"]),
+        "deferred wounds in 10th": plain(arsenal(75, *ORDINARY[:3])[:3], [models(40, 3)], edition=10),
+        "most ways for rolls to fall": plain(arsenal(2)[:12], motley(2)[:6], GATES, ENEMY_GATES),
         "pools of mortal wounds": plain([gun(10)], [models(100, 3)], [*[POOL] * 6, *GATES], ENEMY_GATES),
-        "a pool for each hit": plain(_arsenal(1), _motley(1), [*[f"on hit: {POOL}"] * 6, *GATES], ENEMY_GATES),
+        "a pool for each hit": plain(arsenal(1), motley(1), [*[f"on hit: {POOL}"] * 6, *GATES], ENEMY_GATES),
         "too much wargear": led(200),
         "most wargear": led(15),
         "led squads that take hazards": led(8, [*HARDY, "hazardous"], HARDY, phase="fight"),

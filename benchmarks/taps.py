@@ -16,7 +16,7 @@ MATCHUPS = 200
 SEARCHES = ("harusp", "terminators", "leman rus", "gazghkull", "tau crisis", "c", "chaos space marine lord")
 
 
-def _side(rng, listings):
+def side_of(rng, listings):
     sheet = catalogue().datasheet(rng.choice(listings).id, 11)
     side = {"unit": sheet.id, "size": rng.choice([sheet.sizes[0], sheet.sizes[-1]])}
     if leaders := [each for each in catalogue().leaders(sheet.id, 11) if each.faction == sheet.faction]:
@@ -30,7 +30,11 @@ def addresses(count=MATCHUPS, seed=40000):
     rng = random.Random(seed)
     listings = [listing for listing in catalogue().units(11).listings if not listing.mode]
     matchups = (
-        {"attacker": _side(rng, listings), "defender": _side(rng, listings), "phase": rng.choice(["shooting", "fight"])}
+        {
+            "attacker": side_of(rng, listings),
+            "defender": side_of(rng, listings),
+            "phase": rng.choice(["shooting", "fight"]),
+        }
         for _ in range(count)
     )
     return [f"/?{query_of(Matchup.model_validate(matchup))}" for matchup in matchups]

@@ -1,5 +1,10 @@
+from itertools import product
+
 import pytest
 from bs4 import BeautifulSoup
+
+from webapp.matchup.advice.exchange_table import Table
+from webapp.rules.planning import Known, Planner
 
 
 def tyranids(name, *rules, **more):
@@ -47,6 +52,29 @@ def test_the_defenders_rules_slow_a_charge_and_the_attackers_can_stop_overwatch(
     assert shot["attacker"]["wounds_lost_to"]["overwatch"] > 0
     assert "overwatch" not in spared["attacker"]["wounds_lost_to"]
     assert spared["no_effect"][0].startswith("Fire Overwatch")
+
+
+def test_a_rule_that_waits_for_a_roll_is_listed_when_the_defender_strikes_back(exchange):
+    found = exchange(marines(), tyranids("Lictor", own_rule=["on roll 4+: +1 strength"]), charge=5)
+    assert "Your own rule: On a D6 roll of 4+: +1 Strength." in found["applied"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["+1 attacks per 2 models"],
+        ["if below-half: +1 to hit", "if below-starting: +1 to battle-shock"],
+        ["if 8+ models: +1 to wound", "if 6+ models: heal D3 wounds"],
+    ],
+)
+def test_work_shared_between_survivors_changes_no_figure(exchange, monkeypatch, lines):
+    sides = marines(size=10, own_rule=lines), tyranids("Hormagaunts", own_rule=lines)
+    shared, seen, make = exchange(*sides), Table._seen, Planner.make
+    monkeypatch.setattr(Table, "_seen", lambda *given: (found := seen(*given))._replace(outline=found.unit))
+    monkeypatch.setattr(Planner, "make", lambda planner: setattr(planner, "known", Known()) or make(planner))
+    apart = exchange(*sides)
+    for side, part in product(("attacker", "defender"), ("battle_shock", "gets_back", "wounds_lost_to")):
+        assert shared[side][part] == pytest.approx(apart[side][part], abs=1e-12)
 
 
 def test_the_order_can_be_set(exchange):

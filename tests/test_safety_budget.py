@@ -1,8 +1,8 @@
 """One budget holds for all the activations of a request. The clock here is a false one."""
 
 import tracemalloc
-from contextlib import suppress
-from itertools import count
+from contextlib import nullcontext, suppress
+from itertools import chain, count, repeat
 
 import pytest
 
@@ -61,6 +61,27 @@ def test_focus_fire_keeps_its_answer_when_only_its_searches_are_too_dear(client,
     cut = client.post("/api/v1/focus", json=FOCUS).json
     assert cut["destroyed_after"] == whole["destroyed_after"]
     assert (whole["best"]["exhaustive"], cut["best"]["exhaustive"]) == (True, False)
+
+
+def test_late_attackers_make_do_with_their_first_weapons_and_say_so(client, monkeypatch):
+    shooter = {"attacker": {"unit": "adeptus-astartes/hellblaster-squad"}}
+    body = {"defender": {"unit": "adeptus-astartes/land-raider"}, "attackers": [shooter] * 2}
+    whole = client.post("/api/v1/focus", json=body).json
+    monkeypatch.setattr(cost, "HURRY_SHARE", 0)
+    cut = client.post("/api/v1/focus", json=body).json
+    assert [[step["exhaustive"] for step in each["steps"]] for each in (whole, cut)] == [[True, True], [True, False]]
+    assert cut["steps"][0] == whole["steps"][0]
+    assert ["may be too low" in " ".join(each["warnings"]) for each in (whole, cut)] == [False, True]
+
+
+@pytest.mark.parametrize(("gone", "ahead", "refused"), [(0.2, 0.5, False), (0.2, 0.6, True), (0.6, 0.6, False)])
+def test_a_step_must_leave_time_for_the_next_only_while_a_refusal_can_come_at_once(monkeypatch, gone, ahead, refused):
+    monkeypatch.setattr(cost, "thread_time", chain([0], repeat(gone)).__next__)
+    meter = cost.Meter()
+    meter.bound()
+    with meter.reserving(0.5), pytest.raises(cost.OverBudget) if refused else nullcontext():
+        meter.foresee(0, ahead)
+    meter.foresee(0, ahead)
 
 
 def test_a_refusal_holds_to_the_end_of_its_activation_and_no_longer():
@@ -184,5 +205,5 @@ def test_a_chain_of_explosions_is_priced_before_it_is_rolled(client, monkeypatch
     kin = client.post("/own/edit", data=fields).headers["Location"].removeprefix("/units/")
     body = {"phase": "fight", "attacker": ATTACKER, "defender": {"unit": kin}}
     assert client.post("/api/v1/exchange", json=body).json["defender"]["wounds_lost_to"]["deadly-demise"] > 0
-    monkeypatch.setattr(exchange_wounds, "_ROLL_WORK", cost.REQUEST_WORK / 1000)
+    monkeypatch.setattr(exchange_wounds, "_ROLL_WORK", cost.REQUEST_WORK / 100)  # About 130 rolls, or 35 with no chain.
     assert client.post("/api/v1/exchange", json=body).status_code == status

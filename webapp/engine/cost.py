@@ -1,6 +1,6 @@
 """What the engine refuses to compute. Work is counted in array elements touched, about 1 ns each."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from math import inf
 from time import thread_time
@@ -24,6 +24,8 @@ GRACE_SECONDS = 0.25
 """A request that was not refused at once may run this much over, rather than be refused when it is nearly done."""
 SEARCH_SHARE = 0.7
 """Searches stop at this part of both, which leaves the rest for what the answer cannot do without."""
+HURRY_SHARE = 0.5
+"""Past this part, the attackers of a focus fire no longer look for better weapons or a better order of them."""
 _SECONDS_EACH = 0.6e-9
 _BETWEEN_LOOKS = 2_000_000  # Reading the clock is a system call.
 _SAMPLE_SECONDS, _SAMPLE_ITEMS = 0.06, 4  # Before a pace is believed.
@@ -56,9 +58,11 @@ class Meter:
         self.left = inf
         """Of preparing, for this activation."""
         self.spent = 0.0
+        self.hurried = False
+        """Whether any activation has had its search cut short for want of time."""
         self._began = thread_time()
-        self._bounded = self._refused = False
-        self._next_look = 0.0
+        self._bounded = self._refused = self._may_hurry = False
+        self._next_look = self._reserved = 0.0
 
     def bound(self, earlier: "Meter | None" = None) -> None:
         """Holds what follows, with all that went before here and on `earlier`, to the limits of one request."""
@@ -77,32 +81,67 @@ class Meter:
 
     def foresee(self, work: float, seconds: float = 0) -> None:
         """Refuses now what would be refused on the way. Give no more than the work is likely to take."""
-        # Once it is too late to refuse at once, a wrong guess costs the player more than waiting does.
-        trust = 0.5 if self._bounded and thread_time() - self._began > AT_ONCE_SECONDS else 1
-        if not self.affords(trust * work, trust * seconds):
+        early = self._reserved and thread_time() - self._began <= AT_ONCE_SECONDS
+        if not self.affords(work, seconds + (self._reserved if early else 0)):
             raise OverBudget
+
+    @contextmanager
+    def reserving(self, share: float) -> Iterator[None]:
+        """For a step that leads to others whose cost it decides. While a refusal can still come at once, the step
+        must be foreseen to leave them that share of the time."""
+        self._reserved = share * REQUEST_SECONDS
+        try:
+            yield
+        finally:
+            self._reserved = 0
+
+    def pace(self, sure: float) -> Callable[[float], None]:
+        """Gives a function to call before each of many like items, with the number that are left."""
+        times: list[float] = []
+
+        def before(left: float) -> None:
+            times.append(thread_time())
+            # The first items fill caches for the rest, so only the later half is timed.
+            half = len(times) // 2
+            if half >= _SAMPLE_ITEMS and (taken := times[-1] - times[-1 - half]) > _SAMPLE_SECONDS:
+                self.foresee(0, sure * taken / half * left)
+
+        return before
 
     def paced(self, items: Collection[T], sure: float) -> Iterator[T]:
         """The items, until their pace shows that the rest would take too long.
 
         `sure` is the least that the rest will cost, as a part of what that pace would make it.
         """
-        times: list[float] = []
-        stride = 1 + len(items) // 200
+        before, stride = self.pace(sure), 1 + len(items) // 200
         for done, item in enumerate(items):
             if self._bounded and len(items) > _SAMPLE_ITEMS and not done % stride:
-                times.append(thread_time())
-                # The first items fill caches for the rest, so only the later half is timed.
-                half = len(times) // 2
-                if half >= _SAMPLE_ITEMS and (taken := times[-1] - times[-1 - half]) > _SAMPLE_SECONDS:
-                    self.foresee(0, sure * taken / (half * stride) * (len(items) - done))
+                before((len(items) - done) / stride)
             yield item
 
     @property
+    def _used(self) -> float:
+        """The part of the request's limits that has gone."""
+        return max(self.spent / REQUEST_WORK, (thread_time() - self._began) / REQUEST_SECONDS) if self._bounded else 0
+
+    @property
     def tired(self) -> bool:
-        if not self._bounded:
-            return False
-        return max(self.spent / REQUEST_WORK, (thread_time() - self._began) / REQUEST_SECONDS) > SEARCH_SHARE
+        return self._used > SEARCH_SHARE
+
+    def hurries(self) -> bool:
+        """Whether an activation must make do with the weapons and the order that it has found so far."""
+        must = self._may_hurry and self._used > HURRY_SHARE
+        self.hurried |= must
+        return must
+
+    @contextmanager
+    def hurrying(self) -> Iterator[None]:
+        """For activations that the answer needs, and which say so when their search was cut short."""
+        self._may_hurry = True
+        try:
+            yield
+        finally:
+            self._may_hurry = False
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -69,6 +69,32 @@ def best_of_all_orders(start: Floats, matrices: Floats, readings: Floats) -> tup
     return Score(*scores[best].tolist()), orders[best]
 
 
+def scorer(start: Floats, matrices: Floats, readings: Floats) -> Callable[[Order], Score]:
+    """For orders that each differ little from the one before, and so share its beginning and its end."""
+    heads: dict[Order, Floats] = {(): start}
+    tails: dict[Order, Floats] = {(): readings}
+    last: Order = ()
+
+    def score(order: Order) -> Score:
+        nonlocal last
+        cut = len(order)
+        while cut and last and order[cut - 1] == last[cut - 1]:
+            cut -= 1
+        last, begun, ended = order, cut, cut
+        while order[:begun] not in heads:
+            begun -= 1
+        while order[ended:] not in tails:
+            ended += 1
+        head, tail = heads[order[:begun]], tails[order[ended:]]
+        for at in range(begun, cut):
+            head = heads[order[: at + 1]] = head.dot(matrices[order[at]])
+        for at in reversed(range(cut, ended)):
+            tail = tails[order[at:]] = matrices[order[at]].dot(tail)
+        return Score(*head.dot(tail).tolist())
+
+    return score
+
+
 def best_order(count: int, score: Callable[[Order], Score], hunch: Order, tries: int) -> tuple[Score, Order, bool]:
     """Tries every order if `tries` allows, and otherwise swaps neighbours for as long as that helps."""
     listed = tuple(range(count))

@@ -1,6 +1,6 @@
 """The engine's one entry point: an activation and a spread of starting states in, an outcome out."""
 
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -176,7 +176,8 @@ class _Run:
 
     def _score(self, picks: Order) -> Score | None:
         """The best score of these picks, or None if the search cannot afford them."""
-        if self.spent > self._limit or self.arena.meter.left < self._reserve:
+        meter = self.arena.meter
+        if self.spent > self._limit or meter.left < self._reserve or (self._orders and meter.hurries()):
             return None
         lots = self._lots(picks)
         try:
@@ -227,10 +228,7 @@ class _Run:
         start = self.start.ravel()
         if len(lots) <= search.MAX_ORDERED:
             return *search.best_of_all_orders(start, matrices, self._readings), True
-
-        def score(order: Order) -> Score:
-            return Score(*(reduce(np.dot, (matrices[place] for place in order), start) @ self._readings).tolist())
-
+        score = search.scorer(start, matrices, self._readings)
         return search.best_order(len(lots), score, _hunch(lots), 4 * len(lots))
 
     def plainest(self) -> float:
@@ -243,7 +241,7 @@ class _Run:
         picks = (0,) * len(sizes)
         lots = self._lots(picks)
         open_choices = max(sizes, default=1) > 1 or (activation.best_order and len(lots) > 1 and not self._timeless)
-        if open_choices and 3 * self.plainest() > self._most:
+        if open_choices and (3 * self.plainest() > self._most or arena.meter.hurries()):
             self.exhaustive = False
         elif open_choices:
             picks, exhaustive = search.best_picks(sizes, self._score)

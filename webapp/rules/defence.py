@@ -46,6 +46,7 @@ class Defence:
                 for at in self.groups
             )
         )
+        self._units: dict[State, Unit] = {}
         if len(self.target.characters) > MAX_CHARACTERS:
             raise TooCostly(f"the defender has over {MAX_CHARACTERS} characters")
 
@@ -69,9 +70,13 @@ class Defence:
         return (*others, *(at for at in places if stands[at].kind.character))
 
     def unit_at(self, state: State) -> Unit:
+        """The same object each time, so that what is worked out against it can be shared."""
+        if state not in self._units:
+            self._units[state] = self._unit_at(state) if any(state) else self.force.unit
+        return self._units[state]
+
+    def _unit_at(self, state: State) -> Unit:
         unit = self.force.unit
-        if not any(state):
-            return unit
         left = [(stand.models, stand.lost) for stand in unit.stands]
         for at, group, lost in zip(self.groups, self.target.groups, self.target.lost(state), strict=True):
             models = group.models - lost // group.wounds

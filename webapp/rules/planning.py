@@ -85,7 +85,8 @@ class Planner:
         self._setting = self.known.settings.setdefault(seen, len(self.known.settings))
         self._keys = {id(live): live.key for live in every}
         split = tuple(len(lives) for _, lives in self._scenes)
-        key = self._setting, scene.forces[True].weapon_order, tuple(by_living.items()), split, *self._keys.values()
+        own = scene.attacker.unit, scene.forces[True].weapon_order, *scene.attacker.keywords
+        key = self._setting, own, tuple(by_living.items()), split, *self._keys.values()
         if key not in self.known.plans:
             self.known.plans[key] = self._make(by_living)
         return self.known.plans[key]

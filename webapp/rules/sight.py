@@ -62,7 +62,10 @@ class Sight:
     def key(self, scene: Scene, cases: list[Case], groups: tuple[int, ...], lives: list[Live]) -> object:
         """`lives` are those of every case. They are no part of the key, but say how closely weapons look."""
         attacker, unit = scene.attacker, scene.defender.unit
-        own = scene.setting, scene.circumstances, attacker.unit, attacker.states, *attacker.keywords
+        # Weapons see their own unit's losses only through rules that count models or roll a pool again.
+        counting = any(live.change.per or live.change.verb == "reroll-pool" for live in lives)
+        bearers = attacker.unit if counting else attacker.unit.parts
+        own = scene.setting, scene.circumstances, bearers, attacker.states, attacker.unit_keywords & _SIZES
         target: object
         if any(v.change.per or v.change.stat == "toughness" or (v.stands != -1 and not v.attackers) for v in lives):
             target = unit, *cases

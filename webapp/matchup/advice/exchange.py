@@ -92,10 +92,10 @@ class Exchange:
         """The exchange's own rules, and those of the attacks that the plain matchup does not make."""
         course = self.course
         used = {key: dict(effects) for key, effects in course.table.used.items()}
-        for (stage, striker), result in course.striker.shown.items():
+        for (stage, striker), applied in course.striker.applied.items():
             for side in BOTH if striker or stage.approach else ():
                 for active in stage.forces[side].actives:
-                    if (side == striker, active.label) in result.applied:
+                    if (side == striker, active.label) in applied:
                         acting = (e for e in active.effects if (e.attacking if side == striker else e.defending))
                         used.setdefault((side, active.label), {}).update(dict.fromkeys(acting))
         notes = [Note(SIDES[side], label, " ".join(map(describe, lines))) for (side, label), lines in used.items()]

@@ -130,7 +130,8 @@ def aftermath(table: Table, fought: Worlds, stopped: Worlds, side: int) -> After
     mends = table.having(main, side, *mending.VERBS)
     for worlds in (_forced_tests(table, fought, side), stopped):
         living = {world: chance for world, chance in worlds.items() if not table.destroyed(world, side)}
-        for world, chance in _alike(table, table.roll(main, living, side, mends), side).items():
+        alike = _alike(table, table.roll(main, living, side, mends), side)
+        for world, chance in table.meter.paced(alike.items(), sure=0.7):
             _command_phase(table, world, side, chance, found)
     return found
 
@@ -140,7 +141,7 @@ def _alike(table: Table, worlds: Worlds, side: int) -> Worlds:
     enemy, seen = 1 - side, dict[object, State]()
 
     def merged(world: World) -> Ways:
-        state = seen.setdefault(table.sight(world, enemy), world.states[enemy])
+        state = seen.setdefault(table.outline(world, enemy), world.states[enemy])
         return [(world.with_state(enemy, state)._replace(blown=((), ())), 1.0)]
 
     return table.each(worlds, merged)

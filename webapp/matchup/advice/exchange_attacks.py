@@ -10,7 +10,7 @@ from random import Random
 from webapp.engine.cost import LOOP, TooCostly
 from webapp.engine.target import Spread, State
 from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_table import Table, Wanted, World, Worlds, bounded
+from webapp.matchup.advice.exchange_table import NEGLIGIBLE, Table, Wanted, World, Worlds, bounded
 from webapp.matchup.advice.exchange_wounds import comes_first
 from webapp.rules.activating import Activator, Result
 from webapp.rules.effects import Effect
@@ -69,11 +69,15 @@ class Striker:
         self.exhaustive = True
         self.shown: dict[tuple[Stage, int], Result] = {}
         """The first activation of each side in each stage, with its working."""
+        self.applied: dict[tuple[Stage, int], set[tuple[bool, str]]] = defaultdict(set)
+        """The rules that took part in those attacks, whichever way their rolls fell."""
+        self._explained: set[object] = set()
         self._forces: dict[object, tuple[Force, Force]] = {}
         self._known: dict[object, tuple[Spread, tuple[tuple[int, int], ...]]] = {}
 
     def can_strike(self, world: World, side: int) -> bool:
-        return bool(self.table.unit(world, side, striking=True).models) and not self.table.destroyed(world, 1 - side)
+        destroyed = self.table.destroyed
+        return (any(world.risen[side]) or not destroyed(world, side)) and not destroyed(world, 1 - side)
 
     def strike(self, stage: Stage, worlds: Worlds, side: int, answer: str = "") -> Worlds:
         """`answer` is the verb by which the enemy's slain may still strike back. `side` must be able to strike."""
@@ -96,12 +100,16 @@ class Striker:
             ends, hazards = self._activate(stage, before, side, shares, hazardous)
             rises = self._chances_to_rise(stage, before, victim, answer)
             table.meter.charge(12 * len(ends) * LOOP)
+            rest = rest.with_risen(side, ())._replace(hazards=hazards)
             for state, chance in ends.items():
-                world = rest.with_state(victim, state).with_risen(side, ())._replace(hazards=hazards)
+                if total * chance <= NEGLIGIBLE:
+                    continue
+                world = rest.with_state(victim, state)
                 world = world._replace(killer=side) if table.destroyed(world, victim) else world
                 for risen, share in self._risen(before, world, victim, rises):
-                    after[world.with_risen(victim, risen)] += total * chance * share
-                    bounded(after)
+                    if (share := total * chance * share) > NEGLIGIBLE:
+                        after[world.with_risen(victim, risen)] += share
+                        bounded(after)
         return after
 
     def _solve_all(self, stage: Stage, side: int, starts: list[tuple[World, Spread]], hazardous: bool) -> None:
@@ -109,8 +117,8 @@ class Striker:
         for world, start in starts:
             if (key := self._key(stage, world, side, start)) not in self._known:
                 fresh.setdefault(key, (world, start))
-        if len(self._known) + len(fresh) > MAX_ACTIVATIONS:
-            raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS} different ways")
+            if len(self._known) + len(fresh) > MAX_ACTIVATIONS:
+                raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS} different ways")
         # The first is the one shown. The rest are shuffled, so that a few of them tell what all will cost.
         first, rest = [*fresh.values()][:1], [*fresh.values()][1:]
         Random(0).shuffle(rest)
@@ -134,9 +142,13 @@ class Striker:
                 )
                 self._forces[setting] = _attacks_only(own), enemy
             own, enemy = self._forces[setting]
-            working = hazardous or (stage, side) not in self.shown
+            fallen = stage, side, world.shocked, world.verdicts
+            working = hazardous or fallen not in self._explained
             result = self.activator.activate(stage.settings[side], own, enemy, start, table.defences[victim], working)
             self.shown.setdefault((stage, side), result)
+            if fallen not in self._explained:
+                self._explained.add(fallen)
+                self.applied[stage, side] |= result.applied
             self.exhaustive &= result.outcome.exhaustive
             self._known[key] = result.outcome.states, _hazards(result, own.unit) if hazardous else ()
             for _, active, effect in table.having(stage, victim, "endangers") if self._known[key][1] else ():

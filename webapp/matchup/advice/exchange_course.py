@@ -19,6 +19,7 @@ from webapp.rules.force import Active
 from webapp.rules.states import with_implied
 
 CAUSES = ("overwatch", "impact", "price", "attacks", "hazardous", "deadly-demise")
+_FOR_THE_ANSWER = 0.5  # Of the request's time. Those who strike second have survived in more ways than the first.
 
 
 @dataclass
@@ -94,7 +95,9 @@ class Course:
         ends = []
         for side, part in enumerate(_split(worlds, lambda world: self._leader(world) == 0)):
             self.struck_first[side] = sum(part.values())
-            ends.append(self._activation(main, self._activation(main, part, side, "fights-on-death"), 1 - side))
+            with table.meter.reserving(_FOR_THE_ANSWER):
+                struck = self._activation(main, part, side, "fights-on-death")
+            ends.append(self._activation(main, struck, 1 - side))
         return Ending(self._prices(joined(*ends), "end"), stopped, charge)
 
     def _overwatch(self, stage: Stage, worlds: Worlds) -> Worlds:

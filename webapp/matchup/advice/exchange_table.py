@@ -18,6 +18,8 @@ from webapp.rules.standing import Standing, narrow
 from webapp.rules.unit import Unit
 
 MAX_WORLDS = 20_000
+NEGLIGIBLE = 1e-17
+"""A way for things to go that is less likely is dropped. That ends chains of explosions, and moves no mean by 1e-9."""
 BOTH = (0, 1)
 """The matchup's attacker and its defender. They keep these numbers when the roles turn."""
 
@@ -41,12 +43,17 @@ class World(NamedTuple):
     """The side whose attacks destroyed the other."""
 
     def with_state(self, side: int, state: State) -> "World":
-        return self._replace(states=(self.states[0], state) if side else (state, self.states[1]))
+        return self.with_states((self.states[0], state) if side else (state, self.states[1]))
+
+    def with_states(self, states: tuple[State, State]) -> "World":
+        return tuple.__new__(World, (states, *self[1:]))  # Four times as quick as `_replace`, on the busiest path.
 
     def with_shock(self, side: int, shocked: bool = True) -> "World":
         return self._replace(shocked=(self.shocked[0], shocked) if side else (shocked, self.shocked[1]))
 
     def with_risen(self, side: int, risen: tuple[int, ...]) -> "World":
+        if risen == self.risen[side]:
+            return self
         return self._replace(risen=(self.risen[0], risen) if side else (risen, self.risen[1]))
 
 
@@ -63,6 +70,14 @@ class Line(NamedTuple):
     stands: int
     active: Active
     effect: Effect
+
+
+class _Seen(NamedTuple):
+    unit: Unit
+    sight: object
+    """All that the rules in play can see of it."""
+    outline: object
+    """All that their conditions can see. Only attacks, and rules that count models, see more."""
 
 
 def bounded(worlds: Worlds) -> Worlds:
@@ -99,7 +114,7 @@ class Table:
         self.used: dict[tuple[int, str], dict[Effect, None]] = defaultdict(dict)
         """The exchange lines that took part, by side and rule."""
         self.assumed: dict[str, None] = {}
-        self._units: dict[tuple[int, State, tuple[int, ...], bool], tuple[Unit, object]] = {}
+        self._units: dict[tuple[int, State, tuple[int, ...], bool], _Seen] = {}
         self._scenes: dict[object, Scene] = {}
         self._lines: dict[object, list[Line]] = {}
         self._having: dict[object, Wanted] = {}
@@ -110,8 +125,8 @@ class Table:
             ways = 0
             for following, share in step(world):
                 ways += 1
-                if share > 0:
-                    after[following] += chance * share
+                if (share := chance * share) > NEGLIGIBLE:
+                    after[following] += share
                     bounded(after)
             self.meter.charge((10 + 4 * ways) * LOOP)
         return after
@@ -119,7 +134,7 @@ class Table:
     def destroyed(self, world: World, side: int) -> bool:
         return sum(world.states[side]) == self.defences[side].target.wounds
 
-    def _unit(self, world: World, side: int, striking: bool) -> tuple[Unit, object]:
+    def _unit(self, world: World, side: int, striking: bool) -> _Seen:
         key = side, world.states[side], world.risen[side] if striking else (), striking
         if key not in self._units:
             self.meter.charge(100 * LOOP)
@@ -132,39 +147,48 @@ class Table:
                 unit = unit.with_losses(
                     [(s.models * melee + up, wounds - 1 if up and not s.models else s.lost) for s, up, wounds in counts]
                 )
-            self._units[key] = unit, self._sight(unit, side)
+            self._units[key] = self._seen(unit, side)
         return self._units[key]
 
-    def _sight(self, unit: Unit, side: int) -> object:
-        """All that the rules in play can see of a unit."""
-        standing = Standing(unit, frozenset(), [], self.defences[side].wounds)
-        now, start = standing.strength
-        hurt = any(stand.lost for stand in unit.stands)
-        return (
-            tuple(stand.models for stand in unit.stands),
-            (hurt, 2 * now < start, 2 * now <= start) if self._asked & _BY_WOUNDS else (),
-            tuple(standing.damaged(unit.of(part)) for part in unit.parts) if "damaged" in self._asked else (),
-        )
+    def _seen(self, unit: Unit, side: int) -> _Seen:
+        asked, wounds = self._asked, self.defences[side].wounds
+        hurt: tuple[bool, ...] = ()
+        if asked & _BY_WOUNDS or "damaged" in asked:
+            standing = Standing(unit, frozenset(), [], wounds)
+            if asked & _BY_WOUNDS:
+                now, start = standing.strength
+                hurt = any(stand.lost for stand in unit.stands), now < start, 2 * now < start, 2 * now <= start
+            if "damaged" in asked:
+                hurt += tuple(standing.damaged(unit.of(part)) for part in unit.parts)
+        models = tuple(stand.models for stand in unit.stands)
+        return _Seen(unit, (models, hurt), (unit.living, unit.models if "models" in asked else 0, hurt))
 
     def unit(self, world: World, side: int, striking: bool = False) -> Unit:
         """With `striking`, the models that would attack: the risen count."""
-        return self._unit(world, side, striking)[0]
+        return self._unit(world, side, striking).unit
 
     def sight(self, world: World, side: int, striking: bool = False) -> object:
-        return self._unit(world, side, striking)[1]
+        return self._unit(world, side, striking).sight
+
+    def outline(self, world: World, side: int) -> object:
+        return self._unit(world, side, False).outline
 
     def force(self, stage: Stage, world: World, side: int, unit: Unit) -> Force:
         force = stage.forces[side]
         states = force.states - {"battle-shocked"} | ({"battle-shocked"} if world.shocked[side] else set())
         return replace(force, unit=unit, states=frozenset(states))
 
-    def scene(self, stage: Stage, world: World, side: int) -> Scene:
-        """As when `side` attacks. A destroyed unit is seen as it began, for rules that speak of it."""
+    def scene(self, stage: Stage, world: World, side: int, counting: bool = True) -> Scene:
+        """As when `side` attacks. A destroyed unit is seen as it began, for rules that speak of it.
+
+        Without `counting` it serves only to judge conditions, and is shared by all the worlds that they find alike.
+        """
         seen = [self._unit(world, at, at == side) for at in BOTH]
-        key = stage, side, seen[0][1], seen[1][1], world.shocked, world.verdicts
+        sights = (seen[0].sight, seen[1].sight) if counting else (seen[0].outline, seen[1].outline)
+        key = stage, side, sights, world.shocked, world.verdicts
         if key not in self._scenes:
             self.meter.charge(400 * LOOP)
-            units = [unit if unit.models else stage.forces[at].unit for at, (unit, _) in enumerate(seen)]
+            units = [unit if unit.models else stage.forces[at].unit for at, (unit, *_) in enumerate(seen)]
             own, enemy = (self.force(stage, world, at, units[at]) for at in (side, 1 - side))
             verdicts = {_turned(gate, side): verdict for gate, verdict in world.verdicts}
             self._scenes[key] = Scene(stage.settings[side], own, enemy, verdicts)
@@ -186,7 +210,7 @@ class Table:
         """Those that hold. Rolls and tests in their conditions must have been made with `roll`."""
         if not (wanted := self.having(stage, side, *verbs, stat=stat)):
             return []
-        scene = self.scene(stage, world, side)
+        scene = self.scene(stage, world, side, counting=False)
         key = scene, verbs, stat
         if key not in self._lines:
             self._lines[key] = [
@@ -226,7 +250,7 @@ class Table:
         gated = [line for line in wanted if line[2].fact_names & GATED]
 
         def rolled(world: World) -> Iterator[tuple[World, float]]:
-            scene = self.scene(stage, world, striker)
+            scene = self.scene(stage, world, striker, counting=False)
             for side, active, effect in gated:
                 attackers = side == striker
                 pending = narrow(effect.conditions, lambda fact: scene.judge(fact, active, attackers))  # noqa: B023
@@ -251,7 +275,8 @@ class Table:
             if kind == "battle-shock":
                 ways[1] = self.steadiness(stage, world, side, gate[3], gate[1])
             else:
-                ways[1] = chance_to_pass(self.scene(stage, world, side).attacker, kind, gate[3], gate[1])
+                own = self.scene(stage, world, side, counting=False).attacker
+                ways[1] = chance_to_pass(own, kind, gate[3], gate[1])
             ways[0] = 1 - ways[1]
         for verdict, chance in ways.items():
             following = world._replace(verdicts=tuple(sorted((*world.verdicts, (gate, verdict)))))
@@ -314,5 +339,6 @@ class Table:
             return 1.0
         self.use(1 - side, hostile)
         modifier += sum(line.change.number for line in (*own, *hostile))
-        chance = min(1.0, chance_to_pass(self.scene(stage, world, side).attacker, "battle-shock", modifier))
+        tested = self.scene(stage, world, side, counting=False).attacker
+        chance = min(1.0, chance_to_pass(tested, "battle-shock", modifier))
         return chance * (2 - chance) if any(line.change.verb == "reroll" for line in own) else chance

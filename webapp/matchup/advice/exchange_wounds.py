@@ -2,17 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import reduce
-from math import gcd, prod
+from math import gcd, log
 from operator import or_
 
 from webapp.engine.cost import LOOP, Meter
 from webapp.engine.dice import NOTHING, Dice, Odds, add, certain, collect, repeat
 from webapp.engine.target import State
 from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_table import BOTH, Line, Table, Wanted, Ways, World, Worlds
+from webapp.matchup.advice.exchange_table import BOTH, NEGLIGIBLE, Line, Table, Wanted, Ways, World, Worlds
 from webapp.rules.effects import About, Change, Effect
 from webapp.rules.force import Active, Force
 from webapp.rules.hitting import BIG
@@ -25,6 +25,8 @@ from webapp.rules.unit import Stand
 
 HAZARD_WOUNDS = 3
 _ROLL_WORK = 100 * LOOP  # One model's Deadly Demise in one world.
+_ROLLS_TIMED = 100
+_CHAINING = 0.4  # The part of the longest chain that is rolled, on average, in benchmarks/refusals.py.
 
 Chosen = Callable[[Active, Effect], bool]
 
@@ -98,7 +100,8 @@ class Wounder:
         """Whether the units are within the 6″ of Deadly Demise."""
         self.demises = [list(map(demise_of, force.unit.stands)) for force in table.main.forces]
         self._needs: dict[object, list[int]] = {}
-        self._foreseen: set[int] = set()
+        self._dues: dict[object, list[tuple[int, int]]] = {}
+        self._frail = [self._slain_by_a_blast(side) for side in BOTH]
         self._landed: dict[object, dict[State, float]] = {}
 
     def _feel_no_pain(self, stage: Stage, world: World, side: int, psychic: bool) -> list[int]:
@@ -120,9 +123,15 @@ class Wounder:
         self, stage: Stage, world: World, side: int, odds: Odds, psychic: bool = False, precise: bool = False
     ) -> Iterator[tuple[World, float]]:
         """A point at a time, carrying over from model to model (06.02)."""
+        ends = self._ends(stage, world, side, odds, psychic, precise)
+        self.table.meter.charge(4 * len(ends) * LOOP)
+        yield from ((world.with_state(side, state), chance) for state, chance in ends.items())
+
+    def _ends(
+        self, stage: Stage, world: World, side: int, odds: Odds, psychic: bool = False, precise: bool = False
+    ) -> dict[State, float]:
         if self.table.destroyed(world, side):
-            yield world, 1.0
-            return
+            return {world.states[side]: 1.0}
         needs = self._feel_no_pain(stage, world, side, psychic)
         key = side, world.states[side], odds, tuple(needs), precise
         if key not in self._landed:
@@ -139,9 +148,8 @@ class Wounder:
                         if share:
                             after[following] += chance * share
                 now = after
-            self._landed[key] = ends
-        self.table.meter.charge(4 * len(self._landed[key]) * LOOP)
-        yield from ((world.with_state(side, state), chance) for state, chance in self._landed[key].items() if chance)
+            self._landed[key] = {state: chance for state, chance in ends.items() if chance}
+        return self._landed[key]
 
     def inflict(self, stage: Stage, worlds: Worlds, side: int, chosen: Chosen) -> Worlds:
         """The mortal wounds that those of the side's lines deal before its attacks."""
@@ -220,7 +228,7 @@ class Wounder:
                 for _ in range(count):
                     ways = table.each(ways, lambda now: self._burnt(stage, now, side, bearers, fails))
                 return ways.items()
-            own = table.scene(stage, world, side).attacker
+            own = table.scene(stage, world, side, counting=False).attacker
             big = all(words & BIG for at, words in enumerate(own.keywords) if own.unit.living >> at & 1)
             die = collect([(0, 1 - fails), (HAZARD_WOUNDS if big else 1, fails)])
             return self.land(stage, world, side, repeat(die, count))
@@ -261,42 +269,59 @@ class Wounder:
             lines = [line for line in table.lines(table.main, table.start, side, "explodes") if line.stands >> at & 1]
             table.use(side, lines)
             chance = (7 - min((line.change.number for line in lines), default=6)) / 6
-            ways = {world: chance}
-            for victim in victims:
-                ways = table.each(ways, lambda now: self.land(table.main, now, victim, dice.odds))  # noqa: B023
-            return [(world, 1 - chance), *ways.items()]
+            # Each unit's share is rolled apart, and neither's losses change the other's.
+            first, second = (
+                (self._ends(table.main, world, each, dice.odds) if each in victims else {world.states[each]: 1}).items()
+                for each in BOTH
+            )
+            ways = ((world.with_states((one, two)), chance * p * q) for one, p in first for two, q in second)
+            return [(world, 1 - chance), *ways]
+
+        before, rolled = table.meter.pace(sure=1), 0
+
+        def timed(world: World) -> Ways:
+            nonlocal rolled
+            if not rolled % _ROLLS_TIMED:
+                before((foreseen - rolled) / _ROLLS_TIMED)
+            rolled += 1
+            return burst(world, *due[world][0])
 
         while worlds:
-            waiting = {}
+            due = {world: self._due(world) for world in worlds}
             for world, chance in worlds.items():
-                if due := next(self._due(world), None):
-                    waiting[world] = due
-                else:
+                if not due[world]:
                     done[world] += chance
-            for side in {side for side, _ in waiting.values()} - self._foreseen:
-                self._foreseen.add(side)
-                table.meter.foresee(self._rolls_ahead(side, waiting) * _ROLL_WORK)
-            worlds = table.each({world: worlds[world] for world in waiting}, lambda w: burst(w, *waiting[w]))  # noqa: B023
+            waiting = {world: chance for world, chance in worlds.items() if due[world]}
+            ahead = sum(len(due[world]) + self._chained(chance, due[world]) for world, chance in waiting.items())
+            table.meter.foresee(ahead * _ROLL_WORK)
+            foreseen = rolled + ahead
+            worlds = table.each(waiting, timed)
         return done
 
-    def _rolls_ahead(self, side: int, worlds: Iterable[World]) -> int:
-        """Where one blast can slay the next model, every model may roll, whatever either unit has lost."""
-        table, dice, stands = self.table, self.demises[side], self.table.main.forces[side].unit.stands
-        wounds, exploding = table.defences[side].wounds, [(at, each) for at, each in enumerate(dice) if each]
-        chained = sum(stands[at].models for at, each in exploding if each.odds[-1][0] >= wounds[at])
-        ways = prod(table.defences[at].target.wounds for at in (BOTH if self.near else (side,)))
-        units = (table.unit(world, side) for world in worlds)
-        slain = sum(stands[at].models - unit.stands[at].models for unit in units for at, _ in exploding)
-        return max(chained * ways, slain)
+    def _slain_by_a_blast(self, side: int) -> int:
+        """The exploding models that one blast of their own kind can slay."""
+        stands, wounds = self.table.main.forces[side].unit.stands, self.table.defences[side].wounds
+        exploding = ((at, dice) for at, dice in enumerate(self.demises[side]) if dice)
+        return sum(stands[at].models for at, dice in exploding if dice.odds[-1][0] >= wounds[at])
 
-    def _due(self, world: World) -> Iterator[tuple[int, int]]:
-        """A model that strikes on death explodes afterwards."""
-        for side in BOTH:
+    def _chained(self, chance: float, due: list[tuple[int, int]]) -> float:
+        """Roughly how many more rolls follow from a world, where one blast can slay the next model."""
+        blasts = log(NEGLIGIBLE / chance, 1 / 6)  # Before the chain is too unlikely to follow.
+        return _CHAINING * max(0, min(blasts, self._frail[due[0][0]] - len(due)))
+
+    def _due(self, world: World) -> list[tuple[int, int]]:
+        """The side and stand of each slain model that has yet to roll. One that strikes on death rolls afterwards."""
+        return [each for side in BOTH if any(self.demises[side]) for each in self._due_of(world, side)]
+
+    def _due_of(self, world: World, side: int) -> list[tuple[int, int]]:
+        key = side, world.states[side], world.risen[side], world.blown[side]
+        if key not in self._dues:
             before, now = self.table.main.forces[side].unit, self.table.unit(world, side)
-            for at, dice in enumerate(self.demises[side]):
-                risen = world.risen[side][at] if world.risen[side] else 0
-                if dice and before.stands[at].models - now.stands[at].models - risen > world.blown[side].count(at):
-                    yield side, at
+            gone = [was.models - stand.models for was, stand in zip(before.stands, now.stands, strict=True)]
+            risen, blown = world.risen[side] or [0] * len(gone), world.blown[side]
+            exploding = (at for at, dice in enumerate(self.demises[side]) if dice)
+            self._dues[key] = [(side, at) for at in exploding for _ in range(gone[at] - risen[at] - blown.count(at))]
+        return self._dues[key]
 
 
 def _hurt(state: State, place: int, wounds: int) -> State:

@@ -32,6 +32,10 @@ NEARLY_SURE = 0.999
 Order = tuple[int, ...]
 
 _DIGITS = 9
+_HURRIED = (
+    "The later attackers’ odds may be too low: time ran out before their best weapons and order were found. "
+    "Use fewer attackers, or fix their profiles."
+)
 _ONCE = frozenset({"reroll-one", "reroll-die", "preset", "mend", "blank-failed", "blank-allocated"})
 
 
@@ -139,6 +143,7 @@ class Focus:
     orders: int
     dead_by: list[float]
     """The chance of destruction after 1, 2, 3… activations, if the attackers go round again in their order."""
+    hurried: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -173,7 +178,8 @@ class Focus:
 
     @cached_property
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys([*(w for report in self.reports for w in report.warnings), *self._repeated()]))
+        own = (warning for report in self.reports for warning in report.warnings)
+        return list(dict.fromkeys([*own, *self._repeated(), *[_HURRIED] * self.hurried]))
 
     @cached_property
     def not_modelled(self) -> list[str]:
@@ -240,7 +246,8 @@ def focus_fire(calculator: Calculator, setups: Sequence[Setup], goal: Goal | Non
             calculator.bound(setups[0])
             refuse_if_too_dear(calculator.activator(setups[0]), setups)
         links = _Chain(calculator, setups, calculator.solve(setups[0]))
-        given = links.sequel(tuple(range(len(setups))), working=True)
+        with links.meter.hurrying():
+            given = links.sequel(tuple(range(len(setups))), working=True)
         if goal:
             goal.check(given.results[-1])
         search = _Search(links, goal or usual_goal(given.results[-1]), given)
@@ -248,4 +255,6 @@ def focus_fire(calculator: Calculator, setups: Sequence[Setup], goal: Goal | Non
         dead_by = _until_dead(links, given)
     except TooCostly as error:
         raise BadInput((), str(error)) from None
-    return Focus(setups, search.goal, given, search.best, len(search.tried), search.orders, dead_by)
+    return Focus(
+        setups, search.goal, given, search.best, len(search.tried), search.orders, dead_by, links.meter.hurried
+    )

@@ -1,0 +1,112 @@
+"""How soon focus fire and the exchange are answered or refused, over seeded requests near the limits.
+
+`python -m benchmarks.refusals SEED` draws others. It needs `fork`.
+"""
+
+import gc
+import sys
+from math import log2
+from random import Random
+from statistics import median
+
+from benchmarks import verdict
+from benchmarks.common import app, catalogue
+from benchmarks.dearest import SECONDS, measure
+from benchmarks.dearest_matchups import ENEMY_GATES, GATES, ORDINARY, arsenal, models, motley, overarmed, plain
+from benchmarks.dearest_requests import own_unit, post
+from benchmarks.taps import side_of
+from webapp.engine.cost import AT_ONCE_SECONDS
+
+REAL, INFLATED = 90, 200
+ATTACKING = ["re-roll hits", "re-roll one hit", "+2 attacks", "hazardous", "always hits", *GATES[:2]]
+ATTACKING += ["if charged: D3 mortal wounds per 4+ on 10 dice"]
+DEFENDING = ["feel no pain 4+", "+2 wounds", "fights on death on 4+", "reanimate D3 wounds", *ENEMY_GATES[:2]]
+
+
+def _exchange(attacker, defender, overwatch=False, phase="fight"):
+    body = {"phase": phase, "attacker": attacker, "defender": defender}
+    more = {"charge": 7, "defender": {**defender, "rules": ["Fire Overwatch"]}} if overwatch else {}
+    return post("/api/v1/exchange", json=body | more)
+
+
+def _focus(attackers, defender, phase="shooting"):
+    entries = [{"attacker": each, "phase": phase} for each in attackers]
+    return post("/api/v1/focus", json={"defender": defender, "attackers": entries})
+
+
+class Draws(Random):
+    def __init__(self, seed):
+        super().__init__(seed)
+        listings = (each for each in catalogue().units(11).listings if not each.mode)
+        led = (each for each in listings if catalogue().leaders(each.id, 11))
+        self.squads = [each for each in led if catalogue().datasheet(each.id, 11).sizes[-1] >= 5]
+
+    def number(self, low, high):
+        return round(2 ** self.uniform(log2(low), log2(high)))
+
+    def some(self, lines):
+        return self.sample(lines, self.randint(0, 3))
+
+    def squad(self):
+        """At its largest, and led."""
+        side = side_of(self, self.squads)
+        return {**side, "size": catalogue().datasheet(side["unit"], 11).sizes[-1]}
+
+    def armed(self, lines):
+        side = self.squad()
+        side = overarmed(catalogue(), side["unit"], self.number(1, 8)) if self.random() < 0.6 else side
+        return {**side, "own_rule": self.some(lines)}
+
+    def exploding(self):
+        page = app().test_client().post("/own/edit", data=own_unit(self.number(2, 20), self.number(10, 30)))
+        return {"unit": page.headers["Location"].removeprefix("/units/")}
+
+    def real(self, number):
+        if number % 3:
+            return _exchange(self.squad(), self.squad(), overwatch=number % 3 == 1)
+        return _focus([self.squad() for _ in range(6)], self.squad())
+
+    def inflated(self, number):
+        kind, odd, attackers = self.random(), number % 2, self.randint(2, 6)
+        if kind < 0.3:
+            return _exchange(self.armed(ATTACKING + DEFENDING), self.armed(ATTACKING + DEFENDING), odd)
+        if kind < 0.45:
+            attacker = self.exploding() if odd else self.armed(ATTACKING)
+            defender = self.exploding() if number % 3 else self.armed(DEFENDING)
+            return _exchange(attacker, defender, phase=self.choice(["fight", "shooting"]))
+        if kind < 0.65:
+            return _focus([self.armed(ATTACKING) for _ in range(attackers)], self.armed(DEFENDING))
+        if kind < 0.75:
+            return _focus([self.exploding()] * attackers, self.exploding(), "fight")
+        horde = [models(self.number(10, 48), self.number(1, 3), save, feel_no_pain=5) for save in (3, 5)]
+        horde += [models(1, 6, 2, 5, character=True)]
+        weapons = arsenal(self.number(1, 30), *self.some(ORDINARY))[: self.number(1, 30)]
+        defenders = motley(self.number(1, 4))[: self.number(2, 20)] if odd else horde
+        body = plain(weapons, defenders, self.some(ATTACKING), self.some(DEFENDING))
+        return _focus([body["attacker"]] * attackers, body["defender"])
+
+
+def _report(name, requests):
+    found = [measure(request) for request in requests]
+    answered = [seconds for seconds, _, status, _ in found if status == 200]
+    refused = [seconds for seconds, _, status, message in found if status == 422 and "too large" in message]
+    slowest = max(answered)
+    print(f"{len(found)} {name}: {len(answered)} answered, the slowest in {slowest:.2f} s  {verdict(slowest, SECONDS)}")
+    if refused:
+        late = [sum(seconds > bound for seconds in refused) for bound in (AT_ONCE_SECONDS, 1)]
+        print(f"  {len(refused)} refused as too dear: median {median(refused):.2f} s, {late[0]} after", end=" ")
+        print(f"{AT_ONCE_SECONDS} s, {late[1]} after 1 s, slowest {max(refused):.2f} s", end="  ")
+        print(verdict(max(refused), AT_ONCE_SECONDS))
+
+
+def main(seed=2):
+    draws = Draws(int(seed))
+    real, inflated = [*map(draws.real, range(REAL))], [*map(draws.inflated, range(INFLATED))]
+    gc.freeze()
+    _report("of real squads, at their largest and led", real)
+    _report("with inflated wargear, rules and own units", inflated)
+    gc.unfreeze()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:2])
