@@ -95,28 +95,30 @@ class Meter:
         finally:
             self._reserved = 0
 
-    def pace(self, sure: float) -> Callable[[float], None]:
-        """Gives a function to call before each of many like items, with the number that are left."""
-        times: list[float] = []
+    def pace(self, sure: float) -> Callable[[int, float], None]:
+        """Gives a function to call now and then among many like items, with the numbers that are done and left."""
+        looks: list[tuple[int, float]] = []
 
-        def before(left: float) -> None:
-            times.append(thread_time())
+        def look(done: int, left: float) -> None:
+            looks.append((done, now := thread_time()))
             # The first items fill caches for the rest, so only the later half is timed.
-            half = len(times) // 2
-            if half >= _SAMPLE_ITEMS and (taken := times[-1] - times[-1 - half]) > _SAMPLE_SECONDS:
-                self.foresee(0, sure * taken / half * left)
+            then, since = looks[-1 - len(looks) // 2]
+            items, taken = done - then, now - since
+            # Few items will do if they are slow.
+            if taken > _SAMPLE_SECONDS and items >= (_SAMPLE_ITEMS if taken < 2 * _SAMPLE_SECONDS else 2):
+                self.foresee(0, sure * taken / items * left)
 
-        return before
+        return look
 
     def paced(self, items: Collection[T], sure: float) -> Iterator[T]:
         """The items, until their pace shows that the rest would take too long.
 
         `sure` is the least that the rest will cost, as a part of what that pace would make it.
         """
-        before, stride = self.pace(sure), 1 + len(items) // 200
+        look, stride = self.pace(sure), 1 + len(items) // 200
         for done, item in enumerate(items):
-            if self._bounded and len(items) > _SAMPLE_ITEMS and not done % stride:
-                before((len(items) - done) / stride)
+            if self._bounded and len(items) > _SAMPLE_ITEMS and (done < 2 * _SAMPLE_ITEMS or not done % stride):
+                look(done, len(items) - done)
             yield item
 
     @property

@@ -277,12 +277,12 @@ class Wounder:
             ways = ((world.with_states((one, two)), chance * p * q) for one, p in first for two, q in second)
             return [(world, 1 - chance), *ways]
 
-        before, rolled = table.meter.pace(sure=1), 0
+        look, rolled = table.meter.pace(sure=1), 0
 
         def timed(world: World) -> Ways:
             nonlocal rolled
             if not rolled % _ROLLS_TIMED:
-                before((foreseen - rolled) / _ROLLS_TIMED)
+                look(rolled, foreseen - rolled)
             rolled += 1
             return burst(world, *due[world][0])
 
