@@ -4,12 +4,13 @@ import io
 import json
 import re
 import zipfile
+from collections import Counter
 from itertools import cycle, islice
 from random import Random
 from urllib.parse import urlencode
 
 from benchmarks.dearest_matchups import GATES, POOL, dearest_matchups, overarmed
-from webapp.armies.army import MAX_UNITS, Army, ArmyUnit
+from webapp.armies.army import MAX_UNITS, MAX_UNREAD, Army, ArmyUnit
 from webapp.armies.reading import files, lines, roster
 from webapp.armies.store import save_army
 from webapp.catalogue.own.layout import MAX_PASTE
@@ -23,6 +24,7 @@ from webapp.views.app import MAX_BODY
 
 MARINES = "adeptus-astartes"
 FOUR_NAMES = "Land Raider Crusader Redeemer"
+_STATS = 'Beast\nM T Sv W Ld OC\n7" 5 4+ 2 7+ 1\n'
 _OWN = ("attacker", "phase", "situation", "choices")
 
 
@@ -61,7 +63,7 @@ def _of_a_matchup(body):
 def _of_the_dearest_matchup(body):
     """The routes that solve just as one of those above does."""
     query = _query(body)
-    yield post("/api/v1/links", json=body)
+    yield from (post(f"/api/v1/{path}", json=body) for path in ("links", "advice/dice"))
     yield from (get(path, query) for path in ("/card.png", "/share", "/exchange", "/advice/spend"))
     yield post("/share", data={"query": query})
     yield get("/focus", f"{urlencode({'focus': '|'.join([query] * 5)})}&{query}")
@@ -82,6 +84,10 @@ def _mistakes(catalogue):
     part = "a=orks/boyz&a.rules=" + ",".join(_gibberish(n, 17) for n in range(39))
     focus = urlencode({"focus": "|".join(part.replace("a.rules=", f"a.rules={n}") for n in range(5))})
     yield "wrong rules for each attacker", get("/focus", f"{focus}&{sound}")
+    for edition in (10, 11):
+        foreign = list({rule.faction: rule.name for rule in catalogue.every_rule(edition)}.values())
+        named = urlencode({"a.rules": ",".join(foreign), "d.rules": ",".join(foreign[::-1]), "edition": edition})
+        yield f"a rule of every faction in {edition}th", get("/", f"a=orks/boyz&d=orks/boyz&v=1&{named}")
     yield "most parts", get("/", urlencode([(f"a.x{n}", "1") for n in range(MAX_PARAMETERS)]))
     yield "most mistakes", post("/api/v1/odds", json={f"f{n}": 0 for n in range(MAX_BODY // 14)})
     yield "most wrong states", post("/api/v1/odds", json={"situation": ["x"] * (MAX_BODY // 6)})
@@ -148,6 +154,12 @@ def _army(catalogue, faction, **unit):
     return save_army(catalogue.engine, Army(faction=faction, units=units, detachments=detachments))
 
 
+def _allies(catalogue):
+    listings = catalogue.units(10).listings
+    units = [ArmyUnit(name=each.name, unit=each.id) for each in listings[:: len(listings) // MAX_UNITS][:MAX_UNITS]]
+    return save_army(catalogue.engine, Army(edition=10, faction=MARINES, units=units))
+
+
 def _armies(catalogue):
     for name, data in _lists():
         yield name, post("/api/v1/armies", data=data)
@@ -167,6 +179,13 @@ def _armies(catalogue):
         ("most enhancements named", {f"enhancement-{n}-{e}": enhancement for n in range(MAX_UNITS) for e in range(4)}),
     ):
         yield name, {**post(f"/armies/{strange}", data=form), "shown": "/armies/ID"}
+    left_out = {name: [_gibberish(n, lines.MAX_LINE) for n in range(MAX_UNREAD)] for name in ("unread", "above")}
+    for name, army in (("wargear", strange), ("units", lost)):
+        sent = post(f"/armies/{army}", data={"edition": "9", **left_out})
+        yield f"most lines left out, and unknown {name}", {**sent, "shown": "/armies/ID"}
+    allies = _allies(catalogue)
+    for path in (f"/armies/{allies}", *(f"/game/{allies}/{allies}{page}" for page in ("", "/matrix"))):
+        yield "every faction in one army", {**get(path), "shown": path.replace(allies, "ID")}
     adding = {"add": [f"{MARINES}/tactical-squad"] * 50_000}
     yield "most additions", {**post(f"/armies/{mine}", data=adding), "shown": "/armies/ID"}
     losses = ",".join(f"left.{player}.{place}.1.0" for player in (0, 1) for place in range(MAX_UNITS))
@@ -177,23 +196,22 @@ def _armies(catalogue):
 
 
 def _pastes():
-    stats = 'Beast\nM T Sv W Ld OC\n7" 5 4+ 2 7+ 1\n'
     row = '{} 12" 3 3+ 4 -1 1\n'.format
     sentence = "Each time a model in this unit makes an attack that targets a Monster, add 1 to the Hit roll. "
     abilities = "".join(f"Knack {chr(65 + n % 26)}{'a' * n}: {sentence * 15}\n" for n in range(MAX_ABILITIES))
     weapons = "RANGED WEAPONS\n" + "".join(row(_gibberish(n, 100)) for n in range(390))
     ranks = "".join(f"1-2 {_gibberish(n, 40)}\n" for n in range(200))
     carried = "".join(f"Every {_gibberish(n, 40)} is equipped with: {_gibberish(-n, 60)}.\n" for n in range(190))
-    yield "most wording", f"{stats}ABILITIES\n{abilities}KEYWORDS: Infantry"
+    yield "most wording", f"{_STATS}ABILITIES\n{abilities}KEYWORDS: Infantry"
     phrases = [" ".join(re.findall("[a-z-]+", re.sub("<[^>]*>", "", pattern))) for pattern in clause.meanings]
     mixed = (f"{sentence * 3}{' '.join(phrases[n::MAX_ABILITIES])}"[:1400] for n in range(MAX_ABILITIES))
     varied = "".join(f"Knack {chr(65 + n % 26)}{'a' * n}: {text}\n" for n, text in enumerate(mixed))
-    yield "every phrase", f"{stats}ABILITIES\n{varied}KEYWORDS: Infantry"
-    yield "most rows", f"{stats}{weapons}UNIT COMPOSITION\n{ranks}{carried}KEYWORDS: Infantry"
-    yield "long labels", f"{stats}RANGED WEAPONS\n" + row("lethal hits " * 240) * 33
-    yield "most stat lines", stats + ('7" 5 4+ 2 7+ 1 ' * 190 + "\n") * 34
-    yield "most lines", stats + "RANGED WEAPONS\n" + "a\n" * (MAX_PASTE // 2 - 50)
-    yield "most keywords", f"{stats}KEYWORDS:\n" + "\n".join(", ".join(_gibberish(n, 2700).split()) for n in range(30))
+    yield "every phrase", f"{_STATS}ABILITIES\n{varied}KEYWORDS: Infantry"
+    yield "most rows", f"{_STATS}{weapons}UNIT COMPOSITION\n{ranks}{carried}KEYWORDS: Infantry"
+    yield "long labels", f"{_STATS}RANGED WEAPONS\n" + row("lethal hits " * 240) * 33
+    yield "most stat lines", _STATS + ('7" 5 4+ 2 7+ 1 ' * 190 + "\n") * 34
+    yield "most lines", _STATS + "RANGED WEAPONS\n" + "a\n" * (MAX_PASTE // 2 - 50)
+    yield "most keywords", f"{_STATS}KEYWORDS:\n" + "\n".join(", ".join(_gibberish(n, 2700).split()) for n in range(30))
 
 
 def own_unit(models=20, weapons=30):
@@ -217,6 +235,13 @@ def own_unit(models=20, weapons=30):
 def _own_units(app):
     for name, text in _pastes():
         yield name, post("/own", data={"text": text})
+    catalogue = app.extensions["catalogue"]
+    books = Counter(name for name, _ in {(rule.name, rule.faction) for rule in catalogue.every_rule(11)})
+    common = sorted(books, key=lambda name: (-books[name], name))[:MAX_ABILITIES]
+    abilities = "".join(f"{name}: This model is brave.\n" for name in common)
+    yield "names that most factions have", post("/own", data={"text": f"{_STATS}ABILITIES\n{abilities}KEYWORDS: Beast"})
+    rows = enumerate(islice(cycle(catalogue.factions), 150))
+    yield "every book", post("/own/edit", data={f"abilities.{n}.book": f"{faction}:{n}" for n, faction in rows})
     yield "largest unit", post("/own/edit", data=own_unit())
     lines = json.dumps({"effects": ["melee, against Monster: +1 to hit"] * 40})
     yield "most rows", post("/own/edit", data={f"abilities.{n}.read": lines for n in range(150)})

@@ -135,6 +135,14 @@ def test_a_review_with_too_many_choices_still_names_every_problem(catalogue, mon
     ]
 
 
+@pytest.mark.parametrize("faction", ["orks", "adeptus-astartes", "black-templars"])
+def test_rules_are_found_by_name_as_their_codex_has_them(catalogue, faction):
+    own = [rule for rule in catalogue.codex(faction, 11).rules if rule.datasheets]
+    for wanted in own[::20]:
+        found = [(rule.id, rule.entry) for rule in catalogue.rules_called(wanted.name, faction, 11) if rule.datasheets]
+        assert found == [(rule.id, rule.entry) for rule in own if rule.slug == wanted.slug]
+
+
 def test_a_run_of_saves_in_a_paste_is_no_stat_line():
     assert stat_lines(["4+"] * 90) == stat_lines(["4+"] * 200) == []
     assert [row["save"] for row in stat_lines(["T 5 Sv 4+ " * 2, "4+ " * 3, "x"])] == ["4+"]

@@ -38,6 +38,7 @@ _RULES = (
     .filter_by(edition=bindparam("edition"), faction=bindparam("faction"))
     .order_by(col(RuleRow.position))
 )
+_RULES_CALLED = _RULES.where(col(RuleRow.names).contains(bindparam("word")))
 _DETACHMENTS = select(DetachmentRow.data).where(
     col(DetachmentRow.edition) == bindparam("edition"), col(DetachmentRow.faction).in_(bindparam("books"))
 )
@@ -237,6 +238,15 @@ class Catalogue:
     def factions_with_rule(self, name: str, edition: int) -> list[str]:
         word = f" {rule_slug(name.rpartition('/')[2])} "
         return [faction for faction, names in _rule_names(self, edition).items() if word in names]
+
+    def rules_called(self, name: str, faction_id: str, edition: int) -> list[Rule]:
+        """Those of a faction's codex, without the cost of opening it."""
+        wanted, books = rule_slug(name), []
+        with self.engine.connect() as connection:
+            for book in dict.fromkeys((self.factions[faction_id].family, faction_id)):
+                asked = {"edition": edition, "faction": book, "word": f" {wanted} "}
+                books.append(StoredRules(book, connection.execute(_RULES_CALLED, asked).all()))
+        return [rule for rule in laid_together(books, StoredRules.unpack)[0] if rule.slug == wanted]
 
     def factions_with_detachment(self, name: str, edition: int) -> list[str]:
         with self.engine.connect() as connection:

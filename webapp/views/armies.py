@@ -9,11 +9,11 @@ from flask.typing import ResponseReturnValue
 from webapp.armies import editing
 from webapp.armies.army import MAX_UNREAD, Army, codex_of, title_of
 from webapp.armies.reading import MAX_BYTES, Reading, read_army
-from webapp.armies.reading.lines import MAX_LINE
 from webapp.armies.review import Review, unread_lines
 from webapp.armies.store import load_army, save_army
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup.errors import BadInput
+from webapp.matchup.model import MAX_NAME
 from webapp.views.context import catalogue, edition_asked, text_asked, wants_fragment
 
 blueprint = Blueprint("armies", __name__)
@@ -135,8 +135,10 @@ def fix(army_id: str) -> ResponseReturnValue:
     try:
         edited = editing.reviewed(catalogue(), army, form, form.getlist("detachment"), form.getlist("add"))
     except BadInput as error:
-        unread, above = ([line[:MAX_LINE] for line in form.getlist(name)[:MAX_UNREAD]] for name in ("unread", "above"))
-        return _review_page(army_id, Reading(army, tuple(unread), tuple(above)), error.message), 422
+        # A reading gives no more lines than this, and none longer.
+        unread, above = (tuple(line[:MAX_NAME] for line in form.getlist(name)) for name in ("unread", "above"))
+        reading = Reading(army, unread[:MAX_UNREAD], above[: max(0, MAX_UNREAD - len(unread))])
+        return _review_page(army_id, reading, error.message), 422
     then = form.get("then", "")
     kept = [str(place) for place in range(len(army.units)) if form.get(f"unit-{place}") != editing.REMOVE]
     if then in kept:

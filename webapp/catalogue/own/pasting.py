@@ -13,7 +13,7 @@ from webapp.catalogue.own.unit import USUAL_DAMAGED
 from webapp.catalogue.wording import Worded, digest
 from webapp.rules.codex import Faction
 from webapp.rules.datasheet import Datasheet
-from webapp.rules.names import closest, rule_slug, slug
+from webapp.rules.names import closest, slug
 
 MAX_LINES = 400
 """Of the datasheet proper, in any one section."""
@@ -120,8 +120,8 @@ def _ability(catalogue: Catalogue, worded: Worded, faction: Faction | None, edit
     for each in (edition, 21 - edition):
         books = [faction.id] if faction else []
         for book in (*books, *catalogue.factions_with_rule(worded.name, each)[:8]):
-            for rule in catalogue.codex(book, each).rules:
-                if rule.entry.digest == mark and rule.datasheets and rule.slug == rule_slug(worded.name):
+            for rule in catalogue.rules_called(worded.name, book, each):
+                if rule.entry.digest == mark and rule.datasheets:
                     return {"name": rule.name, "book": f"{book}:{mark}"}
     from webapp.catalogue.reading import read_wording  # Few servers ever need its memory.
 

@@ -38,8 +38,8 @@ def book_entry(catalogue: "Catalogue", name: str, book: str, edition: int) -> En
     """The entry that was written from the wording, in whichever edition has that wording."""
     faction, _, digest = book.partition(":")
     for each in (edition, 21 - edition) if faction in catalogue.factions and digest else ():
-        for rule in catalogue.codex(faction, each).rules:
-            if rule.entry.digest == digest and rule.datasheets and rule.slug == rule_slug(name):
+        for rule in catalogue.rules_called(name, faction, each):
+            if rule.entry.digest == digest and rule.datasheets:
                 return rule.entry.model_copy(update={"also": []})
     return None
 

@@ -66,6 +66,12 @@ def _literals(pattern: str) -> tuple[str, ...]:
     return () if "|" in rest else tuple(filter(None, re.split(r".?(?:[?*]|\{[\d,]+\})|[.+^$]", rest)))
 
 
+@cache
+def _opening(pattern: str) -> str:
+    """The text that every match begins with, if any."""
+    return next((each for each in _literals(pattern)[:1] if pattern.startswith(each)), "")
+
+
 def whole(pattern: str, text: str) -> re.Match[str] | None:
     return compiled(pattern).fullmatch(text)
 
@@ -92,7 +98,7 @@ class Phrases(Generic[Meaning]):
         return register
 
     def longest(self, text: str, start: int = 0) -> tuple[re.Match[str], Callable[..., Meaning]] | None:
-        possible = _possible(self, len(self.meanings), text)
+        possible = (p for p in _possible(self, len(self.meanings), text) if text.startswith(_opening(p), start))
         matches = ((compiled(pattern).match(text, start), self.meanings[pattern]) for pattern in possible)
         return max(((found, each) for found, each in matches if found), key=lambda pair: pair[0].end(), default=None)
 
