@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sqlite3
@@ -20,6 +21,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """As a server does. The collector would otherwise walk every module and every test, again and again."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.hookimpl(wrapper=True)
