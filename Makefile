@@ -7,7 +7,7 @@ run: setup
 	$(BIN)/woundroll serve
 
 test: setup
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 setup: .venv/installed
 
