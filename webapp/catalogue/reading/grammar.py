@@ -6,8 +6,8 @@ Every repeat has an upper bound, and a match is tried at one place only, so time
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
-from typing import Any, Generic, TypeVar
+from functools import cache
+from typing import Generic, TypeVar
 
 Meaning = TypeVar("Meaning")
 
@@ -98,15 +98,10 @@ class Phrases(Generic[Meaning]):
         return register
 
     def longest(self, text: str, start: int = 0) -> tuple[re.Match[str], Callable[..., Meaning]] | None:
-        possible = (p for p in _possible(self, len(self.meanings), text) if text.startswith(_opening(p), start))
+        begun = (pattern for pattern in self.meanings if text.startswith(_opening(pattern), start))
+        possible = (pattern for pattern in begun if all(each in text for each in _literals(pattern)))
         matches = ((compiled(pattern).match(text, start), self.meanings[pattern]) for pattern in possible)
         return max(((found, each) for found, each in matches if found), key=lambda pair: pair[0].end(), default=None)
-
-
-@lru_cache(maxsize=8)
-def _possible(phrases: Phrases[Any], _count: int, text: str) -> tuple[str, ...]:
-    """One text is asked about at each of its clauses. `_count` tells when phrases have been added."""
-    return tuple(pattern for pattern in phrases.meanings if all(each in text for each in _literals(pattern)))
 
 
 clause: Phrases[None] = Phrases()
