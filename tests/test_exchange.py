@@ -77,6 +77,13 @@ def test_work_shared_between_survivors_changes_no_figure(exchange, monkeypatch, 
         assert shared[side][part] == pytest.approx(apart[side][part], abs=1e-12)
 
 
+def test_a_rule_that_waits_for_losses_is_listed_as_applied(exchange):
+    lines = ["if below-half: +1 to wound"]
+    plain, ruled = (exchange(marines(size=10), tyranids("Hormagaunts", own_rule=each)) for each in ([], lines))
+    assert ruled["attacker"]["wounds_lost"]["mean"] > plain["attacker"]["wounds_lost"]["mean"]
+    assert any("below half-strength" in note for note in ruled["applied"])
+
+
 def test_the_order_can_be_set(exchange):
     assert exchange(marines(), tyranids("Lictor"), charge=5)["strikes_first"]["attacker"] == 1
     assert exchange(marines(), tyranids("Lictor"), charge=5, first="defender")["strikes_first"]["defender"] == 1

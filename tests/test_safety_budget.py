@@ -9,7 +9,7 @@ import pytest
 from benchmarks.dearest_requests import own_unit
 from tests.engine.profiles import firing, gun, models, unit
 from webapp.engine import cost, sequence
-from webapp.matchup.advice import exchange_attacks, exchange_wounds
+from webapp.matchup.advice import exchange_attacks, exchange_blasts
 from webapp.matchup.model import read_matchup
 from webapp.matchup.solving import Calculator
 from webapp.rules import mortals
@@ -205,5 +205,5 @@ def test_a_chain_of_explosions_is_priced_before_it_is_rolled(client, monkeypatch
     kin = client.post("/own/edit", data=fields).headers["Location"].removeprefix("/units/")
     body = {"phase": "fight", "attacker": ATTACKER, "defender": {"unit": kin}}
     assert client.post("/api/v1/exchange", json=body).json["defender"]["wounds_lost_to"]["deadly-demise"] > 0
-    monkeypatch.setattr(exchange_wounds, "_ROLL_WORK", cost.REQUEST_WORK / 100)  # About 130 rolls, or 35 with no chain.
+    monkeypatch.setattr(exchange_blasts, "ROLL_WORK", cost.REQUEST_WORK / 100)  # About 130 rolls, or 35 with no chain.
     assert client.post("/api/v1/exchange", json=body).status_code == status

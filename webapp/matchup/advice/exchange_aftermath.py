@@ -1,5 +1,6 @@
 """What an exchange leaves of a unit: its losses and their points, its nerve, and what it gets back."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from webapp.engine.cost import LOOP
@@ -58,7 +59,7 @@ def _forced_tests(table: Table, worlds: Worlds, side: int) -> Worlds:
                 steady *= table.steadiness(main, world, side, line.change.number, name)
         return [(world, steady), (world.with_shock(side), 1 - steady)]
 
-    return table.each(table.roll(main, worlds, enemy, wanted), tested) if wanted else worlds
+    return table.each_alike(table.roll(main, worlds, enemy, wanted), tested) if wanted else worlds
 
 
 def _strength(table: Table, world: World, side: int, was: mending.Health, now: mending.Health) -> tuple[int, int]:
@@ -77,37 +78,84 @@ def _parted(table: Table, world: World, side: int) -> bool:
     return table.customs.leaders_part and len(unit.parts) > 1 and not unit.bodyguard & unit.living
 
 
-def _command_phase(table: Table, world: World, side: int, chance: float, found: Aftermath) -> None:
+class _CommandPhase:
     """Battle-shock and healing, in the order of the edition."""
-    main, customs = table.main, table.customs
-    table.meter.charge(150 * LOOP)
-    health = mending.health_of(main.forces[side].unit, table.unit(world, side), table.defences[side].wounds)
-    health = health._replace(fallen=()) if _parted(table, world, side) else health
-    now, start = _strength(table, world, side, health, health)
-    found.below_half += chance * (2 * now < start)
-    found.shocked_by_rules += chance * (world.shocked[side] and not table.start.shocked[side])
-    world = world if customs.shock_lasts else world.with_shock(side, False)
-    early: list[Line] = []
-    late: list[Line] = []
-    for line in table.lines(main, world, side, *mending.VERBS):
-        rule = main.rule_of(side, line.active)
-        if line.change.text == AFTER_A_KILL:
-            early += [line] * (world.killer == side)
-        else:
-            (early if customs.commands_before_tests and rule and "command" in rule.phases else late).append(line)
-    table.use(side, [*early, *late] if health.missing else [])
-    # A player cannot target a Battle-shocked unit with a stratagem (01.07).
-    free = [line for line in late if not (r := main.rule_of(side, line.active)) or r.entry.kind != "stratagem"]
-    for mended, share in mending.mend({health: chance}, early, table.meter).items():
-        now, start = _strength(table, world, side, health, mended)
-        due = world.shocked[side] or 2 * now < start + customs.tests_at_half
-        fails = 1 - table.steadiness(main, world, side) if due else 0.0
-        found.tests += share * due
-        found.fails += share * fails
-        for lines, part in ((late, 1 - fails), (free, fails)):
-            for last, weight in mending.mend({mended: share * part}, lines, table.meter).items():
-                found.wounds_back += weight * (health.missing - last.missing)
-                found.models_back += weight * (len(health.fallen) - len(last.fallen))
+
+    def __init__(self, table: Table, side: int, found: Aftermath) -> None:
+        self.table, self.side, self.found = table, side, found
+        self._healths: dict[State, mending.Health] = {}
+        self._strengths: dict[object, tuple[int, int]] = {}
+        self._mended: dict[object, dict[mending.Health, float]] = {}
+        self._back: dict[object, tuple[float, float]] = {}
+        self._steady: dict[object, float] = {}
+
+    def _health(self, world: World) -> mending.Health:
+        table, side = self.table, self.side
+        if (state := world.states[side]) not in self._healths:
+            table.meter.charge(100 * LOOP)
+            start, now = table.main.forces[side].unit, table.unit(world, side)
+            health = mending.health_of(start, now, table.defences[side].wounds)
+            self._healths[state] = health._replace(fallen=()) if _parted(table, world, side) else health
+        return self._healths[state]
+
+    def _strength(self, world: World, now: mending.Health) -> tuple[int, int]:
+        if (key := (world.states[self.side], now)) not in self._strengths:
+            self._strengths[key] = _strength(self.table, world, self.side, self._health(world), now)
+        return self._strengths[key]
+
+    def _mend(self, health: mending.Health, lines: list[Line]) -> dict[mending.Health, float]:
+        if (key := (health, _named(lines))) not in self._mended:
+            self._mended[key] = mending.mend({health: 1.0}, lines, self.table.meter)
+        return self._mended[key]
+
+    def _gets_back(self, health: mending.Health, mended: mending.Health, lines: list[Line]) -> tuple[float, float]:
+        """Mean wounds and models, once those lines have acted too."""
+        if (key := (health, mended, _named(lines))) not in self._back:
+            ends = self._mend(mended, lines).items()
+            wounds = sum(chance * (health.missing - last.missing) for last, chance in ends)
+            self._back[key] = wounds, sum(chance * (len(health.fallen) - len(last.fallen)) for last, chance in ends)
+        return self._back[key]
+
+    def _fails(self, world: World) -> float:
+        table, side = self.table, self.side
+        if (key := (table.looks(world), world.shocked, world.verdicts)) not in self._steady:
+            self._steady[key] = table.steadiness(table.main, world, side)
+        return 1 - self._steady[key]
+
+    def add(self, world: World, chance: float) -> None:
+        table, side, found, health = self.table, self.side, self.found, self._health(world)
+        main, customs = table.main, table.customs
+        table.meter.charge(40 * LOOP)
+        now, start = self._strength(world, health)
+        found.below_half += chance * (2 * now < start)
+        found.shocked_by_rules += chance * (world.shocked[side] and not table.start.shocked[side])
+        world = world if customs.shock_lasts else world.with_shock(side, False)
+        early: list[Line] = []
+        late: list[Line] = []
+        for line in table.lines(main, world, side, *mending.VERBS):
+            rule = main.rule_of(side, line.active)
+            if line.change.text == AFTER_A_KILL:
+                early += [line] * (world.killer == side)
+            else:
+                (early if customs.commands_before_tests and rule and "command" in rule.phases else late).append(line)
+        table.use(side, [*early, *late] if health.wounded or health.fallen else [])
+        # A player cannot target a Battle-shocked unit with a stratagem (01.07).
+        free = [line for line in late if not (r := main.rule_of(side, line.active)) or r.entry.kind != "stratagem"]
+        for mended, share in self._mend(health, early).items():
+            now, start = self._strength(world, mended)
+            due = world.shocked[side] or 2 * now < start + customs.tests_at_half
+            fails = self._fails(world) if due else 0.0
+            found.tests += chance * share * due
+            found.fails += chance * share * fails
+            for lines, part in ((late, 1 - fails), (free, fails)):
+                wounds, models = self._gets_back(health, mended, lines)
+                found.wounds_back += chance * share * part * wounds
+                found.models_back += chance * share * part * models
+
+
+def _named(lines: list[Line]) -> object:
+    """Quicker to hash than the lines."""
+    return tuple([(id(line.effect), id(line.change), line.active.label, line.stands) for line in lines])
 
 
 def aftermath(table: Table, fought: Worlds, stopped: Worlds, side: int) -> Aftermath:
@@ -122,26 +170,31 @@ def aftermath(table: Table, fought: Worlds, stopped: Worlds, side: int) -> After
         costs = [(prices[stand.part] or 0) / stand.part.size for stand in unit.stands]
         found.points = sum(price or 0 for price in prices.values())
         found.points_lost = sum(chance * _points_lost(table, side, state, costs) for state, chance in states.items())
+    fought, stopped = _alike(table, fought, side), _alike(table, stopped, side)
     for world, chance in fought.items():
         for line in table.lines(main, world, side, "shocks-bystanders") if world.killer == side else ():
             table.use(side, [line])
             total = found.bystanders.get(line.active.label, (0.0, 0))[0] + chance
             found.bystanders[line.active.label] = total, line.change.number
-    mends = table.having(main, side, *mending.VERBS)
+    mends, phase = table.having(main, side, *mending.VERBS), _CommandPhase(table, side, found)
     for worlds in (_forced_tests(table, fought, side), stopped):
         living = {world: chance for world, chance in worlds.items() if not table.destroyed(world, side)}
-        alike = _alike(table, table.roll(main, living, side, mends), side)
-        for world, chance in table.meter.paced(alike.items(), sure=0.7):
-            _command_phase(table, world, side, chance, found)
+        for world, chance in table.meter.paced(table.roll(main, living, side, mends).items(), sure=0.4):
+            phase.add(world, chance)
     return found
 
 
 def _alike(table: Table, worlds: Worlds, side: int) -> Worlds:
-    """Merges the worlds that differ only in what no rule can see of the enemy."""
-    enemy, seen = 1 - side, dict[object, State]()
-
-    def merged(world: World) -> Ways:
-        state = seen.setdefault(table.outline(world, enemy), world.states[enemy])
-        return [(world.with_state(enemy, state)._replace(blown=((), ())), 1.0)]
-
-    return table.each(worlds, merged)
+    """Merges the worlds that differ only in what no rule can see of the enemy, or in rolls that only attacks read."""
+    actives = [(at, active) for at, force in enumerate(table.main.forces) for active in force.actives]
+    later = [(at, a, e) for at, a in actives for e in (*a.exchange, *(each for each in a.effects if each.settles))]
+    enemy, seen, standing_for = 1 - side, dict[object, State](), dict[State, State]()
+    table.meter.charge(3 * len(worlds) * LOOP)
+    alike: Worlds = defaultdict(float)
+    for world, chance in worlds.items():
+        (first, second), shocked, verdicts, risen, _, hazards, killer = world
+        if (state := standing_for.get(was := first if side else second)) is None:
+            state = standing_for[was] = seen.setdefault(table.outline(world, enemy), was)
+        states = (state, second) if side else (first, state)
+        alike[tuple.__new__(World, (states, shocked, verdicts, risen, ((), ()), hazards, killer))] += chance
+    return table.forget(alike, later)

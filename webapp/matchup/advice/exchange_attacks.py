@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import product
 from math import comb, prod
 from random import Random
+from typing import NamedTuple
 
 from webapp.engine.cost import LOOP, TooCostly
 from webapp.engine.target import Spread, State
 from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_table import NEGLIGIBLE, Table, Wanted, World, Worlds, bounded
+from webapp.matchup.advice.exchange_table import NEGLIGIBLE, Table, World, Worlds, attack_lines, bounded
 from webapp.matchup.advice.exchange_wounds import comes_first
 from webapp.rules.activating import Activator, Result
 from webapp.rules.effects import Effect
@@ -21,16 +22,19 @@ MAX_ACTIVATIONS = 600
 
 _DIGITS = 13
 
+_Rising = list[tuple[tuple[int, ...], float]]
+_Fate = tuple[State, tuple[tuple[int, ...], tuple[int, ...]], bool, float]
+"""The struck unit's state, each side's risen models, whether it is destroyed, and the chance."""
 
-def attack_lines(stage: Stage, side: int) -> Wanted:
-    """The lines of both sides that bear on that side's attacks."""
-    return [
-        (at, active, effect)
-        for at, force in enumerate(stage.forces)
-        for active in force.actives
-        for effect in active.effects
-        if effect.settles or (effect.attacking if at == side else effect.defending)
-    ]
+
+class _Case(NamedTuple):
+    """Worlds that differ only in the state of the unit to be struck."""
+
+    key: tuple[object, object]
+    """Equal for equal activations: the strikers, and the spread that they meet."""
+    world: World
+    chance: float
+    start: Spread
 
 
 def _attacks_only(force: Force) -> Force:
@@ -70,8 +74,9 @@ class Striker:
         self.shown: dict[tuple[Stage, int], Result] = {}
         """The first activation of each side in each stage, with its working."""
         self.applied: dict[tuple[Stage, int], set[tuple[bool, str]]] = defaultdict(set)
-        """The rules that took part in those attacks, whichever way their rolls fell."""
+        """The rules that took part in those attacks, however their rolls and wounds fell."""
         self._explained: set[object] = set()
+        self._rising: dict[object, _Rising] = {}
         self._forces: dict[object, tuple[Force, Force]] = {}
         self._known: dict[object, tuple[Spread, tuple[tuple[int, int], ...]]] = {}
 
@@ -90,70 +95,74 @@ class Striker:
         for world, chance in worlds.items():
             seen = table.sight(world, victim) if hazardous or risers else None
             groups[world.with_state(victim, ()), seen][world.states[victim]] = chance
-        cases = []
-        for (rest, _), starts in groups.items():
-            before, total = rest.with_state(victim, next(iter(starts))), sum(starts.values())
-            cases.append((rest, before, total, {state: chance / total for state, chance in sorted(starts.items())}))
-        self._solve_all(stage, side, [(before, shares) for _, before, _, shares in cases], hazardous)
+        cases = [self._case(stage, side, rest, starts) for (rest, _), starts in groups.items()]
+        self._solve_all(stage, side, cases, hazardous)
         after: Worlds = defaultdict(float)
-        for rest, before, total, shares in table.meter.paced(cases, sure=0.4):
-            ends, hazards = self._activate(stage, before, side, shares, hazardous)
+        fates: dict[object, list[_Fate]] = {}
+        for key, before, total, _ in table.meter.paced(cases, sure=0.4):
+            ends, hazards = self._known[key]
             rises = self._chances_to_rise(stage, before, victim, answer)
-            table.meter.charge(12 * len(ends) * LOOP)
-            rest = rest.with_risen(side, ())._replace(hazards=hazards)
-            for state, chance in ends.items():
-                if total * chance <= NEGLIGIBLE:
-                    continue
-                world = rest.with_state(victim, state)
-                world = world._replace(killer=side) if table.destroyed(world, victim) else world
-                for risen, share in self._risen(before, world, victim, rises):
-                    if (share := total * chance * share) > NEGLIGIBLE:
-                        after[world.with_risen(victim, risen)] += share
-                        bounded(after)
+            alike = id(ends), table.sight(before, victim) if rises else None, *rises.items()
+            if alike not in fates:
+                fates[alike] = list(self._fates(before, victim, ends, rises))
+            table.meter.charge((20 + 3 * len(fates[alike])) * LOOP)
+            own, (_, shocked, verdicts, _, blown, _, killer) = before.states[side], before
+            for state, risen, destroyed, chance in fates[alike]:
+                if (chance := total * chance) > NEGLIGIBLE:
+                    states, slayer = (state, own) if side else (own, state), side if destroyed else killer
+                    after[tuple.__new__(World, (states, shocked, verdicts, risen, blown, hazards, slayer))] += chance
+            bounded(after)
         return after
 
-    def _solve_all(self, stage: Stage, side: int, starts: list[tuple[World, Spread]], hazardous: bool) -> None:
-        fresh: dict[object, tuple[World, Spread]] = {}
-        for world, start in starts:
-            if (key := self._key(stage, world, side, start)) not in self._known:
-                fresh.setdefault(key, (world, start))
-            if len(self._known) + len(fresh) > MAX_ACTIVATIONS:
-                raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS} different ways")
+    def _case(self, stage: Stage, side: int, rest: World, starts: dict[State, float]) -> _Case:
+        table, total = self.table, sum(starts.values())
+        world = rest.with_state(1 - side, next(iter(starts)))
+        shares = {state: chance / total for state, chance in sorted(starts.items())}
+        setting = stage, side, table.sight(world, side, striking=True), world.shocked, table.heeded(stage, world, side)
+        key = setting, tuple([(state, round(share, _DIGITS)) for state, share in shares.items()])
+        return _Case(key, world, total, shares)
+
+    def _solve_all(self, stage: Stage, side: int, cases: list[_Case], hazardous: bool) -> None:
+        fresh: dict[object, _Case] = {}
+        for case in cases:
+            if case.key not in self._known:
+                fresh.setdefault(case.key, case)
+        if len(self._known) + len(fresh) > MAX_ACTIVATIONS:
+            raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS} different ways")
         # The first is the one shown. The rest are shuffled, so that a few of them tell what all will cost.
         first, rest = [*fresh.values()][:1], [*fresh.values()][1:]
         Random(0).shuffle(rest)
-        for world, start in self.table.meter.paced([*first, *rest], sure=0.7):
-            self._activate(stage, world, side, start, hazardous)
+        for case in self.table.meter.paced([*first, *rest], sure=0.7):
+            self._activate(stage, side, case, hazardous)
 
-    def _key(self, stage: Stage, world: World, side: int, start: Spread) -> tuple[object, object]:
-        setting = stage, side, self.table.sight(world, side, striking=True), world.shocked, world.verdicts
-        return setting, tuple((state, round(share, _DIGITS)) for state, share in start.items())
+    def _activate(self, stage: Stage, side: int, case: _Case, hazardous: bool) -> None:
+        table, victim, (key, world, _, start) = self.table, 1 - side, case
+        if (setting := key[0]) not in self._forces:
+            units = {side: table.unit(world, side, striking=True), victim: stage.forces[victim].unit}
+            own, enemy = (table.settled(table.force(stage, world, at, unit), world, at) for at, unit in units.items())
+            self._forces[setting] = _attacks_only(own), enemy
+        own, enemy = self._forces[setting]
+        # The working names the rules that took part, which can differ wherever their conditions see a difference.
+        fallen = stage, side, world.shocked, table.heeded(stage, world, side)
+        seen = {(fallen, table.looks(world.with_state(victim, state))) for state in start}
+        working = hazardous or not seen <= self._explained
+        result = self.activator.activate(stage.settings[side], own, enemy, start, table.defences[victim], working)
+        self.shown.setdefault((stage, side), result)
+        if working:
+            self._explained |= seen
+            self.applied[stage, side] |= result.applied
+        self.exhaustive &= result.outcome.exhaustive
+        self._known[key] = result.outcome.states, _hazards(result, own.unit) if hazardous else ()
+        for _, active, effect in table.having(stage, victim, "endangers") if self._known[key][1] else ():
+            table.used[victim, active.label][effect] = None
 
-    def _activate(
-        self, stage: Stage, world: World, side: int, start: Spread, hazardous: bool
-    ) -> tuple[Spread, tuple[tuple[int, int], ...]]:
-        table, victim = self.table, 1 - side
-        setting, _ = key = self._key(stage, world, side, start)
-        if key not in self._known:
-            if setting not in self._forces:
-                units = {side: table.unit(world, side, striking=True), victim: stage.forces[victim].unit}
-                own, enemy = (
-                    table.settled(table.force(stage, world, at, unit), world, at) for at, unit in units.items()
-                )
-                self._forces[setting] = _attacks_only(own), enemy
-            own, enemy = self._forces[setting]
-            fallen = stage, side, world.shocked, world.verdicts
-            working = hazardous or fallen not in self._explained
-            result = self.activator.activate(stage.settings[side], own, enemy, start, table.defences[victim], working)
-            self.shown.setdefault((stage, side), result)
-            if fallen not in self._explained:
-                self._explained.add(fallen)
-                self.applied[stage, side] |= result.applied
-            self.exhaustive &= result.outcome.exhaustive
-            self._known[key] = result.outcome.states, _hazards(result, own.unit) if hazardous else ()
-            for _, active, effect in table.having(stage, victim, "endangers") if self._known[key][1] else ():
-                table.used[victim, active.label][effect] = None
-        return self._known[key]
+    def _fates(self, before: World, side: int, ends: Spread, rises: dict[int, float]) -> Iterator[_Fate]:
+        """`side` is the one struck."""
+        wounds = self.table.defences[side].target.wounds
+        for state, chance in ends.items():
+            for risen, share in self._risen(before, state, side, rises):
+                if chance * share > NEGLIGIBLE:
+                    yield state, ((), risen) if side else (risen, ()), sum(state) == wounds, chance * share
 
     def _chances_to_rise(self, stage: Stage, world: World, side: int, verb: str) -> dict[int, float]:
         """By stand. Of several such rules the best one counts."""
@@ -165,20 +174,19 @@ class Striker:
                 chances[at] = max(chances[at], (7 - max(1, line.change.number)) / 6)
         return chances
 
-    def _risen(
-        self, before: World, after: World, side: int, chances: dict[int, float]
-    ) -> Iterator[tuple[tuple[int, ...], float]]:
+    def _risen(self, before: World, state: State, side: int, chances: dict[int, float]) -> _Rising:
         """A D6 for each model that these attacks slew (05.04.05)."""
         if not chances:
-            yield (), 1.0
-            return
-        ways = []
-        stands = zip(self.table.unit(before, side).stands, self.table.unit(after, side).stands, strict=True)
-        for at, (was, now) in enumerate(stands):
-            slain, p = was.models - now.models, chances.get(at, 0.0)
-            odds = ((up, comb(slain, up) * p**up * (1 - p) ** (slain - up)) for up in range(slain + 1))
-            ways.append([way for way in odds if way[1]])
-        self.table.meter.charge((20 + 10 * prod(map(len, ways))) * LOOP)
-        for fallen in product(*ways):
-            risen = tuple(up for up, _ in fallen)
-            yield risen if any(risen) else (), prod(chance for _, chance in fallen)
+            return [((), 1.0)]
+        was, now = (self.table.unit(world, side).stands for world in (before, before.with_state(side, state)))
+        key = tuple(
+            (one.models - two.models, chances.get(at, 0.0)) for at, (one, two) in enumerate(zip(was, now, strict=True))
+        )
+        if key not in self._rising:
+            odds = ([comb(slain, up) * p**up * (1 - p) ** (slain - up) for up in range(slain + 1)] for slain, p in key)
+            ways = [[(up, chance) for up, chance in enumerate(each) if chance] for each in odds]
+            self.table.meter.charge((20 + 10 * prod(map(len, ways))) * LOOP)
+            falls = (zip(*fallen, strict=True) for fallen in product(*ways))
+            self._rising[key] = [(risen if any(risen) else (), prod(shares)) for risen, shares in falls]
+        self.table.meter.charge((6 + len(self._rising[key])) * LOOP)
+        return self._rising[key]

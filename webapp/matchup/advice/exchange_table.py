@@ -80,10 +80,29 @@ class _Seen(NamedTuple):
     """All that their conditions can see. Only attacks, and rules that count models, see more."""
 
 
-def bounded(worlds: Worlds) -> Worlds:
-    if len(worlds) > MAX_WORLDS:
+def check_worlds(count: float) -> None:
+    if count > MAX_WORLDS:
         raise TooCostly(f"the two units’ wounds can fall in over {MAX_WORLDS:,} ways")
+
+
+def bounded(worlds: Worlds) -> Worlds:
+    check_worlds(len(worlds))
     return worlds
+
+
+def attack_lines(stage: Stage, side: int) -> Wanted:
+    """The lines of both sides that bear on that side's attacks."""
+    return [
+        (at, active, effect)
+        for at, force in enumerate(stage.forces)
+        for active in force.actives
+        for effect in active.effects
+        if effect.settles or (effect.attacking if at == side else effect.defending)
+    ]
+
+
+def gates_of(lines: Wanted) -> set[Gate | None]:
+    return {gate_of(fact, active, side == 0) for side, active, effect in lines for fact in effect.facts}
 
 
 def joined(*parts: Worlds) -> Worlds:
@@ -118,6 +137,8 @@ class Table:
         self._scenes: dict[object, Scene] = {}
         self._lines: dict[object, list[Line]] = {}
         self._having: dict[object, Wanted] = {}
+        self._looks: dict[object, int] = {}
+        self._heeded: dict[object, object] = {}
 
     def each(self, worlds: Worlds, step: Callable[[World], Ways]) -> Worlds:
         after: Worlds = defaultdict(float)
@@ -127,9 +148,44 @@ class Table:
                 ways += 1
                 if (share := chance * share) > NEGLIGIBLE:
                     after[following] += share
-                    bounded(after)
-            self.meter.charge((10 + 4 * ways) * LOOP)
+            bounded(after)
+            self.meter.charge((6 + 3 * ways) * LOOP)
         return after
+
+    def each_alike(self, worlds: Worlds, step: Callable[[World], Ways], hurt: int | None = None) -> Worlds:
+        """For a step that sees only the units' outlines, and wounds none but side `hurt`. Alike worlds share it."""
+        known: dict[object, list[tuple[World, float]]] = {}
+
+        def shared(world: World) -> Ways:
+            states, shocked, verdicts, risen, blown, hazards, killer = world
+            own = () if hurt is None else states[hurt]
+            key = self.looks(world), own, shocked, verdicts, hazards
+            if (ways := known.get(key)) is None:
+                ways = known[key] = list(step(world))
+            for (ends, shocked, verdicts, _, _, hazards, _), chance in ways:
+                ends = states if hurt is None else (states[0], ends[1]) if hurt else (ends[0], states[1])
+                yield tuple.__new__(World, (ends, shocked, verdicts, risen, blown, hazards, killer)), chance
+
+        return self.each(worlds, shared)
+
+    def looks(self, world: World) -> tuple[int, int]:
+        """A number for each unit's outline, with its risen models and without."""
+        return self._look(world, 0), self._look(world, 1)
+
+    def _look(self, world: World, side: int) -> int:
+        key = side, world.states[side], world.risen[side]
+        if (number := self._looks.get(key)) is None:
+            outlines = side, self.outline(world, side), self._unit(world, side, True).outline
+            number = self._looks[key] = self._looks.setdefault(outlines, len(self._looks))
+        return number
+
+    def heeded(self, stage: Stage, world: World, side: int) -> object:
+        """Those of the world's rolls that bear on that side's attacks."""
+        key = stage, side, world.verdicts
+        if key not in self._heeded:
+            gates = gates_of(attack_lines(stage, side))
+            self._heeded[key] = tuple(pair for pair in world.verdicts if pair[0] in gates)
+        return self._heeded[key]
 
     def destroyed(self, world: World, side: int) -> bool:
         return sum(world.states[side]) == self.defences[side].target.wounds
@@ -261,7 +317,7 @@ class Table:
                         return
             yield world, 1.0
 
-        return self.each(worlds, rolled) if gated else worlds
+        return self.each_alike(worlds, rolled) if gated else worlds
 
     def _fallen(self, stage: Stage, world: World, gate: Gate, active: Active) -> Iterator[tuple[World, float]]:
         side, kind = int(not gate[0]), gate[2]
@@ -285,13 +341,13 @@ class Table:
 
     def forget(self, worlds: Worlds, later: Wanted) -> Worlds:
         """Drops the rolls that none of those lines reads, so that equal worlds merge. Battle-shock tests stay."""
-        kept = {gate_of(fact, active, side == 0) for side, active, effect in later for fact in effect.facts}
+        kept = gates_of(later)
 
         def without(world: World) -> Ways:
             left = tuple(pair for pair in world.verdicts if pair[0] in kept or pair[0][2] == "battle-shock")
             return [(world._replace(verdicts=left), 1.0)]
 
-        return self.each(worlds, without) if any(world.verdicts for world in worlds) else worlds
+        return self.each_alike(worlds, without) if any(world.verdicts for world in worlds) else worlds
 
     def settled(self, force: Force, world: World, side: int) -> Force:
         """The force with the world's rolls written into its effects."""

@@ -4,15 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import reduce
-from math import gcd, log
+from functools import partial, reduce
+from math import gcd
 from operator import or_
 
 from webapp.engine.cost import LOOP, Meter
 from webapp.engine.dice import NOTHING, Dice, Odds, add, certain, collect, repeat
 from webapp.engine.target import State
+from webapp.matchup.advice.exchange_blasts import Blasts
 from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_table import BOTH, NEGLIGIBLE, Line, Table, Wanted, Ways, World, Worlds
+from webapp.matchup.advice.exchange_table import Line, Table, Wanted, Ways, World, Worlds
 from webapp.rules.effects import About, Change, Effect
 from webapp.rules.force import Active, Force
 from webapp.rules.hitting import BIG
@@ -24,9 +25,6 @@ from webapp.rules.scene import Live, Scene
 from webapp.rules.unit import Stand
 
 HAZARD_WOUNDS = 3
-_ROLL_WORK = 100 * LOOP  # One model's Deadly Demise in one world.
-_ROLLS_TIMED = 100
-_CHAINING = 0.4  # The part of the longest chain that is rolled, on average, in benchmarks/refusals.py.
 
 Chosen = Callable[[Active, Effect], bool]
 
@@ -100,14 +98,13 @@ class Wounder:
         """Whether the units are within the 6″ of Deadly Demise."""
         self.demises = [list(map(demise_of, force.unit.stands)) for force in table.main.forces]
         self._needs: dict[object, list[int]] = {}
-        self._dues: dict[object, list[tuple[int, int]]] = {}
-        self._frail = [self._slain_by_a_blast(side) for side in BOTH]
+        self.blasts = Blasts(table, self.demises, partial(self._ends, table.main))
         self._landed: dict[object, dict[State, float]] = {}
 
     def _feel_no_pain(self, stage: Stage, world: World, side: int, psychic: bool) -> list[int]:
         """By group. The planner is asked, through an enemy that has no weapons and deals one mortal wound."""
         table = self.table
-        key = stage, side, table.sight(world, side), world.shocked, world.verdicts, psychic
+        key = stage, side, table.sight(world, side), world.shocked, table.heeded(stage, world, 1 - side), psychic
         if key not in self._needs:
             enemy = stage.forces[1 - side].unit
             unarmed = replace(enemy, stands=tuple(stand._replace(wargear=()) for stand in enemy.stands))
@@ -208,7 +205,7 @@ class Wounder:
                 odds = add(odds, line.change.dice.odds if line.change.dice else NOTHING)
             return self.land(stage, world, side, odds)
 
-        return table.each(table.roll(stage, worlds, side, wanted), paid) if wanted else worlds
+        return table.each_alike(table.roll(stage, worlds, side, wanted), paid, side) if wanted else worlds
 
     def hazards(self, stage: Stage, worlds: Worlds, side: int) -> Worlds:
         """24.15."""
@@ -233,7 +230,7 @@ class Wounder:
             die = collect([(0, 1 - fails), (HAZARD_WOUNDS if big else 1, fails)])
             return self.land(stage, world, side, repeat(die, count))
 
-        return table.each(worlds, tested) if any(world.hazards for world in worlds) else worlds
+        return table.each_alike(worlds, tested, side) if any(world.hazards for world in worlds) else worlds
 
     def _burnt(self, stage: Stage, world: World, side: int, bearers: int, fails: float) -> Ways:
         """One test of 10th edition. The next casualty stands in for a bearer who is no character."""
@@ -254,74 +251,7 @@ class Wounder:
 
     def explode(self, worlds: Worlds, apart: bool = False) -> Worlds:
         """Deadly Demise for every model slain so far, and for those that it slays in turn (24.08)."""
-        table = self.table
-        if not any(map(any, self.demises)):
-            return worlds
-        done: Worlds = defaultdict(float)
-        reaches = self.near and not apart
-
-        def burst(world: World, side: int, at: int) -> Ways:
-            blown = tuple(sorted((*world.blown[side], at)))
-            world = world._replace(blown=(world.blown[0], blown) if side else (blown, world.blown[1]))
-            dice, victims = self.demises[side][at], BOTH if reaches else (side,)
-            if not dice or all(table.destroyed(world, victim) for victim in victims):
-                return [(world, 1.0)]
-            lines = [line for line in table.lines(table.main, table.start, side, "explodes") if line.stands >> at & 1]
-            table.use(side, lines)
-            chance = (7 - min((line.change.number for line in lines), default=6)) / 6
-            # Each unit's share is rolled apart, and neither's losses change the other's.
-            first, second = (
-                (self._ends(table.main, world, each, dice.odds) if each in victims else {world.states[each]: 1}).items()
-                for each in BOTH
-            )
-            ways = ((world.with_states((one, two)), chance * p * q) for one, p in first for two, q in second)
-            return [(world, 1 - chance), *ways]
-
-        look, rolled = table.meter.pace(sure=1), 0
-
-        def timed(world: World) -> Ways:
-            nonlocal rolled
-            if not rolled % _ROLLS_TIMED:
-                look(rolled, foreseen - rolled)
-            rolled += 1
-            return burst(world, *due[world][0])
-
-        while worlds:
-            due = {world: self._due(world) for world in worlds}
-            for world, chance in worlds.items():
-                if not due[world]:
-                    done[world] += chance
-            waiting = {world: chance for world, chance in worlds.items() if due[world]}
-            ahead = sum(len(due[world]) + self._chained(chance, due[world]) for world, chance in waiting.items())
-            table.meter.foresee(ahead * _ROLL_WORK)
-            foreseen = rolled + ahead
-            worlds = table.each(waiting, timed)
-        return done
-
-    def _slain_by_a_blast(self, side: int) -> int:
-        """The exploding models that one blast of their own kind can slay."""
-        stands, wounds = self.table.main.forces[side].unit.stands, self.table.defences[side].wounds
-        exploding = ((at, dice) for at, dice in enumerate(self.demises[side]) if dice)
-        return sum(stands[at].models for at, dice in exploding if dice.odds[-1][0] >= wounds[at])
-
-    def _chained(self, chance: float, due: list[tuple[int, int]]) -> float:
-        """Roughly how many more rolls follow from a world, where one blast can slay the next model."""
-        blasts = log(NEGLIGIBLE / chance, 1 / 6)  # Before the chain is too unlikely to follow.
-        return _CHAINING * max(0, min(blasts, self._frail[due[0][0]] - len(due)))
-
-    def _due(self, world: World) -> list[tuple[int, int]]:
-        """The side and stand of each slain model that has yet to roll. One that strikes on death rolls afterwards."""
-        return [each for side in BOTH if any(self.demises[side]) for each in self._due_of(world, side)]
-
-    def _due_of(self, world: World, side: int) -> list[tuple[int, int]]:
-        key = side, world.states[side], world.risen[side], world.blown[side]
-        if key not in self._dues:
-            before, now = self.table.main.forces[side].unit, self.table.unit(world, side)
-            gone = [was.models - stand.models for was, stand in zip(before.stands, now.stands, strict=True)]
-            risen, blown = world.risen[side] or [0] * len(gone), world.blown[side]
-            exploding = (at for at, dice in enumerate(self.demises[side]) if dice)
-            self._dues[key] = [(side, at) for at in exploding for _ in range(gone[at] - risen[at] - blown.count(at))]
-        return self._dues[key]
+        return self.blasts.explode(worlds, self.near and not apart) if self.blasts.stands else worlds
 
 
 def _hurt(state: State, place: int, wounds: int) -> State:
