@@ -96,12 +96,14 @@ def test_a_refusal_holds_to_the_end_of_its_activation_and_no_longer():
     assert meter.spent == 1
 
 
-def test_an_exchange_counts_its_activations_before_it_solves_them(client, monkeypatch):
+# Far past the limit, the rehearsal refuses. Near it, one of each strike is rehearsed, and the first attacks are made.
+@pytest.mark.parametrize(("limit", "activations"), [(1, 1), (3, 4)])
+def test_an_exchange_counts_its_activations_before_it_solves_them(client, monkeypatch, limit, activations):
     solved, activate = [], Activator.activate
     monkeypatch.setattr(Activator, "activate", lambda *given, **more: solved.append(1) or activate(*given, **more))
-    monkeypatch.setattr(exchange_attacks, "MAX_ACTIVATIONS", 3)
-    assert "over 3 different ways" in client.post("/api/v1/exchange", json=BODY).json["error"]["message"]
-    assert len(solved) == 2  # The matchup alone, and the first attacks.
+    monkeypatch.setattr(exchange_attacks, "MAX_ACTIVATIONS", limit)
+    assert f"over {limit} different ways" in client.post("/api/v1/exchange", json=BODY).json["error"]["message"]
+    assert len(solved) == activations
 
 
 def test_the_heavy_work_counts_towards_the_budget(catalogue):
@@ -131,17 +133,11 @@ def test_many_large_weapons_do_not_each_keep_a_table(odds):
         tracemalloc.stop()
 
 
-@pytest.fixture
-def stopped_clock(monkeypatch):
-    monkeypatch.setattr(cost, "thread_time", lambda: 0.0)
-
-
 def hail(dice, defenders):
     attacker = firing(gun(count=dice), own_rule=["always hits", "always wounds"])
     return {"defender": unit(*defenders), "attackers": [{"attacker": attacker}] * 6}
 
 
-@pytest.mark.usefixtures("stopped_clock")
 class TestFocusFireIsPricedBeforeItIsSolved:
     @pytest.fixture
     def price(self, catalogue):
@@ -188,7 +184,6 @@ def test_a_request_that_is_nearly_done_may_finish(monkeypatch, gone, ahead, affo
     assert meter.affords(0, ahead) == affords
 
 
-@pytest.mark.usefixtures("stopped_clock")
 def test_a_pool_with_a_price_is_priced_before_it_is_rolled(client, monkeypatch):
     lines = ["if charged: 2D6 mortal wounds per 2+ on 99 dice", "suffers 6 mortal wounds per 1-3 in its pool"]
     charged, charge = [], cost.Meter.charge
@@ -198,7 +193,6 @@ def test_a_pool_with_a_price_is_priced_before_it_is_rolled(client, monkeypatch):
     assert sum(charged) < cost.REQUEST_WORK / 10
 
 
-@pytest.mark.usefixtures("stopped_clock")
 @pytest.mark.parametrize(("demise", "status"), [("D3", 422), ("1", 200)])
 def test_a_chain_of_explosions_is_priced_before_it_is_rolled(client, monkeypatch, demise, status):
     fields = {**own_unit(models=1, weapons=1), "core": f"Deadly Demise {demise}"}

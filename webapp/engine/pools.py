@@ -4,6 +4,7 @@ Faces fall into classes by which groups fail them. The dice of a lower class all
 higher one, and how many fall in each is binomial.
 """
 
+from functools import lru_cache
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ from webapp.engine.target import Floats
 _FEW = 60
 """Up to this many dice, following every count is quicker than factoring their odds."""
 
+_AT_ONCE = 4_000_000
+"""Up to this many products, a class lands in a few large ones, though half of them go unused."""
+
 SKETCH = 48
 """More factors than a table of nearly independent counts usually has."""
 
@@ -26,16 +30,19 @@ class Pool(NamedTuple):
     steps: tuple[Step, ...]
     shares: tuple[float, ...] = (1.0,)
 
-    def spread(self, vectors: Floats, count: int) -> Floats:
-        """The vectors after 0 to `count` - 1 dice, along a new first axis."""
-        after, below = self.steps[0].powers(vectors, count), self.shares[0]
-        for step, share in zip(self.steps[1:], self.shares[1:], strict=True):
+    def spread(self, vectors: Floats, count: int, fewest: int = 0) -> Floats:
+        """The vectors after `fewest` to `count` - 1 dice, along a new first axis."""
+        total, below = sum(self.shares), self.shares[0]
+        if len(self.steps) == 1:
+            return self.steps[0].powers(vectors, count)[fewest:]
+        # Only the likely numbers of dice in the classes so far are followed.
+        had = range(_least(fewest, below / total), _reach(count, below / total))
+        after = self.steps[0].powers(vectors, had.stop)[had.start :]
+        for place, (step, share) in enumerate(zip(self.steps[1:], self.shares[1:], strict=True), 2):
             below += share
-            chances = _binomial(count, share / below, vectors.ndim)
-            moved, after = after, after * chances[:, 0]
-            for high in range(1, chances.shape[1]):
-                moved = step(moved[:-1])
-                after[high:] += moved * chances[high:, high]
+            least = fewest if place == len(self.steps) else _least(fewest, below / total)
+            wanted = range(least, _reach(count, below / total))
+            after, had = _with_class(after, had, wanted, step, share / below), wanted
         return after
 
     def factored(self, vectors: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -102,6 +109,35 @@ class Pool(NamedTuple):
         return count * sum(_reach(count, chance) for chance in chances)
 
 
+def _with_class(before: Floats, had: range, wanted: range, step: Step, chance: float) -> Floats:
+    """From the vectors after each number of dice in `had`, those after each in `wanted`, with one more class."""
+    chances = _binomial(wanted.stop, chance, before.ndim - 1)
+    highs = min(chances.shape[1], wanted.stop - had.start)
+    if had == wanted and not had.start and step.is_dense and highs * before.size * step.size <= _AT_ONCE:
+        moved = step.powers(before, highs).reshape(highs, len(had), -1)
+        by_high, by_count, within = moved.strides
+        # [n, high] is moved[high, n - high]. Where high is above n it is some other row, and its chance is 0.
+        sheared = np.ndarray((len(had), highs, moved.shape[2]), float, moved, 0, (by_count, by_high - by_count, within))
+        summed: Floats = chances.reshape(len(had), 1, highs) @ sheared
+        return summed.reshape(before.shape)
+    after, moved = np.zeros((len(wanted), *before.shape[1:])), before
+    for high in range(highs):
+        lowest = had.start + high
+        moved = step(moved[: wanted.stop - lowest]) if high else moved
+        first, end = max(lowest, wanted.start), lowest + len(moved)
+        if first < end:
+            after[first - wanted.start : end - wanted.start] += moved[first - lowest :] * chances[first:end, high]
+    return after
+
+
+def fewest_likely(tables: list[Floats]) -> int:
+    """The number of dice in the first pool that all but 1e-15 of those joint odds reach."""
+    if len(tables[0]) <= _FEW:
+        return 0
+    odds = sum(table.reshape(len(table), -1).sum(axis=1) for table in tables)
+    return int((np.cumsum(odds) > 1e-15).argmax())
+
+
 def factors(table: Floats) -> tuple[Floats, Floats]:
     """(a, b) with a @ b.T equal to the table, to rounding, and as few columns as that allows."""
     if min(table.shape) > 2 * SKETCH:
@@ -120,8 +156,24 @@ def _reach(count: int, chance: float) -> int:
     return min(count, int(count * chance + sqrt(17.3 * count)) + 1)
 
 
+def _least(trials: int, chance: float) -> int:
+    """The same bound from below."""
+    return max(0, int(trials * chance - sqrt(17.3 * trials)))
+
+
 def _binomial(count: int, chance: float, axes: int) -> Floats:
     """[n, k] is the chance of k successes in n trials, shaped to multiply arrays with `axes` further axes."""
+    table = _few_trials(chance)[:count] if count <= _FEW else _trials(count, chance)
+    kept = np.flatnonzero(table[-1] > 1e-16)[-1] + 1
+    return table[:, :kept].reshape(count, kept, *(1,) * axes)
+
+
+@lru_cache(maxsize=16)
+def _few_trials(chance: float) -> Floats:
+    return _trials(_FEW, chance)
+
+
+def _trials(count: int, chance: float) -> Floats:
     chance = min(max(chance, 1e-300), 1 - 1e-16)
     trials, successes = np.arange(count)[:, None], np.arange(_reach(count, chance))
     failures = np.maximum(trials - successes, 0)
@@ -130,5 +182,4 @@ def _binomial(count: int, chance: float, axes: int) -> Floats:
     logs += successes * np.log(chance)
     logs += failures * np.log1p(-chance)
     table: Floats = np.exp(logs, out=np.zeros(logs.shape), where=(successes <= trials) & (logs > -200))
-    kept = np.flatnonzero(table.max(axis=0) > 1e-16)[-1] + 1
-    return table[:, :kept].reshape(count, kept, *(1,) * axes)
+    return table

@@ -12,13 +12,15 @@ from webapp.engine.arena import Arena, strikes
 from webapp.engine.attacks import Attack, Strike, Use
 from webapp.engine.cost import CALL, LOOP, MAX_CELLS
 from webapp.engine.die import roll_die
-from webapp.engine.pools import Pool
+from webapp.engine.pools import Pool, fewest_likely
 from webapp.engine.steps import Blow, Step
 from webapp.engine.target import ANY_CHARACTER, Floats
 
 _SMALL = 8_000
 _KEPT, _SPREADS = 100_000, 16
 """The size of a pool's matrices that are kept, and how many are."""
+_NARROW, _LONG = 130, 500
+"""On so few numbers, factoring the odds of fewer dice than that takes longer than it saves."""
 
 Current = tuple[int, int]
 """The group whose re-rolls a save gets: for a wound without Precision, and for one with it."""
@@ -209,11 +211,16 @@ class Salvo:
 
     def _mixed(self, table: Floats, spread: Floats) -> Floats:
         """Weighs the first pool's results by the joint odds, and lands the other pools."""
-        mixed = table.reshape(len(table), -1).T @ spread.reshape(len(table), -1)
-        return self._rest(mixed.reshape(table.shape[1:] + spread.shape[1:]))
+        place, each = 1, spread.shape[1:]
+        # A pool lands on one vector for each count of the pools before it, or of those after it: whichever are fewer.
+        while place < self.landing and 2 * len(spread) < prod(table.shape[place + 1 :]):
+            spread = self.pools[place].spread(spread, table.shape[place]).swapaxes(0, 1).reshape(-1, *each)
+            place += 1
+        mixed = table.reshape(len(spread), -1).T @ spread.reshape(len(spread), -1)
+        return self._rest(mixed.reshape(table.shape[place:] + each), place)
 
-    def _rest(self, vectors: Floats) -> Floats:
-        for pool in self.pools[1 : self.landing]:
+    def _rest(self, vectors: Floats, first: int = 1) -> Floats:
+        for pool in self.pools[first : self.landing]:
             vectors = pool.gather(vectors)
         return vectors
 
@@ -233,13 +240,13 @@ class Salvo:
     def _landed(self, start: Floats, tables: list[Floats]) -> Iterator[Floats]:
         if not self.landing:
             yield from (np.multiply.outer(table, start) for table in tables)
-        elif self._factored_cost(len(start)):
+        elif self._factored_cost(len(start)) and (start.size > _NARROW or self.shape[0] > _LONG):
             for table in tables:
                 mix, basis = self.pools[0].factored(start, table.reshape(len(table), -1))
                 yield self._rest((mix @ basis).reshape(table.shape[1:] + start.shape))
         else:
-            spread = self.pools[0].spread(start, len(tables[0]))
-            yield from (self._mixed(table, spread) for table in tables)
+            spread = self.pools[0].spread(start, len(tables[0]), fewest := fewest_likely(tables))
+            yield from (self._mixed(table[fewest:], spread) for table in tables)
 
     def _one_by_one(self, vectors: Floats) -> Floats:
         waits = self.shape[self.landing :]

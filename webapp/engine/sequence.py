@@ -1,6 +1,6 @@
 """Batches resolved one after another, with the mortal wounds that wait for the last of them (10th edition)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 
 import numpy as np
@@ -40,7 +40,7 @@ def cost(arena: Arena, batches: Sequence[Batch], start: Floats | None = None) ->
     return work + (last.work_for(1, prod(waits) * arena.rows) if last else 0), cells
 
 
-def run(arena: Arena, vectors: Floats, batches: Sequence[Batch], notes: list[Floats] | None = None) -> Floats:
+def run(arena: Arena, vectors: Floats, batches: Iterable[Batch], notes: list[Floats] | None = None) -> Floats:
     """Lands the batches. `notes` gains, for each, its stage means, what `Arena.read` gained, and its likeliest case."""
     waiting: list[tuple[Step, list[int]]] = []
     before = arena.read(vectors) if notes is not None else np.zeros(5)

@@ -9,7 +9,7 @@ from webapp.engine import rolls, search, sequence
 from webapp.engine.arena import Arena, note_spares, strikes
 from webapp.engine.attacks import Activation, Attack, Volley
 from webapp.engine.batch import Batch
-from webapp.engine.cost import LOOP, MAX_CELLS, MAX_PREPARING, MAX_WORK, SEARCH_WORK, Meter, TooCostly
+from webapp.engine.cost import LOOP, MAX_CELLS, MAX_PREPARING, MAX_WORK, SEARCH_WORK, TIMED_WORK, Meter, TooCostly
 from webapp.engine.counts import Lines
 from webapp.engine.dice import mean
 from webapp.engine.edition import Edition
@@ -19,6 +19,7 @@ from webapp.engine.target import Floats, Space, Spread, State, Target
 
 _MATRIX_WIDTH = 100
 _NOISE = 1e-15
+_WORTH_NOTES = 1_000_000
 
 _Batches = dict[tuple[object, ...], Batch]
 
@@ -107,6 +108,9 @@ class _Run:
         """The search stops while there is still enough on the meter to finish."""
         self._orders: dict[Order, Order] = {}
         self._lots_of: dict[Order, list[_Lot]] = {}
+        self._working = self._scored = False
+        self._ran: dict[tuple[Batch, ...], tuple[Floats, list[Floats]]] = {}
+        """The ends and notes of orders that were tried, so that the best is not run again."""
         volleys = (volley for choice in activation.choices for option in choice for volley in option)
         # Volleys that can be rolled in the same ways are one batch, so they are decided together.
         self._styles = list(dict.fromkeys(volley.ways for volley in volleys if len(volley.ways) > 1))
@@ -170,6 +174,13 @@ class _Run:
             raise TooCostly(f"it needs more than the limit of {MAX_WORK:,} steps or {MAX_CELLS:,} numbers at once")
         return work
 
+    def _land(self, vectors: Floats, batches: list[Batch], notes: list[Floats] | None, work: float) -> Floats:
+        if work < TIMED_WORK:
+            return sequence.run(self.arena, vectors, batches, notes)
+        prices = [batch.cost(1)[0] for batch in batches]
+        timed = self.arena.meter.landing(batches, [work * price / sum(prices) for price in prices])
+        return sequence.run(self.arena, vectors, timed, notes)
+
     @cached_property
     def _readings(self) -> Floats:
         return np.concatenate([self.arena.readings[:, (0, 2)]] * self.arena.rows)
@@ -177,7 +188,7 @@ class _Run:
     def _score(self, picks: Order) -> Score | None:
         """The best score of these picks, or None if the search cannot afford them."""
         meter = self.arena.meter
-        if self.spent > self._limit or meter.left < self._reserve or (self._orders and meter.hurries()):
+        if self._orders and (self.spent > self._limit or meter.left < self._reserve or meter.hurries()):
             return None
         lots = self._lots(picks)
         try:
@@ -212,12 +223,16 @@ class _Run:
                 more = self._afford(ordered)
             except TooCostly:
                 more = self._most
-            # The best order is run once more, for its working.
-            if self.spent + 2 * more > self._most:
+            # The best order may be run once more, for its working.
+            if self.spent + 2 * more > self._most or (self._scored and self.arena.meter.hurries(more)):
                 self.exhaustive = False
                 return Score(-1, -1)
             self._take_on(more)
-            read = self.arena.read(sequence.run(self.arena, self.start, ordered))
+            notes: list[Floats] | None = [] if self._working and more > _WORTH_NOTES else None
+            vectors, self._scored = self._land(self.start, ordered, notes, more), True
+            if notes or not self._working:
+                self._ran[tuple(ordered)] = vectors, notes or []
+            read = self.arena.read(vectors)
             return Score(float(read[0]), float(read[2]))
 
         if not free:
@@ -236,7 +251,7 @@ class _Run:
         return self._afford(self._batches(self._lots((0,) * (len(self.activation.choices) + len(self._styles)))))
 
     def outcome(self, working: bool) -> Outcome:
-        arena, activation = self.arena, self.activation
+        arena, activation, self._working = self.arena, self.activation, working
         sizes = [*map(len, activation.choices), *map(len, self._styles)]
         picks = (0,) * len(sizes)
         lots = self._lots(picks)
@@ -250,11 +265,15 @@ class _Run:
             lots = [lots[place] for place in self._orders[picks]]
         after = [_Lot(volley.ways[0], [(volley, 0)]) for volley in activation.after]
         sequences = [self._batches(lots), *([self._batch(lot)] for lot in after)]
-        self._take_on(sum(self._afford(batches, not number) for number, batches in enumerate(sequences)))
+        steps = [(batches, self._afford(batches, not number)) for number, batches in enumerate(sequences)]
         notes: list[Floats] | None = [] if working else None
         vectors = self.start
-        for batches in sequences:
-            vectors = sequence.run(arena, vectors, batches, notes)
+        if ran := self._ran.get(tuple(sequences[0])):
+            vectors, notes = ran[0], ran[1] if working else None
+            self.spent += steps.pop(0)[1]  # So that a search's bounds are the same, whatever it has kept.
+        self._take_on(sum(work for _, work in steps))
+        for batches, work in steps:
+            vectors = self._land(vectors, batches, notes, work)
         chances = arena.by_state(vectors).tolist()
         states = {state: chance for state, chance in zip(arena.space.states, chances, strict=True) if chance > _NOISE}
         # Rounding over thousands of dice can leave a little more than there was, and so a chance above 1.

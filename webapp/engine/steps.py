@@ -51,6 +51,10 @@ class Step:
         self.work = size * (2 * len(self._bands) + 3)
         self.calls = len(self._bands) + 3
 
+    @property
+    def is_dense(self) -> bool:
+        return bool(self._squares)
+
     def __call__(self, vectors: Floats) -> Floats:
         if self._squares:
             return _product(vectors, self._squares[0])

@@ -147,10 +147,16 @@ class _Fight:
         sorted_out = [self._parts(start, verdicts, stage) for start, verdicts in ways]
         every = [(activation, states) for _, parts in sorted_out for activation, (_, states) in parts.items()]
         share = 1 / max(1, len(every))
-        for activation, states in every if len(every) > 1 else ():
-            self.activator.solver.check(self.defence.target, activation, states, share)
+        solver, target = self.activator.solver, self.defence.target
+        prices = [solver.check(target, activation, states, share) for activation, states in every if len(every) > 1]
+
+        def land(activation: Activation, part: tuple[Plan, Spread]) -> Spread:
+            del prices[:1]
+            solver.meter.outlook.owed = sum(prices)
+            return self._land(activation, *part, share)
+
         return [
-            (merged([*dead, *(self._land(activation, *part, share) for activation, part in parts.items())]), verdicts)
+            (merged([*dead, *map(land, parts, parts.values())]), verdicts)
             for (dead, parts), (_, verdicts) in zip(sorted_out, ways, strict=True)
         ]
 

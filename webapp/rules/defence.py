@@ -47,6 +47,7 @@ class Defence:
             )
         )
         self._units: dict[State, Unit] = {}
+        self._cases: dict[object, tuple[list[Case], dict[int, int]]] = {}
         if len(self.target.characters) > MAX_CHARACTERS:
             raise TooCostly(f"the defender has over {MAX_CHARACTERS} characters")
 
@@ -88,6 +89,13 @@ class Defence:
 
         Only `relevant` keywords tell cases apart. With `plain`, no rule changes any model's Toughness.
         """
+        side = scene.defender
+        key = side.unit, tuple(side.keywords), relevant, plain, scene.setting.fixed_toughness
+        if key not in self._cases:
+            self._cases[key] = self._cases_of(scene, relevant, plain)
+        return self._cases[key]
+
+    def _cases_of(self, scene: Scene, relevant: frozenset[str], plain: bool) -> tuple[list[Case], dict[int, int]]:
         side, unit = scene.defender, scene.defender.unit
 
         def case(living: int) -> tuple[object, Case]:

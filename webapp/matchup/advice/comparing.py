@@ -6,7 +6,9 @@ from itertools import accumulate, zip_longest
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
+from webapp.engine.cost import TooCostly
 from webapp.engine.outcome import Outcome, mean_of
+from webapp.matchup.advice.focus_pricing import expect, price_alone
 from webapp.matchup.advice.trials import TRIAL_WORK
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, pairs_of, query_of, read_pairs
@@ -83,15 +85,37 @@ def entry(calculator: Calculator, setup: Setup, name: str = "") -> Entry:
     return Entry(name, defender.name, setup.matchup, report.outcome, sum(costs) if all(costs) else None, gaps)
 
 
+def _pin(calculator: Calculator, present: Setup) -> Setup:
+    plain, notices = read_pairs(parse_qsl(present.matchup.pin.rpartition("?")[2]))
+    if notices:
+        raise BadInput((), notices[0])
+    return calculator.prepare(read_matchup({**plain, "pin": ""}))
+
+
+def foresee_pin(calculator: Calculator, present: Setup) -> None:
+    """Prices a matchup and its pin before either is solved. Raises BadInput only if the two together are too dear."""
+    try:
+        setups = present, _pin(calculator, present)
+        for setup in setups:
+            calculator.check(setup)
+        if not all(setup.complete for setup in setups):
+            return
+        prices = [price_alone(calculator.activator(setup), setup) for setup in setups]
+    except (BadInput, TooCostly):
+        return  # Solving them says which of the two is at fault.
+    try:
+        expect(calculator.bound(present), prices)
+    except TooCostly as error:
+        raise BadInput((), str(error)) from None
+
+
 def pinned(calculator: Calculator, present: Setup) -> Entry | None:
     """Raises BadInput. No part of a pin is left out, since a comparison with some other matchup would mislead."""
     if not present.matchup.pin:
         return None
-    plain, notices = read_pairs(parse_qsl(present.matchup.pin.rpartition("?")[2]))
     try:
-        if notices:
-            raise BadInput((), notices[0])
-        setup = calculator.prepare(read_matchup({**plain, "pin": ""}))
+        setup = _pin(calculator, present)
+        calculator.bound(present).outlook.close()
         calculator.bound(setup, calculator.bound(present))
         return entry(calculator, setup)
     except BadInput as error:

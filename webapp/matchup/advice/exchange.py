@@ -14,6 +14,7 @@ from webapp.matchup.advice import exchange_mending
 from webapp.matchup.advice.charging import MAX_CHARGE
 from webapp.matchup.advice.exchange_aftermath import Aftermath, aftermath
 from webapp.matchup.advice.exchange_course import CAUSES, Course, Ending, fires_overwatch
+from webapp.matchup.advice.exchange_rehearsal import rehearse
 from webapp.matchup.advice.exchange_table import BOTH
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.legality import command_points, warnings
@@ -26,6 +27,11 @@ from webapp.rules.notation import describe
 LEADERSHIPS = (5, 6, 7, 8)
 
 _NOISE = 1e-12
+_UNSEEN = 0.0005  # It rounds to 0.0%.
+_HURRIED = (
+    "Losses may be too low: in up to {:.1%} of outcomes, time ran out before the best weapons and order were found. "
+    "Use fewer weapons, or fix their profiles."
+)
 _blank = BeforeValidator(lambda value: None if value == "" else value)
 
 
@@ -163,6 +169,8 @@ class Exchange:
         found = warnings(self.setup)
         if self.terms.charge and self.setup.camps["attacker"].force.states & {"advanced", "fell-back"}:
             found.append("A unit that advanced or fell back can charge only if a rule allows it.")
+        if (hurried := self.course.striker.hurried) >= _UNSEEN:
+            found.append(_HURRIED.format(min(1, hurried)))
         return found
 
     def _side(self, side: int) -> dict[str, Any]:
@@ -214,12 +222,17 @@ def _after_a_charge(calculator: Calculator, setup: Setup) -> Setup:
 def solve_exchange(calculator: Calculator, setup: Setup, terms: Terms) -> Exchange:
     """Raises BadInput."""
     setup = _after_a_charge(calculator, setup) if terms.charge else setup
-    report = Report(setup, calculator.solve(setup))
-    calculator.bound(setup)
+    if not setup.complete:
+        calculator.solve(setup)  # It says what is missing.
+    calculator.check(setup)
+    meter = calculator.bound(setup)
     first = SIDES.index(terms.first) if terms.first else None
     try:
         course = Course(setup, calculator.activator(setup), terms.charge, terms.charge_modifier, first)
-        ending = course.run()
+        course.forecast = rehearse(course)
+        with meter.hurrying(by_share=False):
+            report = Report(setup, calculator.solve(setup))
+            ending = course.run()
         attacker, defender = (aftermath(course.table, ending.fought, ending.stopped, side) for side in BOTH)
     except TooCostly as error:
         raise BadInput((), str(error)) from None

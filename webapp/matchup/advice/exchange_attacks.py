@@ -1,7 +1,7 @@
 """One unit's attacks within an exchange, made by whoever is left of it, and the slain who rise to answer."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 from math import comb, prod
@@ -16,18 +16,20 @@ from webapp.matchup.advice.exchange_wounds import comes_first
 from webapp.rules.activating import Activator, Result
 from webapp.rules.effects import Effect
 from webapp.rules.force import Force
+from webapp.rules.planning import Line
 from webapp.rules.unit import Unit
 
-MAX_ACTIVATIONS = 600
+MAX_ACTIVATIONS = 3_000
 
 _DIGITS = 13
+_SAMPLED = 30
 
 _Rising = list[tuple[tuple[int, ...], float]]
 _Fate = tuple[State, tuple[tuple[int, ...], tuple[int, ...]], bool, float]
 """The struck unit's state, each side's risen models, whether it is destroyed, and the chance."""
 
 
-class _Case(NamedTuple):
+class Case(NamedTuple):
     """Worlds that differ only in the state of the unit to be struck."""
 
     key: tuple[object, object]
@@ -35,6 +37,11 @@ class _Case(NamedTuple):
     world: World
     chance: float
     start: Spread
+
+
+def check_activations(count: float) -> None:
+    if count > MAX_ACTIVATIONS:
+        raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS:,} different ways")
 
 
 def _attacks_only(force: Force) -> Force:
@@ -47,7 +54,7 @@ def _attacks_only(force: Force) -> Force:
     return replace(force, actives=tuple(a._replace(effects=tuple(map(kept, a.effects))) for a in force.actives))
 
 
-def _may_be_hazardous(stage: Stage, side: int) -> bool:
+def may_be_hazardous(stage: Stage, side: int) -> bool:
     printed = (ability for part in stage.forces[side].unit.parts for ability in part.sheet.weapon_abilities)
     given = (
         c.ability.name if c.ability else c.text for *_, effect in attack_lines(stage, side) for c in effect.changes
@@ -55,15 +62,15 @@ def _may_be_hazardous(stage: Stage, side: int) -> bool:
     return any("hazardous" in name.lower() for name in (*(ability.name for ability in printed), *given))
 
 
-def _hazards(result: Result, unit: Unit) -> tuple[tuple[int, int], ...]:
+def hazards_of(volleys: Iterable[tuple[Line, float]], unit: Unit) -> tuple[tuple[int, int], ...]:
     """A test for each Hazardous weapon used, by the stands that carry it."""
     tests: dict[int, float] = defaultdict(float)
     living = [at for at, stand in enumerate(unit.stands) if stand.models]
-    for row in result.rows:
-        if row.line.resolvers and "hazardous" in (arming := row.line.resolvers[0].arming).abilities:
+    for line, copies in volleys:
+        if line.resolvers and "hazardous" in (arming := line.resolvers[0].arming).abilities:
             bearers = [at for at in living if arming.weapon in unit.stands[at].part.sheet.weapons]
             bearers = [at for at in bearers if arming.weapon.id in unit.stands[at].wargear]
-            tests[sum(1 << at for at in bearers or living)] += row.chance * row.working.volley.copies
+            tests[sum(1 << at for at in bearers or living)] += copies
     return tuple(sorted((stands, round(count)) for stands, count in tests.items()))
 
 
@@ -71,6 +78,8 @@ class Striker:
     def __init__(self, table: Table, activator: Activator) -> None:
         self.table, self.activator = table, activator
         self.exhaustive = True
+        self.hurried = 0.0
+        """At most, the chance that a unit strikes with weapons or an order that there was no time to choose."""
         self.shown: dict[tuple[Stage, int], Result] = {}
         """The first activation of each side in each stage, with its working."""
         self.applied: dict[tuple[Stage, int], set[tuple[bool, str]]] = defaultdict(set)
@@ -86,17 +95,28 @@ class Striker:
 
     def strike(self, stage: Stage, worlds: Worlds, side: int, answer: str = "") -> Worlds:
         """`answer` is the verb by which the enemy's slain may still strike back. `side` must be able to strike."""
+        cases = self._cases(stage, self._rolled(stage, worlds, side, answer), side, answer)
+        self._solve_all(stage, side, cases, may_be_hazardous(stage, side))
+        return self._landed(stage, cases, side, answer)
+
+    def _rolled(self, stage: Stage, worlds: Worlds, side: int, answer: str) -> Worlds:
         table, victim = self.table, 1 - side
-        risers = table.having(stage, victim, answer)
-        worlds = table.roll(stage, table.roll(stage, worlds, side, attack_lines(stage, side)), victim, risers)
-        hazardous = _may_be_hazardous(stage, side)
-        # The engine takes a spread of the victim's states at once, unless what follows depends on where it began.
+        worlds = table.roll(stage, worlds, side, attack_lines(stage, side))
+        return table.roll(stage, worlds, victim, table.having(stage, victim, answer))
+
+    def _cases(self, stage: Stage, worlds: Worlds, side: int, answer: str) -> list[Case]:
+        """The engine takes a spread of the victim's states at once, unless what follows depends on where it began."""
+        table, victim = self.table, 1 - side
+        apart = table.having(stage, victim, answer) or may_be_hazardous(stage, side)
+        table.meter.charge(8 * len(worlds) * LOOP)
         groups: dict[tuple[World, object], dict[State, float]] = defaultdict(dict)
         for world, chance in worlds.items():
-            seen = table.sight(world, victim) if hazardous or risers else None
+            seen = table.sight(world, victim) if apart else None
             groups[world.with_state(victim, ()), seen][world.states[victim]] = chance
-        cases = [self._case(stage, side, rest, starts) for (rest, _), starts in groups.items()]
-        self._solve_all(stage, side, cases, hazardous)
+        return [self._case(stage, side, rest, starts) for (rest, _), starts in groups.items()]
+
+    def _landed(self, stage: Stage, cases: list[Case], side: int, answer: str) -> Worlds:
+        table, victim = self.table, 1 - side
         after: Worlds = defaultdict(float)
         fates: dict[object, list[_Fate]] = {}
         for key, before, total, _ in table.meter.paced(cases, sure=0.4):
@@ -114,34 +134,42 @@ class Striker:
             bounded(after)
         return after
 
-    def _case(self, stage: Stage, side: int, rest: World, starts: dict[State, float]) -> _Case:
+    def _case(self, stage: Stage, side: int, rest: World, starts: dict[State, float]) -> Case:
         table, total = self.table, sum(starts.values())
         world = rest.with_state(1 - side, next(iter(starts)))
         shares = {state: chance / total for state, chance in sorted(starts.items())}
         setting = stage, side, table.sight(world, side, striking=True), world.shocked, table.heeded(stage, world, side)
         key = setting, tuple([(state, round(share, _DIGITS)) for state, share in shares.items()])
-        return _Case(key, world, total, shares)
+        return Case(key, world, total, shares)
 
-    def _solve_all(self, stage: Stage, side: int, cases: list[_Case], hazardous: bool) -> None:
-        fresh: dict[object, _Case] = {}
+    def _solve_all(self, stage: Stage, side: int, cases: list[Case], hazardous: bool) -> None:
+        meter, fresh = self.table.meter, dict[object, Case]()
         for case in cases:
-            if case.key not in self._known:
-                fresh.setdefault(case.key, case)
-        if len(self._known) + len(fresh) > MAX_ACTIVATIONS:
-            raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS} different ways")
-        # The first is the one shown. The rest are shuffled, so that a few of them tell what all will cost.
+            if same := fresh.get(case.key):
+                fresh[case.key] = same._replace(chance=same.chance + case.chance)
+            elif case.key not in self._known:
+                fresh[case.key] = case
+        check_activations(len(self._known) + len(fresh))
+        # The first is the one shown. A few at random tell what all will cost. If time runs out, the rarest hurry.
         first, rest = [*fresh.values()][:1], [*fresh.values()][1:]
         Random(0).shuffle(rest)
-        for case in self.table.meter.paced([*first, *rest], sure=0.7):
-            self._activate(stage, side, case, hazardous)
+        rest[_SAMPLED:] = sorted(rest[_SAMPLED:], key=lambda case: -case.chance)
+        for case in meter.paced([*first, *rest], sure=0.7, whole_step=True):
+            exhaustive = self._activate(stage, side, case, hazardous)
+            self.hurried += case.chance if meter.hurried and not exhaustive else 0
 
-    def _activate(self, stage: Stage, side: int, case: _Case, hazardous: bool) -> None:
-        table, victim, (key, world, _, start) = self.table, 1 - side, case
-        if (setting := key[0]) not in self._forces:
-            units = {side: table.unit(world, side, striking=True), victim: stage.forces[victim].unit}
+    def _forces_in(self, stage: Stage, side: int, case: Case) -> tuple[Force, Force]:
+        table, world = self.table, case.world
+        if (setting := case.key[0]) not in self._forces:
+            units = {side: table.unit(world, side, striking=True), 1 - side: stage.forces[1 - side].unit}
             own, enemy = (table.settled(table.force(stage, world, at, unit), world, at) for at, unit in units.items())
             self._forces[setting] = _attacks_only(own), enemy
-        own, enemy = self._forces[setting]
+        return self._forces[setting]
+
+    def _activate(self, stage: Stage, side: int, case: Case, hazardous: bool) -> bool:
+        """Gives whether every choice of weapons and order was tried."""
+        table, victim, (key, world, _, start) = self.table, 1 - side, case
+        own, enemy = self._forces_in(stage, side, case)
         # The working names the rules that took part, which can differ wherever their conditions see a difference.
         fallen = stage, side, world.shocked, table.heeded(stage, world, side)
         seen = {(fallen, table.looks(world.with_state(victim, state))) for state in start}
@@ -152,9 +180,11 @@ class Striker:
             self._explained |= seen
             self.applied[stage, side] |= result.applied
         self.exhaustive &= result.outcome.exhaustive
-        self._known[key] = result.outcome.states, _hazards(result, own.unit) if hazardous else ()
+        volleys = ((row.line, row.chance * row.working.volley.copies) for row in result.rows)
+        self._known[key] = result.outcome.states, hazards_of(volleys, own.unit) if hazardous else ()
         for _, active, effect in table.having(stage, victim, "endangers") if self._known[key][1] else ():
             table.used[victim, active.label][effect] = None
+        return result.outcome.exhaustive
 
     def _fates(self, before: World, side: int, ends: Spread, rises: dict[int, float]) -> Iterator[_Fate]:
         """`side` is the one struck."""

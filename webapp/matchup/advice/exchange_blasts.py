@@ -13,7 +13,7 @@ from webapp.engine.dice import Dice, Odds
 from webapp.engine.target import Floats, Ints, Spread
 from webapp.matchup.advice.exchange_table import BOTH, NEGLIGIBLE, Table, World, Worlds, check_worlds
 
-ROLL_WORK = 4 * LOOP
+ROLL_WORK = 8 * LOOP
 """One model's roll in one world."""
 _CHAINING = 0.4  # The part of the longest chain that is rolled, on average, in benchmarks/refusals.py.
 
@@ -103,6 +103,13 @@ class Blasts:
             meter.charge(len(owed) * ROLL_WORK + 300 * CALL)
             rows = self._round(rows, reaches)
         return done
+
+    def rolls(self, worlds: Worlds) -> float:
+        """About how many rolls `explode` would make, over all the worlds."""
+        rows = self._rows(worlds)
+        owed = self._owed(rows.numbers)
+        rows.numbers[_STAND], due = (owed > 0).argmax(axis=1), owed.sum(axis=1) > 0
+        return self._rolls_ahead(rows.where(due), owed.sum(axis=1)[due])
 
     def _rows(self, worlds: Worlds) -> _Rows:
         self.table.meter.charge(6 * len(worlds) * LOOP)

@@ -19,7 +19,6 @@ from webapp.rules.force import Active
 from webapp.rules.states import with_implied
 
 CAUSES = ("overwatch", "impact", "price", "attacks", "hazardous", "deadly-demise")
-_FOR_THE_ANSWER = 0.5  # Of the request's time. Those who strike second have survived in more ways than the first.
 
 
 @dataclass
@@ -67,14 +66,21 @@ class Course:
         self.losses: list[dict[str, float]] = [defaultdict(float), defaultdict(float)]
         """By side and cause, the mean wounds lost."""
         self.struck_first = [0.0, 0.0]
+        self.forecast: list[float] = []
+        """The seconds that each step still to come should take, if they have been foreseen."""
 
     def _step(self, cause: str, worlds: Worlds, step: Callable[[Worlds], Worlds]) -> Worlds:
+        if self.forecast:
+            self.table.meter.expect(self.forecast.pop(0), sum(self.forecast))
         if not worlds or (after := step(worlds)) is worlds:
             return worlds
         for side in BOTH:
             was, now = (sum(sum(w.states[side]) * chance for w, chance in ways.items()) for ways in (worlds, after))
             self.losses[side][cause] += now - was
         return after
+
+    def _strike(self, cause: str, stage: Stage, worlds: Worlds, side: int, answer: str) -> Worlds:
+        return self._step(cause, worlds, lambda now: self.striker.strike(stage, now, side, answer))
 
     def run(self) -> Ending:
         table, main = self.table, self.main
@@ -95,8 +101,7 @@ class Course:
         ends = []
         for side, part in enumerate(_split(worlds, lambda world: self._leader(world) == 0)):
             self.struck_first[side] = sum(part.values())
-            with table.meter.reserving(_FOR_THE_ANSWER):
-                struck = self._activation(main, part, side, "fights-on-death")
+            struck = self._activation(main, part, side, "fights-on-death")
             ends.append(self._activation(main, struck, 1 - side))
         return Ending(self._prices(joined(*ends), "end"), stopped, charge)
 
@@ -225,7 +230,7 @@ class Course:
         able = table.roll(stage, able, side, [line for line in attack_lines(stage, side) if line[2].settles])
         able = self._step(cause, able, lambda now: wounder.inflict(stage, now, side, early))
         able, done = _split(able, lambda world: striker.can_strike(world, side))
-        able = self._step(cause, able, lambda now: striker.strike(stage, now, side, answer))
+        able = self._strike(cause, stage, able, side, answer)
         able = self._price(stage, able, side, "after")
         if side == 0 and not self.answerable:
             able = table.each(able, lambda world: [(world._replace(hazards=()), 1.0)])

@@ -17,7 +17,7 @@ from webapp.rules.scene import Gate, Scene, gate_of
 from webapp.rules.standing import Standing, narrow
 from webapp.rules.unit import Unit
 
-MAX_WORLDS = 20_000
+MAX_WORLDS = 60_000
 NEGLIGIBLE = 1e-17
 """A way for things to go that is less likely is dropped. That ends chains of explosions, and moves no mean by 1e-9."""
 BOTH = (0, 1)
@@ -139,6 +139,11 @@ class Table:
         self._having: dict[object, Wanted] = {}
         self._looks: dict[object, int] = {}
         self._heeded: dict[object, object] = {}
+
+    def clear_account(self) -> None:
+        """Forgets which rules took part, and keeps the work that can be shared."""
+        for account in (self.used, self.assumed, self._lines):
+            account.clear()
 
     def each(self, worlds: Worlds, step: Callable[[World], Ways]) -> Worlds:
         after: Worlds = defaultdict(float)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from webapp.engine.cost import TooCostly
 from webapp.engine.outcome import mean_of
-from webapp.matchup.advice.focus_pricing import refuse_if_too_dear
+from webapp.matchup.advice.focus_pricing import Price, expect, refuse_if_too_dear
 from webapp.matchup.advice.goals import Goal, usual_goal
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import stratagems
@@ -33,7 +33,7 @@ Order = tuple[int, ...]
 
 _DIGITS = 9
 _HURRIED = (
-    "The later attackers’ odds may be too low: time ran out before their best weapons and order were found. "
+    "Some attackers’ odds may be too low: time ran out before their best weapons and order were found. "
     "Use fewer attackers, or fix their profiles."
 )
 _ONCE = frozenset({"reroll-one", "reroll-die", "preset", "mend", "blank-failed", "blank-allocated"})
@@ -239,15 +239,21 @@ def focus_fire(calculator: Calculator, setups: Sequence[Setup], goal: Goal | Non
     """The setups share their defending unit and their edition. Raises BadInput."""
     if not 1 <= len(setups) <= MAX_ATTACKERS:
         raise BadInput(("attackers",), f"Focus fire takes 1 to {MAX_ATTACKERS} attackers, not {len(setups)}.")
+    prices: list[Price] = []
     try:
         if len(setups) > 1 and all(setup.complete for setup in setups):
             for setup in setups:
                 calculator.check(setup)
             calculator.bound(setups[0])
-            refuse_if_too_dear(calculator.activator(setups[0]), setups)
-        links = _Chain(calculator, setups, calculator.solve(setups[0]))
+            prices = refuse_if_too_dear(calculator.activator(setups[0]), setups)
+        with calculator.activator(setups[0]).solver.meter.hurrying(by_share=False):
+            links = _Chain(calculator, setups, calculator.solve(setups[0]))
         with links.meter.hurrying():
-            given = links.sequel(tuple(range(len(setups))), working=True)
+            for done in range(1, len(setups)):
+                expect(links.meter, prices[done:])
+                links.after(tuple(range(done + 1)), working=True)
+        links.meter.outlook.close()
+        given = links.sequel(tuple(range(len(setups))))
         if goal:
             goal.check(given.results[-1])
         search = _Search(links, goal or usual_goal(given.results[-1]), given)

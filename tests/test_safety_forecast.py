@@ -1,0 +1,108 @@
+"""On a machine of any speed, a request is answered within 2 s or refused at once. The clock here is a false one."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from tests.engine.profiles import firing, gun, models, unit
+from webapp.engine import cost, sequence
+from webapp.matchup.advice import exchange
+from webapp.rules.activating import Activator
+
+SQUADS = {
+    "phase": "fight",
+    "charge": 7,
+    "attacker": {"unit": "tyranids/termagants", "size": 20, "leader": {"unit": "Tyranid Prime with Lash Whip"}},
+    "defender": {"unit": "adeptus-astartes/hellblaster-squad", "size": 10, "rules": ["Fire Overwatch"]},
+}
+MONSTERS = {"phase": "fight", "attacker": {"unit": "tyranids/haruspex"}, "defender": {"unit": "Carnifexes", "size": 2}}
+GUNS = firing(*(gun(count=40, damage=1 + at % 3, strength=3 + at) for at in range(12)))
+HORDE = unit(models(100, 4, 2, 3, feel_no_pain=2), models(100, 4, 4, 3, feel_no_pain=2))
+HEAVY = {"attacker": GUNS, "defender": HORDE}
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    """Its clock moves by `pace` for each step of a batch that lands, and by `overhead` for each activation."""
+    clock, landed, activate = SimpleNamespace(now=0.0, pace=0.0, overhead=0.0), sequence._landed, Activator.activate
+
+    def landing(arena, batch, vectors):
+        clock.now += clock.pace * batch.cost(1)[0]
+        return landed(arena, batch, vectors)
+
+    def activating(*given, **more):
+        clock.now += clock.overhead
+        return activate(*given, **more)
+
+    monkeypatch.setattr(cost, "thread_time", lambda: clock.now)
+    monkeypatch.setattr(sequence, "_landed", landing)
+    monkeypatch.setattr(Activator, "activate", activating)
+    return clock
+
+
+@pytest.fixture
+def ask(client, machine):
+    """Gives the answer, or None for a refusal, having checked that either came in time."""
+
+    def timed(path, body, **speed):
+        vars(machine).update(now=0.0, **speed)
+        answer = client.post(f"/api/v1/{path}", json=body).json
+        if "error" not in answer:
+            assert machine.now < 2
+            return answer
+        assert "its limit of 3,000,000,000 steps or 1.5 s" in answer["error"]["message"]
+        assert machine.now <= cost.AT_ONCE_SECONDS
+        return None
+
+    return timed
+
+
+@pytest.fixture
+def plain_run(ask, machine):
+    """The pace at which the heavy matchup takes one second in one order."""
+    ask("odds", {**HEAVY, "choices": {"weapon_order": "listed"}}, pace=1e-12)
+    return 1e-12 / machine.now
+
+
+def test_a_slower_machine_tries_fewer_orders_and_then_refuses(ask, machine, plain_run):
+    ask("odds", HEAVY, pace=0.2 * plain_run)
+    assert machine.now == pytest.approx(0.4)  # Two orders, and the better is not run again.
+    assert ask("odds", HEAVY, pace=1.7 * plain_run)["exhaustive"] is False
+    assert machine.now == pytest.approx(1.7)
+    assert ask("odds", HEAVY, pace=2.2 * plain_run) is None
+
+
+@pytest.mark.parametrize(("seconds_each", "answered"), [(0.1, True), (0.3, True), (0.7, False), (2, False)])
+def test_focus_fire_is_judged_by_the_pace_of_its_first_attacker(ask, plain_run, seconds_each, answered):
+    body = {"defender": HORDE, "attackers": [{"attacker": GUNS}] * 3}
+    assert bool(ask("focus", body, pace=seconds_each * plain_run)) == answered
+
+
+@pytest.mark.parametrize(("seconds_each", "answered"), [(0.2, True), (1, False)])
+def test_a_comparison_is_judged_before_its_first_matchup_is_done(ask, plain_run, seconds_each, answered):
+    pin = ask("odds", {**HEAVY, "situation": ["stationary"]}, pace=0)["url"]
+    assert bool(ask("compare", {**HEAVY, "pin": pin}, pace=seconds_each * plain_run)) == answered
+
+
+def test_an_exchange_is_judged_by_a_few_of_its_activations(ask, machine):
+    exact = ask("exchange", SQUADS, overhead=1e-6)
+    one_second = 1e-6 / machine.now
+    answers = [ask("exchange", SQUADS, overhead=seconds * one_second) for seconds in (0.6, 1.2, 1.9, 3, 10)]
+    assert answers == [exact, exact, None, None, None]
+
+
+def test_an_exchange_that_hurries_says_how_likely_that_is_to_matter(client, monkeypatch):
+    whole = client.post("/api/v1/exchange", json=MONSTERS).json
+    monkeypatch.setattr(cost, "AT_ONCE_SECONDS", -1)
+    monkeypatch.setattr(cost, "HURRY_SECONDS", -1)
+    cut = client.post("/api/v1/exchange", json=MONSTERS).json
+    assert [(each["exhaustive"], len(each["warnings"])) for each in (whole, cut)] == [(True, 0), (False, 1)]
+    assert "in up to 98.6% of outcomes, time ran out" in cut["warnings"][0]  # Wherever a Carnifex strikes back.
+
+
+@pytest.mark.parametrize("body", [SQUADS, MONSTERS, {**MONSTERS, "phase": "shooting", "situation": ["within-6"]}])
+def test_a_rehearsal_leaves_no_mark_on_the_answer(client, monkeypatch, body):
+    rehearsed = client.post("/api/v1/exchange", json=body).json
+    monkeypatch.setattr(exchange, "rehearse", lambda _: [])
+    assert client.post("/api/v1/exchange", json=body).json == rehearsed
+    assert rehearsed["defender"]["wounds_lost"]["mean"] > 0
