@@ -28,7 +28,7 @@ FORECAST_SECONDS = 1.6
 """The longest forecast that is let through."""
 OWN_SECONDS = 1.9
 """The same for a matchup's own odds."""
-HURRY_SECONDS = 1.35
+HURRY_SECONDS = 1.45
 """An activation's search stops if the request would end later than this even without its other searches."""
 TIMED_WORK = 5_000_000
 """Less heavy work than this is not worth timing."""
@@ -86,7 +86,7 @@ class Meter:
         """While a forecast is being made. A request whose forecast takes until the verdict is too dear."""
         self._began = self._activated = thread_time()
         self._bounded = self._refused = self._may_hurry = self._by_share = self._let_through = False
-        self._next_look = self._reserved = 0.0
+        self._next_look, self._reserved, self._grace = 0.0, 0.0, GRACE_SECONDS
 
     def bound(self, earlier: "Meter | None" = None) -> None:
         """Holds what follows, with all that went before here and on `earlier`, to the limits of one request."""
@@ -102,7 +102,7 @@ class Meter:
 
     def _in_time(self, ahead: float) -> bool:
         # Work may take longer than foreseen, so it gets none of the grace that it would use up.
-        grace = max(0, GRACE_SECONDS - ahead / 4) if (gone := self.gone) > AT_ONCE_SECONDS else 0
+        grace = max(0, self._grace - ahead / 4) if (gone := self.gone) > AT_ONCE_SECONDS else 0
         return gone + ahead <= REQUEST_SECONDS + grace
 
     def affords(self, work: float, seconds: float = 0) -> bool:
@@ -128,6 +128,11 @@ class Meter:
         outlook.forecast, outlook.step_ends = True, self.gone + seconds
         outlook.later_seconds, outlook.later_work = later, later_work
         self.foresee(0, seconds * _SURE)
+
+    def answered(self) -> None:
+        """All that was foreseen is done. Only searches follow, and they get no grace."""
+        self.outlook.close()
+        self._grace = 0
 
     def _fails_verdict(self, next_seconds: float) -> bool:
         """The one look at the whole forecast, just before it is too late to refuse at once."""
@@ -159,9 +164,9 @@ class Meter:
             items, taken = done - then, now - since
             # Few items will do if they are slow.
             if taken > _SAMPLE_SECONDS and items >= (_SAMPLE_ITEMS if taken < 2 * _SAMPLE_SECONDS else 2):
-                if whole_step:
-                    self.outlook.step_ends = now + taken / items * left
-                self.foresee(0, sure * taken / items * left)
+                outlook, ahead = self.outlook, taken / items * left
+                outlook.step_ends = now + ahead if whole_step else max(outlook.step_ends, now + sure * ahead)
+                self.foresee(0, sure * ahead)
 
         return look
 
@@ -248,11 +253,15 @@ class Meter:
             self.left = inf
             self.outlook.landing = self.outlook.owed = 0
 
+    @property
+    def lenient(self) -> bool:
+        """An activation that the answer needs is held to the request's limits alone, once a refusal would be late."""
+        return self._may_hurry and self._bounded and self.gone > VERDICT_SECONDS
+
     def spend(self, work: float) -> None:
         """For preparing."""
         self.left -= work
-        # An activation that the answer needs is held to the request's limits alone, once a refusal would be late.
-        if self.left < 0 and not (self._may_hurry and self.gone > VERDICT_SECONDS):
+        if self.left < 0 and not self.lenient:
             raise TooCostly(f"its rules, weapons and models take over the limit of {MAX_PREPARING:,} steps to combine")
         self.charge(work)
 

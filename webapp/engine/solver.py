@@ -170,7 +170,7 @@ class _Run:
 
     def _afford(self, batches: list[Batch], first: bool = True) -> float:
         work, cells = sequence.cost(self.arena, batches, self.start if first else None)
-        if work > self._most or cells > MAX_CELLS:
+        if (work > self._most and not self.arena.meter.lenient) or cells > MAX_CELLS:
             raise TooCostly(f"it needs more than the limit of {MAX_WORK:,} steps or {MAX_CELLS:,} numbers at once")
         return work
 

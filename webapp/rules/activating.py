@@ -17,6 +17,8 @@ from webapp.rules.planning import Known, Line, Plan, Planner
 from webapp.rules.scene import Scene, Verdicts
 from webapp.rules.sight import Sight
 
+_WORTH_PACING = 60
+
 Way = tuple[Spread, Verdicts]
 """The defender's states in one way that the gates can fall."""
 
@@ -144,11 +146,18 @@ class _Fight:
             if sum(state) < self.defence.target.wounds:
                 plan = self._plan(state, verdicts)
                 return [(self._land(stage(plan), plan, start, 1), verdicts)]
+        solver, target = self.activator.solver, self.defence.target
+        if sum(len(start) for start, _ in ways) > _WORTH_PACING:
+            met = [(state, verdicts) for start, verdicts in ways for state in start if sum(state) < target.wounds]
+            for state, verdicts in solver.meter.paced(met, sure=0.6):
+                self._plan(state, verdicts)
         sorted_out = [self._parts(start, verdicts, stage) for start, verdicts in ways]
         every = [(activation, states) for _, parts in sorted_out for activation, (_, states) in parts.items()]
         share = 1 / max(1, len(every))
-        solver, target = self.activator.solver, self.defence.target
-        prices = [solver.check(target, activation, states, share) for activation, states in every if len(every) > 1]
+        prices: list[float] = []
+        for activation, states in solver.meter.paced(every if len(every) > 1 else (), sure=0.6):
+            prices.append(solver.check(target, activation, states, share))
+            solver.meter.outlook.owed = sum(prices) * len(every) / len(prices)
 
         def land(activation: Activation, part: tuple[Plan, Spread]) -> Spread:
             del prices[:1]

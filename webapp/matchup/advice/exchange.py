@@ -15,7 +15,7 @@ from webapp.matchup.advice.charging import MAX_CHARGE
 from webapp.matchup.advice.exchange_aftermath import Aftermath, aftermath
 from webapp.matchup.advice.exchange_course import CAUSES, Course, Ending, fires_overwatch
 from webapp.matchup.advice.exchange_rehearsal import rehearse
-from webapp.matchup.advice.exchange_table import BOTH
+from webapp.matchup.advice.exchange_worlds import BOTH
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import SIDES, RollModifier, Value, Whole

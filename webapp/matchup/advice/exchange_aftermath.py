@@ -7,7 +7,8 @@ from webapp.engine.cost import LOOP
 from webapp.engine.outcome import Outcome
 from webapp.engine.target import State
 from webapp.matchup.advice import exchange_mending as mending
-from webapp.matchup.advice.exchange_table import Line, Table, Ways, World, Worlds
+from webapp.matchup.advice.exchange_table import Line, Table
+from webapp.matchup.advice.exchange_worlds import Ways, World, Worlds
 from webapp.rules.exchange_forms import AFTER_A_KILL
 from webapp.rules.names import rule_slug
 from webapp.rules.scene import gate_of

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from webapp.engine.cost import LOOP, TooCostly
 from webapp.engine.target import Spread, State
 from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_table import NEGLIGIBLE, Table, World, Worlds, attack_lines, bounded
+from webapp.matchup.advice.exchange_table import Table, attack_lines
+from webapp.matchup.advice.exchange_worlds import NEGLIGIBLE, World, Worlds, bounded
 from webapp.matchup.advice.exchange_wounds import comes_first
 from webapp.rules.activating import Activator, Result
 from webapp.rules.effects import Effect

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from webapp.engine.cost import CALL, LOOP, MAX_CELLS, TooCostly
 from webapp.engine.dice import Dice, Odds
 from webapp.engine.target import Floats, Ints, Spread
-from webapp.matchup.advice.exchange_table import BOTH, NEGLIGIBLE, Table, World, Worlds, check_worlds
+from webapp.matchup.advice.exchange_table import Table
+from webapp.matchup.advice.exchange_worlds import BOTH, NEGLIGIBLE, World, Worlds, check_worlds
 
 ROLL_WORK = 8 * LOOP
 """One model's roll in one world."""

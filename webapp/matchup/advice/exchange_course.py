@@ -9,7 +9,8 @@ from operator import or_
 from webapp.matchup.advice.charging import charge_chance, roll_needed
 from webapp.matchup.advice.exchange_attacks import Striker
 from webapp.matchup.advice.exchange_stages import Stage, approach_stage, main_stage
-from webapp.matchup.advice.exchange_table import BOTH, Table, Wanted, World, Worlds, attack_lines, joined
+from webapp.matchup.advice.exchange_table import Table, Wanted, attack_lines
+from webapp.matchup.advice.exchange_worlds import BOTH, World, Worlds, joined
 from webapp.matchup.advice.exchange_wounds import Chosen, Wounder, comes_first
 from webapp.matchup.setup import Setup
 from webapp.rules.activating import Activator

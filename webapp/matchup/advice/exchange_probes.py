@@ -11,7 +11,8 @@ from webapp.engine.target import Space
 from webapp.matchup.advice.exchange_attacks import Case, Striker, check_activations, hazards_of, may_be_hazardous
 from webapp.matchup.advice.exchange_sketch import Sketch, halves_of, with_half
 from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_table import Table, Worlds, joined
+from webapp.matchup.advice.exchange_table import Table
+from webapp.matchup.advice.exchange_worlds import Worlds, joined
 from webapp.matchup.advice.focus_pricing import share_lost
 from webapp.rules.activating import Activator
 from webapp.rules.planning import Planner

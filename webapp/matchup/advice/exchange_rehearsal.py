@@ -8,7 +8,7 @@ from webapp.matchup.advice.exchange_course import Course
 from webapp.matchup.advice.exchange_probes import Prober
 from webapp.matchup.advice.exchange_sketch import Sketch, halves_of
 from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_table import BOTH, Worlds, check_worlds, joined
+from webapp.matchup.advice.exchange_worlds import BOTH, Worlds, check_worlds, joined
 
 # Seconds for each world, fitted as in exchange_probes.py.
 _ENTERING, _LEAVING, _AFTERMATH = 12e-6, 5e-6, 25e-6

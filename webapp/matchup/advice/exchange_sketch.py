@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from webapp.engine.target import State
-from webapp.matchup.advice.exchange_table import BOTH, NEGLIGIBLE, World, Worlds
+from webapp.matchup.advice.exchange_worlds import BOTH, NEGLIGIBLE, World, Worlds
 
 Half = tuple[State, tuple[int, ...], tuple[int, ...]]
 """One side of a world: its state, its risen models and those that have rolled to explode."""

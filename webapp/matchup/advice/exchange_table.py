@@ -1,14 +1,17 @@
-"""Two units that both take wounds: the ways that things can stand, and which rules hold in each."""
+"""Two units that both take wounds: which rules hold in each way that things can stand."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from webapp.engine.cost import LOOP, Meter, TooCostly
+from webapp.engine.cost import LOOP, Meter
 from webapp.engine.target import State
 from webapp.matchup.advice.charging import customs_of
 from webapp.matchup.advice.exchange_stages import Stage
+from webapp.matchup.advice.exchange_worlds import BOTH, NEGLIGIBLE, Ways, World, Worlds, bounded
+from webapp.matchup.advice.exchange_worlds import MAX_WORLDS as MAX_WORLDS
+from webapp.matchup.advice.exchange_worlds import joined as joined
 from webapp.rules.defence import Defence, check_wounds
 from webapp.rules.effects import About, Change, Effect, Fact
 from webapp.rules.force import Active, Force
@@ -17,48 +20,9 @@ from webapp.rules.scene import Gate, Scene, gate_of
 from webapp.rules.standing import Standing, narrow
 from webapp.rules.unit import Unit
 
-MAX_WORLDS = 60_000
-NEGLIGIBLE = 1e-17
-"""A way for things to go that is less likely is dropped. That ends chains of explosions, and moves no mean by 1e-9."""
-BOTH = (0, 1)
-"""The matchup's attacker and its defender. They keep these numbers when the roles turn."""
-
 _BY_WOUNDS = frozenset({"wounded", "below-starting", "below-half", "half-or-below"})
 
 
-class World(NamedTuple):
-    """One way that things can stand. Pairs are by side."""
-
-    states: tuple[State, State]
-    shocked: tuple[bool, bool]
-    verdicts: tuple[tuple[Gate, int], ...] = ()
-    """Rolls inside rules that a later step reads again. In a gate, True is the matchup's attacker."""
-    risen: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
-    """By stand, the slain models that have yet to strike."""
-    blown: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
-    """The stand of each slain model that has rolled for Deadly Demise."""
-    hazards: tuple[tuple[int, int], ...] = ()
-    """(the bearers' stands as bits, tests) that the unit which just attacked has yet to take."""
-    killer: int | None = None
-    """The side whose attacks destroyed the other."""
-
-    def with_state(self, side: int, state: State) -> "World":
-        return self.with_states((self.states[0], state) if side else (state, self.states[1]))
-
-    def with_states(self, states: tuple[State, State]) -> "World":
-        return tuple.__new__(World, (states, *self[1:]))  # Four times as quick as `_replace`, on the busiest path.
-
-    def with_shock(self, side: int, shocked: bool = True) -> "World":
-        return self._replace(shocked=(self.shocked[0], shocked) if side else (shocked, self.shocked[1]))
-
-    def with_risen(self, side: int, risen: tuple[int, ...]) -> "World":
-        if risen == self.risen[side]:
-            return self
-        return self._replace(risen=(self.risen[0], risen) if side else (risen, self.risen[1]))
-
-
-Worlds = dict[World, float]
-Ways = Iterable[tuple[World, float]]
 Wanted = list[tuple[int, Active, Effect]]
 """Lines of the notation, each with its side and its rule."""
 
@@ -80,16 +44,6 @@ class _Seen(NamedTuple):
     """All that their conditions can see. Only attacks, and rules that count models, see more."""
 
 
-def check_worlds(count: float) -> None:
-    if count > MAX_WORLDS:
-        raise TooCostly(f"the two units’ wounds can fall in over {MAX_WORLDS:,} ways")
-
-
-def bounded(worlds: Worlds) -> Worlds:
-    check_worlds(len(worlds))
-    return worlds
-
-
 def attack_lines(stage: Stage, side: int) -> Wanted:
     """The lines of both sides that bear on that side's attacks."""
     return [
@@ -103,14 +57,6 @@ def attack_lines(stage: Stage, side: int) -> Wanted:
 
 def gates_of(lines: Wanted) -> set[Gate | None]:
     return {gate_of(fact, active, side == 0) for side, active, effect in lines for fact in effect.facts}
-
-
-def joined(*parts: Worlds) -> Worlds:
-    total: Worlds = defaultdict(float)
-    for part in parts:
-        for world, chance in part.items():
-            total[world] += chance
-    return total
 
 
 def _turned(gate: Gate, side: int) -> Gate:

@@ -13,7 +13,8 @@ from webapp.engine.dice import NOTHING, Dice, Odds, add, certain, collect, repea
 from webapp.engine.target import State
 from webapp.matchup.advice.exchange_blasts import Blasts
 from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_table import Line, Table, Wanted, Ways, World, Worlds
+from webapp.matchup.advice.exchange_table import Line, Table, Wanted
+from webapp.matchup.advice.exchange_worlds import Ways, World, Worlds
 from webapp.rules.effects import About, Change, Effect
 from webapp.rules.force import Active, Force
 from webapp.rules.hitting import BIG

@@ -252,7 +252,7 @@ def focus_fire(calculator: Calculator, setups: Sequence[Setup], goal: Goal | Non
             for done in range(1, len(setups)):
                 expect(links.meter, prices[done:])
                 links.after(tuple(range(done + 1)), working=True)
-        links.meter.outlook.close()
+        links.meter.answered()
         given = links.sequel(tuple(range(len(setups))))
         if goal:
             goal.check(given.results[-1])

@@ -20,7 +20,7 @@ from webapp.rules.sight import Sight
 _SAMPLE_COPIES, _SAMPLE_STATES, _WORTH_SAMPLING = 8, 40, 0.4
 # Fitted to the requests of benchmarks/refusals.py.
 _MAY_BE_ALL, _SURELY_ALL, _LEFT_FOR_THE_SECOND = 0.5, 2.5, 0.4
-_PLANNED_AGAIN, _PRICED_AGAIN, _WORKED_AGAIN = 0.35, 2, 1.4
+_PLANNED_AGAIN, _PRICED_AGAIN, _WORKED_AGAIN = 0.75, 4.5, 1.5
 
 
 class Price(NamedTuple):
