@@ -69,7 +69,9 @@ class UnitIndex:
         return by_id or [listing for listing in usual if listing.id not in self._added] or usual
 
     def of(self, faction: Faction | None) -> list[Listing]:
-        return [listing for listing in self.listings if self._serves(listing, faction)]
+        one_each = {listing.faction: listing for listing in self.listings}
+        served = {name for name, listing in one_each.items() if self._serves(listing, faction)}
+        return [listing for listing in self.listings if listing.faction in served]
 
     def _matching(self, typed: str) -> dict[int, float]:
         scores: dict[int, float] = {}

@@ -20,6 +20,8 @@ class Calculator:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
+        self._reading = Meter()
+        """Its clock has run since before the matchup was read."""
         self._preparer = Preparer(catalogue)
         self._activators: dict[Edition, Activator] = {}
 
@@ -49,6 +51,7 @@ class Calculator:
         """Holds further activations in that edition to the limits of one request."""
         meter = self.activator(setup).solver.meter
         meter.bound(earlier)
+        meter.bound(self._reading)
         return meter
 
     def solve(self, setup: Setup, working: bool = True) -> Result:

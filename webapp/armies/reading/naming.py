@@ -74,6 +74,7 @@ def _bare(words: Iterable[str]) -> str:
 class Names:
     def __init__(self, catalogue: Catalogue, index: UnitIndex) -> None:
         self.catalogue, self.index = catalogue, index
+        self._last_spelt: tuple[Faction | None, dict[str, Listing], dict[str, str]] | None = None
         self._factions = {
             key_of(name): faction
             for faction in catalogue.factions.values()
@@ -143,6 +144,13 @@ class Names:
                 return self._nearest(near, plain, faction)
         return []
 
+    def _spellings(self, faction: Faction | None) -> tuple[dict[str, Listing], dict[str, str]]:
+        """The faction's usual datasheets and their words, by id. A list asks many times, so the last is kept."""
+        if not (last := self._last_spelt) or last[0] is not faction:
+            own = {each.id: each for each in self.index.of(faction) if not each.mode}
+            last = self._last_spelt = faction, own, {key: " ".join(words_of(each.name)) for key, each in own.items()}
+        return last[1], last[2]
+
     def possibly(self, name: str, faction: Faction | None) -> list[Listing]:
         """The faction's datasheets whose names are part of this one, or hold it. The wargear must bear one out."""
         if faction is None or "legend" in words_of(name):
@@ -150,16 +158,16 @@ class Names:
         typed = set(words_of(without(ASIDES, name))) - _FILLER
         short = typed - set(words_of(faction.name))
         found = []
-        for listing in self.index.of(faction):
-            words = set(words_of(listing.name)) - _FILLER
-            if not listing.mode and ((words < typed and _VARIANT.isdisjoint(typed - words)) or set() < short < words):
+        own, spelt = self._spellings(faction)
+        for key, listing in own.items():
+            words = set(spelt[key].split()) - _FILLER
+            if (words < typed and _VARIANT.isdisjoint(typed - words)) or set() < short < words:
                 found.append((len(words ^ typed), self._distance(listing, faction), listing))
         return [listing for _, _, listing in sorted(found)[:4]]
 
     def suggestions(self, name: str, contents: Iterable[str], faction: Faction | None) -> list[Listing]:
         """For a name that was not found: by its spelling, and by the models and wargear under it."""
-        own = {each.id: each for each in self.index.of(faction) if not each.mode}
-        spelt = {key: " ".join(words_of(each.name)) for key, each in own.items()}
+        own, spelt = self._spellings(faction)
         near = process.extract(" ".join(words_of(name)), spelt, scorer=fuzz.WRatio, score_cutoff=70, limit=8)
         scores: dict[str, float] = defaultdict(float, {key: score / 100 - 0.5 for _, score, key in near})
         for item in contents:

@@ -1,12 +1,11 @@
 """A strike in rehearsal: its activations are counted, and only a few are solved and timed."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from math import sqrt
 from random import Random
 from statistics import fmean
 
-from webapp.engine.cost import TooCostly, seconds_for
+from webapp.engine.cost import seconds_for
 from webapp.engine.target import Space
 from webapp.matchup.advice.exchange_attacks import Case, Striker, check_activations, hazards_of, may_be_hazardous
 from webapp.matchup.advice.exchange_sketch import Sketch, halves_of, with_half
@@ -98,7 +97,7 @@ class Prober(Striker):
         """Where even one activation would be too slow, its seconds by its price, with a guess at its ends. Else 0."""
         solver, defence = self.activator.solver, self.table.defences[1 - side]
         own, enemy = self._forces_in(stage, side, case)
-        with suppress(TooCostly), solver.meter.running():
+        with solver.meter.running():
             plan = Planner(Scene(stage.settings[side], own, enemy), defence, solver.meter, self.activator.known).make()
             seconds = _SEARCHING * seconds_for(solver.check(defence.target, plan.main, case.start, 1))
             if seconds < min(_TOO_SLOW_TO_PROBE, (_LAST_PROBE - solver.meter.gone) / 2):
@@ -109,4 +108,3 @@ class Prober(Striker):
             volleys = ((plan.lines[v.position], v.copies) for choice in plan.main.choices for v in choice[0])
             self._known[case.key] = dict.fromkeys(ends, 1 / len(ends)), hazards_of(volleys, own.unit)
             return seconds
-        return 0
