@@ -6,7 +6,7 @@ import pytest
 
 from tests.engine.profiles import firing, gun, models, unit
 from webapp.engine import cost, sequence
-from webapp.matchup.advice import exchange
+from webapp.matchup.advice import exchange, exchange_probes
 from webapp.rules.activating import Activator
 
 SQUADS = {
@@ -16,6 +16,16 @@ SQUADS = {
     "defender": {"unit": "adeptus-astartes/hellblaster-squad", "size": 10, "rules": ["Fire Overwatch"]},
 }
 MONSTERS = {"phase": "fight", "attacker": {"unit": "tyranids/haruspex"}, "defender": {"unit": "Carnifexes", "size": 2}}
+STRIKE_SQUAD = {"unit": "grey-knights/strike-squad", "size": 10, "leader": {"unit": "Brotherhood Techmarine"}}
+CHOSEN_WARGEAR = "accursed-weapon bolt-pistol boltgun combi-weapon paired-accursed-weapons plasma-pistol power-fist"
+DEFIANT_CHOSEN = {
+    "unit": "chaos-space-marines/chosen",
+    "size": 10,
+    "wargear": dict.fromkeys(CHOSEN_WARGEAR.split(), 6),
+    "leader": {"unit": "chaos-space-marines/warpsmith"},
+    "support": {"unit": "chaos-space-marines/masters-of-the-maelstrom"},
+    "own_rule": ["fights on death on 4+"],
+}
 GUNS = firing(*(gun(count=40, damage=1 + at % 3, strength=3 + at) for at in range(12)))
 HORDE = unit(models(100, 4, 2, 3, feel_no_pain=2), models(100, 4, 4, 3, feel_no_pain=2))
 HEAVY = {"attacker": GUNS, "defender": HORDE}
@@ -89,6 +99,18 @@ def test_an_exchange_is_judged_by_a_few_of_its_activations(ask, machine):
     one_second = 1e-6 / machine.now
     answers = [ask("exchange", SQUADS, overhead=seconds * one_second) for seconds in (0.6, 1.2, 1.9, 3, 10)]
     assert answers == [exact, exact, None, None, None]
+
+
+def test_an_exchange_is_refused_before_it_sketches_too_many_ways_to_fight_on_death(ask, machine, monkeypatch):
+    halves_of = exchange_probes.halves_of
+
+    def sketching(worlds, side):
+        machine.now += 20e-6 * len(worlds)
+        return halves_of(worlds, side)
+
+    monkeypatch.setattr(exchange_probes, "halves_of", sketching)
+    body = {"phase": "fight", "attacker": STRIKE_SQUAD, "defender": DEFIANT_CHOSEN}
+    assert ask("exchange", body, overhead=0.15) is None
 
 
 def test_an_exchange_that_hurries_says_how_likely_that_is_to_matter(client, monkeypatch):

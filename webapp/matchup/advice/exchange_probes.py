@@ -5,7 +5,7 @@ from math import sqrt
 from random import Random
 from statistics import fmean
 
-from webapp.engine.cost import seconds_for
+from webapp.engine.cost import LOOP, seconds_for
 from webapp.engine.target import Space
 from webapp.matchup.advice.exchange_attacks import Case, Striker, check_activations, hazards_of, may_be_hazardous
 from webapp.matchup.advice.exchange_sketch import Sketch, halves_of, with_half
@@ -23,6 +23,7 @@ _AFTER_THE_FIRST = 0.05, 0.25
 """The least and the usual part of the first activation's time that each of the others takes."""
 _ALIKE = 0.6  # Of the spreads that may differ, the part that does.
 _SEARCHING = 3  # An activation's time over its price.
+_SKETCHING = 30 * LOOP  # The work of bringing one world into the sketch.
 
 _PROBES, _PROBING_SECONDS, _LAST_PROBE = 3, 0.06, 0.33
 _NOT_WORTH_PROBING, _TOO_SLOW_TO_PROBE = 0.15, 0.2
@@ -57,6 +58,7 @@ class Prober(Striker):
         guess = self._guessed(stage, side, cases[0])
         first = guess or self._timed(stage, side, cases[0])
         struck = self._landed(stage, [cases[0]._replace(chance=1.0)], side, answer)
+        table.meter.charge(_SKETCHING * len(struck))
         around += _FATE * every * len(struck) / (2 if len(cases) > 1 else 1)
         least, usual = _AFTER_THE_FIRST
         table.meter.foresee(0, least * first * count)
