@@ -5,6 +5,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from tests.reference import Matchup, Model, Rule, Weapon, activate, every_outcome
+from webapp.rules import planning
+from webapp.rules.planning import Known, Planner
 
 
 def gun(attacks, skill, strength, ap, damage, *abilities, **side):
@@ -176,3 +178,32 @@ def test_a_player_adds_an_attacker_and_edits_its_rules(page):
     assert "A wound roll" in page.locator(".lineup summary").last.inner_text()
     assert page.locator(".lineup .after b").last.inner_text() != before
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize(
+    ("attacking", "defending"),
+    [
+        ("precision", "models Character, incoming: -1 to hit"),
+        ("precision", "bodyguard, incoming: -1 to wound"),
+        ("+1 to hit", "bodyguard: +1 toughness"),
+        ("precision", "majority toughness"),
+        ("-1 enemy toughness", "models Character: feel no pain 4+"),
+        ("+1 attacks per 2 enemy models", "bodyguard: feel no pain 5+"),
+        ("anti-character 2+", "models Character: +2 toughness"),
+    ],
+)
+@pytest.mark.parametrize("edition", [11, 10])
+def test_weapons_shared_between_the_defenders_losses_change_no_figure(
+    focus, monkeypatch, edition, attacking, defending
+):
+    weapons = [*gun(8, 3, 5, -2, 2)["attacker"]["weapons"], *BLAST["attacker"]["weapons"]]
+    attackers = [{"attacker": {"weapons": weapons, "own_rule": [attacking]}}] * 4
+    led = [{"count": count, "toughness": toughness, "save": 3, "wounds": 1} for count, toughness in ((7, 3), (3, 4))]
+    led += [{"count": 1, "toughness": toughness, "save": 2, "wounds": 4, "character": True} for toughness in (6, 4)]
+    defender, make = {"models": led, "own_rule": [defending]}, Planner.make
+    shared = focus(attackers, defender, edition=edition)
+    monkeypatch.setattr(Planner, "make", lambda planner: setattr(planner, "known", Known()) or make(planner))
+    monkeypatch.setattr(planning, "as_seen_by", lambda arming, _: arming)
+    for step, apart in zip(shared["steps"], focus(attackers, defender, edition=edition)["steps"], strict=True):
+        assert step["wounds_lost"]["pmf"] == pytest.approx(apart["wounds_lost"]["pmf"], abs=1e-12)
+        assert step["applied"] == apart["applied"]

@@ -69,6 +69,7 @@ NEARLY_ALIKE = [
     {"models": [TWIN, LED]},
     {"models": [TWIN, LED | {"character": False}]},
     {"models": [TWIN, LED | {"toughness": 6}]},
+    {"models": [TWIN | {"toughness": 5}, LED]},
 ]
 
 

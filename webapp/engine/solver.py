@@ -73,16 +73,21 @@ class Solver:
             for way in volley.ways:
                 for attack in way:
                     precision |= note_spares(self.edition, attack, volley.attacks, early, late)
-        place = target.groups, starts, precision
-        if place not in self._spaces:
-            self._spaces[place] = Space(target, starts, precision)
-            self.meter.spend(LOOP * self._spaces[place].size * (20 + 4 * len(target.groups)))
+        space = self._space(target, starts, precision)
         rolled, landed = tuple(sorted(early)), tuple(sorted(late))
-        if (place, (), landed) not in self._arenas:
-            self._arenas[place, (), landed] = Arena(self.edition, self._spaces[place], (), landed, self.meter), {}
-        if (place, rolled, landed) not in self._arenas:
-            self._arenas[place, rolled, landed] = self._arenas[place, (), landed][0].with_early(rolled), {}
-        return self._arenas[place, rolled, landed]
+        if (space, (), landed) not in self._arenas:
+            self._arenas[space, (), landed] = Arena(self.edition, space, (), landed, self.meter), {}
+        if (space, rolled, landed) not in self._arenas:
+            self._arenas[space, rolled, landed] = self._arenas[space, (), landed][0].with_early(rolled), {}
+        return self._arenas[space, rolled, landed]
+
+    def _space(self, target: Target, starts: tuple[State, ...], precision: bool) -> Space:
+        """Starts that lead to the same states share a space, and so all that is built on it."""
+        if (place := (target.groups, starts, precision)) not in self._spaces:
+            space = Space(target, starts, precision)
+            self.meter.spend(LOOP * space.size * (20 + 4 * len(target.groups)))
+            self._spaces[place] = self._spaces.setdefault((target.groups, tuple(space.states), precision), space)
+        return self._spaces[place]
 
 
 class _Lot(NamedTuple):

@@ -114,6 +114,7 @@ def working_of(result: Result) -> list[WeaponWorking]:
         if not row.line.resolvers:
             found.append(WeaponWorking(row.line.name, 1, means, {}))
             continue
-        ways = {attack for each in rows for attack in each.working.volley.ways[each.working.way]}
-        found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row), len(ways) > 1))
+        ways = [attack for each in rows for attack in each.working.volley.ways[each.working.way]]
+        varies = ways.count(ways[0]) < len(ways)
+        found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row), varies))
     return found

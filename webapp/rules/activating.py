@@ -87,6 +87,15 @@ class Activator:
         return outcome
 
 
+def scene_at(scene: Scene, defence: Defence, state: State, verdicts: Verdicts) -> Scene:
+    """The scene once the defender is in that state, and the gates have fallen that way."""
+    if verdicts == scene.verdicts and not any(state):
+        return scene
+    defender = scene.forces[False]
+    hurt = Force(defence.unit_at(state), defender.actives, defender.states)
+    return Scene(scene.setting, scene.forces[True], hurt, verdicts)
+
+
 def _weighted(start: Spread, found: Branches) -> list[Way]:
     return [({state: p * chance for state, p in start.items()}, fallen) for chance, fallen in found]
 
@@ -100,14 +109,6 @@ class _Fight:
         self._plans = activator.plans[scene.setting, scene.forces[True], scene.forces[False], defence]
         self._sight = Sight(scene)
 
-    def _scene_at(self, state: State, verdicts: Verdicts) -> Scene:
-        scene = self.scene
-        if not verdicts and not any(state):
-            return scene
-        defender = scene.forces[False]
-        hurt = Force(self.defence.unit_at(state), defender.actives, defender.states)
-        return Scene(scene.setting, scene.forces[True], hurt, verdicts)
-
     def ways(self, start: Spread) -> list[Way]:
         """Which rolls and tests are made, and at what odds, can depend on what the defender has lost already."""
         if not any(map(any, start)) or not has_gates(self.scene):
@@ -118,7 +119,7 @@ class _Fight:
             view = self._sight.view(self.defence, state)
             if view not in by_view:
                 dead = sum(state) == self.defence.target.wounds
-                by_view[view] = [(1.0, {})] if dead else branches(self._scene_at(state, {}))
+                by_view[view] = [(1.0, {})] if dead else branches(scene_at(self.scene, self.defence, state, {}))
             states = next((states for found, states in alike if found == by_view[view]), None)
             if states is None:
                 alike.append((by_view[view], states := {}))
@@ -135,7 +136,7 @@ class _Fight:
     def _plan_for_view(self, state: State, verdicts: Verdicts) -> Plan:
         key = self._sight.view(self.defence, state), tuple(verdicts.items())
         if key not in self._plans:
-            scene, activator = self._scene_at(state, verdicts), self.activator
+            scene, activator = scene_at(self.scene, self.defence, state, verdicts), self.activator
             self._plans[key] = Planner(scene, self.defence, activator.solver.meter, activator.known, self._sight).make()
         return self._plans[key]
 

@@ -50,6 +50,7 @@ class Known:
         self.settings: dict[object, int] = {}
         self.plans: dict[object, Plan] = {}
         self.armings: dict[object, list[Arming]] = {}
+        self.resolvers: dict[object, Resolver] = {}
         self.lines: dict[Arming, tuple[Line, tuple[tuple[Attack, ...], ...]]] = {}
 
 
@@ -81,8 +82,9 @@ class Planner:
         others = [scene.with_defender_keywords(keywords) for _, keywords in self._cases[1:]]
         self._scenes = [(scene, self.lives), *((other, other.lives()) for other in others)]
         every = [live for _, lives in self._scenes for live in lives]
-        seen = sight.key(scene, self._cases, self.defence.groups, every)
-        self._setting = self.known.settings.setdefault(seen, len(self.known.settings))
+        settings, (common, losses) = self.known.settings, sight.key(scene, self._cases, self.defence.groups, every)
+        self._common = settings.setdefault(common, len(settings))
+        self._setting = settings.setdefault((self._common, losses), len(settings))
         self._keys = {id(live): live.key for live in every}
         split = tuple(len(lives) for _, lives in self._scenes)
         own = scene.attacker.unit, scene.forces[True].weapon_order, *scene.attacker.keywords
@@ -148,13 +150,12 @@ class Planner:
 
     def _resolvers(self, arming: Arming) -> tuple[Resolver, ...]:
         """One for each case."""
-        alike: dict[object, Resolver] = {}
-        found = []
+        known, found = self.known.resolvers, []
         for each, (tough, _) in zip(self._cases_of[arming], self._cases, strict=True):
-            seen = as_seen_by(each, tough) if len(self._cases) > 1 else None
-            if seen not in alike:
-                alike[seen] = Resolver(each, self.defence.groups, tough)
-            found.append(alike[seen])
+            key = each.profile, self._common, as_seen_by(each, tough)
+            if (resolver := known.get(key)) is None:
+                resolver = known[key] = Resolver(each, self.defence.groups, tough)
+            found.append(resolver)
         return tuple(found)
 
     def _line(self, arming: Arming) -> tuple[Line, tuple[tuple[Attack, ...], ...]]:

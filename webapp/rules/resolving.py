@@ -66,6 +66,7 @@ class Resolver:
         self._landings: dict[Moment, Landing] = {}
         self._partial = [live.stands for live in arming.lives if not live.attackers and live.stands != -1]
         self._woundings: dict[tuple[bool, bool], Wounding] = {}
+        self._attacks: dict[Style, Attack] = {}
         self._with_mortals = any(live.change.verb == "mortals" for live in arming.lives)
         self._steady = not (self._open or self._partial or any(live.effect.allocated for live in arming.lives))
         """Whether the same changes hold at every moment and for every model, as they mostly do."""
@@ -251,6 +252,11 @@ class Resolver:
         return self._woundings[key]
 
     def attack(self, style: Style) -> Attack:
+        if style not in self._attacks:
+            self._attacks[style] = self._attack(style)
+        return self._attacks[style]
+
+    def _attack(self, style: Style) -> Attack:
         arming, bundle = self.arming, self.bundle(_START)
         hit = hitting.hit_roll(arming, bundle, style.fish_hits)
         marks = [live for live in bundle.get("mortals") if "after-hitting" in live.effect.fact_names]

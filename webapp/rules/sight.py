@@ -10,6 +10,7 @@ from webapp.rules.defence import Case, Defence
 from webapp.rules.hitting import BIG
 from webapp.rules.scene import Live, Scene
 from webapp.rules.standing import Standing
+from webapp.rules.unit import Unit
 
 _BY_FIVES = frozenset({"blast", "cleave"})
 _COUNTED = frozenset({"models", "enemy-models", "majority"})
@@ -19,10 +20,30 @@ _SIZES = BIG | {"aircraft"}
 
 
 def as_seen_by(arming: Arming, tough: int) -> object:
-    """Equal for those cases of one scene that this weapon cannot tell apart, though another may."""
-    abilities = (*arming.profile.abilities, *(live.change.ability for live in arming.lives if live.change.ability))
+    """Equal for those cases and losses of one defender that this weapon cannot tell apart, though another may."""
+    lives, defender = arming.lives, arming.scene.defender
+    abilities = (*arming.profile.abilities, *(live.change.ability for live in lives if live.change.ability))
     asked = _SIZES.union(*(ability.keywords for ability in abilities))
-    return tough, arming.scene.defender.unit_keywords & asked, *(live.key for live in arming.lives)
+    changed = any(live.change.stat == "toughness" for live in lives)
+    return (
+        _toughness(defender.unit, tough, by_stand=changed),
+        defender.unit_keywords & asked,
+        0 if _BY_FIVES.isdisjoint(arming.abilities) else defender.unit.models // 5,
+        tuple([live.stands for live in arming.unit_lives if not live.attackers]),
+        *[live.key for live in lives],
+    )
+
+
+def _toughness(unit: Unit, tough: int, by_stand: bool) -> object:
+    """The highest of those stands tells all, unless a rule can change some of them and not others."""
+    if not by_stand:
+        return unit.toughness_among(tough)
+    return tuple([stand.kind.toughness * (tough >> place & 1) for place, stand in enumerate(unit.stands)])
+
+
+def _counts_defenders(live: Live) -> bool:
+    per = live.change.per
+    return live.change.verb == "majority" or bool(per and (per.of == "enemy-models" or not live.attackers))
 
 
 class Sight:
@@ -59,20 +80,22 @@ class Sight:
         strength = (now < start, 2 * now < start, 2 * now <= start) if asked & _STRENGTH else 0
         return models, strength, "damaged" in asked and side.damaged(), *map(bool, left)
 
-    def key(self, scene: Scene, cases: list[Case], groups: tuple[int, ...], lives: list[Live]) -> object:
-        """`lives` are those of every case. They are no part of the key, but say how closely weapons look."""
+    def key(self, scene: Scene, cases: list[Case], groups: tuple[int, ...], lives: list[Live]) -> tuple[object, object]:
+        """What every weapon sees, and what some may see of the defender's losses.
+
+        `lives` are those of every case. They are no part of the key, but say how closely weapons look.
+        """
         attacker, unit = scene.attacker, scene.defender.unit
         # Weapons see their own unit's losses only through rules that count models or roll a pool again.
         counting = any(live.change.per or live.change.verb == "reroll-pool" for live in lives)
         bearers = attacker.unit if counting else attacker.unit.parts
         own = scene.setting, scene.circumstances, bearers, attacker.states, attacker.unit_keywords & _SIZES
-        target: object
-        if any(v.change.per or v.change.stat == "toughness" or (v.stands != -1 and not v.attackers) for v in lives):
-            target = unit, *cases
-        else:
-            target = (
-                unit.defences,
-                unit.models // 5 if self._by_fives else 0,
-                *[(unit.toughness_among(tough), keywords & self.keywords) for tough, keywords in cases],
-            )
-        return own, scene.defender.states, groups, target
+        if any(map(_counts_defenders, lives)):
+            return (own, scene.defender.states, groups, unit), tuple(cases)
+        uneven = any(live.change.stat == "toughness" and live.stands != -1 for live in lives)
+        losses = (
+            unit.models // 5 if self._by_fives else 0,
+            frozenset(v.stands for v in lives if v.stands != -1 and not v.attackers and not unit.living & ~v.stands),
+            *[(_toughness(unit, tough, uneven), words & self.keywords) for tough, words in cases],
+        )
+        return (own, scene.defender.states, groups, unit.defences), losses

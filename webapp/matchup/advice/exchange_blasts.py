@@ -17,6 +17,7 @@ from webapp.matchup.advice.exchange_worlds import BOTH, NEGLIGIBLE, World, World
 ROLL_WORK = 8 * LOOP
 """One model's roll in one world."""
 _CHAINING = 0.4  # The part of the longest chain that is rolled, on average, in benchmarks/refusals.py.
+_WORTH_A_TABLE = 50
 
 Landing = Callable[[World, int, Odds], Spread]
 """The states that so many mortal wounds leave a side in."""
@@ -59,8 +60,16 @@ _FRAME, _STAND = 2, 3
 
 def _distinct(numbers: Ints) -> tuple[Ints, Ints]:
     """One column of each kind, and the kind of every column."""
-    keys = np.ravel_multi_index(tuple(numbers), numbers.max(axis=1, initial=0) + 1)
-    kinds, places = np.unique(keys, return_inverse=True)
+    sizes = numbers.max(axis=1, initial=0) + 1
+    keys, span = np.ravel_multi_index(tuple(numbers), sizes), int(sizes.prod())
+    if span <= min(MAX_CELLS, _WORTH_A_TABLE * len(keys)):  # Ticking them off is far quicker than sorting.
+        met, numbered = np.zeros(span, bool), np.empty(span, np.intp)
+        met[keys] = True
+        kinds = np.flatnonzero(met)
+        numbered[kinds] = np.arange(len(kinds))
+        places = numbered[keys]
+    else:
+        kinds, places = np.unique(keys, return_inverse=True)
     first = np.empty(len(kinds), np.intp)
     first[places] = np.arange(len(places))
     return first, places
