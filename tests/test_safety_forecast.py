@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.engine.profiles import firing, gun, models, unit
-from webapp.engine import cost, sequence
+from webapp.engine import cost, outlook, sequence
 from webapp.matchup.advice import exchange, exchange_probes
 from webapp.rules.activating import Activator
 
@@ -29,6 +29,22 @@ DEFIANT_CHOSEN = {
 GUNS = firing(*(gun(count=40, damage=1 + at % 3, strength=3 + at) for at in range(12)))
 HORDE = unit(models(100, 4, 2, 3, feel_no_pain=2), models(100, 4, 4, 3, feel_no_pain=2))
 HEAVY = {"attacker": GUNS, "defender": HORDE}
+LEGIONARIES = {
+    "unit": "chaos-space-marines/legionaries",
+    "size": 10,
+    "wargear": dict.fromkeys(
+        ["boltgun", "flamer", "havoc-autocannon", "heavy-bolter", "lascannon", "meltagun", "missile-launcher"], 1
+    ),
+    "own_rule": ["on roll 3+: +1 strength", "precision"],
+}
+ABERRANTS = {
+    "unit": "genestealer-cults/aberrants",
+    "size": 10,
+    "leader": {"unit": "genestealer-cults/abominant"},
+    "support": {"unit": "genestealer-cults/biophagus"},
+}
+SPEEDS = (0.5, 1, 1.4, 1.7, 2, 2.5, 3, 5, 8)
+"""The seconds that a request would take if nothing stopped it."""
 
 
 @pytest.fixture
@@ -92,6 +108,63 @@ def test_focus_fire_is_judged_by_the_pace_of_its_first_attacker(ask, plain_run, 
 def test_a_comparison_is_judged_before_its_first_matchup_is_done(ask, plain_run, seconds_each, answered):
     pin = ask("odds", {**HEAVY, "situation": ["stationary"]}, pace=0)["url"]
     assert bool(ask("compare", {**HEAVY, "pin": pin}, pace=seconds_each * plain_run)) == answered
+
+
+@pytest.mark.parametrize(
+    ("attackers", "defender"),
+    [
+        ([firing(gun(count=10))] * 2 + [LEGIONARIES], ABERRANTS),
+        ([LEGIONARIES] * 3, ABERRANTS),
+    ],
+)
+def test_focus_fire_is_judged_by_the_preparing_of_its_later_attackers(ask, machine, monkeypatch, attackers, defender):
+    body, spend = {"defender": defender, "attackers": [{"attacker": each} for each in attackers]}, cost.Meter.spend
+
+    def spending(meter, work):
+        spend(meter, work)
+        machine.now += machine.preparing * work
+
+    monkeypatch.setattr(cost.Meter, "spend", spending)
+    monkeypatch.setattr(cost, "SEARCH_SHARE", 0)  # So that the clock shows only what the answer needs.
+    ask("focus", body, preparing=1e-18)
+    one_second = 1e-18 / machine.now
+    answered = [bool(ask("focus", body, preparing=seconds * one_second)) for seconds in SPEEDS]
+    assert answered[0]
+    assert not answered[-1]
+
+
+def test_what_the_verdict_lets_through_is_not_given_up_on_a_guess_or_a_count(machine):
+    meter = cost.Meter()
+    meter.bound()
+    meter.expect(1, 0)
+    machine.now = cost.VERDICT_SECONDS
+    meter.charge(0)
+    meter.foresee(0, 10)
+    meter.spent = cost.REQUEST_WORK
+    meter.charge(10_000_000)
+    machine.now = 1.81
+    with pytest.raises(cost.OverBudget):
+        meter.charge(10_000_000)
+
+
+def test_a_slow_machine_is_known_by_its_middle_drill():
+    clock = iter([0, 1, 1, 1.0034, 2, 2.0001]).__next__
+    assert outlook.slowness(clock) == pytest.approx(10)
+    assert outlook.slowness(lambda: 0) == 1
+
+
+def test_a_slow_machine_expects_more_of_an_exchange(ask, monkeypatch):
+    assert ask("exchange", SQUADS)
+    monkeypatch.setattr(cost, "slowness", lambda _: 100)
+    assert ask("exchange", SQUADS) is None
+
+
+def test_a_refused_exchange_names_the_rules_that_add_activations(client, monkeypatch):
+    monkeypatch.setattr(cost, "REQUEST_WORK", 1)
+    defiant = {**SQUADS, "attacker": DEFIANT_CHOSEN}
+    said, plain = (client.post("/api/v1/exchange", json=body).json["error"]["message"] for body in (defiant, MONSTERS))
+    assert said.endswith("Or try it without “Your own rule” or “Fire Overwatch”.")
+    assert plain.endswith("fewer once-per-activation rules.")
 
 
 def test_an_exchange_is_judged_by_a_few_of_its_activations(ask, machine):

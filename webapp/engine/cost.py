@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from math import inf
 from time import thread_time
 from typing import TypeVar
 
-from webapp.engine.outlook import Outlook
+from webapp.engine.outlook import Outlook, slowness
 
 MAX_STATES = 6_000
 MAX_CELLS = 3_500_000
@@ -24,7 +25,7 @@ REQUEST_SECONDS = 1.5
 AT_ONCE_SECONDS = 0.5
 VERDICT_SECONDS = 0.38
 """When a request with a forecast is refused or let through. It leaves room for the work that is not metered."""
-FORECAST_SECONDS = 1.6
+FORECAST_SECONDS = 1.5
 """The longest forecast that is let through."""
 OWN_SECONDS = 1.9
 """The same for a matchup's own odds."""
@@ -32,15 +33,14 @@ HURRY_SECONDS = 1.45
 """An activation's search stops if the request would end later than this even without its other searches."""
 TIMED_WORK = 5_000_000
 """Less heavy work than this is not worth timing."""
-GRACE_SECONDS = 0.25
+GRACE_SECONDS = 0.3
 """A request that was not refused at once may run this much over, rather than be refused when it is nearly done."""
 SEARCH_SHARE = 0.7
 """Searches stop at this part of both, which leaves the rest for what the answer cannot do without."""
 HURRY_SHARE = 0.5
 """Past this part, the attackers of a focus fire no longer look for better weapons or a better order of them."""
-_HURRIED = 0.6  # The part of its time that a step takes without its searches.
-_SURE = 0.5  # The least that steps take, as a part of their forecast.
-_SECONDS_EACH = 0.6e-9
+_SURE, _SURE_WORK = 0.5, 0.75  # The least that steps take, and heavy work, as a part of their forecast.
+_SECONDS_EACH, _QUICK_SECONDS_EACH = 0.6e-9, 0.4e-9
 _BETWEEN_LOOKS = 2_000_000  # Reading the clock is a system call.
 _SAMPLE_SECONDS, _SAMPLE_ITEMS = 0.06, 4  # Before a pace is believed.
 
@@ -100,21 +100,31 @@ class Meter:
         """The seconds of the request so far, or of this activation if the meter is not bound."""
         return thread_time() - (self._began if self._bounded else self._activated)
 
+    @cached_property
+    def slowness(self) -> float:
+        """What a forecast's fixed seconds must be multiplied by on this machine."""
+        return slowness(thread_time)
+
     def _in_time(self, ahead: float) -> bool:
         # Work may take longer than foreseen, so it gets none of the grace that it would use up.
         grace = max(0, self._grace - ahead / 4) if (gone := self.gone) > AT_ONCE_SECONDS else 0
-        return gone + ahead <= REQUEST_SECONDS + grace
+        return gone + ahead < REQUEST_SECONDS + grace
 
     def affords(self, work: float, seconds: float = 0) -> bool:
-        """Whether that much more is within the request's limits."""
-        return not self._bounded or (self.spent + work <= REQUEST_WORK and self._in_time(seconds + seconds_for(work)))
+        """Whether that much more is within the request's limits. What the verdict let through answers to the clock."""
+        counted = self.spent + work <= REQUEST_WORK or (self._let_through and self.outlook.forecast)
+        return not self._bounded or (counted and self._in_time(seconds + seconds_for(work)))
 
     def foresee(self, work: float, seconds: float = 0) -> None:
-        """Refuses now what would be refused on the way. Give no more than the work is likely to take."""
+        """Refuses now what would be refused on the way. Give no more than the work is likely to take.
+
+        What the verdict let through is never given up on a guess: by hurrying, it may yet be done in time.
+        """
         if self._let_through:
-            work, seconds = work * _SURE, seconds * _SURE
+            work, seconds = (0, 0) if self.outlook.forecast else (work * _SURE, seconds * _SURE)
         else:
-            seconds += self.outlook.later * _SURE
+            outlook = self.outlook
+            seconds += _SURE * outlook.later_seconds + _SURE_WORK * outlook.later_work * outlook.pace
         early = self._reserved and self.gone <= AT_ONCE_SECONDS
         if not self.affords(work, seconds + (self._reserved if early else 0)) or self._fails_verdict(0):
             raise OverBudget
@@ -126,8 +136,17 @@ class Meter:
         """
         outlook = self.outlook
         outlook.forecast, outlook.step_ends = True, self.gone + seconds
-        outlook.later_seconds, outlook.later_work = later, later_work
+        outlook.later_seconds, outlook.later_work, outlook.pricing_since = later, later_work, inf
         self.foresee(0, seconds * _SURE)
+
+    def suppose(self, seconds: float) -> None:
+        """Gives a rough forecast of all that is left, which counts only if the verdict comes before a better one.
+
+        It grows with the time that is then spent on pricing, since what is slow to price is slower to solve.
+        """
+        outlook = self.outlook
+        outlook.forecast, outlook.later_seconds, outlook.pricing_since = True, seconds, self.gone
+        outlook.usual_pace = max(_SECONDS_EACH, _QUICK_SECONDS_EACH * self.slowness)
 
     def answered(self) -> None:
         """All that was foreseen is done. Only searches follow, and they get no grace."""
@@ -223,8 +242,8 @@ class Meter:
             return False
         gone, outlook = self.gone, self.outlook
         trying = gone + work * outlook.pace
-        plain = outlook.owed * outlook.pace
-        ends = trying + max(plain, _HURRIED * (outlook.step_ends - gone)) + _HURRIED * outlook.later
+        plain, part = outlook.owed * outlook.pace, outlook.hurried_part
+        ends = trying + max(plain, part * (outlook.step_ends - gone)) + part * outlook.later
         must = (trying > AT_ONCE_SECONDS and ends > HURRY_SECONDS) or (self._by_share and self._used > HURRY_SHARE)
         self.hurried |= must
         return must or (self.hurried and self._may_hurry)
@@ -255,8 +274,8 @@ class Meter:
 
     @property
     def lenient(self) -> bool:
-        """An activation that the answer needs is held to the request's limits alone, once a refusal would be late."""
-        return self._may_hurry and self._bounded and self.gone > VERDICT_SECONDS
+        """An activation that the answer needs is held to the request's limits alone, as the forecast was."""
+        return self._may_hurry and self._bounded
 
     def spend(self, work: float) -> None:
         """For preparing."""

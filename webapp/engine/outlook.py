@@ -1,8 +1,24 @@
 """What is left of a request, in seconds on this machine."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 
 _SAMPLE_SECONDS = 0.1  # Until so much has been timed, the usual pace has a say. One slow batch would mislead.
+_SOLVED_OVER_PRICED = 4
+_DRILL_SECONDS = 0.00034  # On the machine of docs/performance.md.
+
+
+def slowness(clock: Callable[[], float]) -> float:
+    """How much longer Python takes here and now than where the forecasts' constants were fitted. At least 1."""
+    times = []
+    for _ in range(3):
+        began, chances = clock(), dict[object, float]()
+        for number in range(1000):
+            key = (number & 15, number >> 6), ()
+            chances[key] = chances.get(key, 0) + 0.5
+        times.append(clock() - began)
+    return max(1, sorted(times)[1] / _DRILL_SECONDS)
 
 
 @dataclass
@@ -14,6 +30,10 @@ class Outlook:
     step_ends: float = 0
     later_seconds: float = 0
     later_work: float = 0
+    pricing_since: float = inf
+    """When pricing went on after the last rough forecast, if it is under way."""
+    hurried_part: float = 1
+    """The part of that time which the steps would take without their searches."""
     landing: float = 0
     """The work left in the sequence of attacks that is landing."""
     owed: float = 0
@@ -29,6 +49,7 @@ class Outlook:
     def close(self) -> None:
         """All that was foreseen is done."""
         self.forecast, self.step_ends, self.later_seconds, self.later_work = False, 0, 0, 0
+        self.pricing_since = inf
 
     @property
     def pace(self) -> float:
@@ -44,4 +65,5 @@ class Outlook:
         return self.later_seconds + self.later_work * self.pace
 
     def left(self, gone: float) -> float:
-        return max(self.step_ends - gone, self.activation) + self.later
+        unpriced = _SOLVED_OVER_PRICED * max(0, gone - self.pricing_since)
+        return max(self.step_ends - gone, self.activation) + self.later + unpriced

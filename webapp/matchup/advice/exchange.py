@@ -27,6 +27,7 @@ from webapp.rules.notation import describe
 LEADERSHIPS = (5, 6, 7, 8)
 
 _NOISE = 1e-12
+_ON_DEATH = frozenset({"fights-on-death", "shoots-on-death"})
 _UNSEEN = 0.0005  # It rounds to 0.0%.
 _HURRIED = (
     "Losses may be too low: in up to {:.1%} of outcomes, time ran out before the best weapons and order were found. "
@@ -219,6 +220,17 @@ def _after_a_charge(calculator: Calculator, setup: Setup) -> Setup:
     return calculator.prepare(matchup.model_copy(update={"situation": situation}))
 
 
+def _to_switch_off(setup: Setup) -> str:
+    """Advice for a refusal: the rules that add whole activations."""
+    dear: dict[str, None] = {}
+    for camp in setup.camps.values():
+        for active in camp.force.actives:
+            if any(effect.verbs & _ON_DEATH for effect in (*active.effects, *active.exchange)):
+                dear[f"“{active.label}”"] = None
+        dear.update({f"“{pick.label}”": None for pick in camp.picks if fires_overwatch(pick.rule.effects)})
+    return f" Or try it without {' or '.join(dear)}." if dear else ""
+
+
 def solve_exchange(calculator: Calculator, setup: Setup, terms: Terms) -> Exchange:
     """Raises BadInput."""
     setup = _after_a_charge(calculator, setup) if terms.charge else setup
@@ -235,5 +247,5 @@ def solve_exchange(calculator: Calculator, setup: Setup, terms: Terms) -> Exchan
             ending = course.run()
         attacker, defender = (aftermath(course.table, ending.fought, ending.stopped, side) for side in BOTH)
     except TooCostly as error:
-        raise BadInput((), str(error)) from None
+        raise BadInput((), f"{error}{_to_switch_off(setup)}") from None
     return Exchange(setup, terms, course, ending, (attacker, defender), report)

@@ -23,7 +23,8 @@ _AFTER_THE_FIRST = 0.05, 0.25
 """The least and the usual part of the first activation's time that each of the others takes."""
 _ALIKE = 0.6  # Of the spreads that may differ, the part that does.
 _SEARCHING = 3  # An activation's time over its price.
-_SKETCHING = 30 * LOOP  # The work of bringing one world into the sketch.
+SKETCHING = 30 * LOOP
+"""The work of bringing one world into the sketch."""
 
 _PROBES, _PROBING_SECONDS, _LAST_PROBE = 3, 0.06, 0.33
 _NOT_WORTH_PROBING, _TOO_SLOW_TO_PROBE = 0.15, 0.2
@@ -37,6 +38,8 @@ class Prober(Striker):
         self.expect, self._random = expect, Random(0)
         self.blasted = False
         """Whether one unit's slain may have hurt the other."""
+        self.hazard_counts = 1
+        """How many numbers of Hazardous tests the last strikers can have earned at each state of their unit."""
         self._weakened = False
         """Whether a unit has struck at several strengths, which ties its losses to the enemy's."""
 
@@ -52,14 +55,15 @@ class Prober(Striker):
         count = max(kinds, _ALIKE * every) if tied else kinds
         self._weakened |= sights > 1
         check_activations(count / 2)
-        around = _GROUPING * sketch.size + _CASE * every
-        self.expect(around + _ACTIVATION * count)
+        slow = table.meter.slowness
+        around = slow * (_GROUPING * sketch.size + _CASE * every)
+        self.expect(around + slow * _ACTIVATION * count)
 
         guess = self._guessed(stage, side, cases[0])
         first = guess or self._timed(stage, side, cases[0])
         struck = self._landed(stage, [cases[0]._replace(chance=1.0)], side, answer)
-        table.meter.charge(_SKETCHING * len(struck))
-        around += _FATE * every * len(struck) / (2 if len(cases) > 1 else 1)
+        table.meter.charge(slow * SKETCHING * len(struck))
+        around += slow * _FATE * every * len(struck) / (2 if len(cases) > 1 else 1)
         least, usual = _AFTER_THE_FIRST
         table.meter.foresee(0, least * first * count)
         # The matchup's own odds are solved, and timed, before the exchange begins.
@@ -73,6 +77,7 @@ class Prober(Striker):
 
         rested = {world.with_risen(side, ()): chance for world, chance in sketch.arm(side).items()}
         halves = {side: halves_of(rested, side), victim: halves_of(joined(struck, sketch.arm(victim)), victim)}
+        self.hazard_counts = len({sum(risen) for _, risen, _ in sketch.halves[side]})
         frames = (frame._replace(hazards=next(iter(struck)).hazards) for frame in sketch.frames)
         return Sketch.of(dict.fromkeys(frames, 1.0), [halves[0], halves[1]]).worlds()
 
@@ -101,7 +106,8 @@ class Prober(Striker):
         own, enemy = self._forces_in(stage, side, case)
         with solver.meter.running():
             plan = Planner(Scene(stage.settings[side], own, enemy), defence, solver.meter, self.activator.known).make()
-            seconds = _SEARCHING * seconds_for(solver.check(defence.target, plan.main, case.start, 1))
+            work = solver.check(defence.target, plan.main, case.start, 1)
+            seconds = _SEARCHING * solver.meter.slowness * seconds_for(work)
             if seconds < min(_TOO_SLOW_TO_PROBE, (_LAST_PROBE - solver.meter.gone) / 2):
                 return 0
             lost = defence.target.wounds * share_lost(solver, defence.target, plan.main)

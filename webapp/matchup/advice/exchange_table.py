@@ -79,6 +79,8 @@ class Table:
         self.used: dict[tuple[int, str], dict[Effect, None]] = defaultdict(dict)
         """The exchange lines that took part, by side and rule."""
         self.assumed: dict[str, None] = {}
+        self.ways_followed = 0
+        """From all the worlds, in all the steps so far."""
         self._units: dict[tuple[int, State, tuple[int, ...], bool], _Seen] = {}
         self._scenes: dict[object, Scene] = {}
         self._lines: dict[object, list[Line]] = {}
@@ -100,6 +102,7 @@ class Table:
                 if (share := chance * share) > NEGLIGIBLE:
                     after[following] += share
             bounded(after)
+            self.ways_followed += ways
             self.meter.charge((6 + 3 * ways) * LOOP)
         return after
 
