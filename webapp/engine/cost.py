@@ -40,6 +40,7 @@ SEARCH_SHARE = 0.7
 HURRY_SHARE = 0.5
 """Past this part, the attackers of a focus fire no longer look for better weapons or a better order of them."""
 _SURE, _SURE_WORK = 0.5, 0.75  # The least that steps take, and heavy work, as a part of their forecast.
+_DOUBTED = 0.6  # Early timings are of cold caches, and the verdict will know better.
 _SECONDS_EACH, _QUICK_SECONDS_EACH = 0.6e-9, 0.4e-9
 _BETWEEN_LOOKS = 2_000_000  # Reading the clock is a system call.
 _SAMPLE_SECONDS, _SAMPLE_ITEMS = 0.06, 4  # Before a pace is believed.
@@ -122,9 +123,9 @@ class Meter:
         """
         if self._let_through:
             work, seconds = (0, 0) if self.outlook.forecast else (work * _SURE, seconds * _SURE)
-        else:
-            outlook = self.outlook
-            seconds += _SURE * outlook.later_seconds + _SURE_WORK * outlook.later_work * outlook.pace
+        elif (outlook := self.outlook).forecast:
+            seconds = _DOUBTED * (seconds + _SURE * outlook.later_seconds)
+            seconds += _SURE_WORK * outlook.later_work * outlook.pace
         early = self._reserved and self.gone <= AT_ONCE_SECONDS
         if not self.affords(work, seconds + (self._reserved if early else 0)) or self._fails_verdict(0):
             raise OverBudget

@@ -21,7 +21,8 @@ from webapp.rules.scene import Scene
 _GROUPING, _CASE, _FATE, _ACTIVATION = 6e-6, 20e-6, 1e-6, 400e-6
 _AFTER_THE_FIRST = 0.05, 0.25
 """The least and the usual part of the first activation's time that each of the others takes."""
-_ALIKE = 0.6  # Of the spreads that may differ, the part that does.
+_ALIKE = 0.6, 0.95  # Of the spreads that may differ, the part that does: after explosions alone, and after a reply.
+_TRIMMED = 0.15  # Of equal spreads, the part that differs once their negligible ends are dropped.
 _SEARCHING = 3  # An activation's time over its price.
 SKETCHING = 30 * LOOP
 """The work of bringing one world into the sketch."""
@@ -52,7 +53,8 @@ class Prober(Striker):
         sights = len({table.sight(world, side, striking=True) for world in sketch.arm(side)})
         kinds = len(cases) * sights * len({(w.shocked, table.heeded(stage, w, side)) for w in sketch.frames})
         tied = (self.blasted or (self._weakened and len(cases) == 1)) and len(cases) < len(sketch.halves[victim])
-        count = max(kinds, _ALIKE * every) if tied else kinds
+        trimmed = _TRIMMED * (len(cases) < len(sketch.halves[victim]))
+        count = max(kinds, (_ALIKE[self._weakened] if tied else trimmed) * every)
         self._weakened |= sights > 1
         check_activations(count / 2)
         slow = table.meter.slowness
@@ -74,6 +76,13 @@ class Prober(Striker):
             cold, warm = self._probe(stage, sketch, side, answer)
             # Strikers of different strengths share most of their work, once a few have been seen.
             self.expect(around + count * warm + min(kinds, 4 * sqrt(kinds)) * max(0, cold - warm))
+
+        if len(sketch.frames) > 1 and not guess and table.meter.gone + first < _LAST_PROBE:
+            # The first frame has the lowest rolls, and the highest can leave the victim in more ways.
+            [last, *_] = self._cases(stage, sketch.arm(victim, sketch.frames[-1]), side, answer)
+            self._timed(stage, side, last)
+            struck = joined(struck, self._landed(stage, [last._replace(chance=1.0)], side, answer))
+            table.meter.charge(slow * SKETCHING * len(struck))
 
         rested = {world.with_risen(side, ()): chance for world, chance in sketch.arm(side).items()}
         halves = {side: halves_of(rested, side), victim: halves_of(joined(struck, sketch.arm(victim)), victim)}
