@@ -33,7 +33,7 @@ HURRY_SECONDS = 1.45
 """An activation's search stops if the request would end later than this even without its other searches."""
 TIMED_WORK = 5_000_000
 """Less heavy work than this is not worth timing."""
-GRACE_SECONDS = 0.3
+GRACE_SECONDS = 0.25
 """A request that was not refused at once may run this much over, rather than be refused when it is nearly done."""
 SEARCH_SHARE = 0.7
 """Searches stop at this part of both, which leaves the rest for what the answer cannot do without."""
@@ -109,7 +109,7 @@ class Meter:
     def _in_time(self, ahead: float) -> bool:
         # Work may take longer than foreseen, so it gets none of the grace that it would use up.
         grace = max(0, self._grace - ahead / 4) if (gone := self.gone) > AT_ONCE_SECONDS else 0
-        return gone + ahead < REQUEST_SECONDS + grace
+        return gone + ahead <= REQUEST_SECONDS + grace
 
     def affords(self, work: float, seconds: float = 0) -> bool:
         """Whether that much more is within the request's limits. What the verdict let through answers to the clock."""
