@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 _SAMPLE_SECONDS = 0.1  # Until so much has been timed, the usual pace has a say. One slow batch would mislead.
-_SOLVED_OVER_PRICED = 4
+_AFTER_PRICING = 4  # The time that an activation is taken to need, over that of pricing it.
 _DRILL_SECONDS = 0.00034  # On the machine of docs/performance.md.
 
 
@@ -65,5 +65,5 @@ class Outlook:
         return self.later_seconds + self.later_work * self.pace
 
     def left(self, gone: float) -> float:
-        unpriced = _SOLVED_OVER_PRICED * max(0, gone - self.pricing_since)
+        unpriced = _AFTER_PRICING * max(0, gone - self.pricing_since)
         return max(self.step_ends - gone, self.activation) + self.later + unpriced

@@ -143,10 +143,10 @@ def _chances_to_act(solver: Solver, plains: Sequence[_Plain]) -> list[float]:
     return chances
 
 
-def _states_after(plain: _Plain, before: list[State]) -> list[State]:
-    """The ways that it can leave the defender. `before` holds all that wounds without Precision can lead to."""
-    target = plain.defence.target
-    if target.characters and plain.precise:
+def _states_after(plains: Sequence[_Plain], before: list[State]) -> list[State]:
+    """The ways that the last can leave the defender. Only the first with Precision adds to those `before` it."""
+    target = plains[0].defence.target
+    if target.characters and plains[-1].precise and not any(plain.precise for plain in plains[:-1]):
         with suppress(TooCostly):  # From where it begins, it may reach few enough of them.
             return Space(target, [target.unhurt], True).states
     return before
@@ -180,7 +180,7 @@ def refuse_if_too_dear(activator: Activator, setups: Sequence[Setup]) -> list[Pr
     for setup in setups[1:]:
         # On a slow machine the verdict comes first, and takes the rest to be like those priced so far.
         meter.suppose(_seconds(meter, *prices) + (len(setups) - len(plains)) * _seconds(meter, prices[-1]))
-        met[len(plains) :] = [_states_after(plains[-1], met[-1])]
+        met[len(plains) :] = [_states_after(plains, met[-1])]
         plains.append(_plain(activator, setup, False).after(plains))
         prices.append(plains[-1].later(met[-1]))
     meter.suppose(_seconds(meter, *prices))
