@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from webapp.engine.cost import CALL
+from webapp.engine.cost import CALL, MAX_CELLS
 from webapp.engine.steps import Step
 from webapp.engine.target import Floats
 
@@ -44,6 +44,29 @@ class Pool(NamedTuple):
             wanted = range(least, _reach(count, below / total))
             after, had = _with_class(after, had, wanted, step, share / below), wanted
         return after
+
+    def weighed(self, vectors: Floats, weights: Floats) -> Floats:
+        """For each column j, the sum over k of weights[k, j] times the vectors after k dice. It needs two classes.
+
+        The last class lands on the sums, so it is quicker than `spread` where the columns are few.
+        """
+        count, columns = weights.shape
+        chance = self.shares[-1] / sum(self.shares)
+        chances = _binomial(count, chance, 1)
+        highs, lows = chances.shape[1], _reach(count, 1 - chance)
+        joint = np.zeros((max(count, lows + highs), highs, columns))
+        np.multiply(chances, weights[:, None], out=joint[:count])
+        by_count, by_high, by_column = joint.strides
+        # [low, high] is joint[low + high, high].
+        split = np.ndarray((lows, highs, columns), float, joint, 0, (by_count, by_count + by_high, by_column))
+        lower = Pool(self.steps[:-1], self.shares[:-1]).spread(vectors, lows)
+        sums = split.reshape(lows, -1).T @ lower.reshape(lows, -1)
+        return self.steps[-1].gather(sums.reshape(highs, columns, *vectors.shape))
+
+    def worth_weighing(self, count: int, columns: int, numbers: int) -> bool:
+        """Whether `weighed` is the quickest way, on vectors of so many numbers in all."""
+        few = 2 * columns <= min(count, numbers) and count * columns * max(count, numbers) <= MAX_CELLS // 4
+        return few and len(self.steps) > 1
 
     def factored(self, vectors: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """(mix, basis), where mix[j] @ basis is the sum over k of weights[k, j] times the vectors after k dice.

@@ -240,6 +240,10 @@ class Salvo:
     def _landed(self, start: Floats, tables: list[Floats]) -> Iterator[Floats]:
         if not self.landing:
             yield from (np.multiply.outer(table, start) for table in tables)
+        elif self.pools[0].worth_weighing(len(tables[0]), len(tables) * tables[0][0].size, start.size):
+            weights = np.concatenate([table.reshape(len(table), -1) for table in tables], axis=1)
+            sums = self.pools[0].weighed(start, weights)
+            yield from map(self._rest, sums.reshape(len(tables), *tables[0].shape[1:], *start.shape))
         elif self._factored_cost(len(start)) and (start.size > _NARROW or self.shape[0] > _LONG):
             for table in tables:
                 mix, basis = self.pools[0].factored(start, table.reshape(len(table), -1))

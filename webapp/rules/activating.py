@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import starmap
 from typing import NamedTuple
 
 from webapp.engine.attacks import Activation
@@ -21,6 +22,10 @@ _WORTH_PACING = 60
 
 Way = tuple[Spread, Verdicts]
 """The defender's states in one way that the gates can fall."""
+
+_Part = tuple[Plan, dict[State, float]]
+_Sorted = tuple[Spread, list[_Part]]
+"""The states with nobody left, and the others by plan."""
 
 
 class Row(NamedTuple):
@@ -51,6 +56,9 @@ class Activator:
     def __init__(self, edition: Edition) -> None:
         self.solver = Solver(edition)
         self.known = Known()
+        self._equal: dict[Activation, Activation] = {}
+        self._met: dict[int, tuple[Activation, Activation]] = {}
+        self._last: _Meeting | None = None
         self._solved: dict[tuple[object, ...], Outcome] = {}
         self.plans: dict[tuple[Setting, Force, Force, Defence], dict[object, Plan]] = defaultdict(dict)
         """Chained activations meet the same forces again."""
@@ -66,25 +74,31 @@ class Activator:
     ) -> Result:
         """To chain activations, pass an earlier result's `outcome.states` and `defence`. `defender` may then
         have other rules and states than before, but must be the same unit."""
-        scene = Scene(setting, attacker, defender)
-        check_wounds(scene)
-        defence = defence or Defence(scene)
+        if not self._last or self._last.key != (setting, attacker, defender, defence):
+            self._last = _Meeting(self, Scene(setting, attacker, defender), defence)
+        scene, defence = self._last.scene, self._last.defence
         start = start or {defence.target.unhurt: 1.0}
-        fight = _Fight(self, scene, defence, working)
+        fight = _Fight(self, self._last, working)
         with self.solver.meter.running():
-            begun = fight.land_all(fight.ways(start), lambda plan: plan.before)
-            ends = [states for states, _ in fight.land_all(begun, lambda plan: plan.main)]
+            ends = fight.land_all(self._last.ways(start))
         outcome = Outcome(defence.target, merged(ends), fight.wasted, (), fight.exhaustive)
         return Result(outcome, defence, scene, tuple(fight.rows), tuple(fight.unused.items()))
 
     def solve(
         self, defence: Defence, activation: Activation, start: Spread, working: bool, share: float = 1
     ) -> Outcome:
-        key = defence.target.groups, activation, tuple(start.items())
+        target, activation = defence.target, self.first_like(activation)
+        key = target.groups, id(activation), tuple(start.items()), self.solver.reruns
         outcome = self._solved.get(key)
         if outcome is None or (working and not outcome.working):
-            outcome = self._solved[key] = self.solver.solve(defence.target, activation, start, working, share)
+            outcome = self._solved[key] = self.solver.solve(target, activation, start, working, share)
         return outcome
+
+    def first_like(self, activation: Activation) -> Activation:
+        """Hashing an activation is slow, so equal ones are known by the identity of the first."""
+        if id(activation) not in self._met:
+            self._met[id(activation)] = activation, self._equal.setdefault(activation, activation)
+        return self._met[id(activation)][1]
 
 
 def scene_at(scene: Scene, defence: Defence, state: State, verdicts: Verdicts) -> Scene:
@@ -100,24 +114,31 @@ def _weighted(start: Spread, found: Branches) -> list[Way]:
     return [({state: p * chance for state, p in start.items()}, fallen) for chance, fallen in found]
 
 
-class _Fight:
-    def __init__(self, activator: Activator, scene: Scene, defence: Defence, working: bool) -> None:
-        self.activator, self.scene, self.defence, self.working = activator, scene, defence, working
-        self.wasted, self.exhaustive = 0.0, True
-        self.rows: list[Row] = []
-        self.unused: dict[str, str] = {}
-        self._plans = activator.plans[scene.setting, scene.forces[True], scene.forces[False], defence]
-        self._sight = Sight(scene)
+class _Meeting:
+    """Two forces, and what follows from each state that the defender may be in."""
+
+    def __init__(self, activator: Activator, scene: Scene, defence: Defence | None) -> None:
+        check_wounds(scene)
+        self.scene, self.defence = scene, defence or Defence(scene)
+        self.key = scene.setting, scene.forces[True], scene.forces[False], self.defence
+        self._meter, self._known, self._plans = activator.solver.meter, activator.known, activator.plans[self.key]
+        self._sight, self._gated = Sight(scene), has_gates(scene)
+        self._views: dict[State, object] = {}
+        self._branches: dict[object, Branches] = {}
+
+    def _view(self, state: State) -> object:
+        if state not in self._views:
+            self._views[state] = self._sight.view(self.defence, state)
+        return self._views[state]
 
     def ways(self, start: Spread) -> list[Way]:
         """Which rolls and tests are made, and at what odds, can depend on what the defender has lost already."""
-        if not any(map(any, start)) or not has_gates(self.scene):
-            return _weighted(start, branches(self.scene))
-        by_view: dict[object, Branches] = {}
+        if not self._gated:
+            return [(start, {})]
+        by_view = self._branches
         alike: list[tuple[Branches, dict[State, float]]] = []
         for state, chance in start.items():
-            view = self._sight.view(self.defence, state)
-            if view not in by_view:
+            if (view := self._view(state)) not in by_view:
                 dead = sum(state) == self.defence.target.wounds
                 by_view[view] = [(1.0, {})] if dead else branches(scene_at(self.scene, self.defence, state, {}))
             states = next((states for found, states in alike if found == by_view[view]), None)
@@ -126,68 +147,76 @@ class _Fight:
             states[state] = chance
         return [way for found, states in alike for way in _weighted(states, found)]
 
-    def _plan(self, state: State, verdicts: Verdicts) -> Plan:
-        exact = "state", state, tuple(verdicts.items())
-        if exact not in self._plans:
-            self._plans[exact] = self._plan_for_view(state, verdicts)
-        self.unused.update(self._plans[exact].unused)
-        return self._plans[exact]
+    def plan(self, state: State, verdicts: Verdicts) -> Plan:
+        fallen = tuple(verdicts.items())
+        if (plan := self._plans.get(exact := ("state", state, fallen))) is None:
+            if (key := (self._view(state), fallen)) not in self._plans:
+                scene = scene_at(self.scene, self.defence, state, verdicts)
+                self._plans[key] = Planner(scene, self.defence, self._meter, self._known, self._sight).make()
+            plan = self._plans[exact] = self._plans[key]
+        return plan
 
-    def _plan_for_view(self, state: State, verdicts: Verdicts) -> Plan:
-        key = self._sight.view(self.defence, state), tuple(verdicts.items())
-        if key not in self._plans:
-            scene, activator = scene_at(self.scene, self.defence, state, verdicts), self.activator
-            self._plans[key] = Planner(scene, self.defence, activator.solver.meter, activator.known, self._sight).make()
-        return self._plans[key]
 
-    def land_all(self, ways: list[Way], stage: Callable[[Plan], Activation]) -> list[Way]:
-        """Every part is priced before any is solved, and they share the limit on work."""
-        if len(ways) == 1 and len(ways[0][0]) == 1:
-            [(start, verdicts)], [state] = ways, ways[0][0]
-            if sum(state) < self.defence.target.wounds:
-                plan = self._plan(state, verdicts)
-                return [(self._land(stage(plan), plan, start, 1), verdicts)]
-        solver, target = self.activator.solver, self.defence.target
+class _Fight:
+    def __init__(self, activator: Activator, meeting: _Meeting, working: bool) -> None:
+        self.activator, self.defence, self.working = activator, meeting.defence, working
+        self.wasted, self.exhaustive = 0.0, True
+        self.rows: list[Row] = []
+        self.unused: dict[str, str] = {}
+        self._plan = meeting.plan
+
+    def land_all(self, ways: list[Way]) -> list[Spread]:
+        """The defender's states after each way."""
+        target = self.defence.target
         if sum(len(start) for start, _ in ways) > _WORTH_PACING:
             met = [(state, verdicts) for start, verdicts in ways for state in start if sum(state) < target.wounds]
-            for state, verdicts in solver.meter.paced(met, sure=0.6):
+            for state, verdicts in self.activator.solver.meter.paced(met, sure=0.6):
                 self._plan(state, verdicts)
-        sorted_out = [self._parts(start, verdicts, stage) for start, verdicts in ways]
-        every = [(activation, states) for _, parts in sorted_out for activation, (_, states) in parts.items()]
+        sorted_out = [self._by_plan(*way) for way in ways]
+        if any(plan.before.choices for _, parts in sorted_out for plan, _ in parts):
+            begun = self._landed(sorted_out, lambda plan: plan.before)
+            sorted_out = [self._by_plan(start, verdicts) for start, (_, verdicts) in zip(begun, ways, strict=True)]
+        return self._landed(sorted_out, lambda plan: plan.main)
+
+    def _by_plan(self, start: Spread, verdicts: Verdicts) -> _Sorted:
+        wounds, dead, parts = self.defence.target.wounds, {}, dict[int, _Part]()
+        for state, chance in start.items():
+            if sum(state) == wounds:
+                dead[state] = chance
+                continue
+            if id(plan := self._plan(state, verdicts)) not in parts:
+                parts[id(plan)] = plan, {}
+                self.unused.update(plan.unused)
+            parts[id(plan)][1][state] = chance
+        return dead, [*parts.values()]
+
+    def _alike(self, parts: list[_Part], stage: Callable[[Plan], Activation]) -> list[_Part]:
+        """Only what the rules tell apart is solved apart."""
+        if len(parts) == 1:
+            return parts
+        alike: dict[int, _Part] = {}
+        for plan, states in parts:
+            alike.setdefault(id(self.activator.first_like(stage(plan))), (plan, {}))[1].update(states)
+        return [*alike.values()]
+
+    def _landed(self, sorted_out: list[_Sorted], stage: Callable[[Plan], Activation]) -> list[Spread]:
+        """Every part is priced before any is solved, and they share the limit on work."""
+        solver, target = self.activator.solver, self.defence.target
+        sorted_out = [(dead, self._alike(parts, stage)) for dead, parts in sorted_out]
+        every = [part for _, parts in sorted_out for part in parts]
         share = 1 / max(1, len(every))
         prices: list[float] = []
-        for activation, states in solver.meter.paced(every if len(every) > 1 else (), sure=0.6):
-            prices.append(solver.check(target, activation, states, share))
+        for plan, states in solver.meter.paced(every, sure=0.6) if len(every) > 1 else ():
+            prices.append(solver.check(target, self.activator.first_like(stage(plan)), states, share))
             solver.meter.outlook.owed = sum(prices) * len(every) / len(prices)
 
-        def land(activation: Activation, part: tuple[Plan, Spread]) -> Spread:
+        def land(plan: Plan, states: Spread) -> Spread:
             del prices[:1]
             solver.meter.outlook.owed = sum(prices)
-            return self._land(activation, *part, share)
+            return self._land(stage(plan), plan, states, share)
 
-        return [
-            (merged([*dead, *map(land, parts, parts.values())]), verdicts)
-            for (dead, parts), (_, verdicts) in zip(sorted_out, ways, strict=True)
-        ]
-
-    def _parts(
-        self, start: Spread, verdicts: Verdicts, stage: Callable[[Plan], Activation]
-    ) -> tuple[list[dict[State, float]], dict[Activation, tuple[Plan, dict[State, float]]]]:
-        """The states with nobody left, and the others by activation: what the rules tell apart is solved apart."""
-        target = self.defence.target
-        by_plan: dict[int, dict[State, float]] = defaultdict(dict)
-        plans, ends = {}, []
-        for state, chance in start.items():
-            if sum(state) == target.wounds:
-                ends.append({state: chance})
-                continue
-            plan = self._plan(state, verdicts)
-            plans[id(plan)] = plan
-            by_plan[id(plan)][state] = chance
-        alike: dict[Activation, tuple[Plan, dict[State, float]]] = {}
-        for key, states in by_plan.items():
-            alike.setdefault(stage(plans[key]), (plans[key], {}))[1].update(states)
-        return ends, alike
+        ends = ([dead] * bool(dead) + [*starmap(land, parts)] for dead, parts in sorted_out)
+        return [each[0] if len(each) == 1 else merged(each) for each in ends]
 
     def _land(self, activation: Activation, plan: Plan, states: Spread, share: float) -> Spread:
         if not activation.choices and not activation.after:

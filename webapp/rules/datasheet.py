@@ -172,6 +172,15 @@ class Datasheet:
     def weapon_abilities(self) -> frozenset[Ability]:
         return frozenset(a for weapon in self.weapons for profile in weapon.profiles for a in profile.abilities)
 
+    @cached_property
+    def abilities_by_phase(self) -> dict[bool, frozenset[Ability]]:
+        """Those of its melee profiles under True, and of its ranged ones under False."""
+        profiles = [profile for weapon in self.weapons for profile in weapon.profiles]
+        return {
+            melee: frozenset(a for each in profiles if each.melee == melee for a in each.abilities)
+            for melee in (False, True)
+        }
+
     def cost(self, size: int) -> int | None:
         """The points of an army's first such unit."""
         fitting = [price for price in self.points if price.first == 1 and price.models >= size]

@@ -5,6 +5,7 @@ Whatever `arming`, `hitting`, `resolving`, `saving` and `selecting` read of a sc
 
 from webapp.engine.target import State
 from webapp.rules import selecting
+from webapp.rules.abilities import Ability
 from webapp.rules.arming import Arming
 from webapp.rules.defence import Case, Defence
 from webapp.rules.hitting import BIG
@@ -52,7 +53,7 @@ class Sight:
     def __init__(self, scene: Scene) -> None:
         words: set[str] = set() if scene.setting.melee else set(_SIZES)
         self._asked: set[str] = set()
-        abilities = {ability for part in scene.attacker.unit.parts for ability in part.sheet.weapon_abilities}
+        sheets, abilities = [part.sheet for part in scene.attacker.unit.parts], set[Ability]()
         for attackers, force in scene.forces.items():
             for active in force.actives:
                 for effect in active.effects:
@@ -63,9 +64,11 @@ class Sight:
                             abilities.add(change.ability)
                         elif change.verb == "weapon":
                             abilities.update(selecting.extra_weapon(change.text).profiles[0].abilities)
-        self.keywords = frozenset(words.union(*(ability.keywords for ability in abilities)))
+        every = abilities.union(*(sheet.weapon_abilities for sheet in sheets))
+        self.keywords = frozenset(words.union(*(ability.keywords for ability in every)))
         """The defender's keywords that some rule or weapon asks about."""
-        self._by_fives = not _BY_FIVES.isdisjoint([ability.name for ability in abilities])
+        in_phase = abilities.union(*(sheet.abilities_by_phase[scene.setting.melee] for sheet in sheets))
+        self._by_fives = not _BY_FIVES.isdisjoint([ability.name for ability in in_phase])
 
     def view(self, defence: Defence, state: State) -> object:
         """Equal for those states of the defender that no rule or weapon can tell apart."""

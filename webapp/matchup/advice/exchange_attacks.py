@@ -9,6 +9,7 @@ from random import Random
 from typing import NamedTuple
 
 from webapp.engine.cost import LOOP, TooCostly
+from webapp.engine.reruns import Reruns
 from webapp.engine.target import Spread, State
 from webapp.matchup.advice.exchange_stages import Stage
 from webapp.matchup.advice.exchange_table import Table, attack_lines
@@ -23,9 +24,10 @@ from webapp.rules.unit import Unit
 MAX_ACTIVATIONS = 3_000
 
 _DIGITS = 13
-_SAMPLED = 30
+_SAMPLED = 12
 
 _Rising = list[tuple[tuple[int, ...], float]]
+_NONE_RISE: _Rising = [((), 1.0)]
 _Fate = tuple[State, tuple[tuple[int, ...], tuple[int, ...]], bool, float]
 """The struck unit's state, each side's risen models, whether it is destroyed, and the chance."""
 
@@ -45,12 +47,27 @@ def check_activations(count: float) -> None:
         raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS:,} different ways")
 
 
-def _attacks_only(force: Force) -> Force:
+def _in_turn(cases: Iterable[Case]) -> list[tuple[Case, int]]:
+    """Each with the number of its strikers' cases that are left, or 0 if it is their only one. They share work."""
+    by_strikers: dict[object, list[Case]] = defaultdict(list)
+    for case in cases:
+        by_strikers[case.key[0]].append(case)
+    # The first is the one shown. A few at random tell what all will cost. If time runs out, the rarest hurry.
+    first, rest = [*by_strikers.values()][:1], [*by_strikers.values()][1:]
+    Random(0).shuffle(rest)
+    rest[_SAMPLED:] = sorted(rest[_SAMPLED:], key=lambda alike: -sum(case.chance for case in alike))
+    turns = (sorted(alike, key=lambda case: min(map(sum, case.start))) for alike in (*first, *rest))
+    return [(case, (len(alike) - done) * (len(alike) > 1)) for alike in turns for done, case in enumerate(alike)]
+
+
+def _attacks_only(force: Force, known: dict[Effect, Effect]) -> Force:
     """Without the mortal wounds that the exchange has dealt in a step of their own."""
 
     def kept(effect: Effect) -> Effect:
-        changes = tuple(change for change in effect.changes if not comes_first(effect, change))
-        return effect if len(changes) == len(effect.changes) else replace(effect, changes=changes)
+        if effect not in known:
+            changes = tuple(change for change in effect.changes if not comes_first(effect, change))
+            known[effect] = effect if len(changes) == len(effect.changes) else replace(effect, changes=changes)
+        return known[effect]
 
     return replace(force, actives=tuple(a._replace(effects=tuple(map(kept, a.effects))) for a in force.actives))
 
@@ -85,14 +102,17 @@ class Striker:
         """The first activation of each side in each stage, with its working."""
         self.applied: dict[tuple[Stage, int], set[tuple[bool, str]]] = defaultdict(set)
         """The rules that took part in those attacks, however their rolls and wounds fell."""
-        self._explained: set[object] = set()
+        self._wounds = [defence.target.wounds for defence in table.defences]
+        self._explained: dict[object, set[tuple[int, int]]] = defaultdict(set)
+        self._effects: dict[Effect, Effect] = {}
+        self._reruns = Reruns()
         self._rising: dict[object, _Rising] = {}
         self._forces: dict[object, tuple[Force, Force]] = {}
         self._known: dict[object, tuple[Spread, tuple[tuple[int, int], ...]]] = {}
 
     def can_strike(self, world: World, side: int) -> bool:
-        destroyed = self.table.destroyed
-        return (any(world.risen[side]) or not destroyed(world, side)) and not destroyed(world, 1 - side)
+        states, wounds = world.states, self._wounds
+        return (sum(states[side]) < wounds[side] or any(world.risen[side])) and sum(states[1 - side]) < wounds[1 - side]
 
     def strike(self, stage: Stage, worlds: Worlds, side: int, answer: str = "") -> Worlds:
         """`answer` is the verb by which the enemy's slain may still strike back. `side` must be able to strike."""
@@ -110,11 +130,16 @@ class Striker:
         table, victim = self.table, 1 - side
         apart = table.having(stage, victim, answer) or may_be_hazardous(stage, side)
         table.meter.charge(8 * len(worlds) * LOOP)
-        groups: dict[tuple[World, object], dict[State, float]] = defaultdict(dict)
+        groups: dict[object, tuple[World, dict[State, float]]] = {}
+        sights: dict[State, int] = {}
+        numbers: dict[object, int] = {}
         for world, chance in worlds.items():
-            seen = table.sight(world, victim) if apart else None
-            groups[world.with_state(victim, ()), seen][world.states[victim]] = chance
-        return [self._case(stage, side, rest, starts) for (rest, _), starts in groups.items()]
+            if (seen := sights.get(state := world.states[victim])) is None:
+                seen = sights[state] = numbers.setdefault(table.sight(world, victim) if apart else None, len(numbers))
+            if (group := groups.get(key := (world.states[side], world[1:], seen))) is None:
+                group = groups[key] = world, {}
+            group[1][state] = chance
+        return [self._case(stage, side, *group) for group in groups.values()]
 
     def _landed(self, stage: Stage, cases: list[Case], side: int, answer: str) -> Worlds:
         table, victim = self.table, 1 - side
@@ -135,9 +160,8 @@ class Striker:
             bounded(after)
         return after
 
-    def _case(self, stage: Stage, side: int, rest: World, starts: dict[State, float]) -> Case:
+    def _case(self, stage: Stage, side: int, world: World, starts: dict[State, float]) -> Case:
         table, total = self.table, sum(starts.values())
-        world = rest.with_state(1 - side, next(iter(starts)))
         shares = {state: chance / total for state, chance in sorted(starts.items())}
         setting = stage, side, table.sight(world, side, striking=True), world.shocked, table.heeded(stage, world, side)
         key = setting, tuple([(state, round(share, _DIGITS)) for state, share in shares.items()])
@@ -151,12 +175,9 @@ class Striker:
             elif case.key not in self._known:
                 fresh[case.key] = case
         check_activations(len(self._known) + len(fresh))
-        # The first is the one shown. A few at random tell what all will cost. If time runs out, the rarest hurry.
-        first, rest = [*fresh.values()][:1], [*fresh.values()][1:]
-        Random(0).shuffle(rest)
-        rest[_SAMPLED:] = sorted(rest[_SAMPLED:], key=lambda case: -case.chance)
-        for case in meter.paced([*first, *rest], sure=0.7, whole_step=True):
-            exhaustive = self._activate(stage, side, case, hazardous)
+        for case, starts in meter.paced(_in_turn(fresh.values()), sure=0.7, whole_step=True):
+            with self.activator.solver.rerunning(self._reruns, starts):
+                exhaustive = self._activate(stage, side, case, hazardous)
             self.hurried += case.chance if meter.hurried and not exhaustive else 0
 
     def _forces_in(self, stage: Stage, side: int, case: Case) -> tuple[Force, Force]:
@@ -164,7 +185,7 @@ class Striker:
         if (setting := case.key[0]) not in self._forces:
             units = {side: table.unit(world, side, striking=True), 1 - side: stage.forces[1 - side].unit}
             own, enemy = (table.settled(table.force(stage, world, at, unit), world, at) for at, unit in units.items())
-            self._forces[setting] = _attacks_only(own), enemy
+            self._forces[setting] = _attacks_only(own, self._effects), enemy
         return self._forces[setting]
 
     def _activate(self, stage: Stage, side: int, case: Case, hazardous: bool) -> bool:
@@ -173,12 +194,12 @@ class Striker:
         own, enemy = self._forces_in(stage, side, case)
         # The working names the rules that took part, which can differ wherever their conditions see a difference.
         fallen = stage, side, world.shocked, table.heeded(stage, world, side)
-        seen = {(fallen, table.looks(world.with_state(victim, state))) for state in start}
-        working = hazardous or not seen <= self._explained
+        seen = set() if hazardous else {table.looks(world.with_state(victim, state)) for state in start}
+        working = hazardous or not seen <= self._explained[fallen]
         result = self.activator.activate(stage.settings[side], own, enemy, start, table.defences[victim], working)
         self.shown.setdefault((stage, side), result)
         if working:
-            self._explained |= seen
+            self._explained[fallen] |= seen
             self.applied[stage, side] |= result.applied
         self.exhaustive &= result.outcome.exhaustive
         volleys = ((row.line, row.chance * row.working.volley.copies) for row in result.rows)
@@ -191,7 +212,7 @@ class Striker:
         """`side` is the one struck."""
         wounds = self.table.defences[side].target.wounds
         for state, chance in ends.items():
-            for risen, share in self._risen(before, state, side, rises):
+            for risen, share in self._risen(before, state, side, rises) if rises else _NONE_RISE:
                 if chance * share > NEGLIGIBLE:
                     yield state, ((), risen) if side else (risen, ()), sum(state) == wounds, chance * share
 
@@ -207,8 +228,6 @@ class Striker:
 
     def _risen(self, before: World, state: State, side: int, chances: dict[int, float]) -> _Rising:
         """A D6 for each model that these attacks slew (05.04.05)."""
-        if not chances:
-            return [((), 1.0)]
         was, now = (self.table.unit(world, side).stands for world in (before, before.with_state(side, state)))
         key = tuple(
             (one.models - two.models, chances.get(at, 0.0)) for at, (one, two) in enumerate(zip(was, now, strict=True))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import filterfalse
 from operator import or_
 
 from webapp.matchup.advice.charging import charge_chance, roll_needed
@@ -46,10 +47,20 @@ def fires_overwatch(effects: tuple[Effect, ...]) -> bool:
 
 
 def _split(worlds: Worlds, test: Callable[[World], bool]) -> tuple[Worlds, Worlds]:
-    parts: tuple[Worlds, Worlds] = {}, {}
+    failing = {world: worlds[world] for world in filterfalse(test, worlds)}
+    passing = dict(worlds)
+    for world in failing:
+        del passing[world]
+    return passing, failing
+
+
+def _wounds_lost(worlds: Worlds) -> tuple[float, float]:
+    first = second = 0.0
     for world, chance in worlds.items():
-        parts[not test(world)][world] = chance
-    return parts
+        one, two = world.states
+        first += sum(one) * chance
+        second += sum(two) * chance
+    return first, second
 
 
 class Course:
@@ -75,9 +86,8 @@ class Course:
             self.table.meter.expect(self.forecast.pop(0), sum(self.forecast))
         if not worlds or (after := step(worlds)) is worlds:
             return worlds
-        for side in BOTH:
-            was, now = (sum(sum(w.states[side]) * chance for w, chance in ways.items()) for ways in (worlds, after))
-            self.losses[side][cause] += now - was
+        for losses, was, now in zip(self.losses, _wounds_lost(worlds), _wounds_lost(after), strict=True):
+            losses[cause] += now - was
         return after
 
     def _strike(self, cause: str, stage: Stage, worlds: Worlds, side: int, answer: str) -> Worlds:

@@ -87,6 +87,7 @@ class Table:
         self._having: dict[object, Wanted] = {}
         self._looks: dict[object, int] = {}
         self._heeded: dict[object, object] = {}
+        self._narrowed: dict[object, Effect] = {}
 
     def clear_account(self) -> None:
         """Forgets which rules took part, and keeps the work that can be shared."""
@@ -109,22 +110,28 @@ class Table:
     def each_alike(self, worlds: Worlds, step: Callable[[World], Ways], hurt: int | None = None) -> Worlds:
         """For a step that sees only the units' outlines, and wounds none but side `hurt`. Alike worlds share it."""
         known: dict[object, list[tuple[World, float]]] = {}
-
-        def shared(world: World) -> Ways:
+        after: Worlds = defaultdict(float)
+        for world, chance in self.meter.paced(worlds.items(), sure=0.4):
             states, shocked, verdicts, risen, blown, hazards, killer = world
-            own = () if hurt is None else states[hurt]
-            key = self.looks(world), own, shocked, verdicts, hazards
+            key = self.looks(world), () if hurt is None else states[hurt], shocked, verdicts, hazards
             if (ways := known.get(key)) is None:
                 ways = known[key] = list(step(world))
-            for (ends, shocked, verdicts, _, _, hazards, _), chance in ways:
-                ends = states if hurt is None else (states[0], ends[1]) if hurt else (ends[0], states[1])
-                yield tuple.__new__(World, (ends, shocked, verdicts, risen, blown, hazards, killer)), chance
-
-        return self.each(worlds, shared)
+            for (ends, shocked, verdicts, _, _, hazards, _), share in ways:
+                if (share := chance * share) > NEGLIGIBLE:
+                    ends = states if hurt is None else (states[0], ends[1]) if hurt else (ends[0], states[1])
+                    after[tuple.__new__(World, (ends, shocked, verdicts, risen, blown, hazards, killer))] += share
+            bounded(after)
+            self.ways_followed += len(ways)
+            self.meter.charge((6 + 3 * len(ways)) * LOOP)
+        return after
 
     def looks(self, world: World) -> tuple[int, int]:
         """A number for each unit's outline, with its risen models and without."""
-        return self._look(world, 0), self._look(world, 1)
+        (first, second), _, _, (up, other_up), _, _, _ = world
+        try:
+            return self._looks[0, first, up], self._looks[1, second, other_up]
+        except KeyError:
+            return self._look(world, 0), self._look(world, 1)
 
     def _look(self, world: World, side: int) -> int:
         key = side, world.states[side], world.risen[side]
@@ -186,7 +193,7 @@ class Table:
     def force(self, stage: Stage, world: World, side: int, unit: Unit) -> Force:
         force = stage.forces[side]
         states = force.states - {"battle-shocked"} | ({"battle-shocked"} if world.shocked[side] else set())
-        return replace(force, unit=unit, states=frozenset(states))
+        return Force(unit, force.actives, frozenset(states), force.weapon_order, force.allocation)
 
     def scene(self, stage: Stage, world: World, side: int, counting: bool = True) -> Scene:
         """As when `side` attacks. A destroyed unit is seen as it began, for rules that speak of it.
@@ -320,7 +327,9 @@ class Table:
                 if not effect.fact_names & GATED:
                     yield effect
                 elif (left := narrow(effect.conditions, judge)) is not None:
-                    yield replace(effect, conditions=left)
+                    if (effect, left) not in self._narrowed:  # Equal effects share what is planned with them.
+                        self._narrowed[effect, left] = replace(effect, conditions=left)
+                    yield self._narrowed[effect, left]
 
         if not verdicts:
             return force

@@ -61,8 +61,9 @@ def bounded(worlds: Worlds) -> Worlds:
 
 
 def joined(*parts: Worlds) -> Worlds:
-    total: Worlds = defaultdict(float)
-    for part in parts:
+    full = [part for part in parts if part]
+    total: Worlds = defaultdict(float, full[0] if full else {})  # A copy hashes nothing again.
+    for part in full[1:]:
         for world, chance in part.items():
             total[world] += chance
     return total

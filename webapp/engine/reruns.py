@@ -1,0 +1,145 @@
+"""One activation from many starts, as in an exchange. Its batches become matrices, which serve every start."""
+
+from collections import defaultdict
+from functools import cached_property, reduce
+
+import numpy as np
+
+from webapp.engine import search, sequence
+from webapp.engine.attacks import Activation
+from webapp.engine.batch import Batch
+from webapp.engine.cost import CALL, MAX_CELLS, TooCostly
+from webapp.engine.lots import Lot, Lots
+from webapp.engine.outcome import Outcome
+from webapp.engine.search import Order, Score
+from webapp.engine.target import Floats, Spread, Target
+
+_KEPT = MAX_CELLS // 3
+"""The numbers in all the matrices that are kept."""
+_PREPARING = 100 * CALL  # What a run of its own spends on each batch, beyond the heavy work.
+_BY_MATRIX = 0.3  # A matrix takes about this part of the price of landing on each of its rows.
+
+
+class _Shelf:
+    """The batches whose matrices are kept, the longest unused first."""
+
+    def __init__(self) -> None:
+        self._sizes: dict[Batch, int] = {}
+        self._total = 0
+
+    def __contains__(self, batch: Batch) -> bool:
+        return batch in self._sizes
+
+    def matrix(self, batch: Batch) -> Floats:
+        self._total -= self._sizes.pop(batch, 0)
+        self._sizes[batch] = batch.matrix.size
+        self._total += batch.matrix.size
+        while self._total > _KEPT:
+            self._total -= self._sizes.pop(oldest := next(iter(self._sizes)))
+            oldest.forget_matrix()
+        return batch.matrix
+
+
+class Rerun:
+    """It tries all the picks and orders that a run of its own might. `work` is what the first run spent."""
+
+    def __init__(self, lots: Lots, work: float, shelf: _Shelf) -> None:
+        self.lots, self._work, self._shelf = lots, work, shelf
+        self._width = lots.arena.rows * lots.arena.size
+        self._batches: dict[Order, list[Batch]] = {}
+        self._chosen = False
+
+    def _of(self, picks: Order) -> list[Batch]:
+        if picks not in self._batches:
+            self._batches[picks] = self.lots.batches(self.lots.of(picks))
+        return self._batches[picks]
+
+    def _searching(self, batches: int) -> float:
+        """The work of finding the best order of so many."""
+        return batches * (8 * CALL + min(batches, search.MAX_ORDERED) ** 2 * self._width**2 / 4)
+
+    @cached_property
+    def _needed(self) -> set[Batch]:
+        """Empty if they cannot be matrices. Mortal wounds that wait for the last batch need more than a vector."""
+        lots, room = self.lots, _KEPT / 2 / self._width**2
+        volleys = [volley for choice in lots.activation.choices for option in choice for volley in option]
+        if len(lots.of(lots.first)) > room:
+            return set()
+        if len(volleys) > 1 and any(lots.waits(Lot(way, [])) for volley in volleys for way in volley.ways):
+            return set()
+        try:
+            tried = [lots.first] if lots.arena.meter.hurries() else search.likely_picks(lots.sizes)
+            every = {batch for picks in tried for batch in self._of(picks)} | {*map(lots.batch, lots.after)}
+        except TooCostly:
+            return set()
+        return every if len(every) <= room else set()
+
+    def pays(self, starts: int) -> bool:
+        if not self._chosen and self._needed:
+            costs = [batch.cost(self._width) for batch in self._needed if batch not in self._shelf]
+            saved = self._work + len(self._needed) * _PREPARING
+            saved -= sum(self._searching(len(batches)) for batches in self._batches.values())
+            fits = all(cells < MAX_CELLS for _, cells in costs)
+            self._chosen = fits and _BY_MATRIX * sum(work for work, _ in costs) < starts * saved
+        return self._chosen
+
+    def _matrices(self, batches: list[Batch]) -> list[Floats]:
+        matrices = []
+        for batch in batches:
+            if not batch.has_matrix:
+                work, cells = batch.cost(self._width)
+                if cells > MAX_CELLS:
+                    raise TooCostly(f"it needs more than the limit of {MAX_CELLS:,} numbers at once")
+                self.lots.arena.meter.charge(_BY_MATRIX * work)
+            matrices.append(self._shelf.matrix(batch))
+        return matrices
+
+    def _score(self, start: Floats, picks: Order) -> tuple[Score, Order, bool]:
+        lots, matrices = self.lots, self._matrices(self._of(picks))
+        lots.arena.meter.charge(self._searching(len(matrices)))
+        if lots.order_is_free(lots.of(picks)):
+            return lots.by_matrices(start, lots.of(picks), np.array(matrices))
+        read = reduce(np.dot, matrices, start.ravel()).dot(lots.readings)
+        return Score(*read.tolist()), tuple(range(len(matrices))), True
+
+    def outcome(self, start: Spread, working: bool) -> Outcome:
+        lots, arena = self.lots, self.lots.arena
+        vector, found = arena.vector(start), dict[Order, tuple[Score, Order, bool]]()
+
+        def score(picks: Order) -> Score | None:
+            try:
+                found[picks] = self._score(vector, picks)
+            except TooCostly:
+                if not found:
+                    raise
+                return None
+            return found[picks][0]
+
+        picks, order, exhaustive = lots.first, tuple(range(len(lots.of(lots.first)))), not lots.open_choices
+        if lots.open_choices and not arena.meter.hurries():
+            picks, exhaustive = search.best_picks(lots.sizes, score)
+            order, exhaustive = found[picks][1], exhaustive and all(every for _, _, every in found.values())
+        batches = [*(self._of(picks)[place] for place in order), *map(lots.batch, lots.after)]
+        arena.meter.charge(len(self._matrices(batches)) * (15 * CALL + self._width**2))
+        notes: list[Floats] = []
+        end = sequence.run(arena, vector, batches, notes if working else None)
+        return lots.outcome(vector, end, [lots.of(picks)[place] for place in order], notes, exhaustive)
+
+
+class Reruns:
+    """What it chooses depends on nothing that was solved without it. Activations are known by identity."""
+
+    def __init__(self) -> None:
+        self.starts = 0
+        self._kept: dict[object, dict[int, Rerun]] = defaultdict(dict)
+        self._shelf = _Shelf()
+
+    def keep(self, lots: Lots, work: float) -> None:
+        kept = self._kept[lots.arena.space.target.groups, id(lots.activation)]
+        kept.setdefault(id(lots.arena), Rerun(lots, work, self._shelf))
+
+    def find(self, target: Target, activation: Activation, start: Spread) -> Rerun | None:
+        """An earlier run that can reach all of `start`, if the starts to come repay its matrices."""
+        kept = self._kept[target.groups, id(activation)].values()
+        reaching = (rerun for rerun in kept if start.keys() <= rerun.lots.arena.space.index.keys())
+        return next((rerun for rerun in reaching if rerun.pays(self.starts)), None)
