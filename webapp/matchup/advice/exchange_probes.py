@@ -51,8 +51,7 @@ class Prober(Striker):
         cases = self._cases(stage, sketch.arm(victim), side, answer)
         every = len(cases) * len(sketch.halves[side]) * len(sketch.frames)
         sights = len({table.sight(world, side, striking=True) for world in sketch.arm(side)})
-        strikers = sights * len({(w.shocked, table.heeded(stage, w, side)) for w in sketch.frames})
-        kinds = len(cases) * strikers
+        kinds = len(cases) * sights * len({(w.shocked, table.heeded(stage, w, side)) for w in sketch.frames})
         tied = (self.blasted or (self._weakened and len(cases) == 1)) and len(cases) < len(sketch.halves[victim])
         trimmed = _TRIMMED * (len(cases) < len(sketch.halves[victim]))
         count = max(kinds, (_ALIKE[self._weakened] if tied else trimmed) * every)
@@ -74,10 +73,9 @@ class Prober(Striker):
         self.expect(around + (guess * (count - alone) if guess else usual * first * (count - 1)))
         worth_it = not guess and count > _PROBES + 1 and first * count > _NOT_WORTH_PROBING
         if worth_it and table.meter.gone + first < _LAST_PROBE:
-            opening, cold, warm = self._probe(stage, sketch, side, answer, round(count / strikers))
+            cold, warm = self._probe(stage, sketch, side, answer)
             # Strikers of different strengths share most of their work, once a few have been seen.
-            seconds = count * warm + min(kinds, 4 * sqrt(kinds)) * max(0, cold - warm)
-            self.expect(around + seconds + strikers * max(0, opening - warm))
+            self.expect(around + count * warm + min(kinds, 4 * sqrt(kinds)) * max(0, cold - warm))
 
         if len(sketch.frames) > 1 and not guess and table.meter.gone + first < _LAST_PROBE:
             # The first frame has the lowest rolls, and the highest can leave the victim in more ways.
@@ -92,28 +90,24 @@ class Prober(Striker):
         frames = (frame._replace(hazards=next(iter(struck)).hazards) for frame in sketch.frames)
         return Sketch.of(dict.fromkeys(frames, 1.0), [halves[0], halves[1]]).worlds()
 
-    def _timed(self, stage: Stage, side: int, case: Case, starts: int = 0) -> float:
+    def _timed(self, stage: Stage, side: int, case: Case) -> float:
         began = self.table.meter.gone
-        with self.activator.solver.rerunning(self._reruns, starts):
-            self._activate(stage, side, case, may_be_hazardous(stage, side))
+        self._activate(stage, side, case, may_be_hazardous(stage, side))
         return self.table.meter.gone - began
 
-    def _probe(self, stage: Stage, sketch: Sketch, side: int, answer: str, starts: int) -> tuple[float, float, float]:
-        """The mean seconds of an activation by strikers not seen before, of one against a victim that they have not
-        met, and of one more. Strikers with one of the `starts` have no opening apart from that."""
-        opening, cold, warm = list[float](), list[float](), list[float]()
-        choose, meter, starts = self._random.choice, self.table.meter, starts * (starts > 1)
-        while len(cold) < _PROBES and sum(opening) + sum(cold) + sum(warm) < _PROBING_SECONDS:
+    def _probe(self, stage: Stage, sketch: Sketch, side: int, answer: str) -> tuple[float, float]:
+        """The mean seconds of an activation by strikers not seen before, and of one more by the same strikers."""
+        cold, warm, choose, meter = list[float](), list[float](), self._random.choice, self.table.meter
+        while len(cold) < _PROBES and sum(cold) + sum(warm) < _PROBING_SECONDS:
             frame = with_half(choose(sketch.frames), side, choose([*sketch.halves[side]]))
-            first, *others = self._cases(stage, sketch.arm(1 - side, frame), side, answer)
-            opening.append(self._timed(stage, side, first, starts) if others else 0)
-            cold.append(self._timed(stage, side, case := choose(others or [first]), starts))
+            case = choose(self._cases(stage, sketch.arm(1 - side, frame), side, answer))
+            cold.append(self._timed(stage, side, case))
             hasty = cold[-1] > _PROBING_SECONDS or meter.gone + cold[-1] > _LAST_PROBE
             other = case._replace(start={state: share / 2 for state, share in case.start.items()})
-            warm.append(cold[-1] / 2 if hasty else self._timed(stage, side, other, starts))
+            warm.append(cold[-1] / 2 if hasty else self._timed(stage, side, other))
             if hasty:
                 break
-        return fmean(opening), fmean(cold), fmean(warm)
+        return fmean(cold), fmean(warm)
 
     def _guessed(self, stage: Stage, side: int, case: Case) -> float:
         """Where even one activation would be too slow, its seconds by its price, with a guess at its ends. Else 0."""
