@@ -8,12 +8,13 @@ import multiprocessing
 import re
 import resource
 import sys
-from time import process_time
+from time import process_time, thread_time
 
 from benchmarks import verdict
 from benchmarks.common import app, catalogue
 from benchmarks.dearest_requests import dearest_requests
-from webapp.engine.cost import AT_ONCE_SECONDS
+from webapp.engine import cost
+from webapp.engine.cost import AT_ONCE_SECONDS, VERDICT_SECONDS
 
 SECONDS = 2
 MEGABYTES = 200
@@ -24,23 +25,33 @@ def _peak():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def _send(request, pipe):
+def _slowed(seconds, slowdown):
+    return seconds + (slowdown - 1) * max(0, seconds - VERDICT_SECONDS)
+
+
+def _send(request, pipe, slowdown):
     resource.setrlimit(resource.RLIMIT_CPU, (_GIVE_UP_SECONDS, _GIVE_UP_SECONDS))
     catalogue().engine.dispose(close=False)
     client = app().test_client()
     client.get("/healthz")
+    if slowdown != 1:
+        since = thread_time()
+        cost.thread_time = lambda: _slowed(thread_time() - since, slowdown)
     before, began = _peak(), process_time()
     response = client.open(**request, buffered=True)
-    seconds, megabytes = process_time() - began, _peak() - before
+    seconds, megabytes = _slowed(process_time() - began, slowdown), _peak() - before
     error = response.json.get("error", {}) if response.is_json else {}
     pipe.send((seconds, megabytes, response.status_code, error.get("message", "")))
 
 
-def measure(request):
-    """In a fresh fork, as a worker's first request is, since a process's peak never falls."""
+def measure(request, slowdown=1):
+    """In a fresh fork, as a worker's first request is, since a process's peak never falls.
+
+    From the verdict on, the clock runs `slowdown` times as fast, as if the machine had slowed at the worst moment.
+    """
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe(duplex=False)
-    worker = context.Process(target=_send, args=(request, theirs))
+    worker = context.Process(target=_send, args=(request, theirs, slowdown))
     worker.start()
     theirs.close()
     try:

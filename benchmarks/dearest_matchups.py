@@ -38,15 +38,15 @@ def arsenal(copies, *abilities):
     return [gun(copies, *abilities, strength=3 + at % 9, ap=-(at % 4), damage=1 + at) for at in range(MAX_WEAPONS)]
 
 
-def overarmed(catalogue, unit, copies):
+def overarmed(catalogue, unit, copies, edition=11):
     """At its largest, led, with that many of everything that it may carry, and six detachments."""
-    sheet = catalogue.datasheet(unit, 11)
+    sheet = catalogue.datasheet(unit, edition)
     return {
         "unit": unit,
         "size": sheet.sizes[-1],
         "wargear": dict.fromkeys(sheet.wargear_names, copies),
-        "detachments": list(islice(catalogue.codex(sheet.faction, 11).detachments, 6)),
-        **{leader.role: {"unit": leader.id} for leader in catalogue.leaders(unit, 11) if leader.role},
+        "detachments": list(islice(catalogue.codex(sheet.faction, edition).detachments, 6)),
+        **{leader.role: {"unit": leader.id} for leader in catalogue.leaders(unit, edition) if leader.role},
     }
 
 

@@ -1,6 +1,7 @@
 """How soon focus fire and the exchange are answered or refused, over seeded requests near the limits.
 
-`python -m benchmarks.refusals SEED` draws others. It needs `fork`.
+`python -m benchmarks.refusals SEED EDITION SLOWDOWN` draws others, and slows the machine after each verdict by that
+factor. It needs `fork`.
 """
 
 import gc
@@ -23,23 +24,22 @@ ATTACKING += ["if charged: D3 mortal wounds per 4+ on 10 dice"]
 DEFENDING = ["feel no pain 4+", "+2 wounds", "fights on death on 4+", "reanimate D3 wounds", *ENEMY_GATES[:2]]
 
 
-def _exchange(attacker, defender, overwatch=False, phase="fight"):
-    body = {"phase": phase, "attacker": attacker, "defender": defender}
-    more = {"charge": 7, "defender": {**defender, "rules": ["Fire Overwatch"]}} if overwatch else {}
-    return post("/api/v1/exchange", json=body | more)
-
-
-def _focus(attackers, defender, phase="shooting"):
-    entries = [{"attacker": each, "phase": phase} for each in attackers]
-    return post("/api/v1/focus", json={"defender": defender, "attackers": entries})
-
-
 class Draws(Random):
-    def __init__(self, seed):
+    def __init__(self, seed, edition=11):
         super().__init__(seed)
-        listings = (each for each in catalogue().units(11).listings if not each.mode)
-        led = (each for each in listings if catalogue().leaders(each.id, 11))
-        self.squads = [each for each in led if catalogue().datasheet(each.id, 11).sizes[-1] >= 5]
+        self.edition = edition
+        listings = (each for each in catalogue().units(edition).listings if not each.mode)
+        led = (each for each in listings if catalogue().leaders(each.id, edition))
+        self.squads = [each for each in led if catalogue().datasheet(each.id, edition).sizes[-1] >= 5]
+
+    def exchange(self, attacker, defender, overwatch=False, phase="fight"):
+        body = {"edition": self.edition, "phase": phase, "attacker": attacker, "defender": defender}
+        more = {"charge": 7, "defender": {**defender, "rules": ["Fire Overwatch"]}} if overwatch else {}
+        return post("/api/v1/exchange", json=body | more)
+
+    def focus(self, attackers, defender, phase="shooting"):
+        entries = [{"attacker": each, "phase": phase} for each in attackers]
+        return post("/api/v1/focus", json={"edition": self.edition, "defender": defender, "attackers": entries})
 
     def number(self, low, high):
         return round(2 ** self.uniform(log2(low), log2(high)))
@@ -49,12 +49,13 @@ class Draws(Random):
 
     def squad(self):
         """At its largest, and led."""
-        side = side_of(self, self.squads)
-        return {**side, "size": catalogue().datasheet(side["unit"], 11).sizes[-1]}
+        side = side_of(self, self.squads, self.edition)
+        return {**side, "size": catalogue().datasheet(side["unit"], self.edition).sizes[-1]}
 
     def armed(self, lines):
         side = self.squad()
-        side = overarmed(catalogue(), side["unit"], self.number(1, 8)) if self.random() < 0.6 else side
+        if self.random() < 0.6:
+            side = overarmed(catalogue(), side["unit"], self.number(1, 8), self.edition)
         return {**side, "own_rule": self.some(lines)}
 
     def exploding(self):
@@ -63,31 +64,31 @@ class Draws(Random):
 
     def real(self, number):
         if number % 3:
-            return _exchange(self.squad(), self.squad(), overwatch=number % 3 == 1)
-        return _focus([self.squad() for _ in range(6)], self.squad())
+            return self.exchange(self.squad(), self.squad(), overwatch=number % 3 == 1)
+        return self.focus([self.squad() for _ in range(6)], self.squad())
 
     def inflated(self, number):
         kind, odd, attackers = self.random(), number % 2, self.randint(2, 6)
         if kind < 0.3:
-            return _exchange(self.armed(ATTACKING + DEFENDING), self.armed(ATTACKING + DEFENDING), odd)
+            return self.exchange(self.armed(ATTACKING + DEFENDING), self.armed(ATTACKING + DEFENDING), odd)
         if kind < 0.45:
             attacker = self.exploding() if odd else self.armed(ATTACKING)
             defender = self.exploding() if number % 3 else self.armed(DEFENDING)
-            return _exchange(attacker, defender, phase=self.choice(["fight", "shooting"]))
+            return self.exchange(attacker, defender, phase=self.choice(["fight", "shooting"]))
         if kind < 0.65:
-            return _focus([self.armed(ATTACKING) for _ in range(attackers)], self.armed(DEFENDING))
+            return self.focus([self.armed(ATTACKING) for _ in range(attackers)], self.armed(DEFENDING))
         if kind < 0.75:
-            return _focus([self.exploding()] * attackers, self.exploding(), "fight")
+            return self.focus([self.exploding()] * attackers, self.exploding(), "fight")
         horde = [models(self.number(10, 48), self.number(1, 3), save, feel_no_pain=5) for save in (3, 5)]
         horde += [models(1, 6, 2, 5, character=True)]
         weapons = arsenal(self.number(1, 30), *self.some(ORDINARY))[: self.number(1, 30)]
         defenders = motley(self.number(1, 4))[: self.number(2, 20)] if odd else horde
         body = plain(weapons, defenders, self.some(ATTACKING), self.some(DEFENDING))
-        return _focus([body["attacker"]] * attackers, body["defender"])
+        return self.focus([body["attacker"]] * attackers, body["defender"])
 
 
-def _report(name, requests):
-    found = [measure(request) for request in requests]
+def _report(name, requests, slowdown):
+    found = [measure(request, slowdown) for request in requests]
     answered = [seconds for seconds, _, status, _ in found if status == 200]
     refused = [seconds for seconds, _, status, message in found if status == 422 and "too large" in message]
     slowest = max(answered)
@@ -99,14 +100,14 @@ def _report(name, requests):
         print(verdict(max(refused), AT_ONCE_SECONDS))
 
 
-def main(seed=2):
-    draws = Draws(int(seed))
+def main(seed=2, edition=11, slowdown=1):
+    draws = Draws(int(seed), int(edition))
     real, inflated = [*map(draws.real, range(REAL))], [*map(draws.inflated, range(INFLATED))]
     gc.freeze()
-    _report("of real squads, at their largest and led", real)
-    _report("with inflated wargear, rules and own units", inflated)
+    _report("of real squads, at their largest and led", real, float(slowdown))
+    _report("with inflated wargear, rules and own units", inflated, float(slowdown))
     gc.unfreeze()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:2])
+    main(*sys.argv[1:4])

@@ -16,13 +16,14 @@ MATCHUPS = 200
 SEARCHES = ("harusp", "terminators", "leman rus", "gazghkull", "tau crisis", "c", "chaos space marine lord")
 
 
-def side_of(rng, listings):
-    sheet = catalogue().datasheet(rng.choice(listings).id, 11)
+def side_of(rng, listings, edition=11):
+    sheet = catalogue().datasheet(rng.choice(listings).id, edition)
     side = {"unit": sheet.id, "size": rng.choice([sheet.sizes[0], sheet.sizes[-1]])}
-    if leaders := [each for each in catalogue().leaders(sheet.id, 11) if each.faction == sheet.faction]:
+    if leaders := [each for each in catalogue().leaders(sheet.id, edition) if each.faction == sheet.faction]:
         leader = rng.choice(leaders)
         side[leader.role or "leader"] = {"unit": leader.id}
-    detachments = [key for key, each in catalogue().codex(sheet.faction, 11).detachments.items() if not each.mode]
+    codex = catalogue().codex(sheet.faction, edition)
+    detachments = [key for key, each in codex.detachments.items() if not each.mode]
     return {**side, "detachments": [rng.choice(detachments)]}
 
 
