@@ -10,11 +10,11 @@ from operator import or_
 
 from webapp.engine.cost import LOOP, Meter
 from webapp.engine.dice import NOTHING, Dice, Odds, add, certain, collect, repeat
-from webapp.engine.target import State
+from webapp.engine.target import Spread, State
 from webapp.matchup.advice.exchange_blasts import Blasts
 from webapp.matchup.advice.exchange_stages import Stage
 from webapp.matchup.advice.exchange_table import Line, Table, Wanted
-from webapp.matchup.advice.exchange_worlds import Ways, World, Worlds
+from webapp.matchup.advice.exchange_worlds import NEGLIGIBLE, Ways, World, Worlds
 from webapp.rules.effects import About, Change, Effect
 from webapp.rules.force import Active, Force
 from webapp.rules.hitting import BIG
@@ -101,6 +101,8 @@ class Wounder:
         self._needs: dict[object, list[int]] = {}
         self.blasts = Blasts(table, self.demises, partial(self._ends, table.main))
         self._landed: dict[object, dict[State, float]] = {}
+        self._burns: dict[object, dict[State, list[tuple[State, float]]]] = defaultdict(dict)
+        self._tested: dict[object, list[Spread]] = {}
 
     def _feel_no_pain(self, stage: Stage, world: World, side: int, psychic: bool) -> list[int]:
         """By group. The planner is asked, through an enemy that has no weapons and deals one mortal wound."""
@@ -222,10 +224,8 @@ class Wounder:
             fails = min(6, max(0, table.customs.hazard_fails_on - sum(line.change.number for line in lines))) / 6
             fails *= fails if any(line.change.verb == "reroll" for line in lines) else 1
             if table.customs.hazard_hits_bearer:
-                ways = {world: 1.0}
-                for _ in range(count):
-                    ways = table.each(ways, lambda now: self._burnt(stage, now, side, bearers, fails))
-                return ways.items()
+                ends = self._after_tests(stage, world, side, bearers, fails, count)
+                return [(world.with_state(side, state), chance) for state, chance in ends.items()]
             own = table.scene(stage, world, side, counting=False).attacker
             big = all(words & BIG for at, words in enumerate(own.keywords) if own.unit.living >> at & 1)
             die = collect([(0, 1 - fails), (HAZARD_WOUNDS if big else 1, fails)])
@@ -233,13 +233,31 @@ class Wounder:
 
         return table.each_alike(worlds, tested, side) if any(world.hazards for world in worlds) else worlds
 
-    def _burnt(self, stage: Stage, world: World, side: int, bearers: int, fails: float) -> Ways:
-        """One test of 10th edition. The next casualty stands in for a bearer who is no character."""
+    def _after_tests(self, stage: Stage, world: World, side: int, bearers: int, fails: float, count: int) -> Spread:
+        """In 10th edition. Worlds that differ in the enemy's losses, or in the number of tests, share the work."""
+        table, start = self.table, world.states[side]
+        alike = stage, side, world.shocked, table.heeded(stage, world, 1 - side), bearers, fails
+        burns, runs = self._burns[alike], self._tested.setdefault((alike, start), [{start: 1.0}])
+        while len(runs) <= count:
+            table.meter.charge(4 * len(runs[-1]) * LOOP)
+            after: dict[State, float] = defaultdict(float)
+            for state, chance in runs[-1].items():
+                if state not in burns:
+                    burns[state] = self._burnt(stage, world.with_state(side, state), side, bearers, fails)
+                for following, share in burns[state]:
+                    after[following] += chance * share
+            runs.append({state: chance for state, chance in after.items() if chance > NEGLIGIBLE})
+        table.meter.charge(2 * len(runs[count]) * LOOP)
+        return runs[count]
+
+    def _burnt(self, stage: Stage, world: World, side: int, bearers: int, fails: float) -> list[tuple[State, float]]:
+        """One test. The next casualty stands in for a bearer who is no character."""
+        self.table.meter.charge(40 * LOOP)
         table = self.table
         defence, state, unit = table.defences[side], world.states[side], table.unit(world, side)
         living = [at for at in range(len(unit.stands)) if (bearers & unit.living) >> at & 1]
         if not living:
-            return [(world, 1.0)]
+            return [(state, 1.0)]
         at = min(living, key=lambda at: (not unit.stands[at].lost, unit.stands[at].kind.character))
         group, left, place = defence.target.struck(state, False)
         if unit.stands[at].kind.character:
@@ -247,8 +265,7 @@ class Wounder:
             left, place = defence.wounds[at] - unit.stands[at].lost, 1 + defence.target.characters.index(group)
         felt = (self._feel_no_pain(stage, world, side, False)[group] - 1) / 6
         points = repeat(collect([(0, 1 - felt), (1, felt)]), HAZARD_WOUNDS)
-        burnt = [(world.with_state(side, _hurt(state, place, min(left, lost))), fails * p) for lost, p in points]
-        return [(world, 1 - fails), *burnt]
+        return [(state, 1 - fails), *((_hurt(state, place, min(left, lost)), fails * p) for lost, p in points)]
 
     def explode(self, worlds: Worlds, apart: bool = False) -> Worlds:
         """Deadly Demise for every model slain so far, and for those that it slays in turn (24.08)."""
