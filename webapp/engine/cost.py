@@ -33,7 +33,7 @@ HURRY_SECONDS = 1.45
 """An activation's search stops if the request would end later than this even without its other searches."""
 TIMED_WORK = 5_000_000
 """Less heavy work than this is not worth timing."""
-GRACE_SECONDS = 0.25
+GRACE_SECONDS = 0.35
 """A request that was not refused at once may run this much over, rather than be refused when it is nearly done."""
 SEARCH_SHARE = 0.7
 """Searches stop at this part of both, which leaves the rest for what the answer cannot do without."""
@@ -136,7 +136,7 @@ class Meter:
         What is plainly too dear is refused now. Anything else has until `VERDICT_SECONDS` for a better forecast.
         """
         outlook = self.outlook
-        outlook.forecast, outlook.step_ends = True, self.gone + seconds
+        outlook.forecast, outlook.paced, outlook.step_ends = True, False, self.gone + seconds
         outlook.later_seconds, outlook.later_work, outlook.pricing_since = later, later_work, inf
         self.foresee(0, seconds * _SURE)
 
@@ -186,6 +186,7 @@ class Meter:
             if taken > _SAMPLE_SECONDS and items >= (_SAMPLE_ITEMS if taken < 2 * _SAMPLE_SECONDS else 2):
                 outlook, ahead = self.outlook, taken / items * left
                 outlook.step_ends = now + ahead if whole_step else max(outlook.step_ends, now + sure * ahead)
+                outlook.paced |= whole_step
                 self.foresee(0, sure * ahead)
 
         return look

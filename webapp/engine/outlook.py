@@ -6,6 +6,7 @@ from math import inf
 
 _SAMPLE_SECONDS = 0.1  # Until so much has been timed, the usual pace has a say. One slow batch would mislead.
 _AFTER_PRICING = 4  # The time that an activation is taken to need, over that of pricing it.
+_LEEWAY = 1.4  # The fitted forecasts lean high, which leaves room for a machine that slows. A pace needs the same.
 _DRILL_SECONDS = 0.00034  # On the machine of docs/performance.md.
 
 
@@ -30,6 +31,8 @@ class Outlook:
     step_ends: float = 0
     later_seconds: float = 0
     later_work: float = 0
+    paced: bool = False
+    """Whether `step_ends` comes from the pace of the step itself."""
     pricing_since: float = inf
     """When pricing went on after the last rough forecast, if it is under way."""
     hurried_part: float = 1
@@ -49,7 +52,7 @@ class Outlook:
     def close(self) -> None:
         """All that was foreseen is done."""
         self.forecast, self.step_ends, self.later_seconds, self.later_work = False, 0, 0, 0
-        self.pricing_since = inf
+        self.paced, self.pricing_since = False, inf
 
     @property
     def pace(self) -> float:
@@ -66,4 +69,5 @@ class Outlook:
 
     def left(self, gone: float) -> float:
         unpriced = _AFTER_PRICING * max(0, gone - self.pricing_since)
-        return max(self.step_ends - gone, self.activation) + self.later + unpriced
+        step = (self.step_ends - gone) * (_LEEWAY if self.paced else 1)
+        return max(step, self.activation) + self.later + unpriced

@@ -17,7 +17,9 @@ from webapp.engine.target import Floats, Spread, Target
 _KEPT = MAX_CELLS // 3
 """The numbers in all the matrices that are kept."""
 _PREPARING = 100 * CALL  # What a run of its own spends on each batch, beyond the heavy work.
-_BY_MATRIX = 0.3  # A matrix takes about this part of the price of landing on each of its rows.
+_BY_MATRIX, _NARROW = (0.3, 1.3), 100
+"""A matrix's time over the price of landing on each of its rows: up to that width, and past it, out of the cache."""
+_AT_A_STRETCH = 200_000_000  # The clock is not looked at while a matrix is made.
 
 
 class _Shelf:
@@ -76,23 +78,28 @@ class Rerun:
 
     def pays(self, starts: int) -> bool:
         if not self._chosen and self._needed:
-            costs = [batch.cost(self._width) for batch in self._needed if batch not in self._shelf]
+            missing = [batch for batch in self._needed if batch not in self._shelf]
             saved = self._work + len(self._needed) * _PREPARING
             saved -= sum(self._searching(len(batches)) for batches in self._batches.values())
-            fits = all(cells < MAX_CELLS for _, cells in costs)
-            self._chosen = fits and _BY_MATRIX * sum(work for work, _ in costs) < starts * saved
+            self._chosen = all(map(self._fits, self._needed)) and sum(map(self._price, missing)) < starts * saved
         return self._chosen
 
+    def _fits(self, batch: Batch) -> bool:
+        work, cells = batch.cost(self._width)
+        return work <= _AT_A_STRETCH and cells < MAX_CELLS
+
+    def _price(self, batch: Batch) -> float:
+        return _BY_MATRIX[self._width > _NARROW] * batch.cost(self._width)[0]
+
     def _matrices(self, batches: list[Batch]) -> list[Floats]:
-        matrices = []
-        for batch in batches:
-            if not batch.has_matrix:
-                work, cells = batch.cost(self._width)
-                if cells > MAX_CELLS:
-                    raise TooCostly(f"it needs more than the limit of {MAX_CELLS:,} numbers at once")
-                self.lots.arena.meter.charge(_BY_MATRIX * work)
-            matrices.append(self._shelf.matrix(batch))
-        return matrices
+        if missing := [batch for batch in dict.fromkeys(batches) if not batch.has_matrix]:
+            if not all(map(self._fits, missing)):
+                raise TooCostly("a choice of weapons is too dear to try")
+            meter, prices = self.lots.arena.meter, [*map(self._price, missing)]
+            meter.charge(sum(prices))
+            for batch in meter.landing(missing, prices):
+                self._shelf.matrix(batch)
+        return [*map(self._shelf.matrix, batches)]
 
     def _score(self, start: Floats, picks: Order) -> tuple[Score, Order, bool]:
         lots, matrices = self.lots, self._matrices(self._of(picks))
