@@ -175,7 +175,7 @@ def test_only_a_pace_that_cannot_finish_is_refused_and_early(monkeypatch, second
 
 
 @pytest.mark.parametrize(
-    ("gone", "ahead", "affords"), [(0.1, 1.5, False), (1.5, 0.1, True), (0.6, 1.1, False), (1.8, 0, False)]
+    ("gone", "ahead", "affords"), [(0.1, 1.5, False), (1.5, 0.1, True), (0.6, 1.1, False), (1.86, 0, False)]
 )
 def test_a_request_that_is_nearly_done_may_finish(monkeypatch, gone, ahead, affords):
     monkeypatch.setattr(cost, "thread_time", iter([0, gone]).__next__)

@@ -142,7 +142,7 @@ def test_what_the_verdict_lets_through_is_not_given_up_on_a_guess_or_a_count(mac
     meter.foresee(0, 10)
     meter.spent = cost.REQUEST_WORK
     meter.charge(10_000_000)
-    machine.now = 1.81
+    machine.now = 1.86
     with pytest.raises(cost.OverBudget):
         meter.charge(10_000_000)
 

@@ -6,7 +6,7 @@ from math import inf
 
 _SAMPLE_SECONDS = 0.1  # Until so much has been timed, the usual pace has a say. One slow batch would mislead.
 _AFTER_PRICING = 4  # The time that an activation is taken to need, over that of pricing it.
-_LEEWAY = 1.4  # The fitted forecasts lean high, which leaves room for a machine that slows. A pace needs the same.
+_PACED_LEEWAY = 1.25  # A step's own pace is surer than a forecast, but the machine may yet slow.
 _DRILL_SECONDS = 0.00034  # On the machine of docs/performance.md.
 
 
@@ -37,6 +37,8 @@ class Outlook:
     """When pricing went on after the last rough forecast, if it is under way."""
     hurried_part: float = 1
     """The part of that time which the steps would take without their searches."""
+    leeway: float = 1
+    """What the verdict multiplies that time by, for its errors and for a machine that slows."""
     landing: float = 0
     """The work left in the sequence of attacks that is landing."""
     owed: float = 0
@@ -69,5 +71,5 @@ class Outlook:
 
     def left(self, gone: float) -> float:
         unpriced = _AFTER_PRICING * max(0, gone - self.pricing_since)
-        step = (self.step_ends - gone) * (_LEEWAY if self.paced else 1)
-        return max(step, self.activation) + self.later + unpriced
+        step = (self.step_ends - gone) * (_PACED_LEEWAY if self.paced else self.leeway)
+        return max(step, self.activation) + self.leeway * self.later + unpriced

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property, reduce
+from math import inf
 
 import numpy as np
 
@@ -76,12 +77,20 @@ class Rerun:
             return set()
         return every if len(every) <= room else set()
 
-    def pays(self, starts: int) -> bool:
-        if not self._chosen and self._needed:
-            missing = [batch for batch in self._needed if batch not in self._shelf]
-            saved = self._work + len(self._needed) * _PREPARING
-            saved -= sum(self._searching(len(batches)) for batches in self._batches.values())
-            self._chosen = all(map(self._fits, self._needed)) and sum(map(self._price, missing)) < starts * saved
+    @property
+    def alone(self) -> float:
+        """The work of a start that has a run of its own."""
+        return self._work + len(self._needed) * _PREPARING
+
+    def each(self, starts: float) -> float:
+        """The work of each of so many starts by matrices, with its share of making them."""
+        if not self._needed or not all(map(self._fits, self._needed)):
+            return inf
+        making = sum(self._price(batch) for batch in self._needed if batch not in self._shelf)
+        return making / starts + sum(self._searching(len(batches)) for batches in self._batches.values())
+
+    def pays(self, starts: float) -> bool:
+        self._chosen = self._chosen or self.each(starts) < self.alone
         return self._chosen
 
     def _fits(self, batch: Batch) -> bool:
@@ -137,13 +146,19 @@ class Reruns:
     """What it chooses depends on nothing that was solved without it. Activations are known by identity."""
 
     def __init__(self) -> None:
-        self.starts = 0
+        self.starts: float = 0
         self._kept: dict[object, dict[int, Rerun]] = defaultdict(dict)
         self._shelf = _Shelf()
 
     def keep(self, lots: Lots, work: float) -> None:
         kept = self._kept[lots.arena.space.target.groups, id(lots.activation)]
         kept.setdefault(id(lots.arena), Rerun(lots, work, self._shelf))
+
+    def saving(self, starts: float) -> tuple[float, float]:
+        """The work that those kept would be spared at each of so many starts, and its part of their whole."""
+        kept = [rerun for alike in self._kept.values() for rerun in alike.values()]
+        saved = sum(max(0, rerun.alone - rerun.each(starts)) for rerun in kept)
+        return saved, saved and saved / sum(rerun.alone for rerun in kept)
 
     def find(self, target: Target, activation: Activation, start: Spread) -> Rerun | None:
         """An earlier run that can reach all of `start`, if the starts to come repay its matrices."""

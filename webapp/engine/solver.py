@@ -34,7 +34,7 @@ class Solver:
         self.reruns: Reruns | None = None
 
     @contextmanager
-    def rerunning(self, reruns: Reruns, starts: int) -> Iterator[None]:
+    def rerunning(self, reruns: Reruns, starts: float) -> Iterator[None]:
         """For activations that will be solved from so many starts, this one included, the least hurt first.
 
         With 0 each is solved alone. A rerun can afford a longer search than that, and so find better choices.

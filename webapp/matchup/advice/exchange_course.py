@@ -93,12 +93,16 @@ class Course:
     def _strike(self, cause: str, stage: Stage, worlds: Worlds, side: int, answer: str) -> Worlds:
         return self._step(cause, worlds, lambda now: self.striker.strike(stage, now, side, answer))
 
+    def _forked(self, worlds: Worlds, test: Callable[[World], bool]) -> tuple[Worlds, Worlds]:
+        """Those that pass and those that fail, where each goes on in its own way."""
+        return _split(worlds, test)
+
     def run(self) -> Ending:
         table, main = self.table, self.main
         worlds: Worlds = {table.start: 1.0}
         if not self.melee:
             worlds = self._activation(main, self._prices(worlds, "opening"), 0, "shoots-on-death")
-            risen, others = _split(worlds, lambda world: any(world.risen[1]))
+            risen, others = self._forked(worlds, lambda world: any(world.risen[1]))
             return Ending(self._prices(joined(self._activation(main, risen, 1), others), "end"))
         assert self.approach
         worlds, stopped = _split(self._overwatch(self.approach, worlds), lambda world: not table.destroyed(world, 0))
@@ -110,7 +114,7 @@ class Course:
         worlds = self._prices(self._impact(table.forget(worlds, [])), "opening")
         worlds = table.roll(main, worlds, 0, [w for side in BOTH for w in table.having(main, side, "fights-first")])
         ends = []
-        for side, part in enumerate(_split(worlds, lambda world: self._leader(world) == 0)):
+        for side, part in enumerate(self._forked(worlds, lambda world: self._leader(world) == 0)):
             self.struck_first[side] = sum(part.values())
             struck = self._activation(main, part, side, "fights-on-death")
             ends.append(self._activation(main, struck, 1 - side))

@@ -6,6 +6,7 @@ from random import Random
 from statistics import fmean
 
 from webapp.engine.cost import LOOP, seconds_for
+from webapp.engine.reruns import Reruns
 from webapp.engine.target import Space
 from webapp.matchup.advice.exchange_attacks import Case, Striker, check_activations, hazards_of, may_be_hazardous
 from webapp.matchup.advice.exchange_sketch import Sketch, halves_of, with_half
@@ -24,11 +25,13 @@ _AFTER_THE_FIRST = 0.05, 0.25
 _ALIKE = 0.6, 0.95  # Of the spreads that may differ, the part that does: after explosions alone, and after a reply.
 _TRIMMED = 0.15  # Of equal spreads, the part that differs once their negligible ends are dropped.
 _SEARCHING = 3  # An activation's time over its price.
+_SAVED = 0.5  # At most, the time that shared matrices save over the price of the work that they spare.
 SKETCHING = 30 * LOOP
 """The work of bringing one world into the sketch."""
 
 _PROBES, _PROBING_SECONDS, _LAST_PROBE = 3, 0.06, 0.33
 _NOT_WORTH_PROBING, _TOO_SLOW_TO_PROBE = 0.15, 0.2
+_TOO_FEW_STARTS = 1e-9  # To repay any matrix, so that a probe's runs are only noted.
 
 
 class Prober(Striker):
@@ -73,9 +76,9 @@ class Prober(Striker):
         self.expect(around + (guess * (count - alone) if guess else usual * first * (count - 1)))
         worth_it = not guess and count > _PROBES + 1 and first * count > _NOT_WORTH_PROBING
         if worth_it and table.meter.gone + first < _LAST_PROBE:
-            cold, warm = self._probe(stage, sketch, side, answer)
+            cold, warm, again = self._probe(stage, sketch, side, answer, count * len(cases) / kinds)
             # Strikers of different strengths share most of their work, once a few have been seen.
-            self.expect(around + count * warm + min(kinds, 4 * sqrt(kinds)) * max(0, cold - warm))
+            self.expect(around + count * again + min(kinds, 4 * sqrt(kinds)) * max(0, cold - warm))
 
         if len(sketch.frames) > 1 and not guess and table.meter.gone + first < _LAST_PROBE:
             # The first frame has the lowest rolls, and the highest can leave the victim in more ways.
@@ -95,19 +98,25 @@ class Prober(Striker):
         self._activate(stage, side, case, may_be_hazardous(stage, side))
         return self.table.meter.gone - began
 
-    def _probe(self, stage: Stage, sketch: Sketch, side: int, answer: str) -> tuple[float, float]:
-        """The mean seconds of an activation by strikers not seen before, and of one more by the same strikers."""
-        cold, warm, choose, meter = list[float](), list[float](), self._random.choice, self.table.meter
+    def _probe(self, stage: Stage, sketch: Sketch, side: int, answer: str, starts: float) -> tuple[float, float, float]:
+        """The mean seconds of an activation by strikers not seen before, of one more by the same strikers, and of
+        each of so many `starts` by them."""
+        cold, warm, again = list[float](), list[float](), list[float]()
+        choose, meter = self._random.choice, self.table.meter
         while len(cold) < _PROBES and sum(cold) + sum(warm) < _PROBING_SECONDS:
             frame = with_half(choose(sketch.frames), side, choose([*sketch.halves[side]]))
             case = choose(self._cases(stage, sketch.arm(1 - side, frame), side, answer))
-            cold.append(self._timed(stage, side, case))
+            with self.activator.solver.rerunning(reruns := Reruns(), _TOO_FEW_STARTS):
+                cold.append(self._timed(stage, side, case))
+            work, part = reruns.saving(starts) if starts >= 2 else (0, 0)
             hasty = cold[-1] > _PROBING_SECONDS or meter.gone + cold[-1] > _LAST_PROBE
             other = case._replace(start={state: share / 2 for state, share in case.start.items()})
             warm.append(cold[-1] / 2 if hasty else self._timed(stage, side, other))
+            solving = max(0, warm[-1] - meter.slowness * _ACTIVATION)
+            again.append(warm[-1] - min(part * solving, _SAVED * meter.slowness * seconds_for(work)))
             if hasty:
                 break
-        return fmean(cold), fmean(warm)
+        return fmean(cold), fmean(warm), fmean(again)
 
     def _guessed(self, stage: Stage, side: int, case: Case) -> float:
         """Where even one activation would be too slow, its seconds by its price, with a guess at its ends. Else 0."""

@@ -10,15 +10,16 @@ from webapp.matchup.advice.exchange_mending import VERBS
 from webapp.matchup.advice.exchange_probes import SKETCHING, Prober
 from webapp.matchup.advice.exchange_sketch import Sketch, halves_of
 from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_worlds import BOTH, Worlds, check_worlds, joined
+from webapp.matchup.advice.exchange_worlds import BOTH, World, Worlds, check_worlds, joined
 
 # Seconds for each world, fitted as in exchange_probes.py.
-_ENTERING, _LEAVING, _FOLLOWING, _AFTERMATH = 8e-6, 5e-6, 2e-6, 8e-6
-_EACH_HALF = 200e-6  # In the aftermath, for each way that one unit can stand.
-_EACH_SCENE = 50e-6, 150e-6  # For each pair of those that rules tell apart: a side with no rule for it, and with one.
+_ENTERING, _LEAVING, _FOLLOWING, _AFTERMATH = 8e-6, 5e-6, 2e-6, 6e-6
+_EACH_HALF = 150e-6  # In the aftermath and in explosions, for each way that one unit can stand.
+_EACH_SCENE = 60e-6, 90e-6  # For each pair of those that rules tell apart: a side with no rule for it, and with one.
 _MET = 0.4  # The part of the possible numbers of Hazardous tests that a world meets.
-_BLASTING = 2.0  # The time of explosions over their price.
+_BLASTING = 1.2  # The time of explosions over their price.
 _HURRIED = 0.6  # The part of its time that a step takes without its searches.
+_LEEWAY = 1.35
 _AFTERWARDS = (*VERBS, "forces-battle-shock", "passes-battle-shock")
 
 
@@ -73,10 +74,18 @@ class _Rehearsal(Course):
                 self._expect(self.forecast[-1] + self._slow * _FOLLOWING * each * size)
         return self._left(Sketch.of(frames, halves))
 
+    def _forked(self, worlds: Worlds, test: Callable[[World], bool]) -> tuple[Worlds, Worlds]:
+        passing, failing = super()._forked(worlds, test)
+        if not passing or not failing:
+            return passing, failing
+        sketch = self._sketch(worlds)
+        return sketch.like(next(iter(passing)), test).worlds(), sketch.like(next(iter(failing)), test).worlds()
+
     def _exploded(self, sketch: Sketch, step: Callable[[Worlds], Worlds]) -> Sketch:
         arms = [sketch.arm(side) for side in BOTH]
         rolls = [0 if self._last_blown else self.wounder.blasts.rolls(arm) / len(arm) for arm in arms]
-        self._expect(self.forecast[-1] + self._slow * _BLASTING * seconds_for(sketch.size * sum(rolls) * ROLL_WORK))
+        rolling = _BLASTING * seconds_for(sketch.size * sum(rolls) * ROLL_WORK)
+        self._expect(self.forecast[-1] + self._slow * (rolling + any(rolls) * _EACH_HALF * sum(map(len, arms))))
         self._prober.blasted |= self.wounder.near and any(rolls)
         if self._last_struck:  # Little depends on how these fall, and rolling them is slow.
             self._last_blown = True
@@ -102,7 +111,7 @@ def rehearse(course: Course) -> list[float]:
     rehearsal, meter = _Rehearsal(course), course.table.meter
     answers = course.melee or course.table.having(course.main, 1, "shoots-on-death") or course.wounder.blasts.stands
     meter.forecasting = bool(course.answerable and answers)  # Otherwise little can follow the first attacks.
-    spent, meter.outlook.hurried_part = meter.spent, _HURRIED
+    spent, meter.outlook.hurried_part, meter.outlook.leeway = meter.spent, _HURRIED, _LEEWAY
     try:
         meter.expect(0, 0)
         rehearsal.finish()

@@ -1,5 +1,6 @@
 """Many worlds in brief, as if the two units' losses were independent. It sizes an exchange, and gives no odds."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,16 @@ class Sketch(NamedTuple):
     def arm(self, side: int, frame: World | None = None) -> Worlds:
         """Every way that one side can stand."""
         return {with_half(frame or self.frames[0], side, half): chance for half, chance in self.halves[side].items()}
+
+    def like(self, world: World, test: Callable[[World], bool]) -> "Sketch":
+        """The part of it for which `test` gives what it does for that world."""
+        found = test(world)
+        halves = [
+            {half: chance for half, chance in self.halves[side].items() if test(with_half(world, side, half)) == found}
+            for side in BOTH
+        ]
+        frames = (with_half(with_half(frame, 0, _half(world, 0)), 1, _half(world, 1)) for frame in self.frames)
+        return Sketch.of({frame: 1.0 for frame in (world, *frames) if test(frame) == found}, halves)
 
     def worlds(self) -> Worlds:
         """Few worlds with the same sketch."""
