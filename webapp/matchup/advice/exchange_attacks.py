@@ -13,7 +13,7 @@ from webapp.engine.reruns import Reruns
 from webapp.engine.target import Spread, State
 from webapp.matchup.advice.exchange_stages import Stage
 from webapp.matchup.advice.exchange_table import Table, attack_lines
-from webapp.matchup.advice.exchange_worlds import NEGLIGIBLE, World, Worlds, bounded
+from webapp.matchup.advice.exchange_worlds import MAX_WORLDS, NEGLIGIBLE, World, Worlds, bounded, check_worlds
 from webapp.matchup.advice.exchange_wounds import comes_first
 from webapp.rules.activating import Activator, Result
 from webapp.rules.effects import Effect
@@ -139,6 +139,7 @@ class Striker:
             if (group := groups.get(key := (world.states[side], world[1:], seen))) is None:
                 group = groups[key] = world, {}
             group[1][state] = chance
+        table.meter.charge(30 * len(groups) * LOOP)
         return [self._case(stage, side, *group) for group in groups.values()]
 
     def _landed(self, stage: Stage, cases: list[Case], side: int, answer: str) -> Worlds:
@@ -151,6 +152,8 @@ class Striker:
             alike = id(ends), table.sight(before, victim) if rises else None, *rises.items()
             if alike not in fates:
                 fates[alike] = list(self._fates(before, victim, ends, rises))
+            if len(fates[alike]) > MAX_WORLDS:
+                check_worlds(sum(total * chance > NEGLIGIBLE for _, _, _, chance in fates[alike]))
             table.meter.charge((20 + 3 * len(fates[alike])) * LOOP)
             own, (_, shocked, verdicts, _, blown, _, killer) = before.states[side], before
             for state, risen, destroyed, chance in fates[alike]:

@@ -7,6 +7,7 @@ from functools import reduce
 from itertools import filterfalse
 from operator import or_
 
+from webapp.engine.cost import LOOP
 from webapp.matchup.advice.charging import charge_chance, roll_needed
 from webapp.matchup.advice.exchange_attacks import Striker
 from webapp.matchup.advice.exchange_stages import Stage, approach_stage, main_stage
@@ -234,6 +235,7 @@ class Course:
     def _activation(self, stage: Stage, worlds: Worlds, side: int, answer: str = "") -> Worlds:
         """All that happens when a unit is selected to attack."""
         table, striker, wounder = self.table, self.striker, self.wounder
+        table.meter.charge(10 * len(worlds) * LOOP)
         able, idle = _split(worlds, lambda world: striker.can_strike(world, side) and (self.answerable or not side))
         cause, impact = "overwatch" if stage.approach else "attacks", self._on_impact(side)
 

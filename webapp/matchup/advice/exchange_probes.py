@@ -1,6 +1,6 @@
 """A strike in rehearsal: its activations are counted, and only a few are solved and timed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import sqrt
 from random import Random
 from statistics import fmean
@@ -12,7 +12,7 @@ from webapp.matchup.advice.exchange_attacks import Case, Striker, check_activati
 from webapp.matchup.advice.exchange_sketch import Sketch, halves_of, with_half
 from webapp.matchup.advice.exchange_stages import Stage
 from webapp.matchup.advice.exchange_table import Table
-from webapp.matchup.advice.exchange_worlds import Worlds, joined
+from webapp.matchup.advice.exchange_worlds import World, Worlds, joined
 from webapp.matchup.advice.focus_pricing import share_lost
 from webapp.rules.activating import Activator
 from webapp.rules.planning import Planner
@@ -22,8 +22,9 @@ from webapp.rules.scene import Scene
 _GROUPING, _CASE, _FATE, _ACTIVATION = 6e-6, 20e-6, 1e-6, 400e-6
 _AFTER_THE_FIRST = 0.05, 0.25
 """The least and the usual part of the first activation's time that each of the others takes."""
-_ALIKE = 0.6, 0.95  # Of the spreads that may differ, the part that does: after explosions alone, and after a reply.
-_TRIMMED = 0.15  # Of equal spreads, the part that differs once their negligible ends are dropped.
+_ALIKE = 0.8, 0.95  # Of the spreads that may differ, the part that does: after explosions alone, and after a reply.
+_TRIMMED = 0.15, 0.4
+"""Of equal spreads, the part that differs once their negligible ends are dropped. Hazardous tests give longer ends."""
 _SEARCHING = 3  # An activation's time over its price.
 _SAVED = 0.5  # At most, the time that shared matrices save over the price of the work that they spare.
 SKETCHING = 30 * LOOP
@@ -32,6 +33,16 @@ SKETCHING = 30 * LOOP
 _PROBES, _PROBING_SECONDS, _LAST_PROBE = 3, 0.06, 0.33
 _NOT_WORTH_PROBING, _TOO_SLOW_TO_PROBE = 0.15, 0.2
 _TOO_FEW_STARTS = 1e-9  # To repay any matrix, so that a probe's runs are only noted.
+
+
+def _extremes(sketch: Sketch, side: int, weakened: bool) -> Iterator[tuple[World, float]]:
+    """Frames that can leave the victim in other ways than the lowest rolls and the strongest strikers do."""
+    if len(sketch.frames) > 1:
+        yield sketch.frames[-1], 1.0
+    if weakened:
+        halves = [*sketch.halves[side].items()]
+        for half, chance in dict.fromkeys((halves[len(halves) // 2], halves[-1])):
+            yield with_half(sketch.frames[0], side, half), chance
 
 
 class Prober(Striker):
@@ -44,6 +55,8 @@ class Prober(Striker):
         """Whether one unit's slain may have hurt the other."""
         self.hazard_counts = 1
         """How many numbers of Hazardous tests the last strikers can have earned at each state of their unit."""
+        self._tested = False
+        """Whether the last strikers took Hazardous tests."""
         self._weakened = False
         """Whether a unit has struck at several strengths, which ties its losses to the enemy's."""
 
@@ -56,7 +69,7 @@ class Prober(Striker):
         sights = len({table.sight(world, side, striking=True) for world in sketch.arm(side)})
         kinds = len(cases) * sights * len({(w.shocked, table.heeded(stage, w, side)) for w in sketch.frames})
         tied = (self.blasted or (self._weakened and len(cases) == 1)) and len(cases) < len(sketch.halves[victim])
-        trimmed = _TRIMMED * (len(cases) < len(sketch.halves[victim]))
+        trimmed = _TRIMMED[self._tested] * (len(cases) < len(sketch.halves[victim]))
         count = max(kinds, (_ALIKE[self._weakened] if tied else trimmed) * every)
         self._weakened |= sights > 1
         check_activations(count / 2)
@@ -80,17 +93,18 @@ class Prober(Striker):
             # Strikers of different strengths share most of their work, once a few have been seen.
             self.expect(around + count * again + min(kinds, 4 * sqrt(kinds)) * max(0, cold - warm))
 
-        if len(sketch.frames) > 1 and not guess and table.meter.gone + first < _LAST_PROBE:
-            # The first frame has the lowest rolls, and the highest can leave the victim in more ways.
-            [last, *_] = self._cases(stage, sketch.arm(victim, sketch.frames[-1]), side, answer)
-            self._timed(stage, side, last)
-            struck = joined(struck, self._landed(stage, [last._replace(chance=1.0)], side, answer))
-            table.meter.charge(slow * SKETCHING * len(struck))
+        for frame, chance in () if guess else _extremes(sketch, side, sights > 1 and bool(answer or stage.approach)):
+            if table.meter.gone + first < _LAST_PROBE:
+                [other, *_] = self._cases(stage, sketch.arm(victim, frame), side, answer)
+                self._timed(stage, side, other)
+                struck = joined(struck, self._landed(stage, [other._replace(chance=chance)], side, answer))
+                table.meter.charge(slow * SKETCHING * len(struck))
 
         rested = {world.with_risen(side, ()): chance for world, chance in sketch.arm(side).items()}
         halves = {side: halves_of(rested, side), victim: halves_of(joined(struck, sketch.arm(victim)), victim)}
         self.hazard_counts = len({sum(risen) for _, risen, _ in sketch.halves[side]})
-        frames = (frame._replace(hazards=next(iter(struck)).hazards) for frame in sketch.frames)
+        self._tested = bool(hazards := next(iter(struck)).hazards)
+        frames = (frame._replace(hazards=hazards) for frame in sketch.frames)
         return Sketch.of(dict.fromkeys(frames, 1.0), [halves[0], halves[1]]).worlds()
 
     def _timed(self, stage: Stage, side: int, case: Case) -> float:
