@@ -7,6 +7,8 @@ import pytest
 from tests.engine.profiles import firing, gun, models, unit
 from webapp.engine import cost, outlook, sequence
 from webapp.matchup.advice import exchange, exchange_probes
+from webapp.matchup.advice.exchange_attacks import Striker
+from webapp.matchup.advice.exchange_sketch import halves_of
 from webapp.rules.activating import Activator
 
 SQUADS = {
@@ -14,6 +16,17 @@ SQUADS = {
     "charge": 7,
     "attacker": {"unit": "tyranids/termagants", "size": 20, "leader": {"unit": "Tyranid Prime with Lash Whip"}},
     "defender": {"unit": "adeptus-astartes/hellblaster-squad", "size": 10, "rules": ["Fire Overwatch"]},
+}
+TERMAGANTS = {"unit": "tyranids/termagants", "size": 20}
+SHOT_BACK = {
+    "phase": "shooting",
+    "attacker": {**TERMAGANTS, "own_rule": ["hazardous"]},
+    "defender": {"unit": "adeptus-astartes/intercessor-squad", "size": 10, "own_rule": ["shoots on death on 3+"]},
+}
+WEAKENED = {
+    **SQUADS,
+    "attacker": {"unit": "adeptus-astartes/bladeguard-veteran-squad", "size": 6, "own_rule": ["+30 attacks"]},
+    "defender": {"unit": "necrons/necron-warriors", "size": 20, "rules": ["Fire Overwatch"]},
 }
 MONSTERS = {"phase": "fight", "attacker": {"unit": "tyranids/haruspex"}, "defender": {"unit": "Carnifexes", "size": 2}}
 STRIKE_SQUAD = {"unit": "grey-knights/strike-squad", "size": 10, "leader": {"unit": "Brotherhood Techmarine"}}
@@ -174,9 +187,37 @@ def test_an_exchange_is_judged_by_a_few_of_its_activations(ask, machine):
     assert answers == [exact, exact, None, None, None]
 
 
-def test_an_exchange_is_refused_before_it_sketches_too_many_ways_to_fight_on_death(ask, machine, monkeypatch):
-    halves_of = exchange_probes.halves_of
+@pytest.mark.parametrize("body", [SQUADS, {**SQUADS, "edition": 10, "attacker": TERMAGANTS}])
+def test_an_exchange_is_in_time_though_the_machine_slows_after_the_verdict(ask, machine, monkeypatch, body):
+    ask("exchange", body, overhead=1e-6)
+    one_second, activate = 1e-6 / machine.now, Activator.activate
 
+    def slowing(*given, **more):
+        machine.now += 0.5 * machine.overhead * (machine.now > cost.VERDICT_SECONDS)
+        return activate(*given, **more)
+
+    monkeypatch.setattr(Activator, "activate", slowing)
+    answered = [bool(ask("exchange", body, overhead=tenths / 10 * one_second)) for tenths in range(9, 17)]
+    assert answered[0]
+    assert not answered[-1]
+
+
+@pytest.mark.parametrize("body", [SHOT_BACK, WEAKENED])
+def test_a_rehearsal_meets_most_of_the_ways_that_each_unit_can_stand(client, monkeypatch, body):
+    met = {}
+    for kind in (Striker, exchange_probes.Prober):
+
+        def striking(striker, stage, worlds, *more, strike=kind.strike):
+            met[type(striker)] = [len(halves_of(worlds, side)) for side in (0, 1)]
+            return strike(striker, stage, worlds, *more)
+
+        monkeypatch.setattr(kind, "strike", striking)
+    client.post("/api/v1/exchange", json=body)
+    assert min(met[Striker]) > 10
+    assert met[exchange_probes.Prober] == pytest.approx(met[Striker], rel=0.3)
+
+
+def test_an_exchange_is_refused_before_it_sketches_too_many_ways_to_fight_on_death(ask, machine, monkeypatch):
     def sketching(worlds, side):
         machine.now += 20e-6 * len(worlds)
         return halves_of(worlds, side)

@@ -34,3 +34,11 @@ def test_a_pool_lands_as_its_classes_do_in_turn(size, count, fewest):
     pool = Pool(tuple(step_of(size, fails) for fails in (0.3, 0.1, 0.2)), (1 / 2, 1 / 6, 1 / 3))
     vectors = np.eye(size)[[0, 3]]
     assert np.abs(pool.spread(vectors, count, fewest) - class_by_class(pool, vectors, count)[fewest:]).max() < 1e-12
+
+
+@pytest.mark.parametrize(("size", "count", "classes"), [(12, 2, 2), (30, 61, 3), (60, 260, 2)])
+def test_a_pool_weighed_by_its_numbers_of_dice_is_the_plain_sum(size, count, classes):
+    pool = Pool(tuple(step_of(size, fails) for fails in (0.3, 0.1, 0.2)[:classes]), (1 / 2, 1 / 6, 1 / 3)[:classes])
+    vectors, weights = np.eye(size)[[0, 3]], np.random.default_rng(0).dirichlet(np.ones(count), 3).T
+    plain = np.tensordot(weights.T, class_by_class(pool, vectors, count), 1)
+    assert np.abs(pool.weighed(vectors, weights) - plain).max() < 1e-12
