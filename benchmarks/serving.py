@@ -11,9 +11,10 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
+from threading import Event
 from time import perf_counter, sleep
 
 from benchmarks import verdict
@@ -63,6 +64,26 @@ def report_memory(server, when):
     print(f"Memory (PSS) of the master and workers {workers}, {when}: {size:.0f} MB  {verdict(size, 150)}")
 
 
+@contextmanager
+def watching_memory(server):
+    """Requests in progress take more than the workers keep, and only a look during the load sees that."""
+    done, sizes = Event(), []
+
+    def watch():
+        while not done.wait(0.25):
+            with suppress(OSError):  # A worker has just gone.
+                sizes.append(megabytes(family(server)))
+
+    with ThreadPoolExecutor(1) as watcher:
+        watcher.submit(watch)
+        try:
+            yield
+        finally:
+            done.set()
+    over = f"{sum(size > 150 for size in sizes)} of {len(sizes)} looks over"
+    print(f"Memory (PSS) at its highest during the loads: {max(sizes):.1f} MB, {over}  {verdict(max(sizes), 150)}")
+
+
 def flat_out(server, port, taps):
     began, used = perf_counter(), cpu_seconds(family(server))
     with ThreadPoolExecutor(CLIENTS) as clients:
@@ -110,7 +131,7 @@ def main():
     with tempfile.TemporaryDirectory(prefix="woundroll-bench-") as folder:
         with serving(folder) as (_, _, seconds):
             print(f"First start, on an empty database: {seconds:.1f} s  {verdict(seconds, 10)}")
-        with serving(folder) as (server, port, seconds):
+        with serving(folder) as (server, port, seconds), watching_memory(server):
             print(f"Start on a filled database: {seconds:.2f} s  {verdict(seconds, 1.5)}")
             sleep(1)  # For the second worker.
             report_memory(server, "idle")

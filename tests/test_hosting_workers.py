@@ -144,8 +144,8 @@ def busy(now):
     ("size", "used", "renewed"),
     [
         pytest.param(lambda _: 151, idle, True, id="over"),
-        pytest.param(lambda _: 148, idle, False, id="within"),
-        pytest.param(lambda now: min(149, 100 + now), busy, True, id="nearly over, and never idle"),
+        pytest.param(lambda _: 145, idle, False, id="within"),
+        pytest.param(lambda now: min(146, 100 + now), busy, True, id="nearly over, and never idle"),
         pytest.param(lambda now: 200 if now % 10 > 6 else 140, busy, False, id="over for one request at a time"),
         pytest.param(lambda _: 151, busy, False, id="busy, and over from the start"),
         pytest.param(lambda _: 151, lambda _: 0.5, False, id="new"),
