@@ -104,6 +104,13 @@ def test_a_chat_gets_the_units_the_odds_and_a_card(client, odds):
     assert drawn.data != client.get(tags["og:image"].replace("phase=fight", "phase=shooting")).data
 
 
+@pytest.mark.parametrize(("dice", "said"), [(1, "0+"), (10, "5+"), (100, "10")])
+def test_what_is_reached_nine_times_in_ten_reads_as_a_floor(client, dice, said):
+    page = soup(client.get(f"/?a.weapon={dice};1;2;8;-4;1&d.model=10;4;6;1&v=1"))  # Each die slays 25 times in 36.
+    assert f", {said} nine times in ten." in page.select_one("meta[property='og:description']")["content"]
+    assert page.select("#figures b")[2].text == said
+
+
 def test_the_card_has_a_letter_for_every_unit_name(catalogue):
     face = card.font(30, "Bold")
     letters = {letter for listing in catalogue.units(11).listings for letter in listing.name} | set("ôûÂéñłßč…")

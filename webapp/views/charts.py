@@ -29,6 +29,11 @@ class Chart:
         self._starts = sorted({max(0, start) for start in range(high, low - self._step, -self._step)})
 
     @property
+    def usual_or_more(self) -> str:
+        """A bare 0 would say that 9 times in 10 nothing happens, so it stands only where nothing can."""
+        return f"{self.usual}{'+' * any(self.chances[self.usual + 1 :])}"
+
+    @property
     def at_least(self) -> list[Bar]:
         most = len(self.chances) - 1
         return [Bar(f"{count}{'+' * (count < most)}", self.tails[count]) for count in self._starts if count]

@@ -38,11 +38,10 @@ def summary(report: Report) -> Summary:
     matchup, camps = setup.matchup, setup.camps.values()
     several = outcome.target.models > 1
     chart = Chart("models slain", outcome.models_slain) if several else Chart("wounds lost", outcome.wounds_lost)
-    more = "+" * (0 < chart.usual < len(chart.chances) - 1)
     figures = (
         (percent(outcome.destroyed), "destroyed"),
         (figure(chart.mean), f"{chart.title} on average"),
-        (f"{chart.usual}{more}", "nine times in ten"),
+        (chart.usual_or_more, "nine times in ten"),
     )
     sides = matchup.attacker, matchup.defender
     models = (sum(stand.models for stand in camp.army.unit.stands) for camp in camps)
