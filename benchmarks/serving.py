@@ -75,11 +75,12 @@ def watching_memory(server):
                 sizes.append(megabytes(family(server)))
 
     with ThreadPoolExecutor(1) as watcher:
-        watcher.submit(watch)
+        watching = watcher.submit(watch)
         try:
             yield
         finally:
             done.set()
+    watching.result()
     over = f"{sum(size > 150 for size in sizes)} of {len(sizes)} looks over"
     print(f"Memory (PSS) at its highest during the loads: {max(sizes):.1f} MB, {over}  {verdict(max(sizes), 150)}")
 

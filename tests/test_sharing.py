@@ -111,6 +111,12 @@ def test_what_is_reached_nine_times_in_ten_reads_as_a_floor(client, dice, said):
     assert page.select("#figures b")[2].text == said
 
 
+def test_the_headline_and_the_table_promise_no_more_than_the_weapon_can_do(client):
+    page = soup(client.get("/?a.weapon=1;1;2;8;-4;1;Torrent,Twin-linked&d.model=10;4;6;1&v=1"))  # 35 times in 36.
+    assert page.select("#figures b")[2].text == "1"
+    assert page.select("table.numbers tr")[1].select("td")[1].text == "1"
+
+
 def test_the_card_has_a_letter_for_every_unit_name(catalogue):
     face = card.font(30, "Bold")
     letters = {letter for listing in catalogue.units(11).listings for letter in listing.name} | set("ôûÂéñłßč…")
