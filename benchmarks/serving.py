@@ -70,7 +70,7 @@ def watching_memory(server):
     done, sizes = Event(), []
 
     def watch():
-        while not done.wait(0.25):
+        while not done.wait(0.03):
             with suppress(OSError):  # A worker has just gone.
                 sizes.append(megabytes(family(server)))
 
@@ -132,17 +132,18 @@ def main():
     with tempfile.TemporaryDirectory(prefix="woundroll-bench-") as folder:
         with serving(folder) as (_, _, seconds):
             print(f"First start, on an empty database: {seconds:.1f} s  {verdict(seconds, 10)}")
-        with serving(folder) as (server, port, seconds), watching_memory(server):
+        with serving(folder) as (server, port, seconds):
             print(f"Start on a filled database: {seconds:.2f} s  {verdict(seconds, 1.5)}")
             sleep(1)  # For the second worker.
             report_memory(server, "idle")
             flat_out(server, port, taps)
             report_memory(server, "after those taps")
-            visit(port, visits["pages"] * 4, [LIST] * 16)  # What taps leave alone, in both workers.
-            club(port, taps)
-            report_memory(server, "after browsing, army lists and the players too")
-            everything_else(port, visits)
-            report_memory(server, "straight after advice, cards, games and matrices too")
-            visit(port, taps[::-1])
-            everything_else(port, visits)
-            report_memory(server, "after the taps and those again")
+            with watching_memory(server):  # Not before, since it would lower the taps a second.
+                visit(port, visits["pages"] * 4, [LIST] * 16)  # What taps leave alone, in both workers.
+                club(port, taps)
+                report_memory(server, "after browsing, army lists and the players too")
+                everything_else(port, visits)
+                report_memory(server, "straight after advice, cards, games and matrices too")
+                visit(port, taps[::-1])
+                everything_else(port, visits)
+                report_memory(server, "after the taps and those again")

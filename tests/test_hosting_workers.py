@@ -90,6 +90,24 @@ serve._load = lambda settings: load(settings) if os.path.isdir({str(sound)!r}) e
         settled_workers(server, first)
 
 
+@on_linux
+def test_workers_stop_without_taking_the_app_apart_and_leave_the_database_whole(own_database, tmp_path):
+    script = f"""
+import os, sys
+class Witness:
+    def __del__(self, mkdir=os.mkdir, getpid=os.getpid):
+        mkdir(f"{tmp_path}/freed-{{getpid()}}")
+sys.witness = Witness()"""
+    # Two that close SQLite at the same moment may each leave its log to the other.
+    with Server(own_database, [*serve_after(script), "--workers", "1"]) as server:
+        assert server.ask("/api/v1/links", MATCHUP).status == 200
+        server.process.terminate()
+        assert server.process.wait(30) == 0
+        assert "ERROR" not in server.log
+    assert [each.name for each in tmp_path.glob("freed-*")] == [f"freed-{server.process.pid}"]
+    assert not Path(f"{own_database.removeprefix('sqlite:///')}-wal").exists()
+
+
 def test_a_server_that_cannot_start_gives_the_reason_and_nothing_else():
     with Server("sqlite://") as server:
         assert server.process.wait(60) == 1
@@ -144,8 +162,8 @@ def busy(now):
     ("size", "used", "renewed"),
     [
         pytest.param(lambda _: 151, idle, True, id="over"),
-        pytest.param(lambda _: 145, idle, False, id="within"),
-        pytest.param(lambda now: min(146, 100 + now), busy, True, id="nearly over, and never idle"),
+        pytest.param(lambda _: 140, idle, False, id="within"),
+        pytest.param(lambda now: min(141, 100 + now), busy, True, id="nearly over, and never idle"),
         pytest.param(lambda now: 200 if now % 10 > 6 else 140, busy, False, id="over for one request at a time"),
         pytest.param(lambda _: 151, busy, False, id="busy, and over from the start"),
         pytest.param(lambda _: 151, lambda _: 0.5, False, id="new"),

@@ -12,7 +12,7 @@ from typing import Any
 
 from webapp.paths import DATA, PACKAGE, ROOT
 
-MARGIN_MB = 5
+MARGIN_MB = 10
 """Workers are renewed this far short of the limit, which leaves room for the requests in progress."""
 LULL_SECONDS = 5.0
 """How long they must stay that large. What a dear request takes has come back by then."""

@@ -76,11 +76,16 @@ def gunicorn_options(settings: Settings) -> dict[str, object]:
         if load_for_workers(arbiter, load):
             renew_past(arbiter, settings.memory_mb or max(150, 50 + 50 * arbiter.num_workers), settings.rules_folder)
 
+    def worker_exit(_: Any, worker: Any) -> None:
+        if app := getattr(worker, "wsgi", None):
+            app.extensions["catalogue"].engine.dispose()  # The last to close SQLite folds its log into the file.
+
     return {
         "bind": _joined(settings.host, settings.port),
         "workers": settings.workers,
         "threads": THREADS,
         "when_ready": when_ready,
+        "worker_exit": worker_exit,
         "limit_request_line": 8190,
         "limit_request_field_size": 16380,  # Referer and HX-Current-URL repeat the longest link.
         "forwarded_allow_ips": "",  # Otherwise gunicorn believes loopback. WOUNDROLL_PROXIES alone decides.

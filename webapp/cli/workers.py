@@ -5,6 +5,7 @@ that had loaded the app would be left with a third. So a short-lived child loads
 master adopts them.
 """
 
+import atexit
 import ctypes
 import mmap
 import os
@@ -47,6 +48,10 @@ def _be_the_loader(
         arbiter.worker_class = lambda *_: next(unforked)
         for place in range(len(workers)):
             pids[place] = arbiter.spawn_worker()
+    except SystemExit as leaving:
+        # Python would free every object, and so copy the pages that the workers share: 15 MB more for each.
+        atexit.register(os._exit, leaving.code if isinstance(leaving.code, int) else 1)
+        raise
     except click.ClickException as error:
         reason.write(error.message.encode(errors="replace")[-_REASON_BYTES:])
     except Exception:
