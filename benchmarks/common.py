@@ -9,8 +9,8 @@ from statistics import median
 from time import perf_counter
 
 from webapp import create_app
+from webapp.app import settle
 from webapp.settings import Settings
-from webapp.views.app import settle
 
 
 @cache

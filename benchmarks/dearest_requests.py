@@ -10,17 +10,17 @@ from random import Random
 from urllib.parse import urlencode
 
 from benchmarks.dearest_matchups import GATES, POOL, dearest_matchups, overarmed
+from webapp.app import MAX_BODY
 from webapp.armies.army import MAX_UNITS, MAX_UNREAD, Army, ArmyUnit
 from webapp.armies.reading import files, lines, roster
 from webapp.armies.store import save_army
-from webapp.catalogue.own.layout import MAX_PASTE
-from webapp.catalogue.own.pasting import MAX_ABILITIES
-from webapp.catalogue.reading.grammar import clause
+from webapp.custom_units.layout import MAX_PASTE
+from webapp.custom_units.pasting import MAX_ABILITIES
 from webapp.matchup import model
 from webapp.matchup.advice.focus import MAX_ATTACKERS
 from webapp.matchup.advice.spending import MAX_COMMAND_POINTS
 from webapp.matchup.link import MAX_PARAMETERS, query_of
-from webapp.views.app import MAX_BODY
+from webapp.rule_parser.grammar import clause
 
 MARINES = "adeptus-astartes"
 FOUR_NAMES = "Land Raider Crusader Redeemer"

@@ -21,7 +21,7 @@ from xml.etree import ElementTree
 from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.reading import read_army
 from webapp.catalogue.catalogue import Catalogue
-from webapp.catalogue.starting import open_catalogue
+from webapp.sources.starting import open_catalogue
 
 FOLDER = Path(__file__).parents[2] / "shared" / "lists"
 LIMIT_MS = 200

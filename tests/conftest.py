@@ -12,9 +12,9 @@ from playwright.sync_api import sync_playwright
 from werkzeug.serving import make_server
 
 from webapp import create_app
-from webapp.catalogue import starting
 from webapp.engine import cost
 from webapp.settings import Settings
+from webapp.sources import starting
 
 SHARED = Path(__file__).parents[2] / "shared"
 

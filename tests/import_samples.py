@@ -5,10 +5,10 @@ from copy import copy
 from dataclasses import replace
 from functools import cache
 
-from webapp.catalogue.built_in import gather
-from webapp.catalogue.importing import game_datacards, wahapedia
-from webapp.catalogue.importing.laying import lay
-from webapp.catalogue.importing.stack import Stack
+from webapp.sources.built_in import gather
+from webapp.sources.importing import game_datacards, wahapedia
+from webapp.sources.importing.laying import lay
+from webapp.sources.importing.stack import Stack
 
 ODD_WORDING = 'Hum a <span class="kwb">TUNE</span> until the foe weeps.'
 _built_in = cache(gather)

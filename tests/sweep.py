@@ -11,10 +11,10 @@ from itertools import product
 from multiprocessing import Pool
 from typing import NamedTuple
 
-from webapp.catalogue.starting import open_catalogue
 from webapp.matchup.model import SIDES, read_matchup
 from webapp.matchup.offers import flip, flip_situation, offers, situations
 from webapp.matchup.solving import Calculator
+from webapp.sources.starting import open_catalogue
 
 ENEMIES = {
     "attacker": {

@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from webapp.catalogue.built_in import Book
-from webapp.catalogue.overlay import MAX_FILE_BYTES, rule_files
-from webapp.catalogue.starting import CannotStart, open_catalogue
 from webapp.matchup.model import read_matchup
 from webapp.matchup.solving import Calculator
 from webapp.paths import DATA
 from webapp.settings import Settings
+from webapp.sources.built_in import Book
+from webapp.sources.overlay import MAX_FILE_BYTES, rule_files
+from webapp.sources.starting import CannotStart, open_catalogue
 
 HOUSE_RULES = """
 ["Invasion Fleet"."Adrenal Surge"]

@@ -5,13 +5,13 @@ from collections import defaultdict
 
 import pytest
 
-from webapp.catalogue.datacards import read_folder
-from webapp.catalogue.package import Package
 from webapp.catalogue.wording import digest, plain_text
 from webapp.paths import DATA
 from webapp.rules.book import read_book
 from webapp.rules.codex import CORE
 from webapp.rules.names import rule_slug, slug
+from webapp.sources.datacards import read_folder
+from webapp.sources.package import Package
 
 
 @pytest.fixture(scope="module")

@@ -3,15 +3,15 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from webapp.catalogue import built_in
-from webapp.catalogue.built_in import Contents
-from webapp.catalogue.comparing import compare as findings_of
-from webapp.catalogue.datacards import read_folder
 from webapp.catalogue.wording import digest
 from webapp.cli.compare import compare
 from webapp.rules.book import Entry, Rule
 from webapp.rules.codex import Faction
 from webapp.rules.datasheet import load_datasheet
+from webapp.sources import built_in
+from webapp.sources.built_in import Contents
+from webapp.sources.comparing import compare as findings_of
+from webapp.sources.datacards import read_folder
 
 WORDING = "It hums at enemies within 6″."
 

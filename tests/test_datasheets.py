@@ -1,9 +1,9 @@
 import pytest
 
-from webapp.catalogue.built_in import gather
-from webapp.catalogue.corrections import corrected
 from webapp.rules.choosing import printed_rules
 from webapp.rules.names import slug
+from webapp.sources.built_in import gather
+from webapp.sources.corrections import corrected
 
 UNARMED = {
     "aegis-defence-line",

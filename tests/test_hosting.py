@@ -94,7 +94,7 @@ print(*sys.modules)
 """.replace("MATCHUP", repr(MATCHUP))
     env = {**os.environ, "DATABASE_URL": own_database}
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=env, text=True).split()
-    assert not {"alembic", "wh40kdc", "psycopg", "webapp.catalogue.importing", "webapp.catalogue.reading"} & {*loaded}
+    assert not {"alembic", "wh40kdc", "psycopg", "webapp.sources.importing", "webapp.rule_parser"} & {*loaded}
 
 
 def test_waitress_serves_where_gunicorn_cannot_be_imported(own_database):

@@ -23,10 +23,10 @@ from sqlmodel import SQLModel
 from tests.hosting import LIST, MATCHUP, Server, does_the_main_job, free_port, running
 from tests.import_samples import built_in, wahapedia_files, written
 from webapp import create_app
-from webapp.catalogue import filling
-from webapp.catalogue.credits import CREDITS
 from webapp.cli import main
 from webapp.settings import Settings
+from webapp.sources import filling
+from webapp.sources.credits import CREDITS
 from webapp.storage.backup import restore
 from webapp.storage.database import connect
 

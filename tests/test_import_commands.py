@@ -10,11 +10,11 @@ from click.testing import CliRunner
 from tests.import_samples import built_in, datacards_files, wahapedia_files, written
 from tests.test_import_reading import mirror  # noqa: F401
 from webapp import create_app
-from webapp.catalogue import filling
-from webapp.catalogue.starting import fingerprint
 from webapp.cli import main
 from webapp.paths import ROOT
 from webapp.settings import Settings
+from webapp.sources import filling
+from webapp.sources.starting import fingerprint
 from webapp.storage.database import connect
 
 TARGET = {"models": [{"count": 10, "toughness": 4, "save": 4, "wounds": 1}]}

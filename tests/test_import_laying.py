@@ -3,13 +3,13 @@ from dataclasses import replace
 import pytest
 
 from tests.import_samples import ODD_WORDING, built_in, datacards_files, laid, tables, wahapedia_files
-from webapp.catalogue.importing import files, game_datacards
-from webapp.catalogue.importing.laying import lay
-from webapp.catalogue.importing.stack import Stack
 from webapp.catalogue.wording import digest
 from webapp.rules.book import Entry, Rule
 from webapp.rules.datasheet import Damaged, Price, WargearOption
 from webapp.rules.loadout import muster, tally
+from webapp.sources.importing import files, game_datacards
+from webapp.sources.importing.laying import lay
+from webapp.sources.importing.stack import Stack
 
 HARUSPEX = 11, "tyranids/haruspex"
 BIOMASS = 11, "tyranids", "assimilation-swarm/secure-biomass"

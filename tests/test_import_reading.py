@@ -7,11 +7,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.import_samples import datacards_files, tables, wahapedia_files, written
-from webapp.catalogue.importing import files, game_datacards, wahapedia
-from webapp.catalogue.importing.markup import sanitised
-from webapp.catalogue.importing.ranks import hand_out, ranks_of
-from webapp.catalogue.importing.tables import FILES, read_table, read_tables
-from webapp.catalogue.printed import Kit
+from webapp.sources.importing import files, game_datacards, wahapedia
+from webapp.sources.importing.markup import sanitised
+from webapp.sources.importing.ranks import hand_out, ranks_of
+from webapp.sources.importing.tables import FILES, read_table, read_tables
+from webapp.sources.printed import Kit
 
 
 def by_spreadsheet(raw, separator):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from webapp.catalogue.own.labels import read_label
-from webapp.catalogue.own.layout import MAX_PASTE
-from webapp.catalogue.own.pasting import Unreadable, read_paste
-from webapp.matchup.own_units import Mistakes, read_unit
+from webapp.custom_units.editor import Mistakes, read_unit
+from webapp.custom_units.labels import read_label
+from webapp.custom_units.layout import MAX_PASTE
+from webapp.custom_units.pasting import Unreadable, read_paste
 
 STATS = {"M": '7"', "T": "5", "Sv": "4+", "W": "2", "Ld": "7+", "OC": "1"}
 COLUMNS = ["RANGE", "A", "BS", "S", "AP", "D"]

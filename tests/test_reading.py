@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webapp.catalogue.reading import MAX_WORDING, read_wording
 from webapp.catalogue.wording import Worded, digest
 from webapp.matchup.report import Note
+from webapp.rule_parser import MAX_WORDING, read_wording
 from webapp.rules.book import Rule
 
 KEYWORDS = frozenset({"moth-kin", "lamp-wardens", "infantry", "mounted", "monster", "vehicle", "titanic", "character"})

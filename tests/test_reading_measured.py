@@ -4,7 +4,7 @@ import pytest
 
 from tests.wording_odds import Judge
 from tests.wording_pairs import corpus
-from webapp.catalogue.reading import read_wording
+from webapp.rule_parser import read_wording
 from webapp.rules.book import Entry, Rule
 
 

@@ -11,11 +11,11 @@ from tests.engine.profiles import firing, gun, models, unit
 from webapp.armies import review
 from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.reading import mustering, read_army, roster
-from webapp.catalogue.own.layout import stat_lines
-from webapp.catalogue.reading.grammar import Phrases
+from webapp.custom_units.layout import stat_lines
 from webapp.engine import dice
 from webapp.matchup import model
 from webapp.matchup.errors import BadInput
+from webapp.rule_parser.grammar import Phrases
 
 ROOT = Path(__file__).parents[1]
 PROMISED = dict(re.findall(r"^\| `([A-Z][\w-]+)` \| `(.+)` \|$", (ROOT / "docs/safety.md").read_text("utf-8"), re.M))

@@ -10,8 +10,8 @@ from alembic.migration import MigrationContext
 from sqlmodel import SQLModel
 
 from webapp.catalogue.catalogue import Catalogue
-from webapp.catalogue.starting import CannotStart, open_catalogue
 from webapp.rules.book import Entry
+from webapp.sources.starting import CannotStart, open_catalogue
 
 
 def change(url, statement):

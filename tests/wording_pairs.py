@@ -3,14 +3,14 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from webapp.catalogue import datacards
-from webapp.catalogue.built_in import gather
-from webapp.catalogue.importing.tables import read_tables
-from webapp.catalogue.importing.wahapedia_rules import worded_rules
 from webapp.catalogue.wording import Worded, digest
 from webapp.rules.book import Rule
 from webapp.rules.datasheet import Datasheet
 from webapp.rules.names import rule_slug, slug
+from webapp.sources import datacards
+from webapp.sources.built_in import gather
+from webapp.sources.importing.tables import read_tables
+from webapp.sources.importing.wahapedia_rules import worded_rules
 
 
 class Pair(NamedTuple):

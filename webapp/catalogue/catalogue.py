@@ -12,18 +12,18 @@ from sqlalchemy import ColumnElement, Connection, Engine, Executable, bindparam
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from webapp.catalogue.credits import CREDITS, IMPORTS
 from webapp.catalogue.keeping import kept, plain
-from webapp.catalogue.own.sheets import datasheet_of
-from webapp.catalogue.own.store import load_unit
 from webapp.catalogue.search import Listing, UnitIndex
 from webapp.catalogue.stored_rules import StoredRules, laid_together
+from webapp.custom_units.sheets import datasheet_of
+from webapp.custom_units.store import load_unit
 from webapp.engine.edition import EDITIONS
 from webapp.rules.book import Rule
 from webapp.rules.codex import CORE, Codex, Detachment, Faction
 from webapp.rules.datasheet import Datasheet, load_datasheet
 from webapp.rules.names import did_you_mean, rule_slug, slug
 from webapp.rules.own import OWN, listed_as
+from webapp.sources.credits import CREDITS, IMPORTS
 from webapp.storage.tables import BUILT_IN, DatasheetRow, DetachmentRow, FactionRow, RuleRow, Stamp, WordingRow
 
 _FACTION = TypeAdapter(Faction)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from webapp.catalogue.credits import CREDITS
-from webapp.catalogue.starting import CannotStart, open_catalogue
 from webapp.cli.database import check_rule_folder, database
+from webapp.sources.credits import CREDITS
+from webapp.sources.starting import CannotStart, open_catalogue
 from webapp.storage import backup as copying
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from webapp.catalogue import comparing
-from webapp.catalogue.datacards import FACTIONS, read_folder
+from webapp.sources import comparing
+from webapp.sources.datacards import FACTIONS, read_folder
 
 
 @click.command(short_help="Compare Game Datacards files with the built-in data.")
@@ -31,7 +31,7 @@ from webapp.catalogue.datacards import FACTIONS, read_folder
 def compare(folder: Path, factions: tuple[str, ...], topics: tuple[str, ...]) -> None:
     """List how the Game Datacards files in FOLDER differ from the built-in datasheets and rule book."""
     # Imported here because it loads the wh40kdc package, which no other command should pay for.
-    from webapp.catalogue.built_in import gather
+    from webapp.sources.built_in import gather
 
     try:
         cards = read_folder(folder, factions)

@@ -8,8 +8,8 @@ from alembic.util import CommandError
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
-from webapp.catalogue.starting import rule_folder_in_use
 from webapp.settings import Settings
+from webapp.sources.starting import rule_folder_in_use
 from webapp.storage.database import connect, whereabouts
 from webapp.storage.migrate import explained
 

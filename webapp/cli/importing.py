@@ -10,14 +10,14 @@ import click
 from sqlalchemy import Engine, inspect, select
 from sqlmodel import col
 
-from webapp.catalogue.credits import CREDITS, IMPORTS
-from webapp.catalogue.importing import files
-from webapp.catalogue.starting import fingerprint
 from webapp.cli.database import check_rule_folder, database
+from webapp.sources.credits import CREDITS, IMPORTS
+from webapp.sources.importing import files
+from webapp.sources.starting import fingerprint
 from webapp.storage.tables import ArchiveRow
 
 if TYPE_CHECKING:
-    from webapp.catalogue.importing.stack import Report
+    from webapp.sources.importing.stack import Report
 
 _EXAMPLES = 3
 
@@ -72,8 +72,8 @@ def _run(
     edition: int | None = None,
 ) -> None:
     # Imported here because it loads the wh40kdc package, which no other command should pay for.
-    from webapp.catalogue.filling import Import, fill
-    from webapp.catalogue.importing.sources import SOURCES
+    from webapp.sources.filling import Import, fill
+    from webapp.sources.importing.sources import SOURCES
 
     if download == (path is not None) or (url is not None and not download):
         raise click.UsageError("Give either a folder or a zip, or --download. --url goes only with --download.")
@@ -165,7 +165,7 @@ def list_() -> None:
 @click.argument("source", type=click.Choice(IMPORTS))
 def remove(source: str) -> None:
     """Remove an import, and bring back what it covered."""
-    from webapp.catalogue.filling import fill
+    from webapp.sources.filling import fill
 
     with database() as (engine, settings):
         check_rule_folder(engine, settings)

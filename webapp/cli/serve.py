@@ -66,7 +66,7 @@ def gunicorn_options(settings: Settings) -> dict[str, object]:
     def when_ready(arbiter: Any) -> None:
         def load(starting: bool) -> None:
             gc.disable()  # Nearly all that loading makes is kept, so collecting only slows it. `settle` undoes this.
-            from webapp.views.app import settle
+            from webapp.app import settle
 
             settle(arbiter.app.wsgi())
             for name in (listener.getsockname() for listener in arbiter.LISTENERS):
@@ -120,7 +120,7 @@ def _has_gunicorn() -> bool:
 
 
 def _load(settings: Settings) -> "Flask":
-    from webapp.catalogue.starting import CannotStart
+    from webapp.sources.starting import CannotStart
     from webapp.storage.database import whereabouts
 
     try:
@@ -153,7 +153,7 @@ def _gunicorn(settings: Settings) -> None:
 
 
 def _waitress(settings: Settings) -> None:
-    from webapp.views.app import settle
+    from webapp.app import settle
 
     try:
         from waitress.server import create_server

@@ -6,15 +6,15 @@ from flask import Blueprint, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from webapp.catalogue.catalogue import NotFound
-from webapp.catalogue.own.fields import TABLES, Fields, fields_of, posted
-from webapp.catalogue.own.layout import MAX_PASTE
-from webapp.catalogue.own.pasting import Unreadable, read_paste
-from webapp.catalogue.own.sheets import book_entry, copy_of, original_of
-from webapp.catalogue.own.store import load_unit, save_unit
+from webapp.custom_units.editor import Mistakes, read_entry, read_unit
+from webapp.custom_units.fields import TABLES, Fields, fields_of, posted
+from webapp.custom_units.layout import MAX_PASTE
+from webapp.custom_units.pasting import Unreadable, read_paste
+from webapp.custom_units.sheets import book_entry, copy_of, original_of
+from webapp.custom_units.store import load_unit, save_unit
 from webapp.matchup.editing import with_unit
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup, Squad
-from webapp.matchup.own_units import Mistakes, read_entry, read_unit
 from webapp.matchup.setup import Preparer
 from webapp.rules.book import Rule
 from webapp.rules.datasheet import Datasheet

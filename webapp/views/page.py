@@ -5,8 +5,8 @@ from typing import Any
 from flask import Blueprint, Response, make_response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
-from webapp.catalogue.own.store import listings
 from webapp.catalogue.search import Listing, UnitIndex
+from webapp.custom_units.store import listings
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.link import PREFIXES, query_of

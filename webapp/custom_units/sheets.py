@@ -1,0 +1,180 @@
+"""From a stored own unit to its datasheet, and from any datasheet to a copy."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from webapp.custom_units.unit import OwnAbility, OwnModel, OwnPrice, OwnProfile, OwnUnit
+from webapp.engine.dice import Dice
+from webapp.rules.abilities import printed_ability
+from webapp.rules.book import Entry, Rule
+from webapp.rules.datasheet import Damaged, Datasheet, ModelType, Price, Profile, Weapon
+from webapp.rules.names import rule_slug, slug
+from webapp.rules.own import OwnDatasheet
+
+if TYPE_CHECKING:
+    from webapp.catalogue.catalogue import Catalogue
+
+_CORE = re.compile(
+    r"deep-strike|fights-first|hover|infiltrators|leader|support|stealth|super-heavy-walker|feel-no-pain-[2-6]"
+    r"|(?:deadly-demise|firing-deck|lone-operative|scouts)(?:-[\dd-]+)?"
+)
+UNKNOWN = "Woundroll does not know what it does. Edit the unit to give it notation lines"
+
+
+def original_of(catalogue: "Catalogue", unit_id: str, edition: int) -> tuple[Datasheet | None, list[Rule]]:
+    """With its abilities. An import may have it for one edition alone, or may have been removed."""
+    for each in (edition, 21 - edition) if unit_id else ():
+        if unit_id in catalogue.units(each).by_id:
+            sheet = catalogue.datasheet(unit_id, each)
+            return sheet, catalogue.codex(sheet.faction, each).by_datasheet.get(sheet.slug, [])
+    return None, []
+
+
+def book_entry(catalogue: "Catalogue", name: str, book: str, edition: int) -> Entry | None:
+    """The entry that was written from the wording, in whichever edition has that wording."""
+    faction, _, digest = book.partition(":")
+    for each in (edition, 21 - edition) if faction in catalogue.factions and digest else ():
+        for rule in catalogue.rules_called(name, faction, each):
+            if rule.entry.digest == digest and rule.datasheets:
+                return rule.entry.model_copy(update={"also": []})
+    return None
+
+
+def _written(catalogue: "Catalogue", unit: OwnUnit, ability: OwnAbility, edition: int) -> Rule:
+    carried = {slug(name) for name in (*unit.gear, *(profile.name for profile in unit.weapons))}
+    blank = Entry(kind="wargear" if rule_slug(ability.name) in carried else "ability")
+    if ability.lines:
+        entry: Entry | None = blank.model_copy(update={"effects": list(ability.lines), "optional": ability.optional})
+    else:
+        entry = book_entry(catalogue, ability.name, ability.book, edition) or ability.read
+    if entry:
+        with suppress(ValueError):  # The notation may have changed since the unit was stored.
+            kind = "ability" if ability.book and entry.kind == "ability" else blank.kind
+            rule = Rule(unit.faction, unit.name, ability.name, entry.model_copy(update={"kind": kind}))
+            rule.check()
+            return rule
+    return Rule(unit.faction, unit.name, ability.name, blank.model_copy(update={"not_modelled": UNKNOWN}))
+
+
+def _weapons(unit: OwnUnit) -> tuple[Weapon, ...]:
+    rows = defaultdict(list)
+    for row in unit.weapons:
+        rows[slug(row.name)].append(row)
+
+    def profile(row: OwnProfile) -> Profile:
+        attacks, strength, damage = map(Dice.parse, (row.attacks, row.strength, row.damage))
+        abilities = tuple(map(printed_ability, row.abilities))
+        return Profile(attacks, strength, damage, row.ap, row.skill, row.range, abilities, row.profile)
+
+    return tuple(Weapon(each[0].name, tuple(map(profile, each))) for each in rows.values())
+
+
+def _spans(sheet: Datasheet) -> tuple[tuple[int, int], ...]:
+    by_model = zip(*sheet.compositions, strict=True)
+    return tuple((min(low for low, _ in spans), max(high for _, high in spans)) for spans in by_model)
+
+
+def _gaps(catalogue: "Catalogue", unit: OwnUnit, copied: Datasheet | None, faction: str, edition: int) -> Iterator[str]:
+    given = copied.ability_slugs if copied else frozenset()
+    for name in unit.core:
+        if not _CORE.fullmatch(slug(name)) and slug(name) not in given:
+            yield f"“{name}” is not a core ability that Woundroll knows."
+    known = {rule.slug for rule in catalogue.codex(faction, edition).of_groups(["army"])}
+    for name in unit.army:
+        if rule_slug(name) not in known and slug(name) not in given:
+            yield f"“{name}” is not an army rule of {catalogue.factions[faction].name} in {edition}th edition."
+    if faction != unit.faction:
+        yield "Its faction is no longer on this server, so its army rules are another's."
+    yield from copied.gaps if copied else ()
+
+
+def datasheet_of(catalogue: "Catalogue", unit_id: str, unit: OwnUnit, edition: int) -> OwnDatasheet:
+    original, rules = original_of(catalogue, unit.original, edition)
+    copied = original if unit.copy_of_original else None
+    faction = unit.faction if unit.faction in catalogue.factions else next(iter(catalogue.factions))
+    # A copied ability that only the other edition has is rightly absent; one that neither has is not modelled.
+    other = original_of(catalogue, unit.original, 21 - edition)[1]
+    booked = {rule.slug for rule in (*rules, *other) if copied}
+    written = [each for each in unit.abilities if each.lines or not (each.copied and rule_slug(each.name) in booked)]
+    replaced = {*unit.dropped, *(rule_slug(each.name) for each in written)}
+    weapons, spans = _weapons(unit), tuple((model.fewest, model.most) for model in unit.models)
+    carried = {*map(slug, unit.gear), *(weapon.id for weapon in weapons)}
+    options = [
+        option
+        for option in (original.options if original else ())
+        if carried.issuperset(slug(name) for names in (option.replaces, *option.choices) for name in names)
+    ]
+    known_gap = copied.damaged.not_modelled if copied and copied.damaged else ""
+    gap = (known_gap or "The bracket does more than its notation lines say") if unit.damaged_gap else ""
+    return OwnDatasheet(
+        id=unit_id,
+        name=unit.name,
+        models=tuple(ModelType(**model.model_dump(exclude={"fewest", "most"})) for model in unit.models),
+        compositions=copied.compositions if copied and _spans(copied) == spans else (spans,),
+        faction=faction,
+        keywords=unit.keywords,
+        faction_keywords=unit.faction_keywords,
+        weapons=weapons,
+        gear=unit.gear,
+        options=tuple(options),
+        points=tuple(Price(**price.model_dump()) for price in unit.points),
+        core=unit.core,
+        abilities=(*unit.army, *(ability.name for ability in unit.abilities)),
+        damaged=Damaged(unit.damaged, unit.damaged_lines, gap) if unit.damaged else None,
+        role=unit.role,
+        leads=original.leads if original else (),
+        gains=original.gains if original else (),
+        gaps=tuple(_gaps(catalogue, unit, copied, faction, edition)),
+        edition=copied.edition if copied and copied.edition > edition else edition,
+        source="A player’s own",
+        original=original,
+        inherited=tuple(rule for rule in rules if copied and rule.slug not in replaced),
+        written=tuple(_written(catalogue, unit, ability, edition) for ability in written),
+    )
+
+
+def copy_of(catalogue: "Catalogue", sheet: Datasheet, edition: int) -> OwnUnit:
+    rules = {rule.slug: rule for rule in original_of(catalogue, sheet.id, edition)[1]}
+    # A datasheet's name is a keyword (02.01.01), which rules still ask for when the copy has another name.
+    named = () if sheet.slug in map(slug, sheet.keywords) else (sheet.name,)
+    return OwnUnit(
+        name=sheet.name,
+        faction=sheet.faction,
+        edition=edition,
+        original=sheet.id,
+        copy_of_original=True,
+        role=sheet.role,
+        keywords=(*sheet.keywords, *named),
+        faction_keywords=sheet.faction_keywords,
+        core=sheet.core,
+        army=tuple(name for name in sheet.abilities if rule_slug(name) not in rules),
+        gear=sheet.gear,
+        models=tuple(
+            OwnModel(fewest=fewest, most=most, **asdict(model))
+            for model, (fewest, most) in zip(sheet.models, _spans(sheet), strict=True)
+        ),
+        weapons=tuple(
+            OwnProfile(
+                name=weapon.name,
+                profile=each.name,
+                range=each.range,
+                attacks=str(each.attacks),
+                skill=each.skill,
+                strength=str(each.strength),
+                ap=each.ap,
+                damage=str(each.damage),
+                abilities=tuple(map(str, each.abilities)),
+            )
+            for weapon in sheet.weapons
+            for each in weapon.profiles
+        ),
+        points=tuple(OwnPrice(**asdict(price)) for price in sheet.points),
+        abilities=tuple(OwnAbility(name=rule.name, copied=True) for rule in rules.values()),
+        damaged=sheet.damaged.wounds if sheet.damaged else None,
+        damaged_lines=sheet.damaged.effects if sheet.damaged else (),
+        damaged_gap=bool(sheet.damaged and sheet.damaged.not_modelled),
+    )

@@ -1,0 +1,162 @@
+"""Turns a finished draft into the fields of an entry."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from webapp.rule_parser.draft import Conditions, Draft, Line
+from webapp.rule_parser.grammar import Unread
+from webapp.rule_parser.timing import EMPOWERED, PICKED
+from webapp.rules.notation import parse_effect
+from webapp.rules.states import DISTANCES
+
+_NOTE = "Its timing and its targeting requirements are met"
+
+
+def _is_exchange(line: Line) -> bool:
+    return parse_effect(line.change.removesuffix(" instead")).changes[0].role == "exchange"
+
+
+def _timed(draft: Draft, line: Line) -> Conditions:
+    """What the phase in which a rule is used, and how long it lasts, mean for one line."""
+    scope = line.scope
+    if scope.after == "aside":
+        raise Unread("it is set off by an event that no switch stands for")
+    if scope.after in ("charged", "stationary", "disembarked") and scope.span == "longer":
+        raise Unread("it outlasts the move that sets it off")
+    if scope.after == "moved" and "mortal" not in line.change and not line.party.marked:
+        raise Unread("it is set off by an event that no switch stands for")
+    # Overwatch is fired in the opponent's turn.
+    own_turn = ("not overwatch",) if draft.kind != "stratagem" and not scope.theirs else ()
+    if "mortal wound" in line.change:
+        return own_turn if "ranged" in line.conditions and not scope.attack else ()
+    if scope.span == "longer" or not scope.phases or (_is_exchange(line) and scope.span == ""):
+        return ()
+    if scope.phases == ("fight",):
+        return ("melee",)
+    if "shooting" in scope.phases:
+        alone = scope.phases == ("shooting",) and scope.span != "turn"
+        return ("ranged", "not overwatch") if alone else ("not overwatch",)
+    if scope.span in ("", "phase"):
+        raise Unread("it ends before any attack is made")
+    return () if "incoming" in line.conditions or _is_exchange(line) else own_turn
+
+
+def _selected(line: Line) -> Conditions:
+    return (line.scope.selected,) if line.scope.selected and line.scope.span == "phase" else ()
+
+
+def _freely_picked(draft: Draft, line: Line) -> Line:
+    """A unit that picks an enemy for its own attacks, in the phase that it attacks, picks the one that it attacks."""
+    if f"with {PICKED}" not in line.conditions or line.party.side != "own" or line.scope.span != "phase":
+        return line
+    inches = re.findall(r'within (\d+)"', draft.reach)
+    if "incoming" in line.conditions or "mortal" in line.change or any(int(each) not in DISTANCES for each in inches):
+        return line
+    seen = ("not indirect",) if "visible" in draft.reach else ()
+    line = _without(line, f"with {PICKED}")
+    return line._replace(conditions=(*line.conditions, *(f"within {each}" for each in inches), *seen))
+
+
+def _reach(draft: Draft, lines: list[Line]) -> tuple[dict[str, Any], list[Line]]:
+    """Who receives the rule."""
+    others = {line.party.who for line in lines if line.party.side != "own"}
+    if not others:
+        return {"for": draft.who}, lines
+    own = [line for line in lines if line.party.side == "own"]
+    if draft.kind in ("army", "detachment") and not own and "" not in others:
+        if len(others) == 1:
+            return {"for": others.pop()}, lines
+        wanted = dict.fromkeys(choice for who in sorted(others) for choice in who.split(", ")[0].split("/"))
+        return {"for": "/".join(wanted)}, [
+            line._replace(conditions=(*(f"if {each}" for each in line.party.who.split(", ")), *line.conditions))
+            for line in lines
+        ]
+    if own or len(others) > 1 or draft.kind in ("army", "detachment"):
+        raise Unread("its parts are for different units")
+    # A unit that could bear an enhancement is taken for its owner, though the player means it to be the other unit.
+    dropped = (EMPOWERED, "not own unit") if draft.kind == "enhancement" else (EMPOWERED,)
+    return {"for": others.pop(), "support": True}, [_without(line, *dropped) for line in lines]
+
+
+def _written(lines: list[Line]) -> list[str]:
+    changes: dict[Conditions, list[str]] = defaultdict(list)
+    for line in lines:
+        changes[tuple(dict.fromkeys(line.conditions))].append(line.change)
+    return [
+        ": ".join(filter(None, (", ".join(conditions), ", ".join(dict.fromkeys(each)))))
+        for conditions, each in changes.items()
+    ]
+
+
+def _without(line: Line, *conditions: str) -> Line:
+    return line._replace(conditions=tuple(each for each in line.conditions if each not in conditions))
+
+
+def _switched(draft: Draft, lines: list[Line], exchange: list[Line]) -> dict[str, Any]:
+    """A switch that governs the whole rule makes it optional. The others, and choices, are options."""
+    fields: dict[str, Any] = {}
+    every = [*lines, *exchange]
+    switches = [name for name in draft.switches if any(f"with {name}" in " ".join(line.conditions) for line in every)]
+    whole = [name for name in switches if all(f"with {name}" in line.conditions for line in every)]
+    if whole and (draft.kind not in ("stratagem", "enhancement") or draft.choices or not lines):
+        fields = {"optional": True, "note": "; ".join(whole)}
+        said = [f"with {name}" for name in whole]
+        lines, exchange = ([_without(line, *said) for line in each] for each in (lines, exchange))
+        switches = [name for name in switches if name not in whole]
+    if switches and draft.choices:
+        raise Unread("it has both a choice and a switch")
+    options: dict[str, list[Line]] = {name: [] for name in (*switches, *draft.choices)}
+    effects: list[Line] = []
+    for line in lines:
+        name = next((name for name in options if f"with {name}" in line.conditions), None)
+        (options[name] if name else effects).append(_without(line, f"with {name}"))
+    fields |= {"effects": _written(effects), "exchange": _written(exchange)}
+    if lines or options:
+        fields["options"] = {name: _written(each) for name, each in options.items()}
+    fields["given"] = draft.kind == "stratagem" and bool(switches)
+    return fields | ({"pick": "any"} if len(switches) > 1 else {})
+
+
+def _only_shooting(line: Line) -> bool:
+    return line.scope.phases == ("shooting",) and {"ranged", "not overwatch"} <= set(line.conditions)
+
+
+def fields_of(draft: Draft) -> dict[str, Any]:
+    if draft.kind in ("army", "detachment") and not draft.who and any(line.party.side == "own" for line in draft.lines):
+        raise Unread("it does not say which units it is for")
+    lines = [
+        line._replace(conditions=(*line.conditions, *_timed(draft, line), *_selected(line))) for line in draft.lines
+    ]
+    if any({"melee", "ranged"} <= set(line.conditions) for line in lines):
+        raise Unread("it asks for a melee and a ranged attack at once")
+    lines = [_freely_picked(draft, line) for line in lines]
+    wanted = {f"not models {keyword}" for keyword in re.split("[+/,]", draft.who) if keyword != "Character"}
+    if any(wanted.intersection(line.conditions) for line in lines):
+        raise Unread("it depends on which of a unit’s models have the unit’s keyword")
+    shocks = [line for line in lines if _is_exchange(line) and line.party.side == "enemy"]
+    reach, lines = _reach(draft, [line for line in lines if line not in shocks])
+    attacks = [line for line in lines if not _is_exchange(line)]
+    exchange = [line for line in (*lines, *shocks) if _is_exchange(line)]
+    fields = {**reach, "bearer": draft.bearer, "upgrade": draft.upgrade}
+    if draft.kind == "stratagem":
+        spans = {line.scope.span for line in attacks}
+        lasting = spans & (
+            {"longer", "turn"} if "shooting" in draft.phases and "fight" not in draft.phases else {"longer"}
+        )
+        lasts = bool(lasting and {"shooting", "fight"} & set(draft.phases))
+        if lasts and len(spans) > 1:
+            raise Unread("its parts last for different times")
+        fields |= {"phase": ", ".join(draft.phases), "lasts": lasts, "note": _NOTE}
+    elif attacks and all(_only_shooting(line) for line in (*attacks, *exchange)):
+        fields["phase"], attacks = "shooting", [_without(line, "not overwatch") for line in attacks]
+    fields |= _switched(draft, attacks, exchange)
+    if not attacks and not fields.get("options"):
+        summaries = [
+            *filter(None, draft.asides),
+            *["Bears on charges, fighting order, healing or morale"] * bool(exchange),
+        ]
+        if not summaries:
+            raise Unread("it says nothing that is a stock effect")
+        fields["no_effect"] = "; ".join(dict.fromkeys(summaries)).capitalize().replace("objective control", "OC")
+    return fields

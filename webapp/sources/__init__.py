@@ -1,0 +1,1 @@
+"""Where the catalogue comes from: the package, the corrections, the rule book and imports. Server only."""

@@ -1,0 +1,60 @@
+"""What a source holds, in the same form whichever source it is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from webapp.catalogue.wording import Worded
+from webapp.rules.datasheet import Price
+from webapp.sources.printed import Invulns, Printed
+
+
+class Text(NamedTuple):
+    """A rule's wording. `faction` is the source's id or name for it, and `markup` is not yet sanitised."""
+
+    faction: str
+    worded: Worded
+    markup: str
+    mode: str = ""
+    parts: tuple[str, ...] = ()
+    """The pieces of the wording, where the rule book may have an entry for each."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """A datasheet, with its composition, options and Damaged bracket still in prose."""
+
+    faction: str
+    printed: Printed
+    faction_keywords: tuple[str, ...]
+    composition: tuple[str, ...]
+    options: tuple[str, ...]
+    """One line each, with ◦ before each item of a list."""
+    points: tuple[Price, ...]
+    damaged: str
+    rules: tuple[Text, ...]
+    invulns: tuple[Invulns, ...] = ()
+    """By stat line, where the source gives each its own."""
+    personal: Mapping[str, list[str]] = field(default_factory=dict)
+    """The keywords that only some models have, by the label that names those models."""
+    mode: str = ""
+
+
+class Skip(NamedTuple):
+    what: str
+    name: str
+    reason: str
+
+
+@dataclass
+class Export:
+    edition: int
+    date: str
+    cards: list[Card] = field(default_factory=list)
+    rules: list[Text] = field(default_factory=list)
+    """Those of armies and detachments, and the core stratagems."""
+    detachment_points: dict[str, int] = field(default_factory=dict)
+    """By the slug of the detachment's name."""
+    faction_names: dict[str, str] = field(default_factory=dict)
+    """By the `faction` of the cards and rules, for those that the catalogue may not have."""
+    skipped: list[Skip] = field(default_factory=list)

@@ -1,0 +1,103 @@
+"""Reads the faction files of Game Datacards for an import, with their points, options and marked-up wording."""
+
+import html
+import re
+from collections.abc import Iterator, Mapping
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from webapp.catalogue.wording import plain_text
+from webapp.rules.datasheet import Price
+from webapp.rules.names import slug
+from webapp.sources.datacards import FACTIONS, Cards, read_faction, read_folder, worded_rules
+from webapp.sources.importing.export import Card, Export, Text
+from webapp.sources.importing.markup import lines_of
+
+FILES = tuple(f"{stem}.json" for stem in FACTIONS)
+EDITION = 11
+
+_PROSE = ("description", "title", "text", "trigger", "effect", "when", "target", "restrictions")
+_LABEL = re.compile(r"\b(?:WHEN|TARGET|EFFECT|RESTRICTIONS):")
+
+
+def _escaped(value: Any, key: str = "") -> Any:
+    """Turns prose into escaped HTML, which `worded_rules` then joins and unescapes."""
+    if isinstance(value, dict):
+        return {name: _escaped(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_escaped(each) for each in value]
+    if not (value and isinstance(value, str) and key in _PROSE):
+        return value
+    bold = re.sub(r"\*\*([^*]+)\*\*", r"<b>\1</b>", f"**{value}**" if key == "title" else value)
+    lines = re.split(r"[\r\n]+", re.sub(r"\*([^*\n]+)\*", r"<i>\1</i>", bold).strip())
+    return html.escape("<br>".join(lines) + "<br>")
+
+
+def _texts(cards: Cards, faction: dict[str, Any]) -> Iterator[Text]:
+    for worded, marked in zip(cards.rules, worded_rules(_escaped(faction)), strict=True):
+        markup = _LABEL.sub(r"<b>\g<0></b>", marked.text) if worded.kind == "stratagem" else marked.text
+        yield Text(cards.faction, worded, markup.removesuffix("<br>"))
+
+
+def _points(card: dict[str, Any]) -> tuple[Price, ...]:
+    costs: dict[int, int] = {}
+    for price in sorted(card.get("points") or (), key=lambda price: bool(price.get("detachment"))):
+        costs.setdefault(int(price["models"]), int(price["cost"]))
+    extra = card.get("additionalCost")
+    last = int(extra["afterSelections"]) if extra else None
+    prices = [Price(models, cost, 1, last) for models, cost in sorted(costs.items())]
+    later = [Price(each.models, each.cost + int(extra["cost"]), last + 1) for each in prices] if extra and last else []
+    return (*prices, *later)
+
+
+def _add(export: Export, cards: Cards, faction: dict[str, Any]) -> None:
+    texts = list(_texts(cards, faction))
+    own = [text for text in texts if text.worded.kind in ("ability", "wargear")]
+    export.rules += [text for text in texts if text.worded.kind not in ("ability", "wargear")]
+    for each in faction.get("detachments") or ():
+        export.detachment_points[slug(each["name"])] = int(each.get("detachmentPoints") or 0)
+    for printed, card in zip(cards.datasheets, faction["datasheets"], strict=True):
+        # The composition and the loadout spill into each other.
+        lines = [line for text in (*card["composition"], card["loadout"]) for line in lines_of(text)]
+        export.cards.append(
+            Card(
+                faction=cards.faction,
+                printed=printed,
+                faction_keywords=tuple(map(plain_text, card["factions"])),
+                composition=tuple(line for line in lines if "equipped" not in line),
+                options=tuple(" ".join(lines_of(line)) for line in card.get("wargear") or ()),
+                points=_points(card),
+                damaged=" ".join(lines_of((card["abilities"].get("damaged") or {}).get("description") or "")),
+                rules=tuple(text for text in own if text.worded.group == card["name"]),
+                mode="Legends" if card.get("legends") else "",
+            )
+        )
+
+
+def _date(name: str, faction: dict[str, Any]) -> str:
+    try:
+        return date.fromisoformat(str(faction.get("updated"))[:10]).isoformat()
+    except ValueError:
+        raise ValueError(f"{name} has no date such as 2026-07-23 under “updated”. Give --date.") from None
+
+
+def read_export(files: Mapping[str, bytes], edition: int | None = None, dated: str = "") -> Export:
+    """Raises ValueError, naming the file, if one is broken. The export is as old as its oldest file."""
+    export, dates = Export(EDITION, dated), []
+    with TemporaryDirectory() as folder:
+        for name, raw in sorted(files.items()):
+            path = Path(folder, name)
+            path.write_bytes(raw)
+            faction = read_faction(path)
+            if faction.get("source", "40k-11e") != "40k-11e":
+                raise ValueError(f"{name} is not 11th edition data. Use the files under 11th/gdc.")
+            (cards,) = read_folder(path.parent, [FACTIONS[path.stem]])
+            dates.append(dated or _date(name, faction))
+            try:
+                _add(export, cards, faction)
+            except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
+                raise ValueError(f"{name}: its points, options or detachments cannot be read: {error}.") from None
+    export.date = min(dates)
+    return export

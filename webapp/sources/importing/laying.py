@@ -1,0 +1,202 @@
+"""Lays one import over the catalogue: its factions, datasheets, detachments and rules."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from webapp.rules.codex import CORE, Detachment, Faction
+from webapp.rules.datasheet import Datasheet, dump_datasheet
+from webapp.rules.names import slug
+from webapp.sources.built_in import UNWRITTEN
+from webapp.sources.importing.armoury import stem
+from webapp.sources.importing.export import Card, Export, Text
+from webapp.sources.importing.precedence import Age, ages
+from webapp.sources.importing.rulings import Rulings
+from webapp.sources.importing.sheets import build_sheet
+from webapp.sources.importing.stack import Report, Stack
+
+SUPERSEDED = "Superseded"
+"""The mode of a datasheet that only a faction's previous codex has."""
+
+
+def _facts(sheet: Datasheet) -> str:
+    return dump_datasheet(replace(sheet, source="", date=""))
+
+
+class _Laying:
+    def __init__(self, stack: Stack, export: Export, source: str, title: str) -> None:
+        self.stack, self.export, self.title = stack, export, title
+        self.contents, self.edition = stack.contents, export.edition
+        self.report = Report(source, export.date, skipped=list(export.skipped))
+        used = dict.fromkeys(card.faction for card in export.cards)
+        self.factions = {CORE: CORE, **self._known_factions()}
+        self.factions.update({key: self._new_faction(key) for key in used if key not in self.factions})
+        texts = [text for text in export.rules if text.faction in self.factions]
+        current = [text for card in export.cards if not card.mode for text in card.rules]
+        evidence = (text for text in (*texts, *current) if not text.mode)
+        self.ages = ages(stack, self.edition, export.date, ((self.family(t.faction), t.worded.text) for t in evidence))
+        words = {slug(word) for card in export.cards for word in (*card.printed.keywords, card.printed.name)}
+        words.update(slug(word) for sheet in self.contents.datasheets.values() for word in sheet.keywords)
+        every = (*texts, *(text for card in export.cards for text in card.rules))
+        self.rulings = Rulings(stack, self.report, self.edition, every, frozenset(words))
+        self.texts = texts
+
+    def _known_factions(self) -> dict[str, str]:
+        factions = self.contents.factions.values()
+        return {slug(name): each.id for each in factions for name in (each.id, each.name, *each.aliases)}
+
+    def _new_faction(self, key: str) -> str:
+        name = self.export.faction_names.get(key, key)
+        self.contents.factions[key] = Faction(key, name, keywords=(name,))
+        self.stack.origins[key] = self.report.source
+        self.report.add("factions", "added", name)
+        return key
+
+    def family(self, key: str) -> str:
+        return self.stack.family(self.factions[key])
+
+    def _placed(self) -> Iterator[tuple[str, Card, Datasheet | None]]:
+        """Each card with its id, and the datasheet that has that id now. A name is one datasheet in a family."""
+        held = {key: sheet for (_, key), sheet in self.contents.datasheets.items()}
+        held.update(
+            {key: sheet for (edition, key), sheet in self.contents.datasheets.items() if edition == self.edition}
+        )
+        usual = [sheet for sheet in held.values() if sheet.mode != "Combat Patrol"]
+        named = {(self.stack.family(sheet.faction), sheet.slug): sheet for sheet in usual}
+        printed = {(self.family(card.faction), slug(card.printed.name)) for card in self.export.cards}
+        near = {(family, stem(name)): sheet for (family, name), sheet in named.items() if (family, name) not in printed}
+        allies = {(sheet.slug, slug(word)) for sheet in usual for word in sheet.faction_keywords}
+        seen = set()
+        for card in sorted(self.export.cards, key=lambda card: (bool(card.mode), len(card.faction_keywords))):
+            family, name = self.family(card.faction), card.printed.name
+            known = named.get((family, slug(name))) or near.get((family, stem(name)))
+            key = known.id if known else f"{family}/{slug(name)}"
+            if not slug(name):
+                self.report.skip("datasheets", name, "it has no name")
+            elif key in seen or (not known and key in held):
+                self.report.skip("datasheets", name, "its faction has another datasheet of that name")
+            elif not known and any((slug(name), slug(word)) in allies for word in card.faction_keywords):
+                self.report.skip("datasheets", name, "it is a copy of an ally's datasheet")
+            else:
+                seen.add(key)
+                yield key, card, known
+
+    def _built(self, key: str, card: Card, known: Datasheet | None) -> Datasheet | None:
+        family, name = self.family(card.faction), known.name if known else card.printed.name
+        rules = self.stack.rules_of(self.edition, family, [slug(name)]).values()
+        try:
+            sheet, unread = build_sheet(card, known, [rule.name for rule in rules if rule.entry.kind == "wargear"])
+        except ValueError as error:
+            self.report.skip("datasheets", name, str(error))
+            return None
+        for line in unread:
+            self.report.skip("wargear options", f"{name}: {line[:80]}", "it is not a stock sentence")
+        factions = self.contents.factions
+        chapters = [word for word in map(slug, card.faction_keywords) if word in factions and factions[word].parent]
+        return replace(
+            sheet,
+            id=key,
+            faction=next((each for each in chapters if factions[each].parent == family), family),
+            mode=card.mode or (SUPERSEDED if self.ages[family] is Age.BEHIND else ""),
+            edition=self.edition,
+            source=self.title,
+            date=self.export.date,
+        )
+
+    def _with_rules(self, sheet: Datasheet, card: Card) -> Datasheet:
+        family = self.family(card.faction)
+        age = self.ages[family]
+        # The book may know the datasheet by the source's name and not by the catalogue's.
+        for rule in self.stack.rules_of(self.edition, family, {slug(card.printed.name)} - {sheet.slug}).values():
+            if rule.datasheets and sheet.slug not in rule.datasheets:
+                also = {"also": [*rule.entry.also, sheet.name]}
+                self.stack.put(self.edition, replace(rule, entry=rule.entry.model_copy(update=also)))
+        kept = self.rulings.lay(card.rules, family, sheet.name, age, laid=True)
+        abilities = []
+        for key, rule in self.stack.rules_of(self.edition, family, [sheet.slug]).items():
+            outdated = (age is Age.NEWER and rule.entry.digest) or rule.entry.not_modelled == UNWRITTEN
+            if rule.entry.kind == "ability" and key not in kept and outdated:
+                self.rulings.retire(key, sheet.name)
+            elif rule.entry.kind == "ability":
+                abilities.append(rule.name)
+            elif rule.entry.kind == "wargear" and rule.slug not in sheet.wargear_names and not outdated:
+                sheet = replace(sheet, gear=(*sheet.gear, rule.name))
+        return replace(sheet, abilities=tuple(dict.fromkeys(abilities)))
+
+    def datasheets(self) -> None:
+        sheets, origins, laid = self.contents.datasheets, self.stack.origins, []
+        for key, card, known in list(self._placed()):
+            family, held = self.family(card.faction), sheets.get((self.edition, key))
+            age = self.ages[family]
+            # The built-in stat lines are all of 11th edition, so any of 10th are truer for it.
+            if self.edition == 11 and held and age is not Age.NEWER and not (held.mode and (11, key) in origins):
+                self.rulings.lay(card.rules, family, held.name, age)
+                self.report.skip("datasheets", held.name, age.value)
+            elif sheet := self._built(key, card, known):
+                laid.append((self._with_rules(sheet, card), card, known))
+        ids: dict[str, list[str]] = defaultdict(list)
+        now = {key: sheet for (edition, key), sheet in sheets.items() if edition == self.edition}
+        for key, sheet in {**now, **{sheet.id: sheet for sheet, _, _ in laid}}.items():
+            if sheet.mode != "Combat Patrol":
+                ids[stem(sheet.name)].append(key)
+        for sheet, card, known in laid:
+            leads = tuple(dict.fromkeys(self._bodyguards(sheet, card, ids)))
+            sheet = replace(sheet, leads=leads or (known.leads if known and sheet.role else ()))
+            held = sheets.get((self.edition, sheet.id)) or (known if self.edition == 10 else None)
+            sheets[self.edition, sheet.id], origins[self.edition, sheet.id] = sheet, self.report.source
+            outcome = "added" if not held else "unchanged" if _facts(held) == _facts(sheet) else "changed"
+            self.report.add("datasheets", outcome, sheet.name)
+
+    def _bodyguards(self, sheet: Datasheet, card: Card, ids: dict[str, list[str]]) -> Iterator[str]:
+        family = self.stack.family(sheet.faction)
+        for name in card.printed.leads:
+            found = ids.get(stem(name), [])
+            yield from [key for key in found if key.startswith(f"{family}/")] or found
+
+    def detachments(self) -> None:
+        groups: dict[tuple[str, str], list[Text]] = defaultdict(list)
+        for text in self.texts:
+            groups[self.family(text.faction), slug(text.worded.group)].append(text)
+        for (family, key), texts in groups.items():
+            age, held = self.ages[family], self.stack.rules_of(self.edition, family, [key])
+            held = {at: rule for at, rule in held.items() if not rule.datasheets}
+            name = next((rule.group for rule in held.values()), texts[0].worded.group)
+            if key in ("army", CORE):
+                for text in texts:
+                    self.rulings.lay([text], self.factions[text.faction], name, age)
+                continue
+            faction = next((rule.faction for rule in held.values()), self.factions[texts[0].faction])
+            kept = self.rulings.lay(texts, faction, name, age)
+            if age is Age.NEWER and kept:
+                kinds = {text.worded.kind for text in texts}
+                # The book may split a detachment's rule in two, so all of it stands while its wording does.
+                if any(self.contents.rules[at] is held.get(at) and held[at].entry.kind == "detachment" for at in kept):
+                    kinds.discard("detachment")
+                for at, rule in held.items():
+                    written = rule.entry.digest or rule.entry.not_modelled == UNWRITTEN
+                    if at not in kept and at in self.contents.rules and rule.entry.kind in kinds and written:
+                        self.rulings.retire(at, name)
+                self._detachment((self.edition, faction, key), name, texts[0].mode)
+
+    def _detachment(self, key: tuple[int, str, str], name: str, mode: str) -> None:
+        held = self.contents.detachments.get(key)
+        found = held or Detachment(key[2], name, mode=mode)
+        found = replace(found, points=self.export.detachment_points.get(key[2]) or found.points)
+        if found != held:
+            self.contents.detachments[key], self.stack.origins[key] = found, self.report.source
+            self.report.add("detachments", "changed" if held else "added", name)
+
+    def notes(self) -> Iterator[str]:
+        families = {self.family(card.faction) for card in self.export.cards}
+        for age in (Age.OLDER, Age.BEHIND):
+            if names := sorted(self.contents.factions[each].name for each in families if self.ages[each] is age):
+                yield f"The built-in rules stay, because {age.value}: {', '.join(names)}."
+
+
+def lay(stack: Stack, export: Export, source: str, title: str) -> Report:
+    """Imports must be laid oldest first."""
+    laying = _Laying(stack, export, source, title)
+    laying.datasheets()
+    laying.detachments()
+    laying.report.notes += laying.notes()
+    return laying.report
