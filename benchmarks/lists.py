@@ -21,7 +21,7 @@ from xml.etree import ElementTree
 from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.reading import read_army
 from webapp.catalogue.catalogue import Catalogue
-from webapp.sources.starting import open_catalogue
+from webapp.sources.starting import open_contents
 
 FOLDER = Path(__file__).parents[2] / "shared" / "lists"
 LIMIT_MS = 200
@@ -191,12 +191,11 @@ def slowest(url: str, lists: list[Sample]) -> tuple[float, str]:
     """In milliseconds of CPU, each list being the first that a freshly opened catalogue reads."""
     times = []
     for sample in lists:
-        catalogue = open_catalogue(url)
+        catalogue = Catalogue(open_contents(url).contents)
         gc.collect()  # Of the catalogues opened before, which a server would not have.
         began = time.process_time()
         read_army(catalogue, sample.data, sample.edition)
         times.append(((time.process_time() - began) * 1000, sample.name))
-        catalogue.engine.dispose()
     return max(times)
 
 
@@ -206,7 +205,7 @@ def main() -> None:
         return
     with tempfile.TemporaryDirectory() as folder:
         url, lists = f"sqlite:///{folder}/lists.sqlite", samples()
-        catalogue = open_catalogue(url)
+        catalogue = Catalogue(open_contents(url).contents)
         taken, name = slowest(url, lists)
         for row in (*accuracy(catalogue, lists), forgiveness(catalogue, lists)):
             print(f"{row.what:<44} {row.right:>5} of {row.of:<5} target {row.target:.0%} {'' if row.met else 'MISSED'}")

@@ -34,7 +34,7 @@ def _stored(faction, entries, **army):
         place = len(units)
         for each, more in ((name, {"size": int(size or 1)}), *((leader, {"joins": place}) for leader in leaders)):
             units.append(ArmyUnit(name=each, unit=catalogue().datasheet(f"{faction}/{each}", 11).id, **more))
-    return save_army(catalogue().engine, Army(faction=faction, units=units, **army))
+    return save_army(app().extensions["store"], Army(faction=faction, units=units, **army))
 
 
 def _dearest(faction):
@@ -48,7 +48,7 @@ def _dearest(faction):
         spare -= each * kinds
         wargear = dict.fromkeys(sheet.weapon_by_id, each) if each else None
         units.append(ArmyUnit(name=sheet.name, unit=sheet.id, size=size, wargear=wargear))
-    return save_army(catalogue().engine, Army(faction=faction, units=units))
+    return save_army(app().extensions["store"], Army(faction=faction, units=units))
 
 
 def _time(name, address, runs=3, target=TARGET):

@@ -72,7 +72,7 @@ def filled_database(tmp_path_factory, pytestconfig):
         patch.setattr(starting, "fingerprint", lambda overlay: real(overlay) if overlay else mark)
         with suppress(OSError):
             shutil.copy(kept, folder / "woundroll.sqlite")
-        starting.open_catalogue(f"sqlite:///{folder / 'woundroll.sqlite'}")
+        starting.open_contents(f"sqlite:///{folder / 'woundroll.sqlite'}")
         if not kept.exists():
             for old in kept.parent.glob("*.sqlite") if cache else ():
                 old.unlink(missing_ok=True)
@@ -101,6 +101,11 @@ def app(filled_database, tmp_path_factory):
 @pytest.fixture(scope="session")
 def catalogue(app):
     return app.extensions["catalogue"]
+
+
+@pytest.fixture(scope="session")
+def store(app):
+    return app.extensions["store"]
 
 
 @pytest.fixture

@@ -5,16 +5,16 @@
 
 import math
 import sys
-import tempfile
 from functools import cache
 from itertools import product
 from multiprocessing import Pool
 from typing import NamedTuple
 
+from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.model import SIDES, read_matchup
 from webapp.matchup.offers import flip, flip_situation, offers, situations
 from webapp.matchup.solving import Calculator
-from webapp.sources.starting import open_catalogue
+from webapp.sources.built_in import gather
 
 ENEMIES = {
     "attacker": {
@@ -92,24 +92,23 @@ def sweep(catalogue, job):
     return solved, failures
 
 
-_opened = cache(open_catalogue)
+@cache
+def _catalogue():
+    return Catalogue(gather())
 
 
-def _work(task):
-    url, job = task
-    return sweep(_opened(url), job)
+def _work(job):
+    return sweep(_catalogue(), job)
 
 
 def main(factions):
-    with tempfile.TemporaryDirectory() as folder:
-        url = f"sqlite:///{folder}/sweep.sqlite"
-        every = sorted(job for job in jobs(_opened(url)) if not factions or job.unit.partition("/")[0] in factions)
-        total, failed = 0, 0
-        with Pool() as pool:
-            for solved, failures in pool.imap_unordered(_work, ((url, job) for job in every), chunksize=16):
-                total, failed = total + solved, failed + len(failures)
-                for failure in failures:
-                    print(failure, flush=True)
+    every = sorted(job for job in jobs(_catalogue()) if not factions or job.unit.partition("/")[0] in factions)
+    total, failed = 0, 0
+    with Pool() as pool:
+        for solved, failures in pool.imap_unordered(_work, every, chunksize=16):
+            total, failed = total + solved, failed + len(failures)
+            for failure in failures:
+                print(failure, flush=True)
     print(f"{len({job.unit for job in every}):,} datasheets, {total:,} matchups solved, {failed:,} failed")
     return int(bool(failed) or not total)
 

@@ -28,12 +28,12 @@ def soup(response):
 
 
 @pytest.fixture
-def stored(catalogue):
+def stored(store):
     """The army that a redirect leads to."""
 
     def load(response):
         assert response.status_code == 303, response.text
-        return load_army(catalogue.engine, response.location.split("?")[0].split("/")[2])
+        return load_army(store, response.location.split("?")[0].split("/")[2])
 
     return load
 
@@ -65,11 +65,11 @@ def test_a_unit_whose_melee_weapon_is_gone_still_fights_and_says_how(catalogue, 
     assert odds(unit.side, TARGET, phase="fight")["wounds_lost"]["mean"] > 0
 
 
-def test_an_army_comes_back_as_it_was_stored(catalogue):
+def test_an_army_comes_back_as_it_was_stored(store):
     army = Army(edition=10, faction="tyranids", units=(gaunts(), ArmyUnit(name="Who?", joins=0)))
-    first, second = save_army(catalogue.engine, army), save_army(catalogue.engine, army)
+    first, second = save_army(store, army), save_army(store, army)
     assert first != second
-    assert load_army(catalogue.engine, first) == army
+    assert load_army(store, first) == army
 
 
 @pytest.mark.parametrize("body", [IOS.encode("utf-16"), JSON + " " * 600_000, zipped(ROS)], ids=["text", "big", "zip"])
@@ -105,10 +105,10 @@ def test_the_api_refuses_in_json(client, query, body, status):
     assert (response.status_code, set(response.json["error"])) == (status, {"field", "message"})
 
 
-def test_no_name_reaches_the_database(client, catalogue):
+def test_no_name_reaches_the_database(client, store):
     body = f"Marla Thorn's list\n{WTC}\nCheers, Marla Thorn"
     assert "Cheers, Marla Thorn" in client.post("/armies", data={"list": body}).text
-    with catalogue.engine.connect() as connection:
+    with store.engine.connect() as connection:
         rows = " ".join(connection.scalars(text("SELECT data FROM army")))
     assert "termagants" in rows
     assert not any(word in rows for word in ("Marla", "Quillon", "Soup Dragons"))
@@ -153,7 +153,7 @@ def test_a_refused_save_keeps_the_other_fixes_and_the_lines_left_out(client):
     } == fixes
 
 
-def test_play_saves_the_fixes_and_keeps_the_army_that_waits(client, catalogue):
+def test_play_saves_the_fixes_and_keeps_the_army_that_waits(client, store):
     waiting = client.post("/api/v1/armies", data=IOS).json["id"]
     paste = soup(client.get(f"/game?theirs={waiting}")).find("a", string="Paste a list")["href"]
     review = soup(client.post(soup(client.get(paste)).select_one("main form")["action"], data={"list": FLAWED}))
@@ -161,19 +161,19 @@ def test_play_saves_the_fixes_and_keeps_the_army_that_waits(client, catalogue):
     fixed = {"unit-3": "tyranids/haruspex", "then": "play"}
     game = client.post(review.select_one("#review")["action"], data=fixed, follow_redirects=True)
     _, _, mine, theirs = game.request.path.split("/")
-    assert (load_army(catalogue.engine, mine).units[3].unit, theirs) == ("tyranids/haruspex", waiting)
+    assert (load_army(store, mine).units[3].unit, theirs) == ("tyranids/haruspex", waiting)
 
 
-def test_leaders_without_a_squad_are_pointed_out(client, catalogue):
+def test_leaders_without_a_squad_are_pointed_out(client, store):
     brains = ArmyUnit(name="Brains", unit="tyranids/zoanthropes", size=3)
     for joins, told in ((None, True), (0, False)):
         army = Army(units=(brains, ArmyUnit(name="Boss", unit="tyranids/neurotyrant", joins=joins)))
-        assert ("No leader has a squad" in client.get(f"/armies/{save_army(catalogue.engine, army)}").text) == told
+        assert ("No leader has a squad" in client.get(f"/armies/{save_army(store, army)}").text) == told
 
 
-def test_removing_a_unit_keeps_leaders_with_their_squads(client, catalogue, stored):
+def test_removing_a_unit_keeps_leaders_with_their_squads(client, store, stored):
     leader = ArmyUnit(name="Boss", unit="tyranids/broodlord", joins=2)
-    address = f"/armies/{save_army(catalogue.engine, Army(units=(leader, gaunts(), gaunts(size=20))))}"
+    address = f"/armies/{save_army(store, Army(units=(leader, gaunts(), gaunts(size=20))))}"
     assert [unit.joins for unit in stored(client.post(address, data={"unit-1": "-"})).units] == [1, None]
     assert [unit.joins for unit in stored(client.post(f"{address}/units/2", data={"remove": ""})).units] == [None] * 2
 

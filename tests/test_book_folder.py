@@ -4,13 +4,14 @@ import re
 
 import pytest
 
+from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.model import read_matchup
 from webapp.matchup.solving import Calculator
 from webapp.paths import DATA
 from webapp.settings import Settings
 from webapp.sources.built_in import Book
 from webapp.sources.overlay import MAX_FILE_BYTES, rule_files
-from webapp.sources.starting import CannotStart, open_catalogue
+from webapp.sources.starting import CannotStart, open_contents
 
 HOUSE_RULES = """
 ["Invasion Fleet"."Adrenal Surge"]
@@ -31,7 +32,7 @@ def test_a_folder_replaces_removes_and_adds_rules_and_a_mistake_loses_nothing(tm
     folder.mkdir()
     (folder / "tyranids.toml").write_text(HOUSE_RULES, "utf-8")
     monkeypatch.setenv("WOUNDROLL_RULES", str(folder))
-    catalogue = open_catalogue(own_database, Settings().rules_folder)
+    catalogue = Catalogue(open_contents(own_database, Settings().rules_folder).contents)
     weapon = {"attacks": 1, "skill": None, "strength": 3, "ap": -2, "damage": 1}
     sides = {"attacker": {"weapons": [weapon], "rules": ["Adrenal Surge"]}, "defender": {"unit": "Termagants"}}
     calculator = Calculator(catalogue)
@@ -42,7 +43,7 @@ def test_a_folder_replaces_removes_and_adds_rules_and_a_mistake_loses_nothing(tm
 
     (folder / "tyranids.toml").write_text(HOUSE_RULES.replace("attacks", "atacks"), "utf-8")
     with pytest.raises(CannotStart, match=r"^tyranids\.toml: Invasion Fleet/Adrenal Surge: .*character 8.*1 attacks"):
-        open_catalogue(own_database, folder)
+        open_contents(own_database, folder)
     assert catalogue.factions_with_rule("Queen’s Favour", 11) == ["tyranids"]
 
 
@@ -102,4 +103,4 @@ def test_a_wrong_file_gets_a_message_that_names_the_cause(lay_over, name, conten
 
 def test_a_missing_folder_stops_the_start(tmp_path, own_database):
     with pytest.raises(CannotStart, match=r"WOUNDROLL_RULES names .*nowhere, which is not a folder"):
-        open_catalogue(own_database, tmp_path / "nowhere")
+        open_contents(own_database, tmp_path / "nowhere")

@@ -58,13 +58,13 @@ def soup(response):
     return BeautifulSoup(response.data, "html.parser")
 
 
-def address_of(catalogue, mine=TYRANIDS, theirs=MARINES):
-    return f"/game/{save_army(catalogue.engine, mine)}/{save_army(catalogue.engine, theirs)}"
+def address_of(store, mine=TYRANIDS, theirs=MARINES):
+    return f"/game/{save_army(store, mine)}/{save_army(store, theirs)}"
 
 
 @pytest.fixture(scope="module")
-def address(catalogue):
-    return address_of(catalogue)
+def address(store):
+    return address_of(store)
 
 
 def test_a_squad_loses_its_plain_models_first(catalogue):
@@ -220,8 +220,8 @@ def test_armies_are_chosen_by_link_or_by_qr_code(client, address):
     assert client.get(f"/game/{mine}/{'x' * 16}").status_code == 404
 
 
-def test_armies_of_two_editions_are_refused(client, catalogue):
-    address = address_of(catalogue, theirs=MARINES.model_copy(update={"edition": 10}))
+def test_armies_of_two_editions_are_refused(client, store):
+    address = address_of(store, theirs=MARINES.model_copy(update={"edition": 10}))
     _, _, mine, theirs = address.split("/")
     for response in (client.get(address), client.get(f"/game?mine={mine}&theirs={theirs}")):
         assert (response.status_code, "11th and 10th" in response.text) == (422, True)

@@ -25,7 +25,7 @@ def build(own_database):
 
         @app.route("/api/careless", methods=["GET", "POST"])
         def careless():
-            with app.extensions["catalogue"].engine.begin() as connection:
+            with app.extensions["store"].engine.begin() as connection:
                 for _ in range(2):
                     connection.execute(text("insert into army values (hex(randomblob(8)), 1, hex(zeroblob(100000)))"))
             return {}
@@ -92,7 +92,7 @@ def test_saving_stops_at_the_quota(build, own_database):
 
 def test_a_disk_that_fills_while_serving_says_so_until_there_is_room(build):
     client = build()
-    engine = client.application.extensions["catalogue"].engine
+    engine = client.application.extensions["store"].engine
 
     def no_room(connection, _):
         connection.execute("PRAGMA max_page_count=1")

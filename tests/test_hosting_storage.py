@@ -138,9 +138,9 @@ def test_two_servers_share_postgresql_from_empty(postgresql, client, own_databas
 
     small = create_app(Settings(postgresql, None, quota_mb=1))
     assert "quota of 1 MB" in small.test_client().post("/api/v1/armies", data=LIST).json["error"]["message"]
-    with small.extensions["catalogue"].engine.connect() as connection:
+    with small.extensions["store"].engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
-    small.extensions["catalogue"].engine.dispose()
+    small.extensions["store"].engine.dispose()
 
     woundroll(own_database, "restore", tmp_path / "backup")
     assert "Haruspex" in create_app(Settings(own_database, None)).test_client().get(army).text

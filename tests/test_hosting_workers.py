@@ -234,7 +234,7 @@ def test_damaged_compiled_templates_are_compiled_again(own_database, tmp_path, m
 
 def test_a_warm_worker_compiles_no_statement_to_save_or_search_and_warming_stores_nothing(own_database, monkeypatch):
     warm(app := create_app(Settings(own_database, None)))
-    with app.extensions["catalogue"].engine.connect() as connection:
+    with app.extensions["store"].engine.connect() as connection:
         for table in ("army", "link", "own_unit"):
             assert connection.exec_driver_sql(f"SELECT count(*) FROM {table}").scalar() == 0
     monkeypatch.setattr(SQLCompiler, "__init__", Mock(side_effect=AssertionError))

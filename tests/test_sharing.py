@@ -32,9 +32,9 @@ def shortened(client, **changes):
     return response.json
 
 
-def aged(catalogue, link, **changes):
+def aged(store, link, **changes):
     """As if the link had been made when the data was different."""
-    with Session(catalogue.engine) as session:
+    with Session(store.engine) as session:
         session.get(LinkRow, link["id"]).sqlmodel_update(changes)
         session.commit()
 

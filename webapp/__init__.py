@@ -14,6 +14,6 @@ if TYPE_CHECKING:
 
 def create_app(settings: "Settings | None" = None) -> "Flask":
     # Imported here so that using the engine alone loads neither Flask nor the database.
-    from webapp.app import build_app
+    from webapp.server import build_server
 
-    return build_app(settings)
+    return build_server(settings)

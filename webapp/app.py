@@ -1,14 +1,13 @@
 """Puts the Flask application together."""
 
 import gc
-from contextlib import suppress
 
-from flask import Flask, current_app, request
-from sqlalchemy.exc import DBAPIError
+from flask import Flask
 
+from webapp.catalogue.catalogue import Catalogue
 from webapp.paths import ROOT
 from webapp.settings import Settings
-from webapp.sources.starting import open_catalogue
+from webapp.store import Store
 from webapp.views import (
     advice,
     advice_api,
@@ -32,28 +31,16 @@ from webapp.views import (
     sharing,
 )
 from webapp.views.context import catalogue, matchup_url
-from webapp.views.guards import guard
-from webapp.views.proxy import behind_proxy
 from webapp.views.thrift import thrifty
 from webapp.views.warming import warm
 
 MAX_BODY = 256 * 1024
 
 
-def _pick_up_imports() -> None:
-    if request.endpoint != "static":
-        with suppress(DBAPIError):  # What is in memory can still answer.
-            current_app.extensions["catalogue"] = current_app.extensions["catalogue"].current()
-
-
-def build_app(settings: Settings | None = None) -> Flask:
-    settings = settings or Settings()
+def build_app(loaded: Catalogue, store: Store, settings: Settings) -> Flask:
     app = Flask("webapp", template_folder=ROOT / "templates", static_folder=ROOT / "static")
     app.config.update(MAX_CONTENT_LENGTH=MAX_BODY, SETTINGS=settings)
-    app.extensions["catalogue"] = open_catalogue(settings.database_url, settings.rules_folder)
-    app.wsgi_app = behind_proxy(app.wsgi_app, settings)  # type: ignore[method-assign, assignment]
-    guard(app, app.extensions["catalogue"].engine, settings)
-    app.before_request(_pick_up_imports)
+    app.extensions.update(catalogue=loaded, store=store)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(figures.FILTERS | recurring.FILTERS)

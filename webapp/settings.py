@@ -45,6 +45,12 @@ def _prefix(text: str) -> str:
     return prefix
 
 
+def _daily(text: str) -> bool:
+    if text.lower() not in ("daily", "never"):
+        raise ValueError("daily or never")
+    return text.lower() == "daily"
+
+
 _OWN_FILE = f"sqlite:///{user_data_path('woundroll') / 'woundroll.sqlite'}"
 
 
@@ -60,4 +66,6 @@ class Settings:
     proxies: int = _from("WOUNDROLL_PROXIES", _whole(0, 8), 0)
     saves_per_minute: int = _from("WOUNDROLL_SAVES_PER_MINUTE", _whole(0, 1_000_000), 600)
     quota_mb: int = _from("WOUNDROLL_QUOTA_MB", _whole(0, 1_000_000), 500)
+    update: bool = _from("WOUNDROLL_UPDATE", _daily, False)
+    update_url: str = _from("WOUNDROLL_UPDATE_URL", str, "")
     memory_mb: int | None = _from("WOUNDROLL_MEMORY_MB", _whole(1, 1_000_000), None)

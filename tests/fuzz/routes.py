@@ -106,7 +106,8 @@ class Visitor:
             )
         detachments = matchups.few(rng, self.catalogue.codex(faction.id, edition).detachments, 2)
         return save_army(
-            self.catalogue.engine, Army(edition=edition, faction=faction.id, units=units, detachments=detachments)
+            self.app.extensions["store"],
+            Army(edition=edition, faction=faction.id, units=units, detachments=detachments),
         )
 
     def _path(self, rng, rule):

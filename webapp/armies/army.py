@@ -172,6 +172,8 @@ def squad_of(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, 
         squad["wargear"] = {item: min(count, MAX_COPIES * models) for item, count in known.items()}
     if rules := [rule for rule in (*unit.enhancements, *unit.options) if codex.named(rule)]:
         squad["rules"] = rules
+    named = [codex.named(rule)[0].rule for rule in rules]
+    notes += [f"{rule.name} is retired from the game." for rule in named if rule.entry.retired]
     if lacking := [*unit.unknown_enhancements, *(r for r in (*unit.enhancements, *unit.options) if r not in rules)]:
         notes.append(f"Not in the rule book, so not counted: {', '.join(lacking)}.")
     return squad, notes
@@ -196,15 +198,18 @@ def fielded(catalogue: Catalogue, army: Army) -> list[Fielded]:
     shared: dict[str, Any] = {"faction": codex.faction.id} if codex.faction else {}
     detachments = [each for each in army.detachments if each in codex.detachments]
     lacking = [*army.unknown_detachments, *(each for each in army.detachments if each not in detachments)]
+    retired = [codex.detachments[each] for each in detachments if codex.detachments[each].retired]
     names = numbered([sheets[place].name if place in sheets else unit.name for place, unit in enumerate(army.units)])
     found = []
     for group in _groups(army, sheets):
         side: dict[str, Any] = {**shared, "detachments": list(detachments)}
         notes = [f"The detachment “{each}” is not in the rule book, so not counted." for each in lacking]
+        notes += [f"The detachment {each.name} is retired from the game." for each in retired]
         for role, place in group.items():
             squad, own = squad_of(army.units[place], sheets[place], codex)
             side.update(squad if role == "unit" else {role: squad})
             notes += [f"{sheets[place].name}: {note}" for note in own]
+            notes += filter(None, [catalogue.why_not_offered(sheets[place])])
         notes += [
             f"{unit.name} counts as not attached to {army.units[unit.joins].name}."
             for place, unit in enumerate(army.units)

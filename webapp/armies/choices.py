@@ -19,7 +19,7 @@ def standing_picks(codex: Codex, detachments: Iterable[str]) -> dict[str, Pick]:
     """By id."""
     picks = []
     for rule in codex.of_groups(("army", *detachments)):
-        if rule.entry.kind in ("army", "detachment"):
+        if rule.entry.kind in ("army", "detachment") and not codex.lapsed(rule):
             picks += [Pick(rule)] if rule.entry.optional and rule.effects else []
             picks += [Pick(rule, option) for option in rule.options]
     return {pick.id: pick for pick in picks}

@@ -82,7 +82,11 @@ class Review:
         self.catalogue, self.army = catalogue, army
         self.codex = codex_of(catalogue, army)
         self.sheets = [sheet_of(catalogue, army, unit) for unit in army.units]
-        self.detachments = {each.id: each.name for each in self.codex.detachments.values()}
+        self.detachments = {
+            each.id: each.name
+            for each in self.codex.detachments.values()
+            if not each.retired or each.id in army.detachments
+        }
         self._names = names_of(catalogue, army.edition)
         self._choices = 0
 
@@ -100,7 +104,8 @@ class Review:
     @cached_property
     def enhancements(self) -> Choices:
         """Those of the army's detachments first."""
-        rules = self.codex.enhancements
+        borne = {each for unit in self.army.units for each in unit.enhancements}
+        rules = [rule for rule in self.codex.enhancements if not rule.entry.retired or rule.id in borne]
         rules.sort(key=lambda rule: rule.group_slug not in self.army.detachments)
         return {rule.id: f"{rule.name} ({rule.group})" for rule in rules}
 

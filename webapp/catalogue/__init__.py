@@ -1,1 +1,1 @@
-"""Finds and builds datasheets, detachments and rules. One module per data source."""
+"""Looks up and searches datasheets, detachments and rules, in memory."""

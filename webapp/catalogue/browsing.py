@@ -7,9 +7,9 @@ from webapp.engine.edition import EDITIONS
 from webapp.rules.book import Kind, Rule
 from webapp.rules.choosing import Army, Holding
 from webapp.rules.codex import CORE, Codex, Detachment
-from webapp.rules.datasheet import Datasheet
+from webapp.rules.datasheet import RETIRED, Datasheet
 from webapp.rules.force import Setting
-from webapp.rules.names import slug
+from webapp.rules.names import rule_slug, slug
 from webapp.rules.own import abilities_of
 from webapp.rules.standing import Standing
 from webapp.rules.unit import Part, Stand, Unit
@@ -33,9 +33,14 @@ class Group(NamedTuple):
 def groups_of(codex: Codex) -> list[Group]:
     """Core comes first, and what is only for another game mode last."""
     general = {rule.group_slug: rule.group for rule in codex.rules if rule.faction == CORE and not rule.datasheets}
-    core, *modes = (Group(key, name, tuple(codex.by_group[key])) for key, name in general.items())
+    core, *modes = (Group(key, name, _current(codex, key)) for key, name in general.items())
     detachments = (each for each in codex.detachments.values() if each.id not in general)
-    return [core, *(Group(each.id, each.name, tuple(codex.of_groups([each.id])), each) for each in detachments), *modes]
+    usual = (Group(each.id, each.name, _current(codex, each.id), each) for each in detachments if not each.retired)
+    return [core, *usual, *modes]
+
+
+def _current(codex: Codex, group: str) -> tuple[Rule, ...]:
+    return tuple(rule for rule in codex.of_groups([group]) if not rule.entry.retired)
 
 
 def in_phase(rule: Rule, phase: str) -> bool:
@@ -73,12 +78,20 @@ def usable(sheet: Datasheet, codex: Codex, group: Group, edition: int) -> Group:
 
 
 def army_rules(codex: Codex) -> Group:
-    return Group("army", "Army rules", tuple(codex.of_groups(["army"])))
+    return Group("army", "Army rules", _current(codex, "army"))
+
+
+def printed_army_rules(sheet: Datasheet, codex: Codex, edition: int) -> list[Rule]:
+    """An army rule may reach a unit whose datasheet does not list it, as Shadow in the Warp reaches a Haruspex."""
+    rules = usable(sheet, codex, army_rules(codex), edition).rules
+    printed = None if sheet.army_rules is None else set(map(rule_slug, sheet.army_rules))
+    return [rule for rule in rules if printed is None or rule.slug in printed]
 
 
 def abilities(sheet: Datasheet, codex: Codex) -> list[Rule]:
     """The datasheet's own, and then those of its wargear."""
-    return sorted(abilities_of(sheet, codex), key=lambda rule: rule.entry.kind == "wargear")
+    rules = (rule for rule in abilities_of(sheet, codex) if not rule.entry.retired or sheet.mode == RETIRED)
+    return sorted(rules, key=lambda rule: rule.entry.kind == "wargear")
 
 
 def filtered(sheet: Datasheet, codex: Codex, edition: int, detachment: str = "", phase: str = "") -> Iterator[Group]:

@@ -1,7 +1,5 @@
 """Which units have each keyword, and search over units, factions, detachments, rules, keywords and the glossary."""
 
-import json
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -9,7 +7,7 @@ from typing import Literal, NamedTuple
 from rapidfuzz import fuzz, process
 
 from webapp.catalogue.browsing_glossary import glossary
-from webapp.catalogue.catalogue import Catalogue, per_datasheets, per_edition
+from webapp.catalogue.catalogue import Catalogue, per_edition
 from webapp.catalogue.search import Listing
 from webapp.rules.codex import CORE
 from webapp.rules.datasheet import Datasheet
@@ -17,7 +15,6 @@ from webapp.rules.names import slug
 
 MAX_FOUND = 20
 """Of each sort."""
-_PACK = 64
 
 ROLES = ("Epic Hero", "Character", "Battleline", "Dedicated Transport", "Fortification", "Infantry", "Mounted",
          "Beast", "Swarm", "Monster", "Vehicle")  # fmt: skip
@@ -66,12 +63,11 @@ class Index(NamedTuple):
     summaries: dict[str, Summary]
 
 
-@per_datasheets
+@per_edition
 def index(catalogue: Catalogue, edition: int) -> Index:
     found = Index({}, {})
-    listings = catalogue.units(edition).by_id
-    for sheet in catalogue.every_datasheet(edition):
-        listing = listings[sheet.id]
+    for listing in catalogue.units(edition).listings:
+        sheet = catalogue.datasheet(listing.id, edition)
         found.summaries[listing.id] = Summary(role_of(sheet), sheet.cost(sheet.sizes[0]))
         for key, word in {slug(word): word for word in (*sheet.faction_keywords, *printed_keywords(sheet))}.items():
             found.keywords.setdefault(key, Keyword(word, [], [])).units.append(listing)
@@ -93,6 +89,8 @@ def _rule_hits(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit]]:
     for rule in catalogue.every_rule(edition):
         faction = catalogue.factions.get(rule.faction)
         place: Place
+        if rule.entry.retired:
+            continue
         if faction is None:
             place, key = "core", CORE
         elif rule.datasheets:
@@ -130,37 +128,13 @@ def _everything(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit, 
             yield "Keywords", Hit(keyword.name, f"{count} unit{'s' * (count > 1)}", "keyword", key), ()
 
 
-class _Shelf:
-    """The hits of one sort, packed: as objects they would cost a worker 2 MB for each edition."""
-
-    def __init__(self) -> None:
-        self._texts = bytearray()
-        self._packed: list[bytes] = []
-        self._loose: list[Hit] = []
-
-    def add(self, hit: Hit, also: Iterable[str]) -> None:
-        self._texts += f"{slug.__wrapped__(' '.join((hit.name, *also)))}\n".encode()
-        self._loose.append(hit)
-        if len(self._loose) == _PACK:
-            self._packed.append(zlib.compress(json.dumps(self._loose).encode()))
-            self._loose = []
-
-    def texts(self) -> list[str]:
-        """What is searched for each hit."""
-        return self._texts.decode().splitlines()
-
-    def __getitem__(self, place: int) -> Hit:
-        pack, within = divmod(place, _PACK)
-        if pack == len(self._packed):
-            return self._loose[within]
-        return Hit(*json.loads(zlib.decompress(self._packed[pack]))[within])
-
-
 @per_edition
-def _shelves(catalogue: Catalogue, edition: int) -> dict[str, _Shelf]:
-    found: dict[str, _Shelf] = defaultdict(_Shelf)
+def _searchable(catalogue: Catalogue, edition: int) -> dict[str, tuple[list[str], list[Hit]]]:
+    """By sort: the text that is searched for each hit, and the hits."""
+    found: dict[str, tuple[list[str], list[Hit]]] = defaultdict(lambda: ([], []))
     for sort, hit, also in _everything(catalogue, edition):
-        found[sort].add(hit, also)
+        found[sort][0].append(slug(" ".join((hit.name, *also))))
+        found[sort][1].append(hit)
     return dict(found)
 
 
@@ -191,7 +165,7 @@ def search(catalogue: Catalogue, text: str, edition: int) -> dict[str, list[Hit]
             for each in listings
         ]
         best["Units"] = max((score for score, _ in _matches(typed, [slug(each.name) for each in listings])), default=0)
-    for sort, shelf in _shelves(catalogue, edition).items():
-        if matches := _matches(typed, shelf.texts()):
-            found[sort], best[sort] = [shelf[place] for _, place in matches[: MAX_FOUND + 1]], matches[0][0]
+    for sort, (texts, hits) in _searchable(catalogue, edition).items():
+        if matches := _matches(typed, texts):
+            found[sort], best[sort] = [hits[place] for _, place in matches[: MAX_FOUND + 1]], matches[0][0]
     return dict(sorted(found.items(), key=lambda pair: -best[pair[0]]))

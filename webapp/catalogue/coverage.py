@@ -24,10 +24,13 @@ class Coverage:
 
 @per_edition
 def coverage(catalogue: Catalogue, edition: int) -> list[Coverage]:
-    """Combat Patrol is a game of its own, and is left out. An ability that datasheets share counts once."""
+    """A current rule that the book lacks counts as not modelled. Retired rules and Combat Patrol are left out.
+
+    An ability that datasheets share counts once.
+    """
     found: dict[str, Coverage] = {}
     for rule in catalogue.every_rule(edition):
-        if rule.entry.mode == "Combat Patrol":
+        if rule.entry.mode == "Combat Patrol" or rule.entry.retired:
             continue
         name = "Core" if rule.faction == CORE else catalogue.factions[rule.faction].name
         each = found.setdefault(rule.faction, Coverage(rule.faction, name))

@@ -1,6 +1,5 @@
 """Finds units by name, forgiving typos, apostrophes and accents."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Container, Mapping
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from webapp.rules.codex import Faction
+from webapp.rules.datasheet import ONLY_11TH
 from webapp.rules.names import slug
 
 
@@ -17,6 +17,8 @@ class Listing(NamedTuple):
     name: str
     faction: str
     mode: str = ""
+    offered: bool = True
+    successors: tuple[str, ...] = ()
 
 
 def _fit(typed: str, word: str) -> float:
@@ -33,45 +35,61 @@ def _fit(typed: str, word: str) -> float:
 
 
 class UnitIndex:
-    def __init__(self, listings: list[Listing], factions: Mapping[str, Faction], added: Container[str] = ()) -> None:
-        """`added` has the ids that only imports bring."""
-        self._added = added
-        self.listings = sorted(listings, key=lambda listing: (listing.name.casefold(), listing.id))
-        self.by_id = {listing.id: listing for listing in self.listings}
-        self._factions = factions
+    """`listings` are the datasheets that are offered. `by_id` also has those that only old links and armies name."""
+
+    def __init__(self, every: list[Listing], factions: Mapping[str, Faction], secondary: Container[str] = ()) -> None:
+        """`secondary` has the ids that give way to another faction's datasheet of the same name."""
+        every = sorted(every, key=lambda listing: (listing.name.casefold(), listing.id))
+        self.listings = [listing for listing in every if listing.offered]
+        self.by_id = {listing.id: listing for listing in every}
+        self._factions, self._secondary = factions, secondary
+        self._by_name: dict[str, list[Listing]] = defaultdict(list)
+        for listing in every:
+            for each in self.current(listing):
+                for key in dict.fromkeys((slug(listing.name), listing.id.partition("/")[2])):
+                    self._by_name[key].append(each)
         self._slugs = [slug(listing.name) for listing in self.listings]
         self._joined = [name.replace("-", "") for name in self._slugs]
-        self._by_name: dict[str, tuple[Listing, ...]] = {}
-        # Twice each unit's place, and one more where the word is in its own name and not only in its army's.
-        self._by_word: dict[str, array[int]] = defaultdict(lambda: array("I"))
+        # The places of the units with that word, and whether it is in the unit's name or only in its army's.
+        self._by_word: dict[str, list[tuple[int, bool]]] = defaultdict(list)
         for place, (listing, name) in enumerate(zip(self.listings, self._slugs, strict=True)):
-            for key in {name, listing.id.partition("/")[2]}:
-                self._by_name[key] = (*self._by_name.get(key, ()), listing)
             faction = factions[listing.faction]
             army = slug(" ".join((faction.name, *faction.aliases))).split("-")
-            for word, own in (dict.fromkeys(army, 0) | dict.fromkeys(name.split("-"), 1)).items():
-                self._by_word[word].append(2 * place + own)
+            for word, own in (dict.fromkeys(army, False) | dict.fromkeys(name.split("-"), True)).items():
+                self._by_word[word].append((place, own))
         self._words = list(self._by_word)
+
+    def current(self, listing: Listing) -> list[Listing]:
+        """What its name means today: itself, its successor, or nothing in an edition that never had it."""
+        if listing.mode == ONLY_11TH:
+            return []
+        return [self.by_id[listing.successors[0]] if listing.successors else listing]
+
+    def own_version(self, unit_id: str, faction: Faction | None) -> str:
+        """A chapter that has its own version of its family's datasheet fields that one."""
+        family, _, name = unit_id.partition("/")
+        own = self.by_id.get(f"{faction.id}/{name}") if faction and faction.parent == family else None
+        return own.id if own and own.offered else unit_id
 
     def _serves(self, listing: Listing, faction: Faction | None) -> bool:
         """A chapter has its own datasheets and its family's; the family has those of every chapter."""
         if faction is None:
             return True
-        return listing.faction in (faction.id, faction.family) or self._factions[listing.faction].parent == faction.id
+        if self._factions[listing.faction].parent == faction.id:
+            return not listing.id.startswith(f"{listing.faction}/")
+        return listing.faction in (faction.id, faction.family) and self.own_version(listing.id, faction) == listing.id
 
     def named(self, name: str, faction: Faction | None) -> list[Listing]:
-        """Exact matches. A Combat Patrol or Legends datasheet counts only when nothing else does."""
+        """Exact matches. A Combat Patrol, Legends or retired datasheet counts only when nothing else does."""
         family = self._factions[faction.family] if faction else None
-        found = [listing for listing in self._by_name.get(slug(name), ()) if self._serves(listing, family)]
+        found = [each for each in dict.fromkeys(self._by_name.get(slug(name), ())) if self._serves(each, family)]
+        found = [self.by_id[self.own_version(each.id, faction)] for each in found]
         by_id = [listing for listing in found if faction and listing.id.partition("/")[2] == slug(name)]
         usual = [listing for listing in found if not listing.mode] or found
-        # A name that meant one unit before an import still means that one.
-        return by_id or [listing for listing in usual if listing.id not in self._added] or usual
+        return by_id or [listing for listing in usual if listing.id not in self._secondary] or usual
 
     def of(self, faction: Faction | None) -> list[Listing]:
-        one_each = {listing.faction: listing for listing in self.listings}
-        served = {name for name, listing in one_each.items() if self._serves(listing, faction)}
-        return [listing for listing in self.listings if listing.faction in served]
+        return [listing for listing in self.listings if self._serves(listing, faction)]
 
     def _matching(self, typed: str) -> dict[int, float]:
         scores: dict[int, float] = {}
@@ -82,8 +100,7 @@ class UnitIndex:
             near = [word for word, _, _ in found]
         for word in near:
             if fit := _fit(typed, word):
-                for each in self._by_word[word]:
-                    place, own = divmod(each, 2)
+                for place, own in self._by_word[word]:
                     scores[place] = max(scores.get(place, 0), fit if own else fit / 2)
         return scores
 
@@ -107,9 +124,10 @@ class UnitIndex:
             if name.startswith(joined):
                 scores[place] = 1.2 + (name == joined)
 
-        def rank(place: int) -> tuple[bool, float, bool, bool, int]:
-            name, mode = self._slugs[place], self.listings[place].mode
-            return mode == "Combat Patrol", -round(scores[place], 2), bool(mode), name[:3] != typed[:3], len(name)
+        def rank(place: int) -> tuple[bool, float, bool, bool, int, bool]:
+            name, mode, score = self._slugs[place], self.listings[place].mode, round(scores[place], 2)
+            secondary = self.listings[place].id in self._secondary
+            return mode == "Combat Patrol", -score, bool(mode), name[:3] != typed[:3], len(name), secondary
 
         places = (place for place in scores if self._serves(self.listings[place], faction))
         return [self.listings[place] for place in sorted(places, key=rank)[:limit]]

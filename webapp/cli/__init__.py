@@ -11,6 +11,7 @@ COMMANDS = {
     "import": ("importing", "import_"),
     "restore": ("backup", "restore"),
     "serve": ("serve", "serve"),
+    "update": ("update", "update"),
 }
 
 

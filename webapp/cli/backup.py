@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from webapp.cli.database import check_rule_folder, database
-from webapp.sources.credits import CREDITS
-from webapp.sources.starting import CannotStart, open_catalogue
+from webapp.sources.starting import CannotStart, open_contents
 from webapp.storage import backup as copying
 
 
@@ -26,7 +25,7 @@ def backup(file: Path, force: bool) -> None:
             raise ValueError(f"{file} is the database itself.")
         if file.exists() and not (force and file.is_file()):
             raise ValueError(f"{file} exists. Choose another name, or give --force to overwrite a file.")
-        counts = copying.back_up(engine, file, tuple(CREDITS))
+        counts = copying.back_up(engine, file)
     click.echo(f"Wrote {file}. Rows: {_summary(counts)}.")
 
 
@@ -37,9 +36,9 @@ def restore(file: Path, replace: bool) -> None:
     """Bring back what the backup FILE holds, and keep what has been saved since."""
     with database() as (engine, settings):
         check_rule_folder(engine, settings)
-        counts = copying.restore(engine, file, tuple(CREDITS), replace=replace)
+        counts = copying.restore(engine, file, replace=replace)
     click.echo(f"Restored {file}. Rows: {_summary(counts)}.")
     try:
-        open_catalogue(settings.database_url, settings.rules_folder)
+        open_contents(settings.database_url, settings.rules_folder)
     except CannotStart as error:
         raise click.ClickException(f"The catalogue could not be filled again: {error}") from None

@@ -4,20 +4,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-from sqlalchemy import Engine, inspect, select
-from sqlmodel import col
 
 from webapp.cli.database import check_rule_folder, database
-from webapp.sources.credits import CREDITS, IMPORTS
+from webapp.sources.archives import Archive, held_archives, with_import
+from webapp.sources.credits import IMPORT_CREDITS
+from webapp.sources.filling import fill
 from webapp.sources.importing import files
+from webapp.sources.importing.sources import SOURCES
+from webapp.sources.importing.stack import Report
 from webapp.sources.starting import fingerprint
-from webapp.storage.tables import ArchiveRow
-
-if TYPE_CHECKING:
-    from webapp.sources.importing.stack import Report
 
 _EXAMPLES = 3
 
@@ -27,20 +25,11 @@ def import_() -> None:
     """Import Legends, 10th edition datasheets, newer codexes and the rules' wording."""
 
 
-def _progress(step: str) -> None:
+def progress(step: str) -> None:
     click.echo(f"{step}...", err=True)
 
 
-def _held(engine: Engine) -> dict[str, tuple[str, str]]:
-    """Each import's date, and why it is out of use if it is."""
-    if not inspect(engine).has_table("archive"):
-        return {}
-    with engine.connect() as connection:
-        rows = connection.execute(select(col(ArchiveRow.source), col(ArchiveRow.date), col(ArchiveRow.fault)))
-        return {source: (date, fault) for source, date, fault in sorted(rows)}
-
-
-def _report_lines(report: "Report", verbose: bool) -> Iterator[str]:
+def report_lines(report: Report, verbose: bool) -> Iterator[str]:
     for what in ("factions", "datasheets", "detachments", "rules", "new wording"):
         done = {outcome: names for (each, outcome), names in sorted(report.done.items()) if each == what}
         counts = [f"{len(names):,} {outcome}" for outcome, names in done.items()]
@@ -71,10 +60,6 @@ def _run(
     verbose: bool,
     edition: int | None = None,
 ) -> None:
-    # Imported here because it loads the wh40kdc package, which no other command should pay for.
-    from webapp.sources.filling import Import, fill
-    from webapp.sources.importing.sources import SOURCES
-
     if download == (path is not None) or (url is not None and not download):
         raise click.UsageError("Give either a folder or a zip, or --download. --url goes only with --download.")
     source = SOURCES[name]
@@ -82,27 +67,25 @@ def _run(
         check_rule_folder(engine, settings)
         if path is None:
             address = source.address.format(edition=edition or 11) if url is None else url
-            fetched = files.downloaded(address, source.files, _progress, timeout)
+            fetched = files.downloaded(address, source.files, progress, timeout, source.optional)
         else:
             fetched = files.from_path(path, source.files, source.folder)
-        _progress(f"Reading {len(fetched)} files")
+        progress(f"Reading {len(fetched)} files")
         export = source.read(fetched, edition, date.date().isoformat() if date else "")
         if not export.cards:
             reason = next((f": {skip.name}: {skip.reason}" for skip in export.skipped if skip.what == "datasheets"), "")
             raise ValueError(f"The files hold no datasheet that can be read{reason}.")
         key = f"{name}-{export.edition}"
-        earlier, _ = _held(engine).get(key, ("", ""))
-        if earlier > export.date:
-            raise ValueError(
-                f"These files are of {export.date}, and {key} is already imported as of {earlier}. "
-                f"To go back, first run: woundroll import remove {key}"
-            )
-        overlay = settings.rules_folder
-        report = fill(engine, fingerprint(overlay), overlay, {key: Import(fetched, export)}, _progress)[key]
-    click.echo(f"Imported {key} of {export.date}" + (f", in place of that of {earlier}." if earlier else "."))
-    for line in _report_lines(report, verbose):
+        new, held, overlay = Archive.of(key, fetched, export), held_archives(engine), settings.rules_folder
+        built = fill(engine, fingerprint(overlay), overlay, lambda archives: with_import(archives, new), progress)
+    assert built  # An edit always fills.
+    report = built.reports[new]
+    kept = {(each.source, each.data) for each in built.archives if each is not new}
+    replaced = " and ".join(each.date for each in held if (each.source, each.data) not in kept)
+    click.echo(f"Imported {key} of {export.date}" + (f", in place of that of {replaced}." if replaced else "."))
+    for line in report_lines(report, verbose):
         click.echo(line)
-    click.echo(f"{CREDITS[key].line} ({CREDITS[key].link})")
+    click.echo(f"{IMPORT_CREDITS[key].line} ({IMPORT_CREDITS[key].link})")
 
 
 def _options(command: Callable[..., None]) -> Callable[..., None]:
@@ -154,22 +137,23 @@ def datacards(**options: Any) -> None:
 def list_() -> None:
     """List the imports that the database holds."""
     with database() as (engine, _):
-        held = _held(engine)
-    for source, (date, fault) in held.items():
-        click.echo(f"{source}  {date}" + (f"  Not in use, and to be imported again: {fault}" if fault else ""))
+        engine.connect().close()  # A database that is out of reach is not one with no imports.
+        held = held_archives(engine)
+    for each in held:
+        fault = f"  Not in use, and to be imported again: {each.fault}" if each.fault else ""
+        click.echo(f"{each.source}  {each.date}{fault}")
     if not held:
         click.echo("Nothing is imported.")
 
 
 @import_.command()
-@click.argument("source", type=click.Choice(IMPORTS))
+@click.argument("source", type=click.Choice(list(IMPORT_CREDITS)))
 def remove(source: str) -> None:
     """Remove an import, and bring back what it covered."""
-    from webapp.sources.filling import fill
-
     with database() as (engine, settings):
         check_rule_folder(engine, settings)
-        if source not in _held(engine):
+        if all(each.source != source for each in held_archives(engine)):
             raise ValueError(f"{source} is not imported.")
-        fill(engine, fingerprint(settings.rules_folder), settings.rules_folder, {source: None}, _progress)
+        overlay = settings.rules_folder
+        fill(engine, fingerprint(overlay), overlay, lambda held: [a for a in held if a.source != source], progress)
     click.echo(f"Removed {source}.")

@@ -78,7 +78,7 @@ def gunicorn_options(settings: Settings) -> dict[str, object]:
 
     def worker_exit(_: Any, worker: Any) -> None:
         if app := getattr(worker, "wsgi", None):
-            app.extensions["catalogue"].engine.dispose()  # The last to close SQLite folds its log into the file.
+            app.extensions["store"].engine.dispose()  # The last to close SQLite folds its log into the file.
 
     return {
         "bind": _joined(settings.host, settings.port),
@@ -127,7 +127,7 @@ def _load(settings: Settings) -> "Flask":
         app = create_app(settings)
     except CannotStart as error:
         raise click.ClickException(str(error)) from None
-    click.echo(f"Database: {whereabouts(app.extensions['catalogue'].engine)}", err=True)
+    click.echo(f"Database: {whereabouts(app.extensions['store'].engine)}", err=True)
     return app
 
 

@@ -110,7 +110,7 @@ def _worded(lines: list[str]) -> list[list[str]]:
 @lru_cache(maxsize=8)
 def _known_keywords(catalogue: Catalogue, faction: Faction | None, edition: int) -> frozenset[str]:
     found = catalogue.units(edition).of(faction) if faction else []
-    sheets = [catalogue.datasheet.__wrapped__(listing.id, edition) for listing in found]
+    sheets = [catalogue.datasheet(listing.id, edition) for listing in found]
     usual = "infantry monster vehicle character fly psyker titanic mounted beast swarm walker aircraft fortification"
     return frozenset((*usual.split(), *(word for s in sheets for words in s.keywords_of.values() for word in words)))
 
@@ -120,10 +120,10 @@ def _ability(catalogue: Catalogue, worded: Worded, faction: Faction | None, edit
     for each in (edition, 21 - edition):
         books = [faction.id] if faction else []
         for book in (*books, *catalogue.factions_with_rule(worded.name, each)[:8]):
-            for rule in catalogue.rules_called(worded.name, book, each):
-                if rule.entry.digest == mark and rule.datasheets:
+            for rule, _, _ in catalogue.codex(book, each).named(worded.name):
+                if mark in rule.digests and rule.datasheets:
                     return {"name": rule.name, "book": f"{book}:{mark}"}
-    from webapp.rule_parser import read_wording  # Few servers ever need its memory.
+    from webapp.rule_parser import read_wording  # Only a server has it.
 
     entry = read_wording(worded, _known_keywords(catalogue, faction, edition) | set(map(slug, own)))
     # The reason for not reading a rule quotes its wording, so it is not kept.

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
+from webapp.catalogue.catalogue import Catalogue
 from webapp.custom_units.unit import OwnAbility, OwnModel, OwnPrice, OwnProfile, OwnUnit
 from webapp.engine.dice import Dice
 from webapp.rules.abilities import printed_ability
@@ -15,9 +15,6 @@ from webapp.rules.datasheet import Damaged, Datasheet, ModelType, Price, Profile
 from webapp.rules.names import rule_slug, slug
 from webapp.rules.own import OwnDatasheet
 
-if TYPE_CHECKING:
-    from webapp.catalogue.catalogue import Catalogue
-
 _CORE = re.compile(
     r"deep-strike|fights-first|hover|infiltrators|leader|support|stealth|super-heavy-walker|feel-no-pain-[2-6]"
     r"|(?:deadly-demise|firing-deck|lone-operative|scouts)(?:-[\dd-]+)?"
@@ -25,7 +22,7 @@ _CORE = re.compile(
 UNKNOWN = "Woundroll does not know what it does. Edit the unit to give it notation lines"
 
 
-def original_of(catalogue: "Catalogue", unit_id: str, edition: int) -> tuple[Datasheet | None, list[Rule]]:
+def original_of(catalogue: Catalogue, unit_id: str, edition: int) -> tuple[Datasheet | None, list[Rule]]:
     """With its abilities. An import may have it for one edition alone, or may have been removed."""
     for each in (edition, 21 - edition) if unit_id else ():
         if unit_id in catalogue.units(each).by_id:
@@ -34,17 +31,16 @@ def original_of(catalogue: "Catalogue", unit_id: str, edition: int) -> tuple[Dat
     return None, []
 
 
-def book_entry(catalogue: "Catalogue", name: str, book: str, edition: int) -> Entry | None:
-    """The entry that was written from the wording, in whichever edition has that wording."""
+def book_entry(catalogue: Catalogue, name: str, book: str, edition: int) -> Entry | None:
+    """The entry that was written from the wording, in either edition, or else that rule as it is worded now."""
     faction, _, digest = book.partition(":")
-    for each in (edition, 21 - edition) if faction in catalogue.factions and digest else ():
-        for rule in catalogue.rules_called(name, faction, each):
-            if rule.entry.digest == digest and rule.datasheets:
-                return rule.entry.model_copy(update={"also": []})
-    return None
+    editions = (edition, 21 - edition) if faction in catalogue.factions and digest else ()
+    rules = [pick.rule for each in editions for pick in catalogue.codex(faction, each).named(name) if not pick.option]
+    found = min((rule for rule in rules if rule.datasheets), key=lambda rule: digest not in rule.digests, default=None)
+    return found.entry.model_copy(update={"also": [], "retired": False}) if found else None
 
 
-def _written(catalogue: "Catalogue", unit: OwnUnit, ability: OwnAbility, edition: int) -> Rule:
+def _written(catalogue: Catalogue, unit: OwnUnit, ability: OwnAbility, edition: int) -> Rule:
     carried = {slug(name) for name in (*unit.gear, *(profile.name for profile in unit.weapons))}
     blank = Entry(kind="wargear" if rule_slug(ability.name) in carried else "ability")
     if ability.lines:
@@ -78,7 +74,7 @@ def _spans(sheet: Datasheet) -> tuple[tuple[int, int], ...]:
     return tuple((min(low for low, _ in spans), max(high for _, high in spans)) for spans in by_model)
 
 
-def _gaps(catalogue: "Catalogue", unit: OwnUnit, copied: Datasheet | None, faction: str, edition: int) -> Iterator[str]:
+def _gaps(catalogue: Catalogue, unit: OwnUnit, copied: Datasheet | None, faction: str, edition: int) -> Iterator[str]:
     given = copied.ability_slugs if copied else frozenset()
     for name in unit.core:
         if not _CORE.fullmatch(slug(name)) and slug(name) not in given:
@@ -92,7 +88,7 @@ def _gaps(catalogue: "Catalogue", unit: OwnUnit, copied: Datasheet | None, facti
     yield from copied.gaps if copied else ()
 
 
-def datasheet_of(catalogue: "Catalogue", unit_id: str, unit: OwnUnit, edition: int) -> OwnDatasheet:
+def datasheet_of(catalogue: Catalogue, unit_id: str, unit: OwnUnit, edition: int) -> OwnDatasheet:
     original, rules = original_of(catalogue, unit.original, edition)
     copied = original if unit.copy_of_original else None
     faction = unit.faction if unit.faction in catalogue.factions else next(iter(catalogue.factions))
@@ -127,6 +123,7 @@ def datasheet_of(catalogue: "Catalogue", unit_id: str, unit: OwnUnit, edition: i
         damaged=Damaged(unit.damaged, unit.damaged_lines, gap) if unit.damaged else None,
         role=unit.role,
         leads=original.leads if original else (),
+        transport=copied.transport if copied else 0,
         gains=original.gains if original else (),
         gaps=tuple(_gaps(catalogue, unit, copied, faction, edition)),
         edition=copied.edition if copied and copied.edition > edition else edition,
@@ -137,7 +134,7 @@ def datasheet_of(catalogue: "Catalogue", unit_id: str, unit: OwnUnit, edition: i
     )
 
 
-def copy_of(catalogue: "Catalogue", sheet: Datasheet, edition: int) -> OwnUnit:
+def copy_of(catalogue: Catalogue, sheet: Datasheet, edition: int) -> OwnUnit:
     rules = {rule.slug: rule for rule in original_of(catalogue, sheet.id, edition)[1]}
     # A datasheet's name is a keyword (02.01.01), which rules still ask for when the copy has another name.
     named = () if sheet.slug in map(slug, sheet.keywords) else (sheet.name,)
@@ -173,7 +170,9 @@ def copy_of(catalogue: "Catalogue", sheet: Datasheet, edition: int) -> OwnUnit:
             for each in weapon.profiles
         ),
         points=tuple(OwnPrice(**asdict(price)) for price in sheet.points),
-        abilities=tuple(OwnAbility(name=rule.name, copied=True) for rule in rules.values()),
+        abilities=tuple(
+            OwnAbility(name=rule.name, copied=True) for rule in rules.values() if not rule.entry.retired or sheet.mode
+        ),
         damaged=sheet.damaged.wounds if sheet.damaged else None,
         damaged_lines=sheet.damaged.effects if sheet.damaged else (),
         damaged_gap=bool(sheet.damaged and sheet.damaged.not_modelled),

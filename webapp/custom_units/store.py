@@ -4,38 +4,36 @@ import re
 import secrets
 from collections.abc import Sequence
 
-from sqlalchemy import Engine, bindparam
-from sqlmodel import col, select
-
+from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.search import Listing
+from webapp.custom_units.sheets import datasheet_of
 from webapp.custom_units.unit import OwnUnit
+from webapp.rules.datasheet import Datasheet
 from webapp.rules.own import OWN
-from webapp.storage.rows import add_row, row_by_id
-from webapp.storage.tables import OwnUnitRow
+from webapp.store import Store
 
 _ID = re.compile(f"{OWN}[0-9a-f]{{24}}")
-_LISTED = select(OwnUnitRow.id, OwnUnitRow.name, OwnUnitRow.faction).where(col(OwnUnitRow.id).in_(bindparam("ids")))
 
 
-def save_unit(engine: Engine, unit: OwnUnit) -> str:
+def save_unit(store: Store, unit: OwnUnit) -> str:
     """Gives its unit id, with 96 random bits."""
     unit_id = OWN + secrets.token_hex(12)
     data = unit.model_dump_json(exclude_defaults=True, by_alias=True)
-    add_row(engine, OwnUnitRow, id=unit_id, version=unit.version, name=unit.name, faction=unit.faction, data=data)
+    store.add("own_unit", unit_id, version=unit.version, name=unit.name, faction=unit.faction, data=data)
     return unit_id
 
 
-def load_unit(engine: Engine, unit_id: str) -> OwnUnit | None:
-    row = row_by_id(engine, OwnUnitRow, unit_id) if _ID.fullmatch(unit_id) else None
-    return OwnUnit.model_validate_json(row.data) if row else None
+def load_unit(store: Store, unit_id: str) -> OwnUnit | None:
+    row = store.get("own_unit", unit_id) if _ID.fullmatch(unit_id) else None
+    return OwnUnit.model_validate_json(row["data"]) if row else None
 
 
-def listings(engine: Engine, unit_ids: Sequence[str]) -> list[Listing]:
+def own_datasheet(store: Store, catalogue: Catalogue, unit_id: str, edition: int) -> Datasheet | None:
+    unit = load_unit(store, unit_id)
+    return datasheet_of(catalogue, unit_id, unit, edition) if unit else None
+
+
+def listings(store: Store, unit_ids: Sequence[str]) -> list[Listing]:
     """Those of the ids that are own units, in the order given."""
-    wanted = list(dict.fromkeys(filter(_ID.fullmatch, unit_ids)))
-    if not wanted:
-        return []
-    with engine.connect() as connection:
-        rows = connection.execute(_LISTED, {"ids": wanted}).all()
-    found = {key: Listing(key, name, faction, "your own") for key, name, faction in rows}
-    return [found[each] for each in wanted if each in found]
+    rows = (store.get("own_unit", each) for each in dict.fromkeys(filter(_ID.fullmatch, unit_ids)))
+    return [Listing(row["id"], row["name"], row["faction"], "your own") for row in rows if row]

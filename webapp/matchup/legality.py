@@ -57,17 +57,26 @@ def _army_limits(setup: Setup, camp: Camp) -> Iterator[str]:
         yield f"A unit can have only one enhancement, not {_listed(borne)}."
     bodyguard, *attached = army.unit.parts
     for part in attached:
-        if listed_as(bodyguard.sheet) not in part.sheet.leads:
+        if listed_as(bodyguard.sheet) not in part.sheet.leads and bodyguard.sheet.offered:
             yield f"{part.sheet.name} is not listed as able to join {bodyguard.sheet.name}."
     if len(attached) > 1 and edition.has_support and attached[0].sheet.role == attached[1].sheet.role:
         yield f"A unit can have one Leader and one Support, and both of these are {attached[0].sheet.role} units."
+
+
+def _retired(setup: Setup, camp: Camp) -> Iterator[str]:
+    army = camp.army
+    yield from filter(None, (setup.catalogue.why_not_offered(part.sheet) for part in army.unit.parts))
+    detachments = [army.codex.detachments[key] for key in army.detachments]
+    yield from (f"The detachment {each.name} is retired from the game." for each in detachments if each.retired)
+    for rule in (pick.rule for pick in camp.picks if pick.rule.entry.retired):
+        yield f"{rule.name} is retired from the game."
 
 
 def warnings(setup: Setup) -> list[str]:
     found = [
         warning
         for camp in setup.camps.values()
-        for warning in (*_stratagem_limits(setup, camp), *_army_limits(setup, camp))
+        for warning in (*_retired(setup, camp), *_stratagem_limits(setup, camp), *_army_limits(setup, camp))
     ]
     situation = set(setup.matchup.situation)
     if "stationary" in situation and (moved := sorted(situation & {"advanced", "charged"})):

@@ -24,18 +24,24 @@ def find_detachment(catalogue: Catalogue, codex: Codex, name: str, edition: int,
         raise BadInput(path, f"The detachment “{name}” is not in {edition}th edition.")
     if army and slug(name) in codex.by_group:
         raise BadInput(path, f"The detachment “{name}” is for another chapter than {army.name}: set the faction.")
-    names = [detachment.name for detachment in codex.detachments.values()]
+    names = [detachment.name for detachment in codex.detachments.values() if not detachment.retired]
     whose = f"{army.name} have" if army else "There is"
     raise BadInput(path, f"{whose} no detachment “{name}”.{did_you_mean(name, names)}")
 
 
-def _nearness(army: Army, pick: Pick) -> tuple[int, bool, bool]:
+def _nearness(army: Army, pick: Pick) -> tuple[bool, int, bool, bool]:
     """The unit's own rules come first, then its detachments', then the rest of its faction's."""
     rule = pick.rule
     own = any(part.sheet.slug in rule.datasheets for part in army.unit.parts)
     general = rule.group_slug in ("army", CORE)
     tier = 0 if own else 1 if rule.group_slug in army.detachments else 2 if general else 3
-    return tier, bool(rule.datasheets) and not own and not rule.entry.support, bool(rule.entry.mode)
+    named = own or rule.group_slug in army.detachments
+    return (
+        rule.entry.retired and not named,
+        tier,
+        bool(rule.datasheets) and not own and not rule.entry.support,
+        bool(rule.entry.mode),
+    )
 
 
 def _meaning(pick: Pick) -> object:

@@ -71,9 +71,9 @@ def acts(effect: Effect, attackers: bool, melee: bool) -> bool:
 
 def _usable(setup: Setup, camp: Camp) -> Iterator[Holding]:
     army, selection = camp.army, camp.selection
-    own = {holding.rule.slug for holding in army.holdings if holding.part and holding.rule.entry.support}
+    own = {holding.rule.slug for holding in army.offered if holding.part and holding.rule.entry.support}
     lent = {rule.slug + rule.description: rule for rule in reversed(army.codex.lent) if rule.slug not in own}
-    for holding in (*army.holdings, *map(Holding, reversed(lent.values()))):
+    for holding in (*army.offered, *map(Holding, reversed(lent.values()))):
         rule = holding.rule
         bearers = army.bearers(rule, selection.side) if rule.entry.kind == "enhancement" else []
         for each in [Holding(rule, part) for part in bearers] or [holding]:
@@ -144,7 +144,7 @@ def idle_stratagems(setup: Setup, side: str) -> list[Rule]:
     return [
         rule
         for rule in army.codex.of_groups((*army.detachments, "army"))
-        if rule.entry.kind == "stratagem" and rule.status == "no_effect"
+        if rule.entry.kind == "stratagem" and rule.status == "no_effect" and not rule.entry.retired
         if not army.refusal(Holding(rule), selection.side, setup.setting, selection.overwatch)
     ]
 
@@ -159,7 +159,7 @@ def stratagems_elsewhere(setup: Setup, side: str) -> list[Rule]:
         for rule in army.codex.of_groups(() if army.detachments else usual)
         if rule.entry.kind == "stratagem" and any(acts(effect, attackers, melee) for effect in rule.all_effects)
         if not army.refusal(Holding(rule), selection.side, setup.setting, selection.overwatch)
-        if all(pick.rule is not rule for pick in camp.picks)
+        if not rule.entry.retired and all(pick.rule is not rule for pick in camp.picks)
     )
     return sorted(found, key=lambda rule: rule.name)
 

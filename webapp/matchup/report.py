@@ -13,6 +13,7 @@ from webapp.matchup.working import WeaponWorking, working_of
 from webapp.rules.abilities import TITLES
 from webapp.rules.activating import Result
 from webapp.rules.choosing import is_switch
+from webapp.rules.datasheet import Datasheet
 from webapp.rules.force import Active
 from webapp.rules.notation import describe
 from webapp.rules.ordering import stand_name
@@ -152,9 +153,6 @@ class Report:
     @cached_property
     def notes(self) -> list[str]:
         setup, found = self.setup, []
-        sheets = [part.sheet for camp in setup.camps.values() for part in camp.army.unit.parts if part.sheet.id]
-        if any(sheet.edition != setup.matchup.edition for sheet in sheets):
-            found.append(f"These are {setup.setting.edition} rules on 11th edition stat lines.")
         if not self.result.rows:
             found.append(f"The attacker has no weapon that it can use in the {setup.matchup.phase.title()} phase.")
         if not self.outcome.exhaustive:
@@ -173,6 +171,12 @@ class Report:
         ):
             found.append("Weapons without Indirect Fire shoot as usual. Set them to 0 if they cannot see the target.")
         return found
+
+    @property
+    def datasheets(self) -> list[tuple[str, Datasheet]]:
+        """With the side that each is on."""
+        camps = self.setup.camps.items()
+        return [(side, part.sheet) for side, camp in camps for part in camp.army.unit.parts if part.sheet.date]
 
     def plain(self) -> dict[str, Any]:
         """The JSON answer, but for its `url`."""
@@ -199,6 +203,7 @@ class Report:
             "not_modelled": list(map(str, self.not_modelled)),
             "warnings": self.warnings,
             "notes": self.notes,
+            "datasheets": [{"side": side, "id": s.id, "name": s.name, "date": s.date} for side, s in self.datasheets],
             "exhaustive": outcome.exhaustive,
         }
 
@@ -210,7 +215,7 @@ def _described(active: Active) -> str:
 def gaps(camp: Camp) -> Iterator[Note]:
     army = camp.army
     # An ability that is off is listed too when it has no switch, since nothing else would mention it.
-    switchless = (h for h in army.holdings if h.part and is_switch(h.rule) and not h.rule.all_effects)
+    switchless = (h for h in army.offered if h.part and is_switch(h.rule) and not h.rule.all_effects)
     for rule, _ in (*camp.selection.on, *switchless):
         if rule.status == "not_modelled":
             text = rule.entry.not_modelled.rstrip(".")

@@ -41,6 +41,7 @@ class Setup:
     setting: Setting
     camps: dict[str, Camp]
     """A side that is still empty is missing."""
+    catalogue: Catalogue
 
     @property
     def complete(self) -> bool:
@@ -124,7 +125,8 @@ class Preparer:
                     seen = replace(setting, circumstances=setting.circumstances | {"overwatch"})
             elif side.faction:
                 self._named_faction(name, side)
-        return Setup(matchup.model_copy(update={**said, "situation": tuple(sorted(situation))}), setting, camps)
+        shortest_form = matchup.model_copy(update={**said, "situation": tuple(sorted(situation))})
+        return Setup(shortest_form, setting, camps, self.catalogue)
 
     def _named_faction(self, name: str, side: Attacker | Defender) -> Faction | None:
         try:

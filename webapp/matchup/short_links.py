@@ -3,20 +3,15 @@
 import base64
 import hashlib
 import re
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 from urllib.parse import parse_qsl
-
-from sqlalchemy import Engine
-from sqlalchemy.exc import IntegrityError
 
 from webapp.catalogue.catalogue import NotFound
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.matchup.link import VERSION, pairs_of, query_of
 from webapp.matchup.model import Matchup
-from webapp.storage.rows import add_row, row_by_id
-from webapp.storage.tables import LinkRow
+from webapp.store import Store
 
 _ID = re.compile("[a-z2-7]{16}")
 _UNORDERED = ("rules", "detachments", "keywords", "wargear", "profiles")
@@ -48,20 +43,20 @@ def id_of(matchup: Matchup) -> str:
     return base64.b32encode(hashlib.sha256(repr(pairs).encode()).digest()[:10]).decode().lower()
 
 
-def save_link(engine: Engine, matchup: Matchup, outcome: Outcome) -> str:
+def save_link(store: Store, matchup: Matchup, outcome: Outcome) -> str:
     """Takes a `Setup.matchup`, and gives its id. A link that is already there keeps its first figures."""
     link_id, today = id_of(matchup), datetime.now(UTC).date().isoformat()
-    if row_by_id(engine, LinkRow, link_id) is None:
-        figures = Figures.of(outcome)._asdict()
-        with suppress(IntegrityError):  # Someone else has just shared the same matchup.
-            add_row(engine, LinkRow, id=link_id, version=int(VERSION), query=query_of(matchup), date=today, **figures)
+    if store.get("link", link_id) is None:
+        store.add(
+            "link", link_id, version=int(VERSION), query=query_of(matchup), date=today, **Figures.of(outcome)._asdict()
+        )
     return link_id
 
 
-def load_link(engine: Engine, link_id: str) -> ShortLink:
+def load_link(store: Store, link_id: str) -> ShortLink:
     """Raises NotFound."""
-    row = row_by_id(engine, LinkRow, link_id.lower()) if _ID.fullmatch(link_id.lower()) else None
+    row = store.get("link", link_id.lower()) if _ID.fullmatch(link_id.lower()) else None
     if row is None:
         raise NotFound("There is no matchup with that link. Check that it was copied whole.")
-    pairs = [*parse_qsl(row.query), ("v", str(row.version))]
-    return ShortLink(pairs, Figures(row.destroyed, row.models_slain, row.wounds_lost), row.date)
+    pairs = [*parse_qsl(row["query"]), ("v", str(row["version"]))]
+    return ShortLink(pairs, Figures(row["destroyed"], row["models_slain"], row["wounds_lost"]), row["date"])

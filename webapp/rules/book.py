@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from webapp.rules.effects import Condition, Effect
-from webapp.rules.names import did_you_mean, name_set, rule_slug, slug
+from webapp.rules.names import did_you_mean, rule_slug, slug
 from webapp.rules.notation import describe, parse_effect, parse_who
 
 Kind = Literal["army", "detachment", "stratagem", "enhancement", "ability", "wargear", "custom"]
@@ -30,6 +30,7 @@ class Entry(BaseModel):
     kind: Kind
     cp: int = Field(default=0, ge=0, le=9)
     phase: str = ""
+    points: int = Field(default=0, ge=0, le=999)
     lasts: bool = False
     who: str = Field(default="", alias="for")
     bearer: str = ""
@@ -47,6 +48,7 @@ class Entry(BaseModel):
     exchange: list[str] = []
     no_effect: str = ""
     not_modelled: str = ""
+    retired: bool = False
     unverified: bool = False
     automatic: bool = False
     mode: str = ""
@@ -105,13 +107,18 @@ class Rule:
 
     @cached_property
     def phases(self) -> frozenset[str]:
-        return name_set(self.entry.phase.replace(",", " ").split())
+        return frozenset(self.entry.phase.replace(",", " ").split())
 
     @cached_property
     def datasheets(self) -> frozenset[str]:
         """The datasheets that have this ability, by the slug of their names."""
         own = self.entry.kind in ("ability", "wargear")
-        return name_set(map(slug, (self.group, *self.entry.also)) if own else ())
+        return frozenset(map(slug, (self.group, *self.entry.also)) if own else ())
+
+    @property
+    def digests(self) -> list[str]:
+        """Sources print one rule in slightly different words, so it may have several."""
+        return self.entry.digest.split()
 
     @property
     def status(self) -> Status:
@@ -185,4 +192,4 @@ def _entries(table: Mapping[str, Any]) -> Iterator[tuple[int, Entry]]:
     if 10 in editions:
         if any(key in tenth for key in _VERDICT):
             fields = {key: value for key, value in fields.items() if key not in _VERDICT}
-        yield 10, Entry.model_validate({**fields, "unverified": False, "source": "", **tenth})
+        yield 10, Entry.model_validate({**fields, "retired": False, "unverified": False, "source": "", **tenth})

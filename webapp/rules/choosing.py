@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from webapp.rules.book import Entry, Rule
 from webapp.rules.codex import CORE, Codex, Pick
-from webapp.rules.datasheet import Datasheet
+from webapp.rules.datasheet import RETIRED, Datasheet
 from webapp.rules.force import Active, Force, Setting
 from webapp.rules.names import rule_slug
 from webapp.rules.own import abilities_of
@@ -29,7 +29,7 @@ class Holding(NamedTuple):
     part: Part | None = None
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=4096)
 def printed_rules(sheet: Datasheet) -> tuple[Rule, ...]:
     """The core abilities that bear on damage, and the Damaged bracket."""
     entries = {}
@@ -83,6 +83,15 @@ class Army:
             for rule in rules if part.sheet.id else ():
                 if rule.entry.kind != "wargear" or self._carriers(Holding(rule, part), 1):
                     yield Holding(rule, part)
+
+    @cached_property
+    def offered(self) -> list[Holding]:
+        """The holdings that are not retired. A retired datasheet keeps its abilities."""
+        return [
+            Holding(rule, part)
+            for rule, part in self.holdings
+            if not self.codex.lapsed(rule) or (part and part.sheet.mode == RETIRED)
+        ]
 
     def army_rules(self) -> list[Rule]:
         """Those of the core, the army and the chosen detachments."""
@@ -180,7 +189,7 @@ class Army:
             selection = Selection(side, overwatch)
             seen = setting.melee, overwatch, side.unit_keywords
             if seen not in self._standing:
-                unswitched = (holding for holding in self.holdings if not is_switch(holding.rule))
+                unswitched = (holding for holding in self.offered if not is_switch(holding.rule))
                 self._standing[seen] = [h for h in unswitched if not self.refusal(h, side, setting, overwatch)]
             selection.standing = self._standing[seen]
             on = {(holding, ""): None for holding in selection.standing if holding.rule.id not in off}

@@ -1,18 +1,15 @@
 """Everything that one army can call on, in one edition."""
 
-from array import array
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from hashlib import blake2b
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 from webapp.rules.book import Rule
+from webapp.rules.datasheet import RETIRED
 from webapp.rules.names import rule_slug, slug
 
 CORE = "core"
-_PLACES = 1 << 20
-"""More than a codex has rules."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +34,10 @@ class Detachment:
     mode: str = ""
     factions: tuple[str, ...] = ()
     """The only factions that may take it, if it is limited within its family."""
+
+    @property
+    def retired(self) -> bool:
+        return self.mode == RETIRED
 
 
 class Pick(NamedTuple):
@@ -67,99 +68,42 @@ def _spellings(rule: Rule) -> Iterator[tuple[str, str]]:
             yield head + rule_slug(option), option
 
 
-def _headings(rule: Rule) -> Iterator[tuple[str, str]]:
-    """All that the rule is filed under."""
-    yield "kind", rule.entry.kind
-    yield from (("datasheet", each) for each in rule.datasheets)
-    if not rule.datasheets:
-        yield "group", rule.group_slug
-    elif rule.entry.support:
-        yield "lent", ""
-    names = rule.slug, f"{rule.slug}-{rule.group_slug}", *map(rule_slug, (*rule.entry.called, *rule.entry.options))
-    yield from (("name", each) for each in set(names))
-
-
-def _mark(heading: tuple[str, str]) -> int:
-    digest = blake2b(" ".join(heading).encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True) & -_PLACES
-
-
-class _Filed(Mapping[str, list[Rule]]):
-    """The rules under one sort of heading. A name that it lacks gives none."""
-
-    def __init__(self, codex: "Codex", sort: str) -> None:
-        self._codex, self._sort = codex, sort
-
-    def __getitem__(self, name: str) -> list[Rule]:
-        return self._codex.filed(self._sort, name)
-
-    def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and bool(self[name])
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self[name] or default
-
-    def __iter__(self) -> Iterator[str]:
-        return iter({name: 0 for rule in self._codex.rules for sort, name in _headings(rule) if sort == self._sort})
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-
 class Codex:
-    def __init__(
-        self,
-        faction: Faction | None,
-        rules: Iterable[Rule],
-        detachments: Iterable[Detachment],
-        rule_at: Callable[[int], Rule] | None = None,
-    ) -> None:
-        """Given `rule_at`, which finds one of `rules` again by its place, it holds none of them."""
-        rules = tuple(rules)
-        self.faction = faction
+    def __init__(self, faction: Faction | None, rules: Iterable[Rule], detachments: Iterable[Detachment]) -> None:
+        """Retired rules and detachments are among them, since links and stored armies still name them."""
+        self.faction, self.rules = faction, tuple(rules)
         self.detachments = {detachment.id: detachment for detachment in detachments}
-        self._count, self._rule_at = len(rules), rule_at or rules.__getitem__
-        # A heading's hash, with a rule's place in its low bits. Dicts would cost a worker megabytes.
-        self._index = array("q", sorted(_mark(each) + at for at, rule in enumerate(rules) for each in _headings(rule)))
-
-    def filed(self, sort: str, name: str) -> list[Rule]:
-        """In the book's order. `_headings` has the sorts."""
-        index, mark = self._index, _mark((sort, name))
-        found = index[bisect_left(index, mark) : bisect_left(index, mark + _PLACES)]
-        return [self._rule_at(each - mark) for each in found]
-
-    @property
-    def rules(self) -> tuple[Rule, ...]:
-        return tuple(map(self._rule_at, range(self._count)))
-
-    @property
-    def by_group(self) -> Mapping[str, list[Rule]]:
-        return _Filed(self, "group")
-
-    @property
-    def by_datasheet(self) -> Mapping[str, list[Rule]]:
-        return _Filed(self, "datasheet")
-
-    @property
-    def lent(self) -> list[Rule]:
+        self.by_group: dict[str, list[Rule]] = {}
+        self.by_datasheet: dict[str, list[Rule]] = {}
+        for rule in self.rules:
+            for name in rule.datasheets:
+                self.by_datasheet.setdefault(name, []).append(rule)
+            if not rule.datasheets:
+                self.by_group.setdefault(rule.group_slug, []).append(rule)
+        self.lent = [rule for rule in self.rules if rule.datasheets and rule.entry.support and not rule.entry.retired]
         """Datasheet abilities that reach other units."""
-        return self.filed("lent", "")
+        self.enhancements = [rule for rule in self.rules if rule.entry.kind == "enhancement"]
 
-    @property
-    def enhancements(self) -> list[Rule]:
-        return self.filed("kind", "enhancement")
+    @cached_property
+    def _by_name(self) -> dict[str, list[Pick]]:
+        found: dict[str, list[Pick]] = {}
+        for rule in self.rules:
+            for name, option in _spellings(rule):
+                found.setdefault(name, []).append(Pick(rule, option))
+        return found
 
     def of_groups(self, groups: Iterable[str]) -> list[Rule]:
-        return [rule for group in groups for rule in self.filed("group", group)]
+        return [rule for group in groups for rule in self.by_group.get(group, ())]
 
-    def _spelt(self, name: str) -> list[Pick]:
-        rules = self.filed("name", name.rpartition("/")[2])
-        return [Pick(rule, option) for rule in rules for each, option in _spellings(rule) if each == name]
+    def lapsed(self, rule: Rule) -> bool:
+        """Whether an army's or a detachment's rule is retired. A retired detachment keeps its own."""
+        detachment = self.detachments.get(rule.group_slug)
+        return rule.entry.retired and not (detachment and detachment.retired and rule.entry.kind == "detachment")
 
     def named(self, name: str) -> list[Pick]:
         """Everything that a name, an id or a form such as `Detachment/Name` may mean."""
-        path = "/".join(map(rule_slug, name.split("/")))
-        return self._spelt(path) or self._spelt(rule_slug(name)) or self._spelt(slug(name))
+        path, known = "/".join(map(rule_slug, name.split("/"))), self._by_name
+        return list(known.get(path) or known.get(rule_slug(name)) or known.get(slug(name)) or ())
 
     def names(self) -> list[str]:
-        return [name for rule in self.rules for name in (rule.name, *rule.entry.options)]
+        return [name for rule in self.rules if not rule.entry.retired for name in (rule.name, *rule.entry.options)]

@@ -13,7 +13,12 @@ from webapp.rules.names import slug
 PrintedDice = Annotated[Dice, PlainValidator(Dice.parse), PlainSerializer(str)]
 PrintedAbility = Annotated[Ability, PlainValidator(printed_ability), PlainSerializer(str)]
 
-_strict = with_config(ConfigDict(extra="forbid", cache_strings="keys"))
+RETIRED = "Retired"
+"""The mode of a datasheet or a detachment that the game has dropped. Only links and stored armies still name it."""
+ONLY_11TH = "11th edition only"
+"""In 10th edition, the mode of a datasheet that it never had."""
+
+_strict = with_config(ConfigDict(extra="forbid"))
 
 
 @_strict
@@ -123,8 +128,16 @@ class Datasheet:
     leads: tuple[str, ...] = ()
     gains: tuple[tuple[str, str], ...] = ()
     """(detachment or faction, the keyword that the unit has in it)."""
+    army_rules: tuple[str, ...] | None = None
+    """Those that are printed on it, where that is known."""
+    transport: int = 0
+    """How many models it can carry."""
     mode: str = ""
-    """A game mode that the datasheet is only for, such as Combat Patrol."""
+    """A game mode that the datasheet is only for, such as Combat Patrol, or why it is not offered."""
+    successors: tuple[str, ...] = ()
+    """The ids of those that took its place, if it is retired. Its name now means the first."""
+    version_of: str = ""
+    """The id of the shared datasheet of which this is one faction's own version."""
     gaps: tuple[str, ...] = ()
     """What the source is known to lack. The page lists these as not modelled."""
     edition: int = 11
@@ -135,6 +148,10 @@ class Datasheet:
     @cached_property
     def slug(self) -> str:
         return slug(self.name)
+
+    @property
+    def offered(self) -> bool:
+        return self.mode not in (RETIRED, ONLY_11TH)
 
     @cached_property
     def weapon_by_id(self) -> dict[str, Weapon]:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from webapp.engine.dice import Dice
 from webapp.rules.abilities import Ability
-from webapp.rules.names import name_set, rule_slug
+from webapp.rules.names import rule_slug
 
 Keywords = tuple[frozenset[str], ...]
 """Any one of these sets, in whole: `Infantry/Tyranids+Monster` (02.05.01)."""
@@ -96,27 +96,27 @@ class Effect:
 
     @cached_property
     def fact_names(self) -> frozenset[str]:
-        return name_set(fact.name for fact in self.facts)
+        return frozenset(fact.name for fact in self.facts)
 
     @cached_property
     def verbs(self) -> frozenset[str]:
-        return name_set(change.verb for change in self.changes)
+        return frozenset(change.verb for change in self.changes)
 
     @cached_property
     def activates(self) -> frozenset[str]:
         """The slugs of the rules and options that it switches on."""
-        return name_set(rule_slug(change.text) for change in self.changes if change.verb == "activates")
+        return frozenset(rule_slug(change.text) for change in self.changes if change.verb == "activates")
 
     @cached_property
     def names_asked(self) -> frozenset[str]:
         """Its facts, its verbs, and what it counts."""
-        return name_set(self.fact_names.union(self.verbs, (change.per.of for change in self.changes if change.per)))
+        return frozenset(self.fact_names.union(self.verbs, (change.per.of for change in self.changes if change.per)))
 
     @cached_property
     def keywords_asked(self) -> tuple[frozenset[str], ...]:
         """Of its own unit, and of the enemy."""
         return tuple(
-            name_set(word for fact in self.facts if fact.about is about for words in fact.keywords for word in words)
+            frozenset(word for fact in self.facts if fact.about is about for words in fact.keywords for word in words)
             for about in (About.UNIT, About.ENEMY)
         )
 

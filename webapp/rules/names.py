@@ -13,7 +13,7 @@ _WORD = re.compile("[a-z0-9]+")
 _TAGS = re.compile(r"\s*\((?:aura|psychic|upgrade|pain|bondsman|[ ,])+\)\s*$", re.IGNORECASE)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=16384)
 def slug(name: str) -> str:
     letters = unicodedata.normalize("NFKD", _APOSTROPHES.sub("", name))
     plain = letters if letters.isascii() else "".join(filterfalse(unicodedata.combining, letters))
@@ -25,19 +25,9 @@ def untagged(name: str) -> str:
     return (_TAGS.sub("", name) if ")" in name else name).strip()
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=8192)
 def rule_slug(name: str) -> str:
     return slug(untagged(name))
-
-
-@lru_cache(maxsize=256)
-def _kept(names: frozenset[str]) -> frozenset[str]:
-    return names
-
-
-def name_set(names: Iterable[str]) -> frozenset[str]:
-    """Equal sets are one object. Thousands of rules hold the same few, which would cost a worker megabytes."""
-    return _kept(frozenset(names))
 
 
 def closest(name: str, known: Iterable[str], cutoff: int = 60) -> str | None:

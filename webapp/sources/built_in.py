@@ -2,38 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from webapp.catalogue.contents import Contents, RuleKey
 from webapp.paths import DATA
-from webapp.rules.book import Entry, Rule, read_book
+from webapp.rules.book import Entry, Kind, Rule, read_book
 from webapp.rules.codex import CORE, Detachment, Faction
-from webapp.rules.datasheet import Datasheet
+from webapp.rules.datasheet import RETIRED, Datasheet
 from webapp.rules.names import did_you_mean, rule_slug, slug
 from webapp.sources.corrections import corrected, read_toml
 from webapp.sources.overlay import rule_files
-from webapp.sources.package import Listed, Package
+from webapp.sources.package import COMBAT_PATROL, Package
 
 UNWRITTEN = "It is not in the rule book."
-
-
-@dataclass
-class Contents:
-    """What one source holds. Keys begin with the edition."""
-
-    date: str
-    factions: dict[str, Faction]
-    datasheets: dict[tuple[int, str], Datasheet]
-    detachments: dict[tuple[int, str, str], Detachment]
-    rules: dict[tuple[int, str, str], Rule]
+_TITANS = Faction("adeptus-titanicus", "Adeptus Titanicus", keywords=("Adeptus Titanicus",), aliases=("Titan Legions",))
+"""The one faction that the package lacks."""
 
 
 class Book:
     def __init__(self, factions: dict[str, Faction]) -> None:
         self.factions = factions
-        self.rules: dict[tuple[int, str, str], Rule] = {}
-        self.known: set[tuple[str, str, str]] = set()
-        """(family, group, rule) for every entry, even one that holds in no edition."""
+        self.rules: dict[RuleKey, Rule] = {}
 
     def family(self, faction: str) -> str:
         return faction if faction == CORE else self.factions[faction].family
@@ -58,23 +48,27 @@ class Book:
                     known = (f"{r.group}/{r.name}" for r in self.rules.values() if r.faction == faction)
                     hint = did_you_mean(f"{group}/{name}", known)
                     raise ValueError(f"{path.name}: the book has no {group}/{name} to remove.{hint}")
-                groups = (group, *table.get("also", ()))
-                self.known.update((self.family(faction), slug(each), rule_slug(name)) for each in groups)
         self.rules.update({(edition, faction, rule.id): rule for edition, rule in rules})
 
-    def admit(self, listed: Listed, faction: str, editions: tuple[int, ...]) -> None:
-        """A rule that the package names and the book does not is shown as not modelled."""
-        name = rule_slug(listed.name)
-        if not self.known.isdisjoint((listed.family, group, name) for group in (slug(listed.group), "army")):
-            return
-        reason = f"{listed.mode} rules are not in the rule book." if listed.mode else UNWRITTEN
-        entry = Entry(kind=listed.kind, cp=listed.cp, phase=listed.phase, mode=listed.mode, not_modelled=reason)
-        rule = Rule(faction, listed.group, listed.name, entry)
-        self.rules.update({(edition, faction, rule.id): rule for edition in editions})
+    def admit(self, named: Iterable[tuple[str, str, Kind, str]], mode: str = "") -> None:
+        """Takes (faction, group, kind, name) of 11th edition rules. Those with no entry show as not modelled."""
+        written = {
+            (self.family(faction), group, name)
+            for (edition, faction, _), rule in self.rules.items()
+            if edition == 11 and not rule.entry.retired
+            for group in rule.datasheets or [rule.group_slug]
+            for name in map(rule_slug, (rule.name, *rule.entry.called, *rule.entry.options))
+        }
+        reason = f"{mode} rules are not in the rule book." if mode else UNWRITTEN
+        for faction, group, kind, name in named:
+            if written.isdisjoint((self.family(faction), each, rule_slug(name)) for each in (slug(group), "army")):
+                rule = Rule(faction, group, name, Entry(kind=kind, mode=mode, not_modelled=reason))
+                self.rules[11, faction, rule.id] = rule
 
 
 def _with_book(sheet: Datasheet, rules: list[Rule]) -> Datasheet:
     """The book, and not the package, says which abilities a datasheet has now."""
+    rules = [rule for rule in rules if not rule.entry.retired or sheet.mode == RETIRED]
     gear = {
         rule.slug: rule.name for rule in rules if rule.entry.kind == "wargear" and rule.slug not in sheet.wargear_names
     }
@@ -82,35 +76,49 @@ def _with_book(sheet: Datasheet, rules: list[Rule]) -> Datasheet:
     return replace(sheet, gear=(*sheet.gear, *gear.values()), abilities=tuple(abilities))
 
 
+def _detachments(book: Book, listed: dict[tuple[str, str], Detachment]) -> dict[tuple[int, str, str], Detachment]:
+    """A detachment is retired once all its rules are. Its own rule may give its cost."""
+    groups: dict[tuple[int, str, str], list[Rule]] = defaultdict(list)
+    for (edition, faction, _), rule in book.rules.items():
+        if not rule.datasheets and faction != CORE and rule.group_slug not in ("army", CORE):
+            groups[edition, faction, rule.group_slug].append(rule)
+    found = {}
+    for (edition, faction, key), rules in groups.items():
+        known = listed.get((book.family(faction), key)) or Detachment(key, rules[0].group)
+        cost = max((rule.entry.points for rule in rules if rule.entry.kind == "detachment"), default=0)
+        mode = RETIRED if all(rule.entry.retired for rule in rules) else rules[0].entry.mode
+        found[edition, faction, key] = replace(known, mode=mode, points=cost or known.points)
+    return found
+
+
 def gather(overlay: Path | None = None) -> Contents:
     """Raises ValueError, naming the file and the entry, if any of the TOML is wrong."""
     laid_over = rule_files(overlay) if overlay else []
     package = Package()
     sheets = corrected(package.datasheets(), DATA / "datasheets")
-    book = Book(package.factions)
+    book = Book({**package.factions, _TITANS.id: _TITANS})
     for path in rule_files(DATA / "rules"):
         book.lay_over(path)
+    current = read_toml(DATA / "current-rules.toml")
+    date = current.pop("date").isoformat()
+    book.admit(
+        (faction, group, kind, name)
+        for faction, groups in current.items()
+        for group, kinds in groups.items()
+        for kind, names in kinds.items()
+        for name in names
+    )
+    patrols = [sheet for sheet in sheets.values() if sheet.mode == COMBAT_PATROL]
+    book.admit(
+        [(book.family(s.faction), s.name, "ability", name) for s in patrols for name in s.abilities], COMBAT_PATROL
+    )
     for path in laid_over:
         book.lay_over(path, sheets.values())
-    listed = package.detachments()
-    ruled = {(book.family(r.faction), r.group_slug) for r in book.rules.values() if r.entry.kind == "detachment"}
-    for named in package.detachment_rules():
-        if named.kind != "detachment" or (named.family, slug(named.group)) not in ruled:
-            book.admit(named, named.family, (11,))
-    for sheet in sheets.values():
-        family = book.family(sheet.faction)
-        for name in sheet.abilities:
-            book.admit(Listed(family, "ability", sheet.name, name, mode=sheet.mode), family, (11, 10))
 
-    abilities: dict[tuple[str, str], list[Rule]] = defaultdict(list)
-    detachments: dict[tuple[int, str, str], Detachment] = {}
+    abilities: dict[tuple[int, str, str], list[Rule]] = defaultdict(list)
     for (edition, faction, _), rule in book.rules.items():
-        family = book.family(faction)
         for datasheet in rule.datasheets:
-            abilities[family, datasheet].append(rule)
-        if not rule.datasheets and faction != CORE and rule.group_slug not in ("army", CORE):
-            known = listed.get((family, rule.group_slug)) or Detachment(rule.group_slug, rule.group)
-            detachments.setdefault((edition, faction, known.id), replace(known, mode=rule.entry.mode))
+            abilities[edition, book.family(faction), datasheet].append(rule)
     for key, sheet in sheets.items():
-        sheets[key] = _with_book(sheet, abilities[book.family(sheet.faction), sheet.slug])
-    return Contents(package.date, package.factions, sheets, detachments, book.rules)
+        sheets[key] = _with_book(sheet, abilities[key[0], book.family(sheet.faction), sheet.slug])
+    return Contents(book.factions, sheets, _detachments(book, package.detachments()), book.rules, date)

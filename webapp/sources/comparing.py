@@ -2,17 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from webapp.catalogue.contents import Contents
 from webapp.catalogue.wording import Worded, digest
 from webapp.rules.book import Rule
 from webapp.rules.codex import CORE
 from webapp.rules.names import rule_slug, slug
 from webapp.sources import differences
 from webapp.sources.datacards import Cards
-
-if TYPE_CHECKING:
-    from webapp.sources.built_in import Contents
 
 TOPICS = (*differences.TOPICS, "new", "absent", "cost", "reworded", "other-wording")
 
@@ -24,7 +22,7 @@ class Finding(NamedTuple):
     text: str
 
 
-def _datasheets(contents: "Contents", cards: Cards) -> Iterator[Finding]:
+def _datasheets(contents: Contents, cards: Cards) -> Iterator[Finding]:
     family = contents.factions[cards.faction].family
     sheets = [sheet for (edition, _), sheet in contents.datasheets.items() if edition == 11 and not sheet.mode]
     names = {sheet.id: sheet.name for sheet in sheets}
@@ -48,7 +46,7 @@ def _verdict(worded: Worded, entries: Sequence[Rule], digests: set[str]) -> Iter
     written = [rule.entry for rule in entries if rule.entry.digest or rule.entry.unverified or rule.entry.source]
     if not written:
         yield "new", f"the rule book has no such {worded.kind} rule for 11th edition"
-    elif not any(entry.digest in digests for entry in written):
+    elif not any(digests.intersection(rule.digests) for rule in entries):
         if source := next((entry.source for entry in written if entry.source), None):
             yield "other-wording", f"the entry was written from {source}, which may be the newer"
         elif written[0].unverified:
@@ -59,7 +57,7 @@ def _verdict(worded: Worded, entries: Sequence[Rule], digests: set[str]) -> Iter
         yield "cost", f"{written[0].cp}CP here, {worded.cp}CP there"
 
 
-def _rules(contents: "Contents", cards: Cards) -> Iterator[Finding]:
+def _rules(contents: Contents, cards: Cards) -> Iterator[Finding]:
     family = contents.factions[cards.faction].family
     book: dict[tuple[str, str], list[Rule]] = defaultdict(list)
     for (edition, faction, _), rule in contents.rules.items():
@@ -77,6 +75,6 @@ def _rules(contents: "Contents", cards: Cards) -> Iterator[Finding]:
             yield Finding(cards.faction, f"{worded.group} / {worded.name}", topic, text)
 
 
-def compare(contents: "Contents", folder: Sequence[Cards]) -> list[Finding]:
+def compare(contents: Contents, folder: Sequence[Cards]) -> list[Finding]:
     found = (finding for cards in folder for finding in (*_datasheets(contents, cards), *_rules(contents, cards)))
     return list(dict.fromkeys(found))

@@ -1,14 +1,18 @@
 """Applies data/datasheets to the package's datasheets. docs/data.md gives the form."""
 
 import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from webapp.rules.datasheet import Datasheet, load_datasheet
+from webapp.rules.datasheet import ONLY_11TH, Datasheet, load_datasheet
 from webapp.rules.names import slug
+from webapp.sources.package import COMBAT_PATROL
 
 Plain = dict[str, Any]
 
@@ -129,33 +133,46 @@ def _checked(plain: Plain) -> Datasheet:
     return sheet
 
 
+def _patches(folder: Path) -> dict[str, Plain]:
+    return {f"{p.stem}/{unit}": patch for p in sorted(folder.glob("*.toml")) for unit, patch in read_toml(p).items()}
+
+
+@contextmanager
+def _naming(key: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"Datasheet {key}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    except (ValueError, KeyError) as error:
+        raise ValueError(f"Datasheet {key}: {error}") from None
+
+
+def _applied(key: str, bases: Mapping[str, Plain], patches: dict[str, Plain]) -> Plain:
+    """A faction's "*" table goes before each datasheet's own, but Combat Patrol has no part in it."""
+
+    def other(field: str) -> Plain:
+        if patch[field] not in bases:
+            raise ValueError(f"{field} names “{patch[field]}”, which is no datasheet")
+        return _applied(patch[field], bases, patches)
+
+    faction, patch = key.partition("/")[0], patches.get(key, {})
+    plain = bases.get(key) or {**(other("version_of") if "version_of" in patch else {}), "id": key, "faction": faction}
+    shared = {} if plain.get("mode") == COMBAT_PATROL else patches.get(f"{faction}/*", {})
+    plain = patched({**plain, **shared}, {step: value for step, value in patch.items() if step != "armed_as"})
+    return _armed_as(plain, other("armed_as")) if "armed_as" in patch else plain
+
+
 def corrected(sheets: dict[str, Plain], folder: Path) -> dict[tuple[int, str], Datasheet]:
-    """By edition and id. A datasheet is given for 10th only where it differs from 11th."""
-    patches = {
-        f"{path.stem}/{unit}": patch
-        for path in sorted(folder.glob("*.toml"))
-        for unit, patch in read_toml(path).items()
-    }
-
-    def eleventh(key: str) -> Plain:
-        patch = {step: value for step, value in patches.get(key, {}).items() if step not in ("tenth", "armed_as")}
-        plain = sheets.get(key, {"id": key, "faction": key.partition("/")[0]})
-        return patched(plain, patch) if patch else plain
-
+    """By edition and id. Both editions start from the package, so a correction of one never reaches the other."""
     result = {}
-    for key in {**sheets, **patches}:
-        try:
-            plain, patch = eleventh(key), patches.get(key, {})
-            if other := patch.get("armed_as"):
-                if other not in sheets:
-                    raise ValueError(f"armed_as names “{other}”, which is no datasheet")
-                plain = _armed_as(plain, eleventh(other))
-            result[11, key] = _checked(plain)
-            if tenth := patch.get("tenth"):
-                result[10, key] = _checked(patched(plain, tenth))
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise ValueError(f"Datasheet {key}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-        except (ValueError, KeyError) as error:
-            raise ValueError(f"Datasheet {key}: {error}") from None
+    for edition, patches in ((11, _patches(folder)), (10, _patches(folder / "10th"))):
+        for key in {**(sheets if edition == 11 else {}), **patches}:
+            if not key.endswith("/*"):
+                with _naming(key):
+                    result[edition, key] = _checked({**_applied(key, sheets, patches), "edition": edition})
+    for (edition, key), sheet in list(result.items()):
+        if edition == 11 and key in sheets:
+            # Links of 10th edition may name any of the package's datasheets.
+            result.setdefault((10, key), replace(sheet, mode=ONLY_11TH, successors=()))
     return result

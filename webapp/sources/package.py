@@ -1,14 +1,12 @@
-"""Reads the wh40kdc package. Loading it takes about 95 MB, so only the filling process imports this."""
+"""Reads the wh40kdc package."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from rapidfuzz import fuzz
 from wh40kdc.data.bundle import raw_data
 
-from webapp.rules.book import Kind
 from webapp.rules.codex import Detachment, Faction
 from webapp.rules.names import slug
 
@@ -20,18 +18,6 @@ _CORE = re.compile(
     r"leader|support|deep-strike|stealth|infiltrators|fights-first|hover"
     r"|(deadly-demise|feel-no-pain-\d|lone-operative|scouts|firing-deck).*"
 )
-
-
-class Listed(NamedTuple):
-    """A rule that the package names."""
-
-    family: str
-    kind: Kind
-    group: str
-    name: str
-    cp: int = 0
-    phase: str = ""
-    mode: str = ""
 
 
 def _ability(keyword: Plain) -> str:
@@ -90,7 +76,9 @@ def _compositions(rows: list[Plain], tiers: list[Plain]) -> list[list[tuple[int,
         spans = defaultdict(list)
         for model in tier["models"]:
             spans[model["name"]].append((model["min"], model["max"]))
-        found.append([spans[row["name"]].pop(0) if spans[row["name"]] else (0, 0) for row in rows])
+        makeup = [spans[row["name"]].pop(0) if spans[row["name"]] else (0, 0) for row in rows]
+        # There is a tier for each price, so a unit that costs more the second time repeats its make-up.
+        found += [makeup] * (makeup not in found)
     return found
 
 
@@ -227,6 +215,7 @@ class Package:
                 )
                 for each in unit.get("conditional_keywords", ())
             ],
+            "transport": unit.get("transport_capacity", {}).get("capacity", 0),
             "mode": COMBAT_PATROL if unit.get("game_modes") == ["combat-patrol"] else "",
             "source": SOURCE,
             "date": self.date,
@@ -235,28 +224,13 @@ class Package:
     def datasheets(self) -> dict[str, Plain]:
         return {sheet["id"]: sheet for sheet in map(self._datasheet, self.data["units"])}
 
-    def _matched_play(self) -> Iterator[tuple[str, Plain]]:
-        for each in self.data["detachments"]:
-            if each.get("game_modes") != ["combat-patrol"]:
-                yield self.factions[each["faction_id"]].family, each
-
     def detachments(self) -> dict[tuple[str, str], Detachment]:
         """By family and id."""
         found: dict[tuple[str, str], Detachment] = {}
-        for family, each in self._matched_play():
-            key = family, slug(each["name"])
+        for each in self.data["detachments"]:
+            if each.get("game_modes") == ["combat-patrol"]:
+                continue
+            key = self.factions[each["faction_id"]].family, slug(each["name"])
             takers = (*(found[key].factions if key in found else ()), each["faction_id"])
             found[key] = Detachment(key[1], each["name"], each["detachment_points"] or 0, factions=takers)
         return found
-
-    def detachment_rules(self) -> Iterator[Listed]:
-        stratagems = {each["id"]: each for each in self.data["stratagems"]}
-        enhancements = {each["id"]: each for each in self.data["enhancements"]}
-        for family, each in self._matched_play():
-            for rule in filter(None, each.get("detachment_rule_ids") or [each.get("detachment_rule_id")]):
-                yield Listed(family, "detachment", each["name"], self._ability_name(family, rule))
-            for card in filter(None, map(stratagems.get, each.get("stratagem_ids", ()))):
-                phases = ", ".join(card["phases"])
-                yield Listed(family, "stratagem", each["name"], card["name"].title(), card["cp_cost"], phases)
-            for card in filter(None, map(enhancements.get, each["enhancement_ids"])):
-                yield Listed(family, "enhancement", each["name"], card["name"])

@@ -102,7 +102,9 @@ def printed_sheet(card: Plain) -> Printed:
     invuln = abilities.get("invul") or {}
     weapons = (*card["rangedWeapons"], *card["meleeWeapons"])
     # The composition and the loadout spill into each other.
-    lines = [_dashes(plain_text(line)) for line in (*card["composition"], *card["loadout"].splitlines())]
+    lines = [
+        _dashes(plain_text(line)) for text in (*card["composition"], card["loadout"]) for line in text.splitlines()
+    ]
     if not card["stats"]:
         raise ValueError("it has no stat line")
     return Printed(

@@ -2,28 +2,36 @@
 
 import hashlib
 import logging
-import subprocess
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
+from alembic.util import CommandError
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
-from sqlmodel import Session
 
-from webapp.catalogue.catalogue import Catalogue
-from webapp.children import in_child
+from webapp.catalogue.contents import Contents
 from webapp.paths import DATA, PACKAGE
 from webapp.sources.overlay import rule_files
-from webapp.storage.database import connect, in_memory, known_fault
-from webapp.storage.faults import OF_THE_DISK
-from webapp.storage.tables import BUILT_IN, Stamp
+from webapp.sources.stored import load_contents, stamps
+from webapp.storage.database import connect, known_fault
+from webapp.storage.faults import OF_THE_DISK, fault_of
+from webapp.storage.migrate import explained
+from webapp.storage.tables import BUILT_IN
 
 _log = logging.getLogger(__name__)
 
 
-class CannotStart(RuntimeError):
+class CannotStart(ValueError):
     pass
+
+
+class Opened(NamedTuple):
+    engine: Engine
+    stamps: dict[str, str]
+    """The state of the database that `contents` stands for."""
+    contents: Contents
 
 
 def fingerprint(overlay: Path | None) -> str:
@@ -32,55 +40,52 @@ def fingerprint(overlay: Path | None) -> str:
     Its second line is the rule folder, if there is one.
     """
     files = [*DATA.rglob("*.toml"), *(rule_files(overlay) if overlay else ())]
-    files += [
-        path for package in ("sources", "rule_parser", "rules", "storage") for path in (PACKAGE / package).rglob("*.py")
-    ]
+    packages = ("sources", "rule_parser", "rules", "storage")
+    files += [path for package in packages for path in (PACKAGE / package).rglob("*.py")]
     digest = hashlib.sha256(version("wh40kdc").encode())
     for path in sorted(files):
         digest.update(path.name.encode() + path.read_bytes())
     return f"{digest.hexdigest()}\n{overlay}" if overlay else digest.hexdigest()
 
 
-def _held(engine: Engine) -> str | None:
-    try:
-        with Session(engine) as session:
-            stamp = session.get(Stamp, BUILT_IN)
-    except DBAPIError:
-        return None
-    return stamp.fingerprint if stamp else None
+def _held_stamps(engine: Engine) -> dict[str, str]:
+    with suppress(DBAPIError), engine.connect() as connection:
+        return stamps(connection)
+    return {}
 
 
 def rule_folder_in_use(engine: Engine) -> str:
     """The folder that the catalogue was last filled with, or nothing."""
-    return (_held(engine) or "").partition("\n")[2]
+    return _held_stamps(engine).get(BUILT_IN, "").partition("\n")[2]
 
 
-def _in_child(module: str, url: str, mark: str, overlay: Path | None) -> subprocess.CompletedProcess[bytes]:
-    return in_child(f"webapp.sources.{module}", [url, mark, overlay and str(overlay)])
+def _filled(engine: Engine, mark: str, overlay: Path | None) -> Contents | None:
+    """Fills the database. If its disk cannot be written, gives the contents that it would have held."""
+    # Imported here because the importers and the wh40kdc package take 100 MB, and most starts need neither.
+    from webapp.sources.filling import build, fill
+
+    _log.warning("Filling the catalogue. This takes a few seconds, and longer with imports...")
+    try:
+        fill(engine, mark, overlay)
+    except DBAPIError as error:
+        if (fault := fault_of(error)) not in OF_THE_DISK:
+            raise
+        with suppress(DBAPIError), engine.connect() as connection:
+            fault = known_fault(connection) or fault
+        _log.warning("%s cannot be written, because %s. Serving from memory.", engine.url.database, fault)
+        return build(engine, overlay).contents
+    return None
 
 
-def open_catalogue(url: str, overlay: Path | None = None) -> Catalogue:
-    """An SQLite file that needs filling and cannot be written is filled in memory instead."""
+def open_contents(url: str, overlay: Path | None = None) -> Opened:
     try:
         mark, engine = fingerprint(overlay), connect(url)
-    except ValueError as mistake:
-        raise CannotStart(str(mistake)) from None
-    if _held(engine) != mark:
-        _log.warning("Filling the catalogue. This takes a few seconds, and longer with imports...")
-        child = _in_child("filling", url, mark, overlay)
-        fault = child.stdout.decode().strip()
-        if fault in OF_THE_DISK and engine.dialect.name == "sqlite":
-            with suppress(DBAPIError), engine.connect() as connection:
-                fault = known_fault(connection) or fault
-            engine.dispose()
-            child = _in_child("standing_in", url, mark, overlay)
-            if not child.returncode:
-                warning = "%s cannot be written, because %s. Serving from memory: nothing is saved until a restart."
-                _log.warning(warning, engine.url.database, fault)
-                engine = in_memory(child.stdout, fault)
-        if child.returncode:
-            raise CannotStart(child.stderr.decode().strip())
-    catalogue = Catalogue(engine)
-    # A forked worker must not inherit this process's connection.
-    engine.dispose()
-    return catalogue
+        held = _held_stamps(engine)
+        contents = _filled(engine, mark, overlay) if held.get(BUILT_IN) != mark else None
+        if contents is None:
+            with engine.connect() as connection:
+                held, contents = stamps(connection), load_contents(connection)
+    except (CommandError, DBAPIError, ValueError) as mistake:
+        raise CannotStart(explained(mistake)) from None
+    engine.dispose()  # A forked worker must not inherit this process's connection.
+    return Opened(engine, held, contents)

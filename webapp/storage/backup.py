@@ -6,31 +6,28 @@ The tables are found by asking the database, so a new one needs no change here.
 import hashlib
 import os
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import ColumnElement, Connection, Engine, MetaData, NullPool, Table, create_engine, inspect, true
+from sqlalchemy import Connection, Engine, MetaData, NullPool, Table, create_engine, inspect, update
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.dialects import sqlite as lite
 
 from webapp.storage.database import exclusively
 from webapp.storage.migrate import upgrade
-from webapp.storage.tables import BUILT_IN
+from webapp.storage.tables import BUILT_IN, Stamp
 
-_FILLED = frozenset({"stamp", "faction", "datasheet", "detachment", "rule", "wording"})
+# Filling makes the catalogue again, from the built-in data and the imports' files.
+_NOT_COPIED = frozenset({"alembic_version", "stamp", "faction", "datasheet", "detachment", "rule", "wording"})
 _BATCH = 200
 
 
 def _tables(connection: Connection) -> list[Table]:
     schema = MetaData()
     schema.reflect(connection)
-    return [table for table in schema.sorted_tables if table.name != "alembic_version"]
-
-
-def _kept(table: Table, sources: Collection[str]) -> ColumnElement[bool]:
-    return table.c.source.not_in(sources) if table.name in _FILLED else true()
+    return [table for table in schema.sorted_tables if table.name not in _NOT_COPIED]
 
 
 def _revision(connection: Connection) -> str | None:
@@ -39,16 +36,16 @@ def _revision(connection: Connection) -> str | None:
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def _copy(source: Connection, target: Connection, tables: list[Table], sources: Collection[str]) -> dict[str, int]:
+def _copy(source: Connection, target: Connection, tables: list[Table]) -> dict[str, int]:
     """A row takes the place of one with the same key."""
-    counts = dict.fromkeys((table.name for table in tables if table.name not in _FILLED), 0)
+    counts = dict.fromkeys((table.name for table in tables), 0)
     for table in tables:
         insert = lite.insert(table) if target.dialect.name == "sqlite" else postgresql.insert(table)
         write = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=dict(insert.excluded))
-        rows = source.execute(table.select().where(_kept(table, sources)).execution_options(yield_per=_BATCH))
+        rows = source.execute(table.select().execution_options(yield_per=_BATCH))
         for batch in rows.mappings().partitions():
             target.execute(write, [dict(row) for row in batch])
-            counts[table.name] = counts.get(table.name, 0) + len(batch)
+            counts[table.name] = counts[table.name] + len(batch)
     return counts
 
 
@@ -65,11 +62,8 @@ def _snapshot(engine: Engine) -> Iterator[Connection]:
         yield connection
 
 
-def back_up(engine: Engine, path: Path, sources: Collection[str]) -> dict[str, int]:
-    """Counts the rows of each table. The catalogue's rows from `sources` are left out, since filling makes them.
-
-    The file appears whole or not at all.
-    """
+def back_up(engine: Engine, path: Path) -> dict[str, int]:
+    """Counts the rows of each table. The file appears whole or not at all."""
     with _snapshot(engine) as source, TemporaryDirectory(dir=path.parent, prefix=".woundroll-") as folder:
         if (revision := _revision(source)) is None:
             raise ValueError("The database at DATABASE_URL is empty: there is nothing to back up.")
@@ -77,7 +71,7 @@ def back_up(engine: Engine, path: Path, sources: Collection[str]) -> dict[str, i
         draft.touch(0o600)  # An id is all that guards an army.
         with _plain_file(draft).begin() as target:
             upgrade(target, revision)
-            counts = _copy(source, target, _tables(target), sources)
+            counts = _copy(source, target, _tables(target))
         os.replace(draft, path)
     return counts
 
@@ -106,7 +100,7 @@ def _imports(connection: Connection) -> set[tuple[str, str, bytes]]:
     return {(source, date, hashlib.sha256(data).digest()) for source, date, data in rows}
 
 
-def restore(engine: Engine, path: Path, sources: Collection[str], *, replace: bool) -> dict[str, int]:
+def restore(engine: Engine, path: Path, *, replace: bool) -> dict[str, int]:
     """In one transaction. Rows made since the backup stay, unless `replace`.
 
     If that changes the imports, the catalogue is left due for filling.
@@ -115,9 +109,8 @@ def restore(engine: Engine, path: Path, sources: Collection[str], *, replace: bo
         upgrade(target)
         tables, before = _tables(source), _imports(target)
         for table in reversed(tables) if replace else ():
-            target.execute(table.delete().where(_kept(table, sources)))
-        counts = _copy(source, target, tables, sources)
+            target.execute(table.delete())
+        counts = _copy(source, target, tables)
         if _imports(target) != before:
-            stamp = next(table for table in tables if table.name == "stamp")
-            target.execute(stamp.update().where(stamp.c.source == BUILT_IN).values(fingerprint="restored"))
+            target.execute(update(Stamp).filter_by(source=BUILT_IN).values(fingerprint="restored"))
     return counts

@@ -1,12 +1,11 @@
 """The connection."""
 
-import secrets
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.pool import ConnectionPoolEntry
 
@@ -14,7 +13,6 @@ from webapp.storage.faults import OF_THE_DISK, fault_of
 
 _BUSY_SECONDS = 30
 _CONNECT_SECONDS = 5
-_CACHE_KB = 64  # For each connection. The system's own cache holds the file once for every worker.
 _LOG_HEADER = 32
 _LOG_BYTES = 4_000_000  # The write-ahead log is cut back to this after an import has swollen it.
 _FORMS = "DATABASE_URL must be sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
@@ -50,7 +48,6 @@ def open_file(path: Path) -> sqlite3.Connection:
         with suppress(sqlite3.OperationalError):
             connection.execute("PRAGMA journal_mode=WAL")
         connection.execute("SELECT count(*) FROM sqlite_master").fetchall()
-        connection.execute(f"PRAGMA cache_size=-{_CACHE_KB}")
         connection.execute(f"PRAGMA journal_size_limit={_LOG_BYTES}")
     except sqlite3.Error as error:
         connection.close()
@@ -105,22 +102,6 @@ def whereabouts(engine: Engine) -> str:
     if engine.dialect.name == "sqlite":
         return str(Path(url.database).absolute()) if url.database else "in memory"
     return f"{url.database or url.username} on PostgreSQL at {url.host or 'this machine'}"
-
-
-def in_memory(image: bytes, fault: str) -> Engine:
-    """A read-only database made from an SQLite file's bytes. A forked worker inherits it."""
-    uri = f"file:{secrets.token_hex(8)}?mode=memory&cache=shared"
-    keeper = sqlite3.connect(uri, uri=True, check_same_thread=False)
-    with closing(sqlite3.connect(":memory:")) as source:
-        # Bytes 18 and 19 ask for a write-ahead log, which a database in memory cannot have.
-        source.deserialize(image[:18] + b"\1\1" + image[20:])
-        source.backup(keeper)
-
-    # The database lasts as long as any connection to it, so the engine holds on to the first.
-    def reader(keeper: sqlite3.Connection = keeper) -> _Reader:
-        return _reader(uri, fault)
-
-    return create_engine("sqlite://", creator=reader, poolclass=QueuePool)
 
 
 def known_fault(connection: Connection) -> str:

@@ -1,6 +1,5 @@
 """The tables. Each `data` column holds the JSON of a value that the catalogue knows how to read."""
 
-from sqlalchemy import Index
 from sqlmodel import Field, SQLModel
 
 BUILT_IN = "built-in"
@@ -17,7 +16,6 @@ class Stamp(SQLModel, table=True):
 class FactionRow(SQLModel, table=True):
     __tablename__ = "faction"
 
-    source: str = Field(primary_key=True)
     id: str = Field(primary_key=True)
     data: str
 
@@ -25,19 +23,16 @@ class FactionRow(SQLModel, table=True):
 class DatasheetRow(SQLModel, table=True):
     __tablename__ = "datasheet"
 
-    source: str = Field(primary_key=True)
     edition: int = Field(primary_key=True)
     id: str = Field(primary_key=True)
-    name: str
-    faction: str
-    mode: str
+    imported: bool
+    """Whether only an import brings it."""
     data: str
 
 
 class DetachmentRow(SQLModel, table=True):
     __tablename__ = "detachment"
 
-    source: str = Field(primary_key=True)
     edition: int = Field(primary_key=True)
     faction: str = Field(primary_key=True)
     id: str = Field(primary_key=True)
@@ -46,18 +41,12 @@ class DetachmentRow(SQLModel, table=True):
 
 class RuleRow(SQLModel, table=True):
     __tablename__ = "rule"
-    __table_args__ = (Index("rule_by_faction", "edition", "faction"),)
 
-    source: str = Field(primary_key=True)
-    edition: int = Field(primary_key=True)
-    faction: str = Field(primary_key=True)
-    id: str = Field(primary_key=True)
-    position: int
+    position: int = Field(primary_key=True)
+    edition: int
+    faction: str
     group: str
     name: str
-    status: str
-    names: str
-    """The slugs of the rule and its options, each between spaces."""
     data: str
 
 
@@ -81,7 +70,6 @@ class WordingRow(SQLModel, table=True):
     edition: int = Field(primary_key=True)
     faction: str = Field(primary_key=True)
     id: str = Field(primary_key=True)
-    source: str
     html: str
 
 

@@ -2,16 +2,18 @@
 
 from time import perf_counter
 
-from flask import Blueprint
+from flask import Blueprint, abort
 from flask.typing import ResponseReturnValue
 
 from webapp.catalogue.catalogue import NotFound
 from webapp.catalogue.coverage import coverage
 from webapp.matchup.errors import BadInput
-from webapp.matchup.model import Attacker, Matchup, read_matchup
+from webapp.matchup.model import MAX_NAME, Attacker, Matchup, read_matchup
 from webapp.matchup.report import Report
 from webapp.matchup.solving import Calculator
+from webapp.rules.datasheet import ONLY_11TH
 from webapp.views.context import catalogue, edition_asked, json_body, matchup_url, text_asked
+from webapp.views.datasheet_json import datasheet_json
 from webapp.views.datasheets import unit_url
 
 blueprint = Blueprint("api", __name__)
@@ -55,11 +57,24 @@ def units() -> ResponseReturnValue:
     }
 
 
+@blueprint.get("/api/v1/units/<faction>/<name>")
+def datasheet(faction: str, name: str) -> ResponseReturnValue:
+    edition = edition_asked()
+    try:
+        sheet = catalogue().find_datasheet(f"{faction}/{name}"[:MAX_NAME], None, edition)
+    except NotFound as error:
+        abort(404, str(error))
+    if sheet.mode == ONLY_11TH:
+        abort(404, f"10th edition never had {sheet.name}.")
+    return {**datasheet_json(sheet), "page": unit_url(sheet.id, edition)}
+
+
 @blueprint.get("/api/v1/coverage")
 def rule_coverage() -> ResponseReturnValue:
     edition = edition_asked()
     return {
         "edition": edition,
+        "date": catalogue().contents.rules_date if edition == 11 else None,
         "factions": [
             {
                 "id": each.id,

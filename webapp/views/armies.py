@@ -14,7 +14,7 @@ from webapp.armies.store import load_army, save_army
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import MAX_NAME
-from webapp.views.context import catalogue, edition_asked, text_asked, wants_fragment
+from webapp.views.context import catalogue, edition_asked, store, text_asked, wants_fragment
 
 blueprint = Blueprint("armies", __name__)
 MAX_FOUND = 12
@@ -37,7 +37,7 @@ def keep_seat(_endpoint: str, values: dict[str, Any]) -> None:
 
 def _stored(army_id: str, place: int | None = None) -> Army:
     try:
-        army = load_army(catalogue().engine, army_id)
+        army = load_army(store(), army_id)
     except NotFound as error:
         abort(404, str(error))
     if place is not None and place >= len(army.units):
@@ -55,7 +55,7 @@ def _edition_chosen() -> int:
 
 def _save_and_go(endpoint: str, old_id: str, old: Army, new: Army, place: int | None = None) -> ResponseReturnValue:
     """`replaces` lets the browser forget the army that was edited."""
-    army_id, replaces = (old_id, None) if new == old else (save_army(catalogue().engine, new), old_id)
+    army_id, replaces = (old_id, None) if new == old else (save_army(store(), new), old_id)
     where: dict[str, Any] = {"army_id": army_id, "place": place}
     if endpoint == "game.choose":
         where = {**dict.fromkeys(SEATS if seated() else SEATS[:1], army_id), **seated()}
@@ -82,7 +82,7 @@ def create() -> ResponseReturnValue:
     _allow_a_whole_roster()
     upload = next(iter(request.files.values()), None) if request.mimetype == "multipart/form-data" else None
     reading = read_army(catalogue(), upload.read() if upload else request.get_data(), edition_asked())
-    army, army_id = reading.army, save_army(catalogue().engine, reading.army)
+    army, army_id = reading.army, save_army(store(), reading.army)
     return {
         "id": army_id,
         "url": url_for(".review", army_id=army_id),
@@ -110,7 +110,7 @@ def read() -> ResponseReturnValue:
         reading = read_army(catalogue(), data, _edition_chosen())
     except BadInput as error:
         return render_template("armies/index.html", message=error.message), 422
-    army_id = save_army(catalogue().engine, reading.army)
+    army_id = save_army(store(), reading.army)
     if reading.unread or reading.above:
         # These lines are not stored, so a redirect would lose them.
         return _review_page(army_id, reading)
@@ -120,7 +120,7 @@ def read() -> ResponseReturnValue:
 @blueprint.post("/armies/new")
 def begin() -> ResponseReturnValue:
     army = editing.empty_army(catalogue(), request.form.get("faction", ""), _edition_chosen())
-    return redirect(url_for(".add", army_id=save_army(catalogue().engine, army)), 303)
+    return redirect(url_for(".add", army_id=save_army(store(), army)), 303)
 
 
 @blueprint.get("/armies/<army_id>")

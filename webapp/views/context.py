@@ -11,12 +11,18 @@ from webapp.matchup.link import query_of
 from webapp.matchup.model import MAX_NAME, Matchup
 from webapp.matchup.setup import Setup
 from webapp.matchup.solving import Calculator
+from webapp.store import Store
 from webapp.views.form import read_link
 
 
 def catalogue() -> Catalogue:
     """The same one for a whole request, though another thread may pick up an import meanwhile."""
     found: Catalogue = g.setdefault("catalogue", current_app.extensions["catalogue"])
+    return found
+
+
+def store() -> Store:
+    found: Store = current_app.extensions["store"]
     return found
 
 

@@ -46,7 +46,7 @@ def _joined(first: Composition, second: Composition) -> Composition | None:
 
 def compositions(sheet: Datasheet) -> list[str]:
     merged: list[Composition] = []
-    for each in sheet.compositions:
+    for each in dict.fromkeys(sheet.compositions):
         if merged and (both := _joined(merged[-1], each)):
             merged[-1] = both
         else:

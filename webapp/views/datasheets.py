@@ -50,6 +50,11 @@ def _armies(sheet: Datasheet) -> list[Faction]:
     return [factions[sheet.faction], *(each for each in factions.values() if each.parent == sheet.faction)]
 
 
+def _is_offered(unit_id: str, edition: int) -> bool:
+    listing = catalogue().units(edition).by_id.get(unit_id)
+    return bool(listing and listing.offered)
+
+
 def _army_asked(sheet: Datasheet) -> Faction:
     wanted = text_asked("army") or sheet.faction
     for army in _armies(sheet):
@@ -92,13 +97,14 @@ def page(faction: str, name: str) -> ResponseReturnValue:
         words=datasheet_words,
         term_for=term_for,
         edition=edition,
-        editions=[each for each in (11, 10) if own or unit_id in catalogue().units(each).by_id],
+        editions=[each for each in (11, 10) if own or each == edition or _is_offered(unit_id, each)],
         sheet=sheet,
         keywords=printed_keywords(sheet),
         abilities=browsing.abilities(sheet, codex),
-        army_rules=browsing.usable(sheet, codex, browsing.army_rules(codex), edition).rules,
+        army_rules=browsing.printed_army_rules(sheet, codex, edition),
         damaged=next((rule for rule in printed_rules(sheet) if rule.name == "Damaged"), None),
-        leads=[units.by_id[each] for each in sheet.leads if each in units.by_id],
+        leads=[units.by_id[each] for each in sheet.leads if _is_offered(each, edition)],
+        successors=[units.by_id[each] for each in sheet.successors],
         leaders=catalogue().leaders(unit_id, edition),
         armies=_armies(sheet),
         codex=codex,

@@ -17,7 +17,7 @@ from webapp.armies.tally import Chosen, read_tally
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.solving import Calculator
-from webapp.views.context import catalogue, matchup_url, wants_fragment
+from webapp.views.context import catalogue, matchup_url, store, wants_fragment
 from webapp.views.qr import qr_svg
 from webapp.views.sharing import in_full
 
@@ -66,7 +66,7 @@ class Table:
 
 def table_asked(mine: str, theirs: str) -> Table:
     try:
-        armies = [load_army(catalogue().engine, each) for each in (mine, theirs)]
+        armies = [load_army(store(), each) for each in (mine, theirs)]
     except NotFound as error:
         abort(404, str(error))
     tally, notices = read_tally(request.args.get("s", ""))
@@ -86,7 +86,7 @@ def _army_asked(name: str) -> tuple[str, Army]:
     found = _ARMY_IN_LINK.search(request.args[name].strip()[:MAX_LINK])
     if not found:
         raise NotFound("That is not an army’s link. A list is pasted under Armies, which gives it a link.")
-    return found[1], load_army(catalogue().engine, found[1])
+    return found[1], load_army(store(), found[1])
 
 
 @blueprint.get("/game")

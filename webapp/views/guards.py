@@ -88,7 +88,7 @@ def _storage_failed(error: Exception) -> ResponseReturnValue:
         if fault in OF_THE_DISK and (_SAVING in request.environ or request.method == "POST"):
             answer = CannotSave(fault)
             # SQLite opens a read-only file for reading alone, and would not notice that it has been put right.
-            current_app.extensions["catalogue"].engine.dispose()
+            current_app.extensions["store"].engine.dispose()
         else:
             answer = ServiceUnavailable(f"This can’t be done just now, because {fault}. Try again soon.", retry_after=5)
     elif isinstance(error, DataError):

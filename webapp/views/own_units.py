@@ -20,7 +20,7 @@ from webapp.rules.book import Rule
 from webapp.rules.datasheet import Datasheet
 from webapp.rules.names import rule_slug
 from webapp.views import datasheet_words
-from webapp.views.context import catalogue, edition_asked, matchup_url, text_asked
+from webapp.views.context import catalogue, edition_asked, matchup_url, store, text_asked
 from webapp.views.datasheets import unit_url
 
 blueprint = Blueprint("own_units", __name__)
@@ -130,7 +130,7 @@ def edit() -> str:
         sheet = catalogue().find_datasheet(unit_id, None, edition)
     except NotFound as error:
         abort(404, str(error))
-    return _editor(fields_of(load_unit(catalogue().engine, sheet.id) or copy_of(catalogue(), sheet, edition)))
+    return _editor(fields_of(load_unit(store(), sheet.id) or copy_of(catalogue(), sheet, edition)))
 
 
 @blueprint.post("/own/edit")
@@ -143,4 +143,4 @@ def save() -> ResponseReturnValue:
         unit = read_unit(catalogue(), fields)
     except Mistakes as mistakes:
         return _editor(fields, mistakes.found), 422
-    return redirect(unit_url(save_unit(catalogue().engine, unit), unit.edition), 303)
+    return redirect(unit_url(save_unit(store(), unit), unit.edition), 303)

@@ -15,7 +15,7 @@ from webapp.matchup.previews import Previewer
 from webapp.matchup.report import Report
 from webapp.matchup.solving import Calculator
 from webapp.views.charts import Chart
-from webapp.views.context import catalogue, edition_asked, matchup_url, wants_fragment
+from webapp.views.context import catalogue, edition_asked, matchup_url, store, wants_fragment
 from webapp.views.form import Reading, read_form, read_link
 from webapp.views.squads import unit_view
 from webapp.views.switches import board, situation_switches
@@ -30,11 +30,11 @@ def _found(edition: int, text: str, faction_id: str, recent: list[str]) -> list[
     """Recent units first. Combat Patrol datasheets are shown only when nothing else matches."""
     index, faction = catalogue().units(edition), catalogue().factions.get(faction_id)
     text = text.strip()[:MAX_NAME]
-    own = [each for each in listings(catalogue().engine, recent) if each.faction in catalogue().factions]
+    own = [each for each in listings(store(), recent) if each.faction in catalogue().factions]
     mine = UnitIndex(own, catalogue().factions)
     if not text and not faction:
         known = (mine.by_id.get(unit) or index.by_id.get(unit) for unit in dict.fromkeys(recent))
-        return list(dict.fromkeys([*[each for each in known if each][:MAX_FOUND], *own[:MAX_FOUND]]))
+        return list(dict.fromkeys([*[each for each in known if each and each.offered][:MAX_FOUND], *own[:MAX_FOUND]]))
     found = [each for among in (mine, index) for each in (among.search(text, faction) if text else among.of(faction))]
     found = [listing for listing in found if listing.mode != "Combat Patrol"] or found
     found.sort(key=lambda listing: listing.id not in recent and listing.name.casefold() != text.casefold())

@@ -22,7 +22,7 @@ def faction_pairs(factions: Iterable[Faction]) -> tuple[tuple[str, str], ...]:
 def detachment_pairs(
     known: Mapping[str, Detachment], chosen: str, taken: Container[str]
 ) -> tuple[tuple[str, str], ...]:
-    free = (each for each in known.values() if each.id == chosen or each.id not in taken)
+    free = (each for each in known.values() if each.id == chosen or not (each.id in taken or each.retired))
     return tuple((each.id, f"{each.name} ({each.mode})" if each.mode else each.name) for each in free)
 
 

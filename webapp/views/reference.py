@@ -84,7 +84,10 @@ def detachment(faction: str, name: str) -> str:
         names = [each.name for each in catalogue().codex(named.id, edition).detachments.values()]
         missing = f"{named.name} have no detachment “{shortened(name)}” in {edition}th edition."
         abort(404, missing + did_you_mean(key, names))
-    group = next(group for group in browsing.groups_of(catalogue().codex(army.id, edition)) if group.id == key)
+    codex = catalogue().codex(army.id, edition)
+    found = codex.detachments[key]
+    retired = browsing.Group(key, found.name, tuple(codex.of_groups([key])), found)
+    group = next((group for group in browsing.groups_of(codex) if group.id == key), retired)
     return _page(
         "detachment",
         edition,

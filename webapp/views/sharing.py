@@ -14,7 +14,7 @@ from webapp.matchup.model import read_matchup
 from webapp.matchup.report import Report
 from webapp.matchup.short_links import Figures, ShortLink, load_link, save_link
 from webapp.matchup.solving import Calculator
-from webapp.views.context import catalogue, json_body, matchup_url, wants_fragment
+from webapp.views.context import catalogue, json_body, matchup_url, store, wants_fragment
 from webapp.views.figures import figure, percent
 from webapp.views.form import read_link
 from webapp.views.page import page_values
@@ -41,7 +41,7 @@ def _solved(pairs: Pairs) -> tuple[Report, list[str]]:
 
 def _stored(link_id: str) -> ShortLink:
     try:
-        return load_link(catalogue().engine, link_id)
+        return load_link(store(), link_id)
     except NotFound as error:
         abort(404, str(error))
 
@@ -62,7 +62,7 @@ def _ways(report: Report, notices: list[str], link_id: str = "") -> str:
 def create() -> ResponseReturnValue:
     calculator = Calculator(catalogue())
     setup = calculator.prepare(read_matchup(json_body()))
-    link_id = save_link(catalogue().engine, setup.matchup, calculator.solve(setup, working=False).outcome)
+    link_id = save_link(store(), setup.matchup, calculator.solve(setup, working=False).outcome)
     url = url_for(".follow", link_id=link_id)
     return {"id": link_id, "url": url, "absolute_url": in_full(url)}
 
@@ -75,7 +75,7 @@ def ways() -> ResponseReturnValue:
 @blueprint.post("/share")
 def shorten() -> ResponseReturnValue:
     report, notices = _solved(parse_qsl(request.form.get("query", "")))
-    link_id = save_link(catalogue().engine, report.setup.matchup, report.outcome)
+    link_id = save_link(store(), report.setup.matchup, report.outcome)
     if wants_fragment() or notices:
         return _ways(report, notices, link_id)
     return redirect(url_for(".short_ways", link_id=link_id), 303)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from webapp.catalogue.catalogue import Catalogue, Leader
+from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.model import ATTACHED, Squad
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Faction
@@ -26,7 +26,7 @@ class SquadView:
 @dataclass(frozen=True)
 class UnitView:
     squads: list[SquadView]
-    joiners: dict[str, list[Leader]]
+    joiners: dict[str, list[Datasheet]]
     """Who may be attached, by role."""
     armies: list[Faction]
     """The chapters, or other armies, that it may be counted in."""
@@ -58,7 +58,7 @@ def unit_view(catalogue: Catalogue, setup: Setup, name: str) -> UnitView | None:
     joiners = {role: [each for each in leaders if (each.role or "leader") == role] for role in ATTACHED}
     for part in unit.parts[1:]:
         if part.sheet.id not in (each.id for each in joiners[part.role]):
-            joiners[part.role].append(Leader(part.sheet.name, part.sheet.id, part.sheet.faction, part.role))
+            joiners[part.role].append(part.sheet)
     armies = [each for each in catalogue.factions.values() if sheet.faction in (each.id, each.parent) or each is army]
     costs = [part.sheet.cost(part.size) for part in unit.parts]
     return UnitView(squads, joiners, armies, None if None in costs else sum(filter(None, costs)))

@@ -5,11 +5,7 @@ from contextlib import suppress
 from flask import Flask
 from jinja2 import FileSystemBytecodeCache
 from jinja2.bccache import Bucket
-from sqlalchemy.exc import DBAPIError
 from werkzeug.test import Client
-
-from webapp.storage.rows import compile_ahead
-from webapp.storage.tables import ArmyRow, LinkRow, OwnUnitRow
 
 _MATCHUP = (
     "a=tyranids/haruspex&a.detachments=assimilation-swarm&d=necrons/necron-warriors&d.leader=necrons/overlord"
@@ -35,10 +31,6 @@ def warm(app: Flask) -> None:
         app.jinja_env.bytecode_cache = _Compiled(pattern="woundroll-%s.cache")
     for name in app.jinja_env.list_templates():
         app.jinja_env.get_template(name)
-    app.extensions["catalogue"].read_books(11)
-    for model in (ArmyRow, LinkRow, OwnUnitRow):
-        with suppress(DBAPIError):  # The odds need none of these tables.
-            compile_ahead(app.extensions["catalogue"].engine, model)
     for page in _PAGES:
         Client(app).get(page, headers={"Accept-Encoding": "br"}).close()
-    app.extensions["catalogue"].engine.dispose()  # A forked worker must not inherit a connection.
+    app.extensions["store"].engine.dispose()  # A forked worker must not inherit a connection.

@@ -66,8 +66,10 @@ def _enhancement_keys(codex: Codex) -> frozenset[str]:
 
 def enhancement_finder(codex: Codex, detachments: tuple[str, ...]) -> Callable[[str], Rule | None]:
     """`find_enhancement`, for many names."""
-    rules = codex.enhancements
-    rules.sort(key=lambda rule: (rule.group_slug not in detachments, bool(rule.entry.mode)))
+    rules = sorted(
+        codex.enhancements,
+        key=lambda rule: (rule.group_slug not in detachments, rule.entry.retired, bool(rule.entry.mode)),
+    )
     keys = [key_of(without(ASIDES, rule.name)) for rule in rules]
 
     def find(name: str) -> Rule | None:

@@ -81,8 +81,9 @@ class Names:
             for name in (faction.name, *faction.aliases, *_OTHER_NAMES.get(faction.id, ()))
         }
         self._units: dict[str, list[Listing]] = defaultdict(list)
-        for listing in index.listings:
-            self._units[_bare(words_of(listing.name))].append(listing)
+        for listing in index.by_id.values():
+            known = self._units[_bare(words_of(listing.name))]
+            known += [each for each in index.current(listing) if each not in known]
         self._keys = list(self._units)
 
     def factions_in(self, text: str) -> list[Faction]:

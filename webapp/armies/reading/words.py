@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from functools import cached_property, lru_cache
 
 from webapp.catalogue.catalogue import Catalogue
-from webapp.catalogue.keeping import plain
 from webapp.rules.names import slug
 
 _SPELLINGS = {"armor": "armour", "armored": "armoured", "demon": "daemon", "w": "with"}
@@ -59,13 +58,13 @@ class Lexicon:
     def __init__(self, catalogue: Catalogue) -> None:
         self._models: dict[str, list[str]] = defaultdict(list)
         self._wargear: dict[str, list[str]] = defaultdict(list)
-        for sheet in map(plain, catalogue.stored_datasheets(11)):
-            if sheet.get("mode"):
+        for sheet in catalogue.every_datasheet(11):
+            if sheet.mode:
                 continue
-            for model in sheet["models"]:
-                self._models[model["name"]].append(sheet["id"])
-            for name in (*(weapon["name"] for weapon in sheet.get("weapons", ())), *sheet.get("gear", ())):
-                self._wargear[name].append(sheet["id"])
+            for model in sheet.models:
+                self._models[model.name].append(sheet.id)
+            for name in sheet.wargear_names.values():
+                self._wargear[name].append(sheet.id)
 
     @cached_property
     def leaning(self) -> Counter[str]:

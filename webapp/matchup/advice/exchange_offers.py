@@ -58,9 +58,9 @@ def _usable(setup: Setup, camp: Camp) -> Iterator[tuple[Rule, bool]]:
     """Each rule that the unit can have, and whether it can have it in the matchup's own phase."""
     army, side = camp.army, camp.selection.side
     earlier = [(replace(setup.setting, melee=False), overwatch) for overwatch in (False, True)] * setup.setting.melee
-    own = {holding.rule.slug for holding in army.holdings}
+    own = {holding.rule.slug for holding in army.offered}
     lent = {rule.slug: Holding(rule) for rule in reversed(army.codex.lent) if rule.slug not in own}
-    for holding in (*army.holdings, *lent.values()):
+    for holding in (*army.offered, *lent.values()):
         holding = army.hold(Pick(holding.rule), side) if holding.rule.entry.kind == "enhancement" else holding
         now = not army.refusal(holding, side, setup.setting, False)
         if now or any(not army.refusal(holding, side, *when) for when in earlier):
@@ -70,7 +70,7 @@ def _usable(setup: Setup, camp: Camp) -> Iterator[tuple[Rule, bool]]:
 def switches(setup: Setup, name: str) -> list[Switch]:
     camp, attackers, melee = setup.camps[name], name == "attacker", setup.setting.melee
     on = {pick.id for pick in camp.picks}
-    standing = {holding.rule.id for holding in camp.army.holdings if not is_switch(holding.rule)}
+    standing = {holding.rule.id for holding in camp.army.offered if not is_switch(holding.rule)}
     elsewhere = {offer.pick.id for offer in offers(setup, name) if not offer.on}
     usable = dict(_usable(setup, camp))
     lines = {rule: _lines(rule, camp.selection.side, attackers, melee) for rule in usable}

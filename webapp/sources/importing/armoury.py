@@ -46,22 +46,37 @@ def _profile(line: Line, name: str) -> Profile:
         strength=_dice(line, "strength"),
         damage=_dice(line, "damage"),
         ap=number(line, "ap", -9, 0),
-        skill=number(line, "skill", 0, 7) or None,
+        skill=number(line, "skill", 0, 7) % 7 or None,  # Wahapedia prints some Torrent skills as 7.
         range=None if line.values["range"] == "-" else number(line, "range", 0, 999),
         abilities=tuple(map(printed_ability, filter(None, line.values["abilities"].split(", ")))),
         name=name,
     )
 
 
-def _like(profile: Profile, known: Weapon) -> Profile:
-    """Takes the known profile's name, and its Hunter targets, which Wahapedia leaves out."""
-    alike = [each for each in known.profiles if each.melee == profile.melee and each.name]
-    twin = next((each for each in alike if profile.name and stem(profile.name) in stem(each.name)), None)
-    if twin is None:
+def _named_like(profiles: list[Profile], known: Weapon) -> list[Profile]:
+    """Takes each known profile's name, so that links keep working, and its Hunter targets."""
+    named: list[Profile] = []
+    for profile in profiles:
+        alike = {stem(each.name): each for each in known.profiles if each.melee == profile.melee and each.name}
+        # “Witchfire” is part of “Focused Witchfire”, and must not take the name of its neighbour.
+        free = alike.keys() - {stem(each.name) for each in (*profiles, *named)}
+        near = (each for key, each in alike.items() if key in free and profile.name and stem(profile.name) in key)
+        if twin := alike.get(stem(profile.name)) or next(near, None):
+            prey = [each for each in twin.abilities if each.name == "hunter" and not _hunts(profile)]
+            profile = replace(profile, name=twin.name, abilities=(*profile.abilities, *prey))
+        named.append(profile)
+    return named
+
+
+def _hunts(profile: Profile) -> bool:
+    return any(each.name == "hunter" for each in profile.abilities)
+
+
+def _with_prey(profile: Profile) -> Profile:
+    """Wahapedia leaves out a Hunter profile's targets. In every codex so far they are Monsters and Vehicles."""
+    if "hunter" not in slug(profile.name).split("-") or _hunts(profile):
         return profile
-    hunts = any(each.name == "hunter" for each in profile.abilities)
-    prey = [each for each in twin.abilities if each.name == "hunter" and not hunts]
-    return replace(profile, name=twin.name, abilities=(*profile.abilities, *prey))
+    return replace(profile, abilities=(*profile.abilities, printed_ability("Hunter: Monster/Vehicle")))
 
 
 def _figures(profile: Profile) -> tuple[object, ...]:
@@ -88,8 +103,8 @@ def weapons_of(lines: Sequence[Line], known: Sequence[Weapon]) -> tuple[Weapon, 
         if key in _BARE_PROFILES:
             near = next((each for each in free if _figures(free[each].profiles[0]) == _figures(profiles[0])), None)
         if twin := same.get(key) or free.pop(near or "", None):
-            name, profiles = twin.name, [_like(profile, twin) for profile in profiles]
-        weapons.append(Weapon(name, tuple(profiles)))
+            name, profiles = twin.name, _named_like(profiles, twin)
+        weapons.append(Weapon(name, tuple(map(_with_prey, profiles))))
     return tuple(weapons)
 
 

@@ -18,6 +18,8 @@ class Text(NamedTuple):
     mode: str = ""
     parts: tuple[str, ...] = ()
     """The pieces of the wording, where the rule book may have an entry for each."""
+    points: int = 0
+    """An enhancement's cost."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Card:
     personal: Mapping[str, list[str]] = field(default_factory=dict)
     """The keywords that only some models have, by the label that names those models."""
     mode: str = ""
+    transport: str = ""
+    army_rules: tuple[str, ...] = ()
 
 
 class Skip(NamedTuple):

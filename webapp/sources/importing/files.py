@@ -69,9 +69,10 @@ def unpacked(stream: Path | IO[bytes], where: Path, names: Sequence[str], hint: 
 
 def packed(files: Mapping[str, bytes]) -> bytes:
     stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with zipfile.ZipFile(stream, "w") as archive:
         for name, data in sorted(files.items()):
-            archive.writestr(name, data)
+            # With no time of day in it, the same files make the same zip.
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
     return stream.getvalue()
 
 
@@ -104,7 +105,9 @@ def _fetch(url: str, silence: float) -> bytes:
     return bytes(data)
 
 
-def downloaded(base: str, names: Sequence[str], progress: Progress, silence: float = SILENCE_SECONDS) -> Files:
+def downloaded(
+    base: str, names: Sequence[str], progress: Progress, silence: float = SILENCE_SECONDS, optional: Sequence[str] = ()
+) -> Files:
     if not base.startswith(("http://", "https://")):
         raise ValueError(f"“{base}” is not an http:// or https:// address.")
     files: Files = {}
@@ -115,6 +118,8 @@ def downloaded(base: str, names: Sequence[str], progress: Progress, silence: flo
             data = _fetch(url, silence)
         except HTTPError as error:
             error.close()
+            if error.code == 404 and name in optional:
+                continue
             raise ValueError(f"{url} answered {error.code} {error.reason}.") from None
         except (OSError, HTTPException, ValueError) as error:
             cause = error.reason if isinstance(error, URLError) else error

@@ -36,18 +36,19 @@ def _escaped(value: Any, key: str = "") -> Any:
 
 
 def _texts(cards: Cards, faction: dict[str, Any]) -> Iterator[Text]:
+    costs = {(each["detachment"], each["name"]): int(each.get("cost") or 0) for each in faction["enhancements"]}
     for worded, marked in zip(cards.rules, worded_rules(_escaped(faction)), strict=True):
         markup = _LABEL.sub(r"<b>\g<0></b>", marked.text) if worded.kind == "stratagem" else marked.text
-        yield Text(cards.faction, worded, markup.removesuffix("<br>"))
+        yield Text(cards.faction, worded, markup.removesuffix("<br>"), points=costs.get((worded.group, worded.name), 0))
 
 
 def _points(card: dict[str, Any]) -> tuple[Price, ...]:
-    costs: dict[int, int] = {}
-    for price in sorted(card.get("points") or (), key=lambda price: bool(price.get("detachment"))):
-        costs.setdefault(int(price["models"]), int(price["cost"]))
+    rows = card.get("points") or ()
+    rows = [price for price in rows if not price.get("detachment")] or rows
+    costs = sorted({(int(price["models"]), int(price["cost"])) for price in rows})
     extra = card.get("additionalCost")
     last = int(extra["afterSelections"]) if extra else None
-    prices = [Price(models, cost, 1, last) for models, cost in sorted(costs.items())]
+    prices = [Price(models, cost, 1, last) for models, cost in costs]
     later = [Price(each.models, each.cost + int(extra["cost"]), last + 1) for each in prices] if extra and last else []
     return (*prices, *later)
 
@@ -71,6 +72,8 @@ def _add(export: Export, cards: Cards, faction: dict[str, Any]) -> None:
                 points=_points(card),
                 damaged=" ".join(lines_of((card["abilities"].get("damaged") or {}).get("description") or "")),
                 rules=tuple(text for text in own if text.worded.group == card["name"]),
+                transport=plain_text(card.get("transport") or ""),
+                army_rules=tuple(each["name"] for each in card["abilities"].get("faction") or ()),
                 mode="Legends" if card.get("legends") else "",
             )
         )

@@ -1,22 +1,24 @@
 """Lays one import over the catalogue: its factions, datasheets, detachments and rules."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from webapp.rules.codex import CORE, Detachment, Faction
-from webapp.rules.datasheet import Datasheet, dump_datasheet
+from webapp.rules.datasheet import RETIRED, Datasheet, dump_datasheet
 from webapp.rules.names import slug
 from webapp.sources.built_in import UNWRITTEN
 from webapp.sources.importing.armoury import stem
 from webapp.sources.importing.export import Card, Export, Text
 from webapp.sources.importing.precedence import Age, ages
+from webapp.sources.importing.ranks import likeness
 from webapp.sources.importing.rulings import Rulings
 from webapp.sources.importing.sheets import build_sheet
 from webapp.sources.importing.stack import Report, Stack
+from webapp.sources.package import COMBAT_PATROL
 
-SUPERSEDED = "Superseded"
-"""The mode of a datasheet that only a faction's previous codex has."""
+_WHOLE = 0.5
+"""An import that has this share of a faction's datasheets stands for the whole faction."""
 
 
 def _facts(sheet: Datasheet) -> str:
@@ -55,21 +57,32 @@ class _Laying:
     def family(self, key: str) -> str:
         return self.stack.family(self.factions[key])
 
+    def _faction_of(self, card: Card) -> str:
+        """Wahapedia files every chapter under Space Marines."""
+        family, factions = self.family(card.faction), self.contents.factions
+        words = map(slug, card.faction_keywords)
+        return next((word for word in words if word in factions and factions[word].parent == family), family)
+
     def _placed(self) -> Iterator[tuple[str, Card, Datasheet | None]]:
-        """Each card with its id, and the datasheet that has that id now. A name is one datasheet in a family."""
+        """Each card with its id, and the datasheet that has that id now.
+
+        A name is one datasheet in a family, but for a chapter's own version of its family's.
+        """
         held = {key: sheet for (_, key), sheet in self.contents.datasheets.items()}
         held.update(
             {key: sheet for (edition, key), sheet in self.contents.datasheets.items() if edition == self.edition}
         )
-        usual = [sheet for sheet in held.values() if sheet.mode != "Combat Patrol"]
-        named = {(self.stack.family(sheet.faction), sheet.slug): sheet for sheet in usual}
+        patrols = {key for key, sheet in self.stack.built_in.items() if sheet.mode == COMBAT_PATROL}
+        usual = [sheet for sheet in held.values() if (11, sheet.id) not in patrols]
+        named = {(sheet.id.partition("/")[0], sheet.slug): sheet for sheet in usual}
         printed = {(self.family(card.faction), slug(card.printed.name)) for card in self.export.cards}
         near = {(family, stem(name)): sheet for (family, name), sheet in named.items() if (family, name) not in printed}
         allies = {(sheet.slug, slug(word)) for sheet in usual for word in sheet.faction_keywords}
         seen = set()
         for card in sorted(self.export.cards, key=lambda card: (bool(card.mode), len(card.faction_keywords))):
             family, name = self.family(card.faction), card.printed.name
-            known = named.get((family, slug(name))) or near.get((family, stem(name)))
+            known = named.get((self._faction_of(card), slug(name)))
+            known = known or named.get((family, slug(name))) or near.get((family, stem(name)))
             key = known.id if known else f"{family}/{slug(name)}"
             if not slug(name):
                 self.report.skip("datasheets", name, "it has no name")
@@ -91,13 +104,11 @@ class _Laying:
             return None
         for line in unread:
             self.report.skip("wargear options", f"{name}: {line[:80]}", "it is not a stock sentence")
-        factions = self.contents.factions
-        chapters = [word for word in map(slug, card.faction_keywords) if word in factions and factions[word].parent]
         return replace(
             sheet,
             id=key,
-            faction=next((each for each in chapters if factions[each].parent == family), family),
-            mode=card.mode or (SUPERSEDED if self.ages[family] is Age.BEHIND else ""),
+            faction=self._faction_of(card),
+            mode=card.mode or (RETIRED if self.ages[family] is Age.BEHIND else ""),
             edition=self.edition,
             source=self.title,
             date=self.export.date,
@@ -117,6 +128,8 @@ class _Laying:
             outdated = (age is Age.NEWER and rule.entry.digest) or rule.entry.not_modelled == UNWRITTEN
             if rule.entry.kind == "ability" and key not in kept and outdated:
                 self.rulings.retire(key, sheet.name)
+            elif rule.entry.retired:
+                continue
             elif rule.entry.kind == "ability":
                 abilities.append(rule.name)
             elif rule.entry.kind == "wargear" and rule.slug not in sheet.wargear_names and not outdated:
@@ -125,27 +138,49 @@ class _Laying:
 
     def datasheets(self) -> None:
         sheets, origins, laid = self.contents.datasheets, self.stack.origins, []
-        for key, card, known in list(self._placed()):
+        placed = list(self._placed())
+        for key, card, known in placed:
             family, held = self.family(card.faction), sheets.get((self.edition, key))
             age = self.ages[family]
-            # The built-in stat lines are all of 11th edition, so any of 10th are truer for it.
-            if self.edition == 11 and held and age is not Age.NEWER and not (held.mode and (11, key) in origins):
+            # A datasheet that is not offered may come back as Legends, from an import of any date.
+            revived = held and card.mode and (not held.offered or (self.edition, key) in origins)
+            if held and age is not Age.NEWER and not revived:
                 self.rulings.lay(card.rules, family, held.name, age)
-                self.report.skip("datasheets", held.name, age.value)
+                if age is Age.SAME:
+                    self.report.add("datasheets", "unchanged", held.name)
+                else:
+                    self.report.skip("datasheets", held.name, age.value)
             elif sheet := self._built(key, card, known):
                 laid.append((self._with_rules(sheet, card), card, known))
         ids: dict[str, list[str]] = defaultdict(list)
         now = {key: sheet for (edition, key), sheet in sheets.items() if edition == self.edition}
         for key, sheet in {**now, **{sheet.id: sheet for sheet, _, _ in laid}}.items():
-            if sheet.mode != "Combat Patrol":
+            if sheet.offered and sheet.mode != COMBAT_PATROL:
                 ids[stem(sheet.name)].append(key)
         for sheet, card, known in laid:
             leads = tuple(dict.fromkeys(self._bodyguards(sheet, card, ids)))
             sheet = replace(sheet, leads=leads or (known.leads if known and sheet.role else ()))
-            held = sheets.get((self.edition, sheet.id)) or (known if self.edition == 10 else None)
+            held = sheets.get((self.edition, sheet.id))
             sheets[self.edition, sheet.id], origins[self.edition, sheet.id] = sheet, self.report.source
             outcome = "added" if not held else "unchanged" if _facts(held) == _facts(sheet) else "changed"
             self.report.add("datasheets", outcome, sheet.name)
+        self._retire_the_rest({key for key, _, _ in placed}, [sheet for sheet, _, _ in laid if not sheet.mode], now)
+
+    def _retire_the_rest(self, present: set[str], merged: list[Datasheet], before: dict[str, Datasheet]) -> None:
+        """What a newer, whole faction lacks has been dropped, or renamed as one of the datasheets that it adds."""
+        unread = {slug(skip.name) for skip in self.report.skipped if skip.what == "datasheets"}
+        usual = [sheet for sheet in before.values() if not sheet.mode]
+        total = Counter(sheet.faction for sheet in usual)
+        there = Counter(sheet.faction for sheet in usual if sheet.id in present)
+        for sheet in usual:
+            whole = there[sheet.faction] >= _WHOLE * total[sheet.faction]
+            newer = self.ages[self.stack.family(sheet.faction)] is Age.NEWER
+            if whole and newer and sheet.id not in present and sheet.slug not in unread:
+                added = (each for each in merged if each.faction == sheet.faction and each.id not in before)
+                alike = sorted((-likeness(sheet.name, each.name), each.id) for each in added)
+                successors = tuple(key for score, key in alike if -score >= 70)
+                self.contents.datasheets[self.edition, sheet.id] = replace(sheet, mode=RETIRED, successors=successors)
+                self.report.add("datasheets", "retired", sheet.name)
 
     def _bodyguards(self, sheet: Datasheet, card: Card, ids: dict[str, list[str]]) -> Iterator[str]:
         family = self.stack.family(sheet.faction)
@@ -177,10 +212,26 @@ class _Laying:
                     if at not in kept and at in self.contents.rules and rule.entry.kind in kinds and written:
                         self.rulings.retire(at, name)
                 self._detachment((self.edition, faction, key), name, texts[0].mode)
+        self._retire_detachments(set(groups))
+
+    def _retire_detachments(self, present: set[tuple[str, str]]) -> None:
+        """Those that a newer, whole faction lacks."""
+        usual = {at: each for at, each in self.contents.detachments.items() if at[0] == self.edition and not each.mode}
+        lacking = [at for at in usual if (self.stack.family(at[1]), at[2]) not in present]
+        total, lacks = Counter(at[1] for at in usual), Counter(at[1] for at in lacking)
+        for at in lacking:
+            family = self.stack.family(at[1])
+            if self.ages[family] is Age.NEWER and lacks[at[1]] <= (1 - _WHOLE) * total[at[1]]:
+                self.contents.detachments[at] = replace(usual[at], mode=RETIRED)
+                self.report.add("detachments", "retired", usual[at].name)
+                for key, rule in self.stack.rules_of(self.edition, family, [at[2]]).items():
+                    if not rule.datasheets:
+                        self.rulings.retire(key, usual[at].name)
 
     def _detachment(self, key: tuple[int, str, str], name: str, mode: str) -> None:
         held = self.contents.detachments.get(key)
         found = held or Detachment(key[2], name, mode=mode)
+        found = replace(found, mode=mode) if found.retired else found
         found = replace(found, points=self.export.detachment_points.get(key[2]) or found.points)
         if found != held:
             self.contents.detachments[key], self.stack.origins[key] = found, self.report.source

@@ -19,5 +19,5 @@ def sanitised(markup: str) -> str:
 def lines_of(markup: str) -> list[str]:
     """One line for each line break, with ◦ before each item of a list."""
     marked = re.sub(r"<li\b[^<>]*>", " ◦ ", re.sub(r"(?:<br\b[^<>]*>|\s)+(?=<ul)", "", markup))
-    lines = (plain_text(re.sub("[‑‐–−]", "-", line)) for line in re.split(r"<br\b[^<>]*>|\n(?! *◦)", marked))
+    lines = (plain_text(re.sub("[‑‐–−]", "-", line)) for line in re.split(r"<br\b[^<>]*>|[\r\n](?! *◦)", marked))
     return [line for line in lines if line]

@@ -6,10 +6,8 @@ from collections.abc import Iterable
 from enum import Enum
 
 from webapp.catalogue.wording import digest
+from webapp.rules.codex import CORE
 from webapp.sources.importing.stack import Stack
-
-TENTH_BOOK_DATE = "2026-06-13"
-"""The date of the last 10th edition export, from which the rule book's 10th edition entries are written."""
 
 _MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
 _MONTH = re.compile(rf"({_MONTHS}) (20\d\d)")
@@ -18,31 +16,30 @@ _MOST_REPLACED = 0.15
 
 class Age(Enum):
     NEWER = "it is newer than the built-in data"
-    SAME = "the rule book is written from this export"
+    SAME = "the built-in data is of the same day"
     OLDER = "the built-in data is newer"
     BEHIND = "it has the faction's previous codex"
 
 
 def _built_in_dates(stack: Stack, edition: int) -> dict[str, str]:
-    """By family: the package's date, or the latest month that one of its entries names as its source."""
-    dates: dict[str, str] = {}
+    """By family: the date of its newest datasheet, or the latest month that one of its entries names as its source."""
+    dates: dict[str, str] = defaultdict(str)
+    for (each, _), sheet in stack.built_in.items():
+        if each == sheet.edition == edition:
+            family = stack.family(sheet.faction)
+            dates[family] = max(dates[family], sheet.date)
     for (each, faction, _), rule in stack.book.items():
-        if each == edition:
+        for month, year in _MONTH.findall(rule.entry.source) if each == edition else ():
             family = stack.family(faction)
-            named = [
-                f"{year}-{_MONTHS.split('|').index(month) + 1:02}-01"
-                for month, year in _MONTH.findall(rule.entry.source)
-            ]
-            usual = stack.contents.date if edition == 11 else TENTH_BOOK_DATE
-            dates[family] = max(dates.get(family, usual), usual, *named if edition == 11 else ())
-    return dates
+            dates[family] = max(dates[family], f"{year}-{_MONTHS.split('|').index(month) + 1:02}-01")
+    return {**dates, CORE: max(dates.values())}
 
 
 def replaced_wordings(stack: Stack) -> set[tuple[str, str]]:
     """(family, digest) of the 10th edition wordings that the book does not hold for 11th."""
     found: dict[int, set[tuple[str, str]]] = defaultdict(set)
     for (edition, faction, _), rule in stack.book.items():
-        found[edition].add((stack.family(faction), rule.entry.digest))
+        found[edition].update((stack.family(faction), mark) for mark in rule.digests)
     return found[10] - found[11]
 
 
@@ -61,7 +58,7 @@ def ages(stack: Stack, edition: int, date: str, wordings: Iterable[tuple[str, st
         held = dates.get(family, "")
         if counts[family][True] > _MOST_REPLACED * counts[family].total():
             found[family] = Age.BEHIND
-        elif edition == 10 and date == held:
+        elif date == held:
             found[family] = Age.SAME
         else:
             found[family] = Age.NEWER if date >= held else Age.OLDER

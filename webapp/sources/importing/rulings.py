@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz
 
+from webapp.catalogue.contents import RuleKey
 from webapp.catalogue.wording import Worded, digest
 from webapp.rule_parser import read_wording
 from webapp.rules.book import Entry, Rule
@@ -16,7 +17,7 @@ from webapp.sources.built_in import UNWRITTEN
 from webapp.sources.importing.export import Text
 from webapp.sources.importing.markup import sanitised
 from webapp.sources.importing.precedence import Age, replaced_wordings
-from webapp.sources.importing.stack import Report, RuleKey, Stack
+from webapp.sources.importing.stack import Report, Stack
 
 _JOINING = re.compile(r"leader|support|at+ached-units?")
 _DAMAGE = re.compile(r"\b(?:weapon|attack|wound|save|feel no pain|toughness|abilit|keyword)", re.IGNORECASE)
@@ -44,16 +45,17 @@ class Rulings:
         self.written: dict[tuple[str, str], list[Rule]] = defaultdict(list)
         """The book's entries by kind and digest, those of this edition first."""
         for _, rule in sorted(stack.book.items(), key=lambda each: each[0][0] != edition):
-            self.written[rule.entry.kind, rule.entry.digest].append(rule)
+            for mark in rule.digests:
+                self.written[rule.entry.kind, mark].append(rule)
         self.army_rules = {rule.slug for rule in stack.book.values() if rule.entry.kind == "army"}
 
     def _matching(self, text: Text, held: Mapping[RuleKey, Rule]) -> list[RuleKey]:
         """The entries that were written from this wording."""
         name, mark = _bare(text.worded.name), digest(text.worded.text)
-        same = [key for key, rule in held.items() if rule.entry.digest == mark]
+        same = [key for key, rule in held.items() if mark in rule.digests]
         if named := [key for key in same if _bare(held[key].name) == name]:
             return named
-        parts = [[key for key, rule in held.items() if rule.entry.digest == digest(part)] for part in text.parts]
+        parts = [[key for key, rule in held.items() if digest(part) in rule.digests] for part in text.parts]
         if parts and all(parts):
             return [key for keys in parts for key in keys]
         # Two weapons or stratagems may have one wording, so another name must be a slip of the pen.
@@ -62,13 +64,14 @@ class Rulings:
             for key, rule in held.items()
             if _bare(rule.name) == name
             and rule.entry.also
-            and _alike(self.spelt.get(rule.entry.digest, ""), text.worded.text)
+            and any(_alike(self.spelt.get(each, ""), text.worded.text) for each in rule.digests)
         ]
 
     def _entry(self, text: Text, worded: Worded) -> tuple[Entry, str]:
         """The entry for wording that is new in its place, and where it comes from."""
         mark = digest(worded.text)
         own: dict[str, object] = {"kind": worded.kind, "cp": worded.cp, "digest": mark, "mode": text.mode}
+        own |= {"points": text.points, "retired": False}
         if twins := self.written.get((worded.kind, mark)):
             twin = next((rule for rule in twins if rule.slug == rule_slug(worded.name)), None)
             # An entry may name its own weapon or rule, which wording such as “this weapon” leaves unsaid.
@@ -86,16 +89,18 @@ class Rulings:
     def _show(self, key: RuleKey, text: Text) -> None:
         rule = self.stack.contents.rules[key]
         if text.worded.text and (key not in self.stack.wordings or rule.group_slug == slug(text.worded.group)):
-            self.stack.wordings[key] = self.report.source, sanitised(text.markup)
+            self.stack.wordings[key] = sanitised(text.markup)
 
     def _keep(self, keys: Sequence[RuleKey], text: Text, age: Age, label: str) -> None:
         for key in keys:
             self._show(key, text)
-        rule, cp = self.stack.contents.rules[keys[0]], text.worded.cp
-        if age is Age.NEWER and rule.entry.kind == "stratagem" and rule.entry.cp != cp:
-            priced = replace(rule, entry=rule.entry.model_copy(update={"cp": cp}))
-            self.stack.put(self.edition, priced, self.report.source)
-            self.report.add("rules", "changed", f"{label} (now {cp}CP)")
+        rule = self.stack.contents.rules[keys[0]]
+        now = {"cp": text.worded.cp, "points": text.points or rule.entry.points, "retired": False}
+        entry = rule.entry.model_copy(update=now)
+        if age is Age.NEWER and entry != rule.entry:
+            self.stack.put(self.edition, replace(rule, entry=entry), self.report.source)
+            cost = f"{entry.cp}CP" if entry.kind == "stratagem" else f"{entry.points} points"
+            self.report.add("rules", "changed", f"{label} (now {cost})")
         else:
             self.report.add("rules", "unchanged", label)
 
@@ -149,6 +154,9 @@ class Rulings:
                 for key in named:
                     self.stack.withdraw(key, groups)
                 entry, how = self._entry(text, worded)
+                if old and entry.not_modelled and entry.kind == "army":
+                    # Army rules run to pages, and any change of an example would otherwise switch one off.
+                    entry, how = old.entry.model_copy(update={"unverified": True}), "kept, and marked unverified"
                 rule = Rule(old.faction if old else faction, group, old.name if old else worded.name, entry)
                 key = self.stack.put(self.edition, rule, self.report.source)
                 self._show(key, text)
@@ -158,8 +166,15 @@ class Rulings:
         return kept
 
     def retire(self, key: RuleKey, group: str) -> None:
-        self.report.add("rules", "removed", f"{group}: {self.stack.contents.rules[key].name}")
-        self.stack.withdraw(key, {slug(group)})
+        """Links may still name it, so it stays, unless other datasheets share it and go on using it."""
+        rule = self.stack.contents.rules[key]
+        if rule.entry.retired:
+            return
+        self.report.add("rules", "retired", f"{group}: {rule.name}")
+        if rule.entry.also:
+            self.stack.withdraw(key, {slug(group)})
+        else:
+            self.stack.put(self.edition, replace(rule, entry=rule.entry.model_copy(update={"retired": True})))
 
 
 def _names_itself(rule: Rule) -> bool:

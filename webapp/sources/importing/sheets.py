@@ -114,10 +114,6 @@ def _gaps(sheet: Datasheet, card: Card) -> Iterator[str]:
     yield from (f"The core ability {name}." for name in sheet.core if not _KNOWN_CORE.fullmatch(slug(name)))
     if not _USUAL_INVULN.fullmatch(slug(card.printed.invuln_note)):
         yield f"The note on its invulnerable save: {card.printed.invuln_note}"
-    for weapon in sheet.weapons:
-        for profile in weapon.profiles:
-            if slug(profile.name) == "hunter" and all(each.name != "hunter" for each in profile.abilities):
-                yield f"Which targets the Hunter profile of {weapon.name} is limited to."
 
 
 def build_sheet(card: Card, known: Datasheet | None, known_gear: Sequence[str]) -> tuple[Datasheet, list[str]]:
@@ -163,7 +159,10 @@ def build_sheet(card: Card, known: Datasheet | None, known_gear: Sequence[str]) 
         damaged=_damaged(card, known),
         role="support" if "support" in core else "leader" if "leader" in core or printed.leads else None,
         gains=known.gains if known else (),
+        army_rules=card.army_rules,
+        transport=next(map(int, re.findall(r"capacity of \D*(\d{1,3})\b", card.transport)), 0),
         mode=card.mode,
+        version_of=known.version_of if known else "",
     )
     unread = [line for line, option in options.items() if option is None]
     return replace(sheet, gaps=tuple(dict.fromkeys((*gaps, *_gaps(sheet, card))))), unread

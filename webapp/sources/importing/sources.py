@@ -14,10 +14,13 @@ class Source(NamedTuple):
     """Where its files are published, with {edition} to fill in."""
     folder: str
     """How the name of the right folder ends, where a zip has several."""
+    optional: tuple[str, ...] = ()
 
 
 SOURCES = {
-    "wahapedia": Source(tables.FILES, wahapedia.read_export, "https://wahapedia.ru/wh40k{edition}ed", ""),
+    "wahapedia": Source(
+        tables.FILES, wahapedia.read_export, "https://wahapedia.ru/wh40k{edition}ed", "", tables.OPTIONAL_FILES
+    ),
     "datacards": Source(
         game_datacards.FILES,
         game_datacards.read_export,

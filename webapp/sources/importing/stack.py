@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from webapp.catalogue.contents import Contents, RuleKey
 from webapp.rules.book import Rule
 from webapp.rules.codex import CORE
 from webapp.rules.names import slug
-from webapp.sources.built_in import Contents
 from webapp.sources.importing.export import Skip
-
-RuleKey = tuple[int, str, str]
 
 
 @dataclass
@@ -38,8 +36,7 @@ class Stack:
         """The rules and datasheets as they were before any import."""
         self.origins: dict[object, str] = {}
         """The import that a key of `contents` comes from. The others are built in."""
-        self.wordings: dict[RuleKey, tuple[str, str]] = {}
-        """The import and the safe HTML."""
+        self.wordings = contents.wordings
         self._groups: dict[tuple[int, str, str], dict[RuleKey, None]] = defaultdict(dict)
         for key, rule in contents.rules.items():
             self._file(key, rule)

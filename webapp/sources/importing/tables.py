@@ -31,6 +31,8 @@ COLUMNS = {
 """The tables that are read, and the columns that each must have."""
 
 FILES = tuple(f"{table}.csv" for table in COLUMNS)
+OPTIONAL_FILES = ("Detachments.csv",)
+"""The mirror lacks it. It only gives game modes and detachment points, which the catalogue mostly knows."""
 MAX_ROWS = 100_000
 MAX_CELL = 50_000
 
@@ -135,9 +137,12 @@ def read_table(table: str, raw: bytes) -> list[Row]:
 
 def read_tables(files: Mapping[str, bytes]) -> Tables:
     """Raises ValueError, naming the file, if one is missing or broken."""
-    if missing := [name for name in FILES if name not in files]:
+    if missing := [name for name in FILES if name not in (*files, *OPTIONAL_FILES)]:
         raise ValueError(f"The Wahapedia export lacks {', '.join(missing)}.")
-    tables = {table: read_table(table, files[f"{table}.csv"]) for table in COLUMNS}
+    tables = {
+        table: read_table(table, files[name]) if name in files else []
+        for table, name in zip(COLUMNS, FILES, strict=True)
+    }
     if empty := [table for table in _NEVER_EMPTY if not tables[table]]:
         raise ValueError(f"{empty[0]}.csv has a header and no rows. Fetch it again.")
     return tables

@@ -10,7 +10,7 @@ from webapp.rules.datasheet import Price
 from webapp.rules.names import slug
 from webapp.sources.importing.export import Card, Export, Skip
 from webapp.sources.importing.markup import lines_of
-from webapp.sources.importing.tables import Row, Tables, read_tables
+from webapp.sources.importing.tables import Row, Tables, read_table, read_tables
 from webapp.sources.importing.wahapedia_rules import army_rules, datasheet_rules, faction_ids, grouped
 from webapp.sources.printed import STATS, Invulns, printed_sheet
 
@@ -32,8 +32,8 @@ def _edition(tables: Tables, given: int | None) -> int:
     return given or found.pop()
 
 
-def _date(tables: Tables) -> str:
-    text = next((row["last_update"] for row in tables["Last_update"]), "")
+def date_of(last_update: bytes) -> str:
+    text = next((row["last_update"] for row in read_table("Last_update", last_update)), "")
     try:
         return date(*map(int, re.split(r"[-/.]", re.findall(r"^\d{4}[-/.]\d\d?[-/.]\d\d?", text)[0]))).isoformat()
     except (IndexError, ValueError):
@@ -51,20 +51,26 @@ def _invulns(line: Row) -> Invulns:
 
 
 def _points(rows: list[Row]) -> tuple[Price, ...]:
-    """In 11th, headings such as YOUR 1ST TO 2ND UNITS COST come between the rows, and rows repeat."""
-    prices: dict[tuple[int, int], Price] = {}
-    first, last = 1, None
+    """In 11th, headings such as YOUR 1ST TO 2ND UNITS COST come between the rows, and rows repeat.
+
+    A heading that comes again starts the prices of another army, which takes the unit as an ally.
+    """
+    prices: list[Price] = []
+    first, last, headings = 1, None, Counter[int]()
     for row in rows:
         text = plain_text(row["description"]).lower()
         if text.startswith("your"):
             places = list(map(int, re.findall(r"\d+", text)))
             first, last = places[0] if places else 1, None if "+" in text or not places else places[-1]
-        elif text[:1].isdigit() and row["cost"] and not row["cost"].startswith("+"):
+            headings[first] += 1
+        elif headings[first] < 2 and text[:1].isdigit() and row["cost"] and not row["cost"].startswith("+"):
             if not (cost := re.fullmatch(r"(\d{1,5})(?:\.0+)?", row["cost"])):
                 raise ValueError(f"its cost is “{row['cost'][:20]}”, not a number")
-            models = sum(map(int, re.findall(r"(?:^|, | and )(\d+) ", text)))
-            prices.setdefault((first, models), Price(models, int(cost[1]), first, last))
-    return tuple(prices.values())
+            models = sum(map(int, re.findall(r"(?:^|, | and )(?:\d+ ?[-‑–] ?)?(\d+) ", text)))
+            # 10th edition gives an ally's price as “1 model (Assigned Agent)”, after the faction's own.
+            if "(" not in text or all((each.first, each.models) != (first, models) for each in prices):
+                prices.append(Price(models, int(cost[1]), first, last))
+    return tuple(dict.fromkeys(prices))
 
 
 def _profile(row: Row) -> dict[str, object]:
@@ -142,6 +148,12 @@ class _Sheets:
             rules=tuple(datasheet_rules(faction, sheet["name"], rows["abilities"])),
             invulns=tuple(map(_invulns, rows["models"])),
             personal=personal,
+            transport=plain_text(sheet.get("transport", "")),
+            army_rules=tuple(
+                row["name"] or self.abilities.get(row["ability_id"], "")
+                for row in rows["abilities"]
+                if slug(row["type"]) == "faction"
+            ),
             mode=LEGENDS if sheet["source_id"] in self.legends else "",
         )
 
@@ -149,7 +161,7 @@ class _Sheets:
 def read_export(files: Mapping[str, bytes], edition: int | None = None, dated: str = "") -> Export:
     """Raises ValueError if a file is broken. A datasheet that cannot be read is skipped, with the reason."""
     tables = read_tables(files)
-    export = Export(_edition(tables, edition), dated or _date(tables))
+    export = Export(_edition(tables, edition), dated or date_of(files["Last_update.csv"]))
     sheets = _Sheets(tables)
     export.skipped += sheets.orphans()
     export.faction_names = {slug(row["name"]): plain_text(row["name"]) for row in tables["Factions"]}

@@ -1,0 +1,47 @@
+"""The operator's command that brings the catalogue up to date."""
+
+import click
+
+from webapp.cli.database import check_rule_folder, database
+from webapp.cli.importing import progress
+from webapp.sources import updating
+from webapp.sources.archives import held_archives, with_import
+from webapp.sources.credits import WAHAPEDIA
+from webapp.sources.filling import fill
+from webapp.sources.importing.files import SILENCE_SECONDS
+from webapp.sources.starting import fingerprint, open_contents
+
+_EXAMPLES = 5
+
+
+@click.command(short_help="Fetch today's 11th edition datasheets and rules.")
+@click.option("--url", metavar="ADDRESS", help="The folder to fetch from.  [default: Wahapedia, then its mirror]")
+@click.option("--verbose", "-v", is_flag=True, help="Name everything that changes.")
+def update(url: str | None, verbose: bool) -> None:
+    """Fetch Wahapedia's 11th edition export and use it, unless it is unchanged or broken."""
+    with database() as (engine, settings):
+        check_rule_folder(engine, settings)
+        given, overlay = url or settings.update_url, settings.rules_folder
+        held = next((each for each in held_archives(engine) if each.source == updating.SOURCE), None)
+        new = updating.fetch([given] if given else updating.ADDRESSES, held, progress, SILENCE_SECONDS)
+        if new is None:
+            click.echo(f"Already up to date, with the export of {held and held.date}.")
+            return
+        before = open_contents(settings.database_url, overlay).contents
+        built = fill(
+            engine,
+            fingerprint(overlay),
+            overlay,
+            lambda archives: with_import(archives, new),
+            progress,
+            check=lambda built: updating.refuse_losses(before, built.contents, new.export),
+        )
+    assert built  # An edit always fills.
+    click.echo(f"Updated to the export of {new.date}. {WAHAPEDIA.line} ({WAHAPEDIA.link})")
+    changes = list(updating.changes(before, built.contents))
+    for sort, outcome, names in changes:
+        shown = names if verbose else names[:_EXAMPLES]
+        more = f", and {len(names) - len(shown):,} more" if len(names) > len(shown) else ""
+        click.echo(f"{sort} {outcome} ({len(names):,}): {', '.join(shown)}{more}")
+    if not changes:
+        click.echo("No datasheet or rule changed.")

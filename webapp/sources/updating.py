@@ -1,0 +1,90 @@
+"""Fetches Wahapedia's 11th edition export, and judges whether it is safe to use."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from webapp.catalogue.contents import Contents
+from webapp.rules.datasheet import dump_datasheet
+from webapp.sources.archives import Archive
+from webapp.sources.importing import files, wahapedia
+from webapp.sources.importing.export import Export
+from webapp.sources.importing.sources import SOURCES
+
+SOURCE = "wahapedia-11"
+ADDRESSES = (
+    SOURCES["wahapedia"].address.format(edition=11),
+    "https://raw.githubusercontent.com/N041M/grimstat-wahapedia/main/wh40k-11e",
+)
+MOST_LOST = 0.1
+"""A new codex replaces one faction, which is at most a twentieth of what is counted. A broken export loses more."""
+
+_STAMP = "Last_update.csv"
+
+
+def _fetched(address: str, held: Archive | None, progress: files.Progress, silence: float) -> Archive | None:
+    source = SOURCES["wahapedia"]
+    stamp = files.downloaded(address, [_STAMP], progress, silence)[_STAMP]
+    if held and not held.fault and (held.files.get(_STAMP) == stamp or held.date > wahapedia.date_of(stamp)):
+        return None
+    fetched = files.downloaded(address, source.files, progress, silence, source.optional)
+    progress(f"Reading {len(fetched)} files")
+    return Archive.of(SOURCE, fetched, source.read(fetched, 11, ""))
+
+
+def fetch(addresses: Sequence[str], held: Archive | None, progress: files.Progress, silence: float) -> Archive | None:
+    """From the first address that works. None if it has nothing newer than `held`."""
+    for address in addresses[:-1]:
+        try:
+            return _fetched(address, held, progress, silence)
+        except ValueError as error:
+            progress(f"{error} Trying the mirror")
+    return _fetched(addresses[-1], held, progress, silence)
+
+
+def _counts(contents: Contents) -> dict[str, int]:
+    sheets = [sheet for (edition, _), sheet in contents.datasheets.items() if edition == 11 and not sheet.mode]
+    rules = [rule for (edition, _, _), rule in contents.rules.items() if edition == 11 and not rule.entry.retired]
+    return {
+        "datasheets": len(sheets),
+        "armed datasheets": sum(any(model.wargear for model in sheet.models) for sheet in sheets if sheet.weapons),
+        "datasheets with points": sum(bool(sheet.points) for sheet in sheets),
+        "modelled rules": sum(rule.status == "modelled" for rule in rules),
+    }
+
+
+def refuse_losses(before: Contents, after: Contents, export: Export) -> None:
+    """Raises ValueError if the export is cut short, or would take away or break much of the catalogue."""
+    had, has = _counts(before), _counts(after)
+    has["datasheets"] = min(has["datasheets"], sum(not card.mode for card in export.cards))
+    for what, count in had.items():
+        if has[what] < (1 - MOST_LOST) * count:
+            raise ValueError(
+                f"The export of {export.date} is refused: it gives {has[what]:,} {what}, where there are now "
+                f"{count:,}. If that is right, run: woundroll import wahapedia --download"
+            )
+
+
+def _facts(contents: Contents) -> dict[str, dict[object, tuple[str, object]]]:
+    """What is on offer, by sort and key: its name, and all of it but its source and date."""
+    return {
+        "Datasheets": {
+            key: (sheet.name, dump_datasheet(replace(sheet, source="", date="")))
+            for key, sheet in contents.datasheets.items()
+            if sheet.offered
+        },
+        "Detachments": {key: (each.name, each) for key, each in contents.detachments.items() if not each.retired},
+        "Rules": {key: (rule.name, rule.entry) for key, rule in contents.rules.items() if not rule.entry.retired},
+    }
+
+
+def changes(before: Contents, after: Contents) -> Iterator[tuple[str, str, list[str]]]:
+    """(sort, what became of them, names) for whatever differs."""
+    old_facts = _facts(before)
+    for sort, new in _facts(after).items():
+        old = old_facts[sort]
+        outcomes = {
+            "added": [name for key, (name, _) in new.items() if key not in old],
+            "changed": [each[0] for key, each in new.items() if old.get(key, each) != each],
+            "retired": [name for key, (name, _) in old.items() if key not in new],
+        }
+        yield from ((sort, outcome, sorted(names)) for outcome, names in outcomes.items() if names)
