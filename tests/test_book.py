@@ -19,7 +19,9 @@ from webapp.rules.names import slug
 
 @pytest.fixture(scope="module", params=(11, 10))
 def books(request, catalogue):
-    return list(armouries(catalogue, request.param))
+    """Retired rules may name weapons and keywords that went with them. They have a test of their own."""
+    every = armouries(catalogue, request.param)
+    return [(armoury, [rule for rule in rules if not rule.entry.retired]) for armoury, rules in every]
 
 
 def title(rule):
@@ -112,7 +114,7 @@ ALLIES = {
 """The other factions whose datasheets a book's detachments take in."""
 
 
-def test_every_name_in_a_line_exists(catalogue, books):
+def unknown_in(books):
     sheets = books[0][0].own
     anyone = Names(sheets, [rule for _, rules in books for rule in rules])
     unknown = []
@@ -125,7 +127,11 @@ def test_every_name_in_a_line_exists(catalogue, books):
         for rule in (rule for rule in rules if rule.status != "not_modelled"):
             missing = {*unknown_names(rule, armoury.codex, own, anyone), *rule.datasheets - own.keywords}
             unknown += [f"{title(rule)}: {name}" for name in sorted(missing)]
-    assert unknown == []
+    return unknown
+
+
+def test_every_name_in_a_line_exists(books):
+    assert unknown_in(books) == []
 
 
 def test_97_percent_of_11th_edition_is_modelled_and_90_percent_of_each_faction(catalogue):

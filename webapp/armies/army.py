@@ -157,7 +157,9 @@ def squad_of(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, 
         )
     if models < size:
         squad["models_left"] = models
-    listed = unit.wargear or {}
+    listed: Counter[str] = Counter()
+    for item, count in (unit.wargear or {}).items():
+        listed[sheet.wargear_now(item)] += count
     known = {item: max(1, round(n * models / unit.size)) for item, n in listed.items() if item in sheet.wargear_names}
     if over := [sheet.wargear_names[item] for item, count in known.items() if count > MAX_COPIES * models]:
         notes.append(f"Only {MAX_COPIES} for each model count of {', '.join(over)}.")

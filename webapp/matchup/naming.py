@@ -93,6 +93,8 @@ def _ids(names: Sequence[str], known: Iterable[str], what: str, path: Path) -> t
 
 
 def find_weapons(unit: Unit, names: Sequence[str], path: Path) -> tuple[str, ...]:
+    for part in unit.parts:
+        names = [dict(part.sheet.renamed).get(name, name) for name in names]
     return _ids(names, (weapon.name for part in unit.parts for weapon in part.sheet.weapons), "weapon", path)
 
 

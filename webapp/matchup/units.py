@@ -38,7 +38,7 @@ def sizes_in_words(sizes: list[int]) -> str:
 
 
 def _wargear_id(sheet: Datasheet, name: str, known: Mapping[str, str], path: Path) -> str:
-    item = slug(name)
+    item = sheet.wargear_now(slug(name))
     # The package's ids may end in the unit's own.
     found = next((each for each in (item, item.removesuffix(f"-{sheet.id.partition('/')[2]}")) if each in known), None)
     if found is None:
@@ -77,11 +77,11 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
     models = muster(sheet, size)[size - left :]
     wargear = None
     if squad.wargear is not None:
-        counts = {}
+        counts: Counter[str] = Counter()
         for name, count in squad.wargear.items():
             if count > MAX_COPIES * left:
                 raise BadInput((*path, "wargear", name), f"“{name}” is limited to {MAX_COPIES} for each model.")
-            counts[_wargear_id(sheet, name, sheet.wargear_names, (*path, "wargear"))] = count
+            counts[_wargear_id(sheet, name, sheet.wargear_names, (*path, "wargear"))] += count
         wanted = {item: counts[item] for item in sheet.wargear_names if counts.get(item)}
         if sheet.id.startswith(OWN):
             dice = sum(wanted.get(w.id, 0) * max(each.attacks.most for each in w.profiles) for w in sheet.weapons)

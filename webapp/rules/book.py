@@ -54,6 +54,7 @@ class Entry(BaseModel):
     mode: str = ""
     source: str = ""
     digest: str = ""
+    differs: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -119,6 +119,8 @@ class Datasheet:
     weapons: tuple[Weapon, ...] = ()
     gear: tuple[str, ...] = ()
     """Wargear that is no weapon."""
+    renamed: tuple[tuple[str, str], ...] = ()
+    """(the id by which older links and armies know a piece of wargear, its id now)."""
     options: tuple[WargearOption, ...] = ()
     points: tuple[Price, ...] = ()
     core: tuple[str, ...] = ()
@@ -161,6 +163,9 @@ class Datasheet:
     def wargear_names(self) -> dict[str, str]:
         """Weapons and then other wargear, by id."""
         return {slug(name): name for name in (*(weapon.name for weapon in self.weapons), *self.gear)}
+
+    def wargear_now(self, item: str) -> str:
+        return item if item in self.wargear_names else dict(self.renamed).get(item, item)
 
     @cached_property
     def sizes(self) -> list[int]:

@@ -93,7 +93,7 @@ def patched(plain: Plain, patch: Plain) -> Plain:
                 for place in _places(result[key], name, key):
                     result[key][place] = patched(result[key][place], change)
         elif "profiles" in result and key not in ("name", "profiles"):
-            result["profiles"] = [{**profile, key: value} for profile in result["profiles"]]
+            result["profiles"] = [patched(profile, {key: value}) for profile in result["profiles"]]
         else:
             result[key] = None if value is False and key.startswith(_CLEARABLE) else value
     return result

@@ -144,15 +144,19 @@ def build_sheet(card: Card, known: Datasheet | None, known_gear: Sequence[str]) 
     lines = [line for line in card.options if slug(line) not in ("", "none") and not line.startswith("*")]
     options = {line: option_of(line, armoury, [model.name for model in models]) for line in lines}
     core = {slug(name): name for name in printed.core if not slug(name).startswith("damaged")}
+    # Wahapedia prints the keywords that a unit has only in some army as if it always had them.
+    sometimes = {slug(word) for _, word in known.gains} - set(map(slug, known.keywords)) if known else set()
+    keywords = [word for word in dict.fromkeys(printed.keywords) if slug(word) not in sometimes]
     sheet = Datasheet(
         id="",
         name=known.name if known else printed.name,
         models=tuple(models),
         compositions=tuple(zip(*(rank.spans for rank in ranks), strict=True)),
-        keywords=tuple(word for word in dict.fromkeys(printed.keywords) if word not in card.faction_keywords),
-        faction_keywords=card.faction_keywords,
+        keywords=tuple(word for word in keywords if word not in card.faction_keywords),
+        faction_keywords=tuple(word for word in card.faction_keywords if word in keywords),
         weapons=weapons,
         gear=tuple(armoury.gear),
+        renamed=known.renamed if known else (),
         options=tuple(filter(None, options.values())),
         points=card.points,
         core=tuple(_spelt(key, name) for key, name in core.items()),

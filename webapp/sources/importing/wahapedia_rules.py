@@ -12,7 +12,6 @@ from webapp.sources.importing.export import Text
 from webapp.sources.importing.tables import Row, Tables
 
 _CHOOSING = re.compile(r"select (?:up to )?(?:one|two|three) [^.]*abilit", re.IGNORECASE)
-_BOARDING = "Boarding Actions"
 _SMALL_WORDS = re.compile(r"(?<= )(?:A|An|And|As|At|By|For|From|In|Of|On|The|To|With)(?= )")
 
 
@@ -68,9 +67,6 @@ def army_rules(tables: Tables, edition: int) -> Iterator[Text]:
     """Those of armies and detachments, and the edition's own core stratagems."""
     factions = faction_ids(tables)
     modes = {row["id"]: row["type"] for row in tables["Detachments"]}
-    # Without Detachments.csv, the type of a detachment's stratagems gives its game mode.
-    boarding = (row["detachment_id"] for row in tables["Stratagems"] if row["type"].startswith(_BOARDING))
-    modes = {**dict.fromkeys(filter(None, boarding), _BOARDING), **modes}
     for row in tables["Abilities"]:
         if row["faction_id"] in factions:
             yield _text(factions[row["faction_id"]], "army", "Army", row["name"], row["description"])
