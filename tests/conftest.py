@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import threading
 from contextlib import closing, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 from werkzeug.serving import make_server
 
+from tests.import_samples import wahapedia_files
 from webapp import create_app
 from webapp.engine import cost
 from webapp.settings import Settings
@@ -164,3 +166,30 @@ def phone(browser, server):
 @pytest.fixture
 def page(phone):
     return phone()
+
+
+@pytest.fixture
+def mirror(monkeypatch):
+    """A loopback server, whose first path segment chooses how it behaves."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    sample, done = wahapedia_files(), threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            _, manner, name = self.path.split("/")
+            if manner == "silent":
+                return done.wait(5)
+            body = b"\n<!DOCTYPE html><title>Wait</title>" if manner == "page" else sample[name]
+            self.send_response(503 if manner == "error" else 200)
+            self.send_header("Content-Length", str(len(body) + 9 * (manner == "short")))
+            self.end_headers()
+            return self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        done.set()
+        server.shutdown()

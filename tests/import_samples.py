@@ -18,7 +18,8 @@ def built_in(overlay=None):
     """A fresh copy, without the seconds that gathering takes."""
     held = _built_in()
     return replace(
-        held, **{key: copy(getattr(held, key)) for key in ("factions", "datasheets", "detachments", "rules")}
+        held,
+        **{key: copy(getattr(held, key)) for key in ("factions", "datasheets", "detachments", "rules", "wordings")},
     )
 
 

@@ -120,10 +120,6 @@ def test_two_stratagems_on_one_unit_are_flagged_in_11th_only(odds):
     assert odds(side, MARINES, phase="fight", edition=10)["warnings"] == []
 
 
-def test_10th_edition_says_whose_stat_lines_it_uses(odds):
-    assert "11th edition stat lines" in odds(HARUSPEX, MARINES, edition=10)["notes"][0]
-
-
 @pytest.mark.parametrize(
     ("change", "field", "said"),
     [

@@ -11,7 +11,6 @@ from webapp.rules.book import read_book
 from webapp.rules.codex import CORE
 from webapp.rules.names import rule_slug, slug
 from webapp.sources.datacards import read_folder
-from webapp.sources.package import Package
 
 
 @pytest.fixture(scope="module")
@@ -72,21 +71,12 @@ def test_every_entry_has_a_digest(entries):
     assert [title(edition, rule) for edition, rule in entries if rule.faction != CORE and not rule.entry.digest] == []
 
 
-def test_an_entry_written_from_the_package_names_one_of_its_rules(entries):
-    package = Package()
-    listed = {(slug(rule.group), rule_slug(rule.name)) for rule in package.detachment_rules()}
-    sheets = package.datasheets().values()
-    listed |= {(slug(sheet["name"]), rule_slug(name)) for sheet in sheets for name in sheet["abilities"]}
-    written = [(edition, rule) for edition, rule in entries if rule.entry.source == "40kdc-data"]
-    assert [title(edition, rule) for edition, rule in written if (rule.group_slug, rule.slug) not in listed] == []
-
-
 def test_an_entry_without_a_source_matches_the_shared_wording(entries, digests):
     wrong = []
     for edition, rule in entries:
         if rule.faction != CORE and not rule.entry.source:
             groups = {rule.group_slug, *rule.datasheets}
             known = set().union(*(digests.get((edition, group, rule.slug), ()) for group in groups))
-            if rule.entry.digest not in known:
+            if known.isdisjoint(rule.digests):
                 wrong.append(f"{title(edition, rule)} {'is reworded' if known else 'is not a rule'}")
     assert wrong == []

@@ -22,7 +22,9 @@ def test_the_answer_agrees_to_1e_9(odds, case):
         assert answer[key]["mean"] == pytest.approx(expected, abs=1e-9)
 
 
-PAIRS = [json.loads(line) for line in (Path(__file__).parent / "cases" / "current-rules.jsonl").read_text().splitlines()]
+PAIRS = [
+    json.loads(line) for line in (Path(__file__).parent / "cases" / "current-rules.jsonl").read_text().splitlines()
+]
 
 
 @pytest.mark.parametrize("case", PAIRS, ids=[case["name"] for case in PAIRS])

@@ -3,13 +3,13 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from webapp.catalogue.contents import Contents
 from webapp.catalogue.wording import digest
 from webapp.cli.compare import compare
 from webapp.rules.book import Entry, Rule
 from webapp.rules.codex import Faction
 from webapp.rules.datasheet import load_datasheet
 from webapp.sources import built_in
-from webapp.sources.built_in import Contents
 from webapp.sources.comparing import compare as findings_of
 from webapp.sources.datacards import read_folder
 
@@ -56,7 +56,7 @@ def contents(**entry):
         "tyranids", "Bog Toad", "Hum", Entry(kind="ability", no_effect="Noise", digest=digest(WORDING), **entry)
     )
     factions = {"tyranids": Faction("tyranids", "Tyranids")}
-    return Contents("", factions, {(11, sheet.id): sheet}, {}, {(11, "tyranids", rule.id): rule})
+    return Contents(factions, {(11, sheet.id): sheet}, {}, {(11, "tyranids", rule.id): rule}, "")
 
 
 @pytest.fixture
@@ -145,8 +145,10 @@ def test_a_wrong_folder_is_told_where_the_files_are(tmp_path):
     assert "does not exist" in CliRunner().invoke(compare, [str(tmp_path / "absent")]).output
 
 
-def test_the_catalogue_agrees_with_the_july_folder(shared):
-    cards = read_folder(shared / "datacards-11e", ["adepta-sororitas", "death-guard", "world-eaters"])
+def test_the_catalogue_agrees_with_the_july_folder_where_no_update_has_come_since(shared):
+    cards = read_folder(
+        shared / "datacards-11e", ["chaos-knights", "imperial-knights", "leagues-of-votann", "tyranids"]
+    )
     assert sum(len(each.datasheets) for each in cards) > 80
     findings = findings_of(built_in.gather(), cards)
     assert [finding for finding in findings if finding.topic not in ("new", "other-wording")] == []

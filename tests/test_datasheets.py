@@ -145,9 +145,16 @@ def test_dropping_a_weapon_drops_its_option(correct):
     assert correct('drop.weapons = ["Spit"]')[11, "bog/toad"].options == ()
 
 
-def test_tenth_changes_only_tenth(correct):
-    both = correct("tenth.models.Toad.wounds = 3")
-    assert [both[edition, "bog/toad"].models[0].wounds for edition in (10, 11)] == [3, 2]
+def test_each_edition_has_its_own_corrections(correct, tmp_path):
+    (tmp_path / "10th").mkdir()
+    (tmp_path / "10th/bog.toml").write_text("[toad]\nmodels.Toad.wounds = 3")
+    both = correct("models.Toad.toughness = 9")
+    models = [both[edition, "bog/toad"].models[0] for edition in (10, 11)]
+    assert [(model.toughness, model.wounds) for model in models] == [(4, 3), (9, 2)]
+
+
+def test_false_takes_away_a_weapons_skill(correct):
+    assert correct("weapons.Spit.skill = false")[11, "bog/toad"].weapons[1].profiles[0].skill is None
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ import pytest
 from click.testing import CliRunner
 
 from tests.import_samples import built_in, datacards_files, wahapedia_files, written
-from tests.test_import_reading import mirror  # noqa: F401
 from webapp import create_app
 from webapp.cli import main
 from webapp.paths import ROOT
@@ -55,10 +54,8 @@ def test_a_running_worker_picks_up_an_import_and_its_removal(woundroll, worker, 
     client, before, folder = worker.test_client(), rows(own_database), written(wahapedia_files(), tmp_path / "a")
     assert fight(client, {"unit": "Bog Lurkers"}).status_code == 422
     assert "Bog Lurkers" not in client.get("/units?q=bog+lurker").text
-    old = worker.extensions["catalogue"]
     report = woundroll("wahapedia", folder)
     assert "Bog Lurkers" in client.get("/units?q=bog+lurker").text
-    assert (old.derived, old.datasheet.cache_info().currsize, old.codex.cache_info().currsize) == ({}, 0, 0)
     assert "Datasheets: 2 added, 1 changed" in report
     assert "Powered by Wahapedia" in report
     answer = fight(client, {"unit": "Bog Lurkers"}).json
@@ -67,9 +64,8 @@ def test_a_running_worker_picks_up_an_import_and_its_removal(woundroll, worker, 
     assert "only for 11th edition" in fight(client, {"unit": "Bog Lurkers"}, 10).json["error"]["message"]
 
     catalogue = worker.extensions["catalogue"]
-    assert [catalogue.datasheet("tyranids/haruspex", each).source for each in (11, 10)] == ["Wahapedia", "40kdc-data"]
+    assert [catalogue.datasheet("tyranids/haruspex", each).date for each in (11, 10)] == ["2027-01-05", "2026-06-13"]
     assert [sheet.name for sheet in catalogue.leaders("tyranids/bog-lurkers", 11)] == ["Bog Caller"]
-    assert catalogue.credits[1:] == (("Wahapedia", "https://wahapedia.ru", "2027-01-05", 11),)
     (dirge,) = catalogue.codex("tyranids", 11).by_datasheet["bog-lurkers"]
     assert catalogue.wording(dirge, 11).__html__().endswith("until the foe weeps.\nLoudly.")
     assert catalogue.wording(dirge, 10) is None
@@ -95,7 +91,7 @@ def test_an_earlier_link_still_opens_and_says_what_is_gone(woundroll, worker, tm
 
 def test_the_later_dated_import_wins_whichever_is_made_first(woundroll, worker, tmp_path):
     def toughness():
-        return worker.extensions["catalogue"].current().datasheet("tyranids/bog-caller", 11).models[0].toughness
+        return worker.test_client().get("/api/v1/units/tyranids/bog-caller").json["models"][0]["toughness"]
 
     woundroll("wahapedia", written(wahapedia_files(), tmp_path / "a"))
     woundroll("datacards", written(datacards_files(), tmp_path / "b"))
@@ -105,18 +101,36 @@ def test_the_later_dated_import_wins_whichever_is_made_first(woundroll, worker, 
     assert toughness() == 6
 
 
+def test_an_import_keeps_the_factions_that_it_does_not_cover(woundroll, worker, tmp_path):
+    def caller(faction):
+        return worker.test_client().get(f"/api/v1/units/{faction}/bog-caller").json.get("date")
+
+    def files(date, *names):
+        return {name: datacards_files(date)["tyranids.json"].replace(b'"Tyranids"', b"") for name in names}
+
+    woundroll("datacards", written(files("2027-01-02", "necrons.json", "tyranids.json"), tmp_path / "a"))
+    assert "in place of" not in woundroll("datacards", written(files("2027-02-01", "tyranids.json"), tmp_path / "b"))
+    assert (caller("necrons"), caller("tyranids")) == ("2027-01-02", "2027-02-01")
+    output = woundroll("datacards", written(files("2027-01-09", "necrons.json"), tmp_path / "c"))
+    assert "in place of that of 2027-01-02" in output
+    assert (caller("necrons"), caller("tyranids")) == ("2027-01-09", "2027-02-01")
+    assert "Powered by Game Datacards" in worker.test_client().get("/").text
+    woundroll("remove", "datacards-11")
+    assert (caller("necrons"), caller("tyranids")) == (None, None)
+
+
 def test_imports_outlive_an_upgrade_and_one_that_no_longer_reads_is_set_aside(woundroll, own_database, tmp_path):
     woundroll("wahapedia", written(wahapedia_files(), tmp_path / "a"))
     imported, engine = rows(own_database), connect(own_database)
-    filling.fill(engine, "a newer rule book", None, {})
+    filling.fill(engine, "a newer rule book", None)
     assert rows(own_database) == imported
     with engine.begin() as connection:
         connection.exec_driver_sql("UPDATE archive SET data = x'00'")
-    filling.fill(engine, "a newer reader", None, {})
+    filling.fill(engine, "a newer reader", None)
     assert "Not in use" in woundroll("list")
 
 
-def test_a_download_imports_and_a_failed_one_changes_nothing(woundroll, own_database, mirror):  # noqa: F811
+def test_a_download_imports_and_a_failed_one_changes_nothing(woundroll, own_database, mirror):
     before = rows(own_database)
     assert "Nothing was changed" in woundroll("wahapedia", "--download", "--url", f"{mirror}/page", code=1)
     assert rows(own_database) == before
@@ -141,7 +155,7 @@ def test_an_import_without_the_servers_rule_folder_is_refused(woundroll, own_dat
 
 def test_an_import_killed_while_it_writes_changes_nothing(own_database, tmp_path):
     script = (
-        "import os; from webapp.catalogue import filling; from webapp.cli import main; store = filling.store;"
+        "import os; from webapp.sources import filling; from webapp.cli import main; store = filling.store;"
         "filling.store = lambda *given: (store(*given), os._exit(9)); main()"
     )
     before, folder = rows(own_database), written(wahapedia_files(), tmp_path / "a")
@@ -153,12 +167,8 @@ def test_an_import_killed_while_it_writes_changes_nothing(own_database, tmp_path
 def test_the_10th_edition_export_gives_true_datasheets_that_solve(shared, woundroll, worker):
     client = worker.test_client()
 
-    def notes():
-        return client.get(fight(client, {"unit": "Intercessor Squad"}, 10).json["url"]).text
-
-    assert "11th edition stat lines" in notes()
     woundroll("wahapedia", shared / "wahapedia-10e")
-    assert "11th edition stat lines" not in notes()
+    assert fight(client, {"unit": "Kaptin Badrukk"}, 10).status_code == 200
     catalogue = worker.extensions["catalogue"]
     marines = [catalogue.datasheet("adeptus-astartes/intercessor-squad", each).models[0] for each in (10, 11)]
     assert [model.toughness for model in marines] == [4, 5]

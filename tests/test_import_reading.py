@@ -1,8 +1,6 @@
 import csv
 import io
-import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -146,33 +144,6 @@ def test_zips_that_are_too_large_cut_short_or_empty_are_refused(tmp_path):
     archive.write_bytes(archive.read_bytes()[:-30])
     with pytest.raises(ValueError, match="whole zip"):
         files.from_path(archive, FILES)
-
-
-@pytest.fixture
-def mirror(monkeypatch):
-    """A loopback server, whose first path segment chooses how it behaves."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    sample, done = wahapedia_files(), threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            _, manner, name = self.path.split("/")
-            if manner == "silent":
-                return done.wait(5)
-            body = b"\n<!DOCTYPE html><title>Wait</title>" if manner == "page" else sample[name]
-            self.send_response(503 if manner == "error" else 200)
-            self.send_header("Content-Length", str(len(body) + 9 * (manner == "short")))
-            self.end_headers()
-            return self.wfile.write(body)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        done.set()
-        server.shutdown()
 
 
 def test_a_download_gets_every_table_and_shows_progress(mirror):

@@ -325,7 +325,7 @@ def test_a_drones_weapon_comes_with_the_drone(read):
 
 def test_gear_named_only_in_a_models_name_counts(read):
     text = "4x Custodian Guard (160 pts)\n• 4x Custodian Guard (Blade & Praesidium Shield): 4 with Sentinel blade"
-    assert read(text).army.units[0].wargear == {"sentinel-blade": 4, "praesidium-shield": 4}
+    assert read(text, 10).army.units[0].wargear == {"sentinel-blade": 4, "praesidium-shield": 4}
 
 
 def test_a_handwritten_list_keeps_what_it_cannot_find(read):

@@ -56,7 +56,7 @@ def test_every_faction_and_detachment_has_a_page(client, catalogue, edition):
     query = "?edition=10" * (edition == 10)
     found = {link for key in catalogue.factions for link in links(fetch(client, f"/units/{key}{query}"))}
     units = {link.partition("?")[0].removeprefix("/units/") for link in found}
-    assert units >= catalogue.units(edition).by_id.keys()
+    assert units >= {listing.id for listing in catalogue.units(edition).listings}
     detachments = {link.rpartition("/")[2]: link for link in sorted(found) if link.startswith("/detachments/")}
     assert len(detachments) > 200
     assert all("<h4>" in fetch(client, link) for link in detachments.values())
@@ -74,12 +74,12 @@ def test_a_page_has_the_whole_datasheet(client):
         "Monster Great Devourer Harvester Haruspex",
     ):
         assert part in text
-    assert re.search(r"Source: 40kdc-data, \d{4}-\d\d-\d\d", text)
+    assert "Source: Wahapedia, 2026-11-23" in text
 
 
 def test_a_tenth_edition_page_says_whose_numbers_it_has(client):
-    assert "are 11th edition’s" in fetch(client, f"{HARUSPEX}?edition=10")
-    assert "are 11th edition’s" not in fetch(client, HARUSPEX)
+    assert "are 11th edition’s" in fetch(client, "/units/aeldari/clanblade?edition=10")
+    assert "are 11th edition’s" not in fetch(client, f"{HARUSPEX}?edition=10")
 
 
 def test_leaders_and_bodyguards_link_to_each_other(client):

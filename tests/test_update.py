@@ -55,7 +55,9 @@ def database(tmp_path, monkeypatch):
 
 
 def priced(date="2027-01-05", **changed):
-    return wahapedia_files(date=date, **{"Datasheets_models_cost": ["datasheet_id|description|cost", "1|1 model|99"], **changed})
+    return wahapedia_files(
+        date=date, **{"Datasheets_models_cost": ["datasheet_id|description|cost", "1|1 model|99"], **changed}
+    )
 
 
 def update(database, code=0):

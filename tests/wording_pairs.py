@@ -39,7 +39,8 @@ def corpus(shared):
     pairs = [
         Pair(edition, family[faction], worded._replace(kind=rule.entry.kind), rule)
         for (edition, faction, _), rule in contents.rules.items()
-        if (worded := found.get((edition, rule.group_slug, rule.slug, rule.entry.digest)))
+        for mark in rule.digests[:1]
+        if (worded := found.get((edition, rule.group_slug, rule.slug, mark)))
     ]
     sheets, keywords = defaultdict(list), set()
     for sheet in contents.datasheets.values():
