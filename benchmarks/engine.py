@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks import verdict
 from benchmarks.baselines import Case, simulate, with_icepool
 from benchmarks.common import catalogue, milliseconds
+from webapp.engine.cost import Meter
 from webapp.engine.outcome import mean_of
 from webapp.engine.solver import Solver
 from webapp.engine.target import Target
@@ -33,7 +34,7 @@ def engine_alone(request):
     setup = Calculator(catalogue()).prepare(read_matchup(request))
     defence = Defence(setup.scene)
     activation = Planner(setup.scene, defence).make().main
-    return lambda: Solver(setup.setting.edition).solve(Target(defence.target.groups), activation)
+    return lambda: Solver(setup.setting.edition, Meter()).solve(Target(defence.target.groups), activation)
 
 
 def with_rules(request):

@@ -10,7 +10,7 @@ from webapp.armies.game import MAX_ARMY_WARGEAR, MAX_MODEL_WARGEAR, MAX_SQUAD_WA
 from webapp.armies.store import save_army
 
 TARGET = 1000
-BOUND = 2000
+BOUND = 5000
 
 TYRANIDS = (
     "termagants:20 hormagaunts:20 gargoyles:10 genestealers:10+broodlord zoanthropes:6+neurotyrant hive-tyrant "

@@ -13,7 +13,6 @@ from werkzeug.serving import make_server
 
 from webapp import create_app
 from webapp.catalogue import starting
-from webapp.engine import cost
 from webapp.settings import Settings
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -36,12 +35,6 @@ def pytest_runtest_makereport(item, call):
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr}"
     return report
-
-
-@pytest.fixture(autouse=True)
-def stopped_clock(monkeypatch):
-    """No answer may depend on the speed of the machine that runs the tests."""
-    monkeypatch.setattr(cost, "thread_time", lambda: 0.0)
 
 
 @pytest.fixture(scope="session")

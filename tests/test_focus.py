@@ -98,6 +98,24 @@ def test_a_fighter_is_never_moved_before_a_shooter(focus):
     assert (best["order"], best["orders"]) == ([0, 1], 1)
 
 
+def test_identical_attackers_are_not_tried_in_each_others_places(focus):
+    best = focus([RIFLES] * 5 + [CANNON], squad(5, 3))["best"]
+    assert (best["orders"], best["orders_tried"], best["exhaustive"]) == (720, 720, True)
+
+
+@pytest.mark.parametrize("goal", ["destroy", "damage", "slay-3"])
+def test_no_move_or_swap_of_attackers_beats_the_best_order(focus, goal):
+    attackers = [RIFLES, CANNON, BLAST, gun(2, 2, 5, -1, 3), gun(3, 3, 9, -2, "D6")]
+    best = focus(attackers, squad(5, 3), goal=goal)["best"]
+    assert not best["exhaustive"]
+    for first, second in permutations(range(5), 2):
+        moved, swapped = list(best["order"]), list(best["order"])
+        moved.insert(second, moved.pop(first))
+        swapped[first], swapped[second] = swapped[second], swapped[first]
+        for order in (moved, swapped):
+            assert focus([attackers[at] for at in order], squad(5, 3), goal=goal)["value"] <= best["value"] + 1e-9
+
+
 def test_a_search_of_six_is_bounded_and_says_so(focus, client):
     found = focus([RIFLES, CANNON, BLAST] * 2, squad(5, 3), goal="destroy")
     assert not found["best"]["exhaustive"]

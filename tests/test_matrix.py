@@ -72,7 +72,7 @@ def test_rankings_put_the_best_first(client, address):
     assert names("/targets?u=1.0&measure=destroyed")[0] == "Termagants"
 
 
-@pytest.mark.parametrize(("limit", "value", "done"), [("MAX_CELLS", 4, 4), ("MAX_SECONDS", -1, 1)])
+@pytest.mark.parametrize(("limit", "value", "done"), [("MAX_CELLS", 4, 4), ("MAX_WORK", -1, 1)])
 def test_a_matrix_past_its_bound_says_so_and_goes_on(client, address, monkeypatch, limit, value, done):
     monkeypatch.setattr(matrices, limit, value)
     page = soup(client.get(f"{address}/matrix"))
@@ -83,13 +83,13 @@ def test_a_matrix_past_its_bound_says_so_and_goes_on(client, address, monkeypatc
 
 
 def test_a_cell_that_costs_too_much_is_named(catalogue, monkeypatch):
-    monkeypatch.setattr(matrices, "CELL_SHARE", 1e-12)
+    monkeypatch.setattr("webapp.engine.solver.MAX_WORK", 1)
     matrix = whole(game_of(catalogue), "shooting")
     assert matrix.cells[matrix.attackers[1], matrix.defenders[1]].odds is None
     assert next(matrix.left_out()).startswith(
         "Termagants against Terminator Squad + Captain in Terminator Armour, and "
     )
-    assert "more: It is too large" in next(matrix.left_out())
+    assert "more: This matchup is too large" in next(matrix.left_out())
 
 
 def test_it_says_what_the_matchup_says_is_left_out(catalogue, odds):

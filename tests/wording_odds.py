@@ -6,6 +6,7 @@ from functools import cache
 from itertools import combinations, product
 from typing import NamedTuple
 
+from webapp.engine.cost import Meter
 from webapp.engine.dice import Dice
 from webapp.engine.edition import EDITIONS
 from webapp.rules.abilities import parse_ability
@@ -151,7 +152,7 @@ class Judge:
             family: sorted((s for s in each if not s.mode and s.sizes), key=lambda s: not (s.leads or s.id in led))
             for family, each in sheets.items()
         }
-        self.activators = {number: Activator(edition) for number, edition in EDITIONS.items()}
+        self.activators = {number: Activator(edition, Meter()) for number, edition in EDITIONS.items()}
         self.solved = 0
         self._standing = cache(lambda sheet, gained: Standing.of(_unit((sheet,), frozenset(), gained)))
         self._within = ()
@@ -248,6 +249,7 @@ class Judge:
 
     def _odds(self, edition, forces):
         self.solved += 1
+        self.activators[edition].solver.meter.spent = 0  # Each matchup stands for a request of its own.
         result = self.activators[edition].activate(*forces, working=False)
         return tuple(round(chance, 9) for chance in result.outcome.wounds_lost)
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from time import thread_time
 from typing import Any, Literal
 
 from webapp.armies.army import Army, Fielded, codex_of, fielded, title_of, unfielded
@@ -119,7 +118,6 @@ class Game:
     """Player 0 holds the phone. Use one per request."""
 
     def __init__(self, calculator: Calculator, armies: Sequence[Army], tally: Tally) -> None:
-        self.began = thread_time()
         self.calculator, self.edition = calculator, armies[0].edition
         check_editions(armies)
         self.players = [Player(calculator, number, army) for number, army in enumerate(armies)]

@@ -6,28 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, product
-from time import thread_time
 from typing import NamedTuple
 from unicodedata import normalize
 
 from webapp.armies.game import Game, Phase, Piece
-from webapp.engine.attacks import Activation
 from webapp.engine.cost import TooCostly
 from webapp.engine.edition import Edition
-from webapp.engine.outcome import Outcome
-from webapp.engine.target import Spread
 from webapp.matchup.errors import BadInput
 from webapp.matchup.report import Note, Report, gaps
 from webapp.matchup.setup import Camp, Setup
 from webapp.rules.abilities import TITLES
-from webapp.rules.activating import Activator, Result
-from webapp.rules.defence import Defence, TooManyWounds
+from webapp.rules.activating import Result
+from webapp.rules.defence import TooManyWounds
 
-MAX_SECONDS = 1.6
-"""Of the request's CPU time, after which no cell is begun."""
 MAX_CELLS = 1000
-CELL_SHARE = 0.06
-"""The part of the engine's limit on work that one activation may use here, about 0.15 s."""
+MAX_WORK = 4_000_000_000
+"""No cell is begun once the matrix has spent this, in the units of `engine.cost`."""
 
 PHASES: dict[str, tuple[Phase, ...]] = {"shooting": ("shooting",), "fight": ("fight",), "both": ("shooting", "fight")}
 MEASURES = {"destroyed": "Chance to destroy", "wounds": "Wounds", "points": "Points"}
@@ -60,13 +54,6 @@ def situation_in(phase: Phase, situation: Sequence[str]) -> tuple[str, ...]:
     return tuple(name for name in situation if SITUATIONS[name] == phase)
 
 
-class _Thrifty(Activator):
-    def solve(
-        self, defence: Defence, activation: Activation, start: Spread, working: bool, share: float = 1
-    ) -> Outcome:
-        return super().solve(defence, activation, start, working, share * CELL_SHARE)
-
-
 @dataclass
 class Matrix:
     """Cells run row by row. Those before `skip` and from `end` on were not worked out."""
@@ -80,17 +67,17 @@ class Matrix:
     cells: dict[tuple[Piece, Piece], Cell] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        self._activator: Activator | None = None
         self._solved: dict[object, Odds | str] = {}
         self._camps: dict[tuple[Piece, Camp], None] = {}
         self._gaps: dict[Camp, dict[Note, None]] = {}
         self._exhaustive = True
-        deadline = self.game.began + MAX_SECONDS
+        calculator = self.game.calculator
+        limit = calculator.meter.stop_after(MAX_WORK)
         for attacker, defender in islice(product(self.attackers, self.defenders), self.skip, self.skip + MAX_CELLS):
             if defender is self.defenders[0] and len(self.defenders) > 1:
-                self._activator = None  # Rows share little, and all their working would take six times the memory.
+                calculator.forget()  # Rows share little, and all their working would take six times the memory.
             self.cells[attacker, defender] = self._cell(attacker, defender)
-            if thread_time() > deadline:
+            if calculator.meter.spent >= limit:
                 break
 
     @property
@@ -114,16 +101,14 @@ class Matrix:
         if key not in self._solved:
             try:
                 self._solved[key] = self._solve(attacker, setups, points)
-            except TooCostly:
-                self._solved[key] = "It is too large to solve among the rest. Open it to solve it alone."
-            except TooManyWounds as error:
+            except (TooCostly, TooManyWounds) as error:
                 self._solved[key] = str(error)
         odds = self._solved[key]
         return Cell(attacker, defender, None, odds) if isinstance(odds, str) else Cell(attacker, defender, odds)
 
     def _solve(self, piece: Piece, setups: list[Setup], points: Sequence[float]) -> Odds:
         """The fight starts from whatever the shooting left."""
-        activator = self._activator = self._activator or _Thrifty(setups[0].setting.edition)
+        activator = self.game.calculator.activator(setups[0])
         results: list[Result] = []
         for setup in setups:
             start, defence = (results[-1].outcome.states, results[-1].defence) if results else (None, None)

@@ -123,3 +123,8 @@ class Activation(NamedTuple):
     """(living groups as bits, case). Any other set of living groups is case 0."""
     best_order: bool = False
     after: tuple[Volley, ...] = ()
+
+    @property
+    def volleys(self) -> list[Volley]:
+        """Those of every option, chosen or not."""
+        return [*(volley for choice in self.choices for option in choice for volley in option), *self.after]

@@ -103,10 +103,6 @@ class Batch:
             total += np.tile(mask, self.arena.rows)[:, None] * salvo.matrix
         return total
 
-    def forget_matrix(self) -> None:
-        for each in (self, *(salvo for _, _, salvo in self.parts)):
-            vars(each).pop("matrix", None)
-
     def means(self, vectors: Floats) -> tuple[Floats, int]:
         """The stage means of `Salvo` from these states, and the likeliest case."""
         if self.parts[0][0] is None and vectors.size == self.arena.size:

@@ -115,14 +115,6 @@ def best_order(count: int, score: Callable[[Order], Score], hunch: Order, tries:
     return best, order, exhaustive
 
 
-def likely_picks(sizes: Sequence[int]) -> list[Order]:
-    """Those that `best_picks` tries if none beats the first."""
-    if prod(sizes) <= MAX_COMBINATIONS:
-        return list(product(*map(range, sizes)))
-    first = (0,) * len(sizes)
-    return [first, *((*first[:at], pick, *first[at + 1 :]) for at, size in enumerate(sizes) for pick in range(1, size))]
-
-
 def best_picks(sizes: Sequence[int], score: Callable[[Order], Score | None]) -> tuple[Order, bool]:
     """One pick below each size. `score` gives None once it can afford no more."""
     picks = (0,) * len(sizes)

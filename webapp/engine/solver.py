@@ -1,19 +1,15 @@
 """The engine's one entry point: an activation and a spread of starting states in, an outcome out."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 
 from webapp.engine import search, sequence
 from webapp.engine.arena import Arena, note_spares
 from webapp.engine.attacks import Activation, Volley
 from webapp.engine.batch import Batch
-from webapp.engine.cost import LOOP, MAX_CELLS, MAX_PREPARING, MAX_WORK, SEARCH_WORK, TIMED_WORK, Meter, TooCostly
+from webapp.engine.cost import LOOP, MAX_CELLS, MAX_PREPARING, MAX_WORK, SEARCH_WORK, Meter, TooCostly
 from webapp.engine.edition import Edition
 from webapp.engine.lots import Batches, Lot, Lots, hunch
 from webapp.engine.outcome import Outcome
-from webapp.engine.reruns import Reruns
 from webapp.engine.search import Order, Score
 from webapp.engine.target import Floats, Space, Spread, State, Target
 
@@ -24,26 +20,10 @@ _WORTH_NOTES = 1_000_000
 class Solver:
     """Keeps what it has worked out, so that activations which differ a little share the rest. Use one per request."""
 
-    def __init__(self, edition: Edition) -> None:
-        self.edition = edition
-        self.work = 0.0
-        """All the work taken on so far, in the units of `cost`."""
-        self.meter = Meter()
+    def __init__(self, edition: Edition, meter: Meter) -> None:
+        self.edition, self.meter = edition, meter
         self._spaces: dict[tuple[object, ...], Space] = {}
         self._arenas: dict[tuple[object, ...], tuple[Arena, Batches]] = {}
-        self.reruns: Reruns | None = None
-
-    @contextmanager
-    def rerunning(self, reruns: Reruns, starts: float) -> Iterator[None]:
-        """For activations that will be solved from so many starts, this one included, the least hurt first.
-
-        With 0 each is solved alone. A rerun can afford a longer search than that, and so find better choices.
-        """
-        self.reruns, reruns.starts = reruns if starts else None, starts
-        try:
-            yield
-        finally:
-            self.reruns = None
 
     def solve(
         self,
@@ -58,29 +38,16 @@ class Solver:
         `share` is the part of the limit on work that this call may use.
         """
         start = start or {target.unhurt: 1.0}
-        if self.reruns and (rerun := self.reruns.find(target, activation, start)):
-            before, outcome = self.meter.spent, rerun.outcome(start, working)
-            self.work += self.meter.spent - before
-            return outcome
-        volleys = [volley for choice in activation.choices for option in choice for volley in option]
-        if not volleys and not activation.after:
+        if not activation.volleys:
             return Outcome(target, start)
-        run = _Run(Lots(*self._arena(target, tuple(start), [*volleys, *activation.after]), activation), start, share)
-        outcome = run.outcome(working)
-        self.work += run.spent
-        if self.reruns:
-            self.reruns.keep(run.lots, run.spent)
-        return outcome
+        return self._run(target, activation, start, share).outcome(working)
 
-    def check(self, target: Target, activation: Activation, start: Spread, share: float) -> float:
-        """Raises TooCostly where `solve` would. Gives the least of the heavy work, and does none of it."""
-        if self.reruns and self.reruns.find(target, activation, start):
-            return 0
-        volleys = [volley for choice in activation.choices for option in choice for volley in option]
-        if not volleys:
-            return 0
-        arena, batches = self._arena(target, tuple(start), [*volleys, *activation.after])
-        return _Run(Lots(arena, batches, activation), start, share).plainest()
+    def price(self, target: Target, activation: Activation, start: Spread) -> float:
+        """The least work that `solve` would do, without doing it. Raises TooCostly where `solve` would."""
+        return self._run(target, activation, start, 1).plainest() if activation.choices else 0
+
+    def _run(self, target: Target, activation: Activation, start: Spread, share: float) -> "_Run":
+        return _Run(Lots(*self._arena(target, tuple(start), activation.volleys), activation), start, share)
 
     def _arena(self, target: Target, starts: tuple[State, ...], volleys: list[Volley]) -> tuple[Arena, Batches]:
         early: set[str] = set()
@@ -117,7 +84,7 @@ class _Run:
         self._reserve = 0.0
         """The search stops while there is still enough on the meter to finish."""
         self._orders: dict[Order, Order] = {}
-        self._working = self._scored = False
+        self._working = False
         self._ran: dict[tuple[Batch, ...], tuple[Floats, list[Floats]]] = {}
         """The ends and notes of orders that were tried, so that the best is not run again."""
 
@@ -127,21 +94,14 @@ class _Run:
 
     def _afford(self, batches: list[Batch], first: bool = True) -> float:
         work, cells = sequence.cost(self.arena, batches, self.start if first else None)
-        if (work > self._most and not self.arena.meter.lenient) or cells > MAX_CELLS:
-            raise TooCostly(f"it needs more than the limit of {MAX_WORK:,} steps or {MAX_CELLS:,} numbers at once")
+        if work > self._most or cells > MAX_CELLS:
+            raise TooCostly("it rolls too many dice against so many wounds")
         return work
-
-    def _land(self, vectors: Floats, batches: list[Batch], notes: list[Floats] | None, work: float) -> Floats:
-        if work < TIMED_WORK:
-            return sequence.run(self.arena, vectors, batches, notes)
-        prices = [batch.cost(1)[0] for batch in batches]
-        timed = self.arena.meter.landing(batches, [work * price / sum(prices) for price in prices])
-        return sequence.run(self.arena, vectors, timed, notes)
 
     def _score(self, picks: Order) -> Score | None:
         """The best score of these picks, or None if the search cannot afford them."""
         meter = self.arena.meter
-        if self._orders and (self.spent > self._limit or meter.left < self._reserve or meter.hurries()):
+        if self._orders and (self.spent > self._limit or meter.left < self._reserve):
             return None
         lots = self.lots.of(picks)
         try:
@@ -177,12 +137,12 @@ class _Run:
             except TooCostly:
                 more = self._most
             # The best order may be run once more, for its working.
-            if self.spent + 2 * more > self._most or (self._scored and self.arena.meter.hurries(more)):
+            if self.spent + 2 * more > self._most:
                 self.exhaustive = False
                 return Score(-1, -1)
             self._take_on(more)
             notes: list[Floats] | None = [] if self._working and more > _WORTH_NOTES else None
-            vectors, self._scored = self._land(self.start, ordered, notes, more), True
+            vectors = sequence.run(self.arena, self.start, ordered, notes)
             if notes or not self._working:
                 self._ran[tuple(ordered)] = vectors, notes or []
             read = self.arena.read(vectors)
@@ -199,7 +159,7 @@ class _Run:
     def outcome(self, working: bool) -> Outcome:
         lots, self._working = self.lots.of(self.lots.first), working
         open_choices = self.lots.open_choices
-        if open_choices and (3 * self.plainest() > self._most or self.arena.meter.hurries()):
+        if open_choices and 3 * self.plainest() > self._most:
             self.exhaustive = False
         elif open_choices:
             picks, exhaustive = search.best_picks(self.lots.sizes, self._score)
@@ -213,6 +173,6 @@ class _Run:
             vectors, notes = ran[0], ran[1] if working else None
             self.spent += steps.pop(0)[1]  # So that a search's bounds are the same, whatever it has kept.
         self._take_on(sum(work for _, work in steps))
-        for batches, work in steps:
-            vectors = self._land(vectors, batches, notes, work)
+        for batches, _ in steps:
+            vectors = sequence.run(self.arena, vectors, batches, notes)
         return self.lots.outcome(self.start, vectors, lots, notes or [], self.exhaustive)

@@ -7,7 +7,7 @@ from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup
 from webapp.matchup.solving import Calculator
 
-MAX_WORK = 600_000_000
+MAX_WORK = 1_000_000_000
 """A page stops previewing once it has cost this much, in the units of `engine.cost`."""
 
 Measure = Literal["destroyed", "slain", "wounds"]
@@ -43,19 +43,15 @@ class Previewer:
         self._calculator, self._outcome = calculator, outcome
         self.measure = measure_for(outcome)
         self.now = measured(outcome, self.measure)
-        self._each, self._tired = calculator.work, False
+        self._each = calculator.meter.spent
 
     def __call__(self, matchup: Matchup) -> Preview | None:
         """None where that matchup is refused, or the page can afford no more."""
         calculator = self._calculator
-        if self._tired or calculator.work + self._each > MAX_WORK:
+        if calculator.meter.spent + self._each > MAX_WORK:
             return None
         try:
-            setup = calculator.prepare(matchup)
-            self._tired = calculator.bound(setup).tired
-            if self._tired:
-                return None
-            outcome = calculator.solve(setup, working=False).outcome
+            outcome = calculator.solve(calculator.prepare(matchup), working=False).outcome
         except BadInput:
             return None
         return Preview(measured(outcome, self.measure), alike(outcome, self._outcome))

@@ -20,15 +20,9 @@ class Calculator:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
-        self._reading = Meter()
-        """Its clock has run since before the matchup was read."""
+        self.meter = Meter()
         self._preparer = Preparer(catalogue)
         self._activators: dict[Edition, Activator] = {}
-
-    @property
-    def work(self) -> float:
-        """What has been computed so far, in the units of `engine.cost`."""
-        return sum(activator.solver.work for activator in self._activators.values())
 
     def prepare(self, matchup: Matchup) -> Setup:
         return self._preparer.prepare(matchup)
@@ -44,15 +38,12 @@ class Calculator:
     def activator(self, setup: Setup) -> Activator:
         edition = setup.setting.edition
         if edition not in self._activators:
-            self._activators[edition] = Activator(edition)
+            self._activators[edition] = Activator(edition, self.meter)
         return self._activators[edition]
 
-    def bound(self, setup: Setup, earlier: Meter | None = None) -> Meter:
-        """Holds further activations in that edition to the limits of one request."""
-        meter = self.activator(setup).solver.meter
-        meter.bound(earlier)
-        meter.bound(self._reading)
-        return meter
+    def forget(self) -> None:
+        """Frees what has been worked out. The count of work stays."""
+        self._activators.clear()
 
     def solve(self, setup: Setup, working: bool = True) -> Result:
         """Without `working`, the result has no rows and names no rules as applied."""

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import starmap
 from typing import NamedTuple
 
 from webapp.engine.attacks import Activation
+from webapp.engine.cost import LOOP, MAX_WORK, Meter, TooCostly
 from webapp.engine.edition import Edition
 from webapp.engine.outcome import Outcome, Working, merged
 from webapp.engine.solver import Solver
@@ -17,8 +17,6 @@ from webapp.rules.gates import Branches, branches, has_gates
 from webapp.rules.planning import Known, Line, Plan, Planner
 from webapp.rules.scene import Scene, Verdicts
 from webapp.rules.sight import Sight
-
-_WORTH_PACING = 60
 
 Way = tuple[Spread, Verdicts]
 """The defender's states in one way that the gates can fall."""
@@ -53,8 +51,8 @@ class Result:
 class Activator:
     """Remembers equal activations, so that a page's switches are solved once each. Use one per request."""
 
-    def __init__(self, edition: Edition) -> None:
-        self.solver = Solver(edition)
+    def __init__(self, edition: Edition, meter: Meter) -> None:
+        self.solver = Solver(edition, meter)
         self.known = Known()
         self._equal: dict[Activation, Activation] = {}
         self._met: dict[int, tuple[Activation, Activation]] = {}
@@ -88,7 +86,7 @@ class Activator:
         self, defence: Defence, activation: Activation, start: Spread, working: bool, share: float = 1
     ) -> Outcome:
         target, activation = defence.target, self.first_like(activation)
-        key = target.groups, id(activation), tuple(start.items()), self.solver.reruns
+        key = target.groups, id(activation), tuple(start.items())
         outcome = self._solved.get(key)
         if outcome is None or (working and not outcome.working):
             outcome = self._solved[key] = self.solver.solve(target, activation, start, working, share)
@@ -167,11 +165,6 @@ class _Fight:
 
     def land_all(self, ways: list[Way]) -> list[Spread]:
         """The defender's states after each way."""
-        target = self.defence.target
-        if sum(len(start) for start, _ in ways) > _WORTH_PACING:
-            met = [(state, verdicts) for start, verdicts in ways for state in start if sum(state) < target.wounds]
-            for state, verdicts in self.activator.solver.meter.paced(met, sure=0.6):
-                self._plan(state, verdicts)
         sorted_out = [self._by_plan(*way) for way in ways]
         if any(plan.before.choices for _, parts in sorted_out for plan, _ in parts):
             begun = self._landed(sorted_out, lambda plan: plan.before)
@@ -204,18 +197,18 @@ class _Fight:
         solver, target = self.activator.solver, self.defence.target
         sorted_out = [(dead, self._alike(parts, stage)) for dead, parts in sorted_out]
         every = [part for _, parts in sorted_out for part in parts]
-        share = 1 / max(1, len(every))
-        prices: list[float] = []
-        for plan, states in solver.meter.paced(every, sure=0.6) if len(every) > 1 else ():
-            prices.append(solver.check(target, self.activator.first_like(stage(plan)), states, share))
-            solver.meter.outlook.owed = sum(prices) * len(every) / len(prices)
+        solver.meter.charge(LOOP * sum(300 + 10 * len(states) for _, states in every))
+        like, shares = self.activator.first_like, dict[int, float]()
+        if len(every) > 1:
+            prices = {id(states): solver.price(target, like(stage(plan)), states) for plan, states in every}
+            if (total := sum(prices.values())) > MAX_WORK:
+                raise TooCostly("it rolls too many dice against so many wounds")
+            shares = {part: max(1 / len(every), price / (total or 1)) for part, price in prices.items()}
 
         def land(plan: Plan, states: Spread) -> Spread:
-            del prices[:1]
-            solver.meter.outlook.owed = sum(prices)
-            return self._land(stage(plan), plan, states, share)
+            return self._land(stage(plan), plan, states, shares.get(id(states), 1))
 
-        ends = ([dead] * bool(dead) + [*starmap(land, parts)] for dead, parts in sorted_out)
+        ends = ([dead] * bool(dead) + [land(*part) for part in parts] for dead, parts in sorted_out)
         return [each[0] if len(each) == 1 else merged(each) for each in ends]
 
     def _land(self, activation: Activation, plan: Plan, states: Spread, share: float) -> Spread:

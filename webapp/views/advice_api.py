@@ -154,7 +154,6 @@ def _table(table: Table) -> Plain:
 @blueprint.post("/compare")
 def overlay() -> ResponseReturnValue:
     calculator, setup, _ = _request()
-    comparing.foresee_pin(calculator, setup)
     present = comparing.entry(calculator, setup)
     pinned = comparing.pinned(calculator, setup)
     if pinned is None:

@@ -6,10 +6,7 @@ from itertools import accumulate, zip_longest
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
-from webapp.engine.cost import TooCostly
 from webapp.engine.outcome import Outcome, mean_of
-from webapp.matchup.advice.focus_pricing import expect, price_alone
-from webapp.matchup.advice.trials import TRIAL_WORK
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, pairs_of, query_of, read_pairs
 from webapp.matchup.model import ATTACHED, MAX_PIN, Attacker, Defender, Matchup, read_matchup
@@ -18,7 +15,7 @@ from webapp.matchup.setup import Setup
 from webapp.matchup.solving import Calculator
 from webapp.rules.codex import Faction
 
-COMPARE_WORK = 1_500_000_000
+COMPARE_WORK = 4_000_000_000
 """What one table may spend, in the units of `engine.cost`."""
 
 STANDARD_TARGETS = {
@@ -85,39 +82,15 @@ def entry(calculator: Calculator, setup: Setup, name: str = "") -> Entry:
     return Entry(name, defender.name, setup.matchup, report.outcome, sum(costs) if all(costs) else None, gaps)
 
 
-def _pin(calculator: Calculator, present: Setup) -> Setup:
-    plain, notices = read_pairs(parse_qsl(present.matchup.pin.rpartition("?")[2]))
-    if notices:
-        raise BadInput((), notices[0])
-    return calculator.prepare(read_matchup({**plain, "pin": ""}))
-
-
-def foresee_pin(calculator: Calculator, present: Setup) -> None:
-    """Prices a matchup and its pin before either is solved. Raises BadInput only if the two together are too dear."""
-    try:
-        setups = present, _pin(calculator, present)
-        for setup in setups:
-            calculator.check(setup)
-        if not all(setup.complete for setup in setups):
-            return
-        prices = [price_alone(calculator.activator(setup), setup) for setup in setups]
-    except (BadInput, TooCostly):
-        return  # Solving them says which of the two is at fault.
-    try:
-        expect(calculator.bound(present), prices)
-    except TooCostly as error:
-        raise BadInput((), str(error)) from None
-
-
 def pinned(calculator: Calculator, present: Setup) -> Entry | None:
     """Raises BadInput. No part of a pin is left out, since a comparison with some other matchup would mislead."""
     if not present.matchup.pin:
         return None
     try:
-        setup = _pin(calculator, present)
-        calculator.bound(present).outlook.close()
-        calculator.bound(setup, calculator.bound(present))
-        return entry(calculator, setup)
+        plain, notices = read_pairs(parse_qsl(present.matchup.pin.rpartition("?")[2]))
+        if notices:
+            raise BadInput((), notices[0])
+        return entry(calculator, calculator.prepare(read_matchup({**plain, "pin": ""})))
     except BadInput as error:
         raise BadInput(("pin",), f"The pinned matchup cannot be used. {error.message}") from None
 
@@ -155,15 +128,14 @@ def overlay(pinned: Outcome, present: Outcome) -> Overlay:
     return Overlay(measure, [(count, min(1.0, old), min(1.0, new)) for count, (old, new) in enumerate(pairs, 1)])
 
 
-def _table(calculator: Calculator, setup: Setup, matchups: list[tuple[str, Matchup]]) -> Table:
-    entries, left_out, meter = [], [], calculator.bound(setup)
-    limit, exhaustive = calculator.work + COMPARE_WORK, True
+def _table(calculator: Calculator, matchups: list[tuple[str, Matchup]]) -> Table:
+    entries, left_out, exhaustive = [], [], True
+    limit = calculator.meter.stop_after(COMPARE_WORK)
     for name, matchup in matchups:
-        if calculator.work >= limit or meter.tired:
+        if calculator.meter.spent >= limit:
             left_out.append((name, "The comparison had reached its limit."))
             exhaustive = False
             continue
-        limit -= 4 * TRIAL_WORK
         try:
             entries.append(entry(calculator, calculator.prepare(matchup), name))
         except BadInput as error:
@@ -184,7 +156,7 @@ def standard_targets(calculator: Calculator, setup: Setup) -> Table:
         (name, setup.matchup.model_copy(update={"defender": Defender(unit=unit), "goal": ""}))
         for name, unit in STANDARD_TARGETS.items()
     ]
-    return _table(calculator, setup, matchups)
+    return _table(calculator, matchups)
 
 
 def faction_ranking(calculator: Calculator, setup: Setup, faction: Faction) -> Table:
@@ -206,7 +178,7 @@ def faction_ranking(calculator: Calculator, setup: Setup, faction: Faction) -> T
         for each in catalogue.units(matchup.edition).of(faction)
         if not each.mode and each.faction in (faction.id, faction.family)
     ]
-    table = _table(calculator, setup, matchups)
+    table = _table(calculator, matchups)
     ranked, left_out = [], table.left_out
     for each in table.entries:
         if not each.wounds:

@@ -15,7 +15,7 @@ from webapp.matchup.model import SIDES, Matchup
 from webapp.rules.codex import CORE, Pick
 from webapp.rules.ordering import stand_name
 
-LINE_WORK = 120_000_000
+LINE_WORK = 300_000_000
 """What the search behind one line may spend, in the units of `engine.cost`."""
 
 COMMAND_REROLL = f"{CORE}/command-re-roll"

@@ -14,7 +14,6 @@ from webapp.matchup.advice import exchange_mending
 from webapp.matchup.advice.charging import MAX_CHARGE
 from webapp.matchup.advice.exchange_aftermath import Aftermath, aftermath
 from webapp.matchup.advice.exchange_course import CAUSES, Course, Ending, fires_overwatch
-from webapp.matchup.advice.exchange_rehearsal import rehearse
 from webapp.matchup.advice.exchange_worlds import BOTH
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.legality import command_points, warnings
@@ -27,12 +26,8 @@ from webapp.rules.notation import describe
 LEADERSHIPS = (5, 6, 7, 8)
 
 _NOISE = 1e-12
+_WORTH_SAYING = 1e-5
 _ON_DEATH = frozenset({"fights-on-death", "shoots-on-death"})
-_UNSEEN = 0.0005  # It rounds to 0.0%.
-_HURRIED = (
-    "Losses may be too low: in up to {:.1%} of outcomes, time ran out before the best weapons and order were found. "
-    "Use fewer weapons, or fix their profiles."
-)
 _blank = BeforeValidator(lambda value: None if value == "" else value)
 
 
@@ -70,6 +65,12 @@ class Exchange:
     def both_destroyed(self) -> float:
         worlds = (*self.ending.fought.items(), *self.ending.stopped.items())
         return sum(chance for world, chance in worlds if all(self.course.table.destroyed(world, s) for s in BOTH))
+
+    @cached_property
+    def omitted_probability(self) -> float:
+        """The total chance of the outcomes that were too unlikely to follow. No chance is too low by more."""
+        omitted = 1 - sum(self.ending.fought.values()) - sum(self.ending.stopped.values())
+        return omitted if omitted > _NOISE else 0.0
 
     @property
     def first(self) -> dict[str, float] | None:
@@ -146,6 +147,8 @@ class Exchange:
                     found.append(f"{rule.name} is counted after the exchange, so the {name} gains no attacks by it.")
         if not course.striker.exhaustive:
             found.append("There were too many weapon orders and profiles to try them all. This is the best found.")
+        if self.omitted_probability >= _WORTH_SAYING:
+            found.append(f"The rarest outcomes are left out, {self.omitted_probability:.3%} in all.")
         return list(dict.fromkeys(found))
 
     @cached_property
@@ -170,8 +173,6 @@ class Exchange:
         found = warnings(self.setup)
         if self.terms.charge and self.setup.camps["attacker"].force.states & {"advanced", "fell-back"}:
             found.append("A unit that advanced or fell back can charge only if a rule allows it.")
-        if (hurried := self.course.striker.hurried) >= _UNSEEN:
-            found.append(_HURRIED.format(min(1, hurried)))
         return found
 
     def _side(self, side: int) -> dict[str, Any]:
@@ -208,6 +209,7 @@ class Exchange:
             "warnings": self.warnings,
             "notes": self.notes,
             "exhaustive": self.course.striker.exhaustive,
+            "omitted_probability": self.omitted_probability,
         }
 
 
@@ -237,14 +239,11 @@ def solve_exchange(calculator: Calculator, setup: Setup, terms: Terms) -> Exchan
     if not setup.complete:
         calculator.solve(setup)  # It says what is missing.
     calculator.check(setup)
-    meter = calculator.bound(setup)
     first = SIDES.index(terms.first) if terms.first else None
     try:
         course = Course(setup, calculator.activator(setup), terms.charge, terms.charge_modifier, first)
-        course.forecast = rehearse(course)
-        with meter.hurrying(by_share=False):
-            report = Report(setup, calculator.solve(setup))
-            ending = course.run()
+        report = Report(setup, calculator.solve(setup))
+        ending = course.run()
         attacker, defender = (aftermath(course.table, ending.fought, ending.stopped, side) for side in BOTH)
     except TooCostly as error:
         raise BadInput((), f"{error}{_to_switch_off(setup)}") from None

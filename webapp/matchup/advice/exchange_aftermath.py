@@ -180,7 +180,7 @@ def aftermath(table: Table, fought: Worlds, stopped: Worlds, side: int) -> After
     mends, phase = table.having(main, side, *mending.VERBS), _CommandPhase(table, side, found)
     for worlds in (_forced_tests(table, fought, side), stopped):
         living = {world: chance for world, chance in worlds.items() if not table.destroyed(world, side)}
-        for world, chance in table.meter.paced(table.roll(main, living, side, mends).items(), sure=0.4):
+        for world, chance in table.roll(main, living, side, mends).items():
             phase.add(world, chance)
     return found
 

@@ -3,28 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import accumulate, islice, product
 from math import comb, prod
-from random import Random
 from typing import NamedTuple
 
 from webapp.engine.cost import LOOP, TooCostly
-from webapp.engine.reruns import Reruns
 from webapp.engine.target import Spread, State
 from webapp.matchup.advice.exchange_stages import Stage
 from webapp.matchup.advice.exchange_table import Table, attack_lines
-from webapp.matchup.advice.exchange_worlds import MAX_WORLDS, NEGLIGIBLE, World, Worlds, bounded, check_worlds
+from webapp.matchup.advice.exchange_worlds import MAX_WORLDS, World, Worlds
 from webapp.matchup.advice.exchange_wounds import comes_first
-from webapp.rules.activating import Activator, Result
+from webapp.rules.activating import Activator
 from webapp.rules.effects import Effect
 from webapp.rules.force import Force
 from webapp.rules.planning import Line
 from webapp.rules.unit import Unit
 
-MAX_ACTIVATIONS = 3_000
+MAX_ACTIVATIONS = 5_000
+ALL_FOLLOWED = 500
+MAX_OMITTED = 1e-4
+"""A strike that needs more than `ALL_FOLLOWED` activations drops its rarest, up to this chance in all."""
 
 _DIGITS = 13
-_SAMPLED = 12
 
 _Rising = list[tuple[tuple[int, ...], float]]
 _NONE_RISE: _Rising = [((), 1.0)]
@@ -42,22 +42,19 @@ class Case(NamedTuple):
     start: Spread
 
 
-def check_activations(count: float) -> None:
-    if count > MAX_ACTIVATIONS:
-        raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS:,} different ways")
-
-
-def _in_turn(cases: Iterable[Case]) -> list[tuple[Case, int]]:
-    """Each with the number of its strikers' cases that are left, or 0 if it is their only one. They share work."""
+def _likely(cases: list[Case]) -> list[Case]:
+    """Drops the cases of the rarest activations, if there are many. Those with the same strikers come together."""
+    chances: dict[object, float] = defaultdict(float)
+    for case in cases:
+        chances[case.key] += case.chance
+    rarest = sorted(chances, key=chances.__getitem__)[:-ALL_FOLLOWED]
+    totals = accumulate(chances[key] for key in rarest)
+    dropped = {key for key, total in zip(rarest, totals, strict=True) if total <= MAX_OMITTED}
     by_strikers: dict[object, list[Case]] = defaultdict(list)
     for case in cases:
-        by_strikers[case.key[0]].append(case)
-    # The first is the one shown. A few at random tell what all will cost. If time runs out, the rarest hurry.
-    first, rest = [*by_strikers.values()][:1], [*by_strikers.values()][1:]
-    Random(0).shuffle(rest)
-    rest[_SAMPLED:] = sorted(rest[_SAMPLED:], key=lambda alike: -sum(case.chance for case in alike))
-    turns = (sorted(alike, key=lambda case: min(map(sum, case.start))) for alike in (*first, *rest))
-    return [(case, (len(alike) - done) * (len(alike) > 1)) for alike in turns for done, case in enumerate(alike)]
+        if case.key not in dropped:
+            by_strikers[case.key[0]].append(case)
+    return [case for alike in by_strikers.values() for case in alike]
 
 
 def _attacks_only(force: Force, known: dict[Effect, Effect]) -> Force:
@@ -96,16 +93,11 @@ class Striker:
     def __init__(self, table: Table, activator: Activator) -> None:
         self.table, self.activator = table, activator
         self.exhaustive = True
-        self.hurried = 0.0
-        """At most, the chance that a unit strikes with weapons or an order that there was no time to choose."""
-        self.shown: dict[tuple[Stage, int], Result] = {}
-        """The first activation of each side in each stage, with its working."""
         self.applied: dict[tuple[Stage, int], set[tuple[bool, str]]] = defaultdict(set)
         """The rules that took part in those attacks, however their rolls and wounds fell."""
         self._wounds = [defence.target.wounds for defence in table.defences]
         self._explained: dict[object, set[tuple[int, int]]] = defaultdict(set)
         self._effects: dict[Effect, Effect] = {}
-        self._reruns = Reruns()
         self._rising: dict[object, _Rising] = {}
         self._forces: dict[object, tuple[Force, Force]] = {}
         self._known: dict[object, tuple[Spread, tuple[tuple[int, int], ...]]] = {}
@@ -116,14 +108,16 @@ class Striker:
 
     def strike(self, stage: Stage, worlds: Worlds, side: int, answer: str = "") -> Worlds:
         """`answer` is the verb by which the enemy's slain may still strike back. `side` must be able to strike."""
-        cases = self._cases(stage, self._rolled(stage, worlds, side, answer), side, answer)
-        self._solve_all(stage, side, cases, may_be_hazardous(stage, side))
-        return self._landed(stage, cases, side, answer)
-
-    def _rolled(self, stage: Stage, worlds: Worlds, side: int, answer: str) -> Worlds:
         table, victim = self.table, 1 - side
         worlds = table.roll(stage, worlds, side, attack_lines(stage, side))
-        return table.roll(stage, worlds, victim, table.having(stage, victim, answer))
+        worlds = table.roll(stage, worlds, victim, table.having(stage, victim, answer))
+        cases, hazardous = _likely(self._cases(stage, worlds, side, answer)), may_be_hazardous(stage, side)
+        if len(self._known.keys() | {case.key for case in cases}) > MAX_ACTIVATIONS:
+            raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS:,} different ways")
+        for case in cases:
+            if case.key not in self._known:
+                self._activate(stage, side, case, hazardous)
+        return self._landed(stage, cases, side, answer)
 
     def _cases(self, stage: Stage, worlds: Worlds, side: int, answer: str) -> list[Case]:
         """The engine takes a spread of the victim's states at once, unless what follows depends on where it began."""
@@ -146,21 +140,20 @@ class Striker:
         table, victim = self.table, 1 - side
         after: Worlds = defaultdict(float)
         fates: dict[object, list[_Fate]] = {}
-        for key, before, total, _ in table.meter.paced(cases, sure=0.4):
+        for key, before, total, _ in cases:
             ends, hazards = self._known[key]
             rises = self._chances_to_rise(stage, before, victim, answer)
             alike = id(ends), table.sight(before, victim) if rises else None, *rises.items()
             if alike not in fates:
-                fates[alike] = list(self._fates(before, victim, ends, rises))
-            if len(fates[alike]) > MAX_WORLDS:
-                check_worlds(sum(total * chance > NEGLIGIBLE for _, _, _, chance in fates[alike]))
+                fates[alike] = list(islice(self._fates(before, victim, ends, rises), MAX_WORLDS + 1))
+                self.table.check_size(len(fates[alike]))
             table.meter.charge((20 + 3 * len(fates[alike])) * LOOP)
             own, (_, shocked, verdicts, _, blown, _, killer) = before.states[side], before
             for state, risen, destroyed, chance in fates[alike]:
-                if (chance := total * chance) > NEGLIGIBLE:
+                if (chance := total * chance) > self.table.negligible:
                     states, slayer = (state, own) if side else (own, state), side if destroyed else killer
                     after[tuple.__new__(World, (states, shocked, verdicts, risen, blown, hazards, slayer))] += chance
-            bounded(after)
+            self.table.check_size(len(after))
         return after
 
     def _case(self, stage: Stage, side: int, world: World, starts: dict[State, float]) -> Case:
@@ -170,19 +163,6 @@ class Striker:
         key = setting, tuple([(state, round(share, _DIGITS)) for state, share in shares.items()])
         return Case(key, world, total, shares)
 
-    def _solve_all(self, stage: Stage, side: int, cases: list[Case], hazardous: bool) -> None:
-        meter, fresh = self.table.meter, dict[object, Case]()
-        for case in cases:
-            if same := fresh.get(case.key):
-                fresh[case.key] = same._replace(chance=same.chance + case.chance)
-            elif case.key not in self._known:
-                fresh[case.key] = case
-        check_activations(len(self._known) + len(fresh))
-        for case, starts in meter.paced(_in_turn(fresh.values()), sure=0.7, whole_step=True):
-            with self.activator.solver.rerunning(self._reruns, starts):
-                exhaustive = self._activate(stage, side, case, hazardous)
-            self.hurried += case.chance if meter.hurried and not exhaustive else 0
-
     def _forces_in(self, stage: Stage, side: int, case: Case) -> tuple[Force, Force]:
         table, world = self.table, case.world
         if (setting := case.key[0]) not in self._forces:
@@ -191,8 +171,7 @@ class Striker:
             self._forces[setting] = _attacks_only(own, self._effects), enemy
         return self._forces[setting]
 
-    def _activate(self, stage: Stage, side: int, case: Case, hazardous: bool) -> bool:
-        """Gives whether every choice of weapons and order was tried."""
+    def _activate(self, stage: Stage, side: int, case: Case, hazardous: bool) -> None:
         table, victim, (key, world, _, start) = self.table, 1 - side, case
         own, enemy = self._forces_in(stage, side, case)
         # The working names the rules that took part, which can differ wherever their conditions see a difference.
@@ -200,7 +179,6 @@ class Striker:
         seen = set() if hazardous else {table.looks(world.with_state(victim, state)) for state in start}
         working = hazardous or not seen <= self._explained[fallen]
         result = self.activator.activate(stage.settings[side], own, enemy, start, table.defences[victim], working)
-        self.shown.setdefault((stage, side), result)
         if working:
             self._explained[fallen] |= seen
             self.applied[stage, side] |= result.applied
@@ -209,14 +187,13 @@ class Striker:
         self._known[key] = result.outcome.states, hazards_of(volleys, own.unit) if hazardous else ()
         for _, active, effect in table.having(stage, victim, "endangers") if self._known[key][1] else ():
             table.used[victim, active.label][effect] = None
-        return result.outcome.exhaustive
 
     def _fates(self, before: World, side: int, ends: Spread, rises: dict[int, float]) -> Iterator[_Fate]:
         """`side` is the one struck."""
         wounds = self.table.defences[side].target.wounds
         for state, chance in ends.items():
             for risen, share in self._risen(before, state, side, rises) if rises else _NONE_RISE:
-                if chance * share > NEGLIGIBLE:
+                if chance * share > self.table.negligible:
                     yield state, ((), risen) if side else (risen, ()), sum(state) == wounds, chance * share
 
     def _chances_to_rise(self, stage: Stage, world: World, side: int, verb: str) -> dict[int, float]:
@@ -238,6 +215,7 @@ class Striker:
         if key not in self._rising:
             odds = ([comb(slain, up) * p**up * (1 - p) ** (slain - up) for up in range(slain + 1)] for slain, p in key)
             ways = [[(up, chance) for up, chance in enumerate(each) if chance] for each in odds]
+            self.table.check_size(prod(map(len, ways)))
             self.table.meter.charge((20 + 10 * prod(map(len, ways))) * LOOP)
             falls = (zip(*fallen, strict=True) for fallen in product(*ways))
             self._rising[key] = [(risen if any(risen) else (), prod(shares)) for risen, shares in falls]

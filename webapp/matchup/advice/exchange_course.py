@@ -79,31 +79,20 @@ class Course:
         self.losses: list[dict[str, float]] = [defaultdict(float), defaultdict(float)]
         """By side and cause, the mean wounds lost."""
         self.struck_first = [0.0, 0.0]
-        self.forecast: list[float] = []
-        """The seconds that each step still to come should take, if they have been foreseen."""
 
     def _step(self, cause: str, worlds: Worlds, step: Callable[[Worlds], Worlds]) -> Worlds:
-        if self.forecast:
-            self.table.meter.expect(self.forecast.pop(0), sum(self.forecast))
         if not worlds or (after := step(worlds)) is worlds:
             return worlds
         for losses, was, now in zip(self.losses, _wounds_lost(worlds), _wounds_lost(after), strict=True):
             losses[cause] += now - was
         return after
 
-    def _strike(self, cause: str, stage: Stage, worlds: Worlds, side: int, answer: str) -> Worlds:
-        return self._step(cause, worlds, lambda now: self.striker.strike(stage, now, side, answer))
-
-    def _forked(self, worlds: Worlds, test: Callable[[World], bool]) -> tuple[Worlds, Worlds]:
-        """Those that pass and those that fail, where each goes on in its own way."""
-        return _split(worlds, test)
-
     def run(self) -> Ending:
         table, main = self.table, self.main
         worlds: Worlds = {table.start: 1.0}
         if not self.melee:
             worlds = self._activation(main, self._prices(worlds, "opening"), 0, "shoots-on-death")
-            risen, others = self._forked(worlds, lambda world: any(world.risen[1]))
+            risen, others = _split(worlds, lambda world: any(world.risen[1]))
             return Ending(self._prices(joined(self._activation(main, risen, 1), others), "end"))
         assert self.approach
         worlds, stopped = _split(self._overwatch(self.approach, worlds), lambda world: not table.destroyed(world, 0))
@@ -115,7 +104,7 @@ class Course:
         worlds = self._prices(self._impact(table.forget(worlds, [])), "opening")
         worlds = table.roll(main, worlds, 0, [w for side in BOTH for w in table.having(main, side, "fights-first")])
         ends = []
-        for side, part in enumerate(self._forked(worlds, lambda world: self._leader(world) == 0)):
+        for side, part in enumerate(_split(worlds, lambda world: self._leader(world) == 0)):
             self.struck_first[side] = sum(part.values())
             struck = self._activation(main, part, side, "fights-on-death")
             ends.append(self._activation(main, struck, 1 - side))
@@ -247,7 +236,7 @@ class Course:
         able = table.roll(stage, able, side, [line for line in attack_lines(stage, side) if line[2].settles])
         able = self._step(cause, able, lambda now: wounder.inflict(stage, now, side, early))
         able, done = _split(able, lambda world: striker.can_strike(world, side))
-        able = self._strike(cause, stage, able, side, answer)
+        able = self._step(cause, able, lambda now: striker.strike(stage, now, side, answer))
         able = self._price(stage, able, side, "after")
         if side == 0 and not self.answerable:
             able = table.each(able, lambda world: [(world._replace(hazards=()), 1.0)])

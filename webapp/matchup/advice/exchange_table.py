@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from webapp.engine.cost import LOOP, Meter
+from webapp.engine.cost import LOOP, Meter, TooCostly
 from webapp.engine.target import State
 from webapp.matchup.advice.charging import customs_of
 from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_worlds import BOTH, NEGLIGIBLE, Ways, World, Worlds, bounded
-from webapp.matchup.advice.exchange_worlds import MAX_WORLDS as MAX_WORLDS
-from webapp.matchup.advice.exchange_worlds import joined as joined
+from webapp.matchup.advice.exchange_worlds import BOTH, MANY_WORLDS, MAX_WORLDS, NEGLIGIBLE, RARE, Ways, World, Worlds
 from webapp.rules.defence import Defence, check_wounds
 from webapp.rules.effects import About, Change, Effect, Fact
 from webapp.rules.force import Active, Force
@@ -79,8 +77,7 @@ class Table:
         self.used: dict[tuple[int, str], dict[Effect, None]] = defaultdict(dict)
         """The exchange lines that took part, by side and rule."""
         self.assumed: dict[str, None] = {}
-        self.ways_followed = 0
-        """From all the worlds, in all the steps so far."""
+        self.negligible = NEGLIGIBLE
         self._units: dict[tuple[int, State, tuple[int, ...], bool], _Seen] = {}
         self._scenes: dict[object, Scene] = {}
         self._lines: dict[object, list[Line]] = {}
@@ -89,39 +86,38 @@ class Table:
         self._heeded: dict[object, object] = {}
         self._narrowed: dict[object, Effect] = {}
 
-    def clear_account(self) -> None:
-        """Forgets which rules took part, and keeps the work that can be shared."""
-        for account in (self.used, self.assumed, self._lines):
-            account.clear()
+    def check_size(self, states: int) -> None:
+        if states > MAX_WORLDS:
+            raise TooCostly(f"the two units’ wounds can fall in over {MAX_WORLDS:,} ways")
+        if states > MANY_WORLDS:
+            self.negligible = RARE
 
     def each(self, worlds: Worlds, step: Callable[[World], Ways]) -> Worlds:
         after: Worlds = defaultdict(float)
-        for world, chance in self.meter.paced(worlds.items(), sure=0.4):  # The first tend to have the most ways.
+        for world, chance in worlds.items():
             ways = 0
             for following, share in step(world):
                 ways += 1
-                if (share := chance * share) > NEGLIGIBLE:
+                if (share := chance * share) > self.negligible:
                     after[following] += share
-            bounded(after)
-            self.ways_followed += ways
-            self.meter.charge((6 + 3 * ways) * LOOP)
+            self.check_size(len(after))
+            self.meter.charge((25 + 5 * ways) * LOOP)
         return after
 
     def each_alike(self, worlds: Worlds, step: Callable[[World], Ways], hurt: int | None = None) -> Worlds:
         """For a step that sees only the units' outlines, and wounds none but side `hurt`. Alike worlds share it."""
         known: dict[object, list[tuple[World, float]]] = {}
         after: Worlds = defaultdict(float)
-        for world, chance in self.meter.paced(worlds.items(), sure=0.4):
+        for world, chance in worlds.items():
             states, shocked, verdicts, risen, blown, hazards, killer = world
             key = self.looks(world), () if hurt is None else states[hurt], shocked, verdicts, hazards
             if (ways := known.get(key)) is None:
                 ways = known[key] = list(step(world))
             for (ends, shocked, verdicts, _, _, hazards, _), share in ways:
-                if (share := chance * share) > NEGLIGIBLE:
+                if (share := chance * share) > self.negligible:
                     ends = states if hurt is None else (states[0], ends[1]) if hurt else (ends[0], states[1])
                     after[tuple.__new__(World, (ends, shocked, verdicts, risen, blown, hazards, killer))] += share
-            bounded(after)
-            self.ways_followed += len(ways)
+            self.check_size(len(after))
             self.meter.charge((6 + 3 * len(ways)) * LOOP)
         return after
 

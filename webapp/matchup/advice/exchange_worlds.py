@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from webapp.engine.cost import TooCostly
 from webapp.engine.target import State
 from webapp.rules.scene import Gate
 
-MAX_WORLDS = 60_000
-NEGLIGIBLE = 1e-17
-"""A way for things to go that is less likely is dropped. That ends chains of explosions, and moves no mean by 1e-9."""
+MAX_WORLDS = 150_000
+MANY_WORLDS = 20_000
+NEGLIGIBLE = 1e-14
+"""A joint state that is less likely is dropped, which also ends chains of explosions."""
+RARE = 1e-9
+"""Takes the place of `NEGLIGIBLE` once an exchange has many joint states."""
 BOTH = (0, 1)
 """The matchup's attacker and its defender. They keep these numbers when the roles turn."""
 
@@ -48,16 +50,6 @@ class World(NamedTuple):
 
 Worlds = dict[World, float]
 Ways = Iterable[tuple[World, float]]
-
-
-def check_worlds(count: float) -> None:
-    if count > MAX_WORLDS:
-        raise TooCostly(f"the two units’ wounds can fall in over {MAX_WORLDS:,} ways")
-
-
-def bounded(worlds: Worlds) -> Worlds:
-    check_worlds(len(worlds))
-    return worlds
 
 
 def joined(*parts: Worlds) -> Worlds:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
-from math import gcd
 from operator import or_
 
 from webapp.engine.cost import LOOP, Meter
@@ -45,12 +44,6 @@ def demise_of(stand: Stand) -> Dice | None:
     return None
 
 
-def _totals(values: list[int], dice: int, limit: int) -> int:
-    """How many different totals so many dice can give, at most."""
-    step = gcd(*(value - values[0] for value in values)) or 1
-    return 1 + (min(limit, dice * values[-1]) - min(limit, dice * values[0])) // step
-
-
 def _by_price(pool: dict[tuple[int, int], float]) -> list[tuple[Odds, Odds, float]]:
     """For each price that the unit may pay: what the enemy then takes, that price, and its chance."""
     dealt: dict[int, list[tuple[int, float]]] = defaultdict(list)
@@ -79,12 +72,8 @@ def _shared_pool(scene: Scene, live: Live, price: Change, meter: Meter) -> dict[
     ]
     totals, dice = {(0, 0): 1.0}, min(dice, change.most_dice or dice)
     limits = change.limit or 999, price.limit or 999
-    outs, backs = sorted({out for out, _, _ in die}), sorted({back for _, back, _ in die})
-    # About a third of all the pairs of totals can come up, and each turn of the loop is worth two.
-    pairs = sum(_totals(outs, rolled, limits[0]) * _totals(backs, rolled, limits[1]) for rolled in range(dice))
-    meter.foresee(pairs / 3 * len(die) * 2 * LOOP)
     for _ in range(dice):
-        meter.charge(len(totals) * len(die) * LOOP)
+        meter.charge(4 * len(totals) * len(die) * LOOP)
         after: dict[tuple[int, int], float] = defaultdict(float)
         for (out, back), chance in totals.items():
             for more, worse, share in die:
@@ -187,7 +176,7 @@ class Wounder:
             precise = change.precise and scene.setting.precision
 
             def fall(now: World, falls: list[tuple[Odds, Odds, float]] = falls, precise: bool = precise) -> Ways:
-                for out, back, chance in table.meter.paced(falls, sure=0.4):
+                for out, back, chance in falls:
                     for struck, p in self.land(stage, now, 1 - side, out, active.psychic, precise):
                         yield from ((last, chance * p * q) for last, q in self.land(stage, struck, side, back))
 

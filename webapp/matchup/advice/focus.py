@@ -4,13 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, cycle, groupby, islice, pairwise, permutations, product
-from math import factorial, prod
+from itertools import chain, combinations, cycle, groupby, islice, permutations, product
 from typing import Any, NamedTuple
 
-from webapp.engine.cost import TooCostly
+from webapp.engine.cost import OverBudget, TooCostly
 from webapp.engine.outcome import mean_of
-from webapp.matchup.advice.focus_pricing import Price, expect, refuse_if_too_dear
 from webapp.matchup.advice.goals import Goal, usual_goal
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import stratagems
@@ -21,21 +19,18 @@ from webapp.matchup.solving import Calculator
 from webapp.rules.activating import Result
 
 MAX_ATTACKERS = 6
-MAX_ORDERS = 24
-"""Up to so many orders, all are tried."""
-SEARCH_ACTIVATIONS = 64
-SEARCH_WORK = 60_000_000
-"""What the search for an order may spend, in activations and in the units of `engine.cost`. Repeating gets the same."""
+MAX_ORDERS = 30
+"""Up to so many different orders, all are tried."""
+SEARCH_WORK = 7_000_000_000
+REPEAT_WORK = 500_000_000
+"""What the search for an order, and going round again, may spend, in the units of `engine.cost`."""
 MAX_REPEATS = 24
 NEARLY_SURE = 0.999
 
 Order = tuple[int, ...]
 
 _DIGITS = 9
-_HURRIED = (
-    "Some attackers’ odds may be too low: time ran out before their best weapons and order were found. "
-    "Use fewer attackers, or fix their profiles."
-)
+_CUT_SHORT = "These attacks are too large to finish the search for the best order, so there may be a better one."
 _ONCE = frozenset({"reroll-one", "reroll-die", "preset", "mend", "blank-failed", "blank-allocated"})
 
 
@@ -60,77 +55,82 @@ class Sequel(NamedTuple):
 
 
 class _Chain:
-    """Orders that begin alike share their first activations."""
+    """Orders that begin alike share their first activations. Identical attackers count as the same one."""
 
-    def __init__(self, calculator: Calculator, setups: Sequence[Setup], first: Result) -> None:
-        self.calculator, self.setups, self.defence = calculator, setups, first.defence
-        self.known: dict[Order, Result] = {(0,): first}
-        self.meter = calculator.bound(setups[0])
+    def __init__(self, calculator: Calculator, setups: Sequence[Setup]) -> None:
+        self.calculator, self.setups = calculator, setups
+        matchups = [setup.matchup for setup in setups]
+        self._first_alike = [matchups.index(matchup) for matchup in matchups]
+        self._known: dict[Order, Result] = {(0,): calculator.solve(setups[0])}
+
+    def key(self, order: Order) -> Order:
+        return tuple(self._first_alike[at] for at in order)
 
     def after(self, order: Order, working: bool = False) -> Result:
-        if order not in self.known:
-            setup = self.setups[order[-1]]
+        if (key := self.key(order)) not in self._known:
+            setup, defence = self.setups[key[-1]], self._known[0,].defence
             start = self.after(order[:-1]).outcome.states if len(order) > 1 else None
             attacker, defender = (setup.camps[name].force for name in SIDES)
             activator = self.calculator.activator(setup)
-            self.known[order] = activator.activate(setup.setting, attacker, defender, start, self.defence, working)
-        return self.known[order]
+            self._known[key] = activator.activate(setup.setting, attacker, defender, start, defence, working)
+        return self._known[key]
 
     def sequel(self, order: Order, working: bool = False) -> Sequel:
         return Sequel(order, [self.after(order[: done + 1], working) for done in range(len(order))])
 
 
-def _runs(setups: Sequence[Setup]) -> list[Order]:
-    """Attackers change places only with their neighbours of the same phase."""
-    return [tuple(run) for _, run in groupby(range(len(setups)), lambda at: setups[at].matchup.phase)]
-
-
 class _Search:
+    """Tries every order if they are few. Otherwise it goes on until no move or swap of attackers gains anything."""
+
     def __init__(self, links: _Chain, goal: Goal, given: Sequel) -> None:
         self.links, self.goal, self.best = links, goal, given
-        self.runs = _runs(links.setups)
-        self._limits = len(links.known) + SEARCH_ACTIVATIONS, links.calculator.work + SEARCH_WORK
-        self.tried = {given.order}
-        self.orders = prod(factorial(len(run)) for run in self.runs)
+        # Attackers change places only with their neighbours of the same phase.
+        self._runs = [tuple(run) for _, run in groupby(given.order, lambda at: links.setups[at].matchup.phase)]
+        self.orders = [tuple(chain(*parts)) for parts in product(*map(permutations, self._runs))]
+        self._tried = {links.key(given.order)}
+        self._limit = links.calculator.meter.stop_after(SEARCH_WORK)
+        self.finished = True
+
+    @property
+    def orders_tried(self) -> int:
+        return sum(self.links.key(order) in self._tried for order in self.orders)
 
     def _rank(self, sequel: Sequel) -> tuple[float, float]:
         return self.goal.rank(sequel.results[-1]), -round(sequel.attackers_used, _DIGITS)
 
     def _improves(self, order: Order) -> bool:
-        links = self.links
-        fresh = sum(order[: done + 1] not in links.known for done in range(len(order)))
-        many = self.orders > MAX_ORDERS and len(links.known) + fresh > self._limits[0]
-        if order in self.tried or many or links.calculator.work > self._limits[1] or links.meter.tired:
+        if (key := self.links.key(order)) in self._tried:
             return False
-        try:
-            sequel = links.sequel(order)
-        except TooCostly:
-            return False
-        self.tried.add(order)
+        if self.links.calculator.meter.spent >= self._limit:
+            raise OverBudget
+        sequel = self.links.sequel(order)
+        self._tried.add(key)
         better = self._rank(sequel) > self._rank(self.best)
         self.best = sequel if better else self.best
         return better
 
+    def _neighbours(self) -> list[Order]:
+        """The best order with one attacker moved, or two swapped. Late changes repeat the fewest activations."""
+        order, found = self.best.order, []
+        for run in self._runs:
+            for first, last in combinations(run, 2):
+                early, *between, late = order[first : last + 1]
+                for middle in ((late, *between, early), (*between, late, early), (late, early, *between)):
+                    found.append((last - first, -first, (*order[:first], *middle, *order[last + 1 :])))
+        return [order for *_, order in sorted(found)]
+
     def run(self) -> None:
-        if self.orders <= MAX_ORDERS:
-            for parts in product(*map(permutations, self.runs)):
-                self._improves(tuple(chain(*parts)))
-            return
-        if self.links.meter.tired:
-            return
         try:
-            alone = {at: mean_of(self.links.after((at,)).outcome.wounds_lost) for at in self.best.order}
+            if len({*map(self.links.key, self.orders)}) <= MAX_ORDERS:
+                for order in self.orders:
+                    self._improves(order)
+                return
+            alone = [mean_of(self.links.after((at,)).outcome.wounds_lost) for at in sorted(self.best.order)]
+            self._improves(tuple(at for run in self._runs for at in sorted(run, key=lambda at: -alone[at])))
+            while any(map(self._improves, self._neighbours())):
+                pass
         except TooCostly:
-            return
-        self._improves(tuple(at for run in self.runs for at in sorted(run, key=lambda at: -alone[at])))
-        # Late swaps come first, since they repeat the fewest activations.
-        swaps = [pair for run in self.runs for pair in pairwise(run)][::-1]
-        while sum(self._improves(_swapped(self.best.order, *pair)) for pair in swaps):
-            pass
-
-
-def _swapped(order: Order, first: int, second: int) -> Order:
-    return (*order[:first], order[second], order[first], *order[second + 1 :])
+            self.finished = False
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class Focus:
     orders: int
     dead_by: list[float]
     """The chance of destruction after 1, 2, 3… activations, if the attackers go round again in their order."""
-    hurried: bool = False
+    search_finished: bool
 
     @property
     def names(self) -> list[str]:
@@ -179,7 +179,7 @@ class Focus:
     @cached_property
     def warnings(self) -> list[str]:
         own = (warning for report in self.reports for warning in report.warnings)
-        return list(dict.fromkeys([*own, *self._repeated(), *[_HURRIED] * self.hurried]))
+        return list(dict.fromkeys([*own, *self._repeated(), *([] if self.search_finished else [_CUT_SHORT])]))
 
     @cached_property
     def not_modelled(self) -> list[str]:
@@ -223,9 +223,9 @@ class Focus:
 
 
 def _until_dead(links: _Chain, given: Sequel) -> list[float]:
-    order, dead_by, limit = given.order, given.destroyed, links.calculator.work + SEARCH_WORK
+    order, dead_by, limit = given.order, given.destroyed, links.calculator.meter.spent + REPEAT_WORK
     for at in islice(cycle(given.order), MAX_REPEATS - len(order)):
-        if dead_by[-1] >= NEARLY_SURE or links.calculator.work > limit or links.meter.tired:
+        if dead_by[-1] >= NEARLY_SURE or links.calculator.meter.spent >= limit:
             break
         order = (*order, at)
         try:
@@ -239,21 +239,9 @@ def focus_fire(calculator: Calculator, setups: Sequence[Setup], goal: Goal | Non
     """The setups share their defending unit and their edition. Raises BadInput."""
     if not 1 <= len(setups) <= MAX_ATTACKERS:
         raise BadInput(("attackers",), f"Focus fire takes 1 to {MAX_ATTACKERS} attackers, not {len(setups)}.")
-    prices: list[Price] = []
     try:
-        if len(setups) > 1 and all(setup.complete for setup in setups):
-            for setup in setups:
-                calculator.check(setup)
-            calculator.bound(setups[0])
-            prices = refuse_if_too_dear(calculator.activator(setups[0]), setups)
-        with calculator.activator(setups[0]).solver.meter.hurrying(by_share=False):
-            links = _Chain(calculator, setups, calculator.solve(setups[0]))
-        with links.meter.hurrying():
-            for done in range(1, len(setups)):
-                expect(links.meter, prices[done:])
-                links.after(tuple(range(done + 1)), working=True)
-        links.meter.answered()
-        given = links.sequel(tuple(range(len(setups))))
+        links = _Chain(calculator, setups)
+        given = links.sequel(tuple(range(len(setups))), working=True)
         if goal:
             goal.check(given.results[-1])
         search = _Search(links, goal or usual_goal(given.results[-1]), given)
@@ -261,6 +249,5 @@ def focus_fire(calculator: Calculator, setups: Sequence[Setup], goal: Goal | Non
         dead_by = _until_dead(links, given)
     except TooCostly as error:
         raise BadInput((), str(error)) from None
-    return Focus(
-        setups, search.goal, given, search.best, len(search.tried), search.orders, dead_by, links.meter.hurried
-    )
+    orders = len(search.orders)
+    return Focus(setups, search.goal, given, search.best, search.orders_tried, orders, dead_by, search.finished)

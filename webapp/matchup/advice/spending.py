@@ -21,7 +21,7 @@ MAX_COMMAND_POINTS = 20
 MAX_SETS = 600
 """The sets that one search may look at, legal or not."""
 
-SEARCH_WORK = 300_000_000
+SEARCH_WORK = 800_000_000
 """What one search may spend, in the units of `engine.cost`."""
 
 SLIGHT_CHANCE = 0.05

@@ -9,7 +9,7 @@ from webapp.matchup.offers import flip, flip_situation, offers, situations
 from webapp.matchup.setup import SITUATIONS_OF, Setup
 from webapp.rules.codex import Pick
 
-OPTIONS_WORK = 400_000_000
+OPTIONS_WORK = 1_000_000_000
 """What solving the options may spend, in the units of `engine.cost`."""
 
 

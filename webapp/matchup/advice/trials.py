@@ -11,9 +11,6 @@ from webapp.matchup.setup import Setup
 from webapp.matchup.solving import Calculator
 from webapp.rules.activating import Result
 
-TRIAL_WORK = 400_000
-"""What planning costs for each weapon of a trial, in the units of `engine.cost`, which leaves planning out."""
-
 SIGNS = {"attacker": 1, "defender": -1}
 """The defender wants the goal's value low."""
 
@@ -41,36 +38,28 @@ class Judge:
         result = calculator.solve(setup)
         self.calculator, self.goal = calculator, goal or usual_goal(result)
         self.goal.check(result)
-        self._meter = calculator.bound(setup)
         self.now = self._trial(setup, result)
         self._known = {setup.matchup.model_dump_json(): self.now}
-        self._tried = 0
         self.missed = 0
         """Variants that were past the bound, or too large to solve."""
-        self._planning = TRIAL_WORK * (2 + len(result.rows))
         self._limit = float("inf")
 
     def _trial(self, setup: Setup, result: Result) -> Trial:
         return Trial(setup, result, self.goal.value(result), (self.goal.rank(result), DAMAGE.rank(result)))
 
     @property
-    def spent(self) -> float:
-        return self.calculator.work + self._tried * self._planning
-
-    @property
     def tired(self) -> bool:
-        return self.spent >= self._limit or self._meter.tired
+        return self.calculator.meter.spent >= self._limit
 
     def allow(self, work: float) -> None:
         """Sets the bound for the trials that follow."""
-        self._limit = self.spent + work
+        self._limit = self.calculator.meter.stop_after(work)
 
     def insist(self, matchup: Matchup, working: bool = False) -> Trial:
         """Solves it whatever the search's bound. Raises BadInput."""
         key = matchup.model_dump_json()
         known = self._known.get(key)
         if known is None or (working and not known.result.rows):
-            self._tried += 1
             setup = self.calculator.prepare(matchup)
             known = self._known[key] = self._trial(setup, self.calculator.solve(setup, working))
         return known

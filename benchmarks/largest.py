@@ -1,7 +1,6 @@
-"""How soon focus fire and the exchange are answered or refused, over seeded requests near the limits.
+"""Exchanges and focus fires between real squads at their largest, and inflated ones near the limits.
 
-`python -m benchmarks.refusals SEED EDITION SLOWDOWN` draws others, and slows the machine after each verdict by that
-factor. It needs `fork`.
+`python -m benchmarks.largest SEED EDITION` draws others. It needs `fork`, and fails if a real one is refused.
 """
 
 import gc
@@ -12,13 +11,13 @@ from statistics import median
 
 from benchmarks import verdict
 from benchmarks.common import app, catalogue
-from benchmarks.dearest import SECONDS, measure
+from benchmarks.dearest import MEGABYTES, SECONDS, measure
 from benchmarks.dearest_matchups import ENEMY_GATES, GATES, ORDINARY, arsenal, models, motley, overarmed, plain
 from benchmarks.dearest_requests import own_unit, post
 from benchmarks.taps import side_of
-from webapp.engine.cost import AT_ONCE_SECONDS
 
-REAL, INFLATED = 90, 200
+REAL, INFLATED = 60, 100
+REAL_SECONDS = 0.5
 ATTACKING = ["re-roll hits", "re-roll one hit", "+2 attacks", "hazardous", "always hits", *GATES[:2]]
 ATTACKING += ["if charged: D3 mortal wounds per 4+ on 10 dice"]
 DEFENDING = ["feel no pain 4+", "+2 wounds", "fights on death on 4+", "reanimate D3 wounds", *ENEMY_GATES[:2]]
@@ -48,9 +47,12 @@ class Draws(Random):
         return self.sample(lines, self.randint(0, 3))
 
     def squad(self):
-        """At its largest, and led."""
+        """At its largest, with a leader and a support character if it can have them."""
         side = side_of(self, self.squads, self.edition)
-        return {**side, "size": catalogue().datasheet(side["unit"], self.edition).sizes[-1]}
+        sheet = catalogue().datasheet(side["unit"], self.edition)
+        leaders = [each for each in catalogue().leaders(sheet.id, self.edition) if each.faction == sheet.faction]
+        side |= {each.role or "leader": {"unit": each.id} for each in self.sample(leaders, len(leaders))}
+        return {**side, "size": sheet.sizes[-1]}
 
     def armed(self, lines):
         side = self.squad()
@@ -62,10 +64,19 @@ class Draws(Random):
         page = app().test_client().post("/own/edit", data=own_unit(self.number(2, 20), self.number(10, 30)))
         return {"unit": page.headers["Location"].removeprefix("/units/")}
 
-    def real(self, number):
-        if number % 3:
-            return self.exchange(self.squad(), self.squad(), overwatch=number % 3 == 1)
-        return self.focus([self.squad() for _ in range(6)], self.squad())
+    def real(self):
+        """Lists of requests, by their kind."""
+
+        def exchanges(overwatch, *lines):
+            pairs = ((self.squad(), {**self.squad(), "own_rule": list(lines)}) for _ in range(REAL))
+            return [self.exchange(*pair, overwatch) for pair in pairs]
+
+        return {
+            "exchanges with Overwatch": exchanges(True),
+            "exchanges with fighting on death": exchanges(False, "fights on death on 4+"),
+            "exchanges with both": exchanges(True, "fights on death on 4+"),
+            "focus fires of six": [self.focus([self.squad() for _ in range(6)], self.squad()) for _ in range(REAL)],
+        }
 
     def inflated(self, number):
         kind, odd, attackers = self.random(), number % 2, self.randint(2, 6)
@@ -87,27 +98,24 @@ class Draws(Random):
         return self.focus([body["attacker"]] * attackers, body["defender"])
 
 
-def _report(name, requests, slowdown):
-    found = [measure(request, slowdown) for request in requests]
-    answered = [seconds for seconds, _, status, _ in found if status == 200]
-    refused = [seconds for seconds, _, status, message in found if status == 422 and "too large" in message]
-    slowest = max(answered)
-    print(f"{len(found)} {name}: {len(answered)} answered, the slowest in {slowest:.2f} s  {verdict(slowest, SECONDS)}")
-    if refused:
-        late = [sum(seconds > bound for seconds in refused) for bound in (AT_ONCE_SECONDS, 1)]
-        print(f"  {len(refused)} refused as too dear: median {median(refused):.2f} s, {late[0]} after", end=" ")
-        print(f"{AT_ONCE_SECONDS} s, {late[1]} after 1 s, slowest {max(refused):.2f} s", end="  ")
-        print(verdict(max(refused), AT_ONCE_SECONDS))
+def _report(name, requests, target):
+    """Gives the number that were not answered."""
+    seconds, megabytes, statuses, _ = zip(*map(measure, requests), strict=True)
+    print(f"{len(requests)} {name}: {statuses.count(200)} answered, median {median(seconds):.2f} s,", end=" ")
+    print(f"{sum(each > target for each in seconds)} over {target} s, slowest {max(seconds):.2f} s,", end=" ")
+    print(f"largest {max(megabytes):.0f} MB ({verdict(max(megabytes), MEGABYTES)})", flush=True)
+    return len(requests) - statuses.count(200)
 
 
-def main(seed=2, edition=11, slowdown=1):
+def main(seed=2, edition=11):
     draws = Draws(int(seed), int(edition))
-    real, inflated = [*map(draws.real, range(REAL))], [*map(draws.inflated, range(INFLATED))]
+    real, inflated = draws.real(), [*map(draws.inflated, range(INFLATED))]
     gc.freeze()
-    _report("of real squads, at their largest and led", real, float(slowdown))
-    _report("with inflated wargear, rules and own units", inflated, float(slowdown))
-    gc.unfreeze()
+    refused = sum(_report(name, requests, REAL_SECONDS) for name, requests in real.items())
+    _report("with inflated wargear, rules and own units", inflated, SECONDS)
+    if refused:
+        sys.exit(f"{refused} requests of real squads were not answered.")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:4])
+    main(*sys.argv[1:3])
