@@ -107,8 +107,8 @@ def test_a_refusal_holds_to_the_end_of_its_activation_and_no_longer():
 
 
 def test_an_exchange_counts_a_strikes_activations_before_it_solves_them(client, monkeypatch):
-    solved, activate = [], Activator.activate
-    monkeypatch.setattr(Activator, "activate", lambda *given, **more: solved.append(1) or activate(*given, **more))
+    solved, attack = [], Activator.attack
+    monkeypatch.setattr(Activator, "attack", lambda *given, **more: solved.append(1) or attack(*given, **more))
     monkeypatch.setattr(exchange_attacks, "MAX_ACTIVATIONS", 3)
     assert "over 3 different ways" in client.post("/api/v1/exchange", json=BODY).json["error"]["message"]
     assert len(solved) == 2  # The plain matchup, and the first attacks.

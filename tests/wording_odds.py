@@ -250,7 +250,8 @@ class Judge:
     def _odds(self, edition, forces):
         self.solved += 1
         self.activators[edition].solver.meter.spent = 0  # Each matchup stands for a request of its own.
-        result = self.activators[edition].activate(*forces, working=False)
+        setting, attacker, defender = forces
+        result = self.activators[edition].attack(attacker, defender, setting=setting, working=False)
         return tuple(round(chance, 9) for chance in result.outcome.wounds_lost)
 
     def difference(self, edition, family, book, entry):

@@ -10,14 +10,12 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from webapp.armies.game import Game, Phase, Piece
-from webapp.engine.cost import TooCostly
 from webapp.engine.edition import Edition
 from webapp.matchup.errors import BadInput
 from webapp.matchup.report import Note, Report, gaps
 from webapp.matchup.setup import Camp, Setup
 from webapp.rules.abilities import TITLES
 from webapp.rules.activating import Result
-from webapp.rules.defence import TooManyWounds
 
 MAX_CELLS = 1000
 MAX_WORK = 4_000_000_000
@@ -101,29 +99,26 @@ class Matrix:
         if key not in self._solved:
             try:
                 self._solved[key] = self._solve(attacker, setups, points)
-            except (TooCostly, TooManyWounds) as error:
-                self._solved[key] = str(error)
+            except BadInput as error:
+                self._solved[key] = error.message
         odds = self._solved[key]
         return Cell(attacker, defender, None, odds) if isinstance(odds, str) else Cell(attacker, defender, odds)
 
     def _solve(self, piece: Piece, setups: list[Setup], points: Sequence[float]) -> Odds:
         """The fight starts from whatever the shooting left."""
-        activator = self.game.calculator.activator(setups[0])
         results: list[Result] = []
         for setup in setups:
-            start, defence = (results[-1].outcome.states, results[-1].defence) if results else (None, None)
-            attacker, defender = setup.camps["attacker"].force, setup.camps["defender"].force
+            before = results[-1].distribution if results else None
             working = _has_odd_weapons(piece, setup.setting.edition)
-            results.append(activator.activate(setup.setting, attacker, defender, start, defence, working))
+            results.append(self.game.calculator.solve(setup, working, before))
             if working:
                 notes = [note for note in Report(setup, results[-1]).not_modelled if note.side == "attacker"]
                 self._gaps.setdefault(setup.camps["attacker"], {}).update(dict.fromkeys(notes))
             self._exhaustive &= results[-1].outcome.exhaustive
         means = [sum(sum(state) * p for state, p in result.outcome.states.items()) for result in results]
         outcome, phase = results[-1].outcome, setups[-1 if means[-1] > 2 * means[0] else 0].matchup.phase
-        return Odds(
-            outcome.destroyed, means[-1], _points(results[-1], points), means[-1] / outcome.target.wounds, phase
-        )
+        lost = results[-1].distribution.points_lost(points)
+        return Odds(outcome.destroyed, means[-1], lost, means[-1] / outcome.target.wounds, phase)
 
     @property
     def rows(self) -> list[Piece]:
@@ -196,18 +191,6 @@ def _has_odd_weapons(piece: Piece, edition: Edition) -> bool:
     """Whether a weapon may have an ability that is not modelled. Only the working tells, and it costs time."""
     names = {ability.name for member in piece.members for ability in member.sheet.weapon_abilities}
     return bool(names - TITLES.keys()) or "conversion" in names or ("cleave" in names and not edition.has_cleave)
-
-
-def _points(result: Result, per_model: Sequence[float]) -> float:
-    """A model's points are spread evenly over its Wounds."""
-    defence, target = result.defence, result.outcome.target
-    unit = defence.force.unit
-    worth = [per_model[unit.parts.index(unit.stands[at].part)] / defence.wounds[at] for at in defence.groups]
-    return sum(
-        chance * each * lost
-        for state, chance in result.outcome.states.items()
-        for each, lost in zip(worth, target.lost(state), strict=True)
-    )
 
 
 def inert(text: str) -> str:

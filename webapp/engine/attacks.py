@@ -111,6 +111,13 @@ class Volley(NamedTuple):
     ways: tuple[tuple[Attack, ...], ...]
 
 
+def mortal_volley(wounds: Odds, point: Strike, position: int = 0, requires: str = "") -> Volley:
+    """Mortal wounds that come from no attack. `point` is how each one lands."""
+    wounding = Wounding(mortals=wounds)
+    attack = Attack(AUTOMATIC, wounding, wounding, mortal=point, requires=requires)
+    return Volley(position, 1, Amount.flat(1), ((attack,),))
+
+
 Choice = tuple[tuple[Volley, ...], ...]
 """The attacker takes exactly one of these sets of volleys."""
 

@@ -36,6 +36,19 @@ class Edition:
     stratagems_per_unit: int
     detachments: int
     has_support: bool
+    charge_slack: int
+    """How many inches short of the gap a charge roll may fall (11.04)."""
+    active_player_fights_first: bool
+    """12.04."""
+    hazard_fails_on: int
+    hazard_hits_bearer: bool
+    """A failed test costs one bearer 3 wounds, and not the unit 1 or 3 (06.03)."""
+    tests_at_half: bool
+    shock_lasts: bool
+    """Until a test is passed, and not until the unit's Command phase (08.03)."""
+    commands_before_tests: bool
+    leaders_part: bool
+    """Characters who outlive their bodyguard become units of their own (19.02)."""
 
     def __str__(self) -> str:
         return f"{self.number}th edition"
@@ -64,6 +77,14 @@ ELEVENTH = Edition(
     stratagems_per_unit=1,
     detachments=3,
     has_support=True,
+    charge_slack=0,
+    active_player_fights_first=True,
+    hazard_fails_on=2,
+    hazard_hits_bearer=False,
+    tests_at_half=True,
+    shock_lasts=True,
+    commands_before_tests=False,
+    leaders_part=False,
 )
 
 TENTH = Edition(
@@ -89,6 +110,14 @@ TENTH = Edition(
     stratagems_per_unit=99,
     detachments=1,
     has_support=False,
+    charge_slack=1,
+    active_player_fights_first=False,
+    hazard_fails_on=1,
+    hazard_hits_bearer=True,
+    tests_at_half=False,
+    shock_lasts=False,
+    commands_before_tests=True,
+    leaders_part=True,
 )
 
 EDITIONS = {edition.number: edition for edition in (ELEVENTH, TENTH)}

@@ -7,7 +7,7 @@ from webapp.matchup.errors import BadInput
 from webapp.matchup.model import SIDES, Matchup
 from webapp.matchup.setup import Preparer, Setup
 from webapp.rules.activating import Activator, Result
-from webapp.rules.defence import TooManyWounds, check_wounds
+from webapp.rules.defence import Distribution, TooManyWounds, check_wounds
 
 
 def _placed(error: TooManyWounds) -> BadInput:
@@ -45,14 +45,15 @@ class Calculator:
         """Frees what has been worked out. The count of work stays."""
         self._activators.clear()
 
-    def solve(self, setup: Setup, working: bool = True) -> Result:
-        """Without `working`, the result has no rows and names no rules as applied."""
+    def solve(self, setup: Setup, working: bool = True, distribution: Distribution | None = None) -> Result:
+        """`Activator.attack` for a matchup. Without `working`, the result has no rows and names no rules as applied."""
         for name, plain in zip(SIDES, ("weapons", "models"), strict=True):
             if name not in setup.camps:
                 raise BadInput((name,), f"The {name} needs a unit, or plain {plain}.")
         attacker, defender = (setup.camps[name].force for name in SIDES)
+        activator = self.activator(setup)
         try:
-            return self.activator(setup).activate(setup.setting, attacker, defender, working=working)
+            return activator.attack(attacker, defender, distribution, setting=setup.setting, working=working)
         except TooManyWounds as error:
             raise _placed(error) from None
         except TooCostly as error:

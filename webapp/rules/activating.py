@@ -11,7 +11,7 @@ from webapp.engine.edition import Edition
 from webapp.engine.outcome import Outcome, Working, merged
 from webapp.engine.solver import Solver
 from webapp.engine.target import Spread, State
-from webapp.rules.defence import Defence, check_wounds
+from webapp.rules.defence import Defence, Distribution, check_wounds
 from webapp.rules.force import Force, Setting
 from webapp.rules.gates import Branches, branches, has_gates
 from webapp.rules.planning import Known, Line, Plan, Planner
@@ -43,6 +43,10 @@ class Result:
     unused: tuple[tuple[str, str], ...] = ()
 
     @property
+    def distribution(self) -> Distribution:
+        return Distribution(self.defence, self.outcome.states)
+
+    @property
     def applied(self) -> set[tuple[bool, str]]:
         """The rules that took part, by whether they are the attacker's and their label."""
         return self.scene.applied.union(*(row.line.used for row in self.rows))
@@ -61,17 +65,21 @@ class Activator:
         self.plans: dict[tuple[Setting, Force, Force, Defence], dict[object, Plan]] = defaultdict(dict)
         """Chained activations meet the same forces again."""
 
-    def activate(
+    def attack(
         self,
-        setting: Setting,
         attacker: Force,
         defender: Force,
-        start: Spread | None = None,
-        defence: Defence | None = None,
+        distribution: Distribution | None = None,
+        *,
+        setting: Setting,
         working: bool = True,
     ) -> Result:
-        """To chain activations, pass an earlier result's `outcome.states` and `defence`. `defender` may then
-        have other rules and states than before, but must be the same unit."""
+        """One unit shoots or fights once. Every calculation is built from this.
+
+        `distribution` is the defender's wounds beforehand, or None if it is as given, and the result's is its wounds
+        afterwards. From one call to the next the defender may have other rules and states, but must be the same unit.
+        """
+        defence, start = distribution or (None, None)
         if not self._last or self._last.key != (setting, attacker, defender, defence):
             self._last = _Meeting(self, Scene(setting, attacker, defender), defence)
         scene, defence = self._last.scene, self._last.defence

@@ -1,10 +1,11 @@
 """The defending unit as the engine's target: its allocation order, and the cases that its losses lead to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import compress, product
+from typing import NamedTuple
 
 from webapp.engine.cost import TooCostly
-from webapp.engine.target import Group, State, Target
+from webapp.engine.target import Group, Spread, State, Target
 from webapp.rules.force import Force
 from webapp.rules.ordering import stands_in_order
 from webapp.rules.scene import Scene
@@ -122,3 +123,20 @@ class Defence:
             if numbers[key]:
                 by_living[sum(group for group, _ in pairs)] = numbers[key]
         return cases, by_living
+
+
+class Distribution(NamedTuple):
+    """The chance of each way that a unit's wounds can stand. `defence` says what its states mean."""
+
+    defence: Defence
+    states: Spread
+
+    def points_lost(self, per_model: Sequence[float]) -> float:
+        """The mean, given a model's points in each part of the unit. They are spread evenly over its Wounds."""
+        defence, unit = self.defence, self.defence.force.unit
+        worth = [per_model[unit.parts.index(unit.stands[at].part)] / defence.wounds[at] for at in defence.groups]
+        return sum(
+            chance * each * lost
+            for state, chance in self.states.items()
+            for each, lost in zip(worth, defence.target.lost(state), strict=True)
+        )

@@ -4,6 +4,7 @@ from math import comb
 
 from webapp.engine.cost import LOOP, TooCostly
 from webapp.engine.dice import NOTHING, Odds, add, collect, repeat
+from webapp.rules.effects import Change
 from webapp.rules.scene import Live, Scene
 
 MAX_POOL = 100
@@ -42,15 +43,26 @@ def work_of_mortals(scene: Scene, live: Live) -> float:
     return LOOP * wounds * (10 + (2 * dice if pool_rerolls(scene, live) else 0))
 
 
-def mortal_wounds(scene: Scene, live: Live, damage: Odds = NOTHING) -> Odds:
+def pool_dice(scene: Scene, live: Live) -> int:
     change = live.change
-    if not change.bands:
-        return change.dice.odds if change.dice else damage
     dice = change.number * (scene.count(live, change.per) if change.per else 1)
     dice = min(dice, change.most_dice or dice)
     if dice > MAX_POOL:
         raise TooCostly(f"“{live.active.label}” rolls over {MAX_POOL} dice")
+    return dice
+
+
+def wounds_by_face(change: Change) -> list[Odds]:
+    """What one die of a pool inflicts on a roll of 1 to 6."""
     faces = {face: band.wounds.odds for band in change.bands for face in range(band.low, band.high + 1)}
-    die = collect((wounds, chance / 6) for face in range(1, 7) for wounds, chance in faces.get(face, NOTHING))
+    return [faces.get(face, NOTHING) for face in range(1, 7)]
+
+
+def mortal_wounds(scene: Scene, live: Live, damage: Odds = NOTHING) -> Odds:
+    change = live.change
+    if not change.bands:
+        return change.dice.odds if change.dice else damage
+    dice = pool_dice(scene, live)
+    die = collect((wounds, chance / 6) for face in wounds_by_face(change) for wounds, chance in face)
     total = _rerolled(die, dice, sum(_rerolls(scene, each, dice) for each in pool_rerolls(scene, live)))
     return collect((min(wounds, change.limit), chance) for wounds, chance in total) if change.limit else total

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from webapp.engine.attacks import AUTOMATIC, Activation, Amount, Attack, Choice, Harm, Strike, Volley, Wounding
+from webapp.engine.attacks import Activation, Attack, Choice, Harm, Strike, Volley, mortal_volley
 from webapp.engine.cost import LOOP, Meter
 from webapp.engine.dice import NOTHING
 from webapp.rules import saving, selecting
@@ -207,13 +207,12 @@ class Planner:
             if (odds := mortal_wounds(self.scene, live)) == NOTHING:
                 continue
             used = {(True, each.active.label) for each in (live, *pool_rerolls(self.scene, live))}
-            wounding = Wounding(mortals=odds)
             requires = mark(live).key if "after-hitting" in names else ""
-            attack = Attack(AUTOMATIC, wounding, wounding, mortal=self._mortal_point(live, used), requires=requires)
+            point = self._mortal_point(live, used)
             position = _LAST + len(before) + len(after)
             self.plan.lines[position] = Line(live.active.label, used)
             later = "after-hitting" in names or "after-attacking" in names
-            (after if later else before).append(Volley(position, 1, Amount.flat(1), ((attack,),)))
+            (after if later else before).append(mortal_volley(odds, point, position, requires))
         return before, after
 
     def _mortal_point(self, cause: Live, used: set[tuple[bool, str]]) -> Strike:

@@ -138,7 +138,7 @@ class Exchange:
             found.append("Profiles are picked for damage, whatever their Hazardous risk, unless you fix them.")
         first = self.first
         swift = any(note.side == "defender" and "fights first" in str(note).lower() for note in self.applied)
-        if first and first["attacker"] and swift and course.table.customs.active_player_fights_first:
+        if first and first["attacker"] and swift and course.table.edition.active_player_fights_first:
             found.append("Both fight first, and the attacker’s player picks first. Set the order if another fight is.")
         for side, name in enumerate(SIDES):
             for _, active, _ in course.table.having(course.main, side, *exchange_mending.VERBS):

@@ -9,6 +9,7 @@ from webapp.engine.target import State
 from webapp.matchup.advice import exchange_mending as mending
 from webapp.matchup.advice.exchange_table import Line, Table
 from webapp.matchup.advice.exchange_worlds import Ways, World, Worlds
+from webapp.rules.defence import Distribution
 from webapp.rules.exchange_forms import AFTER_A_KILL
 from webapp.rules.names import rule_slug
 from webapp.rules.scene import gate_of
@@ -30,15 +31,6 @@ class Aftermath:
     models_back: float = 0.0
     bystanders: dict[str, tuple[float, int]] = field(default_factory=dict)
     """By rule: the chance that it makes other enemy units test, and the test's modifier."""
-
-
-def _points_lost(table: Table, side: int, state: State, costs: list[float]) -> float:
-    """Each model is an equal share of its datasheet's points, lost in step with its wounds."""
-    defence = table.defences[side]
-    return sum(
-        costs[at] * lost / defence.wounds[at]
-        for at, lost in zip(defence.groups, defence.target.lost(state), strict=True)
-    )
 
 
 def _forced_tests(table: Table, worlds: Worlds, side: int) -> Worlds:
@@ -76,7 +68,7 @@ def _strength(table: Table, world: World, side: int, was: mending.Health, now: m
 
 def _parted(table: Table, world: World, side: int) -> bool:
     unit = table.unit(world, side)
-    return table.customs.leaders_part and len(unit.parts) > 1 and not unit.bodyguard & unit.living
+    return table.edition.leaders_part and len(unit.parts) > 1 and not unit.bodyguard & unit.living
 
 
 class _CommandPhase:
@@ -125,12 +117,12 @@ class _CommandPhase:
 
     def add(self, world: World, chance: float) -> None:
         table, side, found, health = self.table, self.side, self.found, self._health(world)
-        main, customs = table.main, table.customs
+        main, edition = table.main, table.edition
         table.meter.charge(40 * LOOP)
         now, start = self._strength(world, health)
         found.below_half += chance * (2 * now < start)
         found.shocked_by_rules += chance * (world.shocked[side] and not table.start.shocked[side])
-        world = world if customs.shock_lasts else world.with_shock(side, False)
+        world = world if edition.shock_lasts else world.with_shock(side, False)
         early: list[Line] = []
         late: list[Line] = []
         for line in table.lines(main, world, side, *mending.VERBS):
@@ -138,13 +130,13 @@ class _CommandPhase:
             if line.change.text == AFTER_A_KILL:
                 early += [line] * (world.killer == side)
             else:
-                (early if customs.commands_before_tests and rule and "command" in rule.phases else late).append(line)
+                (early if edition.commands_before_tests and rule and "command" in rule.phases else late).append(line)
         table.use(side, [*early, *late] if health.wounded or health.fallen else [])
         # A player cannot target a Battle-shocked unit with a stratagem (01.07).
         free = [line for line in late if not (r := main.rule_of(side, line.active)) or r.entry.kind != "stratagem"]
         for mended, share in self._mend(health, early).items():
             now, start = self._strength(world, mended)
-            due = world.shocked[side] or 2 * now < start + customs.tests_at_half
+            due = world.shocked[side] or 2 * now < start + edition.tests_at_half
             fails = self._fails(world) if due else 0.0
             found.tests += chance * share * due
             found.fails += chance * share * fails
@@ -166,11 +158,10 @@ def aftermath(table: Table, fought: Worlds, stopped: Worlds, side: int) -> After
     for world, chance in (*fought.items(), *stopped.items()):
         states[world.states[side]] = states.get(world.states[side], 0.0) + chance
     found = Aftermath(Outcome(table.defences[side].target, states), None, None)
-    prices = {part: part.sheet.cost(part.size) for part in unit.parts}
-    if None not in prices.values():
-        costs = [(prices[stand.part] or 0) / stand.part.size for stand in unit.stands]
-        found.points = sum(price or 0 for price in prices.values())
-        found.points_lost = sum(chance * _points_lost(table, side, state, costs) for state, chance in states.items())
+    prices = [price for part in unit.parts if (price := part.sheet.cost(part.size)) is not None]
+    if len(prices) == len(unit.parts):
+        per_model = [price / part.size for price, part in zip(prices, unit.parts, strict=True)]
+        found.points, found.points_lost = sum(prices), Distribution(table.defences[side], states).points_lost(per_model)
     fought, stopped = _alike(table, fought, side), _alike(table, stopped, side)
     for world, chance in fought.items():
         for line in table.lines(main, world, side, "shocks-bystanders") if world.killer == side else ():

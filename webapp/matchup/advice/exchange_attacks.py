@@ -14,6 +14,7 @@ from webapp.matchup.advice.exchange_table import Table, attack_lines
 from webapp.matchup.advice.exchange_worlds import MAX_WORLDS, World, Worlds
 from webapp.matchup.advice.exchange_wounds import comes_first
 from webapp.rules.activating import Activator
+from webapp.rules.defence import Distribution
 from webapp.rules.effects import Effect
 from webapp.rules.force import Force
 from webapp.rules.planning import Line
@@ -178,7 +179,8 @@ class Striker:
         fallen = stage, side, world.shocked, table.heeded(stage, world, side)
         seen = set() if hazardous else {table.looks(world.with_state(victim, state)) for state in start}
         working = hazardous or not seen <= self._explained[fallen]
-        result = self.activator.activate(stage.settings[side], own, enemy, start, table.defences[victim], working)
+        before = Distribution(table.defences[victim], start)
+        result = self.activator.attack(own, enemy, before, setting=stage.settings[side], working=working)
         if working:
             self._explained[fallen] |= seen
             self.applied[stage, side] |= result.applied

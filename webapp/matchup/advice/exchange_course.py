@@ -72,7 +72,7 @@ class Course:
         self.table = Table(self.main, activator.solver.meter, filter(None, [self.approach]))
         circumstances = with_implied(setup.setting.circumstances)
         engaged = "engaged" in self.main.forces[0].states and "engaged-elsewhere" not in circumstances
-        self.wounder = Wounder(self.table, self.melee or engaged or "within-6" in circumstances)
+        self.wounder = Wounder(self.table, activator.solver, self.melee or engaged or "within-6" in circumstances)
         self.striker = Striker(self.table, activator)
         self.answerable = not setup.matchup.attacker.plain
         """Plain weapons have no models to take wounds."""
@@ -219,7 +219,7 @@ class Course:
         if swift[0] != swift[1]:
             return swift.index(True)
         active = int("charged" not in attacker and ("charged" in defender or "was-charged" in attacker))
-        return active if table.customs.active_player_fights_first else 1 - active
+        return active if table.edition.active_player_fights_first else 1 - active
 
     def _activation(self, stage: Stage, worlds: Worlds, side: int, answer: str = "") -> Worlds:
         """All that happens when a unit is selected to attack."""

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from webapp.engine.cost import LOOP, Meter, TooCostly
 from webapp.engine.target import State
-from webapp.matchup.advice.charging import customs_of
 from webapp.matchup.advice.exchange_stages import Stage
 from webapp.matchup.advice.exchange_worlds import BOTH, MANY_WORLDS, MAX_WORLDS, NEGLIGIBLE, RARE, Ways, World, Worlds
 from webapp.rules.defence import Defence, check_wounds
@@ -65,7 +64,7 @@ def _turned(gate: Gate, side: int) -> Gate:
 class Table:
     def __init__(self, main: Stage, meter: Meter, others: Iterable[Stage] = ()) -> None:
         self.main, self.meter = main, meter
-        self.customs = customs_of(main.settings[0].edition)
+        self.edition = main.settings[0].edition
         scenes = [Scene(main.settings[1 - side], main.forces[1 - side], main.forces[side]) for side in BOTH]
         check_wounds(scenes[1])
         self.defences = [Defence(scene) for scene in scenes]

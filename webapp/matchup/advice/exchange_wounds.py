@@ -7,8 +7,11 @@ from dataclasses import replace
 from functools import partial, reduce
 from operator import or_
 
+from webapp.engine.attacks import Activation, Strike, mortal_volley
 from webapp.engine.cost import LOOP, Meter
 from webapp.engine.dice import NOTHING, Dice, Odds, add, certain, collect, repeat
+from webapp.engine.solver import Solver
+from webapp.engine.steps import after_feel_no_pain
 from webapp.engine.target import Spread, State
 from webapp.matchup.advice.exchange_blasts import Blasts
 from webapp.matchup.advice.exchange_stages import Stage
@@ -17,7 +20,7 @@ from webapp.matchup.advice.exchange_worlds import NEGLIGIBLE, Ways, World, World
 from webapp.rules.effects import About, Change, Effect
 from webapp.rules.force import Active, Force
 from webapp.rules.hitting import BIG
-from webapp.rules.mortals import mortal_wounds
+from webapp.rules.mortals import mortal_wounds, pool_dice, wounds_by_face
 from webapp.rules.notation import parse_effect
 from webapp.rules.planning import Planner
 from webapp.rules.resolving import PER_ATTACK
@@ -59,20 +62,10 @@ def _by_price(pool: dict[tuple[int, int], float]) -> list[tuple[Odds, Odds, floa
 
 def _shared_pool(scene: Scene, live: Live, price: Change, meter: Meter) -> dict[tuple[int, int], float]:
     """(mortal wounds to the enemy, to the unit itself) from one roll of the pool."""
-    change = live.change
-    dice = change.number * (scene.count(live, change.per) if change.per else 1)
-    dealt, paid = (
-        {face: band.wounds.odds for band in c.bands for face in range(band.low, band.high + 1)} for c in (change, price)
-    )
-    die = [
-        (out, back, p * q / 6)
-        for face in range(1, 7)
-        for out, p in dealt.get(face, NOTHING)
-        for back, q in paid.get(face, NOTHING)
-    ]
-    totals, dice = {(0, 0): 1.0}, min(dice, change.most_dice or dice)
-    limits = change.limit or 999, price.limit or 999
-    for _ in range(dice):
+    faces = zip(wounds_by_face(live.change), wounds_by_face(price), strict=True)
+    die = [(out, back, p * q / 6) for dealt, paid in faces for out, p in dealt for back, q in paid]
+    totals, limits = {(0, 0): 1.0}, (live.change.limit or 999, price.limit or 999)
+    for _ in range(pool_dice(scene, live)):
         meter.charge(4 * len(totals) * len(die) * LOOP)
         after: dict[tuple[int, int], float] = defaultdict(float)
         for (out, back), chance in totals.items():
@@ -83,21 +76,21 @@ def _shared_pool(scene: Scene, live: Live, price: Change, meter: Meter) -> dict[
 
 
 class Wounder:
-    def __init__(self, table: Table, near: bool) -> None:
-        self.table, self.near = table, near
+    def __init__(self, table: Table, solver: Solver, near: bool) -> None:
+        self.table, self.solver, self.near = table, solver, near
         """Whether the units are within the 6″ of Deadly Demise."""
         self.demises = [list(map(demise_of, force.unit.stands)) for force in table.main.forces]
-        self._needs: dict[object, list[int]] = {}
+        self._points: dict[object, Strike] = {}
         self.blasts = Blasts(table, self.demises, partial(self._ends, table.main))
-        self._landed: dict[object, dict[State, float]] = {}
+        self._landed: dict[object, Spread] = {}
         self._burns: dict[object, dict[State, list[tuple[State, float]]]] = defaultdict(dict)
         self._tested: dict[object, list[Spread]] = {}
 
-    def _feel_no_pain(self, stage: Stage, world: World, side: int, psychic: bool) -> list[int]:
-        """By group. The planner is asked, through an enemy that has no weapons and deals one mortal wound."""
+    def _point(self, stage: Stage, world: World, side: int, psychic: bool) -> Strike:
+        """How one mortal wound lands, with its Feel No Pain. An unarmed enemy that deals one is planned for."""
         table = self.table
         key = stage, side, table.sight(world, side), world.shocked, table.heeded(stage, world, 1 - side), psychic
-        if key not in self._needs:
+        if key not in self._points:
             enemy = stage.forces[1 - side].unit
             unarmed = replace(enemy, stands=tuple(stand._replace(wargear=()) for stand in enemy.stands))
             cause = Force(unarmed, (Active("", (parse_effect("1 mortal wound"),), psychic=psychic),))
@@ -105,8 +98,8 @@ class Wounder:
             plan = Planner(Scene(stage.settings[1 - side], cause, victim), table.defences[side], table.meter).make()
             strike = plan.before.choices[0][0][0].ways[0][0].mortal
             assert strike
-            self._needs[key] = [harm.feel_no_pain for harm in strike.harms]
-        return self._needs[key]
+            self._points[key] = strike
+        return self._points[key]
 
     def land(
         self, stage: Stage, world: World, side: int, odds: Odds, psychic: bool = False, precise: bool = False
@@ -118,26 +111,16 @@ class Wounder:
 
     def _ends(
         self, stage: Stage, world: World, side: int, odds: Odds, psychic: bool = False, precise: bool = False
-    ) -> dict[State, float]:
-        if self.table.destroyed(world, side):
+    ) -> Spread:
+        if odds == NOTHING or self.table.destroyed(world, side):
             return {world.states[side]: 1.0}
-        needs = self._feel_no_pain(stage, world, side, psychic)
-        key = side, world.states[side], odds, tuple(needs), precise
+        point, state = self._point(stage, world, side, psychic), world.states[side]
+        key = side, state, odds, tuple(harm.feel_no_pain for harm in point.harms), precise
         if key not in self._landed:
-            target, chances = self.table.defences[side].target, dict(odds)
-            now, ends = {world.states[side]: 1.0}, defaultdict[State, float](float)
-            for points in range(max(chances) + 1):
-                self.table.meter.charge(4 * len(now) * LOOP)
-                after: dict[State, float] = defaultdict(float)
-                for state, chance in now.items():
-                    ends[state] += chance * chances.get(points, 0)
-                    group, left, place = target.struck(state, precise)
-                    felt = (needs[group] - 1) / 6 if left else 0
-                    for following, share in ((_hurt(state, place, 1), felt), (state, 1 - felt)):
-                        if share:
-                            after[following] += chance * share
-                now = after
-            self._landed[key] = {state: chance for state, chance in ends.items() if chance}
+            activation = Activation((((mortal_volley(odds, point._replace(precision=precise)),),),))
+            with self.table.meter.running():
+                outcome = self.solver.solve(self.table.defences[side].target, activation, {state: 1.0}, working=False)
+            self._landed[key] = outcome.states
         return self._landed[key]
 
     def inflict(self, stage: Stage, worlds: Worlds, side: int, chosen: Chosen) -> Worlds:
@@ -210,9 +193,9 @@ class Wounder:
             count, bearers = sum(number for _, number in tests), reduce(or_, (stands for stands, _ in tests))
             lines = table.lines(stage, world, side, "add", "reroll", stat="hazard")
             table.use(side, lines)
-            fails = min(6, max(0, table.customs.hazard_fails_on - sum(line.change.number for line in lines))) / 6
+            fails = min(6, max(0, table.edition.hazard_fails_on - sum(line.change.number for line in lines))) / 6
             fails *= fails if any(line.change.verb == "reroll" for line in lines) else 1
-            if table.customs.hazard_hits_bearer:
+            if table.edition.hazard_hits_bearer:
                 ends = self._after_tests(stage, world, side, bearers, fails, count)
                 return [(world.with_state(side, state), chance) for state, chance in ends.items()]
             own = table.scene(stage, world, side, counting=False).attacker
@@ -252,8 +235,8 @@ class Wounder:
         if unit.stands[at].kind.character:
             group = defence.groups.index(at)
             left, place = defence.wounds[at] - unit.stands[at].lost, 1 + defence.target.characters.index(group)
-        felt = (self._feel_no_pain(stage, world, side, False)[group] - 1) / 6
-        points = repeat(collect([(0, 1 - felt), (1, felt)]), HAZARD_WOUNDS)
+        needs = self._point(stage, world, side, False).harms[group].feel_no_pain
+        points = after_feel_no_pain(certain(HAZARD_WOUNDS), needs)
         return [(state, 1 - fails), *((_hurt(state, place, min(left, lost)), fails * p) for lost, p in points)]
 
     def explode(self, worlds: Worlds, apart: bool = False) -> Worlds:

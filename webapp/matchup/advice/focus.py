@@ -7,22 +7,22 @@ from functools import cached_property
 from itertools import chain, combinations, cycle, groupby, islice, permutations, product
 from typing import Any, NamedTuple
 
-from webapp.engine.cost import OverBudget, TooCostly
+from webapp.engine.cost import OverBudget
 from webapp.engine.outcome import mean_of
 from webapp.matchup.advice.goals import Goal, usual_goal
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import stratagems
-from webapp.matchup.model import SIDES
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
 from webapp.matchup.solving import Calculator
 from webapp.rules.activating import Result
+from webapp.rules.defence import Distribution
 
 MAX_ATTACKERS = 6
 MAX_ORDERS = 30
 """Up to so many different orders, all are tried."""
 SEARCH_WORK = 7_000_000_000
-REPEAT_WORK = 500_000_000
+REPEAT_WORK = 1_000_000_000
 """What the search for an order, and going round again, may spend, in the units of `engine.cost`."""
 MAX_REPEATS = 24
 NEARLY_SURE = 0.999
@@ -61,18 +61,17 @@ class _Chain:
         self.calculator, self.setups = calculator, setups
         matchups = [setup.matchup for setup in setups]
         self._first_alike = [matchups.index(matchup) for matchup in matchups]
-        self._known: dict[Order, Result] = {(0,): calculator.solve(setups[0])}
+        first = calculator.solve(setups[0])
+        self._known: dict[Order, Result] = {(0,): first}
+        self._unhurt = Distribution(first.defence, {first.outcome.target.unhurt: 1.0})
 
     def key(self, order: Order) -> Order:
         return tuple(self._first_alike[at] for at in order)
 
     def after(self, order: Order, working: bool = False) -> Result:
         if (key := self.key(order)) not in self._known:
-            setup, defence = self.setups[key[-1]], self._known[0,].defence
-            start = self.after(order[:-1]).outcome.states if len(order) > 1 else None
-            attacker, defender = (setup.camps[name].force for name in SIDES)
-            activator = self.calculator.activator(setup)
-            self._known[key] = activator.activate(setup.setting, attacker, defender, start, defence, working)
+            before = self.after(order[:-1]).distribution if len(order) > 1 else self._unhurt
+            self._known[key] = self.calculator.solve(self.setups[key[-1]], working, before)
         return self._known[key]
 
     def sequel(self, order: Order, working: bool = False) -> Sequel:
@@ -129,7 +128,7 @@ class _Search:
             self._improves(tuple(at for run in self._runs for at in sorted(run, key=lambda at: -alone[at])))
             while any(map(self._improves, self._neighbours())):
                 pass
-        except TooCostly:
+        except (BadInput, OverBudget):
             self.finished = False
 
 
@@ -223,14 +222,14 @@ class Focus:
 
 
 def _until_dead(links: _Chain, given: Sequel) -> list[float]:
-    order, dead_by, limit = given.order, given.destroyed, links.calculator.meter.spent + REPEAT_WORK
+    order, dead_by, limit = given.order, given.destroyed, links.calculator.meter.stop_after(REPEAT_WORK)
     for at in islice(cycle(given.order), MAX_REPEATS - len(order)):
         if dead_by[-1] >= NEARLY_SURE or links.calculator.meter.spent >= limit:
             break
         order = (*order, at)
         try:
             dead_by.append(links.after(order).outcome.destroyed)
-        except TooCostly:
+        except BadInput:
             break
     return dead_by
 
@@ -239,15 +238,12 @@ def focus_fire(calculator: Calculator, setups: Sequence[Setup], goal: Goal | Non
     """The setups share their defending unit and their edition. Raises BadInput."""
     if not 1 <= len(setups) <= MAX_ATTACKERS:
         raise BadInput(("attackers",), f"Focus fire takes 1 to {MAX_ATTACKERS} attackers, not {len(setups)}.")
-    try:
-        links = _Chain(calculator, setups)
-        given = links.sequel(tuple(range(len(setups))), working=True)
-        if goal:
-            goal.check(given.results[-1])
-        search = _Search(links, goal or usual_goal(given.results[-1]), given)
-        search.run()
-        dead_by = _until_dead(links, given)
-    except TooCostly as error:
-        raise BadInput((), str(error)) from None
+    links = _Chain(calculator, setups)
+    given = links.sequel(tuple(range(len(setups))), working=True)
+    if goal:
+        goal.check(given.results[-1])
+    search = _Search(links, goal or usual_goal(given.results[-1]), given)
+    search.run()
+    dead_by = _until_dead(links, given)
     orders = len(search.orders)
     return Focus(setups, search.goal, given, search.best, search.orders_tried, orders, dead_by, search.finished)
