@@ -10,6 +10,8 @@ from random import Random
 from urllib.parse import urlencode
 
 from benchmarks.dearest_matchups import GATES, POOL, dearest_matchups, overarmed
+from webapp.advice.focus import MAX_ATTACKERS
+from webapp.advice.spending import MAX_COMMAND_POINTS
 from webapp.armies.army import MAX_UNITS, MAX_UNREAD, Army, ArmyUnit
 from webapp.armies.reading import files, lines, roster
 from webapp.armies.store import save_army
@@ -17,8 +19,6 @@ from webapp.catalogue.own.layout import MAX_PASTE
 from webapp.catalogue.own.pasting import MAX_ABILITIES
 from webapp.catalogue.reading.grammar import clause
 from webapp.matchup import model
-from webapp.matchup.advice.focus import MAX_ATTACKERS
-from webapp.matchup.advice.spending import MAX_COMMAND_POINTS
 from webapp.matchup.link import MAX_PARAMETERS, query_of
 from webapp.views.app import MAX_BODY
 

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks import verdict
 from benchmarks.baselines import Case, simulate, with_icepool
 from benchmarks.common import catalogue, milliseconds
-from webapp.engine.cost import Meter
+from webapp.engine.limits import Meter
 from webapp.engine.outcome import mean_of
 from webapp.engine.solver import Solver
 from webapp.engine.target import Target

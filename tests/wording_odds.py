@@ -6,9 +6,9 @@ from functools import cache
 from itertools import combinations, product
 from typing import NamedTuple
 
-from webapp.engine.cost import Meter
 from webapp.engine.dice import Dice
 from webapp.engine.edition import EDITIONS
+from webapp.engine.limits import Meter
 from webapp.rules.abilities import parse_ability
 from webapp.rules.activating import Activator
 from webapp.rules.book import Rule

@@ -4,7 +4,7 @@ import pytest
 
 from tests.engine.profiles import firing, gun, lost, means, models, unit
 from webapp.engine import pools, sequence
-from webapp.engine.salvo import Salvo
+from webapp.engine.batch_case import Salvo
 
 EDITIONS = pytest.mark.parametrize("edition", [11, 10])
 ORDINARY = ("Sustained Hits 1", "Lethal Hits", "Devastating Wounds", "Precision")

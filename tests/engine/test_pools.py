@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from webapp.engine.pools import Pool
-from webapp.engine.steps import TALLIES, Step
+from webapp.engine.transitions import TALLIES, Step
 
 
 def step_of(size, fails):

@@ -19,7 +19,7 @@ from webapp.rules.activating import Result
 
 MAX_CELLS = 1000
 MAX_WORK = 4_000_000_000
-"""No cell is begun once the matrix has spent this, in the units of `engine.cost`."""
+"""No cell is begun once the matrix has spent this, in the units of `engine.limits`."""
 
 PHASES: dict[str, tuple[Phase, ...]] = {"shooting": ("shooting",), "fight": ("fight",), "both": ("shooting", "fight")}
 MEASURES = {"destroyed": "Chance to destroy", "wounds": "Wounds", "points": "Points"}

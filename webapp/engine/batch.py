@@ -4,13 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
-from webapp.engine.arena import Arena, strikes
 from webapp.engine.attacks import Attack
-from webapp.engine.cost import LOOP
+from webapp.engine.batch_case import Current, Salvo
 from webapp.engine.counts import Lines
-from webapp.engine.salvo import Current, Salvo
-from webapp.engine.steps import TALLIES
+from webapp.engine.layout import Arena, strikes
+from webapp.engine.limits import LOOP
 from webapp.engine.target import ANY_CHARACTER, Floats, Ints
+from webapp.engine.transitions import TALLIES
 
 
 class Batch:

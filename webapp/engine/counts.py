@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from webapp.engine import rolls
+from webapp.engine.attack_die import Die
 from webapp.engine.attacks import Amount
-from webapp.engine.cost import CALL
 from webapp.engine.dice import mean
-from webapp.engine.die import Die
+from webapp.engine.limits import CALL
 from webapp.engine.target import Floats
 
 Lines = tuple[tuple[int, Amount], ...]

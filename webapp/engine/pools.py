@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from webapp.engine.cost import CALL, MAX_CELLS
-from webapp.engine.steps import Step
+from webapp.engine.limits import CALL, MAX_CELLS
 from webapp.engine.target import Floats
+from webapp.engine.transitions import Step
 
 _FEW = 60
 """Up to this many dice, following every count is quicker than factoring their odds."""

@@ -5,12 +5,12 @@ from math import prod
 
 import numpy as np
 
-from webapp.engine.arena import Arena
 from webapp.engine.batch import Batch
-from webapp.engine.cost import CALL
+from webapp.engine.layout import Arena
+from webapp.engine.limits import CALL
 from webapp.engine.pools import SKETCH, factors
-from webapp.engine.steps import Step
 from webapp.engine.target import Floats
+from webapp.engine.transitions import Step
 
 
 def _worth_factoring(arena: Arena, vectors: int) -> bool:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from webapp.engine import search, sequence
-from webapp.engine.arena import Arena, note_spares
+from webapp.engine.attack_groups import Batches, Lot, Lots, hunch
 from webapp.engine.attacks import Activation, Volley
 from webapp.engine.batch import Batch
-from webapp.engine.cost import LOOP, MAX_CELLS, MAX_PREPARING, MAX_WORK, SEARCH_WORK, Meter, TooCostly
 from webapp.engine.edition import Edition
-from webapp.engine.lots import Batches, Lot, Lots, hunch
+from webapp.engine.layout import Arena, note_spares
+from webapp.engine.limits import LOOP, MAX_CELLS, MAX_PREPARING, MAX_WORK, SEARCH_WORK, Meter, TooCostly
 from webapp.engine.outcome import Outcome
 from webapp.engine.search import Order, Score
 from webapp.engine.target import Floats, Space, Spread, State, Target

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from webapp.engine.cost import MAX_STATES, TooCostly
+from webapp.engine.limits import MAX_STATES, TooCostly
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]

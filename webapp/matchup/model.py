@@ -15,8 +15,8 @@ from pydantic import (
 )
 
 from webapp.engine.dice import Dice
-from webapp.matchup.advice.goals import read_goal
 from webapp.matchup.errors import first_mistake
+from webapp.matchup.goals import read_goal
 from webapp.rules.abilities import parse_ability
 from webapp.rules.names import did_you_mean, slug
 from webapp.rules.notation import MAX_LINE, parse_effect

@@ -8,7 +8,7 @@ from webapp.matchup.model import Matchup
 from webapp.matchup.solving import Calculator
 
 MAX_WORK = 1_000_000_000
-"""A page stops previewing once it has cost this much, in the units of `engine.cost`."""
+"""A page stops previewing once it has cost this much, in the units of `engine.limits`."""
 
 Measure = Literal["destroyed", "slain", "wounds"]
 

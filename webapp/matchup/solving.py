@@ -1,8 +1,8 @@
 """Solves matchups."""
 
 from webapp.catalogue.catalogue import Catalogue
-from webapp.engine.cost import Meter, TooCostly
 from webapp.engine.edition import Edition
+from webapp.engine.limits import Meter, TooCostly
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import SIDES, Matchup
 from webapp.matchup.setup import Preparer, Setup

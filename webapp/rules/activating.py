@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from webapp.engine.attacks import Activation
-from webapp.engine.cost import LOOP, MAX_WORK, Meter, TooCostly
 from webapp.engine.edition import Edition
+from webapp.engine.limits import LOOP, MAX_WORK, Meter, TooCostly
 from webapp.engine.outcome import Outcome, Working, merged
 from webapp.engine.solver import Solver
 from webapp.engine.target import Spread, State

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import compress, product
 from typing import NamedTuple
 
-from webapp.engine.cost import TooCostly
+from webapp.engine.limits import TooCostly
 from webapp.engine.target import Group, Spread, State, Target
 from webapp.rules.force import Force
 from webapp.rules.ordering import stands_in_order

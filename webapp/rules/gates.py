@@ -4,8 +4,8 @@ from collections import defaultdict
 from itertools import product
 from math import prod
 
-from webapp.engine.cost import TooCostly
 from webapp.engine.dice import Dice, at_least
+from webapp.engine.limits import TooCostly
 from webapp.rules.effects import Fact
 from webapp.rules.names import rule_slug
 from webapp.rules.scene import Gate, Scene, Verdicts, gate_of

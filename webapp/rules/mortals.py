@@ -2,8 +2,8 @@
 
 from math import comb
 
-from webapp.engine.cost import LOOP, TooCostly
 from webapp.engine.dice import NOTHING, Odds, add, collect, repeat
+from webapp.engine.limits import LOOP, TooCostly
 from webapp.rules.effects import Change
 from webapp.rules.scene import Live, Scene
 
@@ -36,7 +36,7 @@ def _rerolled(die: Odds, dice: int, rerolls: int) -> Odds:
 
 
 def work_of_mortals(scene: Scene, live: Live) -> float:
-    """What `mortal_wounds` costs at most, in the units of `engine.cost`."""
+    """What `mortal_wounds` costs at most, in the units of `engine.limits`."""
     change = live.change
     dice = min(change.number * (scene.count(live, change.per) if change.per else 1), change.most_dice or MAX_POOL)
     wounds = sum(dice * band.wounds.most for band in change.bands) or (change.dice.most if change.dice else 12)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from webapp.engine.attacks import Activation, Attack, Choice, Harm, Strike, Volley, mortal_volley
-from webapp.engine.cost import LOOP, Meter
 from webapp.engine.dice import NOTHING
+from webapp.engine.limits import LOOP, Meter
 from webapp.rules import saving, selecting
 from webapp.rules.arming import Arming
 from webapp.rules.bundle import Bundle

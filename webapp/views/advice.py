@@ -6,12 +6,12 @@ from urllib.parse import urlencode
 
 from flask import Blueprint, Response, make_response, render_template, request
 
-from webapp.matchup.advice import comparing
-from webapp.matchup.advice.dice import dice_advice
-from webapp.matchup.advice.goals import Goal, goals_for, read_goal
-from webapp.matchup.advice.spending import MAX_COMMAND_POINTS, CommandPoints, best_spend
-from webapp.matchup.advice.trials import Judge
+from webapp.advice import comparing
+from webapp.advice.dice import dice_advice
+from webapp.advice.spending import MAX_COMMAND_POINTS, CommandPoints, best_spend
+from webapp.advice.trials import Judge
 from webapp.matchup.errors import BadInput, shortened
+from webapp.matchup.goals import Goal, goals_for, read_goal
 from webapp.matchup.legality import warnings
 from webapp.matchup.link import pairs_of, query_of
 from webapp.matchup.model import MAX_PIN, Matchup

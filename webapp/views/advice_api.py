@@ -6,15 +6,15 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 
+from webapp.advice import comparing
+from webapp.advice.comparing import Entry, Table
+from webapp.advice.dice import dice_advice
+from webapp.advice.spending import CommandPoints, Search, Spend, best_spend
+from webapp.advice.spending_options import options, spelling
+from webapp.advice.trials import Judge, Trial
 from webapp.catalogue.catalogue import NotFound
-from webapp.matchup.advice import comparing
-from webapp.matchup.advice.comparing import Entry, Table
-from webapp.matchup.advice.dice import dice_advice
-from webapp.matchup.advice.goals import DESTROY, read_goal
-from webapp.matchup.advice.spending import CommandPoints, Search, Spend, best_spend
-from webapp.matchup.advice.spending_options import options, spelling
-from webapp.matchup.advice.trials import Judge, Trial
 from webapp.matchup.errors import BadInput, first_mistake
+from webapp.matchup.goals import DESTROY, read_goal
 from webapp.matchup.legality import warnings
 from webapp.matchup.model import MAX_NAME, SIDES, Value, read_matchup
 from webapp.matchup.setup import Setup

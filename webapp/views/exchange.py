@@ -6,9 +6,9 @@ from flask import Blueprint, make_response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.engine.outcome import mean_of
-from webapp.matchup.advice.charging import MAX_CHARGE
-from webapp.matchup.advice.exchange import Terms, read_terms, solve_exchange
-from webapp.matchup.advice.exchange_offers import switches, with_switches
+from webapp.exchange.charging import MAX_CHARGE
+from webapp.exchange.solving import Terms, read_terms, solve_exchange
+from webapp.exchange.switches import switches, with_switches
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, pairs_of, query_of
 from webapp.matchup.model import MAX_RULES, Matchup, read_matchup

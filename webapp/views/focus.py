@@ -3,12 +3,12 @@
 from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
+from webapp.advice.focus import MAX_ATTACKERS, focus_fire
+from webapp.advice.focus_lineup import Lineup, read_lineup, read_request
 from webapp.catalogue.catalogue import NotFound
 from webapp.catalogue.search import Listing
-from webapp.matchup.advice.focus import MAX_ATTACKERS, focus_fire
-from webapp.matchup.advice.focus_lineup import Lineup, read_lineup, read_request
-from webapp.matchup.advice.goals import goals_for, read_goal
 from webapp.matchup.errors import BadInput
+from webapp.matchup.goals import goals_for, read_goal
 from webapp.matchup.link import pairs_of, query_of
 from webapp.matchup.setup import Setup
 from webapp.matchup.solving import Calculator

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from tests.engine.profiles import firing, gun, models, unit
-from webapp.engine import cost
-from webapp.matchup.advice import exchange_attacks, exchange_table
+from webapp.engine import limits
+from webapp.exchange import attacks, context
 from webapp.matchup.model import read_matchup
 from webapp.matchup.solving import Calculator
 from webapp.rules import mortals
 from webapp.rules.activating import Activator
 
-HEAVY = [json.loads(line) for line in (Path(__file__).parent / "cases" / "heavy.jsonl").read_text().splitlines()]
+HEAVY = [json.loads(line) for line in (Path(__file__).parents[1] / "cases" / "heavy.jsonl").read_text().splitlines()]
 ATTACKER = {"unit": "tyranids/haruspex", "detachments": ["Assimilation Swarm"]}
 BODY = {"phase": "fight", "attacker": ATTACKER, "defender": {"unit": "adeptus-astartes/terminator-squad"}}
 FOCUS = {"defender": BODY["defender"], "attackers": [{"attacker": ATTACKER, "phase": "fight"}] * 2}
@@ -51,7 +51,7 @@ def test_resending_the_best_order_of_a_heavy_focus_fire_finds_nothing_better(cli
 class TestWithNoWorkLeftForSearches:
     @pytest.fixture(autouse=True)
     def _spent(self, monkeypatch):
-        monkeypatch.setattr(cost, "OPTIONAL_WORK", 1)
+        monkeypatch.setattr(limits, "OPTIONAL_WORK", 1)
 
     def test_the_matchups_own_odds_are_still_given(self, odds):
         assert odds(**BODY)["wounds_lost"]["mean"] > 1
@@ -77,7 +77,7 @@ def test_the_page_opens_without_previews_once_they_cost_too_much(client, monkeyp
 def test_a_request_is_refused_in_plain_words_when_its_count_runs_out(client, catalogue, monkeypatch, path, body):
     calculator = Calculator(catalogue)
     calculator.solve(calculator.prepare(read_matchup(BODY)))
-    monkeypatch.setattr(cost, "REQUEST_WORK", calculator.meter.spent)
+    monkeypatch.setattr(limits, "REQUEST_WORK", calculator.meter.spent)
     assert client.post("/api/v1/odds", json=BODY).status_code == 200
     response = client.post(f"/api/v1/{path}", json=body)
     assert response.status_code == 422
@@ -87,7 +87,7 @@ def test_a_request_is_refused_in_plain_words_when_its_count_runs_out(client, cat
 def test_focus_fire_keeps_its_answer_when_only_its_search_is_too_dear(client, monkeypatch):
     body = {"defender": unit(models(5, wounds=3)), "attackers": [{"attacker": firing(gun(damage=d))} for d in (1, 2)]}
     whole = client.post("/api/v1/focus", json=body).json
-    monkeypatch.setattr(cost, "OPTIONAL_WORK", 0)
+    monkeypatch.setattr(limits, "OPTIONAL_WORK", 0)
     cut = client.post("/api/v1/focus", json=body).json
     assert cut["destroyed_after"] == whole["destroyed_after"]
     assert (whole["best"]["exhaustive"], cut["best"]["exhaustive"]) == (True, False)
@@ -95,10 +95,10 @@ def test_focus_fire_keeps_its_answer_when_only_its_search_is_too_dear(client, mo
 
 
 def test_a_refusal_holds_to_the_end_of_its_activation_and_no_longer():
-    meter = cost.Meter()
+    meter = limits.Meter()
     with meter.running():
-        for work in (cost.REQUEST_WORK + 1, 1):
-            with pytest.raises(cost.OverBudget):
+        for work in (limits.REQUEST_WORK + 1, 1):
+            with pytest.raises(limits.OverBudget):
                 meter.charge(work)
     with meter.running():
         before = meter.spent
@@ -109,19 +109,19 @@ def test_a_refusal_holds_to_the_end_of_its_activation_and_no_longer():
 def test_an_exchange_counts_a_strikes_activations_before_it_solves_them(client, monkeypatch):
     solved, attack = [], Activator.attack
     monkeypatch.setattr(Activator, "attack", lambda *given, **more: solved.append(1) or attack(*given, **more))
-    monkeypatch.setattr(exchange_attacks, "MAX_ACTIVATIONS", 3)
+    monkeypatch.setattr(attacks, "MAX_ACTIVATIONS", 3)
     assert "over 3 different ways" in client.post("/api/v1/exchange", json=BODY).json["error"]["message"]
     assert len(solved) == 2  # The plain matchup, and the first attacks.
 
 
 def test_a_refused_exchange_names_the_rules_that_add_activations(client, monkeypatch):
-    monkeypatch.setattr(exchange_table, "MAX_WORLDS", 1)
+    monkeypatch.setattr(context, "MAX_WORLDS", 1)
     said, plain = (client.post("/api/v1/exchange", json=body).json["error"]["message"] for body in (SQUADS, BODY))
     assert said.endswith("Or try it without “Your own rule” or “Fire Overwatch”.")
     assert plain.endswith("fewer once-per-activation rules.")
 
 
-@pytest.mark.parametrize(("module", "limit"), [(exchange_attacks, "ALL_FOLLOWED"), (exchange_table, "MANY_WORLDS")])
+@pytest.mark.parametrize(("module", "limit"), [(attacks, "ALL_FOLLOWED"), (context, "MANY_WORLDS")])
 def test_what_an_exchange_drops_is_its_omitted_probability(client, monkeypatch, module, limit):
     whole = client.post("/api/v1/exchange", json=SQUADS).json
     monkeypatch.setattr(module, limit, 1)
@@ -166,6 +166,6 @@ def test_many_large_weapons_do_not_each_keep_a_table(odds):
 
 def test_a_pool_with_a_price_stops_when_its_count_runs_out(client, monkeypatch):
     lines = ["if charged: 2D6 mortal wounds per 2+ on 99 dice", "suffers 6 mortal wounds per 1-3 in its pool"]
-    monkeypatch.setattr(cost, "REQUEST_WORK", 1e9)
+    monkeypatch.setattr(limits, "REQUEST_WORK", 1e9)
     body = {**BODY, "attacker": {**ATTACKER, "own_rule": lines}, "situation": ["charged"]}
     assert "too many ways" in client.post("/api/v1/exchange", json=body).json["error"]["message"]

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from webapp.matchup.advice.trials import SIGNS, Judge, Trial
+from webapp.advice.trials import SIGNS, Judge, Trial
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import MAX_RULES, SIDES, Attacker, Defender, Matchup, Value, Whole
@@ -22,7 +22,7 @@ MAX_SETS = 600
 """The sets that one search may look at, legal or not."""
 
 SEARCH_WORK = 800_000_000
-"""What one search may spend, in the units of `engine.cost`."""
+"""What one search may spend, in the units of `engine.limits`."""
 
 SLIGHT_CHANCE = 0.05
 SLIGHT_WOUNDS = 1.0

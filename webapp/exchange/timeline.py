@@ -7,13 +7,13 @@ from functools import reduce
 from itertools import filterfalse
 from operator import or_
 
-from webapp.engine.cost import LOOP
-from webapp.matchup.advice.charging import charge_chance, roll_needed
-from webapp.matchup.advice.exchange_attacks import Striker
-from webapp.matchup.advice.exchange_stages import Stage, approach_stage, main_stage
-from webapp.matchup.advice.exchange_table import Table, Wanted, attack_lines
-from webapp.matchup.advice.exchange_worlds import BOTH, World, Worlds, joined
-from webapp.matchup.advice.exchange_wounds import Chosen, Wounder, comes_first
+from webapp.engine.limits import LOOP
+from webapp.exchange.attacks import Striker
+from webapp.exchange.charging import charge_chance, roll_needed
+from webapp.exchange.context import Table, Wanted, attack_lines
+from webapp.exchange.mortal_wounds import Chosen, Wounder, comes_first
+from webapp.exchange.stages import Stage, approach_stage, main_stage
+from webapp.exchange.states import BOTH, World, Worlds, joined
 from webapp.matchup.setup import Setup
 from webapp.rules.activating import Activator
 from webapp.rules.effects import Effect

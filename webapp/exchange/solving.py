@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from webapp.engine.cost import TooCostly
 from webapp.engine.dice import Dice, at_least
+from webapp.engine.limits import TooCostly
 from webapp.engine.outcome import mean_of
-from webapp.matchup.advice import exchange_mending
-from webapp.matchup.advice.charging import MAX_CHARGE
-from webapp.matchup.advice.exchange_aftermath import Aftermath, aftermath
-from webapp.matchup.advice.exchange_course import CAUSES, Course, Ending, fires_overwatch
-from webapp.matchup.advice.exchange_worlds import BOTH
+from webapp.exchange import healing
+from webapp.exchange.aftermath import Aftermath, aftermath
+from webapp.exchange.charging import MAX_CHARGE
+from webapp.exchange.states import BOTH
+from webapp.exchange.timeline import CAUSES, Course, Ending, fires_overwatch
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import SIDES, RollModifier, Value, Whole
@@ -141,7 +141,7 @@ class Exchange:
         if first and first["attacker"] and swift and course.table.edition.active_player_fights_first:
             found.append("Both fight first, and the attacker’s player picks first. Set the order if another fight is.")
         for side, name in enumerate(SIDES):
-            for _, active, _ in course.table.having(course.main, side, *exchange_mending.VERBS):
+            for _, active, _ in course.table.having(course.main, side, *healing.VERBS):
                 rule = course.main.rule_of(side, active)
                 if rule and rule.phases & {"fight", "shooting", "charge"} and (side, active.label) in course.table.used:
                     found.append(f"{rule.name} is counted after the exchange, so the {name} gains no attacks by it.")

@@ -8,15 +8,15 @@ from functools import partial, reduce
 from operator import or_
 
 from webapp.engine.attacks import Activation, Strike, mortal_volley
-from webapp.engine.cost import LOOP, Meter
 from webapp.engine.dice import NOTHING, Dice, Odds, add, certain, collect, repeat
+from webapp.engine.limits import LOOP, Meter
 from webapp.engine.solver import Solver
-from webapp.engine.steps import after_feel_no_pain
 from webapp.engine.target import Spread, State
-from webapp.matchup.advice.exchange_blasts import Blasts
-from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_table import Line, Table, Wanted
-from webapp.matchup.advice.exchange_worlds import NEGLIGIBLE, Ways, World, Worlds
+from webapp.engine.transitions import after_feel_no_pain
+from webapp.exchange.context import Line, Table, Wanted
+from webapp.exchange.deadly_demise import Blasts
+from webapp.exchange.stages import Stage
+from webapp.exchange.states import NEGLIGIBLE, Ways, World, Worlds
 from webapp.rules.effects import About, Change, Effect
 from webapp.rules.force import Active, Force
 from webapp.rules.hitting import BIG

@@ -7,12 +7,12 @@ from itertools import accumulate, islice, product
 from math import comb, prod
 from typing import NamedTuple
 
-from webapp.engine.cost import LOOP, TooCostly
+from webapp.engine.limits import LOOP, TooCostly
 from webapp.engine.target import Spread, State
-from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_table import Table, attack_lines
-from webapp.matchup.advice.exchange_worlds import MAX_WORLDS, World, Worlds
-from webapp.matchup.advice.exchange_wounds import comes_first
+from webapp.exchange.context import Table, attack_lines
+from webapp.exchange.mortal_wounds import comes_first
+from webapp.exchange.stages import Stage
+from webapp.exchange.states import MAX_WORLDS, World, Worlds
 from webapp.rules.activating import Activator
 from webapp.rules.defence import Distribution
 from webapp.rules.effects import Effect

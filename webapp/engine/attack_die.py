@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from webapp.engine import rolls
 from webapp.engine.attacks import Attack, Strike, Wounding
-from webapp.engine.cost import LOOP, MAX_OUTCOMES, Meter, TooCostly
 from webapp.engine.dice import NOTHING, Odds, mean
+from webapp.engine.limits import LOOP, MAX_OUTCOMES, Meter, TooCostly
 
 Outcomes = dict[tuple[int, tuple[int, ...]], float]
 """The chance of each (spares spent, pools joined)."""

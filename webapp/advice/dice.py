@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
+from webapp.advice import dice_orders
+from webapp.advice.dice_orders import Found, armings
+from webapp.advice.trials import Judge, Trial, best_for
 from webapp.engine.attacks import NEVER, Attack, Roll
-from webapp.matchup.advice import dice_orders
-from webapp.matchup.advice.dice_orders import Found, armings
-from webapp.matchup.advice.trials import Judge, Trial, best_for
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import warnings
 from webapp.matchup.model import SIDES, Matchup
@@ -16,7 +16,7 @@ from webapp.rules.codex import CORE, Pick
 from webapp.rules.ordering import stand_name
 
 LINE_WORK = 300_000_000
-"""What the search behind one line may spend, in the units of `engine.cost`."""
+"""What the search behind one line may spend, in the units of `engine.limits`."""
 
 COMMAND_REROLL = f"{CORE}/command-re-roll"
 

@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from webapp.engine.attacks import Amount, Attack, Spare, Strike
-from webapp.engine.cost import MAX_SPARES, Meter, TooCostly
 from webapp.engine.edition import Edition
-from webapp.engine.steps import TALLIES, Blow, Step, build_step
+from webapp.engine.limits import MAX_SPARES, Meter, TooCostly
 from webapp.engine.target import Floats, Space, Spread
+from webapp.engine.transitions import TALLIES, Blow, Step, build_step
 
 
 def strikes(attack: Attack) -> list[Strike]:

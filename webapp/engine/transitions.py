@@ -9,8 +9,8 @@ import numpy as np
 
 from webapp.engine import rolls
 from webapp.engine.attacks import NEVER, Harm, Roll, Use
-from webapp.engine.cost import CALL, LOOP, MAX_CELLS, Meter, TooCostly
 from webapp.engine.dice import NOTHING, Odds, collect
+from webapp.engine.limits import CALL, LOOP, MAX_CELLS, Meter, TooCostly
 from webapp.engine.target import Floats, Ints, Space
 
 TALLIES = 2

@@ -1,7 +1,7 @@
 import pytest
 
 from tests import reference
-from webapp.matchup.advice import comparing
+from webapp.advice import comparing
 
 EXOCRINE, MARINES = {"unit": "Exocrine"}, {"unit": "Intercessor Squad"}
 

@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl
 
 from pydantic import Field, ValidationError
 
+from webapp.advice.focus import MAX_ATTACKERS
 from webapp.matchup import editing
-from webapp.matchup.advice.focus import MAX_ATTACKERS
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.link import VERSION, query_of, read_pairs
 from webapp.matchup.model import Attacker, Defender, Matchup, Value, read_matchup

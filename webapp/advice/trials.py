@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from webapp.matchup.advice.goals import DAMAGE, Goal, usual_goal
 from webapp.matchup.errors import BadInput
+from webapp.matchup.goals import DAMAGE, Goal, usual_goal
 from webapp.matchup.model import Matchup
 from webapp.matchup.setup import Setup
 from webapp.matchup.solving import Calculator

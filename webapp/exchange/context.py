@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from webapp.engine.cost import LOOP, Meter, TooCostly
+from webapp.engine.limits import LOOP, Meter, TooCostly
 from webapp.engine.target import State
-from webapp.matchup.advice.exchange_stages import Stage
-from webapp.matchup.advice.exchange_worlds import BOTH, MANY_WORLDS, MAX_WORLDS, NEGLIGIBLE, RARE, Ways, World, Worlds
+from webapp.exchange.stages import Stage
+from webapp.exchange.states import BOTH, MANY_WORLDS, MAX_WORLDS, NEGLIGIBLE, RARE, Ways, World, Worlds
 from webapp.rules.defence import Defence, check_wounds
 from webapp.rules.effects import About, Change, Effect, Fact
 from webapp.rules.force import Active, Force

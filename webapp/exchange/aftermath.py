@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from webapp.engine.cost import LOOP
+from webapp.engine.limits import LOOP
 from webapp.engine.outcome import Outcome
 from webapp.engine.target import State
-from webapp.matchup.advice import exchange_mending as mending
-from webapp.matchup.advice.exchange_table import Line, Table
-from webapp.matchup.advice.exchange_worlds import Ways, World, Worlds
+from webapp.exchange import healing
+from webapp.exchange.context import Line, Table
+from webapp.exchange.states import Ways, World, Worlds
 from webapp.rules.defence import Distribution
 from webapp.rules.exchange_forms import AFTER_A_KILL
 from webapp.rules.names import rule_slug
@@ -55,7 +55,7 @@ def _forced_tests(table: Table, worlds: Worlds, side: int) -> Worlds:
     return table.each_alike(table.roll(main, worlds, enemy, wanted), tested) if wanted else worlds
 
 
-def _strength(table: Table, world: World, side: int, was: mending.Health, now: mending.Health) -> tuple[int, int]:
+def _strength(table: Table, world: World, side: int, was: healing.Health, now: healing.Health) -> tuple[int, int]:
     unit, wounds = table.unit(world, side), table.defences[side].wounds
     if _parted(table, world, side) and unit.models == 1:
         full = wounds[unit.living.bit_length() - 1]
@@ -76,32 +76,32 @@ class _CommandPhase:
 
     def __init__(self, table: Table, side: int, found: Aftermath) -> None:
         self.table, self.side, self.found = table, side, found
-        self._healths: dict[State, mending.Health] = {}
+        self._healths: dict[State, healing.Health] = {}
         self._strengths: dict[object, tuple[int, int]] = {}
-        self._mended: dict[object, dict[mending.Health, float]] = {}
+        self._mended: dict[object, dict[healing.Health, float]] = {}
         self._back: dict[object, tuple[float, float]] = {}
         self._steady: dict[object, float] = {}
 
-    def _health(self, world: World) -> mending.Health:
+    def _health(self, world: World) -> healing.Health:
         table, side = self.table, self.side
         if (state := world.states[side]) not in self._healths:
             table.meter.charge(100 * LOOP)
             start, now = table.main.forces[side].unit, table.unit(world, side)
-            health = mending.health_of(start, now, table.defences[side].wounds)
+            health = healing.health_of(start, now, table.defences[side].wounds)
             self._healths[state] = health._replace(fallen=()) if _parted(table, world, side) else health
         return self._healths[state]
 
-    def _strength(self, world: World, now: mending.Health) -> tuple[int, int]:
+    def _strength(self, world: World, now: healing.Health) -> tuple[int, int]:
         if (key := (world.states[self.side], now)) not in self._strengths:
             self._strengths[key] = _strength(self.table, world, self.side, self._health(world), now)
         return self._strengths[key]
 
-    def _mend(self, health: mending.Health, lines: list[Line]) -> dict[mending.Health, float]:
+    def _mend(self, health: healing.Health, lines: list[Line]) -> dict[healing.Health, float]:
         if (key := (health, _named(lines))) not in self._mended:
-            self._mended[key] = mending.mend({health: 1.0}, lines, self.table.meter)
+            self._mended[key] = healing.mend({health: 1.0}, lines, self.table.meter)
         return self._mended[key]
 
-    def _gets_back(self, health: mending.Health, mended: mending.Health, lines: list[Line]) -> tuple[float, float]:
+    def _gets_back(self, health: healing.Health, mended: healing.Health, lines: list[Line]) -> tuple[float, float]:
         """Mean wounds and models, once those lines have acted too."""
         if (key := (health, mended, _named(lines))) not in self._back:
             ends = self._mend(mended, lines).items()
@@ -125,7 +125,7 @@ class _CommandPhase:
         world = world if edition.shock_lasts else world.with_shock(side, False)
         early: list[Line] = []
         late: list[Line] = []
-        for line in table.lines(main, world, side, *mending.VERBS):
+        for line in table.lines(main, world, side, *healing.VERBS):
             rule = main.rule_of(side, line.active)
             if line.change.text == AFTER_A_KILL:
                 early += [line] * (world.killer == side)
@@ -168,7 +168,7 @@ def aftermath(table: Table, fought: Worlds, stopped: Worlds, side: int) -> After
             table.use(side, [line])
             total = found.bystanders.get(line.active.label, (0.0, 0))[0] + chance
             found.bystanders[line.active.label] = total, line.change.number
-    mends, phase = table.having(main, side, *mending.VERBS), _CommandPhase(table, side, found)
+    mends, phase = table.having(main, side, *healing.VERBS), _CommandPhase(table, side, found)
     for worlds in (_forced_tests(table, fought, side), stopped):
         living = {world: chance for world, chance in worlds.items() if not table.destroyed(world, side)}
         for world, chance in table.roll(main, living, side, mends).items():

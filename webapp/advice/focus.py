@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import chain, combinations, cycle, groupby, islice, permutations, product
 from typing import Any, NamedTuple
 
-from webapp.engine.cost import OverBudget
+from webapp.engine.limits import OverBudget
 from webapp.engine.outcome import mean_of
-from webapp.matchup.advice.goals import Goal, usual_goal
 from webapp.matchup.errors import BadInput
+from webapp.matchup.goals import Goal, usual_goal
 from webapp.matchup.legality import stratagems
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
@@ -23,7 +23,7 @@ MAX_ORDERS = 30
 """Up to so many different orders, all are tried."""
 SEARCH_WORK = 7_000_000_000
 REPEAT_WORK = 1_000_000_000
-"""What the search for an order, and going round again, may spend, in the units of `engine.cost`."""
+"""What the search for an order, and going round again, may spend, in the units of `engine.limits`."""
 MAX_REPEATS = 24
 NEARLY_SURE = 0.999
 

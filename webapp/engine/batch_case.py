@@ -8,13 +8,13 @@ from math import prod
 import numpy as np
 
 from webapp.engine import counts, rolls
-from webapp.engine.arena import Arena, strikes
+from webapp.engine.attack_die import roll_die
 from webapp.engine.attacks import Attack, Strike, Use
-from webapp.engine.cost import CALL, LOOP, MAX_CELLS
-from webapp.engine.die import roll_die
+from webapp.engine.layout import Arena, strikes
+from webapp.engine.limits import CALL, LOOP, MAX_CELLS
 from webapp.engine.pools import Pool, fewest_likely
-from webapp.engine.steps import Blow, Step
 from webapp.engine.target import ANY_CHARACTER, Floats
+from webapp.engine.transitions import Blow, Step
 
 _SMALL = 8_000
 _KEPT, _SPREADS = 100_000, 16

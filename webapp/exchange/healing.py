@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from webapp.engine.cost import LOOP, Meter
 from webapp.engine.dice import NOTHING
-from webapp.matchup.advice.exchange_table import Line
+from webapp.engine.limits import LOOP, Meter
+from webapp.exchange.context import Line
 from webapp.rules.exchange_forms import INSTEAD
 from webapp.rules.loadout import muster
 from webapp.rules.unit import Unit

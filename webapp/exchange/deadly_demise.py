@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from webapp.engine.cost import LOOP
 from webapp.engine.dice import Dice, Odds
+from webapp.engine.limits import LOOP
 from webapp.engine.target import Spread
-from webapp.matchup.advice.exchange_table import Table
-from webapp.matchup.advice.exchange_worlds import BOTH, Ways, World, Worlds
+from webapp.exchange.context import Table
+from webapp.exchange.states import BOTH, Ways, World, Worlds
 
 Landing = Callable[[World, int, Odds], Spread]
 """The states that so many mortal wounds leave a side in."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from webapp.matchup.advice.charging import MAX_CHARGE, circumstances_at
+from webapp.exchange.charging import MAX_CHARGE, circumstances_at
 from webapp.matchup.manual import manual_actives
 from webapp.matchup.model import SIDES
 from webapp.matchup.setup import Camp, Setup

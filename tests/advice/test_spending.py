@@ -3,7 +3,7 @@ from itertools import combinations
 import pytest
 
 from tests import reference
-from webapp.matchup.advice import spending
+from webapp.advice import spending
 
 TERMINATORS = {
     "unit": "Terminator Squad",

@@ -5,9 +5,9 @@ from itertools import permutations, product
 from math import factorial, prod
 from typing import TypeVar
 
-from webapp.engine.arena import strikes
-from webapp.matchup.advice.goals import CHARACTER
-from webapp.matchup.advice.trials import Judge, Trial
+from webapp.advice.trials import Judge, Trial
+from webapp.engine.layout import strikes
+from webapp.matchup.goals import CHARACTER
 from webapp.matchup.model import Matchup
 from webapp.rules.activating import Result
 from webapp.rules.arming import Arming

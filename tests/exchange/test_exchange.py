@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 from bs4 import BeautifulSoup
 
-from webapp.matchup.advice.exchange_table import Table
+from webapp.exchange.context import Table
 from webapp.rules.planning import Known, Planner
 
 

@@ -16,7 +16,7 @@ from webapp.matchup.solving import Calculator
 from webapp.rules.codex import Faction
 
 COMPARE_WORK = 4_000_000_000
-"""What one table may spend, in the units of `engine.cost`."""
+"""What one table may spend, in the units of `engine.limits`."""
 
 STANDARD_TARGETS = {
     "Guardsmen": "astra-militarum/cadian-shock-troops",

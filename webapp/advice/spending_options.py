@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from webapp.matchup.advice.trials import Judge, Trial
+from webapp.advice.trials import Judge, Trial
 from webapp.matchup.model import SIDES, Matchup
 from webapp.matchup.offers import flip, flip_situation, offers, situations
 from webapp.matchup.setup import SITUATIONS_OF, Setup
 from webapp.rules.codex import Pick
 
 OPTIONS_WORK = 1_000_000_000
-"""What solving the options may spend, in the units of `engine.cost`."""
+"""What solving the options may spend, in the units of `engine.limits`."""
 
 
 class Option(NamedTuple):

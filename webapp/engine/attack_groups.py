@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from webapp.engine import rolls, search
-from webapp.engine.arena import Arena, strikes
 from webapp.engine.attacks import Activation, Attack, Volley
 from webapp.engine.batch import Batch
 from webapp.engine.counts import Lines
 from webapp.engine.dice import mean
+from webapp.engine.layout import Arena, strikes
 from webapp.engine.outcome import Outcome, Stages, Working
 from webapp.engine.search import Order, Score
 from webapp.engine.target import Floats, Ints
