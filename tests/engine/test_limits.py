@@ -4,7 +4,7 @@ import pytest
 
 from tests.engine.profiles import firing, gun, lost, means, models, unit
 from webapp.engine import pools, sequence
-from webapp.engine.batch_case import Salvo
+from webapp.engine.batch_case import BatchCase
 
 EDITIONS = pytest.mark.parametrize("edition", [11, 10])
 ORDINARY = ("Sustained Hits 1", "Lethal Hits", "Devastating Wounds", "Precision")
@@ -74,7 +74,7 @@ def test_a_broodlords_genestealers_hunt_two_characters(odds, edition):
     ids=["gates", "once-only rules", "seven once-only rules", "mortal wounds", "characters"],
 )
 def test_a_dear_matchup_is_refused_before_any_wound_lands(client, monkeypatch, edition, attacker, defender):
-    monkeypatch.setattr(Salvo, "__call__", lambda *_: pytest.fail("the heavy work began"))
+    monkeypatch.setattr(BatchCase, "__call__", lambda *_: pytest.fail("the heavy work began"))
     response = client.post("/api/v1/odds", json={"edition": edition, "attacker": attacker, "defender": defender})
     assert response.status_code == 422
     assert "too large to solve exactly" in response.json["error"]["message"]

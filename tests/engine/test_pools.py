@@ -6,19 +6,21 @@ import numpy as np
 import pytest
 
 from webapp.engine.pools import Pool
-from webapp.engine.transitions import TALLIES, Step
+from webapp.engine.transitions import TALLIES, Transition
 
 
 def step_of(size, fails):
     """A wound moves one state on with that chance."""
     states = np.arange(size - TALLIES)
     ends = np.concatenate([states, np.minimum(states + 1, states[-1])])
-    return Step(size, np.tile(states, 2), ends, np.repeat([1 - fails, fails], len(states)), np.zeros((len(states), 2)))
+    return Transition(
+        size, np.tile(states, 2), ends, np.repeat([1 - fails, fails], len(states)), np.zeros((len(states), 2))
+    )
 
 
 def class_by_class(pool, vectors, count):
-    after = pool.steps[0].powers(vectors, count)
-    for place, step in enumerate(pool.steps[1:], 1):
+    after = pool.transitions[0].powers(vectors, count)
+    for place, step in enumerate(pool.transitions[1:], 1):
         chance, moved, after = pool.shares[place] / sum(pool.shares[: place + 1]), after, np.zeros(after.shape)
         for high in range(count):
             odds = [comb(n, high) * chance**high * (1 - chance) ** (n - high) for n in range(high, count)]
@@ -33,7 +35,10 @@ def class_by_class(pool, vectors, count):
 def test_a_pool_lands_as_its_classes_do_in_turn(size, count, fewest):
     pool = Pool(tuple(step_of(size, fails) for fails in (0.3, 0.1, 0.2)), (1 / 2, 1 / 6, 1 / 3))
     vectors = np.eye(size)[[0, 3]]
-    assert np.abs(pool.spread(vectors, count, fewest) - class_by_class(pool, vectors, count)[fewest:]).max() < 1e-12
+    assert (
+        np.abs(pool.after_each_count(vectors, count, fewest) - class_by_class(pool, vectors, count)[fewest:]).max()
+        < 1e-12
+    )
 
 
 @pytest.mark.parametrize(("size", "count", "classes"), [(12, 2, 2), (30, 61, 3), (60, 260, 2)])

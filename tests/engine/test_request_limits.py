@@ -96,11 +96,11 @@ def test_focus_fire_keeps_its_answer_when_only_its_search_is_too_dear(client, mo
 
 def test_a_refusal_holds_to_the_end_of_its_activation_and_no_longer():
     meter = limits.Meter()
-    with meter.running():
+    with meter.activation():
         for work in (limits.REQUEST_WORK + 1, 1):
             with pytest.raises(limits.OverBudget):
                 meter.charge(work)
-    with meter.running():
+    with meter.activation():
         before = meter.spent
         meter.charge(1)
     assert meter.spent == before + 1
@@ -115,13 +115,13 @@ def test_an_exchange_counts_a_strikes_activations_before_it_solves_them(client, 
 
 
 def test_a_refused_exchange_names_the_rules_that_add_activations(client, monkeypatch):
-    monkeypatch.setattr(context, "MAX_WORLDS", 1)
+    monkeypatch.setattr(context, "MAX_JOINT_STATES", 1)
     said, plain = (client.post("/api/v1/exchange", json=body).json["error"]["message"] for body in (SQUADS, BODY))
     assert said.endswith("Or try it without “Your own rule” or “Fire Overwatch”.")
     assert plain.endswith("fewer once-per-activation rules.")
 
 
-@pytest.mark.parametrize(("module", "limit"), [(attacks, "ALL_FOLLOWED"), (context, "MANY_WORLDS")])
+@pytest.mark.parametrize(("module", "limit"), [(attacks, "ALL_FOLLOWED"), (context, "MANY_JOINT_STATES")])
 def test_what_an_exchange_drops_is_its_omitted_probability(client, monkeypatch, module, limit):
     whole = client.post("/api/v1/exchange", json=SQUADS).json
     monkeypatch.setattr(module, limit, 1)

@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 from bs4 import BeautifulSoup
 
-from webapp.exchange.context import Table
+from webapp.exchange.context import ExchangeContext
 from webapp.rules.planning import Known, Planner
 
 
@@ -69,8 +69,10 @@ def test_a_rule_that_waits_for_a_roll_is_listed_when_the_defender_strikes_back(e
 )
 def test_work_shared_between_survivors_changes_no_figure(exchange, monkeypatch, lines):
     sides = marines(size=10, own_rule=lines), tyranids("Hormagaunts", own_rule=lines)
-    shared, seen, make = exchange(*sides), Table._seen, Planner.make
-    monkeypatch.setattr(Table, "_seen", lambda *given: (found := seen(*given))._replace(outline=found.unit))
+    shared, seen, make = exchange(*sides), ExchangeContext._view, Planner.make
+    monkeypatch.setattr(
+        ExchangeContext, "_view", lambda *given: (found := seen(*given))._replace(condition_key=found.unit)
+    )
     monkeypatch.setattr(Planner, "make", lambda planner: setattr(planner, "known", Known()) or make(planner))
     apart = exchange(*sides)
     for side, part in product(("attacker", "defender"), ("battle_shock", "gets_back", "wounds_lost_to")):
@@ -274,3 +276,16 @@ def test_a_player_sets_a_charge_and_switches_overwatch(page):
     overwatch.tap()
     row.wait_for(state="detached")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize("edition", [11, 10])
+def test_mortal_wounds_pick_out_characters_as_in_the_plain_matchup(exchange, odds, edition):
+    attacker = {**HARMLESS, "own_rule": ["cannot attack", "2D6 mortal wounds with precision"]}
+    character = {"count": 1, "toughness": 4, "save": 3, "wounds": 3, "character": True, "feel_no_pain": 5}
+    defender = {"models": [{"count": 5, "toughness": 4, "save": 3, "wounds": 1}, character, {**character, "wounds": 4}]}
+    found, plain = (
+        exchange(attacker, defender, edition=edition),
+        odds(attacker, defender, edition=edition, phase="fight"),
+    )
+    assert plain["models_slain"]["mean"] > 0
+    assert found["defender"]["models_slain"]["pmf"] == pytest.approx(plain["models_slain"]["pmf"], abs=1e-12)

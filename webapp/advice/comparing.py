@@ -28,7 +28,7 @@ STANDARD_TARGETS = {
 }
 
 
-class Entry(NamedTuple):
+class ComparisonRow(NamedTuple):
     """One row of a comparison."""
 
     name: str
@@ -53,8 +53,8 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
-    entries: list[Entry]
+class Comparison:
+    entries: list[ComparisonRow]
     left_out: list[tuple[str, str]]
     """Each name that has no row, and why."""
     exhaustive: bool
@@ -72,17 +72,17 @@ class Differences(NamedTuple):
     added: list[str]
 
 
-def entry(calculator: Calculator, setup: Setup, name: str = "") -> Entry:
+def entry(calculator: Calculator, setup: Setup, name: str = "") -> ComparisonRow:
     """Raises BadInput."""
     report = Report(setup, calculator.solve(setup))
     attacker, defender = (camp.army.unit for camp in setup.camps.values())
     costs = [part.sheet.cost(part.size) or 0 for part in attacker.parts]
     gaps = list(dict.fromkeys(note.name for note in report.not_modelled))
     name = name or f"{attacker.name} against {defender.name}"
-    return Entry(name, defender.name, setup.matchup, report.outcome, sum(costs) if all(costs) else None, gaps)
+    return ComparisonRow(name, defender.name, setup.matchup, report.outcome, sum(costs) if all(costs) else None, gaps)
 
 
-def pinned(calculator: Calculator, present: Setup) -> Entry | None:
+def pinned(calculator: Calculator, present: Setup) -> ComparisonRow | None:
     """Raises BadInput. No part of a pin is left out, since a comparison with some other matchup would mislead."""
     if not present.matchup.pin:
         return None
@@ -128,7 +128,7 @@ def overlay(pinned: Outcome, present: Outcome) -> Overlay:
     return Overlay(measure, [(count, min(1.0, old), min(1.0, new)) for count, (old, new) in enumerate(pairs, 1)])
 
 
-def _table(calculator: Calculator, matchups: list[tuple[str, Matchup]]) -> Table:
+def _table(calculator: Calculator, matchups: list[tuple[str, Matchup]]) -> Comparison:
     entries, left_out, exhaustive = [], [], True
     limit = calculator.meter.stop_after(COMPARE_WORK)
     for name, matchup in matchups:
@@ -141,7 +141,7 @@ def _table(calculator: Calculator, matchups: list[tuple[str, Matchup]]) -> Table
         except BadInput as error:
             left_out.append((name, error.message))
             exhaustive = False
-    return Table(entries, left_out, exhaustive)
+    return Comparison(entries, left_out, exhaustive)
 
 
 def _needs(setup: Setup, side: str, plain: str) -> None:
@@ -149,7 +149,7 @@ def _needs(setup: Setup, side: str, plain: str) -> None:
         raise BadInput((side,), f"The {side} needs a unit, or plain {plain}.")
 
 
-def standard_targets(calculator: Calculator, setup: Setup) -> Table:
+def standard_targets(calculator: Calculator, setup: Setup) -> Comparison:
     """The attacker and the situation stay as they are. Raises BadInput."""
     _needs(setup, "attacker", "weapons")
     matchups = [
@@ -159,7 +159,7 @@ def standard_targets(calculator: Calculator, setup: Setup) -> Table:
     return _table(calculator, matchups)
 
 
-def faction_ranking(calculator: Calculator, setup: Setup, faction: Faction) -> Table:
+def faction_ranking(calculator: Calculator, setup: Setup, faction: Faction) -> Comparison:
     """The defender and the situation stay as they are, and so do the attacker's detachments if it is of that faction.
 
     Raises BadInput.
@@ -188,4 +188,4 @@ def faction_ranking(calculator: Calculator, setup: Setup, faction: Faction) -> T
         else:
             ranked.append(each)
     ranked.sort(key=lambda each: -(each.per_100_points or 0))
-    return Table(ranked, left_out, table.exhaustive)
+    return Comparison(ranked, left_out, table.exhaustive)

@@ -6,8 +6,8 @@ from itertools import product
 from typing import NamedTuple
 
 from webapp.advice import dice_orders
-from webapp.advice.dice_orders import Found, armings
-from webapp.advice.trials import Judge, Trial, best_for
+from webapp.advice.dice_orders import SearchResult, armings
+from webapp.advice.trials import Evaluator, Trial, best_for
 from webapp.engine.attacks import NEVER, Attack, Roll
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import warnings
@@ -52,9 +52,9 @@ def _rolls(attack: Attack) -> dict[str, list[Roll]]:
     return {"hits": [attack.hit], "wounds": [roll for way in (attack.plain, attack.critical) for _, roll in way.rolls]}
 
 
-def _fishing(judge: Judge) -> Found:
-    matchup, given = judge.now.matchup, judge.now.matchup.attacker.modifiers
-    rolls = [roll for row in judge.now.result.rows for each in _rolls(row.working.attack).values() for roll in each]
+def _fishing(evaluator: Evaluator) -> SearchResult:
+    matchup, given = evaluator.now.matchup, evaluator.now.matchup.attacker.modifiers
+    rolls = [roll for row in evaluator.now.result.rows for each in _rolls(row.working.attack).values() for roll in each]
     if not any(roll.rerolled and (roll.critical < NEVER or roll.needs in roll.rerolled) for roll in rolls):
         return [], True
     manual = [name for name in ("reroll_hit", "reroll_wound") if getattr(given, name) in ("failures", "non-critical")]
@@ -62,7 +62,7 @@ def _fishing(judge: Judge) -> Found:
     for policy, *uses in product(("failures", "best", "non-critical"), *[("failures", "non-critical")] * len(manual)):
         modifiers = given.model_copy(update=dict(zip(manual, uses, strict=True)))
         variants.append(_choosing(matchup.with_side("attacker", modifiers=modifiers), rerolls=policy))
-    return judge.weigh_all(variants), True
+    return evaluator.try_all(variants), True
 
 
 def _fishing_words(trial: Trial) -> str:
@@ -76,14 +76,14 @@ def _fishing_words(trial: Trial) -> str:
     return f"Fish for {' and '.join(said)}" if said else "Don’t fish: re-roll only failures"
 
 
-def _lethal_hits(judge: Judge) -> Found:
-    matchup = judge.now.matchup
-    has_them = any("lethal-hits" in arming.abilities for arming in armings(judge.now.result)) or any(
-        attack.critical != attack.plain for attack in (row.working.attack for row in judge.now.result.rows)
+def _lethal_hits(evaluator: Evaluator) -> SearchResult:
+    matchup = evaluator.now.matchup
+    has_them = any("lethal-hits" in arming.abilities for arming in armings(evaluator.now.result)) or any(
+        attack.critical != attack.plain for attack in (row.working.attack for row in evaluator.now.result.rows)
     )
-    if not has_them or not judge.now.setup.setting.edition.lethal_hits_optional:
+    if not has_them or not evaluator.now.setup.setting.edition.lethal_hits_optional:
         return [], True
-    trials = judge.weigh_all((_choosing(matchup, lethal_hits=use) for use in ("best", "always", "never")), True)
+    trials = evaluator.try_all((_choosing(matchup, lethal_hits=use) for use in ("best", "always", "never")), True)
     # Declining can only help where a critical wound does something, and then the engine has weighed it.
     worth_asking = any(not style.lethal for t in trials[:1] for row in t.result.rows for style in row.line.styles)
     return trials if worth_asking or matchup.choices.lethal_hits == "never" else [], True
@@ -113,11 +113,11 @@ def _profile_words(trial: Trial) -> str:
     return _listed(used, "; ")
 
 
-def _precision(judge: Judge) -> Found:
-    matchup, target = judge.now.matchup, judge.now.result.outcome.target
+def _precision(evaluator: Evaluator) -> SearchResult:
+    matchup, target = evaluator.now.matchup, evaluator.now.result.outcome.target
     if not target.characters or target.models == 1:
         return [], True
-    return judge.weigh_all([_choosing(matchup, precision=not matchup.choices.precision)]), True
+    return evaluator.try_all([_choosing(matchup, precision=not matchup.choices.precision)]), True
 
 
 def _precision_words(trial: Trial) -> str:
@@ -139,7 +139,7 @@ def _allocation_words(trial: Trial) -> str:
 class _Topic(NamedTuple):
     name: str
     side: str
-    search: Callable[[Judge], Found]
+    search: Callable[[Evaluator], SearchResult]
     words: Callable[[Trial], str]
 
 
@@ -153,58 +153,62 @@ _TOPICS = (
 )
 
 
-def _tip(judge: Judge, topic: _Topic) -> Tip | None:
-    missed = judge.missed
-    trials, whole = topic.search(judge)
+def _tip(evaluator: Evaluator, topic: _Topic) -> Tip | None:
+    missed = evaluator.missed
+    trials, whole = topic.search(evaluator)
     # That a Hazardous profile gains nothing is advice too.
-    if all(trial.rank == judge.now.rank for trial in trials) and not (trials and topic.name == "profiles"):
+    if all(trial.rank == evaluator.now.rank for trial in trials) and not (trials and topic.name == "profiles"):
         return None
-    best = best_for(topic.side, [judge.now, *trials])
+    best = best_for(topic.side, [evaluator.now, *trials])
     try:
-        explained = judge.insist(best.matchup, working=True)
+        explained = evaluator.solve(best.matchup, working=True)
     except BadInput:
-        judge.missed += 1
+        evaluator.missed += 1
         return None
-    exhaustive = whole and judge.missed == missed and all(trial.result.outcome.exhaustive for trial in (best, *trials))
+    exhaustive = (
+        whole and evaluator.missed == missed and all(trial.result.outcome.exhaustive for trial in (best, *trials))
+    )
     text = topic.words(explained)
-    if not text and best is not judge.now:
+    if not text and best is not evaluator.now:
         text = f"Use {_listed(arming.weapon.name for arming in armings(explained.result))}"
-    return Tip(topic.name, topic.side, text, best, best is judge.now, exhaustive) if text else None
+    return Tip(topic.name, topic.side, text, best, best is evaluator.now, exhaustive) if text else None
 
 
-def _command_reroll(judge: Judge, side: str) -> Tip | None:
+def _command_reroll(evaluator: Evaluator, side: str) -> Tip | None:
     """Left out where the unit may not be given the stratagem, or where it would change nothing."""
-    now, missed = judge.now, judge.missed
+    now, missed = evaluator.now, evaluator.missed
     rule = next((rule for rule in now.setup.camps[side].army.codex.by_group[CORE] if rule.id == COMMAND_REROLL), None)
     if rule is None:
         return None
     rules = now.matchup.side(side).rules
     others = tuple(name for name in rules if not name.startswith(COMMAND_REROLL))
-    without = now if others == rules else judge.weigh(now.matchup.with_side(side, rules=others))
+    without = now if others == rules else evaluator.try_solve(now.matchup.with_side(side, rules=others))
     if without is None:
         return None
     allowed, trials = set(warnings(without.setup)), {}
     for option, effects in rule.options.items():
         if any(effect.attacking if side == "attacker" else effect.defending for effect in effects):
             matchup = now.matchup.with_side(side, rules=(*others, Pick(rule, option).id))
-            if allowed.issuperset(warnings(judge.calculator.prepare(matchup))) and (trial := judge.weigh(matchup)):
+            if allowed.issuperset(warnings(evaluator.calculator.prepare(matchup))) and (
+                trial := evaluator.try_solve(matchup)
+            ):
                 trials[option] = trial
     option = max(trials, key=lambda each: trials[each].merit(side), default="")
     if not option or trials[option].merit(side) <= without.merit(side):
         return None
     taken = others != rules and trials[option].merit(side) <= now.merit(side)
     text = f"{rule.name}: {option[0].lower()}{option[1:]}"
-    return Tip("command-re-roll", side, text, trials[option], taken, judge.missed == missed, rule.entry.cp)
+    return Tip("command-re-roll", side, text, trials[option], taken, evaluator.missed == missed, rule.entry.cp)
 
 
-def dice_advice(judge: Judge) -> DiceAdvice:
+def dice_advice(evaluator: Evaluator) -> DiceAdvice:
     tips, unanswered = [], []
     for side in SIDES:
         for topic in (*(each for each in _TOPICS if each.side == side), None):
-            judge.allow(LINE_WORK)
-            missed = judge.missed
-            if tip := _tip(judge, topic) if topic else _command_reroll(judge, side):
+            evaluator.allow(LINE_WORK)
+            missed = evaluator.missed
+            if tip := _tip(evaluator, topic) if topic else _command_reroll(evaluator, side):
                 tips.append(tip)
-            elif judge.missed > missed:
+            elif evaluator.missed > missed:
                 unanswered.append((side, topic.name if topic else "command-re-roll"))
     return DiceAdvice(tips, unanswered)

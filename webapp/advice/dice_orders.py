@@ -5,8 +5,8 @@ from itertools import permutations, product
 from math import factorial, prod
 from typing import TypeVar
 
-from webapp.advice.trials import Judge, Trial
-from webapp.engine.layout import strikes
+from webapp.advice.trials import Evaluator, Trial
+from webapp.engine.layout import incoming_wounds
 from webapp.matchup.goals import CHARACTER
 from webapp.matchup.model import Matchup
 from webapp.rules.activating import Result
@@ -18,8 +18,8 @@ MAX_TRIED = 24
 """Every order, or every combination of profiles, is tried when there are this many at most."""
 
 Item = TypeVar("Item")
-Found = tuple[list[Trial], bool]
-"""The trials, and whether they were meant to be all that there are."""
+SearchResult = tuple[list[Trial], bool]
+"""The variants that were solved, and whether the search tried to cover every possibility."""
 
 
 def armings(result: Result) -> list[Arming]:
@@ -27,17 +27,19 @@ def armings(result: Result) -> list[Arming]:
     return [row.line.resolvers[0].arming for row in result.rows if row.line.resolvers]
 
 
-def _orders(judge: Judge, side: str, items: Sequence[Item], apply: Callable[[Sequence[Item]], Matchup]) -> Found:
+def _orders(
+    evaluator: Evaluator, side: str, items: Sequence[Item], apply: Callable[[Sequence[Item]], Matchup]
+) -> SearchResult:
     """Past the limit, neighbours are swapped for as long as that helps."""
     if factorial(len(items)) <= MAX_TRIED:
-        return judge.weigh_all(map(apply, permutations(items))), True
+        return evaluator.try_all(map(apply, permutations(items))), True
     order = list(items)
-    trials = judge.weigh_all([apply(order)])
-    best, place, unchanged = trials[0] if trials else judge.now, 0, 0
-    while unchanged < len(order) - 1 and not judge.tired:
+    trials = evaluator.try_all([apply(order)])
+    best, place, unchanged = trials[0] if trials else evaluator.now, 0, 0
+    while unchanged < len(order) - 1 and not evaluator.at_limit:
         other = [*order[:place], order[place + 1], order[place], *order[place + 2 :]]
         unchanged += 1
-        if trial := judge.weigh(apply(other)):
+        if trial := evaluator.try_solve(apply(other)):
             trials.append(trial)
             if trial.merit(side) > best.merit(side):
                 best, order, unchanged = trial, other, 0
@@ -45,16 +47,18 @@ def _orders(judge: Judge, side: str, items: Sequence[Item], apply: Callable[[Seq
     return trials, False
 
 
-def weapon_orders(judge: Judge) -> Found:
-    matchup = judge.now.matchup
-    owned = {weapon.id for part in judge.now.result.scene.attacker.unit.parts for weapon in part.sheet.weapons}
-    weapons = list(dict.fromkeys(each.weapon.id for each in armings(judge.now.result) if each.weapon.id in owned))
+def weapon_orders(evaluator: Evaluator) -> SearchResult:
+    matchup = evaluator.now.matchup
+    owned = {weapon.id for part in evaluator.now.result.scene.attacker.unit.parts for weapon in part.sheet.weapons}
+    weapons = list(dict.fromkeys(each.weapon.id for each in armings(evaluator.now.result) if each.weapon.id in owned))
     if len(weapons) < 2:
         return [], True
     free = matchup.with_side("attacker", order=())
     free = free.model_copy(update={"choices": matchup.choices.model_copy(update={"weapon_order": "best"})})
-    first = judge.weigh_all([free] if free != matchup else [])
-    trials, whole = _orders(judge, "attacker", weapons, lambda order: free.with_side("attacker", order=tuple(order)))
+    first = evaluator.try_all([free] if free != matchup else [])
+    trials, whole = _orders(
+        evaluator, "attacker", weapons, lambda order: free.with_side("attacker", order=tuple(order))
+    )
     return first + trials, whole
 
 
@@ -69,8 +73,8 @@ def _with_profiles(matchup: Matchup, picks: dict[tuple[str, str], str]) -> Match
     return matchup.with_side("attacker", **changes)
 
 
-def profiles(judge: Judge) -> Found:
-    matchup, scene = judge.now.matchup, judge.now.result.scene
+def profiles(evaluator: Evaluator) -> SearchResult:
+    matchup, scene = evaluator.now.matchup, evaluator.now.result.scene
     choices: dict[tuple[str, str], list[str]] = {}
     for stand in scene.attacker.unit.stands:
         for weapon in stand.part.sheet.weapons:
@@ -85,17 +89,17 @@ def profiles(judge: Judge) -> Found:
         picks = [dict(zip(choices, each, strict=True)) for each in product(*choices.values())]
     else:
         picks = [{**free, key: name} for key, names in choices.items() for name in names]
-    return judge.weigh_all(_with_profiles(matchup, each) for each in (free, *picks)), whole
+    return evaluator.try_all(_with_profiles(matchup, each) for each in (free, *picks)), whole
 
 
-def _natures(result: Result) -> Iterator[object]:
-    """For each of the target's groups, all that sets its models apart from others under these attacks."""
+def _group_keys(result: Result) -> Iterator[object]:
+    """For each of the target's groups, a key that is equal for groups that these attacks treat alike."""
     defence, side = result.defence, result.scene.defender
-    attacks = {attack for row in result.rows for way in row.working.volley.ways for attack in way}
-    blows = list({strike for attack in attacks for strike in strikes(attack)})
+    attacks = {attack for row in result.rows for way in row.working.weapon.ways for attack in way}
+    wounds = list({strike for attack in attacks for strike in incoming_wounds(attack)})
     for group, at in enumerate(defence.groups):
         stand = side.unit.stands[at]
-        met = tuple((blow.harms[group], blow.saves[group : group + 1]) for blow in blows)
+        met = tuple((wound.damages[group], wound.saves[group : group + 1]) for wound in wounds)
         sources = tuple(active.source >> at & 1 for active in defence.force.actives)
         kind = stand.kind
         yield stand.part, defence.wounds[at], kind.toughness, kind.save, kind.invuln, side.keywords[at], met, sources
@@ -104,34 +108,34 @@ def _natures(result: Result) -> Iterator[object]:
 def kinds_of_model(result: Result, characters: bool) -> list[list[str]]:
     """The names of the models whose place the defender may choose, alike ones together, the commonest first."""
     stands = result.scene.defender.unit.stands
-    natures: dict[str, set[object]] = {}
+    keys: dict[str, set[object]] = {}
     counts: dict[str, int] = {}
-    for at, nature in zip(result.defence.groups, _natures(result), strict=True):
+    for at, key in zip(result.defence.groups, _group_keys(result), strict=True):
         if stands[at].kind.character == characters and not stands[at].lost:
             name = stand_name(stands[at])
-            natures.setdefault(name, set()).add(nature)
+            keys.setdefault(name, set()).add(key)
             counts[name] = counts.get(name, 0) + stands[at].models
     alike: dict[frozenset[object], list[str]] = {}
-    for name, each in natures.items():
+    for name, each in keys.items():
         alike.setdefault(frozenset(each), []).append(name)
     return [sorted(names, key=lambda name: -counts[name]) for names in alike.values()]
 
 
-def characters_are_free(judge: Judge) -> bool:
+def characters_are_free(evaluator: Evaluator) -> bool:
     """Precision and the goal both mean the first character, and whom they mean is not the defender's choice."""
-    attacks = (attack for row in judge.now.result.rows for way in row.working.volley.ways for attack in way)
-    aimed = any(strike.precision for attack in attacks for strike in strikes(attack))
-    return judge.goal != CHARACTER and not aimed
+    attacks = (attack for row in evaluator.now.result.rows for way in row.working.weapon.ways for attack in way)
+    aimed = any(strike.precision for attack in attacks for strike in incoming_wounds(attack))
+    return evaluator.goal != CHARACTER and not aimed
 
 
-def allocations(judge: Judge) -> Found:
-    matchup, result = judge.now.matchup, judge.now.result
+def allocations(evaluator: Evaluator) -> SearchResult:
+    matchup, result = evaluator.now.matchup, evaluator.now.result
     others, characters = kinds_of_model(result, False), kinds_of_model(result, True)
     stands = result.scene.defender.unit.stands
     standing = [stand_name(stands[at]) for at in result.defence.groups if stands[at].kind.character]
     tails = [standing if matchup.defender.allocation else []]
     whole = True
-    if len(characters) > 1 and characters_are_free(judge):
+    if len(characters) > 1 and characters_are_free(evaluator):
         whole = factorial(len(characters)) <= MAX_TRIED
         tails = [[name for names in order for name in names] for order in permutations(characters)] if whole else tails
     if len(others) < 2 and len(tails) < 2:
@@ -143,7 +147,7 @@ def allocations(judge: Judge) -> Found:
             names = (*(name for alike in order for name in alike), *tail)
             return matchup.with_side("defender", allocation=tuple(map(slug, names)))
 
-        found, complete = _orders(judge, "defender", others, apply)
+        found, complete = _orders(evaluator, "defender", others, apply)
         trials += found
         whole &= complete
     return trials, whole

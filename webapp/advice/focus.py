@@ -34,8 +34,8 @@ _CUT_SHORT = "These attacks are too large to finish the search for the best orde
 _ONCE = frozenset({"reroll-one", "reroll-die", "preset", "mend", "blank-failed", "blank-allocated"})
 
 
-class Sequel(NamedTuple):
-    """The attackers in some order, and how things stand after each."""
+class OrderResult(NamedTuple):
+    """The attackers in one order, and the result after each."""
 
     order: Order
     results: list[Result]
@@ -54,8 +54,8 @@ class Sequel(NamedTuple):
         return len(self.order) - sum(self.destroyed[:-1])
 
 
-class _Chain:
-    """Orders that begin alike share their first activations. Identical attackers count as the same one."""
+class _Sequences:
+    """Solves sequences of attackers. Those that begin alike share activations, and so do identical attackers."""
 
     def __init__(self, calculator: Calculator, setups: Sequence[Setup]) -> None:
         self.calculator, self.setups = calculator, setups
@@ -74,38 +74,38 @@ class _Chain:
             self._known[key] = self.calculator.solve(self.setups[key[-1]], working, before)
         return self._known[key]
 
-    def sequel(self, order: Order, working: bool = False) -> Sequel:
-        return Sequel(order, [self.after(order[: done + 1], working) for done in range(len(order))])
+    def solved(self, order: Order, working: bool = False) -> OrderResult:
+        return OrderResult(order, [self.after(order[: done + 1], working) for done in range(len(order))])
 
 
 class _Search:
     """Tries every order if they are few. Otherwise it goes on until no move or swap of attackers gains anything."""
 
-    def __init__(self, links: _Chain, goal: Goal, given: Sequel) -> None:
-        self.links, self.goal, self.best = links, goal, given
+    def __init__(self, sequences: _Sequences, goal: Goal, given: OrderResult) -> None:
+        self.sequences, self.goal, self.best = sequences, goal, given
         # Attackers change places only with their neighbours of the same phase.
-        self._runs = [tuple(run) for _, run in groupby(given.order, lambda at: links.setups[at].matchup.phase)]
+        self._runs = [tuple(run) for _, run in groupby(given.order, lambda at: sequences.setups[at].matchup.phase)]
         self.orders = [tuple(chain(*parts)) for parts in product(*map(permutations, self._runs))]
-        self._tried = {links.key(given.order)}
-        self._limit = links.calculator.meter.stop_after(SEARCH_WORK)
+        self._tried = {sequences.key(given.order)}
+        self._limit = sequences.calculator.meter.stop_after(SEARCH_WORK)
         self.finished = True
 
     @property
     def orders_tried(self) -> int:
-        return sum(self.links.key(order) in self._tried for order in self.orders)
+        return sum(self.sequences.key(order) in self._tried for order in self.orders)
 
-    def _rank(self, sequel: Sequel) -> tuple[float, float]:
-        return self.goal.rank(sequel.results[-1]), -round(sequel.attackers_used, _DIGITS)
+    def _rank(self, solved: OrderResult) -> tuple[float, float]:
+        return self.goal.rank(solved.results[-1]), -round(solved.attackers_used, _DIGITS)
 
     def _improves(self, order: Order) -> bool:
-        if (key := self.links.key(order)) in self._tried:
+        if (key := self.sequences.key(order)) in self._tried:
             return False
-        if self.links.calculator.meter.spent >= self._limit:
+        if self.sequences.calculator.meter.spent >= self._limit:
             raise OverBudget
-        sequel = self.links.sequel(order)
+        solved = self.sequences.solved(order)
         self._tried.add(key)
-        better = self._rank(sequel) > self._rank(self.best)
-        self.best = sequel if better else self.best
+        better = self._rank(solved) > self._rank(self.best)
+        self.best = solved if better else self.best
         return better
 
     def _neighbours(self) -> list[Order]:
@@ -120,11 +120,11 @@ class _Search:
 
     def run(self) -> None:
         try:
-            if len({*map(self.links.key, self.orders)}) <= MAX_ORDERS:
+            if len({*map(self.sequences.key, self.orders)}) <= MAX_ORDERS:
                 for order in self.orders:
                     self._improves(order)
                 return
-            alone = [mean_of(self.links.after((at,)).outcome.wounds_lost) for at in sorted(self.best.order)]
+            alone = [mean_of(self.sequences.after((at,)).outcome.wounds_lost) for at in sorted(self.best.order)]
             self._improves(tuple(at for run in self._runs for at in sorted(run, key=lambda at: -alone[at])))
             while any(map(self._improves, self._neighbours())):
                 pass
@@ -136,8 +136,8 @@ class _Search:
 class Focus:
     setups: Sequence[Setup]
     goal: Goal
-    given: Sequel
-    best: Sequel
+    given: OrderResult
+    best: OrderResult
     orders_tried: int
     orders: int
     dead_by: list[float]
@@ -184,16 +184,16 @@ class Focus:
     def not_modelled(self) -> list[str]:
         return list(dict.fromkeys(str(note) for report in self.reports for note in report.not_modelled))
 
-    def _sequel(self, sequel: Sequel) -> dict[str, Any]:
+    def _order_json(self, solved: OrderResult) -> dict[str, Any]:
         return {
-            "order": list(sequel.order),
-            "destroyed_after": sequel.destroyed,
-            "value": self.goal.value(sequel.results[-1]),
-            "last_not_needed": sequel.last_not_needed,
-            "attackers_used": sequel.attackers_used,
+            "order": list(solved.order),
+            "destroyed_after": solved.destroyed,
+            "value": self.goal.value(solved.results[-1]),
+            "last_not_needed": solved.last_not_needed,
+            "attackers_used": solved.attackers_used,
         }
 
-    def plain(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """The JSON answer, but for its `url`."""
         kept = ("wounds_lost", "models_slain", "destroyed", "parts", "applied", "no_effect", "exhaustive")
         answers = (report.plain() for report in self.reports)
@@ -204,9 +204,9 @@ class Focus:
                 for name, setup, answer in zip(self.names, self.setups, answers, strict=True)
             ],
             "destroyed": self.given.destroyed[-1],
-            **self._sequel(self.given),
+            **self._order_json(self.given),
             "best": {
-                **self._sequel(self.best),
+                **self._order_json(self.best),
                 "orders": self.orders,
                 "orders_tried": self.orders_tried,
                 "exhaustive": self.orders_tried == self.orders,
@@ -221,14 +221,14 @@ class Focus:
         }
 
 
-def _until_dead(links: _Chain, given: Sequel) -> list[float]:
-    order, dead_by, limit = given.order, given.destroyed, links.calculator.meter.stop_after(REPEAT_WORK)
+def _until_dead(sequences: _Sequences, given: OrderResult) -> list[float]:
+    order, dead_by, limit = given.order, given.destroyed, sequences.calculator.meter.stop_after(REPEAT_WORK)
     for at in islice(cycle(given.order), MAX_REPEATS - len(order)):
-        if dead_by[-1] >= NEARLY_SURE or links.calculator.meter.spent >= limit:
+        if dead_by[-1] >= NEARLY_SURE or sequences.calculator.meter.spent >= limit:
             break
         order = (*order, at)
         try:
-            dead_by.append(links.after(order).outcome.destroyed)
+            dead_by.append(sequences.after(order).outcome.destroyed)
         except BadInput:
             break
     return dead_by
@@ -238,12 +238,12 @@ def focus_fire(calculator: Calculator, setups: Sequence[Setup], goal: Goal | Non
     """The setups share their defending unit and their edition. Raises BadInput."""
     if not 1 <= len(setups) <= MAX_ATTACKERS:
         raise BadInput(("attackers",), f"Focus fire takes 1 to {MAX_ATTACKERS} attackers, not {len(setups)}.")
-    links = _Chain(calculator, setups)
-    given = links.sequel(tuple(range(len(setups))), working=True)
+    sequences = _Sequences(calculator, setups)
+    given = sequences.solved(tuple(range(len(setups))), working=True)
     if goal:
         goal.check(given.results[-1])
-    search = _Search(links, goal or usual_goal(given.results[-1]), given)
+    search = _Search(sequences, goal or usual_goal(given.results[-1]), given)
     search.run()
-    dead_by = _until_dead(links, given)
+    dead_by = _until_dead(sequences, given)
     orders = len(search.orders)
     return Focus(setups, search.goal, given, search.best, search.orders_tried, orders, dead_by, search.finished)

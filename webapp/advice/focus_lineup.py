@@ -101,7 +101,7 @@ def read_lineup(calculator: Calculator, setup: Setup) -> tuple[Lineup, list[str]
     return Lineup((*matchups[:before], own, *matchups[before:]), before), notices
 
 
-class _Entry(Value):
+class _RequestAttacker(Value):
     attacker: Attacker
     phase: Literal["shooting", "fight"] = "shooting"
     situation: object = ()
@@ -111,7 +111,7 @@ class _Entry(Value):
 class _Request(Value):
     edition: object = 11
     defender: Defender
-    attackers: Annotated[tuple[_Entry, ...], Field(min_length=1, max_length=MAX_ATTACKERS, fail_fast=True)]
+    attackers: Annotated[tuple[_RequestAttacker, ...], Field(min_length=1, max_length=MAX_ATTACKERS, fail_fast=True)]
     goal: object = None
 
 
@@ -120,7 +120,7 @@ def read_request(calculator: Calculator, body: object) -> list[Setup]:
     try:
         asked = _Request.model_validate(body)
     except ValidationError as error:
-        raise first_mistake(error, frozenset({*_Request.model_fields, *_Entry.model_fields})) from None
+        raise first_mistake(error, frozenset({*_Request.model_fields, *_RequestAttacker.model_fields})) from None
     setups, shared = [], {"edition": asked.edition, "defender": asked.defender, "goal": asked.goal or ""}
     for at, entry in enumerate(asked.attackers):
         try:

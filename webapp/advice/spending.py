@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from webapp.advice.trials import SIGNS, Judge, Trial
+from webapp.advice.trials import SIGNS, Evaluator, Trial
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import MAX_RULES, SIDES, Attacker, Defender, Matchup, Value, Whole
@@ -29,7 +29,7 @@ SLIGHT_WOUNDS = 1.0
 SLIGHT_SHARE = 0.1
 """A CP is better saved if it buys less than that chance, or under both those wounds and this share of them all."""
 
-Play = tuple[Pick, ...]
+StratagemUse = tuple[Pick, ...]
 """One way to use one stratagem."""
 
 
@@ -83,19 +83,23 @@ class Search:
         return max(self.spends, key=lambda spend: round(spend.gain - self.price * spend.cost, 9))
 
     @property
-    def ladder(self) -> list[Spend]:
+    def best_by_cost(self) -> list[Spend]:
         """The best set at each cost that beats every cheaper one, cheapest first."""
-        rungs: list[Spend] = []
+        cheaper: list[Spend] = []
         for spend in self.spends:
-            if not rungs or spend.cost < rungs[-1].cost:
-                rungs.append(spend)
-        return rungs[::-1]
+            if not cheaper or spend.cost < cheaper[-1].cost:
+                cheaper.append(spend)
+        return cheaper[::-1]
 
     @property
     def others(self) -> list[Spend]:
-        """The ladder and each stratagem that helps by itself, since a trigger of the best set may not hold."""
-        told, ladder = (self.best, self.advised), self.ladder
-        useful = (s for s in self.spends if s.gain > 1e-9 and (len(s.picks) == 1 or any(s is rung for rung in ladder)))
+        """The best set at each cost and each stratagem that helps by itself, since a trigger of the best set may not
+        hold.
+        """
+        told, best_by_cost = (self.best, self.advised), self.best_by_cost
+        useful = (
+            s for s in self.spends if s.gain > 1e-9 and (len(s.picks) == 1 or any(s is best for best in best_by_cost))
+        )
         return [spend for spend in useful if not any(spend is each for each in told)]
 
 
@@ -121,7 +125,7 @@ def _sets_the_scene(rule: Rule) -> bool:
     return any(effect.fires_overwatch for effect in rule.all_effects)
 
 
-def _plays(rule: Rule, picks: list[Pick], on: tuple[Pick, ...]) -> Iterator[Play]:
+def _uses(rule: Rule, picks: list[Pick], on: tuple[Pick, ...]) -> Iterator[StratagemUse]:
     options = [pick for pick in picks if pick.option]
     if rule.entry.given and (stated := tuple(pick for pick in options if pick in on)):
         yield stated
@@ -146,14 +150,15 @@ def _never_rolled(setup: Setup, offered: list[Pick]) -> set[str]:
     return fixed - {change.stat for change in changes if change.dice and change.dice.number}
 
 
-def _idle(play: Play, never_rolled: set[str]) -> bool:
-    effects = (effect for pick in play for effect in (*pick.rule.effects, *pick.rule.options.get(pick.option, ())))
+def _idle(use: StratagemUse, never_rolled: set[str]) -> bool:
+    """Whether it only re-rolls something that is never rolled."""
+    effects = (effect for pick in use for effect in (*pick.rule.effects, *pick.rule.options.get(pick.option, ())))
     changes = [change for effect in effects for change in effect.changes]
     return bool(changes) and all(change.verb.startswith("reroll") and change.stat in never_rolled for change in changes)
 
 
-class _Hand:
-    """One side's stratagems. Those that are on are weighed afresh, if they can be weighed."""
+class _StratagemChoices:
+    """The stratagems that one side can choose among. Those that are on are chosen afresh, if they are modelled."""
 
     def __init__(self, calculator: Calculator, setup: Setup, side: str, points: int) -> None:
         self.calculator, self.side, self._matchup = calculator, side, setup.matchup
@@ -168,19 +173,19 @@ class _Hand:
         weighed = {pick.id for picks in free.values() for pick in picks}
         self._rules = tuple(name for name in setup.matchup.side(side).rules if name not in weighed)
         self.bare = self._holding(())
-        bare = calculator.prepare(self.dealt(setup.matchup, self.bare))
+        bare = calculator.prepare(self.with_side(setup.matchup, self.bare))
         self._warned = set(warnings(bare))
         self.points = max(0, points - command_points(bare.camps[side]))
         on, never_rolled = setup.camps[side].picks, _never_rolled(setup, offered)
-        plays = (play for rule, picks in free.items() for play in _plays(rule, picks, on))
-        self.plays = [play for play in plays if not _idle(play, never_rolled)]
+        uses = (use for rule, picks in free.items() for use in _uses(rule, picks, on))
+        self.uses = [use for use in uses if not _idle(use, never_rolled)]
         self.unstated = [rule for rule in free if rule.entry.given and not any(p.rule is rule and p.option for p in on)]
         self._legal: dict[tuple[Pick, ...], Attacker | Defender | None] = {}
 
     def _holding(self, picks: tuple[Pick, ...]) -> Attacker | Defender:
         return self._matchup.side(self.side).model_copy(update={"rules": (*self._rules, *(p.id for p in picks))})
 
-    def dealt(self, matchup: Matchup, side: Attacker | Defender) -> Matchup:
+    def with_side(self, matchup: Matchup, side: Attacker | Defender) -> Matchup:
         return matchup.model_copy(update={self.side: side})
 
     def legal(self, picks: tuple[Pick, ...]) -> Attacker | Defender | None:
@@ -188,38 +193,40 @@ class _Hand:
         if picks not in self._legal:
             side = self._holding(picks)
             try:
-                allowed = self._warned.issuperset(warnings(self.calculator.prepare(self.dealt(self._matchup, side))))
+                allowed = self._warned.issuperset(
+                    warnings(self.calculator.prepare(self.with_side(self._matchup, side)))
+                )
             except BadInput:
                 allowed = False
             self._legal[picks] = side if allowed and len(side.rules) <= MAX_RULES else None
         return self._legal[picks]
 
 
-def _search(judge: Judge, hand: _Hand, matchup: Matchup) -> Search:
+def _search(evaluator: Evaluator, choices: _StratagemChoices, matchup: Matchup) -> Search:
     """Grows the best set so far by one stratagem at a time, so that a bound cuts off the least promising sets.
 
     No set is passed over for being weak, since two stratagems may help only together.
     """
-    sign = SIGNS[hand.side]
-    none = judge.insist(hand.dealt(matchup, hand.bare))
-    judge.allow(SEARCH_WORK)
+    sign = SIGNS[choices.side]
+    none = evaluator.solve(choices.with_side(matchup, choices.bare))
+    evaluator.allow(SEARCH_WORK)
     found = {frozenset[int](): Spend((), 0, none, 0.0)}
     waiting, seen = list(found), set(found)
     bounded, unsolved = False, []
     while waiting and not bounded:
-        waiting.sort(key=lambda each: found[each].trial.merit(hand.side))
+        waiting.sort(key=lambda each: found[each].trial.merit(choices.side))
         held = waiting.pop()
-        rules = {hand.plays[place][0].rule for place in held}
-        for place, play in enumerate(hand.plays):
-            grown, cost = held | {place}, found[held].cost + play[0].rule.entry.cp
-            if cost > hand.points or play[0].rule in rules or grown in seen:
+        rules = {choices.uses[place][0].rule for place in held}
+        for place, use in enumerate(choices.uses):
+            grown, cost = held | {place}, found[held].cost + use[0].rule.entry.cp
+            if cost > choices.points or use[0].rule in rules or grown in seen:
                 continue
             seen.add(grown)
-            picks = tuple(pick for each in sorted(grown) for pick in hand.plays[each])
-            side = hand.legal(picks)
-            if bounded := len(seen) > MAX_SETS or (side is not None and judge.tired):
+            picks = tuple(pick for each in sorted(grown) for pick in choices.uses[each])
+            side = choices.legal(picks)
+            if bounded := len(seen) > MAX_SETS or (side is not None and evaluator.at_limit):
                 break
-            if side and (trial := judge.weigh(hand.dealt(matchup, side))):
+            if side and (trial := evaluator.try_solve(choices.with_side(matchup, side))):
                 found[grown] = Spend(picks, cost, trial, sign * (trial.value - none.value))
                 waiting.append(grown)
             elif side:
@@ -227,18 +234,18 @@ def _search(judge: Judge, hand: _Hand, matchup: Matchup) -> Search:
     spends = sorted(
         found.values(), key=lambda s: (-sign * s.trial.rank[0], s.cost, len(s.picks), -sign * s.trial.rank[1])
     )
-    wounds = judge.now.result.outcome.target.wounds
-    price = SLIGHT_CHANCE if judge.goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * wounds)
-    return Search(hand.side, spends, price, bounded, unsolved)
+    wounds = evaluator.now.result.outcome.target.wounds
+    price = SLIGHT_CHANCE if evaluator.goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * wounds)
+    return Search(choices.side, spends, price, bounded, unsolved)
 
 
-def best_spend(judge: Judge, points: CommandPoints) -> Spending:
+def best_spend(evaluator: Evaluator, points: CommandPoints) -> Spending:
     """Raises BadInput."""
-    calculator, setup = judge.calculator, judge.now.setup
-    ours, theirs = hands = [_Hand(calculator, setup, side, getattr(points, side)) for side in SIDES]
-    attack = _search(judge, ours, setup.matchup)
-    answer = _search(judge, theirs, attack.best.trial.matchup)
-    other = answer if attack.advised is attack.best else _search(judge, theirs, attack.advised.trial.matchup)
-    unweighed = list(dict.fromkeys(rule for hand in hands for rule in hand.not_modelled))
-    kept = {hand.side: hand.kept for hand in hands}
+    calculator, setup = evaluator.calculator, evaluator.now.setup
+    ours, theirs = both = [_StratagemChoices(calculator, setup, side, getattr(points, side)) for side in SIDES]
+    attack = _search(evaluator, ours, setup.matchup)
+    answer = _search(evaluator, theirs, attack.best.trial.matchup)
+    other = answer if attack.advised is attack.best else _search(evaluator, theirs, attack.advised.trial.matchup)
+    unweighed = list(dict.fromkeys(rule for choices in both for rule in choices.not_modelled))
+    kept = {choices.side: choices.kept for choices in both}
     return Spending(attack, answer, other, kept, unweighed, [*ours.unstated, *theirs.unstated])

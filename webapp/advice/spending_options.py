@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from webapp.advice.trials import Judge, Trial
+from webapp.advice.trials import Evaluator, Trial
 from webapp.matchup.model import SIDES, Matchup
 from webapp.matchup.offers import flip, flip_situation, offers, situations
 from webapp.matchup.setup import SITUATIONS_OF, Setup
@@ -41,6 +41,6 @@ def _flipped(setup: Setup) -> Iterator[tuple[Option, Matchup]]:
             yield Option(each.name, each.name, side, kind, 0, each.on), flip_situation(setup.matchup, each)
 
 
-def options(judge: Judge) -> list[Option]:
-    judge.allow(OPTIONS_WORK)
-    return [option._replace(trial=judge.weigh(matchup)) for option, matchup in _flipped(judge.now.setup)]
+def options(evaluator: Evaluator) -> list[Option]:
+    evaluator.allow(OPTIONS_WORK)
+    return [option._replace(trial=evaluator.try_solve(matchup)) for option, matchup in _flipped(evaluator.now.setup)]

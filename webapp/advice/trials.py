@@ -1,4 +1,4 @@
-"""Solves variants of one matchup and judges them by a goal, within a bound."""
+"""Solves variants of one matchup and scores them by a goal, within a limit on work."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,6 +16,8 @@ SIGNS = {"attacker": 1, "defender": -1}
 
 
 class Trial(NamedTuple):
+    """One variant of the matchup, solved."""
+
     setup: Setup
     result: Result
     value: float
@@ -30,8 +32,8 @@ class Trial(NamedTuple):
         return SIGNS[side] * self.rank[0], SIGNS[side] * self.rank[1]
 
 
-class Judge:
-    """`now` is the matchup as asked. A search's own bound counts work, so that a link gives the same advice."""
+class Evaluator:
+    """`now` is the matchup as asked. Variants that have been solved are remembered."""
 
     def __init__(self, calculator: Calculator, setup: Setup, goal: Goal | None) -> None:
         """Raises BadInput."""
@@ -48,14 +50,14 @@ class Judge:
         return Trial(setup, result, self.goal.value(result), (self.goal.rank(result), DAMAGE.rank(result)))
 
     @property
-    def tired(self) -> bool:
+    def at_limit(self) -> bool:
         return self.calculator.meter.spent >= self._limit
 
     def allow(self, work: float) -> None:
         """Sets the bound for the trials that follow."""
         self._limit = self.calculator.meter.stop_after(work)
 
-    def insist(self, matchup: Matchup, working: bool = False) -> Trial:
+    def solve(self, matchup: Matchup, working: bool = False) -> Trial:
         """Solves it whatever the search's bound. Raises BadInput."""
         key = matchup.model_dump_json()
         known = self._known.get(key)
@@ -64,15 +66,16 @@ class Judge:
             known = self._known[key] = self._trial(setup, self.calculator.solve(setup, working))
         return known
 
-    def weigh(self, matchup: Matchup, working: bool = False) -> Trial | None:
-        if not self.tired:
+    def try_solve(self, matchup: Matchup, working: bool = False) -> Trial | None:
+        """None if the search is at its limit, or the variant is too large to solve."""
+        if not self.at_limit:
             with suppress(BadInput):
-                return self.insist(matchup, working)
+                return self.solve(matchup, working)
         self.missed += 1
         return None
 
-    def weigh_all(self, matchups: Iterable[Matchup], working: bool = False) -> list[Trial]:
-        return [trial for matchup in matchups if (trial := self.weigh(matchup, working))]
+    def try_all(self, matchups: Iterable[Matchup], working: bool = False) -> list[Trial]:
+        return [trial for matchup in matchups if (trial := self.try_solve(matchup, working))]
 
 
 def best_for(side: str, trials: Iterable[Trial]) -> Trial:

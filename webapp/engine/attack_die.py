@@ -5,15 +5,15 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from webapp.engine import rolls
-from webapp.engine.attacks import Attack, Strike, Wounding
+from webapp.engine.attacks import Attack, HitResult, IncomingWound
 from webapp.engine.dice import NOTHING, Odds, mean
 from webapp.engine.limits import LOOP, MAX_OUTCOMES, Meter, TooCostly
 
 Outcomes = dict[tuple[int, tuple[int, ...]], float]
-"""The chance of each (spares spent, pools joined)."""
+"""The chance of each (once-only effects used, pools joined)."""
 
-Sorter = Callable[[Strike, int], list[tuple[float, tuple[int, ...], int]]]
-"""For a wound and the spares spent: (chance, the pool it joins or none if saved, spares spent)."""
+Sorter = Callable[[IncomingWound, int], list[tuple[float, tuple[int, ...], int]]]
+"""Takes a wound and the once-only effects used. Gives each (chance, its pool or none if saved, effects used)."""
 
 
 class Die(NamedTuple):
@@ -33,30 +33,30 @@ class _Roller:
         if mortals == NOTHING or not self.attack.mortal:
             return outcomes
         [(_, pool, _)] = self.sort(self.attack.mortal, 0)
-        self.meter.spend(len(outcomes) * len(mortals) * (2 * LOOP + 100 * mortals[-1][0]))
+        self.meter.charge_preparing(len(outcomes) * len(mortals) * (2 * LOOP + 100 * mortals[-1][0]))
         more: Outcomes = defaultdict(float)
         for (spent, pools), chance in outcomes.items():
             for points, share in mortals:
                 more[spent, pools + pool * points] += chance * share
         return more
 
-    def _one_hit(self, wounding: Wounding, spent: int) -> tuple[Outcomes, float, float, float]:
+    def _one_hit(self, wounding: HitResult, spent: int) -> tuple[Outcomes, float, float, float]:
         outcomes: Outcomes = defaultdict(float)
         wounds, devastating, mortals = 0.0, 0.0, 0.0 if wounding.mortals is NOTHING else mean(wounding.mortals)
         if not wounding.rolls:
             outcomes[spent, ()] = 1.0
-        self.meter.spend(40 * LOOP * len(wounding.rolls))
+        self.meter.charge_preparing(40 * LOOP * len(wounding.rolls))
         for weight, roll in wounding.rolls:
             for share, result, used in rolls.results(roll, self.bits, spent):
                 chance = weight * share
                 if not result:
                     outcomes[used, ()] += chance
                     continue
-                strike, extra = wounding.critical if result == 2 else wounding.plain
+                incoming, extra = wounding.critical if result == 2 else wounding.plain
                 wounds += chance
-                devastating += chance if strike and not strike.saves else 0
+                devastating += chance if incoming and not incoming.saves else 0
                 mortals += chance * mean(extra) if extra is not NOTHING else 0
-                for part, pool, last in self.sort(strike, used) if strike else [(1.0, (), used)]:
+                for part, pool, last in self.sort(incoming, used) if incoming else [(1.0, (), used)]:
                     if extra is NOTHING:
                         outcomes[last, pool] += chance * part
                         continue
@@ -64,14 +64,14 @@ class _Roller:
                         outcomes[key] += whole
         return self._with_mortals(outcomes, wounding.mortals), wounds, devastating, mortals
 
-    def hit(self, before: Outcomes, wounding: Wounding) -> Outcomes:
+    def hit(self, before: Outcomes, wounding: HitResult) -> Outcomes:
         after: Outcomes = defaultdict(float)
         for (spent, pools), chance in before.items():
             key = id(wounding), spent
             if key not in self._known:
                 self._known[key] = self._one_hit(wounding, spent)
             outcomes, wounds, devastating, mortals = self._known[key]
-            self.meter.spend((len(outcomes) + 1) * (2 * LOOP + 30 * len(pools)))
+            self.meter.charge_preparing((len(outcomes) + 1) * (2 * LOOP + 30 * len(pools)))
             self.hits += chance
             self.wounds += chance * wounds
             self.devastating += chance * devastating
@@ -85,6 +85,7 @@ class _Roller:
 
 
 def roll_die(attack: Attack, bits: rolls.Bits, spent: int, sort: Sorter, in_order: bool, meter: Meter) -> Die:
+    """`spent` has a bit for each once-only effect that is used already. `in_order` keeps the order of the wounds."""
     roller = _Roller(attack, bits, sort, in_order, meter)
     total: Outcomes = defaultdict(float)
     barred = attack.requires and not spent & bits.get(attack.requires, 0)

@@ -1,4 +1,4 @@
-"""An activation's volleys gathered into batches, for each way of making its choices. No start changes them."""
+"""Groups an activation's weapons into batches, for each way of making its choices."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from webapp.engine import rolls, search
-from webapp.engine.attacks import Activation, Attack, Volley
+from webapp.engine.attacks import Activation, Attack, WeaponAttacks
 from webapp.engine.batch import Batch
-from webapp.engine.counts import Lines
+from webapp.engine.counts import WeaponDice
 from webapp.engine.dice import mean
-from webapp.engine.layout import Arena, strikes
+from webapp.engine.layout import VectorLayout, incoming_wounds
 from webapp.engine.outcome import Outcome, Stages, Working
 from webapp.engine.search import Order, Score
 from webapp.engine.target import Floats, Ints
@@ -20,54 +20,58 @@ _NOISE = 1e-15
 Batches = dict[tuple[object, ...], Batch]
 
 
-class Lot(NamedTuple):
-    """The volleys of one batch, each with its way of rolling."""
+class AttackGroup(NamedTuple):
+    """The weapons whose attacks are identical and so form one batch, each with its way of rolling."""
 
     attacks: tuple[Attack, ...]
-    members: list[tuple[Volley, int]]
+    members: list[tuple[WeaponAttacks, int]]
 
     @property
-    def lines(self) -> Lines:
-        return tuple((volley.copies, volley.attacks) for volley, _ in self.members)
+    def weapon_dice(self) -> WeaponDice:
+        return tuple((weapon.copies, weapon.attacks) for weapon, _ in self.members)
 
 
-class Lots:
-    """`known` are the arena's batches so far. Picks are one number below each of `sizes`."""
+class AttackGroups:
+    """`picks` is one number below each of `sizes`: an option for each choice, and then a way of rolling for each
+    weapon that has several.
 
-    def __init__(self, arena: Arena, known: Batches, activation: Activation) -> None:
-        self.arena, self.known, self.activation = arena, known, activation
+    `known` holds the batches built so far on this layout.
+    """
+
+    def __init__(self, layout: VectorLayout, known: Batches, activation: Activation) -> None:
+        self.layout, self.known, self.activation = layout, known, activation
         self._met: Batches = {}
-        self._of: dict[Order, list[Lot]] = {}
-        volleys = (volley for choice in activation.choices for option in choice for volley in option)
-        # Volleys that can be rolled in the same ways are one batch, so they are decided together.
-        self._styles = list(dict.fromkeys(volley.ways for volley in volleys if len(volley.ways) > 1))
+        self._of: dict[Order, list[AttackGroup]] = {}
+        weapons = (weapon for choice in activation.choices for option in choice for weapon in option)
+        # Weapons that can be rolled in the same ways are one batch, so they are decided together.
+        self._styles = list(dict.fromkeys(weapon.ways for weapon in weapons if len(weapon.ways) > 1))
         self.sizes = [*map(len, activation.choices), *map(len, self._styles)]
         self.first: Order = (0,) * len(self.sizes)
-        self.after = [Lot(volley.ways[0], [(volley, 0)]) for volley in activation.after]
+        self.after = [AttackGroup(weapon.ways[0], [(weapon, 0)]) for weapon in activation.after]
         # Against one model the order of events cannot matter, unless something is spent on the first of them.
-        self._timeless = arena.space.target.models == 1 and arena.rows == arena.blocks == 1
+        self._order_is_irrelevant = layout.space.target.models == 1 and layout.rows == layout.blocks == 1
 
-    def of(self, picks: Order) -> list[Lot]:
+    def of(self, picks: Order) -> list[AttackGroup]:
         if picks not in self._of:
             self._of[picks] = self._gathered(picks)
         return self._of[picks]
 
-    def _gathered(self, picks: Order) -> list[Lot]:
+    def _gathered(self, picks: Order) -> list[AttackGroup]:
         choices = self.activation.choices
         chosen = sorted((v for choice, pick in zip(choices, picks, strict=False) for v in choice[pick]), key=_position)
-        lots: list[Lot] = []
-        for volley in chosen:
-            way = picks[len(choices) + self._styles.index(volley.ways)] if len(volley.ways) > 1 else 0
-            attacks = volley.ways[way]
-            merging = lots if self.arena.edition.batches else lots[-1:]
-            lot = next((lot for lot in merging if lot.attacks == attacks), None)
-            if lot is None:
-                lots.append(lot := Lot(attacks, []))
-            lot.members.append((volley, way))
-        return lots
+        groups: list[AttackGroup] = []
+        for weapon in chosen:
+            way = picks[len(choices) + self._styles.index(weapon.ways)] if len(weapon.ways) > 1 else 0
+            attacks = weapon.ways[way]
+            merging = groups if self.layout.edition.batches else groups[-1:]
+            group = next((group for group in merging if group.attacks == attacks), None)
+            if group is None:
+                groups.append(group := AttackGroup(attacks, []))
+            group.members.append((weapon, way))
+        return groups
 
-    def order_is_free(self, lots: list[Lot]) -> bool:
-        return self.activation.best_order and len(lots) > 1 and not self._timeless
+    def order_is_free(self, groups: list[AttackGroup]) -> bool:
+        return self.activation.best_order and len(groups) > 1 and not self._order_is_irrelevant
 
     @cached_property
     def open_choices(self) -> bool:
@@ -76,78 +80,83 @@ class Lots:
     @cached_property
     def _cases(self) -> Ints | None:
         cases = dict(self.activation.cases)
-        return np.array([cases.get(living, 0) for living in self.arena.space.living]) if cases else None
+        return np.array([cases.get(living, 0) for living in self.layout.space.living]) if cases else None
 
-    def batch(self, lot: Lot, defer: bool = False) -> Batch:
-        # Hashing an attack is slow, so a lot met before is known by its volleys' identities.
-        met = defer, *[(id(volley), way) for volley, way in lot.members]
+    def batch(self, group: AttackGroup, defer: bool = False) -> Batch:
+        # Hashing an attack is slow, so a group met before is known by the ids of its weapons.
+        met = defer, *[(id(weapon), way) for weapon, way in group.members]
         batch = self._met.get(met)
         if batch is None:
-            lines = lot.lines
-            key = lot.attacks, lines, self.activation.cases, defer
+            weapon_dice = group.weapon_dice
+            key = group.attacks, weapon_dice, self.activation.cases, defer
             batch = self.known.get(key)
             if batch is None:
-                batch = self.known[key] = Batch(self.arena, lot.attacks, lines, self._cases, defer)
+                batch = self.known[key] = Batch(self.layout, group.attacks, weapon_dice, self._cases, defer)
             self._met[met] = batch
         return batch
 
-    def waits(self, lot: Lot) -> bool:
-        if self.arena.edition.batches or self._timeless:
+    def waits(self, group: AttackGroup) -> bool:
+        """Whether it causes mortal wounds that wait for the last attack (10th edition)."""
+        if self.layout.edition.batches or self._order_is_irrelevant:
             return False
-        return any(not strike.saves for strike in strikes(lot.attacks[0]))
+        return any(not incoming.saves for incoming in incoming_wounds(group.attacks[0]))
 
-    def batches(self, lots: list[Lot]) -> list[Batch]:
-        if self.arena.edition.batches or len(lots) == 1:
-            return list(map(self.batch, lots))
-        waits = [self.waits(lot) for lot in lots]
+    def batches(self, groups: list[AttackGroup]) -> list[Batch]:
+        if self.layout.edition.batches or len(groups) == 1:
+            return list(map(self.batch, groups))
+        waits = [self.waits(group) for group in groups]
         if not any(waits[:-1]):
-            waits = [False] * len(lots)
-        return list(map(self.batch, lots, waits))
+            waits = [False] * len(groups)
+        return list(map(self.batch, groups, waits))
 
     @cached_property
     def readings(self) -> Floats:
         """Turns a vector into a score."""
-        return np.concatenate([self.arena.readings[:, (0, 2)]] * self.arena.rows)
+        return np.concatenate([self.layout.readings[:, (0, 2)]] * self.layout.rows)
 
-    def by_matrices(self, start: Floats, lots: list[Lot], matrices: Floats) -> tuple[Score, Order, bool]:
+    def by_matrices(self, start: Floats, groups: list[AttackGroup], matrices: Floats) -> tuple[Score, Order, bool]:
         """The best order, and whether all were tried."""
         start = start.ravel()
-        if len(lots) <= search.MAX_ORDERED:
+        if len(groups) <= search.MAX_ORDERED:
             return *search.best_of_all_orders(start, matrices, self.readings), True
         score = search.scorer(start, matrices, self.readings)
-        return search.best_order(len(lots), score, hunch(lots), 4 * len(lots))
+        return search.best_order(len(groups), score, heaviest_first(groups), 4 * len(groups))
 
-    def outcome(self, start: Floats, end: Floats, lots: list[Lot], notes: list[Floats], exhaustive: bool) -> Outcome:
-        """`lots` are in the order resolved, without those that come after. There is a note for each, or none."""
-        space, chances = self.arena.space, self.arena.by_state(end).tolist()
+    def outcome(
+        self, start: Floats, end: Floats, groups: list[AttackGroup], notes: list[Floats], exhaustive: bool
+    ) -> Outcome:
+        """`groups` are in the order resolved, without `after`. `notes` are those of `sequence.run`, or empty."""
+        space, chances = self.layout.space, self.layout.by_state(end).tolist()
         states = {state: chance for state, chance in zip(space.states, chances, strict=True) if chance > _NOISE}
         # Rounding over thousands of dice can leave a little more than there was, and so a chance above 1.
         if 1e-14 < (grown := sum(states.values()) / float(start.sum())) - 1 < 1e-10:
             states = {state: chance / grown for state, chance in states.items()}
-        rows = [row for lot, note in zip([*lots, *self.after], notes, strict=False) for row in _working(lot, note)]
+        rows = [
+            row for group, note in zip([*groups, *self.after], notes, strict=False) for row in _working(group, note)
+        ]
         return Outcome(space.target, states, float(end[..., -1].sum()), tuple(rows), exhaustive)
 
 
-def _position(volley: Volley) -> int:
-    return volley.position
+def _position(weapon: WeaponAttacks) -> int:
+    return weapon.position
 
 
-def hunch(lots: list[Lot]) -> Order:
-    """The heaviest blows first, while no model is half dead."""
+def heaviest_first(groups: list[AttackGroup]) -> Order:
+    """A good first guess at an order: the highest Damage first, while no model is half dead."""
 
     def damage(place: int) -> float:
-        strike = next(iter(strikes(lots[place].attacks[0])), None)
-        return -mean(rolls.outcome(strike.harms[0].damage)) if strike else 0
+        incoming = next(iter(incoming_wounds(groups[place].attacks[0])), None)
+        return -mean(rolls.outcome(incoming.damages[0].damage)) if incoming else 0
 
-    return tuple(sorted(range(len(lots)), key=damage))
+    return tuple(sorted(range(len(groups)), key=damage))
 
 
-def _working(lot: Lot, note: Floats) -> list[Working]:
-    """Shares a batch's means among its volleys, by their dice."""
+def _working(group: AttackGroup, note: Floats) -> list[Working]:
+    """Shares a batch's means among its weapons, by their dice."""
     *means, wounds, slain, _, through, wasted, case = note.tolist()
-    dice = [volley.copies * mean(rolls.outcome(volley.attacks)) for volley, _ in lot.members]
+    dice = [weapon.copies * mean(rolls.outcome(weapon.attacks)) for weapon, _ in group.members]
     total = sum(dice) or 1
     return [
-        Working(volley, way, int(case), Stages(*(v * share / total for v in (*means, wounds, slain, through, wasted))))
-        for (volley, way), share in zip(lot.members, dice, strict=True)
+        Working(weapon, way, int(case), Stages(*(v * share / total for v in (*means, wounds, slain, through, wasted))))
+        for (weapon, way), share in zip(group.members, dice, strict=True)
     ]

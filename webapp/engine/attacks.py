@@ -10,6 +10,8 @@ NEVER = 7
 
 
 class Use(IntEnum):
+    """What a once-per-activation effect does to a roll or to damage."""
+
     REROLL = auto()
     REROLL_DIE = auto()
     PRESET = auto()
@@ -20,8 +22,10 @@ class Use(IntEnum):
     """Changes nothing, and records that the roll succeeded."""
 
 
-class Spare(NamedTuple):
-    """Something usable once per activation, spent at the first chance. Equal keys are the same one."""
+class OncePerActivation(NamedTuple):
+    """An effect usable once per activation, such as a single re-roll. It is used at the first chance. Equal keys are
+    the same effect.
+    """
 
     key: str
     use: Use
@@ -34,7 +38,7 @@ class Roll(NamedTuple):
     needs: int
     critical: int = NEVER
     rerolled: frozenset[int] = frozenset()
-    spares: tuple[Spare, ...] = ()
+    once_only: tuple[OncePerActivation, ...] = ()
 
 
 AUTOMATIC = Roll(0)
@@ -47,54 +51,56 @@ class Amount(NamedTuple):
     results: tuple[Odds, ...]
     reroll: int = 0
     """1 to re-roll a 1, 6 to re-roll at will."""
-    spares: tuple[Spare, ...] = ()
+    once_only: tuple[OncePerActivation, ...] = ()
 
     @classmethod
     def flat(cls, value: int) -> "Amount":
         return cls(Dice.flat(value), (certain(value),))
 
 
-class Harm(NamedTuple):
-    """What one unsaved attack does to one kind of model. A spare in `blanks` turns it into `blanked`."""
+class Damage(NamedTuple):
+    """What one unsaved attack does to one kind of model. An effect in `blanks` sets its damage to `blanked`."""
 
     damage: Amount
     feel_no_pain: int = NEVER
-    blanks: tuple[Spare, ...] = ()
+    blanks: tuple[OncePerActivation, ...] = ()
     blanked: Odds = NOTHING
 
 
-class Strike(NamedTuple):
-    """A wound on its way in, against each group of the target. Without saves it is a mortal wound."""
+class IncomingWound(NamedTuple):
+    """A wound before its save, with the damage and the save for each group of the target. Without saves it is a
+    mortal wound.
+    """
 
-    harms: tuple[Harm, ...]
+    damages: tuple[Damage, ...]
     saves: tuple[Roll, ...] = ()
     precision: bool = False
     ap: int = 0
     """Keeps pools of different profiles apart even where the same dice would save them (05.03.02)."""
 
 
-class Landing(NamedTuple):
+class WoundResult(NamedTuple):
     """What a successful wound roll leads to."""
 
-    strike: Strike | None
+    incoming: IncomingWound | None
     mortals: Odds = NOTHING
 
 
-class Wounding(NamedTuple):
+class HitResult(NamedTuple):
     """What a hit leads to. A random Strength gives several `rolls`, each with its chance; none ends the attack."""
 
     rolls: tuple[tuple[float, Roll], ...] = ()
-    plain: Landing = Landing(None)
-    critical: Landing = Landing(None)
+    plain: WoundResult = WoundResult(None)
+    critical: WoundResult = WoundResult(None)
     mortals: Odds = NOTHING
 
 
 class Attack(NamedTuple):
     hit: Roll
-    plain: Wounding
-    critical: Wounding
+    plain: HitResult
+    critical: HitResult
     sustained: Odds = NOTHING
-    mortal: Strike | None = None
+    mortal: IncomingWound | None = None
     """How one point of `mortals` lands."""
     profile: tuple[object, ...] = ()
     """Skill, Strength, AP and Damage: attacks merge into a batch only when these are equal too (04.03.01)."""
@@ -102,8 +108,12 @@ class Attack(NamedTuple):
     """The key of a MARK, without which the attack is not made."""
 
 
-class Volley(NamedTuple):
-    """Copies of one weapon. Each of `ways` is a way to roll it, with one attack for each case."""
+class WeaponAttacks(NamedTuple):
+    """The attacks of all copies of one weapon.
+
+    Each of `ways` is a way to roll them, such as with or without Lethal Hits, and holds one attack for each case of
+    the defender (see `Activation.cases`).
+    """
 
     position: int
     copies: int
@@ -111,15 +121,15 @@ class Volley(NamedTuple):
     ways: tuple[tuple[Attack, ...], ...]
 
 
-def mortal_volley(wounds: Odds, point: Strike, position: int = 0, requires: str = "") -> Volley:
+def mortal_attacks(wounds: Odds, point: IncomingWound, position: int = 0, requires: str = "") -> WeaponAttacks:
     """Mortal wounds that come from no attack. `point` is how each one lands."""
-    wounding = Wounding(mortals=wounds)
+    wounding = HitResult(mortals=wounds)
     attack = Attack(AUTOMATIC, wounding, wounding, mortal=point, requires=requires)
-    return Volley(position, 1, Amount.flat(1), ((attack,),))
+    return WeaponAttacks(position, 1, Amount.flat(1), ((attack,),))
 
 
-Choice = tuple[tuple[Volley, ...], ...]
-"""The attacker takes exactly one of these sets of volleys."""
+Choice = tuple[tuple[WeaponAttacks, ...], ...]
+"""Options such as a weapon's profiles. The attacker takes exactly one, and makes all of its attacks."""
 
 
 class Activation(NamedTuple):
@@ -127,11 +137,13 @@ class Activation(NamedTuple):
 
     choices: tuple[Choice, ...]
     cases: tuple[tuple[int, int], ...] = ()
-    """(living groups as bits, case). Any other set of living groups is case 0."""
+    """(living groups as bits, case). A case is a Toughness and keywords that the defender has while those groups
+    live. Any other set of living groups is case 0.
+    """
     best_order: bool = False
-    after: tuple[Volley, ...] = ()
+    after: tuple[WeaponAttacks, ...] = ()
 
     @property
-    def volleys(self) -> list[Volley]:
-        """Those of every option, chosen or not."""
-        return [*(volley for choice in self.choices for option in choice for volley in option), *self.after]
+    def weapons(self) -> list[WeaponAttacks]:
+        """The attacks of every option, chosen or not."""
+        return [*(weapon for choice in self.choices for option in choice for weapon in option), *self.after]

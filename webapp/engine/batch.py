@@ -1,52 +1,59 @@
-"""A batch: identical attacks, resolved apart for each case that the defender may be in when it begins."""
+"""A batch: identical attacks that are rolled together (04.03)."""
 
 from functools import cached_property
 
 import numpy as np
 
 from webapp.engine.attacks import Attack
-from webapp.engine.batch_case import Current, Salvo
-from webapp.engine.counts import Lines
-from webapp.engine.layout import Arena, strikes
+from webapp.engine.batch_case import BatchCase, Current
+from webapp.engine.counts import WeaponDice
+from webapp.engine.layout import VectorLayout, incoming_wounds
 from webapp.engine.limits import LOOP
 from webapp.engine.target import ANY_CHARACTER, Floats, Ints
 from webapp.engine.transitions import TALLIES
 
 
 class Batch:
+    """Splits the defender's states by their Toughness, keywords and saves, and resolves each part on its own."""
+
     def __init__(
-        self, arena: Arena, attacks: tuple[Attack, ...], lines: Lines, cases: Ints | None, defer: bool
+        self,
+        layout: VectorLayout,
+        attacks: tuple[Attack, ...],
+        weapon_dice: WeaponDice,
+        cases: Ints | None,
+        defer: bool,
     ) -> None:
-        self.arena = arena
-        self.parts: list[tuple[Floats | None, int, Salvo]] = []
-        """(the states that it applies to, or None for all; their case; the salvo)."""
+        self.layout = layout
+        self.parts: list[tuple[Floats | None, int, BatchCase]] = []
+        """(a mask of the states that it applies to, or None for all; their case; the attacks)."""
         if attacks.count(attacks[0]) == len(attacks):
             cases = None
         if cases is None and not self._sees_groups(attacks[0]):
-            self.parts.append((None, 0, Salvo(arena, attacks[0], lines, (0, 0), ANY_CHARACTER, defer)))
+            self.parts.append((None, 0, BatchCase(layout, attacks[0], weapon_dice, (0, 0), ANY_CHARACTER, defer)))
         else:
-            self._split(attacks, lines, cases, defer)
+            self._split(attacks, weapon_dice, cases, defer)
         self.waiting = self.parts[0][2].waiting
         self._costs: dict[int, tuple[float, int]] = {}
 
     def _sees_groups(self, attack: Attack) -> bool:
         """Whether it matters which group is current, or which character is first, when the dice are rolled."""
-        if not self.arena.edition.batches:
+        if not self.layout.edition.batches:
             return False
-        several = len(self.arena.space.target.characters) > 1
+        several = len(self.layout.space.target.characters) > 1
         return any(
-            (several and strike.precision)
-            or (any(save.rerolled or save.spares for save in strike.saves) and len(set(strike.saves)) > 1)
-            for strike in strikes(attack)
+            (several and incoming.precision)
+            or (any(save.rerolled or save.once_only for save in incoming.saves) and len(set(incoming.saves)) > 1)
+            for incoming in incoming_wounds(attack)
         )
 
-    def _split(self, attacks: tuple[Attack, ...], lines: Lines, cases: Ints | None, defer: bool) -> None:
-        space = self.arena.space
-        self.arena.meter.spend(30 * LOOP * space.size)
+    def _split(self, attacks: tuple[Attack, ...], weapon_dice: WeaponDice, cases: Ints | None, defer: bool) -> None:
+        space = self.layout.space
+        self.layout.meter.charge_preparing(30 * LOOP * space.size)
         plain, aimed = space.path(None).group, space.path(ANY_CHARACTER).group
         found: dict[tuple[int, Current, int | None], list[int]] = {}
         sees = [self._sees_groups(attack) for attack in attacks]
-        landing = [strikes(attack) for attack in attacks]
+        landing = [incoming_wounds(attack) for attack in attacks]
         alike: dict[object, Current] = {}
         for state in range(space.size):
             case = 0 if cases is None else int(cases[state])
@@ -62,12 +69,12 @@ class Batch:
         for (case, current, aim), states in found.items():
             mask = np.zeros(space.size)
             mask[states] = 1
-            widened = self.arena.widened(mask, 0 if self.parts else 1)
-            self.parts.append((widened, case, Salvo(self.arena, attacks[case], lines, current, aim, defer)))
+            widened = self.layout.widened(mask, 0 if self.parts else 1)
+            self.parts.append((widened, case, BatchCase(self.layout, attacks[case], weapon_dice, current, aim, defer)))
 
     def cost(self, vectors: int) -> tuple[float, int]:
         if vectors not in self._costs:
-            work, cells = zip(*(salvo.cost(vectors) for _, _, salvo in self.parts), strict=True)
+            work, cells = zip(*(resolved.cost(vectors) for _, _, resolved in self.parts), strict=True)
             self._costs[vectors] = sum(work), max(cells)
         return self._costs[vectors]
 
@@ -75,18 +82,18 @@ class Batch:
         """As `cost` for that one vector, which may be in few of the cases."""
         if len(self.parts) == 1:
             return self.cost(1)
-        live = [salvo.cost(1) for mask, _, salvo in self.parts if mask is None or (start @ mask).any()]
+        live = [resolved.cost(1) for mask, _, resolved in self.parts if mask is None or (start @ mask).any()]
         return sum(work for work, _ in live), max(cells for _, cells in live)
 
     def __call__(self, vectors: Floats) -> Floats:
         if self.parts[0][0] is None:
             return self.parts[0][2](vectors)
         total = np.zeros(vectors.shape)
-        for mask, _, salvo in self.parts:
+        for mask, _, resolved in self.parts:
             assert mask is not None
             part = vectors * mask
             if part.any():
-                total += salvo(part)
+                total += resolved(part)
         return total
 
     @property
@@ -98,20 +105,20 @@ class Batch:
         if self.parts[0][0] is None:
             return self.parts[0][2].matrix
         total = np.zeros(self.parts[0][2].matrix.shape)
-        for mask, _, salvo in self.parts:
+        for mask, _, resolved in self.parts:
             assert mask is not None
-            total += np.tile(mask, self.arena.rows)[:, None] * salvo.matrix
+            total += np.tile(mask, self.layout.rows)[:, None] * resolved.matrix
         return total
 
     def means(self, vectors: Floats) -> tuple[Floats, int]:
-        """The stage means of `Salvo` from these states, and the likeliest case."""
-        if self.parts[0][0] is None and vectors.size == self.arena.size:
+        """The mean attacks, hits and wounds from these states, and the likeliest case."""
+        if self.parts[0][0] is None and vectors.size == self.layout.size:
             return self.parts[0][2].means[0] * vectors.ravel()[:-TALLIES].sum(), 0
         flat = vectors.reshape(-1, *vectors.shape[-2:]).sum(axis=0)[:, :-TALLIES]
         total, likeliest = np.zeros(5), (0.0, 0)
-        for mask, case, salvo in self.parts:
+        for mask, case, resolved in self.parts:
             chances = flat.sum(axis=1) if mask is None else flat @ mask[:-TALLIES]
             if (chance := chances.sum()) > 0:
-                total += chances @ salvo.means
+                total += chances @ resolved.means
                 likeliest = max(likeliest, (chance, case))
         return total, likeliest[1]

@@ -1,7 +1,8 @@
 """How many wounds a batch sends to each pool.
 
 One die is a small polynomial with a variable for each pool, and a batch is a power of it, taken in the Fourier
-domain. Spares make it a triangular matrix of polynomials, from those spent before the die to those spent after.
+domain. Once-only effects make it a triangular matrix of polynomials, from those used before the die to those used
+after.
 """
 
 from collections import defaultdict
@@ -17,13 +18,13 @@ from webapp.engine.dice import mean
 from webapp.engine.limits import CALL
 from webapp.engine.target import Floats
 
-Lines = tuple[tuple[int, Amount], ...]
+WeaponDice = tuple[tuple[int, Amount], ...]
 """(copies, Attacks) for each weapon of a batch."""
 
 Numbers = dict[int, tuple[int, Floats]]
-"""By the spares spent: the fewest attack dice, and the chance of each number from there up."""
+"""By the once-only effects used: the fewest attack dice, and the chance of each number from there up."""
 
-Waves = dict[int, NDArray[np.complex128]]
+Spectra = dict[int, NDArray[np.complex128]]
 
 _LOG_TAIL = 33.0
 """Counts are cut where the chance of more is under exp(-33), or 5e-15."""
@@ -34,18 +35,18 @@ _DIRECT = 128
 _CERTAIN = np.ones(1)
 
 
-def most_dice(lines: Lines) -> int:
-    return sum(copies * max(result[-1][0] for result in attacks.results) for copies, attacks in lines)
+def most_dice(weapon_dice: WeaponDice) -> int:
+    return sum(copies * max(result[-1][0] for result in attacks.results) for copies, attacks in weapon_dice)
 
 
-def fewest_dice(lines: Lines) -> int:
-    return sum(copies * min(result[0][0] for result in attacks.results) for copies, attacks in lines)
+def fewest_dice(weapon_dice: WeaponDice) -> int:
+    return sum(copies * min(result[0][0] for result in attacks.results) for copies, attacks in weapon_dice)
 
 
-def number_of_dice(lines: Lines, bits: rolls.Bits, spent: int) -> Numbers:
+def number_of_dice(weapon_dice: WeaponDice, bits: rolls.Bits, spent: int) -> Numbers:
     """Each weapon rolls its own Attacks (02.02.03)."""
     fewest, chances = 0, {spent: _CERTAIN}
-    for copies, attacks in lines:
+    for copies, attacks in weapon_dice:
         low = min(result[0][0] for result in attacks.results)
         span = max(result[-1][0] for result in attacks.results) - low + 1
         fewest += copies * low
@@ -80,11 +81,11 @@ def shape_of(dice: list[Die], pools: int, most: int) -> tuple[int, ...]:
     return tuple(shape)
 
 
-def _times(waves: Waves, matrix: dict[int, Waves]) -> Waves:
-    product: Waves = {}
-    for before, wave in waves.items():
+def _times(spectra: Spectra, matrix: dict[int, Spectra]) -> Spectra:
+    product: Spectra = {}
+    for before, spectrum in spectra.items():
         for after, factor in matrix[before].items():
-            product[after] = product[after] + wave * factor if after in product else wave * factor
+            product[after] = product[after] + spectrum * factor if after in product else spectrum * factor
     return product
 
 
@@ -93,11 +94,11 @@ def _fast_length(length: int) -> int:
 
 
 def joint_counts(dice: list[Die], numbers: list[Numbers], shape: tuple[int, ...]) -> list[dict[int, Floats]]:
-    """[spent before][spent after] is the chance of each count of each pool."""
+    """The chance of each count of wounds in each pool, by the once-only effects used before and after."""
     if len(dice) == len(shape) == 1 and shape[0] <= _DIRECT and len(numbers[0][0][1]) <= _DIRECT // 16:
         return [{0: _convolved(dice[0], *numbers[0][0], shape[0])}]
     lengths, axes = tuple(map(_fast_length, shape)), tuple(range(len(shape)))
-    matrix: dict[int, Waves] = {}
+    matrix: dict[int, Spectra] = {}
     for spent, die in enumerate(dice):
         terms: dict[int, Floats] = defaultdict(lambda: np.zeros(lengths))
         for (used, joined), chance in die.outcomes.items():
@@ -108,14 +109,14 @@ def joint_counts(dice: list[Die], numbers: list[Numbers], shape: tuple[int, ...]
     squares = [matrix]
     joint = []
     for by_spent in numbers:
-        total: Waves = {}
+        total: Spectra = {}
         for start, (fewest, chances) in by_spent.items():
-            for used, wave in _power(squares, start, fewest, chances).items():
-                total[used] = total[used] + wave if used in total else wave
+            for used, spectrum in _power(squares, start, fewest, chances).items():
+                total[used] = total[used] + spectrum if used in total else spectrum
         joint.append(
             {
-                used: np.fft.irfft(wave, lengths[0]) if len(shape) == 1 else np.fft.irfftn(wave, lengths, axes)
-                for used, wave in total.items()
+                used: np.fft.irfft(spectrum, lengths[0]) if len(shape) == 1 else np.fft.irfftn(spectrum, lengths, axes)
+                for used, spectrum in total.items()
             }
         )
     return _trimmed(joint)
@@ -139,7 +140,7 @@ def _convolved(die: Die, fewest: int, chances: Floats, length: int) -> Floats:
     return total[:length]
 
 
-def _power(squares: list[dict[int, Waves]], start: int, fewest: int, chances: Floats) -> Waves:
+def _power(squares: list[dict[int, Spectra]], start: int, fewest: int, chances: Floats) -> Spectra:
     matrix = squares[0]
     ones = np.ones(next(iter(matrix[start].values())).shape, complex)
     if len(matrix) == 1:
@@ -148,16 +149,16 @@ def _power(squares: list[dict[int, Waves]], start: int, fewest: int, chances: Fl
             total *= die
             total += chance
         return {0: total * die**fewest}
-    waves = {start: ones * chances[-1]}
+    spectra = {start: ones * chances[-1]}
     for chance in chances[-2::-1]:
-        waves = _times(waves, matrix)
-        waves[start] = waves.get(start, 0) + chance * ones
+        spectra = _times(spectra, matrix)
+        spectra[start] = spectra.get(start, 0) + chance * ones
     for level in range(fewest.bit_length()):
         if level == len(squares):
             squares.append({spent: _times(row, squares[-1]) for spent, row in squares[-1].items()})
         if fewest >> level & 1:
-            waves = _times(waves, squares[level])
-    return waves
+            spectra = _times(spectra, squares[level])
+    return spectra
 
 
 def _trimmed(joint: list[dict[int, Floats]]) -> list[dict[int, Floats]]:
@@ -168,21 +169,23 @@ def _trimmed(joint: list[dict[int, Floats]]) -> list[dict[int, Floats]]:
     return [{used: np.maximum(table[ends], 0) for used, table in row.items()} for row in joint]
 
 
-def work_for(shape: tuple[int, ...], spares: int, spread: int) -> float:
-    """`spread` is how many different numbers of attack dice there can be."""
-    products = (2 * 3.0**spares * spread + 12 * 4.0**spares) if spares else spread
-    return prod(shape) * (60 * 3.0**spares + 4.0**spares * (12 + 2 * spread)) + products * CALL
+def work_for(shape: tuple[int, ...], once_only: int, span: int) -> float:
+    """`span` is how many different numbers of attack dice there can be."""
+    products = (2 * 3.0**once_only * span + 12 * 4.0**once_only) if once_only else span
+    return prod(shape) * (60 * 3.0**once_only + 4.0**once_only * (12 + 2 * span)) + products * CALL
 
 
-def work_of_numbers(lines: Lines, spares: int) -> float:
+def work_of_numbers(weapon_dice: WeaponDice, once_only: int) -> float:
     """The work of `number_of_dice` and `stage_means`."""
-    random = [(copies, attacks) for copies, attacks in lines if len(attacks.results) > 1 or len(attacks.results[0]) > 1]
-    most, helped = most_dice(lines), max(len(attacks.spares) for _, attacks in lines)
+    random = [
+        (copies, attacks) for copies, attacks in weapon_dice if len(attacks.results) > 1 or len(attacks.results[0]) > 1
+    ]
+    most, helped = most_dice(weapon_dice), max(len(attacks.once_only) for _, attacks in weapon_dice)
     rolling = sum(
         copies * (CALL + most * 4) + 40 * CALL * len(attacks.results) * bool(attacks.reroll or helped)
         for copies, attacks in random
     )
-    return float(2**spares * 3**helped * (rolling + (most * CALL if spares else 0)))
+    return float(2**once_only * 3**helped * (rolling + (most * CALL if once_only else 0)))
 
 
 def stage_means(dice: list[Die], numbers: Numbers) -> Floats:

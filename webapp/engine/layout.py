@@ -1,58 +1,65 @@
-"""The layout of the vectors of one activation, and the steps that its batches share."""
+"""How the probability vectors of one activation are laid out, and the transitions that its batches share."""
 
 from functools import cached_property
 
 import numpy as np
 
-from webapp.engine.attacks import Amount, Attack, Spare, Strike
+from webapp.engine.attacks import Amount, Attack, IncomingWound, OncePerActivation
 from webapp.engine.edition import Edition
-from webapp.engine.limits import MAX_SPARES, Meter, TooCostly
-from webapp.engine.target import Floats, Space, Spread
-from webapp.engine.transitions import TALLIES, Blow, Step, build_step
+from webapp.engine.limits import MAX_ONCE_ONLY, Meter, TooCostly
+from webapp.engine.target import Floats, StateDistribution, StateSpace
+from webapp.engine.transitions import TALLIES, AllocatedWound, Transition, build_transition
 
 
-def strikes(attack: Attack) -> list[Strike]:
-    """In the order that they land: the critical pools before the plain one, and mortal wounds last (06.02)."""
+def incoming_wounds(attack: Attack) -> list[IncomingWound]:
+    """The kinds of wound that an attack can cause, in the order that they land: critical ones first, and mortal
+    wounds last (06.02).
+    """
     landings = (attack.critical.critical, attack.plain.critical, attack.critical.plain, attack.plain.plain)
     if landings[0] is landings[1] is landings[2] is landings[3]:
-        return [strike for strike in (landings[0].strike, attack.mortal) if strike]
-    every = [landing.strike for landing in landings if landing.strike]
+        return [incoming for incoming in (landings[0].incoming, attack.mortal) if incoming]
+    every = [landing.incoming for landing in landings if landing.incoming]
     # A critical roll that changed nothing leaves its wound in the plainer pool, which lands later.
-    found = sorted(every, key=lambda strike: -every[::-1].index(strike))
-    return [*sorted(found, key=lambda strike: not strike.saves), *([attack.mortal] if attack.mortal else [])]
+    found = sorted(every, key=lambda incoming: -every[::-1].index(incoming))
+    return [*sorted(found, key=lambda incoming: not incoming.saves), *([attack.mortal] if attack.mortal else [])]
 
 
-def note_spares(edition: Edition, attack: Attack, attacks: Amount, early: set[str], late: set[str]) -> bool:
-    """Adds the keys of the spares spent while dice are rolled to `early`, and of those spent as wounds land to `late`.
+def collect_once_only(edition: Edition, attack: Attack, attacks: Amount, early: set[str], late: set[str]) -> bool:
+    """Collects the keys of once-only effects: in `early` those used while dice are rolled, and in `late` those used
+    as wounds land.
 
     Returns whether the attack can pick out a character.
     """
-    rolled = attacks.spares + attack.hit.spares
-    landed: tuple[Spare, ...] = ()
+    rolled = attacks.once_only + attack.hit.once_only
+    landed: tuple[OncePerActivation, ...] = ()
     precision = False
     for _, roll in attack.plain.rolls + attack.critical.rolls:
-        rolled += roll.spares
-    for strike in strikes(attack):
-        precision |= strike.precision
-        for harm in strike.harms:
-            landed += harm.blanks + harm.damage.spares
-        for save in strike.saves:
-            if save.spares:
-                (early if edition.batches else late).update(spare.key for spare in save.spares)
+        rolled += roll.once_only
+    for incoming in incoming_wounds(attack):
+        precision |= incoming.precision
+        for dealt in incoming.damages:
+            landed += dealt.blanks + dealt.damage.once_only
+        for save in incoming.saves:
+            if save.once_only:
+                (early if edition.batches else late).update(once.key for once in save.once_only)
     if rolled or landed:
-        early.update(spare.key for spare in rolled)
-        late.update(spare.key for spare in landed)
+        early.update(once.key for once in rolled)
+        late.update(once.key for once in landed)
     return precision
 
 
-class Arena:
-    """A vector has the shape (..., sets of early spares, `size`). See `Step` for its last axis."""
+class VectorLayout:
+    """A vector has the shape (..., `rows`, `size`).
+
+    There is a row for each set of `early` once-only effects that may have been used. The last axis has a block of
+    states for each set of `late` ones, and then the two tallies. Both dicts give each effect's bit.
+    """
 
     def __init__(
-        self, edition: Edition, space: Space, early: tuple[str, ...], late: tuple[str, ...], meter: Meter
+        self, edition: Edition, space: StateSpace, early: tuple[str, ...], late: tuple[str, ...], meter: Meter
     ) -> None:
-        if len(early) + len(late) > MAX_SPARES:
-            raise TooCostly(f"it has over {MAX_SPARES} re-rolls or dice that can be used only once")
+        if len(early) + len(late) > MAX_ONCE_ONLY:
+            raise TooCostly(f"it has over {MAX_ONCE_ONLY} re-rolls or dice that can be used only once")
         self.edition, self.space, self.meter = edition, space, meter
         self.early = {key: 1 << place for place, key in enumerate(early)}
         self.late = {key: 1 << place for place, key in enumerate(late)}
@@ -60,23 +67,25 @@ class Arena:
         self.blocks = 1 << len(late)
         self.size = self.blocks * space.size + TALLIES
         self.joints: dict[object, list[dict[int, Floats]]] = {}
-        self._steps: dict[tuple[int | None, tuple[Blow, ...], bool], Step] = {}
-        self.spreads: dict[object, Floats] = {}
+        self._transitions: dict[tuple[int | None, tuple[AllocatedWound, ...], bool], Transition] = {}
+        self.pool_matrices: dict[object, Floats] = {}
 
-    def with_early(self, early: tuple[str, ...]) -> "Arena":
-        """Spares that are spent as dice are rolled do not change how wounds land, so that much is shared."""
-        other = Arena(self.edition, self.space, early, tuple(self.late), self.meter)
-        other._steps, other.spreads = self._steps, self.spreads
+    def with_early(self, early: tuple[str, ...]) -> "VectorLayout":
+        """The same layout with other early effects. They do not change how wounds land, so transitions are shared."""
+        other = VectorLayout(self.edition, self.space, early, tuple(self.late), self.meter)
+        other._transitions, other.pool_matrices = self._transitions, self.pool_matrices
         return other
 
-    def step(self, aim: int | None, blows: tuple[Blow, ...], tallied: bool = True) -> Step:
-        key = aim, blows, tallied
-        step = self._steps.get(key)
-        if step is None:
-            step = self._steps[key] = build_step(self.space, self.late, aim, blows, tallied, self.meter)
-        return step
+    def transition(self, aim: int | None, allocated: tuple[AllocatedWound, ...], tallied: bool = True) -> Transition:
+        key = aim, allocated, tallied
+        transition = self._transitions.get(key)
+        if transition is None:
+            transition = self._transitions[key] = build_transition(
+                self.space, self.late, aim, allocated, tallied, self.meter
+            )
+        return transition
 
-    def vector(self, start: Spread) -> Floats:
+    def vector(self, start: StateDistribution) -> Floats:
         vector = np.zeros((self.rows, self.size))
         for state, chance in start.items():
             vector[0, self.space.index[state]] = chance

@@ -10,7 +10,7 @@ from math import inf
 MAX_STATES = 6_000
 MAX_CELLS = 3_500_000
 """The numbers in one array."""
-MAX_SPARES = 6
+MAX_ONCE_ONLY = 6
 MAX_OUTCOMES = 5_000
 MAX_WORK = 2_000_000_000
 """For the attacks of one activation."""
@@ -46,7 +46,7 @@ class Meter:
 
     def __init__(self) -> None:
         self.spent = 0.0
-        self.left = inf
+        self.preparing_left = inf
         """What the present activation may still spend on preparing."""
         self._refused = False
 
@@ -55,19 +55,19 @@ class Meter:
         return min(self.spent + work, OPTIONAL_WORK)
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def activation(self) -> Iterator[None]:
         """Wraps one activation."""
-        self._refused, self.left = False, MAX_PREPARING
+        self._refused, self.preparing_left = False, MAX_PREPARING
         try:
             self.charge(1000 * LOOP)
             yield
         finally:
-            self._refused, self.left = False, inf
+            self._refused, self.preparing_left = False, inf
 
-    def spend(self, work: float) -> None:
+    def charge_preparing(self, work: float) -> None:
         """For applying rules and building transitions, which come before an activation's attacks can be priced."""
-        self.left -= work
-        if self.left < 0:
+        self.preparing_left -= work
+        if self.preparing_left < 0:
             raise TooCostly("it has too many different rules, weapons and models")
         self.charge(work)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from webapp.engine.attacks import Attack, Volley
-from webapp.engine.target import Spread, State, Target
+from webapp.engine.attacks import Attack, WeaponAttacks
+from webapp.engine.target import State, StateDistribution, Target
 
 
 class Stages(NamedTuple):
@@ -25,22 +25,22 @@ class Stages(NamedTuple):
 
 
 class Working(NamedTuple):
-    """One volley's part, in the order resolved. `attack` is how it was rolled in the likeliest `case`."""
+    """One weapon's line in the shown working. `attack` is how it was rolled in the likeliest `case`."""
 
-    volley: Volley
+    weapon: WeaponAttacks
     way: int
     case: int
     stages: Stages
 
     @property
     def attack(self) -> Attack:
-        return self.volley.ways[self.way][self.case]
+        return self.weapon.ways[self.way][self.case]
 
 
 @dataclass(frozen=True)
 class Outcome:
     target: Target
-    states: Spread
+    states: StateDistribution
     wasted: float = 0.0
     working: tuple[Working, ...] = ()
     exhaustive: bool = True
@@ -75,9 +75,9 @@ def mean_of(chances: list[float]) -> float:
     return sum(value * chance for value, chance in enumerate(chances))
 
 
-def merged(spreads: Iterable[Spread]) -> Spread:
+def merged(distributions: Iterable[StateDistribution]) -> StateDistribution:
     total: dict[State, float] = defaultdict(float)
-    for spread in spreads:
-        for state, chance in spread.items():
+    for distribution in distributions:
+        for state, chance in distribution.items():
             total[state] += chance
     return total

@@ -12,7 +12,7 @@ import numpy as np
 
 from webapp.engine.limits import CALL, MAX_CELLS
 from webapp.engine.target import Floats
-from webapp.engine.transitions import Step
+from webapp.engine.transitions import Transition
 
 _FEW = 60
 """Up to this many dice, following every count is quicker than factoring their odds."""
@@ -20,35 +20,35 @@ _FEW = 60
 _AT_ONCE = 4_000_000
 """Up to this many products, a class lands in a few large ones, though half of them go unused."""
 
-SKETCH = 48
+FEW_FACTORS = 48
 """More factors than a table of nearly independent counts usually has."""
 
 
 class Pool(NamedTuple):
     """`shares` are the chances that a die of the pool falls in each class, lowest faces first."""
 
-    steps: tuple[Step, ...]
+    transitions: tuple[Transition, ...]
     shares: tuple[float, ...] = (1.0,)
 
-    def spread(self, vectors: Floats, count: int, fewest: int = 0) -> Floats:
-        """The vectors after `fewest` to `count` - 1 dice, along a new first axis."""
+    def after_each_count(self, vectors: Floats, count: int, fewest: int = 0) -> Floats:
+        """The vectors after each number of dice from `fewest` to `count` - 1, along a new first axis."""
         total, below = sum(self.shares), self.shares[0]
-        if len(self.steps) == 1:
-            return self.steps[0].powers(vectors, count)[fewest:]
+        if len(self.transitions) == 1:
+            return self.transitions[0].powers(vectors, count)[fewest:]
         # Only the likely numbers of dice in the classes so far are followed.
         had = range(_least(fewest, below / total), _reach(count, below / total))
-        after = self.steps[0].powers(vectors, had.stop)[had.start :]
-        for place, (step, share) in enumerate(zip(self.steps[1:], self.shares[1:], strict=True), 2):
+        after = self.transitions[0].powers(vectors, had.stop)[had.start :]
+        for place, (transition, share) in enumerate(zip(self.transitions[1:], self.shares[1:], strict=True), 2):
             below += share
-            least = fewest if place == len(self.steps) else _least(fewest, below / total)
+            least = fewest if place == len(self.transitions) else _least(fewest, below / total)
             wanted = range(least, _reach(count, below / total))
-            after, had = _with_class(after, had, wanted, step, share / below), wanted
+            after, had = _with_class(after, had, wanted, transition, share / below), wanted
         return after
 
     def weighed(self, vectors: Floats, weights: Floats) -> Floats:
         """For each column j, the sum over k of weights[k, j] times the vectors after k dice. It needs two classes.
 
-        The last class lands on the sums, so it is quicker than `spread` where the columns are few.
+        The last class lands on the sums, so it is quicker than `after_each_count` where the columns are few.
         """
         count, columns = weights.shape
         chance = self.shares[-1] / sum(self.shares)
@@ -59,14 +59,14 @@ class Pool(NamedTuple):
         by_count, by_high, by_column = joint.strides
         # [low, high] is joint[low + high, high].
         split = np.ndarray((lows, highs, columns), float, joint, 0, (by_count, by_count + by_high, by_column))
-        lower = Pool(self.steps[:-1], self.shares[:-1]).spread(vectors, lows)
+        lower = Pool(self.transitions[:-1], self.shares[:-1]).after_each_count(vectors, lows)
         sums = split.reshape(lows, -1).T @ lower.reshape(lows, -1)
-        return self.steps[-1].gather(sums.reshape(highs, columns, *vectors.shape))
+        return self.transitions[-1].gather(sums.reshape(highs, columns, *vectors.shape))
 
     def worth_weighing(self, count: int, columns: int, numbers: int) -> bool:
         """Whether `weighed` is the quickest way, on vectors of so many numbers in all."""
         few = 2 * columns <= min(count, numbers) and count * columns * max(count, numbers) <= MAX_CELLS // 4
-        return few and len(self.steps) > 1
+        return few and len(self.transitions) > 1
 
     def factored(self, vectors: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """(mix, basis), where mix[j] @ basis is the sum over k of weights[k, j] times the vectors after k dice.
@@ -75,9 +75,9 @@ class Pool(NamedTuple):
         """
         weights, mix = factors(weights)
         count, rank = weights.shape
-        *lower, step = self.steps
+        *lower, transition = self.transitions
         if not lower:
-            return mix, weights.T @ step.powers(vectors, count).reshape(count, -1)
+            return mix, weights.T @ transition.powers(vectors, count).reshape(count, -1)
         chances = _binomial(count, self.shares[-1] / sum(self.shares), 0)
         split = np.zeros((count, chances.shape[1], rank))
         for high in range(chances.shape[1]):
@@ -85,59 +85,61 @@ class Pool(NamedTuple):
         inner, basis = Pool(tuple(lower), self.shares[:-1]).factored(vectors, split.reshape(count, -1))
         total = np.zeros((rank, *vectors.shape))
         for part in inner.reshape(-1, rank, len(basis))[::-1]:
-            total = step(total)
+            total = transition(total)
             total += (part @ basis).reshape(total.shape)
         return mix, total.reshape(rank, -1)
 
     def factored_cost(self, count: int, vectors: int, sums: int, joining: float) -> tuple[float, int] | None:
         """The work and largest array of `factored`, or None if it gains nothing. A die joins with chance `joining`."""
-        if count <= _FEW or len(self.steps) == 1:
+        if count <= _FEW or len(self.transitions) == 1:
             return None
         # The surer a die is to join, the more one class's count says of another's, and the more factors it takes.
         tie = min(0.999, max(0.4, joining / (2 - min(1, joining))))
         most = min(count, int(34 / log((1 + sqrt(1 - tie * tie)) / tie)))
-        work, cells, size = self.steps[0].work_for(count, vectors), 0, self.steps[0].size
-        for place in reversed(range(1, len(self.steps))):
+        work, cells, size = self.transitions[0].work_for(count, vectors), 0, self.transitions[0].size
+        for place in reversed(range(1, len(self.transitions))):
             rank, highs = min(sums, most), _reach(count, self.shares[place] / sum(self.shares[: place + 1]))
             sums = rank * highs
-            factoring = count * sums * (30 if most < SKETCH else count)
-            work += self.steps[place].work_for(highs, rank * vectors) + factoring + sums * most * vectors * size / 8
+            factoring = count * sums * (30 if most < FEW_FACTORS else count)
+            work += (
+                self.transitions[place].work_for(highs, rank * vectors) + factoring + sums * most * vectors * size / 8
+            )
             cells = max(cells, count * sums, 2 * most * vectors * size)
         return (work, cells) if work < self.work_for(count, vectors) else None
 
     def gather(self, vectors: Floats) -> Floats:
         """The sum over k of vectors[k] after k dice. May overwrite `vectors`."""
         count, above = len(vectors), 1.0
-        for step, share in zip(self.steps[:-1], self.shares, strict=False):
+        for transition, share in zip(self.transitions[:-1], self.shares, strict=False):
             chances = _binomial(count, share / above, vectors.ndim - 1)
             above -= share
             rest = np.zeros(vectors.shape)
             for low in reversed(range(chances.shape[1])):
-                rest[: count - low] = step(rest[: count - low]) + vectors[low:] * chances[low:, low]
+                rest[: count - low] = transition(rest[: count - low]) + vectors[low:] * chances[low:, low]
             vectors = rest
-        return self.steps[-1].gather(vectors)
+        return self.transitions[-1].gather(vectors)
 
     def work_for(self, count: int, vectors: int) -> float:
         sweeps = sum(
-            step.work_for(_reach(count, share), count * vectors) + 4 * CALL * _reach(count, share)
-            for step, share in zip(self.steps[1:], self.shares[1:], strict=True)
+            transition.work_for(_reach(count, share), count * vectors) + 4 * CALL * _reach(count, share)
+            for transition, share in zip(self.transitions[1:], self.shares[1:], strict=True)
         )
-        return self.steps[0].work_for(count, vectors) + sweeps + 40 * self.cells_for(count)
+        return self.transitions[0].work_for(count, vectors) + sweeps + 40 * self.cells_for(count)
 
     def cells_for(self, count: int) -> int:
         """The entries of the binomial tables, where those are large enough to matter."""
         if count <= _FEW:
             return 0
-        chances = (self.shares[at] / sum(self.shares[: at + 1]) for at in range(1, len(self.steps)))
+        chances = (self.shares[at] / sum(self.shares[: at + 1]) for at in range(1, len(self.transitions)))
         return count * sum(_reach(count, chance) for chance in chances)
 
 
-def _with_class(before: Floats, had: range, wanted: range, step: Step, chance: float) -> Floats:
+def _with_class(before: Floats, had: range, wanted: range, transition: Transition, chance: float) -> Floats:
     """From the vectors after each number of dice in `had`, those after each in `wanted`, with one more class."""
     chances = _binomial(wanted.stop, chance, before.ndim - 1)
     highs = min(chances.shape[1], wanted.stop - had.start)
-    if had == wanted and not had.start and step.is_dense and highs * before.size * step.size <= _AT_ONCE:
-        moved = step.powers(before, highs).reshape(highs, len(had), -1)
+    if had == wanted and not had.start and transition.is_dense and highs * before.size * transition.size <= _AT_ONCE:
+        moved = transition.powers(before, highs).reshape(highs, len(had), -1)
         by_high, by_count, within = moved.strides
         # [n, high] is moved[high, n - high]. Where high is above n it is some other row, and its chance is 0.
         sheared = np.ndarray((len(had), highs, moved.shape[2]), float, moved, 0, (by_count, by_high - by_count, within))
@@ -146,7 +148,7 @@ def _with_class(before: Floats, had: range, wanted: range, step: Step, chance: f
     after, moved = np.zeros((len(wanted), *before.shape[1:])), before
     for high in range(highs):
         lowest = had.start + high
-        moved = step(moved[: wanted.stop - lowest]) if high else moved
+        moved = transition(moved[: wanted.stop - lowest]) if high else moved
         first, end = max(lowest, wanted.start), lowest + len(moved)
         if first < end:
             after[first - wanted.start : end - wanted.start] += moved[first - lowest :] * chances[first:end, high]
@@ -163,11 +165,11 @@ def fewest_likely(tables: list[Floats]) -> int:
 
 def factors(table: Floats) -> tuple[Floats, Floats]:
     """(a, b) with a @ b.T equal to the table, to rounding, and as few columns as that allows."""
-    if min(table.shape) > 2 * SKETCH:
+    if min(table.shape) > 2 * FEW_FACTORS:
         # Any generic columns span a table of low rank. If they prove too few, it is factored whole.
-        span = np.linalg.qr(table @ np.random.default_rng(0).standard_normal((table.shape[1], SKETCH)))[0]
+        span = np.linalg.qr(table @ np.random.default_rng(0).standard_normal((table.shape[1], FEW_FACTORS)))[0]
         left, right = factors(span.T @ table)
-        if left.shape[1] < SKETCH - 4:
+        if left.shape[1] < FEW_FACTORS - 4:
             return span @ left, right
     left, sizes, right = np.linalg.svd(table, full_matrices=False)
     kept = max(1, int((sizes > 1e-15).sum()))

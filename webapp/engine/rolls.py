@@ -4,21 +4,21 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
-from webapp.engine.attacks import Amount, Roll, Spare, Use
+from webapp.engine.attacks import Amount, OncePerActivation, Roll, Use
 from webapp.engine.dice import Dice, Odds, collect
 
 FACES = range(1, 7)
 Bits = Mapping[str, int]
-"""The bit that records each spare as spent."""
+"""By its key, the bit that marks each once-only effect as used. `spent` is a set of these bits."""
 
 
-def unspent(spares: tuple[Spare, ...], bits: Bits, spent: int, *uses: Use) -> Spare | None:
-    return next((spare for spare in spares if spare.use in uses and not spent & bits[spare.key]), None)
+def unspent(once_only: tuple[OncePerActivation, ...], bits: Bits, spent: int, *uses: Use) -> OncePerActivation | None:
+    return next((once for once in once_only if once.use in uses and not spent & bits[once.key]), None)
 
 
 @lru_cache(maxsize=512)
 def chance_of_faces(roll: Roll, low: int, high: int) -> float:
-    """The chance of ending on `low` to `high`, with re-rolls but no spares."""
+    """The chance of ending on `low` to `high`, with re-rolls but no once-only effects."""
     faces = high - low + 1
     if not roll.rerolled:
         return faces / 6
@@ -27,12 +27,12 @@ def chance_of_faces(roll: Roll, low: int, high: int) -> float:
 
 
 def faces(roll: Roll, bits: Bits, spent: int) -> Iterator[tuple[float, int, int]]:
-    """(chance, final face, spares spent). No die is re-rolled twice (01.05.02)."""
-    if preset := unspent(roll.spares, bits, spent, Use.PRESET):
+    """(chance, final face, once-only effects used). No die is re-rolled twice (01.05.02)."""
+    if preset := unspent(roll.once_only, bits, spent, Use.PRESET):
         yield 1.0, preset.value, spent | bits[preset.key]
         return
-    reroll = unspent(roll.spares, bits, spent, Use.REROLL)
-    mend = unspent(roll.spares, bits, spent, Use.MEND)
+    reroll = unspent(roll.once_only, bits, spent, Use.REROLL)
+    mend = unspent(roll.once_only, bits, spent, Use.MEND)
     ended: dict[tuple[int, int], float] = defaultdict(float)
     for first in FACES:
         if first in roll.rerolled or (reroll and first < roll.needs):
@@ -55,12 +55,12 @@ def _bands(roll: Roll) -> list[tuple[float, int]]:
 
 
 def results(roll: Roll, bits: Bits, spent: int) -> list[tuple[float, int, int]]:
-    """(chance, 0 for a failure or 1 for a success or 2 for a critical, spares spent)."""
-    if not roll.spares:
+    """(chance, 0 for a failure or 1 for a success or 2 for a critical, once-only effects used)."""
+    if not roll.once_only:
         if not roll.needs:
             return [(1.0, 1, spent)]
         return [(chance, result, spent) for chance, result in _bands(roll)]
-    marks = sum(bits[spare.key] for spare in roll.spares if spare.use is Use.MARK)
+    marks = sum(bits[once.key] for once in roll.once_only if once.use is Use.MARK)
     ended: dict[tuple[int, int], float] = defaultdict(float)
     for chance, face, used in faces(roll, bits, spent) if roll.needs else [(1.0, 0, spent)]:
         result = (face >= roll.needs) + (face >= roll.critical)
@@ -81,13 +81,13 @@ def outcome(amount: Amount, totals: Odds | None = None) -> Odds:
 
 
 def rolled(amount: Amount, worth: Callable[[Odds], float], bits: Bits, spent: int) -> dict[int, Odds]:
-    """The values that a roll ends on, by the spares then spent. Re-rolls only when it gains `worth`."""
+    """The values that a roll ends on, by the once-only effects then used. It re-rolls only to gain `worth`."""
     dice, fresh = amount.dice, outcome(amount)
-    if not dice.number or not (amount.reroll or amount.spares):
+    if not dice.number or not (amount.reroll or amount.once_only):
         return {spent: fresh}
-    if preset := unspent(amount.spares, bits, spent, Use.PRESET):
+    if preset := unspent(amount.once_only, bits, spent, Use.PRESET):
         return {spent | bits[preset.key]: outcome(amount, dice.with_one_die_showing(preset.value))}
-    spares = [spare for spare in amount.spares if not spent & bits[spare.key]]
+    once_only = [once for once in amount.once_only if not spent & bits[once.key]]
     average = worth(fresh)
     ended: dict[int, list[tuple[int, float]]] = defaultdict(list)
     for (low, total), chance in _lowest_and_total(dice).items():
@@ -97,11 +97,11 @@ def rolled(amount: Amount, worth: Callable[[Odds], float], bits: Bits, spent: in
             result = fresh
         else:
             last = Dice(1, dice.sides, total - low)
-            for spare in spares:
-                totals = {Use.REROLL: dice.odds, Use.REROLL_DIE: last.odds}.get(spare.use)
-                again = outcome(amount, totals or last.with_one_die_showing(spare.value))
-                if standing < worth(again) and (spare.use is not Use.MEND or standing < average):
-                    result, used = again, spent | bits[spare.key]
+            for once in once_only:
+                totals = {Use.REROLL: dice.odds, Use.REROLL_DIE: last.odds}.get(once.use)
+                again = outcome(amount, totals or last.with_one_die_showing(once.value))
+                if standing < worth(again) and (once.use is not Use.MEND or standing < average):
+                    result, used = again, spent | bits[once.key]
                     break
         ended[used] += [(value, share * chance) for value, share in result]
     return {used: collect(pairs) for used, pairs in ended.items()}

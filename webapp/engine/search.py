@@ -95,12 +95,12 @@ def scorer(start: Floats, matrices: Floats, readings: Floats) -> Callable[[Order
     return score
 
 
-def best_order(count: int, score: Callable[[Order], Score], hunch: Order, tries: int) -> tuple[Score, Order, bool]:
+def best_order(count: int, score: Callable[[Order], Score], guess: Order, tries: int) -> tuple[Score, Order, bool]:
     """Tries every order if `tries` allows, and otherwise swaps neighbours for as long as that helps."""
     listed = tuple(range(count))
     best, order = score(listed), listed
     exhaustive = prod(range(1, count + 1)) <= tries
-    for other in permutations(listed) if exhaustive else [hunch][: tries - 1]:
+    for other in permutations(listed) if exhaustive else [guess][: tries - 1]:
         if other != listed and (found := score(other)).beats(best):
             best, order = found, other
     unchanged = place = 0

@@ -6,62 +6,68 @@ from math import prod
 import numpy as np
 
 from webapp.engine.batch import Batch
-from webapp.engine.layout import Arena
+from webapp.engine.layout import VectorLayout
 from webapp.engine.limits import CALL
-from webapp.engine.pools import SKETCH, factors
+from webapp.engine.pools import FEW_FACTORS, factors
 from webapp.engine.target import Floats
-from webapp.engine.transitions import Step
+from webapp.engine.transitions import Transition
 
 
-def _worth_factoring(arena: Arena, vectors: int) -> bool:
-    """The upper bounds keep the work in hand even where no few factors are found."""
-    return 2 * SKETCH < vectors <= 1000 and arena.rows * arena.size <= 400
+def _worth_factoring(layout: VectorLayout, vectors: int) -> bool:
+    """Whether to compress so many vectors into a few. The upper bounds cap the work if that fails."""
+    return 2 * FEW_FACTORS < vectors <= 1000 and layout.rows * layout.size <= 400
 
 
-def cost(arena: Arena, batches: Sequence[Batch], start: Floats | None = None) -> tuple[float, int]:
+def cost(layout: VectorLayout, batches: Sequence[Batch], start: Floats | None = None) -> tuple[float, int]:
     """The work of the sequence, and the size of the largest array that it needs."""
     work, cells = 0.0, 0
     waits: list[int] = []
     last = None
     for number, batch in enumerate(batches):
-        salvo, vectors = batch.parts[0][2], prod(waits)
+        resolved, vectors = batch.parts[0][2], prod(waits)
         if start is not None and not number:
             more, largest = batch.cost_from(start)
-        elif _worth_factoring(arena, vectors):
-            more, largest = batch.cost(SKETCH)
-            after = vectors * prod(salvo.shape[salvo.landing :] if batch.waiting else ()) * arena.rows * arena.size
+        elif _worth_factoring(layout, vectors):
+            more, largest = batch.cost(FEW_FACTORS)
+            after = (
+                vectors * prod(resolved.shape[resolved.landing :] if batch.waiting else ()) * layout.rows * layout.size
+            )
             more, largest = more + 10 * after + 3000 * CALL, max(largest, after // 2)
         else:
             more, largest = batch.cost(vectors)
         work, cells = work + more, max(cells, largest)
-        for step, length in zip(batch.waiting, salvo.shape[salvo.landing :], strict=False):
-            waits.append(waits.pop() + length if step is last else length)
-            last = step
-    return work + (last.work_for(1, prod(waits) * arena.rows) if last else 0), cells
+        for transition, length in zip(batch.waiting, resolved.shape[resolved.landing :], strict=False):
+            waits.append(waits.pop() + length if transition is last else length)
+            last = transition
+    return work + (last.work_for(1, prod(waits) * layout.rows) if last else 0), cells
 
 
-def run(arena: Arena, vectors: Floats, batches: Iterable[Batch], notes: list[Floats] | None = None) -> Floats:
-    """Lands the batches. `notes` gains, for each, its stage means, what `Arena.read` gained, and its likeliest case."""
-    waiting: list[tuple[Step, list[int]]] = []
-    before = arena.read(vectors) if notes is not None else np.zeros(5)
+def run(layout: VectorLayout, vectors: Floats, batches: Iterable[Batch], notes: list[Floats] | None = None) -> Floats:
+    """Lands the batches in order.
+
+    `notes` gains an array for each: its mean attacks, hits and wounds, what it added to `VectorLayout.read`, and its
+    likeliest case.
+    """
+    waiting: list[tuple[Transition, list[int]]] = []
+    before = layout.read(vectors) if notes is not None else np.zeros(5)
     first = len(notes or ())
     for number, batch in enumerate(batches):
         means, case = batch.means(vectors) if notes is not None else (before, 0)
-        vectors = _landed(arena, batch, vectors)
-        for step in batch.waiting:
-            if waiting and waiting[-1][0] is step:
+        vectors = _landed(layout, batch, vectors)
+        for transition in batch.waiting:
+            if waiting and waiting[-1][0] is transition:
                 vectors = _added(vectors, len(waiting) - 1)
                 waiting[-1][1].append(first + number)
             else:
-                waiting.append((step, [first + number]))
+                waiting.append((transition, [first + number]))
         if notes is not None:
-            after = arena.read(vectors)
+            after = layout.read(vectors)
             notes.append(np.concatenate([means, after - before, [case]]))
             before = after
-    for step, senders in waiting:
-        vectors = step.gather(np.ascontiguousarray(vectors))
+    for transition, senders in waiting:
+        vectors = transition.gather(np.ascontiguousarray(vectors))
         if notes is not None:
-            after = arena.read(vectors)
+            after = layout.read(vectors)
             sent = np.array([notes[sender][3] + notes[sender][4] + 1e-300 for sender in senders])
             for sender, share in zip(senders, sent / sent.sum(), strict=True):
                 notes[sender][5:10] += share * (after - before)
@@ -69,12 +75,12 @@ def run(arena: Arena, vectors: Floats, batches: Iterable[Batch], notes: list[Flo
     return vectors
 
 
-def _landed(arena: Arena, batch: Batch, vectors: Floats) -> Floats:
+def _landed(layout: VectorLayout, batch: Batch, vectors: Floats) -> Floats:
     waits, shape = vectors.shape[:-2], vectors.shape[-2:]
     if not waits and batch.has_matrix:
         after: Floats = vectors.ravel().dot(batch.matrix)
         return after.reshape(shape)
-    if not _worth_factoring(arena, prod(waits)):
+    if not _worth_factoring(layout, prod(waits)):
         return batch(vectors)
     # The counts that wait say little of the defender's state, so a few vectors hold all of them, to rounding.
     mix, basis = factors(vectors.reshape(prod(waits), -1))

@@ -16,10 +16,12 @@ Ints = NDArray[np.intp]
 State = tuple[int, ...]
 """Wounds lost by the other models together, then by each character."""
 
-Spread = Mapping[State, float]
+StateDistribution = Mapping[State, float]
 
 ANY_CHARACTER = -1
-"""An aim: the first living character. A group's index aims at that character only while it is the first."""
+"""An `aim` says whom Precision picks: None for nobody, this for the first living character, or a group's index for
+that character only while it is the first.
+"""
 
 
 class Group(NamedTuple):
@@ -92,14 +94,14 @@ class Path(NamedTuple):
     following: Ints
 
 
-class Space:
+class StateSpace:
     """The states that can be reached from some start, numbered."""
 
     def __init__(self, target: Target, starts: Iterable[State], precision: bool) -> None:
         self.target = target
         self.states = sorted(starts)
         self._paths: dict[int | None, Path] = {}
-        self._blows: dict[tuple[int | None, int], tuple[Ints, Ints, Floats]] = {}
+        self._damage_tables: dict[tuple[int | None, int], tuple[Ints, Ints, Floats]] = {}
         if target.characters:
             self._explore(precision)
         else:
@@ -136,17 +138,17 @@ class Space:
             columns = np.array([(group, left, self.index[after]) for group, left, after in rows]).T
             self._paths[ANY_CHARACTER if aim else None] = Path(*columns)
 
-    def blows(self, aim: int | None, points: int) -> tuple[Ints, Ints, Floats]:
+    def damage_table(self, aim: int | None, points: int) -> tuple[Ints, Ints, Floats]:
         """For each state and each damage below `points`: that state, the one reached, and the damage wasted (05.04)."""
-        if (aim, points) not in self._blows:
+        if (aim, points) not in self._damage_tables:
             path, damage = self.path(aim), np.arange(points)
             trail = [np.arange(self.size)]
             for _ in range(min(points - 1, max(group.wounds for group in self.target.groups))):
                 trail.append(path.following[trail[-1]])
             taken = np.minimum(damage, path.left[:, None])
             reached = np.array(trail)[taken, trail[0][:, None]]
-            self._blows[aim, points] = trail[0].repeat(points), reached.ravel(), (damage - taken).astype(float)
-        return self._blows[aim, points]
+            self._damage_tables[aim, points] = trail[0].repeat(points), reached.ravel(), (damage - taken).astype(float)
+        return self._damage_tables[aim, points]
 
     def path(self, aim: int | None) -> Path:
         if aim not in self._paths:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from webapp.engine import rolls
-from webapp.engine.attacks import NEVER, Harm, Roll, Use
+from webapp.engine.attacks import NEVER, Damage, Roll, Use
 from webapp.engine.dice import NOTHING, Odds, collect
 from webapp.engine.limits import CALL, LOOP, MAX_CELLS, Meter, TooCostly
-from webapp.engine.target import Floats, Ints, Space
+from webapp.engine.target import Floats, Ints, StateSpace
 
 TALLIES = 2
 """Two last entries of every vector sum up, on average, the attacks that got through and the damage wasted."""
@@ -19,16 +19,21 @@ TALLIES = 2
 _DENSE = 130
 
 
-class Blow(NamedTuple):
-    """A wound against one group: the chance that its save fails, or the roll itself if it has spares."""
+class AllocatedWound(NamedTuple):
+    """A wound allocated to one group: the chance that its save fails, or the roll itself if a once-only effect can
+    change it.
+    """
 
     fails: float
-    harm: Harm
+    dealt: Damage
     save: Roll | None = None
 
 
-class Step:
-    """Acts on the last axis of an array: a block of states for each set of spent spares, then the tallies."""
+class Transition:
+    """One wound as a linear map on the last axis of an array. See `VectorLayout` for that axis.
+
+    A small one is a dense matrix, and a large one is kept as its diagonals.
+    """
 
     def __init__(self, size: int, sources: Ints, ends: Ints, chances: Floats, tallies: Floats) -> None:
         self.size = size
@@ -89,7 +94,7 @@ class Step:
         return after
 
     def table(self, count: int) -> Floats:
-        """The matrix of 0 to `count` - 1 wounds. Kept, since many batches share a step."""
+        """The matrices of 0 to `count` - 1 wounds. Kept, since many batches share a transition."""
         if count * self.size**2 > MAX_CELLS // 30:  # Thirty weapons' tables of this size would fill the memory.
             return self.powers(np.eye(self.size), count)
         if self._table is None or len(self._table) < count:
@@ -133,49 +138,58 @@ def _wounds_taken(feel_no_pain: int, left: int, damage: Odds) -> float:
     return sum(min(points, left) * chance for points, chance in after_feel_no_pain(damage, feel_no_pain))
 
 
-def _branches(blow: Blow, left: int, bits: rolls.Bits, spent: int) -> Iterator[tuple[int, float, Odds | None]]:
-    """(spares spent, chance, the damage, or None if it was saved)."""
-    harm = blow.harm
-    early = rolls.unspent(harm.blanks, bits, spent, Use.BLANK_ALLOCATED)
+def _branches(
+    wound: AllocatedWound, left: int, bits: rolls.Bits, spent: int
+) -> Iterator[tuple[int, float, Odds | None]]:
+    """(once-only effects used, chance, the damage or None if it was saved)."""
+    dealt = wound.dealt
+    early = rolls.unspent(dealt.blanks, bits, spent, Use.BLANK_ALLOCATED)
     if early:
         spent |= bits[early.key]
-    saves = rolls.results(blow.save, bits, spent) if blow.save else [(blow.fails, 0, spent), (1 - blow.fails, 1, spent)]
+    saves = (
+        rolls.results(wound.save, bits, spent) if wound.save else [(wound.fails, 0, spent), (1 - wound.fails, 1, spent)]
+    )
     for chance, saved, used in saves:
         if not chance:
             continue
         if saved:
             yield used, chance, None
-        elif blank := early or rolls.unspent(harm.blanks, bits, used, Use.BLANK_FAILED):
-            yield used | bits[blank.key], chance, harm.blanked
+        elif blank := early or rolls.unspent(dealt.blanks, bits, used, Use.BLANK_FAILED):
+            yield used | bits[blank.key], chance, dealt.blanked
         else:
-            worth = partial(_wounds_taken, harm.feel_no_pain, left)
-            for last, damage in rolls.rolled(harm.damage, worth, bits, used).items():
+            worth = partial(_wounds_taken, dealt.feel_no_pain, left)
+            for last, damage in rolls.rolled(dealt.damage, worth, bits, used).items():
                 yield last, chance, damage
 
 
-def build_step(
-    space: Space, bits: rolls.Bits, aim: int | None, blows: tuple[Blow, ...], tallied: bool, meter: Meter
-) -> Step:
+def build_transition(
+    space: StateSpace,
+    bits: rolls.Bits,
+    aim: int | None,
+    allocated: tuple[AllocatedWound, ...],
+    tallied: bool,
+    meter: Meter,
+) -> Transition:
     path, states = space.path(aim), space.size
     # A model's wounds left matter before the damage is rolled only to the choice of a re-roll.
-    careful = any(blow.harm.damage.reroll or blow.harm.damage.spares for blow in blows)
+    careful = any(wound.dealt.damage.reroll or wound.dealt.damage.once_only for wound in allocated)
     if careful:
         span = int(path.left.max()) + 1
         codes, kind = np.unique(path.group * span + path.left, return_inverse=True)
         kinds = [divmod(int(code), span) for code in codes]
     else:
-        kind, kinds = path.group, [(group, 0) for group in range(len(blows))]
-    damages = (odds for blow in blows for odds in (*blow.harm.damage.results, blow.harm.blanked))
-    points = range(max(odds[-1][0] for odds in damages) + 1)
+        kind, kinds = path.group, [(group, 0) for group in range(len(allocated))]
+    results = (odds for wound in allocated for odds in (*wound.dealt.damage.results, wound.dealt.blanked))
+    points = range(max(odds[-1][0] for odds in results) + 1)
     blocks = 1 << len(bits)
     cells = 3 ** len(bits) * states * len(points)
     if cells > MAX_CELLS // 3:
         raise TooCostly("its damage can fall on the defender in too many ways")
-    totals = max(len(blow.harm.damage.results) for blow in blows)
+    totals = max(len(wound.dealt.damage.results) for wound in allocated)
     weighing = totals * (60 + 8 * len(points)) * (1 + len(bits)) if careful else 12 + len(points)
-    meter.spend(60 * cells + blocks * len(kinds) * weighing * LOOP + 30 * CALL)
+    meter.charge_preparing(60 * cells + blocks * len(kinds) * weighing * LOOP + 30 * CALL)
 
-    origins, reached, excess = space.blows(aim, len(points))
+    origins, reached, excess = space.damage_table(aim, len(points))
 
     tallies = np.zeros((blocks * states, TALLIES))
     sources, ends, chances = [], [], []
@@ -183,10 +197,10 @@ def build_step(
         tables: dict[int, Floats] = {}
         through = np.zeros(len(kinds))
         for number, (group, wounds) in enumerate(kinds):
-            for used, chance, damage in _branches(blows[group], wounds, bits, spent):
+            for used, chance, damage in _branches(allocated[group], wounds, bits, spent):
                 if used not in tables:
                     tables[used] = np.zeros((len(kinds), len(points)))
-                for lost, share in after_feel_no_pain(damage or NOTHING, blows[group].harm.feel_no_pain):
+                for lost, share in after_feel_no_pain(damage or NOTHING, allocated[group].dealt.feel_no_pain):
                     tables[used][number, lost] += chance * share
                 if damage and tallied:
                     through[number] += chance * sum(share for _, share in damage)
@@ -200,6 +214,6 @@ def build_step(
             chances.append(by_state.ravel())
     if len(sources) > 1:
         sources, ends, chances = [np.concatenate(sources)], [np.concatenate(ends)], [np.concatenate(chances)]
-    step = Step(blocks * states + TALLIES, sources[0], ends[0], chances[0], tallies)
-    meter.spend(step.calls * (2 * cells + 8 * step.size))
-    return step
+    transition = Transition(blocks * states + TALLIES, sources[0], ends[0], chances[0], tallies)
+    meter.charge_preparing(transition.calls * (2 * cells + 8 * transition.size))
+    return transition

@@ -1,4 +1,4 @@
-"""Two units that both take wounds: which rules hold in each way that things can stand."""
+"""Which rules hold in each joint state of an exchange, and the rolls and tests that they depend on."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -8,7 +8,16 @@ from typing import NamedTuple
 from webapp.engine.limits import LOOP, Meter, TooCostly
 from webapp.engine.target import State
 from webapp.exchange.stages import Stage
-from webapp.exchange.states import BOTH, MANY_WORLDS, MAX_WORLDS, NEGLIGIBLE, RARE, Ways, World, Worlds
+from webapp.exchange.states import (
+    BOTH,
+    MANY_JOINT_STATES,
+    MAX_JOINT_STATES,
+    NEGLIGIBLE,
+    RARE,
+    JointDistribution,
+    JointState,
+    Outcomes,
+)
 from webapp.rules.defence import Defence, check_wounds
 from webapp.rules.effects import About, Change, Effect, Fact
 from webapp.rules.force import Active, Force
@@ -20,12 +29,12 @@ from webapp.rules.unit import Unit
 _BY_WOUNDS = frozenset({"wounded", "below-starting", "below-half", "half-or-below"})
 
 
-Wanted = list[tuple[int, Active, Effect]]
+RuleLines = list[tuple[int, Active, Effect]]
 """Lines of the notation, each with its side and its rule."""
 
 
-class Line(NamedTuple):
-    """A change of the exchange whose conditions hold, and the stands that it covers."""
+class ActiveChange(NamedTuple):
+    """A change from an exchange rule whose conditions hold, and the groups of models that it covers, as bits."""
 
     change: Change
     stands: int
@@ -33,15 +42,17 @@ class Line(NamedTuple):
     effect: Effect
 
 
-class _Seen(NamedTuple):
+class _UnitView(NamedTuple):
+    """A unit in one state, with two cache keys."""
+
     unit: Unit
-    sight: object
-    """All that the rules in play can see of it."""
-    outline: object
-    """All that their conditions can see. Only attacks, and rules that count models, see more."""
+    attack_key: object
+    """Equal for states that attack and defend alike: the models in each group, and how hurt the unit is."""
+    condition_key: object
+    """Equal for states in which the same conditions hold. It is coarser, and omits counts that no condition reads."""
 
 
-def attack_lines(stage: Stage, side: int) -> Wanted:
+def attack_lines(stage: Stage, side: int) -> RuleLines:
     """The lines of both sides that bear on that side's attacks."""
     return [
         (at, active, effect)
@@ -52,16 +63,18 @@ def attack_lines(stage: Stage, side: int) -> Wanted:
     ]
 
 
-def gates_of(lines: Wanted) -> set[Gate | None]:
+def gates_of(lines: RuleLines) -> set[Gate | None]:
     return {gate_of(fact, active, side == 0) for side, active, effect in lines for fact in effect.facts}
 
 
-def _turned(gate: Gate, side: int) -> Gate:
-    """Between the exchange's gates and those of a scene in which `side` attacks."""
+def _for_attacker(gate: Gate, side: int) -> Gate:
+    """Converts a roll's key between the matchup's sides and those of an attack by `side`."""
     return (gate[0] != bool(side), *gate[1:])
 
 
-class Table:
+class ExchangeContext:
+    """What the steps of one exchange share: both units, their rules, caches, and a record of the rules used."""
+
     def __init__(self, main: Stage, meter: Meter, others: Iterable[Stage] = ()) -> None:
         self.main, self.meter = main, meter
         self.edition = main.settings[0].edition
@@ -70,32 +83,34 @@ class Table:
         self.defences = [Defence(scene) for scene in scenes]
         first, second = (defence.target.unhurt for defence in self.defences)
         shocked = ["battle-shocked" in force.states for force in main.forces]
-        self.start = World((first, second), (shocked[0], shocked[1]))
+        self.start = JointState((first, second), (shocked[0], shocked[1]))
         actives = (active for stage in (main, *others) for force in stage.forces for active in force.actives)
         self._asked = {name for a in actives for effect in (*a.effects, *a.exchange) for name in effect.fact_names}
         self.used: dict[tuple[int, str], dict[Effect, None]] = defaultdict(dict)
         """The exchange lines that took part, by side and rule."""
         self.assumed: dict[str, None] = {}
         self.negligible = NEGLIGIBLE
-        self._units: dict[tuple[int, State, tuple[int, ...], bool], _Seen] = {}
+        self._units: dict[tuple[int, State, tuple[int, ...], bool], _UnitView] = {}
         self._scenes: dict[object, Scene] = {}
-        self._lines: dict[object, list[Line]] = {}
-        self._having: dict[object, Wanted] = {}
-        self._looks: dict[object, int] = {}
-        self._heeded: dict[object, object] = {}
+        self._lines: dict[object, list[ActiveChange]] = {}
+        self._lines_with: dict[object, RuleLines] = {}
+        self._condition_ids: dict[object, int] = {}
+        self._relevant_rolls: dict[object, object] = {}
         self._narrowed: dict[object, Effect] = {}
 
     def check_size(self, states: int) -> None:
-        if states > MAX_WORLDS:
-            raise TooCostly(f"the two units’ wounds can fall in over {MAX_WORLDS:,} ways")
-        if states > MANY_WORLDS:
+        """Refuses too many joint states, and drops more of the rare ones once there are many."""
+        if states > MAX_JOINT_STATES:
+            raise TooCostly(f"the two units’ wounds can fall in over {MAX_JOINT_STATES:,} ways")
+        if states > MANY_JOINT_STATES:
             self.negligible = RARE
 
-    def each(self, worlds: Worlds, step: Callable[[World], Ways]) -> Worlds:
-        after: Worlds = defaultdict(float)
-        for world, chance in worlds.items():
+    def each(self, joints: JointDistribution, step: Callable[[JointState], Outcomes]) -> JointDistribution:
+        """Applies a step, which gives the outcomes of one joint state, to a whole distribution."""
+        after: JointDistribution = defaultdict(float)
+        for joint, chance in joints.items():
             ways = 0
-            for following, share in step(world):
+            for following, share in step(joint):
                 ways += 1
                 if (share := chance * share) > self.negligible:
                     after[following] += share
@@ -103,66 +118,75 @@ class Table:
             self.meter.charge((25 + 5 * ways) * LOOP)
         return after
 
-    def each_alike(self, worlds: Worlds, step: Callable[[World], Ways], hurt: int | None = None) -> Worlds:
-        """For a step that sees only the units' outlines, and wounds none but side `hurt`. Alike worlds share it."""
-        known: dict[object, list[tuple[World, float]]] = {}
-        after: Worlds = defaultdict(float)
-        for world, chance in worlds.items():
-            states, shocked, verdicts, risen, blown, hazards, killer = world
-            key = self.looks(world), () if hurt is None else states[hurt], shocked, verdicts, hazards
+    def each_alike(
+        self, joints: JointDistribution, step: Callable[[JointState], Outcomes], hurt: int | None = None
+    ) -> JointDistribution:
+        """As `each`, but the step is run once for all joint states in which the same conditions hold.
+
+        It must read only conditions, and wound no side but `hurt`.
+        """
+        known: dict[object, list[tuple[JointState, float]]] = {}
+        after: JointDistribution = defaultdict(float)
+        for joint, chance in joints.items():
+            states, shocked, rolls, fights_on_death, rolled_demise, hazards, killer = joint
+            key = self.condition_ids(joint), () if hurt is None else states[hurt], shocked, rolls, hazards
             if (ways := known.get(key)) is None:
-                ways = known[key] = list(step(world))
-            for (ends, shocked, verdicts, _, _, hazards, _), share in ways:
+                ways = known[key] = list(step(joint))
+            for (ends, shocked, rolls, _, _, hazards, _), share in ways:
                 if (share := chance * share) > self.negligible:
                     ends = states if hurt is None else (states[0], ends[1]) if hurt else (ends[0], states[1])
-                    after[tuple.__new__(World, (ends, shocked, verdicts, risen, blown, hazards, killer))] += share
+                    after[
+                        tuple.__new__(
+                            JointState, (ends, shocked, rolls, fights_on_death, rolled_demise, hazards, killer)
+                        )
+                    ] += share
             self.check_size(len(after))
             self.meter.charge((6 + 3 * len(ways)) * LOOP)
         return after
 
-    def looks(self, world: World) -> tuple[int, int]:
-        """A number for each unit's outline, with its risen models and without."""
-        (first, second), _, _, (up, other_up), _, _, _ = world
+    def condition_ids(self, joint: JointState) -> tuple[int, int]:
+        """A number for each unit's `condition_key`, taken with and without its models that fight on death."""
+        (first, second), _, _, (up, other_up), _, _, _ = joint
         try:
-            return self._looks[0, first, up], self._looks[1, second, other_up]
+            return self._condition_ids[0, first, up], self._condition_ids[1, second, other_up]
         except KeyError:
-            return self._look(world, 0), self._look(world, 1)
+            return self._condition_id(joint, 0), self._condition_id(joint, 1)
 
-    def _look(self, world: World, side: int) -> int:
-        key = side, world.states[side], world.risen[side]
-        if (number := self._looks.get(key)) is None:
-            outlines = side, self.outline(world, side), self._unit(world, side, True).outline
-            number = self._looks[key] = self._looks.setdefault(outlines, len(self._looks))
+    def _condition_id(self, joint: JointState, side: int) -> int:
+        key = side, joint.states[side], joint.fights_on_death[side]
+        if (number := self._condition_ids.get(key)) is None:
+            condition_keys = side, self.condition_key(joint, side), self._unit(joint, side, True).condition_key
+            number = self._condition_ids[key] = self._condition_ids.setdefault(condition_keys, len(self._condition_ids))
         return number
 
-    def heeded(self, stage: Stage, world: World, side: int) -> object:
-        """Those of the world's rolls that bear on that side's attacks."""
-        key = stage, side, world.verdicts
-        if key not in self._heeded:
+    def relevant_rolls(self, stage: Stage, joint: JointState, side: int) -> object:
+        """The rolls made so far that bear on that side's attacks."""
+        key = stage, side, joint.rolls
+        if key not in self._relevant_rolls:
             gates = gates_of(attack_lines(stage, side))
-            self._heeded[key] = tuple(pair for pair in world.verdicts if pair[0] in gates)
-        return self._heeded[key]
+            self._relevant_rolls[key] = tuple(pair for pair in joint.rolls if pair[0] in gates)
+        return self._relevant_rolls[key]
 
-    def destroyed(self, world: World, side: int) -> bool:
-        return sum(world.states[side]) == self.defences[side].target.wounds
+    def destroyed(self, joint: JointState, side: int) -> bool:
+        return sum(joint.states[side]) == self.defences[side].target.wounds
 
-    def _unit(self, world: World, side: int, striking: bool) -> _Seen:
-        key = side, world.states[side], world.risen[side] if striking else (), striking
+    def _unit(self, joint: JointState, side: int, striking: bool) -> _UnitView:
+        key = side, joint.states[side], joint.fights_on_death[side] if striking else (), striking
         if key not in self._units:
             self.meter.charge(100 * LOOP)
             defence = self.defences[side]
             unit = defence.unit_at(key[1])
-            if risen := key[2]:
+            if fights_on_death := key[2]:
                 # A slain model strikes as if on its last wound. Only the slain shoot back.
                 melee = self.main.settings[0].melee
-                counts = zip(unit.stands, risen, defence.wounds, strict=True)
+                counts = zip(unit.stands, fights_on_death, defence.wounds, strict=True)
                 unit = unit.with_losses(
                     [(s.models * melee + up, wounds - 1 if up and not s.models else s.lost) for s, up, wounds in counts]
                 )
-            self._units[key] = self._seen(unit, side)
+            self._units[key] = self._view(unit, side)
         return self._units[key]
 
-    def _seen(self, unit: Unit, side: int) -> _Seen:
+    def _view(self, unit: Unit, side: int) -> _UnitView:
         asked, wounds = self._asked, self.defences[side].wounds
         hurt: tuple[bool, ...] = ()
         if asked & _BY_WOUNDS or "damaged" in asked:
@@ -173,60 +197,67 @@ class Table:
             if "damaged" in asked:
                 hurt += tuple(standing.damaged(unit.of(part)) for part in unit.parts)
         models = tuple(stand.models for stand in unit.stands)
-        return _Seen(unit, (models, hurt), (unit.living, unit.models if "models" in asked else 0, hurt))
+        return _UnitView(unit, (models, hurt), (unit.living, unit.models if "models" in asked else 0, hurt))
 
-    def unit(self, world: World, side: int, striking: bool = False) -> Unit:
-        """With `striking`, the models that would attack: the risen count."""
-        return self._unit(world, side, striking).unit
+    def unit(self, joint: JointState, side: int, striking: bool = False) -> Unit:
+        """The models that are left. With `striking`, those that fight on death count too."""
+        return self._unit(joint, side, striking).unit
 
-    def sight(self, world: World, side: int, striking: bool = False) -> object:
-        return self._unit(world, side, striking).sight
+    def attack_key(self, joint: JointState, side: int, striking: bool = False) -> object:
+        return self._unit(joint, side, striking).attack_key
 
-    def outline(self, world: World, side: int) -> object:
-        return self._unit(world, side, False).outline
+    def condition_key(self, joint: JointState, side: int) -> object:
+        return self._unit(joint, side, False).condition_key
 
-    def force(self, stage: Stage, world: World, side: int, unit: Unit) -> Force:
+    def force(self, stage: Stage, joint: JointState, side: int, unit: Unit) -> Force:
         force = stage.forces[side]
-        states = force.states - {"battle-shocked"} | ({"battle-shocked"} if world.shocked[side] else set())
+        states = force.states - {"battle-shocked"} | ({"battle-shocked"} if joint.shocked[side] else set())
         return Force(unit, force.actives, frozenset(states), force.weapon_order, force.allocation)
 
-    def scene(self, stage: Stage, world: World, side: int, counting: bool = True) -> Scene:
-        """As when `side` attacks. A destroyed unit is seen as it began, for rules that speak of it.
+    def scene(self, stage: Stage, joint: JointState, side: int, counting: bool = True) -> Scene:
+        """The context of an attack by `side`. A destroyed unit is seen as it began, for rules that speak of it.
 
-        Without `counting` it serves only to judge conditions, and is shared by all the worlds that they find alike.
+        Without `counting` it serves only to judge conditions, and is shared by all joint states in which the same
+        ones hold.
         """
-        seen = [self._unit(world, at, at == side) for at in BOTH]
-        sights = (seen[0].sight, seen[1].sight) if counting else (seen[0].outline, seen[1].outline)
-        key = stage, side, sights, world.shocked, world.verdicts
+        seen = [self._unit(joint, at, at == side) for at in BOTH]
+        attack_keys = (
+            (seen[0].attack_key, seen[1].attack_key) if counting else (seen[0].condition_key, seen[1].condition_key)
+        )
+        key = stage, side, attack_keys, joint.shocked, joint.rolls
         if key not in self._scenes:
             self.meter.charge(400 * LOOP)
             units = [unit if unit.models else stage.forces[at].unit for at, (unit, *_) in enumerate(seen)]
-            own, enemy = (self.force(stage, world, at, units[at]) for at in (side, 1 - side))
-            verdicts = {_turned(gate, side): verdict for gate, verdict in world.verdicts}
-            self._scenes[key] = Scene(stage.settings[side], own, enemy, verdicts)
+            own, enemy = (self.force(stage, joint, at, units[at]) for at in (side, 1 - side))
+            rolls = {_for_attacker(gate, side): result for gate, result in joint.rolls}
+            self._scenes[key] = Scene(stage.settings[side], own, enemy, rolls)
         return self._scenes[key]
 
-    def having(self, stage: Stage, side: int, *verbs: str, stat: str | None = None) -> Wanted:
+    def lines_with(self, stage: Stage, side: int, *verbs: str, stat: str | None = None) -> RuleLines:
         """The side's exchange lines with such a change, whether or not they hold."""
         key = stage, side, verbs, stat
-        if key not in self._having:
-            self._having[key] = [
+        if key not in self._lines_with:
+            self._lines_with[key] = [
                 (side, active, effect)
                 for active in stage.forces[side].actives
                 for effect in active.exchange
                 if any(c.role == "exchange" and c.verb in verbs and stat in (None, c.stat) for c in effect.changes)
             ]
-        return self._having[key]
+        return self._lines_with[key]
 
-    def lines(self, stage: Stage, world: World, side: int, *verbs: str, stat: str | None = None) -> list[Line]:
-        """Those that hold. Rolls and tests in their conditions must have been made with `roll`."""
-        if not (wanted := self.having(stage, side, *verbs, stat=stat)):
+    def lines(
+        self, stage: Stage, joint: JointState, side: int, *verbs: str, stat: str | None = None
+    ) -> list[ActiveChange]:
+        """The side's exchange changes with those verbs whose conditions hold. Call `roll` first for any that need
+        dice.
+        """
+        if not (wanted := self.lines_with(stage, side, *verbs, stat=stat)):
             return []
-        scene = self.scene(stage, world, side, counting=False)
+        scene = self.scene(stage, joint, side, counting=False)
         key = scene, verbs, stat
         if key not in self._lines:
             self._lines[key] = [
-                Line(change, stands, active, effect)
+                ActiveChange(change, stands, active, effect)
                 for _, active, effect in wanted
                 if (stands := self._covered(scene, active, effect))
                 for change in effect.changes
@@ -253,29 +284,33 @@ class Table:
             stands &= met
         return stands if stands & own.unit.living else 0
 
-    def use(self, side: int, lines: Iterable[Line]) -> None:
+    def use(self, side: int, lines: Iterable[ActiveChange]) -> None:
+        """Records that those changes took part, for the report."""
         for line in lines:
             self.used[side, line.active.label][line.effect] = None
 
-    def roll(self, stage: Stage, worlds: Worlds, striker: int, wanted: Wanted) -> Worlds:
+    def roll(self, stage: Stage, joints: JointDistribution, striker: int, wanted: RuleLines) -> JointDistribution:
         """Makes the rolls and tests that those lines wait for, unless an earlier step has."""
         gated = [line for line in wanted if line[2].fact_names & GATED]
 
-        def rolled(world: World) -> Iterator[tuple[World, float]]:
-            scene = self.scene(stage, world, striker, counting=False)
+        def rolled(joint: JointState) -> Iterator[tuple[JointState, float]]:
+            scene = self.scene(stage, joint, striker, counting=False)
             for side, active, effect in gated:
                 attackers = side == striker
                 pending = narrow(effect.conditions, lambda fact: scene.judge(fact, active, attackers))  # noqa: B023
                 for fact in (fact for condition in pending or () for fact in condition):
                     if gate := gate_of(fact, active, side == 0):
-                        for following, chance in self._fallen(stage, world, gate, active):
+                        for following, chance in self._roll_results(stage, joint, gate, active):
                             yield from ((last, chance * share) for last, share in rolled(following))
                         return
-            yield world, 1.0
+            yield joint, 1.0
 
-        return self.each_alike(worlds, rolled) if gated else worlds
+        return self.each_alike(joints, rolled) if gated else joints
 
-    def _fallen(self, stage: Stage, world: World, gate: Gate, active: Active) -> Iterator[tuple[World, float]]:
+    def _roll_results(
+        self, stage: Stage, joint: JointState, gate: Gate, active: Active
+    ) -> Iterator[tuple[JointState, float]]:
+        """Each result of one roll or test, recorded in the joint state, with its chance."""
         side, kind = int(not gate[0]), gate[2]
         ways: dict[int, float] = defaultdict(float)
         if kind == "roll":
@@ -285,38 +320,38 @@ class Table:
                 ways[alike.setdefault(tuple(f.low <= face <= f.high for f in facts), face)] += 1 / 6
         else:
             if kind == "battle-shock":
-                ways[1] = self.steadiness(stage, world, side, gate[3], gate[1])
+                ways[1] = self.chance_to_pass_shock(stage, joint, side, gate[3], gate[1])
             else:
-                own = self.scene(stage, world, side, counting=False).attacker
+                own = self.scene(stage, joint, side, counting=False).attacker
                 ways[1] = chance_to_pass(own, kind, gate[3], gate[1])
             ways[0] = 1 - ways[1]
-        for verdict, chance in ways.items():
-            following = world._replace(verdicts=tuple(sorted((*world.verdicts, (gate, verdict)))))
+        for result, chance in ways.items():
+            following = joint._replace(rolls=tuple(sorted((*joint.rolls, (gate, result)))))
             if chance > 1e-12:
-                yield following.with_shock(side) if kind == "battle-shock" and not verdict else following, chance
+                yield following.with_shock(side) if kind == "battle-shock" and not result else following, chance
 
-    def forget(self, worlds: Worlds, later: Wanted) -> Worlds:
-        """Drops the rolls that none of those lines reads, so that equal worlds merge. Battle-shock tests stay."""
+    def forget(self, joints: JointDistribution, later: RuleLines) -> JointDistribution:
+        """Drops the rolls that no `later` line reads, so that equal joint states merge. Battle-shock tests stay."""
         kept = gates_of(later)
 
-        def without(world: World) -> Ways:
-            left = tuple(pair for pair in world.verdicts if pair[0] in kept or pair[0][2] == "battle-shock")
-            return [(world._replace(verdicts=left), 1.0)]
+        def without(joint: JointState) -> Outcomes:
+            left = tuple(pair for pair in joint.rolls if pair[0] in kept or pair[0][2] == "battle-shock")
+            return [(joint._replace(rolls=left), 1.0)]
 
-        return self.each_alike(worlds, without) if any(world.verdicts for world in worlds) else worlds
+        return self.each_alike(joints, without) if any(joint.rolls for joint in joints) else joints
 
-    def settled(self, force: Force, world: World, side: int) -> Force:
-        """The force with the world's rolls written into its effects."""
-        verdicts = dict(world.verdicts)
+    def with_rolls(self, force: Force, joint: JointState, side: int) -> Force:
+        """The force with the results of rolls already made written into its effects' conditions."""
+        rolls = dict(joint.rolls)
 
         def known(active: Active) -> Iterator[Effect]:
             def judge(fact: Fact) -> bool | None:
                 gate = gate_of(fact, active, side == 0)
-                if gate is None or gate not in verdicts:
+                if gate is None or gate not in rolls:
                     return None
                 if gate[2] == "roll":
-                    return fact.low <= verdicts[gate] <= fact.high
-                return bool(verdicts[gate]) == (fact.names[1] == "passed")
+                    return fact.low <= rolls[gate] <= fact.high
+                return bool(rolls[gate]) == (fact.names[1] == "passed")
 
             for effect in active.effects:
                 if not effect.fact_names & GATED:
@@ -326,22 +361,24 @@ class Table:
                         self._narrowed[effect, left] = replace(effect, conditions=left)
                     yield self._narrowed[effect, left]
 
-        if not verdicts:
+        if not rolls:
             return force
         return replace(force, actives=tuple(active._replace(effects=tuple(known(active))) for active in force.actives))
 
-    def steadiness(self, stage: Stage, world: World, side: int, modifier: int = 0, forced_by: str = "") -> float:
+    def chance_to_pass_shock(
+        self, stage: Stage, joint: JointState, side: int, modifier: int = 0, forced_by: str = ""
+    ) -> float:
         """The chance to pass a Battle-shock test: one that a rule forces, or else that of the Command phase."""
 
-        def usable(line: Line) -> bool:
+        def usable(line: ActiveChange) -> bool:
             rule = stage.rule_of(side, line.active)
             if not rule or rule.entry.kind != "stratagem":
                 return True
-            return not world.shocked[side] and not (forced_by and rule.phases == {"command"})
+            return not joint.shocked[side] and not (forced_by and rule.phases == {"command"})
 
-        passes = list(filter(usable, self.lines(stage, world, side, "passes-battle-shock")))
-        own = list(filter(usable, self.lines(stage, world, side, "add", "reroll", stat="battle-shock")))
-        hostile = [] if self.destroyed(world, 1 - side) else self.lines(stage, world, 1 - side, "add")
+        passes = list(filter(usable, self.lines(stage, joint, side, "passes-battle-shock")))
+        own = list(filter(usable, self.lines(stage, joint, side, "add", "reroll", stat="battle-shock")))
+        hostile = [] if self.destroyed(joint, 1 - side) else self.lines(stage, joint, 1 - side, "add")
         hostile = [
             line
             for line in hostile
@@ -353,6 +390,6 @@ class Table:
             return 1.0
         self.use(1 - side, hostile)
         modifier += sum(line.change.number for line in (*own, *hostile))
-        tested = self.scene(stage, world, side, counting=False).attacker
+        tested = self.scene(stage, joint, side, counting=False).attacker
         chance = min(1.0, chance_to_pass(tested, "battle-shock", modifier))
         return chance * (2 - chance) if any(line.change.verb == "reroll" for line in own) else chance

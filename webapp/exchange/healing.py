@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from webapp.engine.dice import NOTHING
 from webapp.engine.limits import LOOP, Meter
-from webapp.exchange.context import Line
+from webapp.exchange.context import ActiveChange
 from webapp.rules.exchange_forms import INSTEAD
 from webapp.rules.loadout import muster
 from webapp.rules.unit import Unit
@@ -18,7 +18,7 @@ _REVIVED = -1
 
 class Health(NamedTuple):
     wounded: tuple[tuple[int, int], ...]
-    """(wounds lost, stand) for each hurt model, worst first."""
+    """(wounds lost, group) for each hurt model, worst first."""
     fallen: tuple[int, ...]
     """The Wounds of each slain model that is no character. The last slain returns first."""
 
@@ -40,12 +40,12 @@ def health_of(start: Unit, now: Unit, wounds: list[int]) -> Health:
     return Health(tuple(sorted(wounded, reverse=True)), tuple(fallen))
 
 
-def _mended(health: Health, line: Line, amount: int) -> Health:
+def _healed(health: Health, line: ActiveChange, amount: int) -> Health:
     wounded, fallen = list(health.wounded), list(health.fallen)
     if line.change.verb == "return":
         return Health(health.wounded, health.fallen[: max(0, len(fallen) - amount)])
     if line.change.verb == "heal":
-        # A revived model has no stand, and only a line for every model covers it.
+        # A revived model has no group, and only a line for every model covers it.
         covered = (
             m for m in wounded if (not line.effect.picks_models if m[1] == _REVIVED else line.stands >> m[1] & 1)
         )
@@ -59,21 +59,21 @@ def _mended(health: Health, line: Line, amount: int) -> Health:
     return Health(tuple(sorted((model for model in wounded if model[0]), reverse=True)), tuple(fallen))
 
 
-def _after(healths: dict[Health, float], lines: Iterable[Line], meter: Meter) -> dict[Health, float]:
+def _after(healths: dict[Health, float], lines: Iterable[ActiveChange], meter: Meter) -> dict[Health, float]:
     for line in lines:
         following: dict[Health, float] = defaultdict(float)
         for health, chance in healths.items():
             odds = line.change.dice.odds if line.change.dice else NOTHING
             meter.charge(len(odds) * (10 + odds[-1][0]) * LOOP)
             for amount, share in odds:
-                following[_mended(health, line, amount)] += chance * share
+                following[_healed(health, line, amount)] += chance * share
         healths = following
     return healths
 
 
-def mend(healths: dict[Health, float], lines: list[Line], meter: Meter) -> dict[Health, float]:
+def heal(healths: dict[Health, float], lines: list[ActiveChange], meter: Meter) -> dict[Health, float]:
     """Each rule acts once. Of its alternatives, the one that gives most wounds back is chosen before the roll."""
-    by_rule: dict[str, list[Line]] = defaultdict(list)
+    by_rule: dict[str, list[ActiveChange]] = defaultdict(list)
     for line in lines:
         by_rule[line.active.label].append(line)
     for own in by_rule.values():

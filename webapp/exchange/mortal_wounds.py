@@ -7,16 +7,16 @@ from dataclasses import replace
 from functools import partial, reduce
 from operator import or_
 
-from webapp.engine.attacks import Activation, Strike, mortal_volley
+from webapp.engine.attacks import Activation, IncomingWound, mortal_attacks
 from webapp.engine.dice import NOTHING, Dice, Odds, add, certain, collect, repeat
 from webapp.engine.limits import LOOP, Meter
 from webapp.engine.solver import Solver
-from webapp.engine.target import Spread, State
+from webapp.engine.target import State, StateDistribution
 from webapp.engine.transitions import after_feel_no_pain
-from webapp.exchange.context import Line, Table, Wanted
-from webapp.exchange.deadly_demise import Blasts
+from webapp.exchange.context import ActiveChange, ExchangeContext, RuleLines
+from webapp.exchange.deadly_demise import DeadlyDemise
 from webapp.exchange.stages import Stage
-from webapp.exchange.states import NEGLIGIBLE, Ways, World, Worlds
+from webapp.exchange.states import NEGLIGIBLE, JointDistribution, JointState, Outcomes
 from webapp.rules.effects import About, Change, Effect
 from webapp.rules.force import Active, Force
 from webapp.rules.hitting import BIG
@@ -75,158 +75,175 @@ def _shared_pool(scene: Scene, live: Live, price: Change, meter: Meter) -> dict[
     return totals
 
 
-class Wounder:
-    def __init__(self, table: Table, solver: Solver, near: bool) -> None:
-        self.table, self.solver, self.near = table, solver, near
-        """Whether the units are within the 6″ of Deadly Demise."""
-        self.demises = [list(map(demise_of, force.unit.stands)) for force in table.main.forces]
-        self._points: dict[object, Strike] = {}
-        self.blasts = Blasts(table, self.demises, partial(self._ends, table.main))
-        self._landed: dict[object, Spread] = {}
-        self._burns: dict[object, dict[State, list[tuple[State, float]]]] = defaultdict(dict)
-        self._tested: dict[object, list[Spread]] = {}
+class MortalWounds:
+    """Applies each source of mortal wounds to a distribution of joint states. The engine lands them."""
 
-    def _point(self, stage: Stage, world: World, side: int, psychic: bool) -> Strike:
+    def __init__(self, context: ExchangeContext, solver: Solver, near: bool) -> None:
+        self.context, self.solver, self.near = context, solver, near
+        """Whether the units are within the 6″ of Deadly Demise."""
+        self.demises = [list(map(demise_of, force.unit.stands)) for force in context.main.forces]
+        self._points: dict[object, IncomingWound] = {}
+        self.deadly_demise = DeadlyDemise(context, self.demises, partial(self._ends, context.main))
+        self._landed: dict[object, StateDistribution] = {}
+        self._test_results: dict[object, dict[State, list[tuple[State, float]]]] = defaultdict(dict)
+        self._tested: dict[object, list[StateDistribution]] = {}
+
+    def _point(self, stage: Stage, joint: JointState, side: int, psychic: bool) -> IncomingWound:
         """How one mortal wound lands, with its Feel No Pain. An unarmed enemy that deals one is planned for."""
-        table = self.table
-        key = stage, side, table.sight(world, side), world.shocked, table.heeded(stage, world, 1 - side), psychic
+        context = self.context
+        key = (
+            stage,
+            side,
+            context.attack_key(joint, side),
+            joint.shocked,
+            context.relevant_rolls(stage, joint, 1 - side),
+            psychic,
+        )
         if key not in self._points:
             enemy = stage.forces[1 - side].unit
             unarmed = replace(enemy, stands=tuple(stand._replace(wargear=()) for stand in enemy.stands))
             cause = Force(unarmed, (Active("", (parse_effect("1 mortal wound"),), psychic=psychic),))
-            victim = table.settled(table.force(stage, world, side, table.unit(world, side)), world, side)
-            plan = Planner(Scene(stage.settings[1 - side], cause, victim), table.defences[side], table.meter).make()
+            victim = context.with_rolls(context.force(stage, joint, side, context.unit(joint, side)), joint, side)
+            plan = Planner(Scene(stage.settings[1 - side], cause, victim), context.defences[side], context.meter).make()
             strike = plan.before.choices[0][0][0].ways[0][0].mortal
             assert strike
             self._points[key] = strike
         return self._points[key]
 
     def land(
-        self, stage: Stage, world: World, side: int, odds: Odds, psychic: bool = False, precise: bool = False
-    ) -> Iterator[tuple[World, float]]:
-        """A point at a time, carrying over from model to model (06.02)."""
-        ends = self._ends(stage, world, side, odds, psychic, precise)
-        self.table.meter.charge(4 * len(ends) * LOOP)
-        yield from ((world.with_state(side, state), chance) for state, chance in ends.items())
+        self, stage: Stage, joint: JointState, side: int, odds: Odds, psychic: bool = False, precise: bool = False
+    ) -> Iterator[tuple[JointState, float]]:
+        """The joint states after `side` suffers that many mortal wounds (06.02)."""
+        ends = self._ends(stage, joint, side, odds, psychic, precise)
+        self.context.meter.charge(4 * len(ends) * LOOP)
+        yield from ((joint.with_state(side, state), chance) for state, chance in ends.items())
 
     def _ends(
-        self, stage: Stage, world: World, side: int, odds: Odds, psychic: bool = False, precise: bool = False
-    ) -> Spread:
-        if odds == NOTHING or self.table.destroyed(world, side):
-            return {world.states[side]: 1.0}
-        point, state = self._point(stage, world, side, psychic), world.states[side]
-        key = side, state, odds, tuple(harm.feel_no_pain for harm in point.harms), precise
+        self, stage: Stage, joint: JointState, side: int, odds: Odds, psychic: bool = False, precise: bool = False
+    ) -> StateDistribution:
+        if odds == NOTHING or self.context.destroyed(joint, side):
+            return {joint.states[side]: 1.0}
+        point, state = self._point(stage, joint, side, psychic), joint.states[side]
+        key = side, state, odds, tuple(each.feel_no_pain for each in point.damages), precise
         if key not in self._landed:
-            activation = Activation((((mortal_volley(odds, point._replace(precision=precise)),),),))
-            with self.table.meter.running():
-                outcome = self.solver.solve(self.table.defences[side].target, activation, {state: 1.0}, working=False)
+            activation = Activation((((mortal_attacks(odds, point._replace(precision=precise)),),),))
+            with self.context.meter.activation():
+                outcome = self.solver.solve(self.context.defences[side].target, activation, {state: 1.0}, working=False)
             self._landed[key] = outcome.states
         return self._landed[key]
 
-    def inflict(self, stage: Stage, worlds: Worlds, side: int, chosen: Chosen) -> Worlds:
+    def inflict(self, stage: Stage, joints: JointDistribution, side: int, chosen: Chosen) -> JointDistribution:
         """The mortal wounds that those of the side's lines deal before its attacks."""
-        table = self.table
-        wanted: Wanted = [
+        context = self.context
+        wanted: RuleLines = [
             (side, active, effect)
             for active in stage.forces[side].actives
             for effect in active.effects
             if any(comes_first(effect, change) for change in effect.changes) and chosen(active, effect)
         ]
-        worlds = table.roll(stage, worlds, side, wanted)
+        joints = context.roll(stage, joints, side, wanted)
         for _, active, effect in wanted:
-            worlds = table.each(worlds, lambda world: self._inflicted(stage, world, side, active, effect))  # noqa: B023
-        return worlds
+            joints = context.each(joints, lambda joint: self._inflicted(stage, joint, side, active, effect))  # noqa: B023
+        return joints
 
-    def _inflicted(self, stage: Stage, world: World, side: int, active: Active, effect: Effect) -> Ways:
-        table, ways = self.table, {world: 1.0}
-        living = table.unit(world, side, striking=True).living
-        if not living or table.destroyed(world, 1 - side):
+    def _inflicted(self, stage: Stage, joint: JointState, side: int, active: Active, effect: Effect) -> Outcomes:
+        context, ways = self.context, {joint: 1.0}
+        living = context.unit(joint, side, striking=True).living
+        if not living or context.destroyed(joint, 1 - side):
             return ways.items()
-        scene = table.scene(stage, world, side)
-        prices = [line for line in table.lines(stage, world, side, "suffers-by-pool") if line.active is active]
+        scene = context.scene(stage, joint, side)
+        prices = [line for line in context.lines(stage, joint, side, "suffers-by-pool") if line.active is active]
         for live in scene.lives():
             change = live.change
             if live.active is not active or live.effect is not effect or not live.attackers:
                 continue
             if not comes_first(effect, change) or not live.stands & living:
                 continue
-            table.used[side, active.label][effect] = None
+            context.used[side, active.label][effect] = None
             if prices and change.bands:
-                table.use(side, prices)
-                falls = _by_price(_shared_pool(scene, live, prices[0].change, table.meter))
+                context.use(side, prices)
+                falls = _by_price(_shared_pool(scene, live, prices[0].change, context.meter))
             else:
                 falls = [(mortal_wounds(scene, live), NOTHING, 1.0)]
             precise = change.precise and scene.setting.precision
 
-            def fall(now: World, falls: list[tuple[Odds, Odds, float]] = falls, precise: bool = precise) -> Ways:
+            def fall(
+                now: JointState, falls: list[tuple[Odds, Odds, float]] = falls, precise: bool = precise
+            ) -> Outcomes:
                 for out, back, chance in falls:
                     for struck, p in self.land(stage, now, 1 - side, out, active.psychic, precise):
                         yield from ((last, chance * p * q) for last, q in self.land(stage, struck, side, back))
 
-            ways = table.each(ways, fall)
+            ways = context.each(ways, fall)
         return ways.items()
 
-    def pay(self, stage: Stage, worlds: Worlds, side: int, chosen: Chosen) -> Worlds:
-        """The price of those of the side's rules."""
-        table = self.table
-        wanted = [line for line in table.having(stage, side, "suffers") if chosen(*line[1:])]
+    def pay(self, stage: Stage, joints: JointDistribution, side: int, chosen: Chosen) -> JointDistribution:
+        """The mortal wounds that the side suffers for using those of its rules."""
+        context = self.context
+        wanted = [line for line in context.lines_with(stage, side, "suffers") if chosen(*line[1:])]
 
-        def paid(world: World) -> Ways:
-            lines: list[Line] = [] if table.destroyed(world, side) else table.lines(stage, world, side, "suffers")
+        def paid(joint: JointState) -> Outcomes:
+            lines: list[ActiveChange] = (
+                [] if context.destroyed(joint, side) else context.lines(stage, joint, side, "suffers")
+            )
             lines = [line for line in lines if chosen(line.active, line.effect)]
-            table.use(side, lines)
+            context.use(side, lines)
             odds = NOTHING
             for line in lines:
                 odds = add(odds, line.change.dice.odds if line.change.dice else NOTHING)
-            return self.land(stage, world, side, odds)
+            return self.land(stage, joint, side, odds)
 
-        return table.each_alike(table.roll(stage, worlds, side, wanted), paid, side) if wanted else worlds
+        return context.each_alike(context.roll(stage, joints, side, wanted), paid, side) if wanted else joints
 
-    def hazards(self, stage: Stage, worlds: Worlds, side: int) -> Worlds:
-        """24.15."""
-        table = self.table
+    def hazards(self, stage: Stage, joints: JointDistribution, side: int) -> JointDistribution:
+        """Takes the Hazardous tests that the side owes (24.15)."""
+        context = self.context
 
-        def tested(world: World) -> Ways:
-            tests, world = world.hazards, world._replace(hazards=())
-            if not tests or table.destroyed(world, side):
-                return [(world, 1.0)]
+        def tested(joint: JointState) -> Outcomes:
+            tests, joint = joint.hazards, joint._replace(hazards=())
+            if not tests or context.destroyed(joint, side):
+                return [(joint, 1.0)]
             count, bearers = sum(number for _, number in tests), reduce(or_, (stands for stands, _ in tests))
-            lines = table.lines(stage, world, side, "add", "reroll", stat="hazard")
-            table.use(side, lines)
-            fails = min(6, max(0, table.edition.hazard_fails_on - sum(line.change.number for line in lines))) / 6
+            lines = context.lines(stage, joint, side, "add", "reroll", stat="hazard")
+            context.use(side, lines)
+            fails = min(6, max(0, context.edition.hazard_fails_on - sum(line.change.number for line in lines))) / 6
             fails *= fails if any(line.change.verb == "reroll" for line in lines) else 1
-            if table.edition.hazard_hits_bearer:
-                ends = self._after_tests(stage, world, side, bearers, fails, count)
-                return [(world.with_state(side, state), chance) for state, chance in ends.items()]
-            own = table.scene(stage, world, side, counting=False).attacker
+            if context.edition.hazard_hits_bearer:
+                ends = self._after_tests(stage, joint, side, bearers, fails, count)
+                return [(joint.with_state(side, state), chance) for state, chance in ends.items()]
+            own = context.scene(stage, joint, side, counting=False).attacker
             big = all(words & BIG for at, words in enumerate(own.keywords) if own.unit.living >> at & 1)
             die = collect([(0, 1 - fails), (HAZARD_WOUNDS if big else 1, fails)])
-            return self.land(stage, world, side, repeat(die, count))
+            return self.land(stage, joint, side, repeat(die, count))
 
-        return table.each_alike(worlds, tested, side) if any(world.hazards for world in worlds) else worlds
+        return context.each_alike(joints, tested, side) if any(joint.hazards for joint in joints) else joints
 
-    def _after_tests(self, stage: Stage, world: World, side: int, bearers: int, fails: float, count: int) -> Spread:
-        """In 10th edition. Worlds that differ in the enemy's losses, or in the number of tests, share the work."""
-        table, start = self.table, world.states[side]
-        alike = stage, side, world.shocked, table.heeded(stage, world, 1 - side), bearers, fails
-        burns, runs = self._burns[alike], self._tested.setdefault((alike, start), [{start: 1.0}])
+    def _after_tests(
+        self, stage: Stage, joint: JointState, side: int, bearers: int, fails: float, count: int
+    ) -> StateDistribution:
+        """The side's states after `count` Hazardous tests in 10th edition. Joint states share this work."""
+        context, start = self.context, joint.states[side]
+        alike = stage, side, joint.shocked, context.relevant_rolls(stage, joint, 1 - side), bearers, fails
+        test_results, runs = self._test_results[alike], self._tested.setdefault((alike, start), [{start: 1.0}])
         while len(runs) <= count:
-            table.meter.charge(4 * len(runs[-1]) * LOOP)
+            context.meter.charge(4 * len(runs[-1]) * LOOP)
             after: dict[State, float] = defaultdict(float)
             for state, chance in runs[-1].items():
-                if state not in burns:
-                    burns[state] = self._burnt(stage, world.with_state(side, state), side, bearers, fails)
-                for following, share in burns[state]:
+                if state not in test_results:
+                    test_results[state] = self._one_test(stage, joint.with_state(side, state), side, bearers, fails)
+                for following, share in test_results[state]:
                     after[following] += chance * share
             runs.append({state: chance for state, chance in after.items() if chance > NEGLIGIBLE})
-        table.meter.charge(2 * len(runs[count]) * LOOP)
+        context.meter.charge(2 * len(runs[count]) * LOOP)
         return runs[count]
 
-    def _burnt(self, stage: Stage, world: World, side: int, bearers: int, fails: float) -> list[tuple[State, float]]:
-        """One test. The next casualty stands in for a bearer who is no character."""
-        self.table.meter.charge(40 * LOOP)
-        table = self.table
-        defence, state, unit = table.defences[side], world.states[side], table.unit(world, side)
+    def _one_test(
+        self, stage: Stage, joint: JointState, side: int, bearers: int, fails: float
+    ) -> list[tuple[State, float]]:
+        """One Hazardous test in 10th edition. The next casualty stands in for a bearer who is no character."""
+        self.context.meter.charge(40 * LOOP)
+        context = self.context
+        defence, state, unit = context.defences[side], joint.states[side], context.unit(joint, side)
         living = [at for at in range(len(unit.stands)) if (bearers & unit.living) >> at & 1]
         if not living:
             return [(state, 1.0)]
@@ -235,13 +252,13 @@ class Wounder:
         if unit.stands[at].kind.character:
             group = defence.groups.index(at)
             left, place = defence.wounds[at] - unit.stands[at].lost, 1 + defence.target.characters.index(group)
-        needs = self._point(stage, world, side, False).harms[group].feel_no_pain
+        needs = self._point(stage, joint, side, False).damages[group].feel_no_pain
         points = after_feel_no_pain(certain(HAZARD_WOUNDS), needs)
         return [(state, 1 - fails), *((_hurt(state, place, min(left, lost)), fails * p) for lost, p in points)]
 
-    def explode(self, worlds: Worlds, apart: bool = False) -> Worlds:
+    def explode(self, joints: JointDistribution, apart: bool = False) -> JointDistribution:
         """Deadly Demise for every model slain so far, and for those that it slays in turn (24.08)."""
-        return self.blasts.explode(worlds, self.near and not apart) if self.blasts.stands else worlds
+        return self.deadly_demise.explode(joints, self.near and not apart) if self.deadly_demise.stands else joints
 
 
 def _hurt(state: State, place: int, wounds: int) -> State:

@@ -14,7 +14,7 @@ from webapp.exchange import healing
 from webapp.exchange.aftermath import Aftermath, aftermath
 from webapp.exchange.charging import MAX_CHARGE
 from webapp.exchange.states import BOTH
-from webapp.exchange.timeline import CAUSES, Course, Ending, fires_overwatch
+from webapp.exchange.timeline import CAUSES, Ending, Timeline, fires_overwatch
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import SIDES, RollModifier, Value, Whole
@@ -31,8 +31,8 @@ _ON_DEATH = frozenset({"fights-on-death", "shoots-on-death"})
 _blank = BeforeValidator(lambda value: None if value == "" else value)
 
 
-class Terms(Value):
-    """What an exchange takes beyond its matchup."""
+class ExchangeOptions(Value):
+    """The request's fields beyond those of its matchup."""
 
     charge: Annotated[Annotated[Whole, Field(ge=1, le=MAX_CHARGE)] | None, _blank] = None
     """The gap in inches, rounded up."""
@@ -40,18 +40,18 @@ class Terms(Value):
     first: Annotated[Literal["attacker", "defender"] | None, _blank] = None
 
 
-def read_terms(plain: object) -> Terms:
+def read_options(plain: object) -> ExchangeOptions:
     try:
-        return Terms.model_validate(plain)
+        return ExchangeOptions.model_validate(plain)
     except ValidationError as error:
-        raise first_mistake(error, frozenset(Terms.model_fields)) from None
+        raise first_mistake(error, frozenset(ExchangeOptions.model_fields)) from None
 
 
 @dataclass(frozen=True)
 class Exchange:
     setup: Setup
-    terms: Terms
-    course: Course
+    options: ExchangeOptions
+    timeline: Timeline
     ending: Ending
     sides: tuple[Aftermath, Aftermath]
     report: Report
@@ -59,12 +59,12 @@ class Exchange:
 
     @cached_property
     def charge_and_kill(self) -> float:
-        return sum(chance for world, chance in self.ending.fought.items() if self.course.table.destroyed(world, 1))
+        return sum(chance for joint, chance in self.ending.fought.items() if self.timeline.context.destroyed(joint, 1))
 
     @cached_property
     def both_destroyed(self) -> float:
-        worlds = (*self.ending.fought.items(), *self.ending.stopped.items())
-        return sum(chance for world, chance in worlds if all(self.course.table.destroyed(world, s) for s in BOTH))
+        joints = (*self.ending.fought.items(), *self.ending.stopped.items())
+        return sum(chance for joint, chance in joints if all(self.timeline.context.destroyed(joint, s) for s in BOTH))
 
     @cached_property
     def omitted_probability(self) -> float:
@@ -75,8 +75,8 @@ class Exchange:
     @property
     def first(self) -> dict[str, float] | None:
         """Who strikes first, given that they fight."""
-        total = sum(self.course.struck_first)
-        return {name: self.course.struck_first[side] / total for side, name in enumerate(SIDES)} if total else None
+        total = sum(self.timeline.struck_first)
+        return {name: self.timeline.struck_first[side] / total for side, name in enumerate(SIDES)} if total else None
 
     @property
     def points_traded(self) -> float | None:
@@ -86,7 +86,7 @@ class Exchange:
 
     def losses(self, side: int) -> dict[str, float]:
         """Mean wounds lost, by cause."""
-        means = self.course.losses[side]
+        means = self.timeline.losses[side]
         return {cause: means[cause] for cause in CAUSES if means.get(cause, 0) > _NOISE}
 
     def bystanders(self) -> Iterator[dict[str, Any]]:
@@ -98,9 +98,9 @@ class Exchange:
     @cached_property
     def applied(self) -> list[Note]:
         """The exchange's own rules, and those of the attacks that the plain matchup does not make."""
-        course = self.course
-        used = {key: dict(effects) for key, effects in course.table.used.items()}
-        for (stage, striker), applied in course.striker.applied.items():
+        timeline = self.timeline
+        used = {key: dict(effects) for key, effects in timeline.context.used.items()}
+        for (stage, striker), applied in timeline.resolver.applied.items():
             for side in BOTH if striker or stage.approach else ():
                 for active in stage.forces[side].actives:
                     if (side == striker, active.label) in applied:
@@ -108,9 +108,9 @@ class Exchange:
                         used.setdefault((side, active.label), {}).update(dict.fromkeys(acting))
         notes = [Note(SIDES[side], label, " ".join(map(describe, lines))) for (side, label), lines in used.items()]
         for side, name in enumerate(SIDES):
-            core = (each for part in course.main.forces[side].unit.parts for each in part.sheet.core)
-            heeded = ("Deadly Demise",) * course.wounder.near + ("Fights First",) * course.melee
-            notes += [Note(name, each, "") for each in dict.fromkeys(core) if each.startswith(heeded)]
+            core = (each for part in timeline.main.forces[side].unit.parts for each in part.sheet.core)
+            relevant_rolls = ("Deadly Demise",) * timeline.mortals.near + ("Fights First",) * timeline.melee
+            notes += [Note(name, each, "") for each in dict.fromkeys(core) if each.startswith(relevant_rolls)]
         return sorted(notes, key=lambda note: note.side)
 
     @cached_property
@@ -127,25 +127,29 @@ class Exchange:
 
     @cached_property
     def notes(self) -> list[str]:
-        course, matchup, found = self.course, self.setup.matchup, list(self.course.table.assumed)
+        timeline, matchup, found = self.timeline, self.setup.matchup, list(self.timeline.context.assumed)
         if matchup.attacker.plain:
             found.append("Plain weapons have no models, so nothing can harm the attacker.")
-        if matchup.defender.plain and course.melee:
+        if matchup.defender.plain and timeline.melee:
             found.append("Plain models have no weapons, so the defender does not fight back.")
-        if not course.wounder.near and any(course.wounder.demises[1]) and not matchup.attacker.plain:
+        if not timeline.mortals.near and any(timeline.mortals.demises[1]) and not matchup.attacker.plain:
             found.append("Deadly Demise does not reach the attacker unless it is within 6″.")
         if any("hazardous" in self.losses(side) for side in BOTH):
             found.append("Profiles are picked for damage, whatever their Hazardous risk, unless you fix them.")
         first = self.first
-        swift = any(note.side == "defender" and "fights first" in str(note).lower() for note in self.applied)
-        if first and first["attacker"] and swift and course.table.edition.active_player_fights_first:
+        fight_first = any(note.side == "defender" and "fights first" in str(note).lower() for note in self.applied)
+        if first and first["attacker"] and fight_first and timeline.context.edition.active_player_fights_first:
             found.append("Both fight first, and the attacker’s player picks first. Set the order if another fight is.")
         for side, name in enumerate(SIDES):
-            for _, active, _ in course.table.having(course.main, side, *healing.VERBS):
-                rule = course.main.rule_of(side, active)
-                if rule and rule.phases & {"fight", "shooting", "charge"} and (side, active.label) in course.table.used:
+            for _, active, _ in timeline.context.lines_with(timeline.main, side, *healing.VERBS):
+                rule = timeline.main.rule_of(side, active)
+                if (
+                    rule
+                    and rule.phases & {"fight", "shooting", "charge"}
+                    and (side, active.label) in timeline.context.used
+                ):
                     found.append(f"{rule.name} is counted after the exchange, so the {name} gains no attacks by it.")
-        if not course.striker.exhaustive:
+        if not timeline.resolver.exhaustive:
             found.append("There were too many weapon orders and profiles to try them all. This is the best found.")
         if self.omitted_probability >= _WORTH_SAYING:
             found.append(f"The rarest outcomes are left out, {self.omitted_probability:.3%} in all.")
@@ -165,13 +169,13 @@ class Exchange:
     @property
     def left_out(self) -> list[str]:
         """What no exchange models."""
-        moves = ["pile-in, and models out of reach"] if self.course.melee else ["the target’s next turn"]
+        moves = ["pile-in, and models out of reach"] if self.timeline.melee else ["the target’s next turn"]
         return [*moves, "other units and passengers", "mortal wounds that a rule deals back to attackers"]
 
     @property
     def warnings(self) -> list[str]:
         found = warnings(self.setup)
-        if self.terms.charge and self.setup.camps["attacker"].force.states & {"advanced", "fell-back"}:
+        if self.options.charge and self.setup.camps["attacker"].force.states & {"advanced", "fell-back"}:
             found.append("A unit that advanced or fell back can charge only if a rule allows it.")
         return found
 
@@ -191,7 +195,7 @@ class Exchange:
             "command_points": command_points(self.setup.camps[SIDES[side]]),
         }
 
-    def plain(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """The JSON answer, but for its `url`."""
         charge = self.ending.charge
         return {
@@ -208,7 +212,7 @@ class Exchange:
             "left_out": self.left_out,
             "warnings": self.warnings,
             "notes": self.notes,
-            "exhaustive": self.course.striker.exhaustive,
+            "exhaustive": self.timeline.resolver.exhaustive,
             "omitted_probability": self.omitted_probability,
         }
 
@@ -233,18 +237,18 @@ def _to_switch_off(setup: Setup) -> str:
     return f" Or try it without {' or '.join(dear)}." if dear else ""
 
 
-def solve_exchange(calculator: Calculator, setup: Setup, terms: Terms) -> Exchange:
+def solve_exchange(calculator: Calculator, setup: Setup, options: ExchangeOptions) -> Exchange:
     """Raises BadInput."""
-    setup = _after_a_charge(calculator, setup) if terms.charge else setup
+    setup = _after_a_charge(calculator, setup) if options.charge else setup
     if not setup.complete:
         calculator.solve(setup)  # It says what is missing.
     calculator.check(setup)
-    first = SIDES.index(terms.first) if terms.first else None
+    first = SIDES.index(options.first) if options.first else None
     try:
-        course = Course(setup, calculator.activator(setup), terms.charge, terms.charge_modifier, first)
+        timeline = Timeline(setup, calculator.activator(setup), options.charge, options.charge_modifier, first)
         report = Report(setup, calculator.solve(setup))
-        ending = course.run()
-        attacker, defender = (aftermath(course.table, ending.fought, ending.stopped, side) for side in BOTH)
+        ending = timeline.run()
+        attacker, defender = (aftermath(timeline.context, ending.fought, ending.stopped, side) for side in BOTH)
     except TooCostly as error:
         raise BadInput((), f"{error}{_to_switch_off(setup)}") from None
-    return Exchange(setup, terms, course, ending, (attacker, defender), report)
+    return Exchange(setup, options, timeline, ending, (attacker, defender), report)

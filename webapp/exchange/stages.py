@@ -15,7 +15,7 @@ _IN_CONTACT = frozenset({"charged", "was-charged", "engaged"})
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """Each pair is by side: the matchup's attacker, then its defender."""
+    """The settings, forces and rules of one part of an exchange. Each pair is (attacker, defender)."""
 
     settings: tuple[Setting, Setting]
     """For when that side attacks."""
@@ -28,8 +28,10 @@ class Stage:
         return self.rules[side].get(active.label) or self.rules[side].get(active.label.rpartition(": ")[0])
 
 
-def _whole(active: Active) -> Active:
-    """A player's own rule mixes exchange lines in with its effects. Making weapons Hazardous is an effect here."""
+def _with_exchange_lines(active: Active) -> Active:
+    """Moves the exchange lines of a player's own rule out from among its effects, and turns `endangers` into an
+    effect that makes enemy weapons Hazardous.
+    """
     mixed = (effect for effect in active.effects if any(change.role == "exchange" for change in effect.changes))
     exchange = (*active.exchange, *mixed)
     hazards = [
@@ -46,7 +48,7 @@ def main_stage(setup: Setup) -> Stage:
     first, second = (setup.camps[name] for name in SIDES)
 
     def force(camp: Camp) -> Force:
-        return replace(camp.force, actives=tuple(map(_whole, camp.force.actives)))
+        return replace(camp.force, actives=tuple(map(_with_exchange_lines, camp.force.actives)))
 
     def rules(camp: Camp) -> dict[str, Rule]:
         return {holding.rule.name: holding.rule for holding in camp.selection.on}
@@ -77,4 +79,4 @@ def _approaching(setup: Setup, name: str, snap: Setting, shooting: Setting) -> t
     lasting = [each._replace(effects=()) for each in before.actives if each.exchange and each.label not in rules]
     rules = {holding.rule.name: holding.rule for holding in before.on} | rules
     actives = (*now.actives, *lasting, *manual_actives(setup.matchup.side(name)))
-    return replace(camp.force, actives=tuple(map(_whole, actives)), states=states), rules
+    return replace(camp.force, actives=tuple(map(_with_exchange_lines, actives)), states=states), rules

@@ -1,4 +1,4 @@
-"""The ways that things can stand in an exchange, and how many are followed."""
+"""The joint state of both units in an exchange, and the limits on how many are followed."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,8 +7,8 @@ from typing import NamedTuple
 from webapp.engine.target import State
 from webapp.rules.scene import Gate
 
-MAX_WORLDS = 150_000
-MANY_WORLDS = 20_000
+MAX_JOINT_STATES = 150_000
+MANY_JOINT_STATES = 20_000
 NEGLIGIBLE = 1e-14
 """A joint state that is less likely is dropped, which also ends chains of explosions."""
 RARE = 1e-9
@@ -17,45 +17,46 @@ BOTH = (0, 1)
 """The matchup's attacker and its defender. They keep these numbers when the roles turn."""
 
 
-class World(NamedTuple):
-    """One way that things can stand. Pairs are by side."""
+class JointState(NamedTuple):
+    """One possible state of both units. Each pair is (attacker, defender)."""
 
     states: tuple[State, State]
     shocked: tuple[bool, bool]
-    verdicts: tuple[tuple[Gate, int], ...] = ()
-    """Rolls inside rules that a later step reads again. In a gate, True is the matchup's attacker."""
-    risen: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
-    """By stand, the slain models that have yet to strike."""
-    blown: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
-    """The stand of each slain model that has rolled for Deadly Demise."""
+    rolls: tuple[tuple[Gate, int], ...] = ()
+    """Results of rolls inside rules that a later step reads again. In a roll's key, True is the matchup's attacker."""
+    fights_on_death: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
+    """For each group of models, how many slain ones have yet to fight or shoot on death."""
+    rolled_demise: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
+    """The group of each slain model that has rolled for Deadly Demise."""
     hazards: tuple[tuple[int, int], ...] = ()
-    """(the bearers' stands as bits, tests) that the unit which just attacked has yet to take."""
+    """The Hazardous tests that the unit which just attacked still owes: (the bearers' groups as bits, tests)."""
     killer: int | None = None
     """The side whose attacks destroyed the other."""
 
-    def with_state(self, side: int, state: State) -> "World":
+    def with_state(self, side: int, state: State) -> "JointState":
         return self.with_states((self.states[0], state) if side else (state, self.states[1]))
 
-    def with_states(self, states: tuple[State, State]) -> "World":
-        return tuple.__new__(World, (states, *self[1:]))  # Four times as quick as `_replace`, on the busiest path.
+    def with_states(self, states: tuple[State, State]) -> "JointState":
+        return tuple.__new__(JointState, (states, *self[1:]))  # Four times as quick as `_replace`, on the busiest path.
 
-    def with_shock(self, side: int, shocked: bool = True) -> "World":
+    def with_shock(self, side: int, shocked: bool = True) -> "JointState":
         return self._replace(shocked=(self.shocked[0], shocked) if side else (shocked, self.shocked[1]))
 
-    def with_risen(self, side: int, risen: tuple[int, ...]) -> "World":
-        if risen == self.risen[side]:
-            return self
-        return self._replace(risen=(self.risen[0], risen) if side else (risen, self.risen[1]))
+    def with_none_on_death(self, side: int) -> "JointState":
+        """Once that side's slain have had their chance to attack."""
+        first, second = self.fights_on_death
+        return self._replace(fights_on_death=(first, ()) if side else ((), second))
 
 
-Worlds = dict[World, float]
-Ways = Iterable[tuple[World, float]]
+JointDistribution = dict[JointState, float]
+Outcomes = Iterable[tuple[JointState, float]]
 
 
-def joined(*parts: Worlds) -> Worlds:
+def joined(*parts: JointDistribution) -> JointDistribution:
+    """The sum of several partial distributions."""
     full = [part for part in parts if part]
-    total: Worlds = defaultdict(float, full[0] if full else {})  # A copy hashes nothing again.
+    total: JointDistribution = defaultdict(float, full[0] if full else {})  # A copy hashes nothing again.
     for part in full[1:]:
-        for world, chance in part.items():
-            total[world] += chance
+        for joint, chance in part.items():
+            total[joint] += chance
     return total

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from webapp.engine import rolls
-from webapp.engine.attacks import NEVER, Amount, Attack, Roll, Strike
+from webapp.engine.attacks import NEVER, Amount, Attack, IncomingWound, Roll
 from webapp.engine.dice import Odds
 from webapp.engine.outcome import Stages
 from webapp.rules.abilities import Ability
@@ -33,7 +33,7 @@ def _amount(amount: Amount) -> str:
     shift = odds[0][0] - dice.odds[0][0]
     shifted = dice.bonus + shift >= 0 and [value - shift for value, _ in odds] == [value for value, _ in dice.odds]
     text = str(dice._replace(bonus=dice.bonus + shift)) if shifted else _span(odds)
-    return text + {0: "", 1: ", re-rolling 1s", 6: ", re-rolling low"}[amount.reroll] + _spares(len(amount.spares))
+    return text + {0: "", 1: ", re-rolling 1s", 6: ", re-rolling low"}[amount.reroll] + _spares(len(amount.once_only))
 
 
 def _spares(count: int) -> str:
@@ -53,7 +53,7 @@ def _needs(roll: Roll) -> str:
         text += ", re-rolling " + (
             "1s" if highest == 1 else "failures" if highest == roll.needs - 1 else f"1–{highest}"
         )
-    return text + _spares(sum(spare.use.name != "MARK" for spare in roll.spares))
+    return text + _spares(sum(spare.use.name != "MARK" for spare in roll.once_only))
 
 
 def _each(texts: list[str]) -> str:
@@ -61,15 +61,17 @@ def _each(texts: list[str]) -> str:
     return " then ".join(dict.fromkeys(texts))
 
 
-def _landing(strike: Strike | None) -> dict[str, str]:
+def _landing(strike: IncomingWound | None) -> dict[str, str]:
     if strike is None:
         return {}
     said = {
         "save": _each([_needs(save) for save in strike.saves]),
-        "damage": _each([_amount(harm.damage) for harm in strike.harms]),
+        "damage": _each([_amount(harm.damage) for harm in strike.damages]),
     }
-    if any(harm.feel_no_pain < NEVER for harm in strike.harms):
-        said["feel_no_pain"] = _each([f"{h.feel_no_pain}+" if h.feel_no_pain < NEVER else "none" for h in strike.harms])
+    if any(harm.feel_no_pain < NEVER for harm in strike.damages):
+        said["feel_no_pain"] = _each(
+            [f"{h.feel_no_pain}+" if h.feel_no_pain < NEVER else "none" for h in strike.damages]
+        )
     return said
 
 
@@ -78,12 +80,12 @@ def _rolls(row: Row) -> dict[str, str]:
     resolver = row.line.resolvers[row.working.case]
     strength = _span(resolver.strength(resolver.bundle(Moment())))
     return {
-        "attacks": _amount(row.working.volley.attacks),
+        "attacks": _amount(row.working.weapon.attacks),
         "hit": _needs(attack.hit),
         "wound": " or ".join(dict.fromkeys(_needs(roll) for _, roll in attack.plain.rolls)),
         "strength": f"S{strength} against T{resolver.toughness}",
         "ap": f"AP {-resolver.ap}",
-        **_landing(attack.plain.plain.strike),
+        **_landing(attack.plain.plain.incoming),
     }
 
 
@@ -102,7 +104,7 @@ def working_of(result: Result) -> list[WeaponWorking]:
             (
                 row.line.name,
                 row.line.resolvers[:1] and row.line.resolvers[0].arming.profile,
-                row.working.volley.position % 1000,
+                row.working.weapon.position % 1000,
             ),
             [],
         ).append(row)
@@ -110,11 +112,11 @@ def working_of(result: Result) -> list[WeaponWorking]:
     for rows in branches.values():
         row = max(rows, key=lambda each: each.chance)
         means = Stages(*map(sum, zip(*(each.working.stages for each in rows), strict=True)))
-        count = sum(each.working.volley.copies for each in rows if each.line is row.line and each.chance == row.chance)
+        count = sum(each.working.weapon.copies for each in rows if each.line is row.line and each.chance == row.chance)
         if not row.line.resolvers:
             found.append(WeaponWorking(row.line.name, 1, means, {}))
             continue
-        ways = [attack for each in rows for attack in each.working.volley.ways[each.working.way]]
+        ways = [attack for each in rows for attack in each.working.weapon.ways[each.working.way]]
         varies = ways.count(ways[0]) < len(ways)
         found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row), varies))
     return found

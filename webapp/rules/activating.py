@@ -10,7 +10,7 @@ from webapp.engine.edition import Edition
 from webapp.engine.limits import LOOP, MAX_WORK, Meter, TooCostly
 from webapp.engine.outcome import Outcome, Working, merged
 from webapp.engine.solver import Solver
-from webapp.engine.target import Spread, State
+from webapp.engine.target import State, StateDistribution
 from webapp.rules.defence import Defence, Distribution, check_wounds
 from webapp.rules.force import Force, Setting
 from webapp.rules.gates import Branches, branches, has_gates
@@ -18,11 +18,11 @@ from webapp.rules.planning import Known, Line, Plan, Planner
 from webapp.rules.scene import Scene, Verdicts
 from webapp.rules.sight import Sight
 
-Way = tuple[Spread, Verdicts]
+Way = tuple[StateDistribution, Verdicts]
 """The defender's states in one way that the gates can fall."""
 
 _Part = tuple[Plan, dict[State, float]]
-_Sorted = tuple[Spread, list[_Part]]
+_Sorted = tuple[StateDistribution, list[_Part]]
 """The states with nobody left, and the others by plan."""
 
 
@@ -85,13 +85,13 @@ class Activator:
         scene, defence = self._last.scene, self._last.defence
         start = start or {defence.target.unhurt: 1.0}
         fight = _Fight(self, self._last, working)
-        with self.solver.meter.running():
+        with self.solver.meter.activation():
             ends = fight.land_all(self._last.ways(start))
         outcome = Outcome(defence.target, merged(ends), fight.wasted, (), fight.exhaustive)
         return Result(outcome, defence, scene, tuple(fight.rows), tuple(fight.unused.items()))
 
     def solve(
-        self, defence: Defence, activation: Activation, start: Spread, working: bool, share: float = 1
+        self, defence: Defence, activation: Activation, start: StateDistribution, working: bool, share: float = 1
     ) -> Outcome:
         target, activation = defence.target, self.first_like(activation)
         key = target.groups, id(activation), tuple(start.items())
@@ -116,7 +116,7 @@ def scene_at(scene: Scene, defence: Defence, state: State, verdicts: Verdicts) -
     return Scene(scene.setting, scene.forces[True], hurt, verdicts)
 
 
-def _weighted(start: Spread, found: Branches) -> list[Way]:
+def _weighted(start: StateDistribution, found: Branches) -> list[Way]:
     return [({state: p * chance for state, p in start.items()}, fallen) for chance, fallen in found]
 
 
@@ -137,7 +137,7 @@ class _Meeting:
             self._views[state] = self._sight.view(self.defence, state)
         return self._views[state]
 
-    def ways(self, start: Spread) -> list[Way]:
+    def ways(self, start: StateDistribution) -> list[Way]:
         """Which rolls and tests are made, and at what odds, can depend on what the defender has lost already."""
         if not self._gated:
             return [(start, {})]
@@ -171,7 +171,7 @@ class _Fight:
         self.unused: dict[str, str] = {}
         self._plan = meeting.plan
 
-    def land_all(self, ways: list[Way]) -> list[Spread]:
+    def land_all(self, ways: list[Way]) -> list[StateDistribution]:
         """The defender's states after each way."""
         sorted_out = [self._by_plan(*way) for way in ways]
         if any(plan.before.choices for _, parts in sorted_out for plan, _ in parts):
@@ -179,7 +179,7 @@ class _Fight:
             sorted_out = [self._by_plan(start, verdicts) for start, (_, verdicts) in zip(begun, ways, strict=True)]
         return self._landed(sorted_out, lambda plan: plan.main)
 
-    def _by_plan(self, start: Spread, verdicts: Verdicts) -> _Sorted:
+    def _by_plan(self, start: StateDistribution, verdicts: Verdicts) -> _Sorted:
         wounds, dead, parts = self.defence.target.wounds, {}, dict[int, _Part]()
         for state, chance in start.items():
             if sum(state) == wounds:
@@ -200,7 +200,7 @@ class _Fight:
             alike.setdefault(id(self.activator.first_like(stage(plan))), (plan, {}))[1].update(states)
         return [*alike.values()]
 
-    def _landed(self, sorted_out: list[_Sorted], stage: Callable[[Plan], Activation]) -> list[Spread]:
+    def _landed(self, sorted_out: list[_Sorted], stage: Callable[[Plan], Activation]) -> list[StateDistribution]:
         """Every part is priced before any is solved, and they share the limit on work."""
         solver, target = self.activator.solver, self.defence.target
         sorted_out = [(dead, self._alike(parts, stage)) for dead, parts in sorted_out]
@@ -213,18 +213,18 @@ class _Fight:
                 raise TooCostly("it rolls too many dice against so many wounds")
             shares = {part: max(1 / len(every), price / (total or 1)) for part, price in prices.items()}
 
-        def land(plan: Plan, states: Spread) -> Spread:
+        def land(plan: Plan, states: StateDistribution) -> StateDistribution:
             return self._land(stage(plan), plan, states, shares.get(id(states), 1))
 
         ends = ([dead] * bool(dead) + [land(*part) for part in parts] for dead, parts in sorted_out)
         return [each[0] if len(each) == 1 else merged(each) for each in ends]
 
-    def _land(self, activation: Activation, plan: Plan, states: Spread, share: float) -> Spread:
+    def _land(self, activation: Activation, plan: Plan, states: StateDistribution, share: float) -> StateDistribution:
         if not activation.choices and not activation.after:
             return states
         outcome = self.activator.solve(self.defence, activation, states, self.working, share)
         self.wasted += outcome.wasted
         self.exhaustive &= outcome.exhaustive
         chance = sum(states.values())
-        self.rows += [Row(chance, plan.lines[row.volley.position], row) for row in outcome.working]
+        self.rows += [Row(chance, plan.lines[row.weapon.position], row) for row in outcome.working]
         return outcome.states

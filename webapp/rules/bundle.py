@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from webapp.engine.attacks import Spare, Use
+from webapp.engine.attacks import OncePerActivation, Use
 from webapp.engine.dice import Dice
 from webapp.engine.modifiers import UNMODIFIED, Modifiers
 from webapp.rules.scene import Live
@@ -12,11 +12,11 @@ _NO_FACES: frozenset[int] = frozenset()
 _USES = {"reroll-one": Use.REROLL, "reroll-die": Use.REROLL_DIE, "preset": Use.PRESET, "mend": Use.MEND}
 
 
-def spare(live: Live, use: Use, copy: int = 0) -> Spare:
+def spare(live: Live, use: Use, copy: int = 0) -> OncePerActivation:
     """Each change of each line is a spare of its own, even where a rule says the same thing twice."""
     line = live.active.effects.index(live.effect)
     place = next(at for at, change in enumerate(live.effect.changes) if change is live.change)
-    return Spare(f"{live.attackers:d}{live.active.label}/{line}/{place}/{copy}", use, live.change.number)
+    return OncePerActivation(f"{live.attackers:d}{live.active.label}/{line}/{place}/{copy}", use, live.change.number)
 
 
 def _copies(live: Live) -> int:
@@ -24,7 +24,7 @@ def _copies(live: Live) -> int:
     return (live.change.limit or 1) * live.active.effects.count(live.effect)
 
 
-def spares_of(lives: Iterable[Live], use: Use) -> list[Spare]:
+def spares_of(lives: Iterable[Live], use: Use) -> list[OncePerActivation]:
     return [spare(live, use, copy) for live in lives for copy in range(_copies(live))]
 
 
@@ -100,7 +100,7 @@ class Bundle:
             plus_dice=tuple(dice for dice in added if dice.number),
         )
 
-    def spares(self, stat: str, may_reroll: bool = True) -> tuple[Spare, ...]:
+    def spares(self, stat: str, may_reroll: bool = True) -> tuple[OncePerActivation, ...]:
         if stat not in self._stats:
             return ()
         usable = [(verb, use) for verb, use in _USES.items() if may_reroll or not verb.startswith("reroll")]

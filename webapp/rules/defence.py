@@ -5,7 +5,7 @@ from itertools import compress, product
 from typing import NamedTuple
 
 from webapp.engine.limits import TooCostly
-from webapp.engine.target import Group, Spread, State, Target
+from webapp.engine.target import Group, State, StateDistribution, Target
 from webapp.rules.force import Force
 from webapp.rules.ordering import stands_in_order
 from webapp.rules.scene import Scene
@@ -129,7 +129,7 @@ class Distribution(NamedTuple):
     """The chance of each way that a unit's wounds can stand. `defence` says what its states mean."""
 
     defence: Defence
-    states: Spread
+    states: StateDistribution
 
     def points_lost(self, per_model: Sequence[float]) -> float:
         """The mean, given a model's points in each part of the unit. They are spread evenly over its Wounds."""

@@ -33,7 +33,7 @@ def with_rerolls(rolled: Amount, bundle: Bundle, stat: str) -> Amount:
         return rolled
     allowed = not bundle.get("no-reroll", stat)
     reroll = max(bundle.numbers("reroll", stat), default=0) if allowed else 0
-    return rolled._replace(reroll=reroll, spares=bundle.spares(stat, allowed))
+    return rolled._replace(reroll=reroll, once_only=bundle.spares(stat, allowed))
 
 
 def _engaged_penalties(arming: Arming) -> list[int]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from webapp.engine.attacks import Activation, Attack, Choice, Harm, Strike, Volley, mortal_volley
+from webapp.engine.attacks import Activation, Attack, Choice, Damage, IncomingWound, WeaponAttacks, mortal_attacks
 from webapp.engine.dice import NOTHING
 from webapp.engine.limits import LOOP, Meter
 from webapp.rules import saving, selecting
@@ -78,7 +78,7 @@ class Planner:
         scene, sight = self.scene, self.sight
         plain = not any(live.change.stat == "toughness" and live.stands != -1 for live in self.lives)
         self._cases, by_living = self.defence.cases(scene, sight.keywords, plain)
-        self.meter.spend(LOOP * len(self.defence.groups) * (60 * len(self._cases) + 10 * len(by_living)))
+        self.meter.charge_preparing(LOOP * len(self.defence.groups) * (60 * len(self._cases) + 10 * len(by_living)))
         others = [scene.with_defender_keywords(keywords) for _, keywords in self._cases[1:]]
         self._scenes = [(scene, self.lives), *((other, other.lives()) for other in others)]
         every = [live for _, lives in self._scenes for live in lives]
@@ -159,7 +159,7 @@ class Planner:
         return tuple(found)
 
     def _line(self, arming: Arming) -> tuple[Line, tuple[tuple[Attack, ...], ...]]:
-        self.meter.spend(LOOP * len(self._cases) * (300 + 100 * len(self.defence.groups)))
+        self.meter.charge_preparing(LOOP * len(self._cases) * (300 + 100 * len(self.defence.groups)))
         resolvers = self._resolvers(arming)
         distinct = dict.fromkeys(resolvers)
         ways: list[tuple[Attack, ...]] = []
@@ -168,7 +168,7 @@ class Planner:
         mortal = (v for v in arming.lives if v.change.verb == "mortals" and v.effect.fact_names & PER_ATTACK)
         mortals = sum(work_of_mortals(self.scene, live) for live in mortal)
         for style in dict.fromkeys(style for resolver in distinct for style in resolver.styles()):
-            self.meter.spend(len(resolvers) * (LOOP * work + 2 * mortals))
+            self.meter.charge_preparing(len(resolvers) * (LOOP * work + 2 * mortals))
             attacks = {resolver: resolver.attack(style) for resolver in distinct}
             if (way := tuple(attacks[resolver] for resolver in resolvers)) not in ways:
                 ways.append(way)
@@ -179,7 +179,7 @@ class Planner:
         used = set().union(*(resolver.used for resolver in resolvers))
         return Line(name, used, resolvers, tuple(styles)), tuple(ways)
 
-    def _volley(self, arming: Arming, count: int) -> Volley:
+    def _volley(self, arming: Arming, count: int) -> WeaponAttacks:
         if arming not in self.known.lines:
             self.known.lines[arming] = self._line(arming)
         line, ways = self.known.lines[arming]
@@ -188,12 +188,12 @@ class Planner:
             place = listed.index(arming.weapon) if arming.weapon in listed else len(listed)
             self._positions[arming] = place * 1000 + len(self._positions)
             self.plan.lines[self._positions[arming]] = line
-        return Volley(self._positions[arming], count, line.resolvers[0].attacks, ways)
+        return WeaponAttacks(self._positions[arming], count, line.resolvers[0].attacks, ways)
 
-    def _mortal_volleys(self) -> tuple[list[Volley], list[Volley]]:
+    def _mortal_volleys(self) -> tuple[list[WeaponAttacks], list[WeaponAttacks]]:
         """Mortal wounds that are no part of an attack: those before the attacks, and those after."""
-        before: list[Volley] = []
-        after: list[Volley] = []
+        before: list[WeaponAttacks] = []
+        after: list[WeaponAttacks] = []
         for live in self.lives:
             names = live.effect.fact_names
             if live.change.verb != "mortals" or names & PER_ATTACK or not live.stands & self.scene.attacker.unit.living:
@@ -203,7 +203,7 @@ class Planner:
                 v.change is live.change for v in reached
             ):
                 continue
-            self.meter.spend(work_of_mortals(self.scene, live))
+            self.meter.charge_preparing(work_of_mortals(self.scene, live))
             if (odds := mortal_wounds(self.scene, live)) == NOTHING:
                 continue
             used = {(True, each.active.label) for each in (live, *pool_rerolls(self.scene, live))}
@@ -212,10 +212,10 @@ class Planner:
             position = _LAST + len(before) + len(after)
             self.plan.lines[position] = Line(live.active.label, used)
             later = "after-hitting" in names or "after-attacking" in names
-            (after if later else before).append(mortal_volley(odds, point, position, requires))
+            (after if later else before).append(mortal_attacks(odds, point, position, requires))
         return before, after
 
-    def _mortal_point(self, cause: Live, used: set[tuple[bool, str]]) -> Strike:
+    def _mortal_point(self, cause: Live, used: set[tuple[bool, str]]) -> IncomingWound:
         def judge(fact: Fact) -> bool:
             return fact.name == "mortal" or (
                 fact.name == "ability" and "psychic" in fact.names and cause.active.psychic
@@ -237,4 +237,4 @@ class Planner:
             for at in self.defence.groups
         )
         precise = cause.change.precise and self.scene.setting.precision and any(s.kind.character for s in stands)
-        return Strike(tuple(Harm(saving.ONE_POINT, each) for each in needs), (), precise and len(stands) > 1)
+        return IncomingWound(tuple(Damage(saving.ONE_POINT, each) for each in needs), (), precise and len(stands) > 1)

@@ -6,7 +6,18 @@ from itertools import compress, product
 from typing import NamedTuple
 
 from webapp.engine import rolls
-from webapp.engine.attacks import AUTOMATIC, NEVER, Attack, Harm, Landing, Roll, Spare, Strike, Use, Wounding
+from webapp.engine.attacks import (
+    AUTOMATIC,
+    NEVER,
+    Attack,
+    Damage,
+    HitResult,
+    IncomingWound,
+    OncePerActivation,
+    Roll,
+    Use,
+    WoundResult,
+)
 from webapp.engine.dice import NOTHING, Dice, Odds, add, mean
 from webapp.engine.modifiers import amount, capped, modify, thresholds, to_wound
 from webapp.rules import hitting, saving
@@ -40,7 +51,7 @@ _START = Moment()
 
 def _uncritical(roll: Roll) -> Roll:
     """A critical that does nothing must not keep attacks from being identical (04.03.01)."""
-    return Roll(roll.needs, NEVER, roll.rerolled, roll.spares)
+    return Roll(roll.needs, NEVER, roll.rerolled, roll.once_only)
 
 
 class Style(NamedTuple):
@@ -63,9 +74,9 @@ class Resolver:
         self._asked = [not self._open.isdisjoint(facts) for facts in _ASKING] if self._open else []
         self._usable: dict[Bundle, dict[str, Dice | None]] = {}
         self._bundles: dict[tuple[object, ...], Bundle] = {}
-        self._landings: dict[Moment, Landing] = {}
+        self._landings: dict[Moment, WoundResult] = {}
         self._partial = [live.stands for live in arming.lives if not live.attackers and live.stands != -1]
-        self._woundings: dict[tuple[bool, bool], Wounding] = {}
+        self._woundings: dict[tuple[bool, bool], HitResult] = {}
         self._attacks: dict[Style, Attack] = {}
         self._with_mortals = any(live.change.verb == "mortals" for live in arming.lives)
         self._steady = not (self._open or self._partial or any(live.effect.allocated for live in arming.lives))
@@ -174,7 +185,7 @@ class Resolver:
             max(bundle.numbers("fails", "wound"), default=1) + 1,
         )
         if bundle.get("no-reroll", "wound"):
-            return Roll(needs, critical, spares=bundle.spares("wound", may_reroll=False))
+            return Roll(needs, critical, once_only=bundle.spares("wound", may_reroll=False))
         rerolled = bundle.rerolled("wound", needs, critical, fishing)
         if "twin-linked" in abilities:
             rerolled |= set(range(1, critical if fishing else needs))
@@ -189,9 +200,9 @@ class Resolver:
         allowed = unit.bodyguard or not self.setting.edition.precision_needs_attached_unit
         return bool(allowed) and len(self.groups) > 1 and any(stand.kind.character for stand in unit.stands)
 
-    def _strike(self, moment: Moment) -> Strike:
+    def _strike(self, moment: Moment) -> IncomingWound:
         stands = self.scene.defender.unit.stands
-        known: dict[tuple[object, ...], tuple[Harm, Roll]] = {}
+        known: dict[tuple[object, ...], tuple[Damage, Roll]] = {}
         met = []
         for place in self.groups:
             kind, bundle = stands[place].kind, self.bundle(moment, place)
@@ -203,7 +214,7 @@ class Resolver:
         harms, saves = zip(*met, strict=True)
         pooled = self.setting.edition.batches and not moment.mortal and len(set(saves)) > 1
         ap = saving.armour_penetration(self.arming, self.bundle(moment)) if pooled else 0
-        return Strike(harms, () if moment.mortal else saves, self._precise(self.bundle(moment)), ap)
+        return IncomingWound(harms, () if moment.mortal else saves, self._precise(self.bundle(moment)), ap)
 
     def _mortals(self, moment: Moment, at_wound: bool) -> tuple[Odds, bool]:
         """The mortal wounds of this moment, and whether they end the attack."""
@@ -215,12 +226,12 @@ class Resolver:
             names = live.effect.fact_names
             if names & PER_ATTACK and bool(names & _AT_WOUND) == at_wound:
                 damage = saving.damage(self.arming, self.bundle(moment._replace(mortal=True)))
-                rolled = rolls.rolled(damage._replace(spares=()), mean, {}, 0)[0]
+                rolled = rolls.rolled(damage._replace(once_only=()), mean, {}, 0)[0]
                 total = add(total, mortal_wounds(self.scene, live, rolled))
                 ends = ends or live.change.stat == "instead"
         return total, ends
 
-    def _landing(self, critical_hit: bool, critical_wound: bool) -> Landing:
+    def _landing(self, critical_hit: bool, critical_wound: bool) -> WoundResult:
         critical_hit = critical_hit and "on-critical-hit" in self._open
         if critical_wound and "on-critical-wound" not in self._open:
             critical_wound = "devastating-wounds" in self._abilities(self.bundle(_MOMENTS[critical_hit][True]))
@@ -228,19 +239,19 @@ class Resolver:
         if moment not in self._landings:
             mortals, ends = self._mortals(moment, at_wound=True)
             devastating = moment.critical_wound and "devastating-wounds" in self._abilities(self.bundle(moment))
-            self._landings[moment] = Landing(
+            self._landings[moment] = WoundResult(
                 None if ends else self._strike(moment._replace(mortal=True) if devastating else moment), mortals
             )
         return self._landings[moment]
 
-    def _wounding(self, critical_hit: bool, style: Style) -> Wounding:
+    def _wounding(self, critical_hit: bool, style: Style) -> HitResult:
         moment = _MOMENTS[critical_hit and "on-critical-hit" in self._open][False]
         mortals, ends = self._mortals(moment, at_wound=False)
         if ends:
-            return Wounding(mortals=mortals)
+            return HitResult(mortals=mortals)
         plain = self._landing(critical_hit, False)
         if critical_hit and style.lethal and "lethal-hits" in self._abilities(self.bundle(moment)):
-            return Wounding(((1.0, AUTOMATIC),), plain, plain, mortals)
+            return HitResult(((1.0, AUTOMATIC),), plain, plain, mortals)
         key = moment.critical_hit, style.fish_wounds
         if key not in self._woundings:
             strengths = self.strength(self.bundle(moment))
@@ -248,7 +259,7 @@ class Resolver:
             critical = self._landing(critical_hit, True) if any(roll.needs for _, roll in wound_rolls) else plain
             if critical == plain:
                 wound_rolls = [(chance, _uncritical(roll)) for chance, roll in wound_rolls]
-            self._woundings[key] = Wounding(tuple(wound_rolls), plain, critical, mortals)
+            self._woundings[key] = HitResult(tuple(wound_rolls), plain, critical, mortals)
         return self._woundings[key]
 
     def attack(self, style: Style) -> Attack:
@@ -264,7 +275,7 @@ class Resolver:
         critical = self._wounding(True, style) if hit.needs else plain
         sustained = self._abilities(self.bundle(_MOMENTS[True][False])).get("sustained-hits") if hit.needs else None
         if marks:
-            hit = hit._replace(spares=(*hit.spares, *map(mark, marks)))
+            hit = hit._replace(once_only=(*hit.once_only, *map(mark, marks)))
         if critical == plain and not sustained:
             hit, critical = _uncritical(hit), plain
         extras = (part.mortals for way in (plain, critical) for part in (way, way.plain, way.critical))
@@ -272,11 +283,11 @@ class Resolver:
         profile = hitting.skill(arming, bundle), self.strength(bundle), self.ap, self.damage
         return Attack(hit, plain, critical, sustained.odds if sustained else NOTHING, mortal, profile)
 
-    def _mortal_point(self) -> Strike:
+    def _mortal_point(self) -> IncomingWound:
         stands, moment = self.scene.defender.unit.stands, Moment(mortal=True)
         needs = (saving.feel_no_pain(stands[place].kind, self.bundle(moment, place)) for place in self.groups)
         precise = not self.setting.edition.batches and self._precise(self.bundle(Moment(True, True)))
-        return Strike(tuple(Harm(saving.ONE_POINT, each) for each in needs), (), precise)
+        return IncomingWound(tuple(Damage(saving.ONE_POINT, each) for each in needs), (), precise)
 
     def styles(self) -> list[Style]:
         """The ways of rolling that the players' choices leave open, the plainest first."""
@@ -290,5 +301,5 @@ class Resolver:
         return list(map(Style._make, product(lethals, fishing, fishing)))
 
 
-def mark(live: Live) -> Spare:
+def mark(live: Live) -> OncePerActivation:
     return spare(live, Use.MARK)

@@ -1,7 +1,7 @@
 """What a wound meets in each kind of defending model: its save, the damage, and Feel No Pain (05.04, 24.12)."""
 
 from webapp.engine import rolls
-from webapp.engine.attacks import NEVER, Amount, Harm, Roll, Use
+from webapp.engine.attacks import NEVER, Amount, Damage, Roll, Use
 from webapp.engine.dice import NOTHING, Dice
 from webapp.engine.modifiers import amount, to_save
 from webapp.rules.arming import Arming
@@ -74,7 +74,7 @@ def feel_no_pain(kind: ModelType, bundle: Bundle) -> int:
     return bundle.lowest("feel-no-pain", "", kind.feel_no_pain or NEVER)
 
 
-def harm(arming: Arming, kind: ModelType, bundle: Bundle, saved: bool) -> Harm:
+def harm(arming: Arming, kind: ModelType, bundle: Bundle, saved: bool) -> Damage:
     """Without `saved`, the wound is devastating."""
     setting = arming.scene.setting
     blanks = spares_of(bundle.get("blank-failed"), Use.BLANK_FAILED) if saved else []
@@ -83,4 +83,4 @@ def harm(arming: Arming, kind: ModelType, bundle: Bundle, saved: bool) -> Harm:
         use = Use.BLANK_FAILED if setting.edition.batches else Use.BLANK_ALLOCATED
         blanks += spares_of(bundle.get("blank-allocated"), use)
     blanked = rolls.outcome(damage(arming, bundle, blanked=True)) if blanks else NOTHING
-    return Harm(damage(arming, bundle), feel_no_pain(kind, bundle), tuple(dict.fromkeys(blanks)), blanked)
+    return Damage(damage(arming, bundle), feel_no_pain(kind, bundle), tuple(dict.fromkeys(blanks)), blanked)

@@ -9,7 +9,7 @@ from flask import Blueprint, Response, make_response, render_template, request
 from webapp.advice import comparing
 from webapp.advice.dice import dice_advice
 from webapp.advice.spending import MAX_COMMAND_POINTS, CommandPoints, best_spend
-from webapp.advice.trials import Judge
+from webapp.advice.trials import Evaluator
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.goals import Goal, goals_for, read_goal
 from webapp.matchup.legality import warnings
@@ -42,16 +42,16 @@ class _Panel:
         self.notices.append(f"{error.message} It was left out.")
         self.own = {key: value for key, value in self.own.items() if key not in keys}
 
-    def judge(self) -> Judge:
+    def evaluator(self) -> Evaluator:
         matchup = self.setup.matchup
         try:
-            return Judge(self.calculator, self.setup, read_goal(matchup.goal))
+            return Evaluator(self.calculator, self.setup, read_goal(matchup.goal))
         except BadInput as error:
             if error.field != "goal":
                 raise
             self.leave_out(error)
         self.setup = self.calculator.prepare(matchup.model_copy(update={"goal": ""}))
-        return Judge(self.calculator, self.setup, None)
+        return Evaluator(self.calculator, self.setup, None)
 
     def address(self, matchup: Matchup, **changes: str) -> str:
         rest, joint, version = query_of(matchup).rpartition("&")
@@ -88,8 +88,8 @@ def _gain(goal: Goal, gain: float) -> str:
     return f"{text}%" if goal.is_chance else f"{text} wounds"
 
 
-def _judged(judge: Judge) -> Values:
-    goal, now = judge.goal, judge.now
+def _judged(evaluator: Evaluator) -> Values:
+    goal, now = evaluator.goal, evaluator.now
     return {
         "goal": goal,
         "goals": {str(each): each.words for each in (*goals_for(now.result), goal)},
@@ -107,13 +107,13 @@ def _spend(panel: _Panel) -> Values:
     except BadInput as error:
         points = CommandPoints()
         panel.leave_out(error, *POINTS)
-    judge, counts = panel.judge(), [(count, count) for count in range(MAX_COMMAND_POINTS + 1)]
-    return {**_judged(judge), "spending": best_spend(judge, points), "points": points, "counts": counts}
+    evaluator, counts = panel.evaluator(), [(count, count) for count in range(MAX_COMMAND_POINTS + 1)]
+    return {**_judged(evaluator), "spending": best_spend(evaluator, points), "points": points, "counts": counts}
 
 
 def _dice(panel: _Panel) -> Values:
-    judge = panel.judge()
-    return {**_judged(judge), "advice": dice_advice(judge)}
+    evaluator = panel.evaluator()
+    return {**_judged(evaluator), "advice": dice_advice(evaluator)}
 
 
 def _overlay(panel: _Panel) -> Values:

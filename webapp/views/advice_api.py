@@ -7,11 +7,11 @@ from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 
 from webapp.advice import comparing
-from webapp.advice.comparing import Entry, Table
+from webapp.advice.comparing import Comparison, ComparisonRow
 from webapp.advice.dice import dice_advice
 from webapp.advice.spending import CommandPoints, Search, Spend, best_spend
 from webapp.advice.spending_options import options, spelling
-from webapp.advice.trials import Judge, Trial
+from webapp.advice.trials import Evaluator, Trial
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.goals import DESTROY, read_goal
@@ -77,7 +77,7 @@ def _search(search: Search) -> Plain:
         "best": _spend(search.best),
         "advised": _spend(search.advised),
         "save_cp": search.advised.cost < search.best.cost or not search.best.picks,
-        "by_cost": [_spend(spend) for spend in search.ladder],
+        "by_cost": [_spend(spend) for spend in search.best_by_cost],
         "sets_tried": len(search.spends),
         "too_large": [[spelling(pick) for pick in picks] for picks in search.unsolved],
         "exhaustive": search.exhaustive,
@@ -88,17 +88,17 @@ def _search(search: Search) -> Plain:
 def spend() -> ResponseReturnValue:
     calculator, setup, own = _request("command_points")
     points = read_points(own["command_points"])
-    judge = Judge(calculator, setup, read_goal(setup.matchup.goal) or DESTROY)
-    spending = best_spend(judge, points)
+    evaluator = Evaluator(calculator, setup, read_goal(setup.matchup.goal) or DESTROY)
+    spending = best_spend(evaluator, points)
     return {
-        "goal": str(judge.goal),
-        **_odds(judge.now),
+        "goal": str(evaluator.goal),
+        **_odds(evaluator.now),
         "options": [
             {
                 **{key: getattr(option, key) for key in ("name", "id", "side", "kind", "cost", "on")},
                 **(_odds(option.trial) if option.trial else dict.fromkeys(("destroyed", "value", "url"))),
             }
-            for option in options(judge)
+            for option in options(evaluator)
         ],
         **_search(spending.attack),
         "answer": _search(spending.answer_to_best),
@@ -113,11 +113,11 @@ def spend() -> ResponseReturnValue:
 @blueprint.post("/advice/dice")
 def dice() -> ResponseReturnValue:
     calculator, setup, _ = _request()
-    judge = Judge(calculator, setup, read_goal(setup.matchup.goal) or DESTROY)
-    advice = dice_advice(judge)
+    evaluator = Evaluator(calculator, setup, read_goal(setup.matchup.goal) or DESTROY)
+    advice = dice_advice(evaluator)
     return {
-        "goal": str(judge.goal),
-        **_odds(judge.now),
+        "goal": str(evaluator.goal),
+        **_odds(evaluator.now),
         "tips": [
             {
                 **{key: getattr(tip, key) for key in ("topic", "side", "text", "cost", "taken", "exhaustive")},
@@ -130,7 +130,7 @@ def dice() -> ResponseReturnValue:
     }
 
 
-def _entry(entry: Entry) -> Plain:
+def _entry(entry: ComparisonRow) -> Plain:
     return {
         "name": entry.name,
         "destroyed": entry.outcome.destroyed,
@@ -143,7 +143,7 @@ def _entry(entry: Entry) -> Plain:
     }
 
 
-def _table(table: Table) -> Plain:
+def _table(table: Comparison) -> Plain:
     return {
         "rows": [_entry(entry) for entry in table.entries],
         "left_out": [{"name": name, "reason": reason} for name, reason in table.left_out],

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from webapp.engine.outcome import mean_of
 from webapp.exchange.charging import MAX_CHARGE
-from webapp.exchange.solving import Terms, read_terms, solve_exchange
+from webapp.exchange.solving import ExchangeOptions, read_options, solve_exchange
 from webapp.exchange.switches import switches, with_switches
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, pairs_of, query_of
@@ -23,7 +23,7 @@ _SWITCHES = tuple(f"{verb}.{prefix}" for verb in ("use", "had") for prefix in PR
 """The panel's form sends the rules that are ticked, and those that were when it was shown."""
 
 
-def _address(matchup: Matchup, terms: Terms) -> str:
+def _address(matchup: Matchup, terms: ExchangeOptions) -> str:
     own = urlencode(terms.model_dump(exclude_defaults=True))
     return f"{url_for('exchange.panel')}?{own}{'&' if own else ''}{query_of(matchup)}"
 
@@ -45,10 +45,10 @@ def _switched(calculator: Calculator, setup: Setup) -> tuple[Setup, list[str]]:
 @blueprint.get("/exchange")
 def panel() -> ResponseReturnValue:
     calculator = Calculator(catalogue())
-    setup, notices = setup_asked(calculator, *Terms.model_fields, *_SWITCHES)
-    (setup, problems), terms, exchange = _switched(calculator, setup), Terms(), None
+    setup, notices = setup_asked(calculator, *ExchangeOptions.model_fields, *_SWITCHES)
+    (setup, problems), terms, exchange = _switched(calculator, setup), ExchangeOptions(), None
     try:
-        terms = read_terms({key: text for key in Terms.model_fields if (text := request.args.get(key))})
+        terms = read_options({key: text for key in ExchangeOptions.model_fields if (text := request.args.get(key))})
         exchange = solve_exchange(calculator, setup, terms)
     except BadInput as error:
         problems.append(error.message)
@@ -64,7 +64,9 @@ def panel() -> ResponseReturnValue:
         switches={prefix: switches(setup, name) for prefix, name in PREFIXES.items()} if setup.complete else {},
         pairs=pairs_of(setup.matchup),
         address=_address(setup.matchup, terms),
-        charging=_address(setup.matchup.model_copy(update={"phase": "fight", "situation": ()}), Terms(charge=7)),
+        charging=_address(
+            setup.matchup.model_copy(update={"phase": "fight", "situation": ()}), ExchangeOptions(charge=7)
+        ),
         gaps=range(3, MAX_CHARGE + 1),
         mean_of=mean_of,
     )
@@ -77,6 +79,8 @@ def panel() -> ResponseReturnValue:
 @blueprint.post("/api/v1/exchange")
 def answer() -> ResponseReturnValue:
     body, calculator = json_body(), Calculator(catalogue())
-    terms = read_terms({key: body.pop(key) for key in Terms.model_fields if isinstance(body, dict) and key in body})
+    terms = read_options(
+        {key: body.pop(key) for key in ExchangeOptions.model_fields if isinstance(body, dict) and key in body}
+    )
     setup = calculator.prepare(read_matchup(body))
-    return {**solve_exchange(calculator, setup, terms).plain(), "url": _address(setup.matchup, terms)}
+    return {**solve_exchange(calculator, setup, terms).to_json(), "url": _address(setup.matchup, terms)}

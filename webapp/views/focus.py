@@ -80,4 +80,4 @@ def answer() -> ResponseReturnValue:
     calculator = Calculator(catalogue())
     setups = read_request(calculator, json_body())
     focus = focus_fire(calculator, setups, read_goal(setups[0].matchup.goal))
-    return {**focus.plain(), "url": _address(Lineup(tuple(setup.matchup for setup in setups)))}
+    return {**focus.to_json(), "url": _address(Lineup(tuple(setup.matchup for setup in setups)))}
