@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate, islice, product
 from math import comb, prod
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from webapp.engine.limits import LOOP, TooCostly
 from webapp.engine.target import State, StateDistribution
@@ -26,6 +26,9 @@ MAX_OMITTED = 1e-4
 """A strike that needs more than `ALL_FOLLOWED` activations drops its rarest, up to this chance in all."""
 
 _DIGITS = 13
+_CACHED_LISTS, _CACHED_ITEMS = 500, 100_000
+
+T = TypeVar("T")
 
 _OnDeathOdds = list[tuple[tuple[int, ...], float]]
 _NONE_FIGHT: _OnDeathOdds = [((), 1.0)]
@@ -58,6 +61,12 @@ def _without_rarest(cases: list[AttackCase]) -> list[AttackCase]:
         if case.key not in dropped:
             by_strikers[case.key[0]].append(case)
     return [case for alike in by_strikers.values() for case in alike]
+
+
+def _make_room(cache: dict[object, list[T]]) -> None:
+    """Empties a cache whose lists have grown large. Those of a unit with many kinds of model would fill the memory."""
+    if len(cache) > _CACHED_LISTS or sum(map(len, cache.values())) > _CACHED_ITEMS:
+        cache.clear()
 
 
 def _attacks_only(force: Force, known: dict[Effect, Effect]) -> Force:
@@ -159,6 +168,7 @@ class AttackResolver:
             on_death = self._on_death_chances(stage, before, victim, answer)
             alike = id(ends), context.attack_key(before, victim) if on_death else None, *on_death.items()
             if alike not in outcomes:
+                _make_room(outcomes)
                 every = self._target_outcomes(before, victim, ends, on_death)
                 outcomes[alike] = list(islice(every, MAX_JOINT_STATES + 1))
                 context.check_size(len(outcomes[alike]))
@@ -242,6 +252,7 @@ class AttackResolver:
             (one.models - two.models, chances.get(at, 0.0)) for at, (one, two) in enumerate(zip(was, now, strict=True))
         )
         if key not in self._on_death:
+            _make_room(self._on_death)
             odds = ([comb(slain, up) * p**up * (1 - p) ** (slain - up) for up in range(slain + 1)] for slain, p in key)
             ways = [[(up, chance) for up, chance in enumerate(each) if chance] for each in odds]
             self.context.check_size(prod(map(len, ways)))

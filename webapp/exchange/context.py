@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from webapp.engine.limits import LOOP, Meter, TooCostly
-from webapp.engine.target import State
 from webapp.exchange.stages import Stage
 from webapp.exchange.states import (
     BOTH,
@@ -90,7 +89,7 @@ class ExchangeContext:
         """The exchange lines that took part, by side and rule."""
         self.assumed: dict[str, None] = {}
         self.negligible = NEGLIGIBLE
-        self._units: dict[tuple[int, State, tuple[int, ...], bool], _UnitView] = {}
+        self._units: dict[object, _UnitView] = {}
         self._scenes: dict[object, Scene] = {}
         self._lines: dict[object, list[ActiveChange]] = {}
         self._lines_with: dict[object, RuleLines] = {}
@@ -175,15 +174,16 @@ class ExchangeContext:
         if key not in self._units:
             self.meter.charge(100 * LOOP)
             defence = self.defences[side]
-            unit = defence.unit_at(key[1])
-            if fights_on_death := key[2]:
+            unit, left = defence.unit_at(key[1]), None
+            if key[2]:
                 # A slain model strikes as if on its last wound. Only the slain shoot back.
                 melee = self.main.settings[0].melee
-                counts = zip(unit.stands, fights_on_death, defence.wounds, strict=True)
-                unit = unit.with_losses(
-                    [(s.models * melee + up, wounds - 1 if up and not s.models else s.lost) for s, up, wounds in counts]
-                )
-            self._units[key] = self._view(unit, side)
+                counts = zip(unit.stands, key[2], defence.wounds, strict=True)
+                left = tuple((s.models * melee + up, w - 1 if up and not s.models else s.lost) for s, up, w in counts)
+            # Many joint states leave the same models to strike, and share one view.
+            if (alike := (side, left) if left else key) not in self._units:
+                self._units[alike] = self._view(unit.with_losses(left) if left else unit, side)
+            self._units[key] = self._units[alike]
         return self._units[key]
 
     def _view(self, unit: Unit, side: int) -> _UnitView:

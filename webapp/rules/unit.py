@@ -80,7 +80,9 @@ class Unit:
     @cached_property
     def keywords(self) -> tuple[frozenset[str], ...]:
         """By stand."""
-        return tuple(stand.part.sheet.keywords_of[stand.kind] | self.army_keywords for stand in self.stands)
+        own = tuple(stand.part.sheet.keywords_of[stand.kind] for stand in self.stands)
+        # An exchange holds thousands of a unit's remnants, so the sets are copied only where they must be.
+        return tuple(words | self.army_keywords for words in own) if self.army_keywords else own
 
     @cached_property
     def all_keywords(self) -> frozenset[str]:
