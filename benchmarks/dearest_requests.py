@@ -11,14 +11,14 @@ from urllib.parse import urlencode
 
 from benchmarks.dearest_matchups import GATES, POOL, dearest_matchups, overarmed
 from webapp.app import MAX_BODY
+from webapp.advice.focus import MAX_ATTACKERS
+from webapp.advice.spending import MAX_COMMAND_POINTS
 from webapp.armies.army import MAX_UNITS, MAX_UNREAD, Army, ArmyUnit
 from webapp.armies.reading import files, lines, roster
 from webapp.armies.store import save_army
 from webapp.custom_units.layout import MAX_PASTE
 from webapp.custom_units.pasting import MAX_ABILITIES
 from webapp.matchup import model
-from webapp.matchup.advice.focus import MAX_ATTACKERS
-from webapp.matchup.advice.spending import MAX_COMMAND_POINTS
 from webapp.matchup.link import MAX_PARAMETERS, query_of
 from webapp.rule_parser.grammar import clause
 

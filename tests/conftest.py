@@ -14,7 +14,6 @@ from werkzeug.serving import make_server
 
 from tests.import_samples import wahapedia_files
 from webapp import create_app
-from webapp.engine import cost
 from webapp.settings import Settings
 from webapp.sources import starting
 
@@ -38,12 +37,6 @@ def pytest_runtest_makereport(item, call):
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr}"
     return report
-
-
-@pytest.fixture(autouse=True)
-def stopped_clock(monkeypatch):
-    """No answer may depend on the speed of the machine that runs the tests."""
-    monkeypatch.setattr(cost, "thread_time", lambda: 0.0)
 
 
 @pytest.fixture(scope="session")
