@@ -10,9 +10,9 @@ from random import Random
 from urllib.parse import urlencode
 
 from benchmarks.dearest_matchups import GATES, POOL, dearest_matchups, overarmed
-from webapp.app import MAX_BODY
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.advice.spending import MAX_COMMAND_POINTS
+from webapp.app import MAX_BODY
 from webapp.armies.army import MAX_UNITS, MAX_UNREAD, Army, ArmyUnit
 from webapp.armies.reading import files, lines, roster
 from webapp.armies.store import save_army

@@ -124,7 +124,8 @@ class Armoury:
         """The request for that unit, in the detachments that its rules come from."""
         picks = [*muster.grants, *picks]
         groups = [each.group_slug for each in (rule, *(pick.rule for pick in picks)) if not each.datasheets]
-        groups += [where for where, _ in muster.sheets[0].gains]
+        lines = " ".join(map(str, (rule.entry, *(pick.rule.entry for pick in picks))))
+        groups += [where for where, keyword in muster.sheets[0].gains if keyword in lines]
         side = {
             "unit": muster.sheets[0].id,
             "faction": self.faction and self.faction.id,

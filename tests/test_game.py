@@ -150,8 +150,7 @@ def test_a_choice_passes_over_a_unit_that_cannot_have_it(catalogue):
 @pytest.mark.parametrize("edition", [11, 10])
 def test_marks_are_told_from_choices_for_own_units(catalogue, faction, rule, mark, edition):
     picks = standing_picks(catalogue.codex(faction, edition), ()).values()
-    retired = (edition, rule) == (11, "Oath of Moment")
-    assert {is_mark(pick.rule) for pick in picks if pick.rule.name == rule} == (set() if retired else {mark})
+    assert {is_mark(pick.rule) for pick in picks if pick.rule.name == rule} == {mark}
 
 
 def test_a_tally_survives_its_text_and_turns_round(catalogue):

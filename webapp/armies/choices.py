@@ -16,10 +16,10 @@ def is_mark(rule: Rule) -> bool:
 
 
 def standing_picks(codex: Codex, detachments: Iterable[str]) -> dict[str, Pick]:
-    """By id."""
+    """By id. Retired rules are among them, since a stored game may have one on."""
     picks = []
     for rule in codex.of_groups(("army", *detachments)):
-        if rule.entry.kind in ("army", "detachment") and not codex.lapsed(rule):
+        if rule.entry.kind in ("army", "detachment"):
             picks += [Pick(rule)] if rule.entry.optional and rule.effects else []
             picks += [Pick(rule, option) for option in rule.options]
     return {pick.id: pick for pick in picks}

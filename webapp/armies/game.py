@@ -79,7 +79,9 @@ class Player:
     def __init__(self, calculator: Calculator, number: int, army: Army) -> None:
         self._catalogue, self.number, self.army = calculator.catalogue, number, army
         self.title = title_of(self._catalogue, army)
-        self.picks = standing_picks(codex_of(self._catalogue, army), army.detachments)
+        codex = codex_of(self._catalogue, army)
+        self.picks = standing_picks(codex, army.detachments)
+        self.retired = {key for key, pick in self.picks.items() if codex.lapsed(pick.rule)}
         self.pieces = [self._piece(listed) for listed in fielded(self._catalogue, army)]
         self._check_wargear([member for piece in self.pieces for member in piece.members])
 
@@ -204,12 +206,17 @@ class Game:
             )
         return notes
 
+    def offered_picks(self, player: int) -> list[Pick]:
+        """A retired rule is shown only while it is on, so that it can be turned off."""
+        owner, on = self.players[player], {each.pick for each in self.tally.chosen}
+        return [pick for key, pick in owner.picks.items() if key not in owner.retired or key in on]
+
     def unit_picks(self, piece: Piece) -> list[Pick]:
         """The standing choices that can be made for this unit alone."""
         if not self.living(piece):
             return []
         side = self._alone(piece).camps["defender"].selection.side
-        picks = self.players[piece.player].picks.values()
+        picks = self.offered_picks(piece.player)
         return [pick for pick in picks if not is_mark(pick.rule) and side.fits(pick.rule.who)]
 
     def _settled(self, piece: Piece, ids: Iterable[str]) -> set[Rule]:

@@ -43,6 +43,7 @@ class Entry(BaseModel):
     note: str = ""
     effects: list[str] = []
     options: dict[str, list[str]] = {}
+    renamed: dict[str, str] = {}
     pick: int | Literal["any"] = 1
     given: bool = False
     exchange: list[str] = []

@@ -63,9 +63,10 @@ def _spellings(rule: Rule) -> Iterator[tuple[str, str]]:
         yield name, ""
     for name in rule.entry.called:
         yield rule_slug(name), ""
-    for option in rule.entry.options:
+    renamed = {old: new for old, new in rule.entry.renamed.items() if new in rule.entry.options}
+    for name, option in ({option: option for option in rule.entry.options} | renamed).items():
         for head in ("", f"{rule.slug}/", *(f"{g}/{middle}" for g in groups for middle in ("", f"{rule.slug}/"))):
-            yield head + rule_slug(option), option
+            yield head + rule_slug(name), option
 
 
 class Codex:
