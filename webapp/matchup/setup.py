@@ -11,7 +11,8 @@ from webapp.matchup.errors import BadInput, Path
 from webapp.matchup.manual import manual_actives
 from webapp.matchup.model import ATTACHED, SIDES, Attacker, Defender, Matchup, Squad
 from webapp.rules.choosing import Army, Selection
-from webapp.rules.codex import Faction, Pick
+from webapp.rules.codex import Codex, Faction, Pick
+from webapp.rules.datasheet import Datasheet
 from webapp.rules.force import Force, Setting
 from webapp.rules.names import slug
 from webapp.rules.scene import Scene
@@ -180,14 +181,17 @@ class Preparer:
         )
         within = {*detachments, codex.faction.id if codex.faction else ""}
         gained.update(keyword for where, keyword in parts[0].sheet.gains if where in within)
-        codices = {
-            part: codex
-            if not part.sheet.faction or (faction and part.sheet.faction in (faction.id, faction.family))
-            else catalogue.codex(part.sheet.faction, edition)
-            for part in parts
-        }
+        codices = {part: self._codex_of(part.sheet, codex, edition) for part in parts}
         unit = Unit(parts, stands, frozenset(map(slug, gained)))
         return _Mustered(Army(unit, codex, codices, detachments), {**fields, "detachments": detachments})
+
+    def _codex_of(self, sheet: Datasheet, codex: Codex, edition: int) -> Codex:
+        """The army's, unless the unit is an ally or the army has a different datasheet of that name."""
+        army = codex.faction
+        fielded = army and sheet.faction in (army.id, army.family)
+        if not sheet.faction or (fielded and self.catalogue.units(edition).own_version(sheet.id, army) == sheet.id):
+            return codex
+        return self.catalogue.codex(sheet.faction, edition)
 
     def _army(self, name: str, side: Attacker | Defender, setting: Setting) -> _Mustered:
         key = _shape(side, setting)

@@ -118,7 +118,10 @@ def gather(overlay: Path | None = None) -> Contents:
     abilities: dict[tuple[int, str, str], list[Rule]] = defaultdict(list)
     for (edition, faction, _), rule in book.rules.items():
         for datasheet in rule.datasheets:
-            abilities[edition, book.family(faction), datasheet].append(rule)
+            abilities[edition, faction, datasheet].append(rule)
     for key, sheet in sheets.items():
-        sheets[key] = _with_book(sheet, abilities[key[0], book.family(sheet.faction), sheet.slug])
+        family = book.family(sheet.faction)
+        # A chapter's entry takes the place of its family's, for that chapter's own datasheet.
+        rules = [r for each in (family, sheet.faction) for r in abilities[key[0], each, sheet.slug]]
+        sheets[key] = _with_book(sheet, list({rule.id: rule for rule in rules}.values()))
     return Contents(book.factions, sheets, _detachments(book, package.detachments()), book.rules, date)
