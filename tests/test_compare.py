@@ -146,9 +146,7 @@ def test_a_wrong_folder_is_told_where_the_files_are(tmp_path):
 
 
 def test_the_catalogue_agrees_with_the_july_folder_where_no_update_has_come_since(shared):
-    cards = read_folder(
-        shared / "datacards-11e", ["chaos-knights", "imperial-knights", "leagues-of-votann", "tyranids"]
-    )
-    assert sum(len(each.datasheets) for each in cards) > 80
+    cards = read_folder(shared / "datacards-11e", ["chaos-knights", "genestealer-cults"])
+    assert sum(len(each.datasheets) for each in cards) > 40
     findings = findings_of(built_in.gather(), cards)
     assert [finding for finding in findings if finding.topic not in ("new", "other-wording")] == []

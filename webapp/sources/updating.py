@@ -1,11 +1,10 @@
 """Fetches Wahapedia's 11th edition export, and judges whether it is safe to use."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from webapp.catalogue.contents import Contents
-from webapp.rules.datasheet import dump_datasheet
 from webapp.sources.archives import Archive
+from webapp.sources.facts import facts_of
 from webapp.sources.importing import files, wahapedia
 from webapp.sources.importing.export import Export
 from webapp.sources.importing.sources import SOURCES
@@ -65,12 +64,10 @@ def refuse_losses(before: Contents, after: Contents, export: Export) -> None:
 
 
 def _facts(contents: Contents) -> dict[str, dict[object, tuple[str, object]]]:
-    """What is on offer, by sort and key: its name, and all of it but its source and date."""
+    """What is on offer, by sort and key: its name, and what it says."""
     return {
         "Datasheets": {
-            key: (sheet.name, dump_datasheet(replace(sheet, source="", date="")))
-            for key, sheet in contents.datasheets.items()
-            if sheet.offered
+            key: (sheet.name, facts_of(sheet)) for key, sheet in contents.datasheets.items() if sheet.offered
         },
         "Detachments": {key: (each.name, each) for key, each in contents.detachments.items() if not each.retired},
         "Rules": {key: (rule.name, rule.entry) for key, rule in contents.rules.items() if not rule.entry.retired},

@@ -100,7 +100,8 @@ def weapons_of(lines: Sequence[Line], known: Sequence[Weapon]) -> tuple[Weapon, 
         if len(profiles) > 1:
             profiles = [replace(each, name=each.name or ("Melee" if each.melee else "Ranged")) for each in profiles]
         near = next((each for each in free if stem(each) == stem(name)), None) or closest(name, free, 92)
-        if key in _BARE_PROFILES:
+        if key in _BARE_PROFILES or not (near or key in same):
+            # Sources name some weapons differently, and links know them by the catalogue's name.
             near = next((each for each in free if _figures(free[each].profiles[0]) == _figures(profiles[0])), None)
         if twin := same.get(key) or free.pop(near or "", None):
             name, profiles = twin.name, _named_like(profiles, twin)

@@ -17,7 +17,7 @@ class Text(NamedTuple):
     markup: str
     mode: str = ""
     parts: tuple[str, ...] = ()
-    """The pieces of the wording, where the rule book may have an entry for each."""
+    """For a rule with choices: its opening, all its choices, and then each. The book may have entries for these."""
     points: int = 0
     """An enhancement's cost."""
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from webapp.rules.codex import CORE, Detachment, Faction
-from webapp.rules.datasheet import RETIRED, Datasheet, dump_datasheet
-from webapp.rules.names import slug
+from webapp.rules.datasheet import RETIRED, Datasheet
+from webapp.rules.names import rule_slug, slug
 from webapp.sources.built_in import UNWRITTEN
+from webapp.sources.facts import facts_of
 from webapp.sources.importing.armoury import stem
 from webapp.sources.importing.export import Card, Export, Text
 from webapp.sources.importing.precedence import Age, ages
@@ -21,8 +22,21 @@ _WHOLE = 0.5
 """An import that has this share of a faction's datasheets stands for the whole faction."""
 
 
-def _facts(sheet: Datasheet) -> str:
-    return dump_datasheet(replace(sheet, source="", date=""))
+def _updated(held: Datasheet, new: Datasheet) -> Datasheet:
+    """The new datasheet, but with the models, loadouts and options in use where it only repeats them.
+
+    Those are read from prose, and the built-in ones have been checked.
+    """
+    old, now = facts_of(held), facts_of(new)
+    if held.offered and all(old[each] == now[each] for each in ("models", "default wargear", "sizes")):
+        carried = {slug(item) for model in held.models for item in model.wargear}
+        gear = tuple(dict.fromkeys((*held.gear, *new.gear)))
+        options = held.options if held.weapon_by_id.keys() == new.weapon_by_id.keys() else new.options
+        if carried <= {*new.weapon_by_id, *map(slug, gear)}:
+            return replace(
+                new, models=held.models, compositions=held.compositions, gear=gear, options=options, gaps=held.gaps
+            )
+    return new
 
 
 class _Laying:
@@ -161,8 +175,9 @@ class _Laying:
             leads = tuple(dict.fromkeys(self._bodyguards(sheet, card, ids)))
             sheet = replace(sheet, leads=leads or (known.leads if known and sheet.role else ()))
             held = sheets.get((self.edition, sheet.id))
+            sheet = _updated(held, sheet) if held else sheet
             sheets[self.edition, sheet.id], origins[self.edition, sheet.id] = sheet, self.report.source
-            outcome = "added" if not held else "unchanged" if _facts(held) == _facts(sheet) else "changed"
+            outcome = "added" if not held else "unchanged" if facts_of(held) == facts_of(sheet) else "changed"
             self.report.add("datasheets", outcome, sheet.name)
         self._retire_the_rest({key for key, _, _ in placed}, [sheet for sheet, _, _ in laid if not sheet.mode], now)
 
@@ -190,8 +205,16 @@ class _Laying:
 
     def detachments(self) -> None:
         groups: dict[tuple[str, str], list[Text]] = defaultdict(list)
+        known = {(self.stack.family(faction), stem(key)): key for _, faction, key in self.contents.detachments}
+        printed = {
+            (self.family(card.faction), rule_slug(name)) for card in self.export.cards for name in card.army_rules
+        }
+        printed |= {(self.stack.family(r.faction), r.slug) for r in self.stack.book.values() if r.entry.kind == "army"}
         for text in self.texts:
-            groups[self.family(text.faction), slug(text.worded.group)].append(text)
+            family, group = self.family(text.faction), text.worded.group
+            # Wahapedia files designers' notes and other armies' rules with an army's own.
+            if text.worded.kind != "army" or (family, rule_slug(text.worded.name)) in printed:
+                groups[family, known.get((family, stem(group)), slug(group))].append(text)
         for (family, key), texts in groups.items():
             age, held = self.ages[family], self.stack.rules_of(self.edition, family, [key])
             held = {at: rule for at, rule in held.items() if not rule.datasheets}
@@ -230,8 +253,12 @@ class _Laying:
 
     def _detachment(self, key: tuple[int, str, str], name: str, mode: str) -> None:
         held = self.contents.detachments.get(key)
-        found = held or Detachment(key[2], name, mode=mode)
-        found = replace(found, mode=mode) if found.retired else found
+        # The mirror does not say which detachments are for Boarding Actions, but 10th edition had them all.
+        earlier = self.contents.detachments.get((10, *key[1:]))
+        found = held or Detachment(key[2], name, mode=mode or (earlier.mode if earlier else ""))
+        rules = self.stack.rules_of(self.edition, self.stack.family(key[1]), [key[2]]).values()
+        if found.retired and any(not rule.entry.retired for rule in rules):
+            found = replace(found, mode=mode)
         found = replace(found, points=self.export.detachment_points.get(key[2]) or found.points)
         if found != held:
             self.contents.detachments[key], self.stack.origins[key] = found, self.report.source

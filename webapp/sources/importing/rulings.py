@@ -53,10 +53,11 @@ class Rulings:
         """The entries that were written from this wording."""
         name, mark = _bare(text.worded.name), digest(text.worded.text)
         same = [key for key, rule in held.items() if mark in rule.digests]
-        if named := [key for key in same if _bare(held[key].name) == name]:
-            return named
+        if named := [key for key in same if name in map(_bare, (held[key].name, *held[key].entry.called))]:
+            # One wording may be split over several entries, which then say so.
+            return [*named, *(key for key in same if key not in named and held[key].entry.differs)]
         parts = [[key for key, rule in held.items() if digest(part) in rule.digests] for part in text.parts]
-        if parts and all(parts):
+        if parts and parts[0] and (parts[1] or all(parts[2:])):
             return [key for keys in parts for key in keys]
         # Two weapons or stratagems may have one wording, so another name must be a slip of the pen.
         return [key for key in same if fuzz.ratio(held[key].slug, name) >= 85] or [
@@ -95,7 +96,7 @@ class Rulings:
         for key in keys:
             self._show(key, text)
         rule = self.stack.contents.rules[keys[0]]
-        now = {"cp": text.worded.cp, "points": text.points or rule.entry.points, "retired": False}
+        now = {"cp": text.worded.cp, "points": text.points or rule.entry.points}
         entry = rule.entry.model_copy(update=now)
         if age is Age.NEWER and entry != rule.entry:
             self.stack.put(self.edition, replace(rule, entry=entry), self.report.source)
@@ -133,7 +134,13 @@ class Rulings:
             worded, label = text.worded._replace(group=group), f"{group}: {text.worded.name}"
             named = [key for key, rule in held.items() if rule.slug == rule_slug(worded.name)]
             named = named or [key for key, rule in held.items() if _bare(rule.name) == _bare(worded.name)][:1]
-            if keys := self._matching(text, held):
+            # The book may have it under another name, or as one option of a larger rule.
+            aliased = [
+                key
+                for key, rule in held.items()
+                if _bare(worded.name) in map(_bare, (*rule.entry.called, *rule.entry.options))
+            ]
+            if keys := self._matching(text, held) or ([] if named else aliased):
                 self._keep(keys, text, age, label)
                 kept.update(keys)
                 continue

@@ -146,13 +146,15 @@ def build_sheet(card: Card, known: Datasheet | None, known_gear: Sequence[str]) 
     core = {slug(name): name for name in printed.core if not slug(name).startswith("damaged")}
     # Wahapedia prints the keywords that a unit has only in some army as if it always had them.
     sometimes = {slug(word) for _, word in known.gains} - set(map(slug, known.keywords)) if known else set()
+    # Rules know a keyword by one spelling, and sources differ on plurals such as Jump Packs.
+    spelt = {stem(word): word for word in known.keywords} if known else {}
     keywords = [word for word in dict.fromkeys(printed.keywords) if slug(word) not in sometimes]
     sheet = Datasheet(
         id="",
         name=known.name if known else printed.name,
         models=tuple(models),
         compositions=tuple(zip(*(rank.spans for rank in ranks), strict=True)),
-        keywords=tuple(word for word in keywords if word not in card.faction_keywords),
+        keywords=tuple(spelt.get(stem(word), word) for word in keywords if word not in card.faction_keywords),
         faction_keywords=tuple(word for word in card.faction_keywords if word in keywords),
         weapons=weapons,
         gear=tuple(armoury.gear),

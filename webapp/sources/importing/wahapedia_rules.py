@@ -51,7 +51,7 @@ def datasheet_rules(faction: str, sheet: str, rows: list[Row]) -> Iterator[Text]
         kind: Kind = "wargear" if slug(row["type"]) == "wargear" else "ability"
         if row is menu:
             text = _text(faction, kind, sheet, row["name"], row["description"] + listed)
-            yield text._replace(parts=(row["description"], listed))
+            yield text._replace(parts=(row["description"], listed, *(choice["description"] for choice in choices)))
         else:
             yield _text(faction, kind, sheet, row["name"], row["description"])
 
