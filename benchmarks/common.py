@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import atexit
+import gc
 import shutil
 import sys
 import tempfile
@@ -9,7 +10,6 @@ from statistics import median
 from time import perf_counter
 
 from webapp import create_app
-from webapp.app import settle
 from webapp.settings import Settings
 
 
@@ -23,7 +23,7 @@ def database_url():
 @cache
 def app():
     made = create_app(Settings(database_url=database_url(), rules_folder=None))
-    settle(made)
+    gc.freeze()  # As the server does.
     return made
 
 

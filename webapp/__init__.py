@@ -14,6 +14,6 @@ if TYPE_CHECKING:
 
 def create_app(settings: "Settings | None" = None) -> "Flask":
     # Imported here so that using the engine alone loads neither Flask nor the database.
-    from webapp.server import build_server
+    from webapp.server.app import build_server
 
     return build_server(settings)

@@ -1,8 +1,8 @@
 """Puts the Flask application together."""
 
-import gc
-
-from flask import Flask
+from flask import Flask, Request
+from werkzeug.routing import MapAdapter
+from werkzeug.sansio.utils import host_is_trusted
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.paths import ROOT
@@ -31,14 +31,22 @@ from webapp.views import (
     sharing,
 )
 from webapp.views.context import catalogue, matchup_url
-from webapp.views.thrift import thrifty
-from webapp.views.warming import warm
+from webapp.views.request import MAX_BODY, WholeRequest
 
-MAX_BODY = 256 * 1024
+
+class _App(Flask):
+    request_class = WholeRequest
+
+    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
+        """Werkzeug blanks a host name with an underscore, which a PC on a club's network may well have."""
+        adapter = super().create_url_adapter(request)
+        if request and adapter and "_" in (host := request.headers.get("Host", "")):
+            request.host = adapter.server_name = host if host_is_trusted(host.replace("_", "-")) else ""
+        return adapter
 
 
 def build_app(loaded: Catalogue, store: Store, settings: Settings) -> Flask:
-    app = Flask("webapp", template_folder=ROOT / "templates", static_folder=ROOT / "static")
+    app = _App("webapp", template_folder=ROOT / "templates", static_folder=ROOT / "static")
     app.config.update(MAX_CONTENT_LENGTH=MAX_BODY, SETTINGS=settings)
     app.extensions.update(catalogue=loaded, store=store)
     app.json.sort_keys = False  # type: ignore[attr-defined]
@@ -67,14 +75,3 @@ def build_app(loaded: Catalogue, store: Store, settings: Settings) -> Flask:
     ):
         app.register_blueprint(module.blueprint)
     return app
-
-
-def settle(app: object) -> None:
-    """For a server to call once, before it forks, so that its workers share what is loaded and stay small."""
-    if isinstance(app, Flask):  # An operator may have wrapped it.
-        warm(app)
-        app.wsgi_app = thrifty(app.wsgi_app)  # type: ignore[method-assign, assignment]
-    # Collecting first would leave holes for the workers to fill, and each would copy every page that has one.
-    gc.freeze()  # A collection writes to every object that it visits, which would give each worker its own copy.
-    gc.set_threshold(10_000)
-    gc.enable()

@@ -65,7 +65,7 @@ class Settings:
     prefix: str = _from("WOUNDROLL_PREFIX", _prefix, "")
     proxies: int = _from("WOUNDROLL_PROXIES", _whole(0, 8), 0)
     saves_per_minute: int = _from("WOUNDROLL_SAVES_PER_MINUTE", _whole(0, 1_000_000), 600)
+    saved_mb_per_day: int = _from("WOUNDROLL_SAVED_MB_PER_DAY", _whole(0, 1_000_000), 10)
     quota_mb: int = _from("WOUNDROLL_QUOTA_MB", _whole(0, 1_000_000), 500)
     update: bool = _from("WOUNDROLL_UPDATE", _daily, False)
     update_url: str = _from("WOUNDROLL_UPDATE_URL", str, "")
-    memory_mb: int | None = _from("WOUNDROLL_MEMORY_MB", _whole(1, 1_000_000), None)

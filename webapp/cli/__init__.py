@@ -1,33 +1,38 @@
 """The `woundroll` command."""
 
-from importlib import import_module
+import io
+import sys
+from typing import Any
 
 import click
 
-# Each command's module and function. A module loads only when asked for, so that no server holds the importers.
-COMMANDS = {
-    "backup": ("backup", "backup"),
-    "compare": ("compare", "compare"),
-    "import": ("importing", "import_"),
-    "restore": ("backup", "restore"),
-    "serve": ("serve", "serve"),
-    "update": ("update", "update"),
-}
+from webapp.cli import backup, compare, importing, prune, serve, update
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module, function = COMMANDS[cmd_name]
-        command: click.Command = getattr(import_module(f"{__name__}.{module}"), function)
-        return command
+    def main(self, *given: Any, **options: Any) -> Any:
+        try:
+            return super().main(*given, **options)
+        except OSError as error:  # Such as output to a full disk.
+            sys.stdout = io.StringIO()  # Python would try to flush it again on leaving.
+            sys.exit(f"Error: {error}")
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands=[
+        backup.backup,
+        backup.restore,
+        compare.compare,
+        importing.import_,
+        importing.drop_rules,
+        prune.prune,
+        prune.delete,
+        serve.serve,
+        update.update,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="woundroll")
 def main() -> None:
     """Exact Warhammer 40,000 odds.

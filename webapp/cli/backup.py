@@ -4,13 +4,25 @@ from pathlib import Path
 
 import click
 
-from webapp.cli.database import check_rule_folder, database
-from webapp.sources.starting import CannotStart, open_contents
+from webapp.cli.database import database
+from webapp.sources.archives import Archive, row_keys, with_restored
+from webapp.sources.starting import CannotStart, check_rule_folder, open_contents
 from webapp.storage import backup as copying
 
 
 def _summary(counts: dict[str, int]) -> str:
     return ", ".join(f"{table} {count:,}" for table, count in counts.items())
+
+
+def _merged(*imports: copying.Imports) -> copying.Imports:
+    held, restored = ([Archive(row[0].partition("/")[0], *row[1:]) for row in rows] for rows in imports)
+    kept = with_restored(held, restored)
+    in_use = {(each.source, each.date, each.data) for each in kept}
+    for whose, archives in (("The backup’s", restored), ("The database’s", held)):
+        for each in archives:
+            if (each.source, each.date, each.data) not in in_use:
+                click.echo(f"{whose} {each.source} of {each.date} gives way to a newer import.")
+    return [(key, each.date, each.data, each.fault) for key, each in row_keys(kept).items()]
 
 
 @click.command()
@@ -33,10 +45,10 @@ def backup(file: Path, force: bool) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--replace", is_flag=True, help="Also delete whatever the backup does not hold.")
 def restore(file: Path, replace: bool) -> None:
-    """Bring back what the backup FILE holds, and keep what has been saved since."""
+    """Bring back what the backup FILE holds, and keep what has been saved or imported since."""
     with database() as (engine, settings):
-        check_rule_folder(engine, settings)
-        counts = copying.restore(engine, file, replace=replace)
+        check_rule_folder(engine, settings.rules_folder)
+        counts = copying.restore(engine, file, None if replace else _merged)
     click.echo(f"Restored {file}. Rows: {_summary(counts)}.")
     try:
         open_contents(settings.database_url, settings.rules_folder)

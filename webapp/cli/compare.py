@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from webapp.sources import comparing
+from webapp.sources.built_in import gather
 from webapp.sources.datacards import FACTIONS, read_folder
 
 
@@ -30,9 +31,6 @@ from webapp.sources.datacards import FACTIONS, read_folder
 )
 def compare(folder: Path, factions: tuple[str, ...], topics: tuple[str, ...]) -> None:
     """List how the Game Datacards files in FOLDER differ from the built-in datasheets and rule book."""
-    # Imported here because it loads the wh40kdc package, which no other command should pay for.
-    from webapp.sources.built_in import gather
-
     try:
         cards = read_folder(folder, factions)
         findings = comparing.compare(gather(), cards)

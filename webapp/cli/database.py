@@ -9,7 +9,6 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
 from webapp.settings import Settings
-from webapp.sources.starting import rule_folder_in_use
 from webapp.storage.database import connect, whereabouts
 from webapp.storage.migrate import explained
 
@@ -27,12 +26,3 @@ def database() -> Iterator[tuple[Engine, Settings]]:
             engine.dispose()
     except (CommandError, DBAPIError, OSError, ValueError) as failure:
         raise click.ClickException(f"{explained(failure)}\nNothing was changed.") from None
-
-
-def check_rule_folder(engine: Engine, settings: Settings) -> None:
-    """Filling the catalogue without the server's rule folder would take its rules from a running server."""
-    if not settings.rules_folder and (folder := rule_folder_in_use(engine)):
-        raise ValueError(
-            f"This database has the rules in {folder}, so set WOUNDROLL_RULES as the server does. "
-            "To drop those rules, first start the server without it."
-        )

@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
-from webapp.cli.database import check_rule_folder, database
+from webapp.cli.database import database
 from webapp.sources.archives import Archive, held_archives, with_import
 from webapp.sources.credits import IMPORT_CREDITS
 from webapp.sources.filling import fill
 from webapp.sources.importing import files
 from webapp.sources.importing.sources import SOURCES
 from webapp.sources.importing.stack import Report
-from webapp.sources.starting import fingerprint
+from webapp.sources.starting import check_rule_folder, fingerprint
 
 _EXAMPLES = 3
 
@@ -64,7 +64,7 @@ def _run(
         raise click.UsageError("Give either a folder or a zip, or --download. --url goes only with --download.")
     source = SOURCES[name]
     with database() as (engine, settings):
-        check_rule_folder(engine, settings)
+        check_rule_folder(engine, settings.rules_folder)
         if path is None:
             address = source.address.format(edition=edition or 11) if url is None else url
             fetched = files.downloaded(address, source.files, progress, timeout, source.optional)
@@ -151,9 +151,17 @@ def list_() -> None:
 def remove(source: str) -> None:
     """Remove an import, and bring back what it covered."""
     with database() as (engine, settings):
-        check_rule_folder(engine, settings)
+        check_rule_folder(engine, settings.rules_folder)
         if all(each.source != source for each in held_archives(engine)):
             raise ValueError(f"{source} is not imported.")
         overlay = settings.rules_folder
         fill(engine, fingerprint(overlay), overlay, lambda held: [a for a in held if a.source != source], progress)
     click.echo(f"Removed {source}.")
+
+
+@click.command(short_help="Take a rule folder's rules out of the catalogue.")
+def drop_rules() -> None:
+    """Take the rules of WOUNDROLL_RULES out of the catalogue, for every server that uses this database."""
+    with database() as (engine, _):
+        fill(engine, fingerprint(None), None, progress=progress)
+    click.echo("The catalogue has no rule folder. A server that starts with WOUNDROLL_RULES brings its rules in.")

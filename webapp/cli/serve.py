@@ -5,23 +5,24 @@ import gc
 import io
 import ipaddress
 import os
-import signal
 import socket
+import sys
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+import ifaddr
+import segno
+from flask import Flask
 
 from webapp import create_app
-from webapp.cli.renewing import renew_past
-from webapp.cli.workers import CannotLoad, load_for_workers
 from webapp.settings import BadSetting, Settings
+from webapp.sources.starting import CannotStart
+from webapp.storage.database import whereabouts
 
-if TYPE_CHECKING:
-    from flask import Flask
-
-THREADS = 4  # Idle connections would stall plain workers.
+THREADS = 32  # Each stalled client holds one until it times out.
+_WAITRESS_BODY = 8_000_000  # It takes in a whole body before the app can refuse it.
 
 
 def _joined(host: str, port: int) -> str:
@@ -30,17 +31,26 @@ def _joined(host: str, port: int) -> str:
 
 def _network_addresses() -> list[str]:
     """This machine's IPv4 addresses, with the likeliest to be the Wi-Fi's first."""
-    import ifaddr
-
     found = [each.ip for adapter in ifaddr.get_adapters() for each in adapter.ips if isinstance(each.ip, str)]
     usable = [ip for ip in found if not ip.startswith(("127.", "169.254."))]
     return sorted(usable, key=lambda ip: (not ip.startswith("192.168."), not ip.startswith("10.")))
 
 
 def announce(host: str, port: int, prefix: str) -> None:
-    """`host` is the numeric address that the server has bound."""
-    import segno
+    """`host` is the numeric address that the server has bound. It serves even if this cannot be printed."""
+    try:
+        _print_address(host, port, prefix)
+    except OSError as error:
+        sys.stdout = io.StringIO()  # Each worker would otherwise try to flush it again.
+        _log(f"Woundroll is on port {port}. Its output cannot be written: {error.strerror}.")
 
+
+def _log(message: str) -> None:
+    with suppress(OSError):
+        click.echo(message, err=True)
+
+
+def _print_address(host: str, port: int, prefix: str) -> None:
     def url(name: str) -> str:
         return f"http://{_joined(name, port)}{prefix}/"
 
@@ -64,17 +74,10 @@ def gunicorn_options(settings: Settings) -> dict[str, object]:
     """For `woundroll serve` and gunicorn.conf.py alike."""
 
     def when_ready(arbiter: Any) -> None:
-        def load(starting: bool) -> None:
-            gc.disable()  # Nearly all that loading makes is kept, so collecting only slows it. `settle` undoes this.
-            from webapp.app import settle
-
-            settle(arbiter.app.wsgi())
-            for name in (listener.getsockname() for listener in arbiter.LISTENERS):
-                if starting and isinstance(name, tuple):
-                    announce(name[0], name[1], settings.prefix)
-
-        if load_for_workers(arbiter, load):
-            renew_past(arbiter, settings.memory_mb or max(150, 50 + 50 * arbiter.num_workers), settings.rules_folder)
+        gc.freeze()  # Otherwise each worker's collector walks the whole catalogue, and so copies it.
+        for name in (listener.getsockname() for listener in arbiter.LISTENERS):
+            if isinstance(name, tuple):
+                announce(name[0], name[1], settings.prefix)
 
     def worker_exit(_: Any, worker: Any) -> None:
         if app := getattr(worker, "wsgi", None):
@@ -83,7 +86,9 @@ def gunicorn_options(settings: Settings) -> dict[str, object]:
     return {
         "bind": _joined(settings.host, settings.port),
         "workers": settings.workers,
+        "worker_class": "webapp.cli.worker.Worker",
         "threads": THREADS,
+        "preload_app": True,
         "when_ready": when_ready,
         "worker_exit": worker_exit,
         "limit_request_line": 8190,
@@ -119,15 +124,12 @@ def _has_gunicorn() -> bool:
     return True
 
 
-def _load(settings: Settings) -> "Flask":
-    from webapp.sources.starting import CannotStart
-    from webapp.storage.database import whereabouts
-
+def _load(settings: Settings) -> Flask:
     try:
         app = create_app(settings)
     except CannotStart as error:
         raise click.ClickException(str(error)) from None
-    click.echo(f"Database: {whereabouts(app.extensions['store'].engine)}", err=True)
+    _log(f"Database: {whereabouts(app.extensions['store'].engine)}")
     return app
 
 
@@ -139,22 +141,13 @@ def _gunicorn(settings: Settings) -> None:
             for name, value in {**gunicorn_options(settings), "loglevel": "warning"}.items():
                 self.cfg.set(name, value)
 
-        def load(self) -> "Flask":
+        def load(self) -> Flask:
             return _load(settings)
 
-    handlers = {number: signal.getsignal(number) for number in signal.valid_signals()}
-    try:
-        Server().run()
-    except CannotLoad as failure:
-        for number, handler in handlers.items():
-            if signal.getsignal(number) != handler:
-                signal.signal(number, handler)
-        raise click.ClickException(str(failure.code)) from None
+    Server().run()
 
 
 def _waitress(settings: Settings) -> None:
-    from webapp.app import settle
-
     try:
         from waitress.server import create_server
     except ImportError:
@@ -162,10 +155,11 @@ def _waitress(settings: Settings) -> None:
     app, listen = _load(settings), _joined(settings.host, settings.port)
     try:
         # The app decides for itself whether to believe forwarded headers.
-        server: Any = create_server(app, listen=listen, threads=THREADS, clear_untrusted_proxy_headers=False)
+        server: Any = create_server(
+            app, listen=listen, max_request_body_size=_WAITRESS_BODY, clear_untrusted_proxy_headers=False
+        )
     except (OSError, ValueError) as error:
         raise click.ClickException(f"Cannot listen on {listen}: {error}") from None
-    settle(app)
     for host, port in getattr(server, "effective_listen", None) or [(server.effective_host, server.effective_port)]:
         announce(host, int(port), settings.prefix)
     server.run()

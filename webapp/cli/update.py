@@ -2,14 +2,14 @@
 
 import click
 
-from webapp.cli.database import check_rule_folder, database
+from webapp.cli.database import database
 from webapp.cli.importing import progress
 from webapp.sources import updating
 from webapp.sources.archives import held_archives, with_import
 from webapp.sources.credits import WAHAPEDIA
 from webapp.sources.filling import fill
 from webapp.sources.importing.files import SILENCE_SECONDS
-from webapp.sources.starting import fingerprint, open_contents
+from webapp.sources.starting import check_rule_folder, fingerprint, open_contents
 
 _EXAMPLES = 5
 
@@ -20,7 +20,7 @@ _EXAMPLES = 5
 def update(url: str | None, verbose: bool) -> None:
     """Fetch Wahapedia's 11th edition export and use it, unless it is unchanged or broken."""
     with database() as (engine, settings):
-        check_rule_folder(engine, settings)
+        check_rule_folder(engine, settings.rules_folder)
         given, overlay = url or settings.update_url, settings.rules_folder
         held = next((each for each in held_archives(engine) if each.source == updating.SOURCE), None)
         new = updating.fetch([given] if given else updating.ADDRESSES, held, progress, SILENCE_SECONDS)

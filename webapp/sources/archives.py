@@ -93,6 +93,20 @@ def with_import(held: list[Archive], new: Archive) -> list[Archive]:
     return kept
 
 
+def with_restored(held: list[Archive], restored: list[Archive]) -> list[Archive]:
+    """The archives once a backup's are added. A faction comes from the newest that has it; `held` wins a tie."""
+    known = {(each.source, each.date, each.data) for each in held}
+    new = [each for each in restored if (each.source, each.date, each.data) not in known]
+    sources = {each.source for each in new}
+    kept = [each for each in held if each.source not in sources]
+    merged = [each.checked() for each in (*held, *new) if each.source in sources]
+    for archive in sorted(merged, key=lambda each: each.date, reverse=True):
+        later = [each.factions for each in kept if each.source == archive.source]
+        if not later or archive.factions.difference(*later):
+            kept.append(archive)
+    return kept
+
+
 def exports_in_use(archives: list[Archive]) -> list[tuple[Archive, Export]]:
     """Oldest first, each without the factions that a later import of its source has."""
     found = []

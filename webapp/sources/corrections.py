@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from webapp.files import decoded
 from webapp.rules.datasheet import ONLY_11TH, Datasheet, load_datasheet
 from webapp.rules.names import slug
 from webapp.sources.package import COMBAT_PATROL
@@ -22,12 +23,10 @@ _CLEARABLE = ("invuln", "role", "damaged", "range", "skill")
 
 
 def read_toml(path: Path) -> Plain:
-    """Forgives the byte-order mark and the UTF-16 that Windows editors write."""
-    raw = path.read_bytes()
+    if (text := decoded(path.read_bytes())) is None:
+        raise ValueError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.")
     try:
-        return tomllib.loads(raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
-    except UnicodeDecodeError:
-        raise ValueError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from None
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f"{path.name} is not valid TOML: {error}") from None
 

@@ -21,6 +21,7 @@ def update_daily(settings: Settings) -> None:
     }
 
     def run() -> None:
+        time.sleep(1)  # A worker that is forked just as the command starts would hold its pipe open for ever.
         while True:
             # The command gives back an import's memory when it ends, and writes its outcome to the server's log.
             command = [sys.executable, "-c", "from webapp.cli import main; main()", "update"]

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +14,7 @@ from sqlalchemy.exc import DBAPIError
 
 from webapp.catalogue.contents import Contents
 from webapp.paths import DATA, PACKAGE
+from webapp.sources.filling import build, fill
 from webapp.sources.overlay import rule_files
 from webapp.sources.stored import load_contents, stamps
 from webapp.storage.database import connect, known_fault
@@ -54,19 +56,26 @@ def _held_stamps(engine: Engine) -> dict[str, str]:
     return {}
 
 
-def rule_folder_in_use(engine: Engine) -> str:
-    """The folder that the catalogue was last filled with, or nothing."""
-    return _held_stamps(engine).get(BUILT_IN, "").partition("\n")[2]
+def check_rule_folder(engine: Engine, overlay: Path | None) -> None:
+    """Filling the catalogue without its rule folder would take those rules from every server that uses it.
+
+    Another folder may stand in for one that this machine lacks, since it has moved or is on another server.
+    """
+    held = _held_stamps(engine).get(BUILT_IN, "").partition("\n")[2]
+    if held and held != str(overlay) and (overlay is None or os.path.isdir(held)):
+        raise ValueError(
+            f"This database has the rules in {held}, so set WOUNDROLL_RULES to that folder. "
+            "To take those rules from every server that uses the database, run: woundroll drop-rules"
+        )
 
 
 def _filled(engine: Engine, mark: str, overlay: Path | None) -> Contents | None:
     """Fills the database. If its disk cannot be written, gives the contents that it would have held."""
-    # Imported here because the importers and the wh40kdc package take 100 MB, and most starts need neither.
-    from webapp.sources.filling import build, fill
-
+    check_rule_folder(engine, overlay)
     _log.warning("Filling the catalogue. This takes a few seconds, and longer with imports...")
     try:
-        fill(engine, mark, overlay)
+        # Checked again, since another server may be starting at the same time.
+        fill(engine, mark, overlay, check=lambda _: check_rule_folder(engine, overlay))
     except DBAPIError as error:
         if (fault := fault_of(error)) not in OF_THE_DISK:
             raise

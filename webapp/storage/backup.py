@@ -3,25 +3,27 @@
 The tables are found by asking the database, so a new one needs no change here.
 """
 
-import hashlib
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection, Engine, MetaData, NullPool, Table, create_engine, inspect, update
-from sqlalchemy.dialects import postgresql
-from sqlalchemy.dialects import sqlite as lite
+from sqlalchemy import Connection, Engine, MetaData, NullPool, Table, create_engine, update
+from sqlmodel import col
 
 from webapp.storage.database import exclusively
-from webapp.storage.migrate import upgrade
+from webapp.storage.items import insert
+from webapp.storage.migrate import revision_of, upgrade
 from webapp.storage.tables import BUILT_IN, Stamp
 
 # Filling makes the catalogue again, from the built-in data and the imports' files.
 _NOT_COPIED = frozenset({"alembic_version", "stamp", "faction", "datasheet", "detachment", "rule", "wording"})
 _BATCH = 200
+
+Imports = list[tuple[str, str, bytes, str]]
+"""The rows of the archive table, in the order of their keys."""
 
 
 def _tables(connection: Connection) -> list[Table]:
@@ -30,18 +32,12 @@ def _tables(connection: Connection) -> list[Table]:
     return [table for table in schema.sorted_tables if table.name not in _NOT_COPIED]
 
 
-def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-
-
 def _copy(source: Connection, target: Connection, tables: list[Table]) -> dict[str, int]:
     """A row takes the place of one with the same key."""
     counts = dict.fromkeys((table.name for table in tables), 0)
     for table in tables:
-        insert = lite.insert(table) if target.dialect.name == "sqlite" else postgresql.insert(table)
-        write = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=dict(insert.excluded))
+        new = insert(target, table)
+        write = new.on_conflict_do_update(index_elements=list(table.primary_key), set_=dict(new.excluded))
         rows = source.execute(table.select().execution_options(yield_per=_BATCH))
         for batch in rows.mappings().partitions():
             target.execute(write, [dict(row) for row in batch])
@@ -65,7 +61,7 @@ def _snapshot(engine: Engine) -> Iterator[Connection]:
 def back_up(engine: Engine, path: Path) -> dict[str, int]:
     """Counts the rows of each table. The file appears whole or not at all."""
     with _snapshot(engine) as source, TemporaryDirectory(dir=path.parent, prefix=".woundroll-") as folder:
-        if (revision := _revision(source)) is None:
+        if (revision := revision_of(source)) is None:
             raise ValueError("The database at DATABASE_URL is empty: there is nothing to back up.")
         draft = Path(folder) / "backup.sqlite"
         draft.touch(0o600)  # An id is all that guards an army.
@@ -95,22 +91,28 @@ def _brought_up_to_date(path: Path) -> Iterator[Connection]:
             yield connection
 
 
-def _imports(connection: Connection) -> set[tuple[str, str, bytes]]:
-    rows = connection.exec_driver_sql("SELECT source, date, data FROM archive")
-    return {(source, date, hashlib.sha256(data).digest()) for source, date, data in rows}
+def _imports(connection: Connection) -> Imports:
+    return sorted(map(tuple, connection.exec_driver_sql("SELECT source, date, data, fault FROM archive")))
 
 
-def restore(engine: Engine, path: Path, *, replace: bool) -> dict[str, int]:
-    """In one transaction. Rows made since the backup stay, unless `replace`.
+def restore(engine: Engine, path: Path, merge: Callable[[Imports, Imports], Imports] | None) -> dict[str, int]:
+    """In one transaction. Without `merge`, whatever the backup lacks is deleted.
 
-    If that changes the imports, the catalogue is left due for filling.
+    `merge` gets the database's imports and the backup's, and gives those to keep. If they change, the catalogue is left
+    due for filling.
     """
     with _brought_up_to_date(path) as source, exclusively(engine) as target:
         upgrade(target)
-        tables, before = _tables(source), _imports(target)
-        for table in reversed(tables) if replace else ():
+        tables, held, restored = {table.name: table for table in _tables(source)}, _imports(target), _imports(source)
+        archive, kept = tables.pop("archive"), sorted(merge(held, restored)) if merge else restored
+        for table in () if merge else reversed(tables.values()):
             target.execute(table.delete())
-        counts = _copy(source, target, tables)
-        if _imports(target) != before:
-            target.execute(update(Stamp).filter_by(source=BUILT_IN).values(fingerprint="restored"))
+        counts = {"archive": len(restored), **_copy(source, target, list(tables.values()))}
+        if kept != held:
+            target.execute(archive.delete())
+            for row in kept:
+                target.execute(archive.insert().values(row))
+            # The old mark is kept behind the new, since it names the rule folder.
+            due = "restored " + col(Stamp.fingerprint)
+            target.execute(update(Stamp).filter_by(source=BUILT_IN).values(fingerprint=due))
     return counts

@@ -12,7 +12,8 @@ from sqlalchemy.pool import ConnectionPoolEntry
 from webapp.storage.faults import OF_THE_DISK, fault_of
 
 _BUSY_SECONDS = 30
-_CONNECT_SECONDS = 5
+# The last two end a connection whose other end has vanished.
+_POSTGRESQL = {"connect_timeout": "5", "client_encoding": "utf8", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
 _LOG_HEADER = 32
 _LOG_BYTES = 4_000_000  # The write-ahead log is cut back to this after an import has swollen it.
 _FORMS = "DATABASE_URL must be sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME."
@@ -65,7 +66,8 @@ def _sqlite(address: URL) -> Engine:
         if path.is_dir():
             raise ValueError(f"DATABASE_URL must name a file, and {path} is a folder.")
         path.parent.mkdir(parents=True, exist_ok=True)
-    engine = create_engine(address, creator=lambda: open_file(path))
+        path.touch(0o600, exist_ok=False)  # An id is all that guards an army. SQLite gives its logs the same mode.
+    engine = create_engine(address, creator=lambda: open_file(path), max_overflow=-1)
 
     @event.listens_for(engine, "checkin")
     def try_the_disk_again(connection: object, entry: ConnectionPoolEntry) -> None:
@@ -76,7 +78,7 @@ def _sqlite(address: URL) -> Engine:
 
 
 def _postgresql(address: URL) -> Engine:
-    options = {"connect_timeout": str(_CONNECT_SECONDS), "client_encoding": "utf8", **address.query}
+    options = {**_POSTGRESQL, **address.query}
     try:
         return create_engine(address.set(drivername="postgresql+psycopg", query=options), pool_pre_ping=True)
     except ImportError:

@@ -1,5 +1,7 @@
 """The tables. Each `data` column holds the JSON of a value that the catalogue knows how to read."""
 
+from datetime import UTC, datetime
+
 from sqlmodel import Field, SQLModel
 
 BUILT_IN = "built-in"
@@ -73,31 +75,31 @@ class WordingRow(SQLModel, table=True):
     html: str
 
 
-class ArmyRow(SQLModel, table=True):
-    __tablename__ = "army"
-
+class SavedItem(SQLModel):
     id: str = Field(primary_key=True)
     version: int
+    saved: str = Field(default_factory=lambda: datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f"))
+
+
+class ArmyRow(SavedItem, table=True):
+    __tablename__ = "army"
+
     data: str
 
 
-class OwnUnitRow(SQLModel, table=True):
+class OwnUnitRow(SavedItem, table=True):
     __tablename__ = "own_unit"
 
-    id: str = Field(primary_key=True)
-    version: int
     name: str
     faction: str
     data: str
 
 
-class LinkRow(SQLModel, table=True):
+class LinkRow(SavedItem, table=True):
     """A matchup in that version of the link form, and its odds on the day that it was first shared."""
 
     __tablename__ = "link"
 
-    id: str = Field(primary_key=True)
-    version: int
     query: str
     date: str
     destroyed: float

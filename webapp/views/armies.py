@@ -108,9 +108,9 @@ def read() -> ResponseReturnValue:
     data = upload.read() if upload and upload.filename else request.form.get("list", "").encode()
     try:
         reading = read_army(catalogue(), data, _edition_chosen())
+        army_id = save_army(store(), reading.army)
     except BadInput as error:
         return render_template("armies/index.html", message=error.message), 422
-    army_id = save_army(store(), reading.army)
     if reading.unread or reading.above:
         # These lines are not stored, so a redirect would lose them.
         return _review_page(army_id, reading)

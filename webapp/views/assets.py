@@ -1,26 +1,17 @@
-"""Fewer bytes: answers are compressed, and a static file is cached for as long as its contents stand."""
+"""A static file is cached for as long as its contents stand."""
 
 import hashlib
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from flask import Blueprint, Flask, Response, request
-from flask.blueprints import BlueprintSetupState
-from flask_compress import Compress
+from flask import Blueprint, Response, request
 
 from webapp.paths import ROOT
 
 blueprint = Blueprint("assets", __name__)
 
 YEAR = 365 * 24 * 3600
-
-
-@blueprint.record_once
-def compress(state: BlueprintSetupState) -> None:
-    # Browsers offer Brotli only over HTTPS. A window of 64 kB packs a page as well as a larger one, in less memory.
-    state.app.config.update(COMPRESS_ALGORITHM=["br", "gzip"], COMPRESS_BR_LEVEL=5, COMPRESS_BR_WINDOW=16)
-    Compress(cast(Flask, state.app))
 
 
 @lru_cache(maxsize=128)
@@ -41,7 +32,6 @@ def add_fingerprint(endpoint: str, values: dict[str, Any]) -> None:
 
 @blueprint.after_app_request
 def cache_static(response: Response) -> Response:
-    """Runs before compression, which was registered earlier."""
     if request.endpoint == "static" and request.view_args and response.status_code in (200, 304):
         # Flask-Compress gives a stream no gzip.
         response.direct_passthrough = False

@@ -1,16 +1,13 @@
-"""Draws the picture that a chat shows for a link. Workers run it in a child process: Pillow would cost each 6 MB."""
+"""Draws the picture that a chat shows for a link. Only a server has Pillow, so it is imported on use."""
 
-import json
-import sys
 from importlib.resources import files
 from io import BytesIO
-from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-from PIL import Image, ImageDraw, ImageFont
+from webapp.views.summary import Summary
 
 if TYPE_CHECKING:
-    from webapp.views.summary import Summary
+    from PIL.ImageFont import FreeTypeFont
 
 WIDTH, HEIGHT, MARGIN = 1200, 630, 64
 ROOM = WIDTH - 2 * MARGIN
@@ -18,12 +15,14 @@ MAX_LETTERS = 200
 PAGE, TEXT, SOFT, ACCENT = "#1d1f24", "#ecebe7", "#aeada8", "#ff8f80"
 
 
-def font(size: int, weight: str = "Regular") -> ImageFont.FreeTypeFont:
+def font(size: int, weight: str = "Regular") -> "FreeTypeFont":
+    from PIL import ImageFont
+
     # Pillow's own font has no accents.
     return ImageFont.truetype(str(files("font_source_sans_pro") / "files" / f"SourceSansPro-{weight}.ttf"), size)
 
 
-def fitted(text: str, size: int, weight: str, room: int = ROOM) -> tuple[str, ImageFont.FreeTypeFont]:
+def fitted(text: str, size: int, weight: str, room: int = ROOM) -> tuple[str, "FreeTypeFont"]:
     """Shrinks a line by up to 40%, and then cuts it."""
     text = " ".join(text.split())[:MAX_LETTERS]
     length = font(size, weight).getlength(text)
@@ -33,7 +32,9 @@ def fitted(text: str, size: int, weight: str, room: int = ROOM) -> tuple[str, Im
     return text, face
 
 
-def card_png(summary: "Summary") -> bytes:
+def card_png(summary: Summary) -> bytes:
+    from PIL import Image, ImageDraw
+
     image = Image.new("RGB", (WIDTH, HEIGHT), PAGE)
     draw = ImageDraw.Draw(image)
 
@@ -54,7 +55,3 @@ def card_png(summary: "Summary") -> bytes:
     png = BytesIO()
     image.save(png, "PNG", compress_level=3)
     return png.getvalue()
-
-
-if __name__ == "__main__":
-    sys.stdout.buffer.write(card_png(json.load(sys.stdin, object_hook=lambda fields: SimpleNamespace(**fields))))

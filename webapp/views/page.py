@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import Blueprint, Response, make_response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import ServiceUnavailable
 
 from webapp.catalogue.search import Listing, UnitIndex
 from webapp.custom_units.store import listings
@@ -30,7 +31,10 @@ def _found(edition: int, text: str, faction_id: str, recent: list[str]) -> list[
     """Recent units first. Combat Patrol datasheets are shown only when nothing else matches."""
     index, faction = catalogue().units(edition), catalogue().factions.get(faction_id)
     text = text.strip()[:MAX_NAME]
-    own = [each for each in listings(store(), recent) if each.faction in catalogue().factions]
+    try:
+        own = [each for each in listings(store(), recent) if each.faction in catalogue().factions]
+    except ServiceUnavailable:  # The picker must go on without the database.
+        own = []
     mine = UnitIndex(own, catalogue().factions)
     if not text and not faction:
         known = (mine.by_id.get(unit) or index.by_id.get(unit) for unit in dict.fromkeys(recent))

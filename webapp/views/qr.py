@@ -1,5 +1,6 @@
 """QR codes, drawn on the server."""
 
+import segno
 from markupsafe import Markup
 
 from webapp.matchup.errors import BadInput
@@ -7,8 +8,6 @@ from webapp.matchup.errors import BadInput
 
 def qr_svg(text: str, title: str = "QR code") -> Markup:
     """An `<svg class="qr">` that fills its box. It is black on white in either theme, as scanners expect."""
-    import segno  # Most workers never need its memory.
-
     try:
         code = segno.make_qr(text, error="l")
     except segno.DataOverflowError:

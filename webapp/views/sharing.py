@@ -1,19 +1,18 @@
 """Sharing a matchup: its page of ways, short links, and the preview card."""
 
-from threading import Lock
 from urllib.parse import parse_qsl
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.catalogue.catalogue import NotFound
-from webapp.children import in_child
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import Pairs, query_of
 from webapp.matchup.model import read_matchup
 from webapp.matchup.report import Report
 from webapp.matchup.short_links import Figures, ShortLink, load_link, save_link
 from webapp.matchup.solving import Calculator
+from webapp.views.card import card_png
 from webapp.views.context import catalogue, json_body, matchup_url, store, wants_fragment
 from webapp.views.figures import figure, percent
 from webapp.views.form import read_link
@@ -24,7 +23,6 @@ from webapp.views.summary import summary
 blueprint = Blueprint("sharing", __name__)
 blueprint.add_app_template_global(summary)
 
-_DRAWING = Lock()  # One child at a time.
 CARD_SECONDS = 3600
 
 
@@ -110,8 +108,5 @@ def follow(link_id: str) -> ResponseReturnValue:
 def card() -> ResponseReturnValue:
     report, notices = _solved(request.args.items(multi=True))
     said = summary(report)
-    with _DRAWING:
-        child = in_child("webapp.views.card", (said._replace(caveat=notices[0]) if notices else said)._asdict())
-    if child.returncode:
-        raise RuntimeError(f"The card could not be drawn: {child.stderr.decode(errors='replace')}")
-    return Response(child.stdout, mimetype="image/png", headers={"Cache-Control": f"public, max-age={CARD_SECONDS}"})
+    png = card_png(said._replace(caveat=notices[0]) if notices else said)
+    return Response(png, mimetype="image/png", headers={"Cache-Control": f"public, max-age={CARD_SECONDS}"})

@@ -8,6 +8,9 @@ from typing import Any
 from xml.sax import ContentHandler, SAXParseException
 from xml.sax.xmlreader import AttributesImpl
 
+from defusedxml import DefusedXmlException  # type: ignore[import-untyped]
+from defusedxml.expatreader import create_parser  # type: ignore[import-untyped]
+
 from webapp.armies.reading.draft import Draft, Entry, Selection
 from webapp.armies.reading.files import HOW_TO_EXPORT, refusal
 from webapp.armies.reading.lines import MAX_LINE, MAX_TEXT, QUOTING, check_items
@@ -53,10 +56,6 @@ class _Nodes(ContentHandler):
 
 
 def _from_xml(text: str) -> Node:
-    # Most workers never need the parser's memory.
-    from defusedxml import DefusedXmlException  # type: ignore[import-untyped]
-    from defusedxml.expatreader import create_parser  # type: ignore[import-untyped]
-
     end = re.search(r"</(?:\w+:)?roster\s*>", text)
     text = text[: end.end()] if end else text
     if text.count("<") - text.count("</") > MAX_ELEMENTS:

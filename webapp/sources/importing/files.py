@@ -3,7 +3,6 @@
 import io
 import time
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from http.client import HTTPException
@@ -11,6 +10,8 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, TypeVar
 from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
+
+from webapp.files import BadZip, unzipped
 
 Files = dict[str, bytes]
 Progress = Callable[[str], None]
@@ -51,19 +52,17 @@ def _chosen(where: Path, places: Iterable[_Place], names: Sequence[str], hint: s
 
 def unpacked(stream: Path | IO[bytes], where: Path, names: Sequence[str], hint: str = "") -> Files:
     """Nothing is written to disk, and no more is inflated than the limit."""
+
+    def choose(paths: list[str]) -> dict[str, str]:
+        members = {PurePosixPath(each.replace("\\", "/")): each for each in paths}
+        return {name: members[place] for name, place in _chosen(where, members, names, hint).items()}
+
     files: Files = {}
     try:
-        with zipfile.ZipFile(stream) as archive:
-            members = {PurePosixPath(each.replace("\\", "/")): each for each in archive.namelist()}
-            for name, place in _chosen(where, members, names, hint).items():
-                if archive.getinfo(members[place]).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise ValueError(f"{where} uses an unusual compression. Unpack it and give the folder.")
-                with archive.open(members[place]) as member:
-                    _keep(files, name, member.read(MAX_FILE + 1))
-    except (zipfile.BadZipFile, zlib.error, EOFError):
-        raise ValueError(f"{where} is not a folder or a whole zip file.") from None
-    except RuntimeError:
-        raise ValueError(f"{where} is encrypted. Unpack it and give the folder.") from None
+        for name, data in unzipped(stream, choose, MAX_FILE):
+            _keep(files, name, data)
+    except BadZip as fault:
+        raise ValueError(f"{where} {fault}. Give the folder of its files instead.") from None
     return files
 
 

@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 
+from webapp.files import decoded
+
 Row = dict[str, str]
 Tables = dict[str, list[Row]]
 
@@ -41,18 +43,12 @@ _LINES_ABOVE_HEADER = 10
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
-def _decoded(name: str, raw: bytes) -> str:
+def _text_of(name: str, raw: bytes) -> str:
     if raw[:4] == b"PK\x03\x04":
         raise ValueError(f"{name} is a workbook or a zip, not text. Save it as CSV, or fetch it again.")
-    wide = "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-16-le" if raw[1:2] == b"\0" else None
-    for encoding in (wide,) if wide else ("utf-8-sig", "cp1252"):
-        try:
-            text = unicodedata.normalize("NFC", raw.decode(encoding)).replace("\xa0", " ")
-            return re.sub(r"\r+\n?", "\n", text).rstrip("\x1a")
-        except UnicodeDecodeError:
-            if raw.startswith(b"\xef\xbb\xbf"):
-                break
-    raise ValueError(f"{name} is not UTF-8, UTF-16 or Windows text. Fetch it again, or save it as UTF-8.")
+    if (text := decoded(raw)) is None:
+        raise ValueError(f"{name} is not UTF-8, UTF-16 or Windows text. Fetch it again, or save it as UTF-8.")
+    return re.sub(r"\r+\n?", "\n", unicodedata.normalize("NFC", text).replace("\xa0", " ")).rstrip("\x1a")
 
 
 def _column(cell: str) -> str:
@@ -107,7 +103,7 @@ def _separated(lines: list[str], separator: str) -> Iterator[tuple[int, list[str
 def read_table(table: str, raw: bytes) -> list[Row]:
     """Rows by lower-case column name. Ids lose their leading zeros, as they do in a spreadsheet."""
     name = f"{table}.csv"
-    lines = _decoded(name, raw).split("\n")
+    lines = _text_of(name, raw).split("\n")
     if len(lines) > MAX_ROWS:
         raise ValueError(f"{name} is over the limit of {MAX_ROWS:,} lines.")
     top, separator = _header(name, lines, COLUMNS[table].split())

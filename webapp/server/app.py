@@ -1,0 +1,59 @@
+"""The app as a server runs it: on a database, with its guards, and perhaps behind a proxy."""
+
+from functools import partial
+from threading import Lock
+
+from flask import Flask, request
+from flask.typing import ResponseReturnValue
+from flask_compress import Compress
+from sqlalchemy.exc import DBAPIError
+
+from webapp.app import build_app
+from webapp.catalogue.catalogue import Catalogue
+from webapp.custom_units.store import own_datasheet
+from webapp.server.database import Database, Unavailable
+from webapp.server.guards import GuardedStore, refuse_posts_from_other_sites
+from webapp.server.proxy import behind_proxy
+from webapp.settings import Settings
+from webapp.sources.daily import update_daily
+from webapp.sources.starting import open_contents
+from webapp.sources.stored import load_contents, stamps
+
+_LOAD_SECONDS = 30
+
+
+def _compress(app: Flask) -> None:
+    # Browsers offer Brotli only over HTTPS.
+    app.config.update(COMPRESS_ALGORITHM=["br", "gzip"], COMPRESS_BR_LEVEL=5, COMPRESS_REGISTER=False)
+    app.after_request_funcs[None].insert(0, Compress(app).after_request)  # The first in this list runs last.
+
+
+def build_server(settings: Settings | None = None) -> Flask:
+    settings = settings or Settings()
+    engine, loaded, contents = open_contents(settings.database_url, settings.rules_folder)
+    database, loading = Database(engine), Lock()
+    store = GuardedStore(database, settings)
+    own_units = partial(own_datasheet, store)
+    app = build_app(Catalogue(contents, own_units), store, settings)
+    app.wsgi_app = behind_proxy(app.wsgi_app, settings)  # type: ignore[method-assign, assignment]
+    app.before_request(refuse_posts_from_other_sites)
+    _compress(app)
+    if settings.update:
+        update_daily(settings)
+
+    @app.before_request
+    def pick_up_imports() -> ResponseReturnValue | None:
+        """Without the database, the catalogue in memory still answers, and only the health check fails."""
+        nonlocal loaded
+        try:
+            if request.endpoint != "static" and database.run(stamps) != loaded:
+                with loading:
+                    if (held := database.run(stamps)) != loaded:
+                        app.extensions["catalogue"] = Catalogue(database.run(load_contents, _LOAD_SECONDS), own_units)
+                        loaded = held
+        except (Unavailable, DBAPIError) as error:
+            if request.endpoint == "api.health":
+                return {"status": error.fault if isinstance(error, Unavailable) else "the database cannot be read"}, 503
+        return None
+
+    return app
