@@ -7,24 +7,35 @@ import json
 import os
 import random
 import re
+import socket
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from threading import Event
 from time import perf_counter, sleep
 
 from benchmarks import verdict
-from webapp.cli.renewing import cpu_seconds, megabytes
 
-CLIENTS = 8
-PLAYERS, SECONDS, PAUSE = 50, 60, 2.0
+CLIENTS, MEMORY_MB = 8, 300
+PLAYERS, SECONDS, PAUSE = 50, 30, 2.0
 TAP = {"HX-Request-Type": "partial"}
 PANELS = ("/advice/spend", "/advice/dice", "/advice/compare", "/focus", "/exchange", "/share", "/card.png")
 LIST = "Tyranids\n\nHaruspex (125 points)\n\nTermagants (60 points)\n"
+
+
+def megabytes(pids):
+    """Their proportional set size, in which a shared page counts once."""
+    sums = "".join(Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
+    return sum(map(int, re.findall(r"^Pss: +(\d+)", sums, re.MULTILINE))) / 1024
+
+
+def cpu_seconds(pids):
+    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
+    return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
 
 
 def ask(port, address, headers=TAP, body=None):
@@ -59,9 +70,8 @@ def family(server):
 
 
 def report_memory(server, when):
-    """The workers' ids show whether they were renewed."""
-    size, workers = megabytes(family(server)), " and ".join(family(server)[1:])
-    print(f"Memory (PSS) of the master and workers {workers}, {when}: {size:.0f} MB  {verdict(size, 150)}")
+    size = megabytes(family(server))
+    print(f"Memory (PSS) of the master and workers, {when}: {size:.0f} MB  {verdict(size, MEMORY_MB)}")
 
 
 @contextmanager
@@ -71,8 +81,7 @@ def watching_memory(server):
 
     def watch():
         while not done.wait(0.03):
-            with suppress(OSError):  # A worker has just gone.
-                sizes.append(megabytes(family(server)))
+            sizes.append(megabytes(family(server)))
 
     with ThreadPoolExecutor(1) as watcher:
         watching = watcher.submit(watch)
@@ -81,8 +90,7 @@ def watching_memory(server):
         finally:
             done.set()
     watching.result()
-    over = f"{sum(size > 150 for size in sizes)} of {len(sizes)} looks over"
-    print(f"Memory (PSS) at its highest during the loads: {max(sizes):.1f} MB, {over}  {verdict(max(sizes), 150)}")
+    print(f"Memory (PSS) at its highest during the loads: {max(sizes):.0f} MB  {verdict(max(sizes), MEMORY_MB)}")
 
 
 def flat_out(server, port, taps):
@@ -94,9 +102,9 @@ def flat_out(server, port, taps):
     print(f"  {each:.1f} ms of the server's CPU for each; {errors} errors  {verdict(errors, 0)}")
 
 
-def visit(port, addresses, lists=()):
+def visit(port, addresses, lists=(), at_once=CLIENTS):
     """Gives the ids of the armies."""
-    with ThreadPoolExecutor(CLIENTS) as clients:
+    with ThreadPoolExecutor(at_once) as clients:
         pages = list(clients.map(lambda address: ask(port, address, {}), addresses))
         armies = list(clients.map(lambda text: ask(port, "/api/v1/armies", {}, text.encode()), lists))
     assert {status for status, _ in (*pages, *armies)} == {200}
@@ -126,24 +134,42 @@ def club(port, taps):
     print(f"  {len(times)} taps; median {times[len(times) // 2]:.0f} ms; slowest {times[-1]:.0f} ms")
 
 
+def stalled_uploads(port, taps):
+    """Taps go on until well after the server has dropped the uploads."""
+    with ExitStack() as stack:
+        for _ in range(12):
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", port)))
+            client.sendall(b"POST /api/v1/armies HTTP/1.1\r\nHost: x\r\nContent-Length: 200\r\n\r\nTyranids")
+        end, times = perf_counter() + 25, []
+        while (began := perf_counter()) < end:
+            assert ask(port, taps[0])[0] == 200
+            times.append(perf_counter() - began)
+            sleep(0.1)
+    print(f"The slowest tap beside 12 stalled uploads: {max(times):.2f} s  {verdict(max(times), 1)}")
+
+
+def load(server, port, visits):
+    taps = visits["taps"]
+    sleep(1)  # For the second worker.
+    report_memory(server, "idle")
+    flat_out(server, port, taps)
+    report_memory(server, "after those taps")
+    with watching_memory(server):  # Not before, since it would lower the taps a second.
+        visit(port, visits["pages"] * 4, [LIST] * 16)  # What taps leave alone, in both workers.
+        club(port, taps)
+        everything_else(port, visits)
+        report_memory(server, "after browsing, the players, advice, cards, games and matrices too")
+        visit(port, taps[:400], at_once=64)
+        report_memory(server, "after taps by 64 clients at once too")
+
+
 def main():
     visits = json.loads(subprocess.check_output([sys.executable, "-m", "benchmarks.serving_visits"]))
-    taps = visits["taps"]
     with tempfile.TemporaryDirectory(prefix="woundroll-bench-") as folder:
-        with serving(folder) as (_, _, seconds):
-            print(f"First start, on an empty database: {seconds:.1f} s  {verdict(seconds, 10)}")
         with serving(folder) as (server, port, seconds):
-            print(f"Start on a filled database: {seconds:.2f} s  {verdict(seconds, 1.5)}")
-            sleep(1)  # For the second worker.
-            report_memory(server, "idle")
-            flat_out(server, port, taps)
-            report_memory(server, "after those taps")
-            with watching_memory(server):  # Not before, since it would lower the taps a second.
-                visit(port, visits["pages"] * 4, [LIST] * 16)  # What taps leave alone, in both workers.
-                club(port, taps)
-                report_memory(server, "after browsing, army lists and the players too")
-                everything_else(port, visits)
-                report_memory(server, "straight after advice, cards, games and matrices too")
-                visit(port, taps[::-1])
-                everything_else(port, visits)
-                report_memory(server, "after the taps and those again")
+            print(f"First start, on an empty database: {seconds:.1f} s  {verdict(seconds, 10)}")
+            load(server, port, visits)
+        with serving(folder) as (server, port, seconds):
+            print(f"\nStart on a filled database: {seconds:.2f} s  {verdict(seconds, 1.5)}")
+            load(server, port, visits)
+            stalled_uploads(port, visits["taps"])

@@ -1,9 +1,8 @@
 import gc
 import os
 import shutil
-import sqlite3
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 from werkzeug.serving import make_server
 
+from tests.commands import copy_of
 from webapp import create_app
 from webapp.engine import cost
 from webapp.settings import Settings
@@ -78,12 +78,6 @@ def filled_database(tmp_path_factory, pytestconfig):
                 old.unlink(missing_ok=True)
             os.replace(shutil.copy(folder / "woundroll.sqlite", kept.with_suffix(f".{os.getpid()}")), kept)
         yield folder / "woundroll.sqlite"
-
-
-def copy_of(database, folder):
-    with closing(sqlite3.connect(database)) as source, closing(sqlite3.connect(folder / "copy.sqlite")) as copy:
-        source.backup(copy)
-    return f"sqlite:///{folder / 'copy.sqlite'}"
 
 
 @pytest.fixture

@@ -17,6 +17,12 @@ from typing import NamedTuple
 ROOT = Path(__file__).parents[1]
 WOUNDROLL = [sys.executable, "-c", "from webapp.cli import main; main()"]
 LIST = "Tyranids\n\nHaruspex (125 points)\n"
+OWN_UNIT = {
+    "name": "Swamp Thing",
+    "faction": "tyranids",
+    **{f"models.0.{field}": 4 for field in ("fewest", "most", "toughness", "save", "wounds", "leadership")},
+    "models.0.name": "Swamp Thing",
+}
 MATCHUP = {"attacker": {"unit": "tyranids/haruspex"}, "defender": {"unit": "tyranids/termagants"}, "phase": "fight"}
 
 
@@ -37,6 +43,22 @@ def ask(port, address, body=None, headers=None):
         connection.request("GET" if body is None else "POST", address, body, headers or {})
         response = connection.getresponse()
         return Answer(response.status, response.headers, response.read().decode(errors="replace"))
+
+
+def sending(port, head, body=b"", path="/api/v1/armies"):
+    """A connection on which a POST has been sent as far as `body`."""
+    client = socket.create_connection(("127.0.0.1", port), timeout=60)
+    client.sendall(f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{head}".encode() + body)
+    return client
+
+
+def serve_after(script):
+    """The command for a server that first runs some Python."""
+    return [*WOUNDROLL[:2], f"{script}\n{WOUNDROLL[2]}", "serve"]
+
+
+def children_of(pid):
+    return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 def free_port():
@@ -103,7 +125,7 @@ def running(command, port, stop=signal.SIGTERM, **options):
     with subprocess.Popen(command, **options) as process:
         try:
             wait_for(port, process)
-            yield
+            yield process
         finally:
             process.send_signal(stop)
 

@@ -66,8 +66,9 @@ def lay_over(catalogue, tmp_path):
         ("Tyranids.TOML", HOUSE_RULES),
         ("tyranids.toml", HOUSE_RULES.replace("\n", "\r\n").encode("utf-8-sig")),
         ("tyranids.toml", HOUSE_RULES.encode("utf-16")),
+        ("tyranids.toml", HOUSE_RULES.encode("cp1252")),
     ],
-    ids=("capitals", "windows", "utf-16"),
+    ids=("capitals", "windows", "utf-16", "cp1252"),
 )
 def test_files_as_editors_save_them(lay_over, tmp_path, name, content):
     (tmp_path / "._tyranids.toml").write_bytes(b"\x00\x05\x16\x07")
@@ -80,7 +81,7 @@ def test_files_as_editors_save_them(lay_over, tmp_path, name, content):
     [
         ("tyranid.toml", HOUSE_RULES, "tyranid.toml is not named after a faction. Did you mean “tyranids”?"),
         ("tyranids.toml.txt", HOUSE_RULES, "Rename it to tyranids.toml."),
-        ("tyranids.toml", HOUSE_RULES.encode("cp1252"), "tyranids.toml is not UTF-8 text"),
+        ("tyranids.toml", b"\x81" + bytes(range(32)), "tyranids.toml is not UTF-8 text"),
         ("tyranids.toml", "#" * (MAX_FILE_BYTES + 1), "over the limit of 2 MB"),
         ("tyranids.toml", HOUSE_RULES.replace('"stratagem"', "stratagem"), "line 3"),
         ("tyranids.toml", '["Adrenal Surge"]\nkind = "stratagem"', "must hold tables such as"),

@@ -3,7 +3,7 @@
 import pytest
 from flask import request
 
-from tests.conftest import copy_of
+from tests.commands import copy_of
 from tests.fuzz import mutating
 from tests.fuzz.running import fuzz, targets
 from webapp import create_app

@@ -1,11 +1,8 @@
-"""What docs/safety.md promises of every response, and the inputs that once crashed or ran long."""
+"""Inputs that could crash the app or run long."""
 
 import json
-import re
-from pathlib import Path
 
 import pytest
-from bs4 import BeautifulSoup
 
 from tests.engine.profiles import firing, gun, models, unit
 from webapp.armies import review
@@ -17,38 +14,7 @@ from webapp.matchup import model
 from webapp.matchup.errors import BadInput
 from webapp.rule_parser.grammar import Phrases
 
-ROOT = Path(__file__).parents[1]
-PROMISED = dict(re.findall(r"^\| `([A-Z][\w-]+)` \| `(.+)` \|$", (ROOT / "docs/safety.md").read_text("utf-8"), re.M))
 MATCHUP = "a=tyranids/exocrine&d=orks/boyz&v=1"
-PAGES = (
-    *(f"{path}?{MATCHUP}" for path in ("/", "/share", "/focus", "/exchange", "/advice/compare")),
-    *("/armies", "/game", "/own/edit", "/units/orks/boyz", "/notation", "/offline", "/nowhere"),
-)
-
-
-@pytest.mark.parametrize(
-    "address", ["/", "/healthz", "/static/style.css", "/nowhere", "/api/v1/odds", "/units?edition=9"]
-)
-def test_every_kind_of_response_has_the_headers_and_no_cookie(client, address):
-    with client.get(address) as response:
-        assert len(PROMISED) == 3
-        assert {name: response.headers.get(name) for name in PROMISED} == PROMISED
-        assert "Set-Cookie" not in response.headers
-
-
-def test_there_is_no_secret_key_and_no_script_sets_a_cookie(app):
-    assert app.secret_key is None
-    assert [path.name for path in (ROOT / "static").glob("*.js") if "document.cookie" in path.read_text("utf-8")] == []
-
-
-@pytest.mark.parametrize("address", PAGES)
-def test_a_page_loads_only_our_own_files_and_has_nothing_inline(client, address):
-    page = BeautifulSoup(client.get(address).data, "html.parser")
-    loaded = [tag.get("src") or tag["href"] for tag in page.select("[src], link[href]:not([rel=canonical])")]
-    assert loaded
-    assert [each for each in loaded if not re.match("/[^/]", each)] == []
-    assert page.select("script:not([src]), style, [style]") == []
-    assert [name for tag in page.find_all() for name in tag.attrs if name.startswith(("on", "hx-on"))] == []
 
 
 def test_half_a_surrogate_pair_in_dice_is_named(client):

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from webapp.sources import comparing
-from webapp.sources.built_in import gather
+from webapp.sources import built_in, comparing
 from webapp.sources.datacards import FACTIONS, read_folder
 
 
@@ -33,7 +32,7 @@ def compare(folder: Path, factions: tuple[str, ...], topics: tuple[str, ...]) ->
     """List how the Game Datacards files in FOLDER differ from the built-in datasheets and rule book."""
     try:
         cards = read_folder(folder, factions)
-        findings = comparing.compare(gather(), cards)
+        findings = comparing.compare(built_in.gather(), cards)
     except ValueError as error:
         raise click.ClickException(str(error)) from None
     findings = [finding for finding in findings if not topics or finding.topic in topics]

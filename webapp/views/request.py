@@ -1,12 +1,12 @@
 """Reads a request's body whole or not at all."""
 
-from functools import cached_property
 from io import BytesIO
 from typing import IO
 
 from flask import Request
 from werkzeug.exceptions import BadRequest, ClientDisconnected, RequestEntityTooLarge
 from werkzeug.formparser import FormDataParser
+from werkzeug.utils import cached_property
 from werkzeug.wsgi import get_input_stream
 
 MAX_BODY = 256 * 1024
@@ -16,7 +16,7 @@ _CUT_SHORT = "The request stalled or was cut short, so nothing was done. Try aga
 
 
 class WholeRequest(Request):
-    @cached_property
+    @cached_property  # That of functools has one lock for all requests, which a stalled upload would hold.
     def stream(self) -> IO[bytes]:
         """Werkzeug's own ends without complaint where the client stops, or where a chunked body reaches the limit."""
         limit = self.max_content_length or MAX_BODY

@@ -1,6 +1,7 @@
 """What every save must pass, and a disk that is full or read-only."""
 
 import os
+import secrets
 import shutil
 import sqlite3
 import sys
@@ -8,26 +9,25 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from sqlalchemy import event, text
+from sqlalchemy import event
 
 from tests.hosting import LIST, MATCHUP, WOUNDROLL, Server, does_the_main_job
 from webapp import create_app
+from webapp.armies.reading import read_army
+from webapp.server.guards import MAX_ADDRESSES, MAX_ITEM_BYTES, RateLimit
 from webapp.settings import Settings
-from webapp.views.guards import MAX_ADDRESSES, RateLimit
 
 
 @pytest.fixture
 def build(own_database):
-    """An app with a route whose author took no care: it writes, in plain SQL, even on a GET."""
+    """An app with a route whose author took no care: it saves even on a GET."""
 
     def built(**settings):
         app = create_app(Settings(own_database, None, **settings))
 
         @app.route("/api/careless", methods=["GET", "POST"])
         def careless():
-            with app.extensions["store"].engine.begin() as connection:
-                for _ in range(2):
-                    connection.execute(text("insert into army values (hex(randomblob(8)), 1, hex(zeroblob(100000)))"))
+            app.extensions["store"].add("army", secrets.token_hex(8), version=1, data="x" * 30_000)
             return {}
 
         return app.test_client()
@@ -65,16 +65,39 @@ def test_saves_are_limited_by_address_and_odds_are_not(build, own_database):
     assert "limit of 2 saves a minute" in refused.json["error"]["message"]
     assert 1 <= int(refused.headers["Retry-After"]) <= 30
     assert save("192.0.2.1").status_code == 200
-    assert rows(own_database) == 6
+    assert rows(own_database) == 3
     assert {client.post("/api/v1/odds", json=MATCHUP).status_code for _ in range(4)} == {200}
+
+
+def test_one_address_cannot_use_up_the_quota(build):
+    client = build()
+    saved = sum(client.post("/api/careless").status_code == 200 for _ in range(400))
+    assert 9_000_000 < saved * 30_000 < 10_100_000
+    assert "limit of 10 MB of saves a day" in client.post("/api/careless").json["error"]["message"]
+    assert client.post("/api/careless", environ_base={"REMOTE_ADDR": "192.0.2.1"}).status_code == 200
+
+
+def test_a_list_of_unknown_wargear_is_too_large_to_save_and_stays_in_the_form(build, own_database):
+    wargear = "".join(f"• 1x Spoon of the {number}th great soup\n" for number in range(18))
+    client, pasted = build(), "Tyranids\n\n" + f"Haruspex (125 points)\n{wargear}\n" * 95
+    refused = client.post("/api/v1/armies", data=pasted)
+    assert (refused.status_code, "the limit is 32 kB" in refused.json["error"]["message"]) == (422, True)
+    assert "17th great soup" in client.post("/armies", data={"list": pasted}).text
+    assert rows(own_database) == 0
+
+
+def test_real_lists_are_far_below_the_cap(catalogue, shared):
+    lists = (shared / "lists").glob("1[01]e-*")
+    armies = [read_army(catalogue, path.read_bytes(), int(path.name[:2])).army for path in lists]
+    assert max(len(army.model_dump_json(exclude_defaults=True)) for army in armies) < MAX_ITEM_BYTES / 5
 
 
 def test_a_club_behind_one_address_stays_under_the_limit():
     now = 0
-    limit = RateLimit(Settings().saves_per_minute, lambda: now)
+    limit = RateLimit(Settings().saves_per_minute, 60, lambda: now)
     for now in range(0, 3600, 6):  # noqa: B007
         assert not any(limit.wait("club") for _ in range(50))
-    assert any(limit.wait("club") for _ in range(limit.per_minute))
+    assert any(limit.wait("club") for _ in range(limit.most))
     for number in range(2 * MAX_ADDRESSES):
         limit.wait(str(number))
     assert len(limit.buckets) == MAX_ADDRESSES
@@ -84,7 +107,7 @@ def test_saving_stops_at_the_quota(build, own_database):
     quota = Path(own_database.removeprefix("sqlite:///")).stat().st_size // 10**6 + 2
     client = build(quota_mb=quota)
     army = client.post("/api/v1/armies", data=LIST).json["url"]
-    statuses = [client.post("/api/careless").status_code for _ in range(7)]
+    statuses = [client.post("/api/careless").status_code for _ in range(70)]
     assert (statuses[0], statuses[-1]) == (200, 507)
     assert client.get(army).status_code == client.post("/api/v1/odds", json=MATCHUP).status_code == 200
     assert f"storage quota of {quota} MB" in client.post("/api/careless").json["error"]["message"]

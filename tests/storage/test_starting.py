@@ -1,21 +1,19 @@
 """Filling, refreshing, migrating and reading the database."""
 
-import sqlite3
-from contextlib import closing
+import os
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlmodel import SQLModel
 
+from tests.commands import sql, woundroll
+from tests.import_samples import built_in
 from webapp.rules.datasheet import dump_datasheet
+from webapp.sources import filling
 from webapp.sources.built_in import gather
 from webapp.sources.starting import CannotStart, open_contents
-
-
-def change(url, statement):
-    with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as database, database:
-        database.execute(statement)
+from webapp.storage.database import connect
 
 
 def test_the_migrations_give_the_tables_that_the_code_expects(store):
@@ -24,9 +22,9 @@ def test_the_migrations_give_the_tables_that_the_code_expects(store):
 
 
 def test_the_catalogue_is_filled_again_only_when_its_sources_change(own_database):
-    change(own_database, "DELETE FROM datasheet WHERE id = 'tyranids/haruspex'")
+    sql(own_database, "DELETE FROM datasheet WHERE id = 'tyranids/haruspex'")
     assert (11, "tyranids/haruspex") not in open_contents(own_database).contents.datasheets
-    change(own_database, "UPDATE stamp SET fingerprint = 'older'")
+    sql(own_database, "UPDATE stamp SET fingerprint = 'older'")
     assert (11, "tyranids/haruspex") in open_contents(own_database).contents.datasheets
 
 
@@ -42,10 +40,36 @@ def test_the_database_gives_back_all_that_it_was_filled_with(catalogue):
 
 
 def test_a_database_of_a_later_release_is_refused_with_the_reason(own_database):
-    change(own_database, "UPDATE stamp SET fingerprint = 'newer'")
-    change(own_database, "UPDATE alembic_version SET version_num = '9999'")
+    sql(own_database, "UPDATE stamp SET fingerprint = 'newer'")
+    sql(own_database, "UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(CannotStart, match="newer Woundroll"):
         open_contents(own_database)
+
+
+def test_a_new_database_and_its_logs_are_for_their_owner_alone(tmp_path):
+    before = os.umask(0o022)
+    try:
+        with connect(f"sqlite:///{tmp_path}/new.sqlite").begin() as connection:
+            connection.exec_driver_sql("CREATE TABLE secrets (id)")
+            assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600] * 3
+    finally:
+        os.umask(before)
+
+
+def test_house_rules_are_dropped_only_when_the_operator_says_so(own_database, tmp_path, monkeypatch):
+    monkeypatch.setattr(filling, "gather", built_in)
+    (ours := tmp_path / "ours").mkdir()
+    (other := tmp_path / "other").mkdir()
+    open_contents(own_database, ours)
+    stamps = sql(own_database, "SELECT * FROM stamp")
+    for folder in (None, other):
+        with pytest.raises(CannotStart, match=f"has the rules in {ours}.*woundroll drop-rules"):
+            open_contents(own_database, folder)
+    assert sql(own_database, "SELECT * FROM stamp") == stamps
+
+    open_contents(own_database, ours.rename(tmp_path / "moved"))
+    woundroll(own_database, "drop-rules")
+    open_contents(own_database)
 
 
 @pytest.mark.parametrize("faction", [None, "orks", "space-wolves"])

@@ -1,4 +1,4 @@
-"""Several servers, crashes, backups and restores, on SQLite and on a real PostgreSQL."""
+"""Several servers, outages, crashes, backups and restores, on SQLite and on a real PostgreSQL."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from glob import glob
 from http.client import HTTPException
 from pathlib import Path
@@ -16,24 +16,19 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from click.testing import CliRunner
-from sqlalchemy import text
 from sqlmodel import SQLModel
 
-from tests.hosting import LIST, MATCHUP, Server, does_the_main_job, free_port, running
-from tests.import_samples import built_in, wahapedia_files, written
+from tests.commands import sql, woundroll
+from tests.hosting import LIST, MATCHUP, Server, children_of, does_the_main_job, free_port, running
 from webapp import create_app
-from webapp.cli import main
+from webapp.server import database
 from webapp.settings import Settings
-from webapp.sources import filling
-from webapp.sources.credits import CREDITS
-from webapp.storage.backup import restore
-from webapp.storage.database import connect
+from webapp.storage.database import bytes_used
 
 
-@pytest.fixture(scope="module")
-def postgresql(program):
-    """The address of an empty database in a PostgreSQL of our own."""
+@pytest.fixture
+def postgres(program):
+    """A PostgreSQL of our own: its process, and the address of an empty database."""
     programs = Path(program("initdb", *glob("/usr/lib/postgresql/*/bin/initdb"))).resolve().parent
     port = free_port()
     with tempfile.TemporaryDirectory(prefix="woundroll-postgres-") as folder:
@@ -44,26 +39,11 @@ def postgresql(program):
         creating = [programs / "initdb", "-D", "data", "-U", "odds", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"]
         subprocess.run(creating, check=True, stdout=subprocess.DEVNULL, **options)
         command = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
-        with running(command, port, signal.SIGINT, **options):
+        with running(command, port, signal.SIGINT, **options) as process:
             ready = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port)]
             while subprocess.run(ready, check=False).returncode == 1:
                 time.sleep(0.1)
-            yield f"postgresql://odds@127.0.0.1:{port}/postgres"
-
-
-def woundroll(url, *arguments, status=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), env={"DATABASE_URL": url, "WOUNDROLL_RULES": None})
-    assert result.exit_code == status, (result.output, result.exception)
-    return result.output
-
-
-def run(url, statement):
-    engine = connect(url)
-    with engine.begin() as connection:
-        result = connection.execute(text(statement))
-        rows = result.all() if result.returns_rows else None
-    engine.dispose()
-    return rows
+            yield process, f"postgresql://odds@127.0.0.1:{port}/postgres"
 
 
 def save(server):
@@ -82,7 +62,7 @@ def share_links(first, second):
 def back_up_and_restore(url, server, file):
     before = save(server)
     assert "army " in woundroll(url, "backup", file)
-    run(url, "DELETE FROM army")
+    sql(url, "DELETE FROM army")
     since = save(server)
     assert server.ask(before).status == 404
     woundroll(url, "restore", file)
@@ -119,7 +99,8 @@ def test_two_servers_share_an_sqlite_file_from_empty(tmp_path):
         kill_mid_write(first, second)
 
 
-def test_two_servers_share_postgresql_from_empty(postgresql, client, own_database, tmp_path):
+def test_two_servers_share_postgresql_from_empty(postgres, client, own_database, tmp_path):
+    _, postgresql = postgres
     with Server(postgresql) as first, Server(postgresql) as second:
         share_links(first, second)
         army = back_up_and_restore(postgresql, first, tmp_path / "backup")
@@ -131,8 +112,8 @@ def test_two_servers_share_postgresql_from_empty(postgresql, client, own_databas
         assert second.ask("/?a=tyranids/%00&d=%00").status < 500
 
         others = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE pid <> pg_backend_pid()"
-        run(postgresql, "ALTER DATABASE postgres SET default_transaction_read_only = on")
-        run(postgresql, f"{others} AND backend_type = 'client backend'")
+        sql(postgresql, "ALTER DATABASE postgres SET default_transaction_read_only = on")
+        sql(postgresql, f"{others} AND backend_type = 'client backend'")
         does_the_main_job(second)
         assert "read-only" in second.ask("/api/v1/armies", LIST).json["error"]["message"]
 
@@ -146,37 +127,51 @@ def test_two_servers_share_postgresql_from_empty(postgresql, client, own_databas
     assert "Haruspex" in create_app(Settings(own_database, None)).test_client().get(army).text
 
 
-def test_a_backup_holds_every_table_and_brings_imports_to_a_new_machine(own_database, tmp_path, monkeypatch):
-    monkeypatch.setattr(filling, "gather", built_in)
-    woundroll(own_database, "backup", tmp_path / "earlier")
-    woundroll(own_database, "import", "wahapedia", written(wahapedia_files(), tmp_path / "export"))
-    counts = woundroll(own_database, "backup", tmp_path / "backup")
-    filled = {"stamp", "faction", "datasheet", "detachment", "rule", "wording"}
-    assert all(f" {name} " in counts for name in SQLModel.metadata.tables.keys() - filled)
-    new = f"sqlite:///{tmp_path}/new.sqlite"
-    woundroll(new, "restore", tmp_path / "backup")
-    assert run(new, "SELECT source FROM datasheet WHERE name = 'Bog Lurkers'") == [("wahapedia-11",)]
-
-    def due_for_filling(backup):
-        restore(engine, tmp_path / backup, CREDITS, replace=True)
-        return ("restored",) in run(new, "SELECT fingerprint FROM stamp")
-
-    engine = connect(new)
-    assert [due_for_filling("backup"), due_for_filling("earlier")] == [False, True]
-    engine.dispose()
+@contextmanager
+def paused(process):
+    process.send_signal(signal.SIGSTOP)
+    backends = children_of(process.pid)
+    try:
+        for pid in backends:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGSTOP)
+        yield
+    finally:
+        for pid in (*backends, process.pid):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCONT)
 
 
-def test_a_mistaken_backup_or_restore_changes_nothing(own_database, tmp_path):
-    run(own_database, "INSERT INTO army VALUES ('kept', 1, '{}')")
-    good, bad = tmp_path / "good", tmp_path / "bad"
-    woundroll(own_database, "backup", good)
-    assert "exists" in woundroll(own_database, "backup", good, status=1)
-    assert "itself" in woundroll(own_database, "backup", own_database.removeprefix("sqlite:///"), "--force", status=1)
-    assert "no folder" in woundroll(own_database, "backup", tmp_path / "none/file", status=1)
-    assert "empty" in woundroll(f"sqlite:///{tmp_path}/empty.sqlite", "backup", bad, status=1)
-    for data in (b"", b"An army list", good.read_bytes()[:20_000]):
-        bad.write_bytes(data)
-        assert "cannot be read as a Woundroll backup" in woundroll(own_database, "restore", bad, "--replace", status=1)
-    run(f"sqlite:///{good}", "UPDATE alembic_version SET version_num = '9999'")
-    assert "newer Woundroll" in woundroll(own_database, "restore", good, "--replace", status=1)
-    assert run(own_database, "SELECT id FROM army") == [("kept",)]
+def test_odds_go_on_while_postgresql_is_paused_or_stopped_and_pruning_makes_room(postgres, monkeypatch):
+    process, url = postgres
+    empty_database = create_app(Settings(url, None))
+    with empty_database.extensions["store"].engine.connect() as connection:
+        quota = bytes_used(connection) // 10**6 + 2
+    empty_database.extensions["store"].engine.dispose()
+    client = create_app(Settings(url, None, quota_mb=quota)).test_client()
+
+    def statuses():
+        """Of odds, the picker with an own unit among its recent ones, a save and the health check."""
+        answers = client.post("/api/v1/odds", json=MATCHUP), client.get(f"/pick?recent=own/{'0' * 24}")
+        answers += client.post("/api/v1/armies", data=LIST), client.get("/healthz")
+        return [answer.status_code for answer in answers]
+
+    rows = "SELECT n, 1, repeat('x', 1000) FROM generate_series(1, 3000) AS n"
+    sql(url, f"INSERT INTO army (id, version, data) {rows}")
+    assert statuses() == [200, 200, 507, 200]
+    woundroll(url, "prune", "--over", 0, "--yes")
+    assert statuses() == [200] * 4
+
+    with paused(process), monkeypatch.context() as patch:
+        patch.setattr(database, "ANSWER_SECONDS", 0.3)
+        assert client.post("/api/v1/odds", json=MATCHUP).status_code == 200
+        patch.setattr(database, "ANSWER_SECONDS", "No later request may wait, and so none reads this.")
+        assert statuses() == [200, 200, 503, 503]
+    while client.get("/healthz").status_code != 200:
+        time.sleep(0.05)
+    assert statuses() == [200] * 4
+
+    process.send_signal(signal.SIGINT)
+    process.wait()
+    assert statuses() == [200, 200, 503, 503]
+    assert client.get("/healthz").json == {"status": "the database cannot be reached"}
