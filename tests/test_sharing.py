@@ -51,9 +51,9 @@ def test_a_matchup_has_one_id_however_it_is_spelt(client):
     assert shortened(client) != shortened(client, edition=10)
 
 
-def test_a_link_says_when_its_odds_have_changed(client, catalogue, odds):
+def test_a_link_says_when_its_odds_have_changed(client, store, odds):
     link = shortened(client, goal="damage")
-    aged(catalogue, link, destroyed=0.02, date="2026-01-02")
+    aged(store, link, destroyed=0.02, date="2026-01-02")
     assert shortened(client, goal="damage") == link
     notice = soup(client.get(link["url"])).select_one("#notices").text
     assert "On 2026-01-02 this link gave 2.0% destroyed" in notice
@@ -67,9 +67,9 @@ def test_a_link_says_when_its_odds_have_changed(client, catalogue, odds):
         ("a=tyranids/haruspex&d=necrons/zzz-gone&v=1", "Haruspex", False),
     ],
 )
-def test_a_link_whose_rule_or_unit_has_gone_opens_with_the_rest(client, catalogue, query, kept, figures):
+def test_a_link_whose_rule_or_unit_has_gone_opens_with_the_rest(client, store, query, kept, figures):
     link = shortened(client, goal=f"slay-{1 + figures}")
-    aged(catalogue, link, query=query, date="2026-01-02")
+    aged(store, link, query=query, date="2026-01-02")
     page = soup(client.get(link["url"]))
     assert "zzz-gone" in page.select_one("#notices").text
     assert "2026-01-02" in page.select_one("#notices").text
