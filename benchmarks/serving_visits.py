@@ -18,5 +18,6 @@ if __name__ == "__main__":
     pages = [f"/api/v1/coverage?edition={edition}" for edition in (10, 11)]
     pages += [f"/units/{listing.id}" for listing in catalogue().units(11).listings[::20]]
     pages += [f"/units?q=hive&edition={edition}" for edition in (10, 11)]
-    lists = [army_list(faction) for faction in catalogue().factions.values() if not faction.parent][:ARMIES]
+    lists = [army_list(faction) for faction in catalogue().factions.values() if not faction.parent]
+    lists = [text for text in lists if "points" in text][:ARMIES]
     print(json.dumps({"taps": list(dict.fromkeys(addresses(MATCHUPS))), "pages": pages, "lists": lists}))

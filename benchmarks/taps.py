@@ -24,7 +24,7 @@ def side_of(rng, listings, edition=11):
         side[leader.role or "leader"] = {"unit": leader.id}
     codex = catalogue().codex(sheet.faction, edition)
     detachments = [key for key, each in codex.detachments.items() if not each.mode]
-    return {**side, "detachments": [rng.choice(detachments)]}
+    return {**side, "detachments": [rng.choice(detachments)] if detachments else []}
 
 
 def addresses(count=MATCHUPS, seed=40000):

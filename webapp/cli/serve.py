@@ -74,6 +74,7 @@ def gunicorn_options(settings: Settings) -> dict[str, object]:
     """For `woundroll serve` and gunicorn.conf.py alike."""
 
     def when_ready(arbiter: Any) -> None:
+        gc.collect()
         gc.freeze()  # Otherwise each worker's collector walks the whole catalogue, and so copies it.
         for name in (listener.getsockname() for listener in arbiter.LISTENERS):
             if isinstance(name, tuple):

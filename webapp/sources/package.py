@@ -85,6 +85,7 @@ def _compositions(rows: list[Plain], tiers: list[Plain]) -> list[list[tuple[int,
 class Package:
     def __init__(self) -> None:
         self.data = data = raw_data()
+        raw_data.cache_clear()  # The package would keep its data for as long as a server runs.
         self._weapons = {(weapon["faction_id"], weapon["id"]): weapon for weapon in data["weapons"]}
         self._gear = {gear["id"]: gear["name"][0].upper() + gear["name"][1:] for gear in data["wargear"]}
         self._abilities = {(a.get("faction_id"), a["ability_id"]): a for a in data["abilities"]}
