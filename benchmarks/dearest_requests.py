@@ -7,9 +7,13 @@ import zipfile
 from collections import Counter
 from itertools import cycle, islice
 from random import Random
+from unittest.mock import patch
 from urllib.parse import urlencode
 
+from benchmarks import common
 from benchmarks.dearest_matchups import GATES, POOL, dearest_matchups, overarmed
+from webapp.advice.focus import MAX_ATTACKERS
+from webapp.advice.spending import MAX_COMMAND_POINTS
 from webapp.app import MAX_BODY
 from webapp.armies.army import MAX_UNITS, MAX_UNREAD, Army, ArmyUnit
 from webapp.armies.reading import files, lines, roster
@@ -17,8 +21,6 @@ from webapp.armies.store import save_army
 from webapp.custom_units.layout import MAX_PASTE
 from webapp.custom_units.pasting import MAX_ABILITIES
 from webapp.matchup import model
-from webapp.matchup.advice.focus import MAX_ATTACKERS
-from webapp.matchup.advice.spending import MAX_COMMAND_POINTS
 from webapp.matchup.link import MAX_PARAMETERS, query_of
 from webapp.rule_parser.grammar import clause
 
@@ -143,6 +145,12 @@ def _lists():
     yield "most attributes", _zipped("<roster " + "".join(f'a{n}="" ' for n in range(roster.MAX_VALUES)) + "/>")
 
 
+def _stored(army):
+    """Whatever its size, since a database may hold armies from before there was a limit."""
+    with patch("webapp.server.guards.MAX_ITEM_BYTES", 10**9):
+        return save_army(common.app().extensions["store"], army)
+
+
 def _army(catalogue, faction, **unit):
     sheets = [catalogue.datasheet(each.id, 11) for each in catalogue.units(11).of(catalogue.factions[faction])]
     sheets.sort(key=lambda sheet: -len(sheet.weapons) * sheet.sizes[-1])
@@ -151,13 +159,13 @@ def _army(catalogue, faction, **unit):
         for sheet in islice(cycle(sheets), MAX_UNITS)
     ]
     detachments = list(islice(catalogue.codex(faction, 11).detachments, 6))
-    return save_army(catalogue.engine, Army(faction=faction, units=units, detachments=detachments))
+    return _stored(Army(faction=faction, units=units, detachments=detachments))
 
 
 def _allies(catalogue):
     listings = catalogue.units(10).listings
     units = [ArmyUnit(name=each.name, unit=each.id) for each in listings[:: len(listings) // MAX_UNITS][:MAX_UNITS]]
-    return save_army(catalogue.engine, Army(edition=10, faction=MARINES, units=units))
+    return _stored(Army(edition=10, faction=MARINES, units=units))
 
 
 def _armies(catalogue):

@@ -1,13 +1,13 @@
 """Solves matchups."""
 
 from webapp.catalogue.catalogue import Catalogue
-from webapp.engine.cost import Meter, TooCostly
 from webapp.engine.edition import Edition
+from webapp.engine.limits import Meter, TooCostly
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import SIDES, Matchup
 from webapp.matchup.setup import Preparer, Setup
 from webapp.rules.activating import Activator, Result
-from webapp.rules.defence import TooManyWounds, check_wounds
+from webapp.rules.defence import Distribution, TooManyWounds, check_wounds
 
 
 def _placed(error: TooManyWounds) -> BadInput:
@@ -20,15 +20,9 @@ class Calculator:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
-        self._reading = Meter()
-        """Its clock has run since before the matchup was read."""
+        self.meter = Meter()
         self._preparer = Preparer(catalogue)
         self._activators: dict[Edition, Activator] = {}
-
-    @property
-    def work(self) -> float:
-        """What has been computed so far, in the units of `engine.cost`."""
-        return sum(activator.solver.work for activator in self._activators.values())
 
     def prepare(self, matchup: Matchup) -> Setup:
         return self._preparer.prepare(matchup)
@@ -44,24 +38,22 @@ class Calculator:
     def activator(self, setup: Setup) -> Activator:
         edition = setup.setting.edition
         if edition not in self._activators:
-            self._activators[edition] = Activator(edition)
+            self._activators[edition] = Activator(edition, self.meter)
         return self._activators[edition]
 
-    def bound(self, setup: Setup, earlier: Meter | None = None) -> Meter:
-        """Holds further activations in that edition to the limits of one request."""
-        meter = self.activator(setup).solver.meter
-        meter.bound(earlier)
-        meter.bound(self._reading)
-        return meter
+    def forget(self) -> None:
+        """Frees what has been worked out. The count of work stays."""
+        self._activators.clear()
 
-    def solve(self, setup: Setup, working: bool = True) -> Result:
-        """Without `working`, the result has no rows and names no rules as applied."""
+    def solve(self, setup: Setup, working: bool = True, distribution: Distribution | None = None) -> Result:
+        """`Activator.attack` for a matchup. Without `working`, the result has no rows and names no rules as applied."""
         for name, plain in zip(SIDES, ("weapons", "models"), strict=True):
             if name not in setup.camps:
                 raise BadInput((name,), f"The {name} needs a unit, or plain {plain}.")
         attacker, defender = (setup.camps[name].force for name in SIDES)
+        activator = self.activator(setup)
         try:
-            return self.activator(setup).activate(setup.setting, attacker, defender, working=working)
+            return activator.attack(attacker, defender, distribution, setting=setup.setting, working=working)
         except TooManyWounds as error:
             raise _placed(error) from None
         except TooCostly as error:

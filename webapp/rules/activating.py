@@ -3,28 +3,26 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import starmap
 from typing import NamedTuple
 
 from webapp.engine.attacks import Activation
 from webapp.engine.edition import Edition
+from webapp.engine.limits import LOOP, MAX_WORK, Meter, TooCostly
 from webapp.engine.outcome import Outcome, Working, merged
 from webapp.engine.solver import Solver
-from webapp.engine.target import Spread, State
-from webapp.rules.defence import Defence, check_wounds
+from webapp.engine.target import State, StateDistribution
+from webapp.rules.defence import Defence, Distribution, check_wounds
 from webapp.rules.force import Force, Setting
 from webapp.rules.gates import Branches, branches, has_gates
 from webapp.rules.planning import Known, Line, Plan, Planner
 from webapp.rules.scene import Scene, Verdicts
 from webapp.rules.sight import Sight
 
-_WORTH_PACING = 60
-
-Way = tuple[Spread, Verdicts]
+Way = tuple[StateDistribution, Verdicts]
 """The defender's states in one way that the gates can fall."""
 
 _Part = tuple[Plan, dict[State, float]]
-_Sorted = tuple[Spread, list[_Part]]
+_Sorted = tuple[StateDistribution, list[_Part]]
 """The states with nobody left, and the others by plan."""
 
 
@@ -45,6 +43,10 @@ class Result:
     unused: tuple[tuple[str, str], ...] = ()
 
     @property
+    def distribution(self) -> Distribution:
+        return Distribution(self.defence, self.outcome.states)
+
+    @property
     def applied(self) -> set[tuple[bool, str]]:
         """The rules that took part, by whether they are the attacker's and their label."""
         return self.scene.applied.union(*(row.line.used for row in self.rows))
@@ -53,8 +55,8 @@ class Result:
 class Activator:
     """Remembers equal activations, so that a page's switches are solved once each. Use one per request."""
 
-    def __init__(self, edition: Edition) -> None:
-        self.solver = Solver(edition)
+    def __init__(self, edition: Edition, meter: Meter) -> None:
+        self.solver = Solver(edition, meter)
         self.known = Known()
         self._equal: dict[Activation, Activation] = {}
         self._met: dict[int, tuple[Activation, Activation]] = {}
@@ -63,32 +65,36 @@ class Activator:
         self.plans: dict[tuple[Setting, Force, Force, Defence], dict[object, Plan]] = defaultdict(dict)
         """Chained activations meet the same forces again."""
 
-    def activate(
+    def attack(
         self,
-        setting: Setting,
         attacker: Force,
         defender: Force,
-        start: Spread | None = None,
-        defence: Defence | None = None,
+        distribution: Distribution | None = None,
+        *,
+        setting: Setting,
         working: bool = True,
     ) -> Result:
-        """To chain activations, pass an earlier result's `outcome.states` and `defence`. `defender` may then
-        have other rules and states than before, but must be the same unit."""
+        """One unit shoots or fights once. Every calculation is built from this.
+
+        `distribution` is the defender's wounds beforehand, or None if it is as given, and the result's is its wounds
+        afterwards. From one call to the next the defender may have other rules and states, but must be the same unit.
+        """
+        defence, start = distribution or (None, None)
         if not self._last or self._last.key != (setting, attacker, defender, defence):
             self._last = _Meeting(self, Scene(setting, attacker, defender), defence)
         scene, defence = self._last.scene, self._last.defence
         start = start or {defence.target.unhurt: 1.0}
         fight = _Fight(self, self._last, working)
-        with self.solver.meter.running():
+        with self.solver.meter.activation():
             ends = fight.land_all(self._last.ways(start))
         outcome = Outcome(defence.target, merged(ends), fight.wasted, (), fight.exhaustive)
         return Result(outcome, defence, scene, tuple(fight.rows), tuple(fight.unused.items()))
 
     def solve(
-        self, defence: Defence, activation: Activation, start: Spread, working: bool, share: float = 1
+        self, defence: Defence, activation: Activation, start: StateDistribution, working: bool, share: float = 1
     ) -> Outcome:
         target, activation = defence.target, self.first_like(activation)
-        key = target.groups, id(activation), tuple(start.items()), self.solver.reruns
+        key = target.groups, id(activation), tuple(start.items())
         outcome = self._solved.get(key)
         if outcome is None or (working and not outcome.working):
             outcome = self._solved[key] = self.solver.solve(target, activation, start, working, share)
@@ -110,7 +116,7 @@ def scene_at(scene: Scene, defence: Defence, state: State, verdicts: Verdicts) -
     return Scene(scene.setting, scene.forces[True], hurt, verdicts)
 
 
-def _weighted(start: Spread, found: Branches) -> list[Way]:
+def _weighted(start: StateDistribution, found: Branches) -> list[Way]:
     return [({state: p * chance for state, p in start.items()}, fallen) for chance, fallen in found]
 
 
@@ -131,7 +137,7 @@ class _Meeting:
             self._views[state] = self._sight.view(self.defence, state)
         return self._views[state]
 
-    def ways(self, start: Spread) -> list[Way]:
+    def ways(self, start: StateDistribution) -> list[Way]:
         """Which rolls and tests are made, and at what odds, can depend on what the defender has lost already."""
         if not self._gated:
             return [(start, {})]
@@ -165,20 +171,15 @@ class _Fight:
         self.unused: dict[str, str] = {}
         self._plan = meeting.plan
 
-    def land_all(self, ways: list[Way]) -> list[Spread]:
+    def land_all(self, ways: list[Way]) -> list[StateDistribution]:
         """The defender's states after each way."""
-        target = self.defence.target
-        if sum(len(start) for start, _ in ways) > _WORTH_PACING:
-            met = [(state, verdicts) for start, verdicts in ways for state in start if sum(state) < target.wounds]
-            for state, verdicts in self.activator.solver.meter.paced(met, sure=0.6):
-                self._plan(state, verdicts)
         sorted_out = [self._by_plan(*way) for way in ways]
         if any(plan.before.choices for _, parts in sorted_out for plan, _ in parts):
             begun = self._landed(sorted_out, lambda plan: plan.before)
             sorted_out = [self._by_plan(start, verdicts) for start, (_, verdicts) in zip(begun, ways, strict=True)]
         return self._landed(sorted_out, lambda plan: plan.main)
 
-    def _by_plan(self, start: Spread, verdicts: Verdicts) -> _Sorted:
+    def _by_plan(self, start: StateDistribution, verdicts: Verdicts) -> _Sorted:
         wounds, dead, parts = self.defence.target.wounds, {}, dict[int, _Part]()
         for state, chance in start.items():
             if sum(state) == wounds:
@@ -199,31 +200,31 @@ class _Fight:
             alike.setdefault(id(self.activator.first_like(stage(plan))), (plan, {}))[1].update(states)
         return [*alike.values()]
 
-    def _landed(self, sorted_out: list[_Sorted], stage: Callable[[Plan], Activation]) -> list[Spread]:
+    def _landed(self, sorted_out: list[_Sorted], stage: Callable[[Plan], Activation]) -> list[StateDistribution]:
         """Every part is priced before any is solved, and they share the limit on work."""
         solver, target = self.activator.solver, self.defence.target
         sorted_out = [(dead, self._alike(parts, stage)) for dead, parts in sorted_out]
         every = [part for _, parts in sorted_out for part in parts]
-        share = 1 / max(1, len(every))
-        prices: list[float] = []
-        for plan, states in solver.meter.paced(every, sure=0.6) if len(every) > 1 else ():
-            prices.append(solver.check(target, self.activator.first_like(stage(plan)), states, share))
-            solver.meter.outlook.owed = sum(prices) * len(every) / len(prices)
+        solver.meter.charge(LOOP * sum(300 + 10 * len(states) for _, states in every))
+        like, shares = self.activator.first_like, dict[int, float]()
+        if len(every) > 1:
+            prices = {id(states): solver.price(target, like(stage(plan)), states) for plan, states in every}
+            if (total := sum(prices.values())) > MAX_WORK:
+                raise TooCostly("it rolls too many dice against so many wounds")
+            shares = {part: max(1 / len(every), price / (total or 1)) for part, price in prices.items()}
 
-        def land(plan: Plan, states: Spread) -> Spread:
-            del prices[:1]
-            solver.meter.outlook.owed = sum(prices)
-            return self._land(stage(plan), plan, states, share)
+        def land(plan: Plan, states: StateDistribution) -> StateDistribution:
+            return self._land(stage(plan), plan, states, shares.get(id(states), 1))
 
-        ends = ([dead] * bool(dead) + [*starmap(land, parts)] for dead, parts in sorted_out)
+        ends = ([dead] * bool(dead) + [land(*part) for part in parts] for dead, parts in sorted_out)
         return [each[0] if len(each) == 1 else merged(each) for each in ends]
 
-    def _land(self, activation: Activation, plan: Plan, states: Spread, share: float) -> Spread:
+    def _land(self, activation: Activation, plan: Plan, states: StateDistribution, share: float) -> StateDistribution:
         if not activation.choices and not activation.after:
             return states
         outcome = self.activator.solve(self.defence, activation, states, self.working, share)
         self.wasted += outcome.wasted
         self.exhaustive &= outcome.exhaustive
         chance = sum(states.values())
-        self.rows += [Row(chance, plan.lines[row.volley.position], row) for row in outcome.working]
+        self.rows += [Row(chance, plan.lines[row.weapon.position], row) for row in outcome.working]
         return outcome.states

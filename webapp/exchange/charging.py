@@ -1,0 +1,22 @@
+"""The charge roll."""
+
+from webapp.engine.dice import Dice, at_least
+from webapp.engine.edition import Edition
+from webapp.rules.states import DISTANCES
+
+MAX_CHARGE = 12
+
+
+def roll_needed(edition: Edition, gap: int, modifier: int = 0) -> int:
+    """The natural 2D6 that covers a gap of so many inches."""
+    return gap - edition.charge_slack - modifier
+
+
+def charge_chance(needed: int, reroll: bool = False) -> float:
+    """Only a failed charge is re-rolled."""
+    made = 1.0 if needed <= 2 else at_least(Dice(2, 6, 0).odds, needed)
+    return made * (2 - made) if reroll else made
+
+
+def circumstances_at(gap: int) -> frozenset[str]:
+    return frozenset(f"within-{inches}" if gap <= inches else f"beyond-{inches}" for inches in DISTANCES)
