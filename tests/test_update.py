@@ -115,7 +115,8 @@ def test_a_server_downloads_only_when_it_is_told_to(site, database, monkeypatch,
 
 def test_the_daily_update_runs_the_command_and_then_waits_a_day(site, database, monkeypatch, capfd):
     def sleep(seconds):
-        raise InterruptedError(seconds)
+        if site.asked:  # Not the pause before the first update.
+            raise InterruptedError(seconds)
 
     monkeypatch.setattr(daily, "Thread", lambda target, **_: SimpleNamespace(start=target))
     monkeypatch.setattr(daily, "time", SimpleNamespace(sleep=sleep))
