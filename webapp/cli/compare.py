@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from webapp.sources import comparing
+from webapp.sources import built_in, comparing
 from webapp.sources.datacards import FACTIONS, read_folder
 
 
@@ -30,12 +30,9 @@ from webapp.sources.datacards import FACTIONS, read_folder
 )
 def compare(folder: Path, factions: tuple[str, ...], topics: tuple[str, ...]) -> None:
     """List how the Game Datacards files in FOLDER differ from the built-in datasheets and rule book."""
-    # Imported here because it loads the wh40kdc package, which no other command should pay for.
-    from webapp.sources.built_in import gather
-
     try:
         cards = read_folder(folder, factions)
-        findings = comparing.compare(gather(), cards)
+        findings = comparing.compare(built_in.gather(), cards)
     except ValueError as error:
         raise click.ClickException(str(error)) from None
     findings = [finding for finding in findings if not topics or finding.topic in topics]
