@@ -16,7 +16,7 @@ from webapp.advice.focus import MAX_ATTACKERS
 from webapp.advice.spending import MAX_COMMAND_POINTS
 from webapp.app import MAX_BODY
 from webapp.armies.army import MAX_UNITS, MAX_UNREAD, Army, ArmyUnit
-from webapp.armies.reading import files, lines, roster
+from webapp.armies.list_parser import files, lines, roster
 from webapp.armies.store import save_army
 from webapp.custom_units.layout import MAX_PASTE
 from webapp.custom_units.pasting import MAX_ABILITIES

@@ -16,10 +16,10 @@ from webapp.engine.limits import Meter
 from webapp.engine.outcome import mean_of
 from webapp.engine.solver import Solver
 from webapp.engine.target import Target
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import read_matchup
-from webapp.matchup.solving import Calculator
-from webapp.rules.defence import Defence
-from webapp.rules.planning import Planner
+from webapp.rules.resolve.defence import Defence
+from webapp.rules.resolve.plan import Planner
 
 TARGETS = {"small": 0.4, "medium": 0.6, "led": 1, "hard": 2, "hard, mixed saves": 3}
 

@@ -19,9 +19,9 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from webapp.armies.army import Army, ArmyUnit
-from webapp.armies.reading import read_army
+from webapp.armies.list_parser import read_army
 from webapp.catalogue.catalogue import Catalogue
-from webapp.sources.starting import open_contents
+from webapp.sources.startup import open_contents
 
 FOLDER = Path(__file__).parents[2] / "shared" / "lists"
 LIMIT_MS = 200

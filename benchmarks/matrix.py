@@ -6,8 +6,8 @@ from time import process_time
 from benchmarks import verdict
 from benchmarks.common import app, catalogue, milliseconds
 from webapp.armies.army import MAX_UNITS, Army, ArmyUnit
-from webapp.armies.game import MAX_ARMY_WARGEAR, MAX_MODEL_WARGEAR, MAX_SQUAD_WARGEAR
 from webapp.armies.store import save_army
+from webapp.game.game import MAX_ARMY_WARGEAR, MAX_MODEL_WARGEAR, MAX_SQUAD_WARGEAR
 
 TARGET = 1000
 BOUND = 5000

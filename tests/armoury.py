@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from webapp.matchup.model import ATTACHED
 from webapp.rules.codex import CORE, Pick
-from webapp.rules.effects import matches
 from webapp.rules.names import slug
+from webapp.rules.notation.effects import matches
 
 
 class Muster(NamedTuple):

@@ -15,7 +15,7 @@ from tests.commands import copy_of
 from tests.import_samples import wahapedia_files
 from webapp import create_app
 from webapp.settings import Settings
-from webapp.sources import starting
+from webapp.sources import startup as starting
 
 SHARED = Path(__file__).parents[2] / "shared"
 

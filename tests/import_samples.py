@@ -7,7 +7,7 @@ from functools import cache
 
 from webapp.sources.built_in import gather
 from webapp.sources.importing import game_datacards, wahapedia
-from webapp.sources.importing.laying import lay
+from webapp.sources.importing.merge import lay
 from webapp.sources.importing.stack import Stack
 
 ODD_WORDING = 'Hum a <span class="kwb">TUNE</span> until the foe weeps.'

@@ -11,9 +11,9 @@ from multiprocessing import Pool
 from typing import NamedTuple
 
 from webapp.catalogue.catalogue import Catalogue
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import SIDES, read_matchup
 from webapp.matchup.offers import flip, flip_situation, offers, situations
-from webapp.matchup.solving import Calculator
 from webapp.sources.built_in import gather
 
 ENEMIES = {

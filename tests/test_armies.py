@@ -9,7 +9,7 @@ from sqlalchemy import text
 
 from tests.test_lists import IOS, JSON, ROS, WTC, zipped
 from webapp.armies.army import Army, ArmyUnit, fielded
-from webapp.armies.reading import MAX_BYTES
+from webapp.armies.list_parser import MAX_BYTES
 from webapp.armies.store import load_army, save_army
 
 FLAWED = (

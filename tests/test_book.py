@@ -8,13 +8,13 @@ import pytest
 from tests.armoury import armouries, gained_by, keywords_of, model_names, weapon_names
 from tests.witness import claims, witness
 from webapp.catalogue.coverage import coverage
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import read_matchup
-from webapp.matchup.solving import Calculator
-from webapp.rules.abilities import TITLES
 from webapp.rules.codex import Pick
-from webapp.rules.effects import About
 from webapp.rules.names import slug
+from webapp.rules.notation.effects import About
+from webapp.rules.units.abilities import TITLES
 
 
 @pytest.fixture(scope="module", params=(11, 10))

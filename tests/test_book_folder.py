@@ -5,13 +5,13 @@ import re
 import pytest
 
 from webapp.catalogue.catalogue import Catalogue
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import read_matchup
-from webapp.matchup.solving import Calculator
 from webapp.paths import DATA
 from webapp.settings import Settings
 from webapp.sources.built_in import Book
 from webapp.sources.overlay import MAX_FILE_BYTES, rule_files
-from webapp.sources.starting import CannotStart, open_contents
+from webapp.sources.startup import CannotStart, open_contents
 
 HOUSE_RULES = """
 ["Invasion Fleet"."Adrenal Surge"]

@@ -8,7 +8,7 @@ from webapp.catalogue.wording import digest
 from webapp.cli.compare import compare
 from webapp.rules.book import Entry, Rule
 from webapp.rules.codex import Faction
-from webapp.rules.datasheet import load_datasheet
+from webapp.rules.units.datasheet import load_datasheet
 from webapp.sources import built_in
 from webapp.sources.comparing import compare as findings_of
 from webapp.sources.datacards import read_folder

@@ -14,7 +14,7 @@ from webapp.sources import built_in
 from webapp.sources.built_in import UNWRITTEN
 from webapp.sources.facts import facts_of
 from webapp.sources.importing import files, tables, wahapedia
-from webapp.sources.importing.laying import lay
+from webapp.sources.importing.merge import lay
 from webapp.sources.importing.stack import Stack
 
 TARGET = {"keywords": ["Infantry"], "models": [{"count": 10, "toughness": 4, "save": 3, "wounds": 2}]}

@@ -1,7 +1,7 @@
 import pytest
 
-from webapp.rules.choosing import printed_rules
 from webapp.rules.names import slug
+from webapp.rules.resolve.selection import printed_rules
 from webapp.sources.built_in import gather
 from webapp.sources.corrections import corrected
 

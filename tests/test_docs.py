@@ -7,7 +7,7 @@ import pytest
 
 from webapp.cli import main
 from webapp.matchup import model
-from webapp.rules.states import SITUATIONS, STATES
+from webapp.rules.notation.states import SITUATIONS, STATES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -6,12 +6,12 @@ import pytest
 from bs4 import BeautifulSoup
 
 from webapp.armies.army import Army, ArmyUnit
-from webapp.armies.choices import is_mark, standing_picks
-from webapp.armies.game import Game
 from webapp.armies.store import save_army
-from webapp.armies.tally import MAX_TALLY, Left, read_tally
+from webapp.game.choices import is_mark, standing_picks
+from webapp.game.game import Game
+from webapp.game.state import MAX_TALLY, Left, read_tally
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
-from webapp.matchup.solving import Calculator
 
 HYPER = "invasion-fleet/hyper-adaptations"
 OATH = "army/oath-of-moment"

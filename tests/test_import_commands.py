@@ -12,8 +12,8 @@ from webapp import create_app
 from webapp.cli import main
 from webapp.paths import ROOT
 from webapp.settings import Settings
-from webapp.sources import filling
-from webapp.sources.starting import fingerprint
+from webapp.sources import build as filling
+from webapp.sources.startup import fingerprint
 from webapp.storage.database import connect
 
 TARGET = {"models": [{"count": 10, "toughness": 4, "save": 4, "wounds": 1}]}

@@ -6,10 +6,10 @@ import pytest
 from tests.import_samples import ODD_WORDING, built_in, datacards_files, laid, tables, wahapedia_files
 from webapp.catalogue.wording import digest
 from webapp.rules.book import Entry, Rule
-from webapp.rules.datasheet import Damaged, Price, WargearOption
-from webapp.rules.loadout import muster, tally
+from webapp.rules.units.datasheet import Damaged, Price, WargearOption
+from webapp.rules.units.loadout import muster, tally
 from webapp.sources.importing import files, game_datacards, wahapedia
-from webapp.sources.importing.laying import lay
+from webapp.sources.importing.merge import lay
 from webapp.sources.importing.stack import Stack
 from webapp.sources.importing.tables import FILES
 

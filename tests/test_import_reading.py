@@ -6,8 +6,8 @@ import pytest
 
 from tests.import_samples import datacards_files, tables, wahapedia_files, written
 from webapp.sources.importing import files, game_datacards, wahapedia
+from webapp.sources.importing.composition import hand_out, ranks_of
 from webapp.sources.importing.markup import sanitised
-from webapp.sources.importing.ranks import hand_out, ranks_of
 from webapp.sources.importing.tables import FILES, read_table, read_tables
 from webapp.sources.printed import Kit
 

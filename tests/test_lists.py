@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from benchmarks.lists import DAMAGE
 from webapp.armies.army import fielded
-from webapp.armies.reading import MAX_BYTES, read_army
+from webapp.armies.list_parser import MAX_BYTES, read_army
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import read_matchup
 from webapp.matchup.setup import Preparer

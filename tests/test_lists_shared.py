@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.lists import accuracy, samples
 from webapp.armies.army import fielded
-from webapp.armies.reading import read_army
+from webapp.armies.list_parser import read_army
 from webapp.matchup.model import read_matchup
 from webapp.matchup.setup import Preparer
 

@@ -6,10 +6,10 @@ import io
 import pytest
 
 from tests.test_game import HYPER, MARINES, TYRANIDS, address_of, game_of, soup, unit
-from webapp.armies import matrix as matrices
 from webapp.armies.army import Army
-from webapp.armies.matrix import Matrix, inert
 from webapp.engine.outcome import mean_of
+from webapp.game import matrix as matrices
+from webapp.game.matrix import Matrix, inert
 
 TALLY = f"left.0.0.6.0,left.1.0.2.1,left.1.2.1.4,on.0.all.{HYPER}/hyper-aggression"
 

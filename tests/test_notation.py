@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import read_matchup
-from webapp.matchup.solving import Calculator
 from webapp.paths import PACKAGE
-from webapp.rules import changes, conditions
-from webapp.rules.notation import MAX_LINE, NotationError, describe, parse_effect
-from webapp.rules.states import STATES
+from webapp.rules.notation import changes, conditions
+from webapp.rules.notation.parser import MAX_LINE, NotationError, describe, parse_effect
+from webapp.rules.notation.states import STATES
 
 MANUAL = (PACKAGE.parent / "docs" / "notation.md").read_text("utf-8")
 SPANS = re.findall(r"`([^`\n]+)`", MANUAL)

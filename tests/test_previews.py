@@ -4,10 +4,10 @@ import random
 
 import pytest
 
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import SIDES, read_matchup
 from webapp.matchup.offers import flip, flip_situation, offers, situations
 from webapp.matchup.report import Report
-from webapp.matchup.solving import Calculator
 
 MATCHUPS = 3
 TAPS = 3

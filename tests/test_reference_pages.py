@@ -11,9 +11,9 @@ from markupsafe import Markup
 from webapp.catalogue import browsing
 from webapp.catalogue.browsing_glossary import glossary, term_for
 from webapp.catalogue.catalogue import Catalogue
-from webapp.rules.abilities import TITLES
 from webapp.rules.codex import CORE
-from webapp.rules.datasheet import WargearOption
+from webapp.rules.units.abilities import TITLES
+from webapp.rules.units.datasheet import WargearOption
 from webapp.views import datasheet_words
 
 HARUSPEX = "/units/tyranids/haruspex"

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webapp.matchup import model
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.link import query_of, read_pairs
 from webapp.matchup.model import Matchup, read_matchup
 from webapp.matchup.short_links import Figures
-from webapp.matchup.solving import Calculator
-from webapp.rules.states import SITUATIONS, STATES
+from webapp.rules.notation.states import SITUATIONS, STATES
 from webapp.views.form import read_link
 
 KEPT = [block.splitlines() for block in Path(__file__).with_name("links.txt").read_text("utf-8").split("\n\n")[1:]]

@@ -12,8 +12,9 @@ from tests.import_samples import built_in, tables, wahapedia_files
 from webapp import create_app
 from webapp.cli import main
 from webapp.settings import Settings
-from webapp.sources import daily, filling, updating
-from webapp.sources.starting import open_contents
+from webapp.sources import build as filling
+from webapp.sources import daily, updating
+from webapp.sources.startup import open_contents
 
 HARUSPEX = 11, "tyranids/haruspex"
 

@@ -4,15 +4,15 @@ from collections import deque
 from itertools import islice, product, zip_longest
 
 from tests.armoury import weapon_names
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import read_matchup
-from webapp.matchup.solving import Calculator
-from webapp.rules.arming import ability_names
-from webapp.rules.choosing import is_switch
 from webapp.rules.codex import Pick
-from webapp.rules.effects import About
-from webapp.rules.loadout import muster
-from webapp.rules.notation import parse_who
+from webapp.rules.notation.effects import About
+from webapp.rules.notation.parser import parse_who
+from webapp.rules.resolve.selection import is_switch
+from webapp.rules.resolve.weapon import ability_names
+from webapp.rules.units.loadout import muster
 
 UNITS_TRIED = 12
 

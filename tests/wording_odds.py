@@ -9,20 +9,20 @@ from typing import NamedTuple
 from webapp.engine.dice import Dice
 from webapp.engine.edition import EDITIONS
 from webapp.engine.limits import Meter
-from webapp.rules.abilities import parse_ability
-from webapp.rules.activating import Activator
 from webapp.rules.book import Rule
-from webapp.rules.choosing import Army
 from webapp.rules.codex import Codex, Faction, Pick
-from webapp.rules.datasheet import Datasheet, ModelType, Profile, Weapon
-from webapp.rules.effects import About, matches
-from webapp.rules.force import Active, Force, Setting
-from webapp.rules.loadout import muster
 from webapp.rules.names import rule_slug, slug
-from webapp.rules.notation import parse_effect
-from webapp.rules.scene import Scene
-from webapp.rules.standing import Standing
-from webapp.rules.unit import Part, Stand, Unit
+from webapp.rules.notation.effects import About, matches
+from webapp.rules.notation.parser import parse_effect
+from webapp.rules.resolve.activation import Activator
+from webapp.rules.resolve.context import Scene
+from webapp.rules.resolve.force import Active, Force, Setting
+from webapp.rules.resolve.selection import Army
+from webapp.rules.resolve.unit_facts import Standing
+from webapp.rules.units.abilities import parse_ability
+from webapp.rules.units.datasheet import Datasheet, ModelType, Profile, Weapon
+from webapp.rules.units.loadout import muster
+from webapp.rules.units.unit import Part, Stand, Unit
 
 MOST_SITUATIONS = 16
 PHASES = ("shooting", "overwatch", "fight")

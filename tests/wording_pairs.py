@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from webapp.catalogue.wording import Worded, digest
 from webapp.rules.book import Rule
-from webapp.rules.datasheet import Datasheet
 from webapp.rules.names import rule_slug, slug
+from webapp.rules.units.datasheet import Datasheet
 from webapp.sources import datacards
 from webapp.sources.built_in import gather
 from webapp.sources.importing.tables import read_tables

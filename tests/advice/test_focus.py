@@ -5,8 +5,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from tests.reference import Matchup, Model, Rule, Weapon, activate, every_outcome
-from webapp.rules import planning
-from webapp.rules.planning import Known, Planner
+from webapp.rules.resolve import plan as planning
+from webapp.rules.resolve.plan import Known, Planner
 
 
 def gun(attacks, skill, strength, ap, damage, *abilities, **side):

@@ -9,10 +9,10 @@ import pytest
 from tests.engine.profiles import firing, gun, models, unit
 from webapp.engine import limits
 from webapp.exchange import attacks, context
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import read_matchup
-from webapp.matchup.solving import Calculator
-from webapp.rules import mortals
-from webapp.rules.activating import Activator
+from webapp.rules.resolve import mortal_wounds as mortals
+from webapp.rules.resolve.activation import Activator
 
 HEAVY = [json.loads(line) for line in (Path(__file__).parents[1] / "cases" / "heavy.jsonl").read_text().splitlines()]
 ATTACKER = {"unit": "tyranids/haruspex", "detachments": ["Assimilation Swarm"]}

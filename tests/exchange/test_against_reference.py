@@ -7,9 +7,9 @@ import pytest
 
 from tests.reference import Model, Weapon, every_outcome
 from tests.reference.exchange import Squad, command_phase, exchange, volley
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import read_matchup
-from webapp.matchup.solving import Calculator
-from webapp.rules.loadout import muster
+from webapp.rules.units.loadout import muster
 
 
 def unit(name, faction="Tyranids", **more):

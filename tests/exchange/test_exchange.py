@@ -4,7 +4,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from webapp.exchange.context import ExchangeContext
-from webapp.rules.planning import Known, Planner
+from webapp.rules.resolve.plan import Known, Planner
 
 
 def tyranids(name, *rules, **more):

@@ -3,14 +3,14 @@
 import re
 from contextlib import suppress
 
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import SIDES, read_matchup
 from webapp.matchup.offers import flip, offers
 from webapp.matchup.repair import repaired
-from webapp.matchup.solving import Calculator
-from webapp.rules import changes, conditions
-from webapp.rules.notation import NotationError, parse_effect
-from webapp.rules.states import SITUATIONS, STATES
+from webapp.rules.notation import changes, conditions
+from webapp.rules.notation.parser import NotationError, parse_effect
+from webapp.rules.notation.states import SITUATIONS, STATES
 
 DICE = ("1", "1", "2", "3", "6", "D3", "D6", "D6+1", "2D6", "2D3+3")
 ABILITIES = (

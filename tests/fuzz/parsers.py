@@ -5,19 +5,19 @@ from contextlib import suppress
 
 from tests import import_samples, test_lists, test_own_units_paste, test_reading
 from tests.fuzz import matchups, mutating
-from webapp.armies.reading import read_army
+from webapp.armies.list_parser import read_army
 from webapp.catalogue.wording import Worded
 from webapp.custom_units.editor import Mistakes, read_unit
 from webapp.custom_units.pasting import Unreadable, read_paste
 from webapp.engine.dice import Dice
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import pairs_of
 from webapp.matchup.model import read_matchup
-from webapp.matchup.solving import Calculator
 from webapp.rule_parser import read_wording
-from webapp.rules.abilities import parse_ability
 from webapp.rules.book import Rule
-from webapp.rules.notation import NotationError, describe, parse_effect
+from webapp.rules.notation.parser import NotationError, describe, parse_effect
+from webapp.rules.units.abilities import parse_ability
 from webapp.sources.importing import game_datacards, wahapedia
 from webapp.views.form import read_link
 

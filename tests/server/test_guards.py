@@ -13,7 +13,7 @@ from sqlalchemy import event
 
 from tests.hosting import LIST, MATCHUP, WOUNDROLL, Server, does_the_main_job
 from webapp import create_app
-from webapp.armies.reading import read_army
+from webapp.armies.list_parser import read_army
 from webapp.server.guards import MAX_ADDRESSES, MAX_ITEM_BYTES, RateLimit
 from webapp.settings import Settings
 

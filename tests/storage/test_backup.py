@@ -11,7 +11,7 @@ from tests.commands import sql, woundroll
 from tests.import_samples import built_in, datacards_files, wahapedia_files, written
 from webapp import create_app
 from webapp.settings import Settings
-from webapp.sources import filling
+from webapp.sources import build as filling
 from webapp.sources.archives import Archive, row_keys, with_restored
 from webapp.sources.importing.sources import SOURCES
 from webapp.storage.backup import restore

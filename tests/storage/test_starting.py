@@ -9,10 +9,10 @@ from sqlmodel import SQLModel
 
 from tests.commands import sql, woundroll
 from tests.import_samples import built_in
-from webapp.rules.datasheet import dump_datasheet
-from webapp.sources import filling
+from webapp.rules.units.datasheet import dump_datasheet
+from webapp.sources import build as filling
 from webapp.sources.built_in import gather
-from webapp.sources.starting import CannotStart, open_contents
+from webapp.sources.startup import CannotStart, open_contents
 from webapp.storage.database import connect
 
 

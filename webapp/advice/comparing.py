@@ -7,12 +7,12 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from webapp.engine.outcome import Outcome, mean_of
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, pairs_of, query_of, read_pairs
 from webapp.matchup.model import ATTACHED, MAX_PIN, Attacker, Defender, Matchup, read_matchup
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
-from webapp.matchup.solving import Calculator
 from webapp.rules.codex import Faction
 
 COMPARE_WORK = 4_000_000_000

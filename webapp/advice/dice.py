@@ -13,7 +13,7 @@ from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import warnings
 from webapp.matchup.model import SIDES, Matchup
 from webapp.rules.codex import CORE, Pick
-from webapp.rules.ordering import stand_name
+from webapp.rules.units.ordering import stand_name
 
 LINE_WORK = 300_000_000
 """What the search behind one line may spend, in the units of `engine.limits`."""

@@ -9,10 +9,10 @@ from webapp.advice.trials import Evaluator, Trial
 from webapp.engine.layout import incoming_wounds
 from webapp.matchup.goals import CHARACTER
 from webapp.matchup.model import Matchup
-from webapp.rules.activating import Result
-from webapp.rules.arming import Arming
 from webapp.rules.names import slug
-from webapp.rules.ordering import stand_name
+from webapp.rules.resolve.activation import Result
+from webapp.rules.resolve.weapon import Arming
+from webapp.rules.units.ordering import stand_name
 
 MAX_TRIED = 24
 """Every order, or every combination of profiles, is tried when there are this many at most."""

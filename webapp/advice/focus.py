@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 from webapp.engine.limits import OverBudget
 from webapp.engine.outcome import mean_of
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.goals import Goal, usual_goal
 from webapp.matchup.legality import stratagems
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
-from webapp.matchup.solving import Calculator
-from webapp.rules.activating import Result
-from webapp.rules.defence import Distribution
+from webapp.rules.resolve.activation import Result
+from webapp.rules.resolve.defence import Distribution
 
 MAX_ATTACKERS = 6
 MAX_ORDERS = 30

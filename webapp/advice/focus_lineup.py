@@ -11,13 +11,13 @@ from pydantic import Field, ValidationError
 
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.matchup import editing
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.link import VERSION, query_of, read_pairs
 from webapp.matchup.model import Attacker, Defender, Matchup, Value, read_matchup
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
-from webapp.matchup.solving import Calculator
-from webapp.rules.datasheet import Datasheet
+from webapp.rules.units.datasheet import Datasheet
 
 THIS = "this"
 """The place of the matchup's own attacker among the others."""

@@ -8,12 +8,12 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from webapp.advice.trials import SIGNS, Evaluator, Trial
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import MAX_RULES, SIDES, Attacker, Defender, Matchup, Value, Whole
 from webapp.matchup.offers import offers
 from webapp.matchup.setup import Setup
-from webapp.matchup.solving import Calculator
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.goals import DAMAGE, Goal, usual_goal
 from webapp.matchup.model import Matchup
 from webapp.matchup.setup import Setup
-from webapp.matchup.solving import Calculator
-from webapp.rules.activating import Result
+from webapp.rules.resolve.activation import Result
 
 SIGNS = {"attacker": 1, "defender": -1}
 """The defender wants the goal's value low."""

@@ -11,9 +11,9 @@ from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.matchup.model import ATTACHED, Name, Value
 from webapp.matchup.units import MAX_COPIES, sizes_in_words
 from webapp.rules.codex import Codex
-from webapp.rules.datasheet import Datasheet
-from webapp.rules.loadout import Model, muster, tally
 from webapp.rules.names import slug
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.loadout import Model, muster, tally
 
 MAX_UNITS = 100
 MAX_MODELS = 100

@@ -17,12 +17,12 @@ from webapp.armies.army import (
     legal_size,
     sheet_of,
 )
-from webapp.armies.reading.kit import enhancement_finder, kit_for
-from webapp.armies.reading.naming import detachments_in
+from webapp.armies.list_parser.kit import enhancement_finder, kit_for
+from webapp.armies.list_parser.naming import detachments_in
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.matchup.errors import BadInput, first_mistake, shortened
-from webapp.rules.datasheet import Datasheet
-from webapp.rules.loadout import muster, tally
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.loadout import muster, tally
 
 Form = Mapping[str, str]
 REMOVE = "-"

@@ -9,12 +9,12 @@ from rapidfuzz import fuzz
 
 from webapp.armies.army import Army, ArmyUnit, can_join, codex_of, fielded, numbered, sheet_of
 from webapp.armies.editing import wargear_of
-from webapp.armies.reading.naming import names_of
-from webapp.armies.reading.words import noun_of
+from webapp.armies.list_parser.naming import names_of
+from webapp.armies.list_parser.words import noun_of
 from webapp.catalogue.catalogue import Catalogue
-from webapp.rules.datasheet import Datasheet
-from webapp.rules.loadout import muster, tally
 from webapp.rules.names import slug
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.loadout import muster, tally
 
 Choices = dict[str, str]
 """Labels by value."""

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from webapp.engine.edition import EDITIONS
 from webapp.rules.book import Kind, Rule
-from webapp.rules.choosing import Army, Holding
 from webapp.rules.codex import CORE, Codex, Detachment
-from webapp.rules.datasheet import RETIRED, Datasheet
-from webapp.rules.force import Setting
 from webapp.rules.names import rule_slug, slug
-from webapp.rules.own import abilities_of
-from webapp.rules.standing import Standing
-from webapp.rules.unit import Part, Stand, Unit
+from webapp.rules.resolve.force import Setting
+from webapp.rules.resolve.selection import Army, Holding
+from webapp.rules.resolve.unit_facts import Standing
+from webapp.rules.units.datasheet import RETIRED, Datasheet
+from webapp.rules.units.own import abilities_of
+from webapp.rules.units.unit import Part, Stand, Unit
 
 
 class Group(NamedTuple):

@@ -10,8 +10,8 @@ from webapp.catalogue.browsing_glossary import glossary
 from webapp.catalogue.catalogue import Catalogue, per_edition
 from webapp.catalogue.search import Listing
 from webapp.rules.codex import CORE
-from webapp.rules.datasheet import Datasheet
 from webapp.rules.names import slug
+from webapp.rules.units.datasheet import Datasheet
 
 MAX_FOUND = 20
 """Of each sort."""

@@ -12,9 +12,9 @@ from webapp.catalogue.search import Listing, UnitIndex
 from webapp.engine.edition import EDITIONS
 from webapp.rules.book import Rule
 from webapp.rules.codex import CORE, Codex, Faction
-from webapp.rules.datasheet import ONLY_11TH, RETIRED, Datasheet
 from webapp.rules.names import did_you_mean, rule_slug, slug
-from webapp.rules.own import OWN, listed_as
+from webapp.rules.units.datasheet import ONLY_11TH, RETIRED, Datasheet
+from webapp.rules.units.own import OWN, listed_as
 
 _OWN_UNITS_KEPT = 256
 

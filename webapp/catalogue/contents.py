@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from webapp.rules.book import Rule
 from webapp.rules.codex import Detachment, Faction
-from webapp.rules.datasheet import Datasheet
+from webapp.rules.units.datasheet import Datasheet
 
 RuleKey = tuple[int, str, str]
 """Edition, faction and id."""

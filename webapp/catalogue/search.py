@@ -8,8 +8,8 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from webapp.rules.codex import Faction
-from webapp.rules.datasheet import ONLY_11TH
 from webapp.rules.names import slug
+from webapp.rules.units.datasheet import ONLY_11TH
 
 
 class Listing(NamedTuple):

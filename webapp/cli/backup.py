@@ -6,7 +6,7 @@ import click
 
 from webapp.cli.database import database
 from webapp.sources.archives import Archive, row_keys, with_restored
-from webapp.sources.starting import CannotStart, check_rule_folder, open_contents
+from webapp.sources.startup import CannotStart, check_rule_folder, open_contents
 from webapp.storage import backup as copying
 
 

@@ -10,12 +10,12 @@ import click
 
 from webapp.cli.database import database
 from webapp.sources.archives import Archive, held_archives, with_import
+from webapp.sources.build import fill
 from webapp.sources.credits import IMPORT_CREDITS
-from webapp.sources.filling import fill
 from webapp.sources.importing import files
 from webapp.sources.importing.sources import SOURCES
 from webapp.sources.importing.stack import Report
-from webapp.sources.starting import check_rule_folder, fingerprint
+from webapp.sources.startup import check_rule_folder, fingerprint
 
 _EXAMPLES = 3
 

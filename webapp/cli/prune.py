@@ -7,7 +7,7 @@ import click
 from sqlalchemy import ColumnElement, Engine, Table, and_, func, select
 
 from webapp.cli.database import database
-from webapp.rules.own import OWN
+from webapp.rules.units.own import OWN
 from webapp.storage import items
 from webapp.storage.migrate import is_current
 

@@ -18,7 +18,7 @@ from flask import Flask
 
 from webapp import create_app
 from webapp.settings import BadSetting, Settings
-from webapp.sources.starting import CannotStart
+from webapp.sources.startup import CannotStart
 from webapp.storage.database import whereabouts
 
 THREADS = 32  # Each stalled client holds one until it times out.

@@ -6,10 +6,10 @@ from webapp.cli.database import database
 from webapp.cli.importing import progress
 from webapp.sources import updating
 from webapp.sources.archives import held_archives, with_import
+from webapp.sources.build import fill
 from webapp.sources.credits import WAHAPEDIA
-from webapp.sources.filling import fill
 from webapp.sources.importing.files import SILENCE_SECONDS
-from webapp.sources.starting import check_rule_folder, fingerprint, open_contents
+from webapp.sources.startup import check_rule_folder, fingerprint, open_contents
 
 _EXAMPLES = 5
 

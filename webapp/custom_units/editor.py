@@ -17,11 +17,11 @@ from webapp.matchup import model as plain
 from webapp.matchup.errors import BadInput, Path, shortened
 from webapp.matchup.model import Leadership, OptionalSave, PlainModel, PlainWeapon, Value, Whole
 from webapp.matchup.units import MAX_COPIES
-from webapp.rules.abilities import TITLES, parse_ability
 from webapp.rules.book import Entry, Rule
-from webapp.rules.choosing import printed_rules
-from webapp.rules.datasheet import Damaged, Datasheet
 from webapp.rules.names import closest, did_you_mean, rule_slug, slug
+from webapp.rules.resolve.selection import printed_rules
+from webapp.rules.units.abilities import TITLES, parse_ability
+from webapp.rules.units.datasheet import Damaged, Datasheet
 
 MAX_NAME = 120
 MAX_MODELS = 100

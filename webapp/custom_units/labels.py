@@ -4,8 +4,8 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from webapp.rules.abilities import TITLES, parse_ability
 from webapp.rules.names import slug
+from webapp.rules.units.abilities import TITLES, parse_ability
 
 _ONLY_RANGED = {"assault", "close-quarters", "heavy", "pistol", "torrent", "blast", "melta", "conversion"}
 _ONLY_MELEE = {"lance", "cleave", "extra-attacks"}

@@ -12,8 +12,8 @@ from webapp.custom_units.labels import read_label
 from webapp.custom_units.layout import MAX_PASTE, Parts, parts_of, stat_lines, weapon_rows
 from webapp.custom_units.unit import USUAL_DAMAGED
 from webapp.rules.codex import Faction
-from webapp.rules.datasheet import Datasheet
 from webapp.rules.names import closest, slug
+from webapp.rules.units.datasheet import Datasheet
 
 MAX_LINES = 400
 """Of the datasheet proper, in any one section."""

@@ -9,11 +9,11 @@ from dataclasses import asdict
 from webapp.catalogue.catalogue import Catalogue
 from webapp.custom_units.unit import OwnAbility, OwnModel, OwnPrice, OwnProfile, OwnUnit
 from webapp.engine.dice import Dice
-from webapp.rules.abilities import printed_ability
 from webapp.rules.book import Entry, Rule
-from webapp.rules.datasheet import Damaged, Datasheet, ModelType, Price, Profile, Weapon
 from webapp.rules.names import rule_slug, slug
-from webapp.rules.own import OwnDatasheet
+from webapp.rules.units.abilities import printed_ability
+from webapp.rules.units.datasheet import Damaged, Datasheet, ModelType, Price, Profile, Weapon
+from webapp.rules.units.own import OwnDatasheet
 
 _CORE = re.compile(
     r"deep-strike|fights-first|hover|infiltrators|leader|support|stealth|super-heavy-walker|feel-no-pain-[2-6]"

@@ -8,8 +8,8 @@ from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.search import Listing
 from webapp.custom_units.sheets import datasheet_of
 from webapp.custom_units.unit import OwnUnit
-from webapp.rules.datasheet import Datasheet
-from webapp.rules.own import OWN
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.own import OWN
 from webapp.store import Store
 
 _ID = re.compile(f"{OWN}[0-9a-f]{{24}}")

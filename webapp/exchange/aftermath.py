@@ -9,11 +9,11 @@ from webapp.engine.target import State
 from webapp.exchange import healing
 from webapp.exchange.context import ActiveChange, ExchangeContext
 from webapp.exchange.states import JointDistribution, JointState, Outcomes
-from webapp.rules.defence import Distribution
-from webapp.rules.exchange_forms import AFTER_A_KILL
 from webapp.rules.names import rule_slug
-from webapp.rules.scene import gate_of
-from webapp.rules.standing import Standing
+from webapp.rules.notation.exchange_forms import AFTER_A_KILL
+from webapp.rules.resolve.context import gate_of
+from webapp.rules.resolve.defence import Distribution
+from webapp.rules.resolve.unit_facts import Standing
 
 
 @dataclass

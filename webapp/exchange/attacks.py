@@ -13,12 +13,12 @@ from webapp.exchange.context import ExchangeContext, attack_lines
 from webapp.exchange.mortal_wounds import comes_first
 from webapp.exchange.stages import Stage
 from webapp.exchange.states import MAX_JOINT_STATES, JointDistribution, JointState
-from webapp.rules.activating import Activator
-from webapp.rules.defence import Distribution
-from webapp.rules.effects import Effect
-from webapp.rules.force import Force
-from webapp.rules.planning import Line
-from webapp.rules.unit import Unit
+from webapp.rules.notation.effects import Effect
+from webapp.rules.resolve.activation import Activator
+from webapp.rules.resolve.defence import Distribution
+from webapp.rules.resolve.force import Force
+from webapp.rules.resolve.plan import Line
+from webapp.rules.units.unit import Unit
 
 MAX_ACTIVATIONS = 5_000
 ALL_FOLLOWED = 500

@@ -2,7 +2,7 @@
 
 from webapp.engine.dice import Dice, at_least
 from webapp.engine.edition import Edition
-from webapp.rules.states import DISTANCES
+from webapp.rules.notation.states import DISTANCES
 
 MAX_CHARGE = 12
 

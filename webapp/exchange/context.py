@@ -17,13 +17,13 @@ from webapp.exchange.states import (
     JointState,
     Outcomes,
 )
-from webapp.rules.defence import Defence, check_wounds
-from webapp.rules.effects import About, Change, Effect, Fact
-from webapp.rules.force import Active, Force
-from webapp.rules.gates import GATED, chance_to_pass
-from webapp.rules.scene import Gate, Scene, gate_of
-from webapp.rules.standing import Standing, narrow
-from webapp.rules.unit import Unit
+from webapp.rules.notation.effects import About, Change, Effect, Fact
+from webapp.rules.resolve.context import Gate, Scene, gate_of
+from webapp.rules.resolve.defence import Defence, check_wounds
+from webapp.rules.resolve.force import Active, Force
+from webapp.rules.resolve.rule_rolls import GATED, chance_to_pass
+from webapp.rules.resolve.unit_facts import Standing, narrow
+from webapp.rules.units.unit import Unit
 
 _BY_WOUNDS = frozenset({"wounded", "below-starting", "below-half", "half-or-below"})
 

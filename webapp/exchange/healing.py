@@ -7,9 +7,9 @@ from typing import NamedTuple
 from webapp.engine.dice import NOTHING
 from webapp.engine.limits import LOOP, Meter
 from webapp.exchange.context import ActiveChange
-from webapp.rules.exchange_forms import INSTEAD
-from webapp.rules.loadout import muster
-from webapp.rules.unit import Unit
+from webapp.rules.notation.exchange_forms import INSTEAD
+from webapp.rules.units.loadout import muster
+from webapp.rules.units.unit import Unit
 
 VERBS = ("heal", "reanimate", "return")
 

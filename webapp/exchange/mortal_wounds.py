@@ -17,15 +17,15 @@ from webapp.exchange.context import ActiveChange, ExchangeContext, RuleLines
 from webapp.exchange.deadly_demise import DeadlyDemise
 from webapp.exchange.stages import Stage
 from webapp.exchange.states import NEGLIGIBLE, JointDistribution, JointState, Outcomes
-from webapp.rules.effects import About, Change, Effect
-from webapp.rules.force import Active, Force
-from webapp.rules.hitting import BIG
-from webapp.rules.mortals import mortal_wounds, pool_dice, wounds_by_face
-from webapp.rules.notation import parse_effect
-from webapp.rules.planning import Planner
-from webapp.rules.resolving import PER_ATTACK
-from webapp.rules.scene import Live, Scene
-from webapp.rules.unit import Stand
+from webapp.rules.notation.effects import About, Change, Effect
+from webapp.rules.notation.parser import parse_effect
+from webapp.rules.resolve.attack import PER_ATTACK
+from webapp.rules.resolve.context import Live, Scene
+from webapp.rules.resolve.force import Active, Force
+from webapp.rules.resolve.hit_roll import BIG
+from webapp.rules.resolve.mortal_wounds import mortal_wounds, pool_dice, wounds_by_face
+from webapp.rules.resolve.plan import Planner
+from webapp.rules.units.unit import Stand
 
 HAZARD_WOUNDS = 3
 

@@ -15,13 +15,13 @@ from webapp.exchange.aftermath import Aftermath, aftermath
 from webapp.exchange.charging import MAX_CHARGE
 from webapp.exchange.states import BOTH
 from webapp.exchange.timeline import CAUSES, Ending, Timeline, fires_overwatch
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import SIDES, RollModifier, Value, Whole
 from webapp.matchup.report import Note, Report
 from webapp.matchup.setup import Setup
-from webapp.matchup.solving import Calculator
-from webapp.rules.notation import describe
+from webapp.rules.notation.parser import describe
 
 LEADERSHIPS = (5, 6, 7, 8)
 

@@ -7,8 +7,8 @@ from webapp.matchup.manual import manual_actives
 from webapp.matchup.model import SIDES
 from webapp.matchup.setup import Camp, Setup
 from webapp.rules.book import Rule
-from webapp.rules.force import Active, Force, Setting
-from webapp.rules.notation import parse_effect
+from webapp.rules.notation.parser import parse_effect
+from webapp.rules.resolve.force import Active, Force, Setting
 
 _IN_CONTACT = frozenset({"charged", "was-charged", "engaged"})
 

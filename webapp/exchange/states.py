@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from webapp.engine.target import State
-from webapp.rules.scene import Gate
+from webapp.rules.resolve.context import Gate
 
 MAX_JOINT_STATES = 150_000
 MANY_JOINT_STATES = 20_000

@@ -8,12 +8,12 @@ from webapp.matchup.model import ATTACHED, Matchup
 from webapp.matchup.offers import acts, offers
 from webapp.matchup.setup import Camp, Setup
 from webapp.rules.book import Rule
-from webapp.rules.choosing import Holding, is_switch
 from webapp.rules.codex import Pick
-from webapp.rules.effects import About, Change, Effect, Fact
 from webapp.rules.names import rule_slug
-from webapp.rules.notation import describe
-from webapp.rules.standing import Standing, narrow
+from webapp.rules.notation.effects import About, Change, Effect, Fact
+from webapp.rules.notation.parser import describe
+from webapp.rules.resolve.selection import Holding, is_switch
+from webapp.rules.resolve.unit_facts import Standing, narrow
 
 _FIGHT_ONLY = frozenset({"fights-first", "fights-next", "fights-on-death", "no-overwatch"})
 

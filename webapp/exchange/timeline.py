@@ -15,11 +15,11 @@ from webapp.exchange.mortal_wounds import Chosen, MortalWounds, comes_first
 from webapp.exchange.stages import Stage, approach_stage, main_stage
 from webapp.exchange.states import BOTH, JointDistribution, JointState, joined
 from webapp.matchup.setup import Setup
-from webapp.rules.activating import Activator
-from webapp.rules.effects import Effect
-from webapp.rules.exchange_forms import AT_THE_END
-from webapp.rules.force import Active
-from webapp.rules.states import with_implied
+from webapp.rules.notation.effects import Effect
+from webapp.rules.notation.exchange_forms import AT_THE_END
+from webapp.rules.notation.states import with_implied
+from webapp.rules.resolve.activation import Activator
+from webapp.rules.resolve.force import Active
 
 CAUSES = ("overwatch", "impact", "price", "attacks", "hazardous", "deadly-demise")
 

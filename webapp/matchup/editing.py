@@ -5,8 +5,8 @@ from webapp.matchup.model import Attacker, Defender, Matchup, PlainModel, PlainW
 from webapp.matchup.setup import SITUATIONS_OF, Setup
 from webapp.matchup.units import living_models
 from webapp.rules.codex import CORE
-from webapp.rules.datasheet import Datasheet
-from webapp.rules.loadout import muster, tally
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.loadout import muster, tally
 
 STARTING_WEAPON = PlainWeapon(count=10, attacks="2", skill=3, strength="4", ap=-1, damage="1")
 STARTING_MODEL = PlainModel(count=5, toughness=4, save=3, wounds=2)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from webapp.engine.outcome import mean_of
 from webapp.matchup.errors import BadInput, shortened
-from webapp.rules.activating import Result
+from webapp.rules.resolve.activation import Result
 
 PARAMETER = "goal"
 """In a link or a JSON request: `destroy`, `slay-3`, `character` or `damage`."""

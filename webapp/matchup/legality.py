@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from webapp.matchup.setup import Camp, Setup
 from webapp.rules.book import PHASES, Rule
 from webapp.rules.codex import CORE
-from webapp.rules.hitting import BIG
-from webapp.rules.own import listed_as
+from webapp.rules.resolve.hit_roll import BIG
+from webapp.rules.units.own import listed_as
 
 DETACHMENT_POINTS = 3
 """In a game of 2,000 points."""

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from webapp.matchup.model import Attacker, AttackerModifiers, Defender, DefenderModifiers
-from webapp.rules.effects import Effect
-from webapp.rules.force import Active
-from webapp.rules.notation import parse_effect
+from webapp.rules.notation.effects import Effect
+from webapp.rules.notation.parser import parse_effect
+from webapp.rules.resolve.force import Active
 
 OWN_RULE = "Your own rule"
 

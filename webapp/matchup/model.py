@@ -17,10 +17,10 @@ from pydantic import (
 from webapp.engine.dice import Dice
 from webapp.matchup.errors import first_mistake
 from webapp.matchup.goals import read_goal
-from webapp.rules.abilities import parse_ability
 from webapp.rules.names import did_you_mean, slug
-from webapp.rules.notation import MAX_LINE, parse_effect
-from webapp.rules.states import SITUATIONS, STATES
+from webapp.rules.notation.parser import MAX_LINE, parse_effect
+from webapp.rules.notation.states import SITUATIONS, STATES
+from webapp.rules.units.abilities import parse_ability
 
 MAX_ATTACK_DICE = 2000
 MAX_DEFENDING_WOUNDS = 1000

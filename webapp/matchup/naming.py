@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.errors import BadInput, Path
-from webapp.rules.choosing import Army, printed_rules
 from webapp.rules.codex import CORE, Codex, Pick
 from webapp.rules.names import did_you_mean, rule_slug, slug
-from webapp.rules.ordering import stand_name
-from webapp.rules.own import own_picks
-from webapp.rules.unit import Unit
+from webapp.rules.resolve.selection import Army, printed_rules
+from webapp.rules.units.ordering import stand_name
+from webapp.rules.units.own import own_picks
+from webapp.rules.units.unit import Unit
 
 
 def _other_edition(edition: int) -> int:

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 from webapp.matchup.model import ATTACHED, SIDES, Matchup
 from webapp.matchup.setup import SITUATIONS_OF, Camp, Setup
 from webapp.rules.book import Rule
-from webapp.rules.choosing import Holding, is_switch
 from webapp.rules.codex import Pick
-from webapp.rules.datasheet import Profile
-from webapp.rules.effects import About, Change, Effect, Fact
 from webapp.rules.names import rule_slug
-from webapp.rules.standing import narrow
-from webapp.rules.states import CIRCUMSTANCES, STATES
+from webapp.rules.notation.effects import About, Change, Effect, Fact
+from webapp.rules.notation.states import CIRCUMSTANCES, STATES
+from webapp.rules.resolve.selection import Holding, is_switch
+from webapp.rules.resolve.unit_facts import narrow
+from webapp.rules.units.datasheet import Profile
 
 Section = Literal["stratagem", "ability", "enhancement", "support"]
 

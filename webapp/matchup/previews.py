@@ -3,9 +3,9 @@
 from typing import Literal, NamedTuple
 
 from webapp.engine.outcome import Outcome, mean_of
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup
-from webapp.matchup.solving import Calculator
 
 MAX_WORK = 1_000_000_000
 """A page stops previewing once it has cost this much, in the units of `engine.limits`."""

@@ -3,11 +3,11 @@
 from copy import deepcopy
 from typing import Any
 
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, Path
 from webapp.matchup.link import Plain
 from webapp.matchup.model import Matchup, read_matchup
 from webapp.matchup.setup import Setup
-from webapp.matchup.solving import Calculator
 
 MAX_MISTAKES = 40
 

@@ -10,13 +10,13 @@ from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.manual import OWN_RULE
 from webapp.matchup.setup import Camp, Setup
 from webapp.matchup.working import WeaponWorking, working_of
-from webapp.rules.abilities import TITLES
-from webapp.rules.activating import Result
-from webapp.rules.choosing import is_switch
-from webapp.rules.datasheet import Datasheet
-from webapp.rules.force import Active
-from webapp.rules.notation import describe
-from webapp.rules.ordering import stand_name
+from webapp.rules.notation.parser import describe
+from webapp.rules.resolve.activation import Result
+from webapp.rules.resolve.force import Active
+from webapp.rules.resolve.selection import is_switch
+from webapp.rules.units.abilities import TITLES
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.ordering import stand_name
 
 
 class Note(NamedTuple):

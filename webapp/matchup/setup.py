@@ -10,14 +10,14 @@ from webapp.matchup import naming, units
 from webapp.matchup.errors import BadInput, Path
 from webapp.matchup.manual import manual_actives
 from webapp.matchup.model import ATTACHED, SIDES, Attacker, Defender, Matchup, Squad
-from webapp.rules.choosing import Army, Selection
 from webapp.rules.codex import Codex, Faction, Pick
-from webapp.rules.datasheet import Datasheet
-from webapp.rules.force import Force, Setting
 from webapp.rules.names import slug
-from webapp.rules.scene import Scene
-from webapp.rules.states import ARMY_OF_STATE, ATTACKER_SITUATIONS, CIRCUMSTANCES, DEFENDER_SITUATIONS
-from webapp.rules.unit import Unit
+from webapp.rules.notation.states import ARMY_OF_STATE, ATTACKER_SITUATIONS, CIRCUMSTANCES, DEFENDER_SITUATIONS
+from webapp.rules.resolve.context import Scene
+from webapp.rules.resolve.force import Force, Setting
+from webapp.rules.resolve.selection import Army, Selection
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.unit import Unit
 
 SITUATIONS_OF = {"attacker": ATTACKER_SITUATIONS, "defender": DEFENDER_SITUATIONS}
 _SQUAD_FIELDS = ("size", "models_left", "wounds_lost", "wargear", "profiles", *ATTACHED)

@@ -8,13 +8,13 @@ from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.engine.dice import Dice
 from webapp.matchup.errors import BadInput, Path
 from webapp.matchup.model import ATTACHED, MAX_ATTACK_DICE, MAX_DEFENDING_WOUNDS, Attacker, Defender, Side, Squad
-from webapp.rules.abilities import parse_ability
 from webapp.rules.codex import Faction
-from webapp.rules.datasheet import Datasheet, ModelType, Profile, Weapon
-from webapp.rules.loadout import Model, equip, muster, tally
 from webapp.rules.names import did_you_mean, slug
-from webapp.rules.own import OWN
-from webapp.rules.unit import Part, Stand, stands_of
+from webapp.rules.units.abilities import parse_ability
+from webapp.rules.units.datasheet import Datasheet, ModelType, Profile, Weapon
+from webapp.rules.units.loadout import Model, equip, muster, tally
+from webapp.rules.units.own import OWN
+from webapp.rules.units.unit import Part, Stand, stands_of
 
 MAX_COPIES = 24
 """Of one piece of wargear, for each model."""

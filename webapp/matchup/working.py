@@ -6,9 +6,9 @@ from webapp.engine import rolls
 from webapp.engine.attacks import NEVER, Amount, Attack, IncomingWound, Roll
 from webapp.engine.dice import Odds
 from webapp.engine.outcome import Stages
-from webapp.rules.abilities import Ability
-from webapp.rules.activating import Result, Row
-from webapp.rules.resolving import Moment
+from webapp.rules.resolve.activation import Result, Row
+from webapp.rules.resolve.attack import Moment
+from webapp.rules.units.abilities import Ability
 
 
 @dataclass(frozen=True)

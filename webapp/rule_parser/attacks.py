@@ -8,8 +8,8 @@ from webapp.rule_parser.parties import ENEMY, of_enemy, party, subject
 from webapp.rule_parser.predicates import conditions_of, excluded
 from webapp.rule_parser.provisos import IF, provide
 from webapp.rule_parser.tidying import titled
-from webapp.rules.abilities import TITLES
 from webapp.rules.names import slug
+from webapp.rules.units.abilities import TITLES
 
 SLOTS["sort"] = r"((ranged|melee|psychic|ranged and melee|melee and ranged|\[[a-z -]{1,20}\]) ){0,2}"
 SLOTS["but"] = (

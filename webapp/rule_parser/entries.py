@@ -7,8 +7,8 @@ from typing import Any
 from webapp.rule_parser.draft import Conditions, Draft, Line
 from webapp.rule_parser.grammar import Unread
 from webapp.rule_parser.timing import EMPOWERED, PICKED
-from webapp.rules.notation import parse_effect
-from webapp.rules.states import DISTANCES
+from webapp.rules.notation.parser import parse_effect
+from webapp.rules.notation.states import DISTANCES
 
 _NOTE = "Its timing and its targeting requirements are met"
 

@@ -16,7 +16,7 @@ from webapp.rule_parser.draft import Conditions, Draft, Party
 from webapp.rule_parser.grammar import SLOTS, Phrases, Unread, any_of, clause, holds
 from webapp.rule_parser.parties import keywords, subject
 from webapp.rule_parser.tidying import titled
-from webapp.rules.abilities import parse_ability
+from webapp.rules.units.abilities import parse_ability
 
 gift: Phrases[None] = Phrases()
 """Each function takes the draft, the holder, then its slots."""

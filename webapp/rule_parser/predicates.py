@@ -6,7 +6,7 @@ from webapp.rule_parser.draft import Conditions, Draft, Party, negated
 from webapp.rule_parser.grammar import SLOTS, Phrases, Unread, any_of
 from webapp.rule_parser.parties import keywords, limits
 from webapp.rule_parser.tidying import titled
-from webapp.rules.states import DISTANCES
+from webapp.rules.notation.states import DISTANCES
 
 predicate: Phrases[str] = Phrases()
 """Each function takes the draft, the party, then its slots, and gives one condition."""

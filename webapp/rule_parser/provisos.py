@@ -6,7 +6,7 @@ from webapp.rule_parser import predicates
 from webapp.rule_parser.draft import Conditions, Draft, Party
 from webapp.rule_parser.grammar import SLOTS, Unread, clause, holds
 from webapp.rule_parser.parties import ENEMY, OWN, friends, keywords, of_enemy, party, subject
-from webapp.rules.states import DISTANCES
+from webapp.rules.notation.states import DISTANCES
 
 
 def provide(draft: Draft, word: str, conditions: Conditions) -> None:

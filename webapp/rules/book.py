@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from webapp.rules.effects import Condition, Effect
 from webapp.rules.names import did_you_mean, rule_slug, slug
-from webapp.rules.notation import describe, parse_effect, parse_who
+from webapp.rules.notation.effects import Condition, Effect
+from webapp.rules.notation.parser import describe, parse_effect, parse_who
 
 Kind = Literal["army", "detachment", "stratagem", "enhancement", "ability", "wargear", "custom"]
 Status = Literal["modelled", "no_effect", "not_modelled"]

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from webapp.rules.book import Rule
-from webapp.rules.datasheet import RETIRED
 from webapp.rules.names import rule_slug, slug
+from webapp.rules.units.datasheet import RETIRED
 
 CORE = "core"
 

@@ -16,7 +16,7 @@ from webapp.server.guards import GuardedStore, refuse_posts_from_other_sites
 from webapp.server.proxy import behind_proxy
 from webapp.settings import Settings
 from webapp.sources.daily import update_daily
-from webapp.sources.starting import open_contents
+from webapp.sources.startup import open_contents
 from webapp.sources.stored import load_contents, stamps
 
 _LOAD_SECONDS = 30

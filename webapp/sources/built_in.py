@@ -9,8 +9,8 @@ from webapp.catalogue.contents import Contents, RuleKey
 from webapp.paths import DATA
 from webapp.rules.book import Entry, Kind, Rule, read_book
 from webapp.rules.codex import CORE, Detachment, Faction
-from webapp.rules.datasheet import RETIRED, Datasheet
 from webapp.rules.names import did_you_mean, rule_slug, slug
+from webapp.rules.units.datasheet import RETIRED, Datasheet
 from webapp.sources.corrections import corrected, read_toml
 from webapp.sources.overlay import rule_files
 from webapp.sources.package import COMBAT_PATROL, Package

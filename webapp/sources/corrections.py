@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from webapp.files import decoded
-from webapp.rules.datasheet import ONLY_11TH, Datasheet, load_datasheet
 from webapp.rules.names import slug
+from webapp.rules.units.datasheet import ONLY_11TH, Datasheet, load_datasheet
 from webapp.sources.package import COMBAT_PATROL
 
 Plain = dict[str, Any]

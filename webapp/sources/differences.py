@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from rapidfuzz import fuzz
 
-from webapp.rules.datasheet import Datasheet, ModelType
 from webapp.rules.names import closest, rule_slug, slug
+from webapp.rules.units.datasheet import Datasheet, ModelType
 from webapp.sources.printed import STATS, WEAPON_STATS, Invulns, Line, Printed, ability_list, figure
 
 Difference = tuple[str, str]

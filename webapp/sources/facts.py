@@ -1,8 +1,8 @@
 """What a datasheet says, without the spelling, order and grouping in which sources differ."""
 
-from webapp.rules.datasheet import Datasheet
-from webapp.rules.loadout import muster, tally
 from webapp.rules.names import slug
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.loadout import muster, tally
 
 
 def facts_of(sheet: Datasheet) -> dict[str, object]:

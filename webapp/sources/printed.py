@@ -4,8 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from webapp.catalogue.wording import plain_text
-from webapp.rules.abilities import printed_ability
 from webapp.rules.names import slug
+from webapp.rules.units.abilities import printed_ability
 
 Plain = dict[str, Any]
 Invulns = tuple[int | None, int | None]

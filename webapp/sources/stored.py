@@ -11,7 +11,7 @@ from sqlmodel import Session, SQLModel, col, select
 from webapp.catalogue.contents import Contents
 from webapp.rules.book import Entry, Rule
 from webapp.rules.codex import Detachment, Faction
-from webapp.rules.datasheet import dump_datasheet, load_datasheet
+from webapp.rules.units.datasheet import dump_datasheet, load_datasheet
 from webapp.sources.credits import BUILT_IN_CREDITS, IMPORT_CREDITS
 from webapp.storage.tables import BUILT_IN, DatasheetRow, DetachmentRow, FactionRow, RuleRow, Stamp, WordingRow
 

@@ -7,11 +7,11 @@ from flask.typing import ResponseReturnValue
 
 from webapp.catalogue.catalogue import NotFound
 from webapp.catalogue.coverage import coverage
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import MAX_NAME, Attacker, Matchup, read_matchup
 from webapp.matchup.report import Report
-from webapp.matchup.solving import Calculator
-from webapp.rules.datasheet import ONLY_11TH
+from webapp.rules.units.datasheet import ONLY_11TH
 from webapp.views.context import catalogue, edition_asked, json_body, matchup_url, text_asked
 from webapp.views.datasheet_json import datasheet_json
 from webapp.views.datasheets import unit_url

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from webapp.armies import editing
 from webapp.armies.army import MAX_UNREAD, Army, codex_of, title_of
-from webapp.armies.reading import MAX_BYTES, Reading, read_army
+from webapp.armies.list_parser import MAX_BYTES, Reading, read_army
 from webapp.armies.review import Review, unread_lines
 from webapp.armies.store import load_army, save_army
 from webapp.catalogue.catalogue import NotFound

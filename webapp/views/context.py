@@ -6,11 +6,11 @@ from flask import abort, current_app, g, request
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.engine.edition import EDITIONS
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.link import query_of
 from webapp.matchup.model import MAX_NAME, Matchup
 from webapp.matchup.setup import Setup
-from webapp.matchup.solving import Calculator
 from webapp.store import Store
 from webapp.views.form import read_link
 

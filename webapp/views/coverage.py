@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template
 
 from webapp.catalogue.coverage import coverage
-from webapp.rules import changes, conditions
+from webapp.rules.notation import changes, conditions
 from webapp.views.context import catalogue, edition_asked
 
 blueprint = Blueprint("coverage", __name__)

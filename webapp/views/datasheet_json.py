@@ -3,7 +3,7 @@
 from typing import Any
 
 from webapp.catalogue.browsing_index import printed_keywords
-from webapp.rules.datasheet import Datasheet, ModelType, Profile, Weapon
+from webapp.rules.units.datasheet import Datasheet, ModelType, Profile, Weapon
 
 
 def _model(model: ModelType) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from webapp.rules.book import PHASES, Rule
-from webapp.rules.datasheet import Datasheet, ModelType, Price, Profile, WargearOption
-from webapp.rules.effects import Effect
-from webapp.rules.notation import describe
+from webapp.rules.notation.effects import Effect
+from webapp.rules.notation.parser import describe
+from webapp.rules.units.datasheet import Datasheet, ModelType, Price, Profile, WargearOption
 
 Composition = tuple[tuple[int, int], ...]
 

@@ -12,10 +12,10 @@ from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import MAX_NAME, SIDES, Matchup
 from webapp.matchup.setup import Preparer
 from webapp.rules.book import PHASES
-from webapp.rules.choosing import printed_rules
 from webapp.rules.codex import Codex, Faction
-from webapp.rules.datasheet import Datasheet
-from webapp.rules.own import OWN
+from webapp.rules.resolve.selection import printed_rules
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.own import OWN
 from webapp.views import datasheet_words
 from webapp.views.context import catalogue, edition_asked, matchup_url, text_asked
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from webapp.rules.datasheet import ModelType, Profile
 from webapp.rules.names import slug
+from webapp.rules.units.datasheet import ModelType, Profile
 
 _SURE = 1e-12
 

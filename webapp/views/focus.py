@@ -7,11 +7,11 @@ from webapp.advice.focus import MAX_ATTACKERS, focus_fire
 from webapp.advice.focus_lineup import Lineup, read_lineup, read_request
 from webapp.catalogue.catalogue import NotFound
 from webapp.catalogue.search import Listing
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.goals import goals_for, read_goal
 from webapp.matchup.link import pairs_of, query_of
 from webapp.matchup.setup import Setup
-from webapp.matchup.solving import Calculator
 from webapp.views.context import catalogue, json_body, setup_asked, text_asked, wants_fragment
 
 blueprint = Blueprint("focus", __name__)

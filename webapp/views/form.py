@@ -11,13 +11,13 @@ from urllib.parse import parse_qsl
 
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup import editing
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.link import PREFIXES, Plain, read_pairs
 from webapp.matchup.model import ATTACHED, MAX_NAME, SIDES, PlainModel, PlainWeapon, Squad
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
-from webapp.matchup.solving import Calculator
 from webapp.matchup.units import living_models
-from webapp.rules.loadout import tally
+from webapp.rules.units.loadout import tally
 
 _ITEM = re.compile(r"([ad](?:\.leader|\.support)?)\.(wargear|profiles)\.(.+)")
 _CELL = re.compile(r"([ad])\.(\d{1,2})\.(\w+)")

@@ -9,14 +9,14 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.armies.army import Army, title_of
-from webapp.armies.choices import is_mark
-from webapp.armies.game import Game, Piece, check_editions
-from webapp.armies.matrix import PHASES, SITUATIONS, situation_in
 from webapp.armies.store import load_army
-from webapp.armies.tally import Chosen, read_tally
 from webapp.catalogue.catalogue import NotFound
+from webapp.game.choices import is_mark
+from webapp.game.game import Game, Piece, check_editions
+from webapp.game.matrix import PHASES, SITUATIONS, situation_in
+from webapp.game.state import Chosen, read_tally
+from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
-from webapp.matchup.solving import Calculator
 from webapp.views.context import catalogue, matchup_url, store, wants_fragment
 from webapp.views.qr import qr_svg
 from webapp.views.sharing import in_full

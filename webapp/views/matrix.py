@@ -5,9 +5,9 @@ import re
 from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from webapp.armies.matrix import MEASURES, PHASES, SITUATIONS, Matrix, as_csv
+from webapp.game.matrix import MEASURES, PHASES, SITUATIONS, Matrix, as_csv
 from webapp.matchup.errors import BadInput, shortened
-from webapp.rules.states import SITUATIONS as LABELS
+from webapp.rules.notation.states import SITUATIONS as LABELS
 from webapp.views.game import Table, one_of, table_asked
 
 blueprint = Blueprint("matrix", __name__)

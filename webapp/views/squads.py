@@ -7,7 +7,7 @@ from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.model import ATTACHED, Squad
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Faction
-from webapp.rules.datasheet import Datasheet
+from webapp.rules.units.datasheet import Datasheet
 from webapp.views.switches import PREFIX_OF
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from webapp.matchup.report import Report
-from webapp.rules.states import SITUATIONS
+from webapp.rules.notation.states import SITUATIONS
 from webapp.views.charts import Chart
 from webapp.views.figures import figure, percent
 

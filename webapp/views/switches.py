@@ -19,7 +19,7 @@ from webapp.matchup.previews import Preview, Previewer
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import CORE
-from webapp.rules.notation import describe
+from webapp.rules.notation.parser import describe
 
 PREFIX_OF = {side: prefix for prefix, side in PREFIXES.items()}
 

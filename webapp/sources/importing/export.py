@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from webapp.catalogue.wording import Worded
-from webapp.rules.datasheet import Price
+from webapp.rules.units.datasheet import Price
 from webapp.sources.printed import Invulns, Printed
 
 

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from webapp.catalogue.wording import plain_text
-from webapp.rules.datasheet import Price
 from webapp.rules.names import slug
+from webapp.rules.units.datasheet import Price
 from webapp.sources.datacards import FACTIONS, Cards, read_faction, read_folder, worded_rules
 from webapp.sources.importing.export import Card, Export, Text
 from webapp.sources.importing.markup import lines_of

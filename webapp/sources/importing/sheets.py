@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from webapp.rules.datasheet import Damaged, Datasheet, ModelType
 from webapp.rules.names import slug
-from webapp.sources.importing.armoury import Armoury, number, option_of, stem, weapons_of
+from webapp.rules.units.datasheet import Damaged, Datasheet, ModelType
+from webapp.sources.importing.composition import Rank, hand_out, likeness, ranks_of
 from webapp.sources.importing.export import Card
-from webapp.sources.importing.ranks import Rank, hand_out, likeness, ranks_of
+from webapp.sources.importing.wargear import Armoury, number, option_of, stem, weapons_of
 from webapp.sources.printed import Line
 
 _KNOWN_CORE = re.compile(

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 
 from webapp.catalogue.wording import plain_text
-from webapp.rules.datasheet import Price
 from webapp.rules.names import slug
+from webapp.rules.units.datasheet import Price
 from webapp.sources.importing.export import Card, Export, Skip
 from webapp.sources.importing.markup import lines_of
 from webapp.sources.importing.tables import Row, Tables, read_table, read_tables

@@ -1,0 +1,80 @@
+"""Which squad each leader of a list joins."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from webapp.armies.army import can_join
+from webapp.armies.list_parser.draft import Entry
+from webapp.armies.list_parser.words import ASIDES, key_of
+from webapp.rules.units.datasheet import Datasheet
+
+Sheets = Sequence[Datasheet | None]
+_ORDINAL = re.compile(r"(.+?) ?(?:\[(\d{1,2})\]|#(\d{1,2})|\((\d{1,2})\)| (\d{1,2}))")
+
+
+def called(text: str, entries: Sequence[Entry]) -> list[int]:
+    """The places of the units that a tag, a name or a name with a number may mean."""
+    tag, _, name = text.rpartition(":")
+    tagged = [at for at, entry in enumerate(entries) if entry.tag and entry.tag in (text, tag)]
+    if tagged and (not tag or key_of(entries[tagged[0]].name) == key_of(name)):
+        return tagged[:1]
+    numbered = _ORDINAL.fullmatch(name.strip())
+    key = key_of(ASIDES.sub("", numbered[1] if numbered else name))
+    places = [at for at, entry in enumerate(entries) if key_of(ASIDES.sub("", entry.name)) == key]
+    number = int(next(filter(None, numbered.groups()[1:]))) if numbered else 0
+    return places[number - 1 : number] if 0 < number <= len(places) else places
+
+
+def _leads(leader: Datasheet | None, squad: Datasheet | None) -> bool:
+    return leader is not None and squad is not None and squad.id in leader.leads
+
+
+def by_role(entries: Sequence[Entry]) -> dict[int, int]:
+    """The official app puts leaders before their bodyguard, under one heading."""
+    joins = {}
+    for _, section in groupby(range(len(entries)), key=lambda place: entries[place].section):
+        places = list(section)
+        squads = [place for place in places if entries[place].role == "bodyguard"]
+        for place in places:
+            if entries[place].role == "leader" and squads:
+                joins[place] = next((squad for squad in squads if squad > place), squads[-1])
+    return joins
+
+
+def by_heading(places: Sequence[int], sheets: Sheets) -> dict[int, int]:
+    """WarOrgan puts a squad and its leaders under a name of their own."""
+    for squad in places if 2 <= len(places) <= 3 else ():
+        if all(_leads(sheets[place], sheets[squad]) for place in places if place != squad):
+            return {place: squad for place in places if place != squad}
+    return {}
+
+
+def by_name(entries: Sequence[Entry], sheets: Sheets, joins: dict[int, int]) -> list[str]:
+    """Adds to `joins` for lines such as "Leading: Hellblasters", and gives those that it could not follow."""
+
+    def leading(place: int) -> bool:
+        sheet = sheets[place]
+        return sheet is not None and can_join(sheet)
+
+    def role(place: int) -> object:
+        return getattr(sheets[place], "role", None)
+
+    lost = []
+    # A squad that names its leader is one particular squad, so squads speak first.
+    for place in sorted(range(len(entries)), key=leading):
+        for partner in entries[place].partners:
+            others = [other for other in called(partner, entries) if other != place]
+            if any(joins.get(place) == other or joins.get(other) == place for other in others):
+                continue
+            pairs = [
+                (other, place) if _leads(sheets[other], sheets[place]) or not leading(place) else (place, other)
+                for other in others
+            ]
+            free = [(a, b) for a, b in pairs if a not in joins and b not in joins and a not in joins.values()]
+            free.sort(key=lambda pair: any(joins[a] == pair[1] and role(a) == role(pair[0]) for a in joins))
+            if free:
+                joins[free[0][0]] = free[0][1]
+            else:
+                lost.append(f"{entries[place].name} with {partner}")
+    return lost

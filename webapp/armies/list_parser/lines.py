@@ -1,0 +1,76 @@
+"""The lines of a list, rid of what chats, mail and word processors add to them."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from webapp.armies.list_parser.files import refusal
+
+MAX_TEXT = 100_000
+MAX_LINES = 2000
+MAX_LINE = 1000
+MAX_ITEMS = 3000
+
+QUOTING = re.compile(r"^(?:[ \t]{0,8}>){1,8} ?", re.MULTILINE)
+_INNER_BULLETS = "◦○⚬∘▫o"
+_BULLET = re.compile(
+    r"(?:[•◦○●⚬∘▪▫■□‣⁃∙·►▸➤→\uf0a7\uf0b7\ufffd?*\-–—]\s*|[o.+]\s+|\d{1,3}[.)]\s+){1,6}"  # noqa: RUF001
+)
+_INVISIBLE = re.compile("\x1b\\[[0-9;]{0,12}m|[\u200b-\u200f\u202a-\u202e\u2060\xad\ufe0f\x00-\x08\x0e-\x1f]")
+_BETWEEN_ITEMS = re.compile(r"[,;]| (?:and|with|w/|[&+]) ", re.IGNORECASE)
+_TAG = re.compile(r"</?(?:b|i|u|em|strong|span|code|pre)>", re.IGNORECASE)
+_BREAK = re.compile(r"<br ?/?>|</?(?:p|div|li)>", re.IGNORECASE)
+_FENCE = re.compile(r"^\s*(?:```|~~~)(?:[a-z]{1,10}\s*$)?|(?:```|~~~)\s*$")
+_EMPHASIS = re.compile(r"\*\*|__|`|\\(?=[\[\]()*+.#_-])")
+
+
+class Line(NamedTuple):
+    text: str
+    depth: int = 0
+    """The column where its words begin, and more after an inner bullet."""
+    bullet: bool = False
+    apart: bool = False
+    """After an empty line."""
+
+
+def count_items(texts: Iterable[str]) -> int:
+    """Each thing that a text names is looked up by itself."""
+    return sum(1 + len(_BETWEEN_ITEMS.findall(text)) for text in texts)
+
+
+def check_items(texts: Iterable[str]) -> None:
+    """Raises BadInput."""
+    if (items := count_items(texts)) > MAX_ITEMS:
+        raise refusal(f"The text lists {items:,} things, and a list is limited to {MAX_ITEMS:,}.")
+
+
+def lines_of(text: str) -> list[Line]:
+    """Raises BadInput."""
+    if len(text) > MAX_TEXT:
+        raise refusal(f"The text has {len(text):,} characters, and a list is limited to {MAX_TEXT:,}.")
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", html.unescape(text)).replace("´", "'"))  # noqa: RUF001
+    lines, apart = [], True
+    for number, raw in enumerate(_BREAK.sub("\n", _TAG.sub("", text)).splitlines(), 1):
+        raw = raw.rstrip()
+        if len(raw) > MAX_LINE:
+            raise refusal(
+                f"Line {number} has {len(raw):,} characters, and the limit is {MAX_LINE:,}. "
+                "If the list has lost its line breaks, copy it again."
+            )
+        raw = _EMPHASIS.sub("", _FENCE.sub("", QUOTING.sub("", raw))).expandtabs(4)
+        words = raw.lstrip()
+        bullet = _BULLET.match(words)
+        mark = bullet[0] if bullet else ""
+        depth = len(raw) - len(words) + (2 * len(mark.split()) + 2 * (mark[0] in _INNER_BULLETS) if mark else 0)
+        words = " ".join(words[len(mark) :].split())
+        if any(letter.isalnum() for letter in words):
+            lines.append(Line(words, depth, bool(mark), apart))
+            apart = False
+        else:
+            apart = True
+    if len(lines) > MAX_LINES:
+        raise refusal(f"The text has {len(lines):,} lines, and a list is limited to {MAX_LINES:,}.")
+    check_items(line.text for line in lines)
+    return lines

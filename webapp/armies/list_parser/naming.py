@@ -1,0 +1,188 @@
+"""Finds the faction, the detachments and the datasheets that a list names."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+
+from rapidfuzz import fuzz, process
+
+from webapp.armies.list_parser.words import ASIDES, key_of, lexicon, without, words_of
+from webapp.catalogue.catalogue import Catalogue
+from webapp.catalogue.search import Listing, UnitIndex
+from webapp.rules.codex import Codex, Faction
+from webapp.rules.names import slug
+
+_OTHER_NAMES = {
+    "aeldari": ("Asuryani", "Craftworlds", "Ynnari", "Harlequins", "Eldar"),
+    "astra-militarum": ("Imperial Guard",),
+    "adepta-sororitas": ("Sisters of Battle",),
+    "chaos-daemons": ("Legiones Daemonica", "Daemons", "Démons du Chaos"),
+    "chaos-knights": ("Chevaliers du Chaos",),
+    "chaos-space-marines": ("Heretic Astartes", "Space Marines du Chaos"),
+    "genestealer-cults": ("Cultes Genestealers",),
+    "grey-knights": ("Chevaliers Gris",),
+    "imperial-knights": ("Chevaliers Impériaux",),
+    "agents-of-the-imperium": ("Agents Impériaux", "Agents de l'Imperium"),
+    "leagues-of-votann": ("Ligues de Votann",),
+    "tau-empire": ("Empire T'au", "T'au"),
+    "tyranids": ("Tyranides",),
+}
+_ALLIES = ("chaos-daemons", "agents-of-the-imperium", "imperial-knights", "chaos-knights")
+_FILLER = frozenset({"squad", "unit", "team", "mob", "chao"})
+_VARIANT = frozenset({"with", "on", "in", "legend"})
+SEGMENTS = re.compile(r"\s[-–—|]\s")
+_NICKNAME = re.compile(r"""\s[-–—|]\s|[:,()\[\]"“”«»]|(?<!\w)['‘]|['’](?!\w)|\b(?:the|aka)\b""", re.IGNORECASE)
+_JOINTS = re.compile(r"(\s*[,+/;]\s*|\s(?:and|et|und|y|e|&)\s)", re.IGNORECASE)
+_LOOSE_ENDS = re.compile(r"^(?:and|et|und|[ye&+/;])(?: |$)| (?:and|et|und|[ye&+/;])$", re.IGNORECASE)
+_LONGEST_RUN = 4
+
+
+def runs(pieces: list[str], find: Callable[[str], object]) -> Iterator[tuple[str, bool]]:
+    """Cuts names that may hold "and" themselves out of `pieces`, which alternate with what joined them.
+
+    Gives the longest text that `find` knows at each place, or else one piece, and whether it is known.
+    """
+    start = 0
+    while start < len(pieces):
+        ends = range(min(len(pieces), start + 2 * _LONGEST_RUN - 1), start, -2)
+        end = next((end for end in ends if find("".join(pieces[start:end]))), None)
+        yield "".join(pieces[start : end or start + 1]).strip(), end is not None
+        start = (end or start + 1) + 1
+
+
+def detachments_in(text: str, codex: Codex) -> tuple[list[str], list[str]]:
+    """The ids of those that the text names, and the rest of it."""
+    known = {key_of(each.name): each.id for each in reversed(codex.detachments.values())}
+
+    def find(name: str) -> str | None:
+        found = process.extractOne(key_of(name), list(known), scorer=fuzz.ratio, score_cutoff=93)
+        return known[found[0]] if found else None
+
+    rest = without(ASIDES, text)
+    found = [name for name, ok in runs(_JOINTS.split(rest)[:40], find) if ok]
+    for name in found:
+        rest = rest.replace(name, ",", 1)
+    others = (_LOOSE_ENDS.sub("", part.strip()) for part in rest.split(","))
+    return [find(name) or "" for name in found], [part for part in others if key_of(part)]
+
+
+def _bare(words: Iterable[str]) -> str:
+    return "".join(word for word in words if word not in _FILLER)
+
+
+class Names:
+    def __init__(self, catalogue: Catalogue, index: UnitIndex) -> None:
+        self.catalogue, self.index = catalogue, index
+        self._last_spelt: tuple[Faction | None, dict[str, Listing], dict[str, str]] | None = None
+        self._factions = {
+            key_of(name): faction
+            for faction in catalogue.factions.values()
+            for name in (faction.name, *faction.aliases, *_OTHER_NAMES.get(faction.id, ()))
+        }
+        self._units: dict[str, list[Listing]] = defaultdict(list)
+        for listing in index.by_id.values():
+            known = self._units[_bare(words_of(listing.name))]
+            known += [each for each in index.current(listing) if each not in known]
+        self._keys = list(self._units)
+
+    def factions_in(self, text: str) -> list[Faction]:
+        parts = (part for segment in SEGMENTS.split(without(ASIDES, text)) for part in segment.split(","))
+        return [self._factions[key] for key in map(key_of, parts) if key in self._factions]
+
+    def exactly(self, name: str) -> list[Listing]:
+        """Of any faction, whatever the plurals and a trailing "Squad"."""
+        key = _bare(words_of(name))
+        return self._units.get(key, []) if key else []
+
+    def _distance(self, listing: Listing, faction: Faction | None) -> int:
+        """0 to 2 within the faction's family, 3 for a usual ally and 4 for the rest."""
+        if faction and self.catalogue.factions[listing.faction].family == faction.family:
+            return 0 if listing.faction == faction.id else 1 if listing.faction == faction.family else 2
+        return 3 if listing.faction in _ALLIES else 4
+
+    def faction(self, declared: list[Faction], units: list[str]) -> Faction | None:
+        """The declared one that has most of the units, or failing that any that has."""
+        found = [[each for each in self.exactly(name) if not each.mode] for name in units]
+        own = Counter(faction for listings in found for faction in {each.faction for each in listings})
+        factions = self.catalogue.factions
+
+        def votes(faction: Faction) -> int:
+            return sum(any(each.faction in (faction.id, faction.family) for each in listings) for listings in found)
+
+        best = max(declared, key=lambda each: (votes(each), bool(each.parent)), default=None)
+        if best is None:
+            return max((factions[each] for each in own), key=lambda f: (votes(f), not f.parent), default=None)
+        chapters = [factions[each] for each in own if factions[each].parent == best.id]
+        return max([best, *chapters], key=votes)
+
+    def _nearest(self, listings: Iterable[Listing], name: str, faction: Faction | None) -> list[Listing]:
+        def rank(each: Listing) -> tuple[bool, bool, bool, int]:
+            far = self._distance(each, faction)
+            return bool(each.mode), far > 2, slug(each.name) != slug(name), far
+
+        ranked = sorted(listings, key=rank)
+        return [each for each in ranked if rank(each) == rank(ranked[0])]
+
+    def surely(self, name: str, faction: Faction | None) -> list[Listing]:
+        """The datasheets that the name means despite a slip, a faction's prefix or a nickname that is set apart."""
+        if found := self.exactly(name):
+            return self._nearest(found, name, faction)
+        plain = without(ASIDES, name)
+        prefix = words_of(faction.name) if faction else ()
+        words = words_of(plain)
+        words = words[len(prefix) :] if words[: len(prefix)] == prefix else words
+        if found := self._units.get(_bare(words), []):
+            return self._nearest(found, plain, faction)
+        cuts = [0, *(at for cut in list(_NICKNAME.finditer(name))[:6] for at in cut.span()), len(name)]
+        parts = {name[start:end] for start in cuts[::2] for end in cuts[1::2] if start < end}
+        for part in sorted(parts, key=lambda part: (-len(part), part)):
+            if found := [each for each in self.exactly(part) if self._distance(each, faction) < 4 or not faction]:
+                return self._nearest(found, part, faction)
+        for key, _, _ in process.extract(_bare(words), self._keys, scorer=fuzz.ratio, score_cutoff=88, limit=3):
+            near = [each for each in self._units[key] if self._distance(each, faction) < 3 or not faction]
+            if near and abs(len(key) - len(_bare(words))) < 3:
+                return self._nearest(near, plain, faction)
+        return []
+
+    def _spellings(self, faction: Faction | None) -> tuple[dict[str, Listing], dict[str, str]]:
+        """The faction's usual datasheets and their words, by id. A list asks many times, so the last is kept."""
+        if not (last := self._last_spelt) or last[0] is not faction:
+            own = {each.id: each for each in self.index.of(faction) if not each.mode}
+            last = self._last_spelt = faction, own, {key: " ".join(words_of(each.name)) for key, each in own.items()}
+        return last[1], last[2]
+
+    def possibly(self, name: str, faction: Faction | None) -> list[Listing]:
+        """The faction's datasheets whose names are part of this one, or hold it. The wargear must bear one out."""
+        if faction is None or "legend" in words_of(name):
+            return []
+        typed = set(words_of(without(ASIDES, name))) - _FILLER
+        short = typed - set(words_of(faction.name))
+        found = []
+        own, spelt = self._spellings(faction)
+        for key, listing in own.items():
+            words = set(spelt[key].split()) - _FILLER
+            if (words < typed and _VARIANT.isdisjoint(typed - words)) or set() < short < words:
+                found.append((len(words ^ typed), self._distance(listing, faction), listing))
+        return [listing for _, _, listing in sorted(found)[:4]]
+
+    def suggestions(self, name: str, contents: Iterable[str], faction: Faction | None) -> list[Listing]:
+        """For a name that was not found: by its spelling, and by the models and wargear under it."""
+        own, spelt = self._spellings(faction)
+        near = process.extract(" ".join(words_of(name)), spelt, scorer=fuzz.WRatio, score_cutoff=70, limit=8)
+        scores: dict[str, float] = defaultdict(float, {key: score / 100 - 0.5 for _, score, key in near})
+        for item in contents:
+            holders = [each for each in lexicon(self.catalogue).sheets_with.get(key_of(item), ()) if each in own]
+            for holder in holders:
+                scores[holder] += 0.6 / len(holders)
+        best = [own[key] for key in sorted(scores, key=lambda key: -scores[key]) if scores[key] >= 0.1]
+        return list(dict.fromkeys([*self.surely(name, faction), *best]))[:5]
+
+
+@lru_cache(maxsize=2)
+def _names(catalogue: Catalogue, index: UnitIndex) -> Names:
+    return Names(catalogue, index)
+
+
+def names_of(catalogue: Catalogue, edition: int) -> Names:
+    return _names(catalogue, catalogue.units(edition))

@@ -1,0 +1,1 @@
+"""A game between two armies: its state, its moves and the matrix."""

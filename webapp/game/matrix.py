@@ -1,0 +1,214 @@
+"""Many units against many, within a bound on cost."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice, product
+from typing import NamedTuple
+from unicodedata import normalize
+
+from webapp.engine.edition import Edition
+from webapp.game.game import Game, Phase, Piece
+from webapp.matchup.errors import BadInput
+from webapp.matchup.report import Note, Report, gaps
+from webapp.matchup.setup import Camp, Setup
+from webapp.rules.resolve.activation import Result
+from webapp.rules.units.abilities import TITLES
+
+MAX_CELLS = 1000
+MAX_WORK = 4_000_000_000
+"""No cell is begun once the matrix has spent this, in the units of `engine.limits`."""
+
+PHASES: dict[str, tuple[Phase, ...]] = {"shooting": ("shooting",), "fight": ("fight",), "both": ("shooting", "fight")}
+MEASURES = {"destroyed": "Chance to destroy", "wounds": "Wounds", "points": "Points"}
+SITUATIONS: dict[str, Phase] = {
+    "half-range": "shooting",
+    "stationary": "shooting",
+    "cover": "shooting",
+    "charged": "fight",
+}
+
+
+class Odds(NamedTuple):
+    destroyed: float
+    wounds: float
+    points: float
+    share: float
+    """The mean part of the target's remaining wounds that it loses."""
+    phase: Phase
+    """The one that takes more wounds."""
+
+
+class Cell(NamedTuple):
+    attacker: Piece
+    defender: Piece
+    odds: Odds | None
+    problem: str = ""
+
+
+def situation_in(phase: Phase, situation: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name for name in situation if SITUATIONS[name] == phase)
+
+
+@dataclass
+class Matrix:
+    """Cells run row by row. Those before `skip` and from `end` on were not worked out."""
+
+    game: Game
+    attackers: list[Piece]
+    defenders: list[Piece]
+    phase: str
+    situation: Sequence[str] = ()
+    skip: int = 0
+    cells: dict[tuple[Piece, Piece], Cell] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self._solved: dict[object, Odds | str] = {}
+        self._camps: dict[tuple[Piece, Camp], None] = {}
+        self._gaps: dict[Camp, dict[Note, None]] = {}
+        self._exhaustive = True
+        calculator = self.game.calculator
+        limit = calculator.meter.stop_after(MAX_WORK)
+        for attacker, defender in islice(product(self.attackers, self.defenders), self.skip, self.skip + MAX_CELLS):
+            if defender is self.defenders[0] and len(self.defenders) > 1:
+                calculator.forget()  # Rows share little, and all their working would take six times the memory.
+            self.cells[attacker, defender] = self._cell(attacker, defender)
+            if calculator.meter.spent >= limit:
+                break
+
+    @property
+    def size(self) -> int:
+        return len(self.attackers) * len(self.defenders)
+
+    @property
+    def end(self) -> int:
+        return self.skip + len(self.cells)
+
+    def _cell(self, attacker: Piece, defender: Piece) -> Cell:
+        try:
+            phases = PHASES[self.phase]
+            setups = [self.game.setup(attacker, defender, each, situation_in(each, self.situation)) for each in phases]
+        except BadInput as error:
+            return Cell(attacker, defender, None, error.message)
+        for setup in setups:
+            self._camps[attacker, setup.camps["attacker"]] = self._camps[defender, setup.camps["defender"]] = None
+        points = tuple(member.points / member.models for member in self.game.living(defender))
+        key = points, *(camp for setup in setups for camp in setup.camps.values())
+        if key not in self._solved:
+            try:
+                self._solved[key] = self._solve(attacker, setups, points)
+            except BadInput as error:
+                self._solved[key] = error.message
+        odds = self._solved[key]
+        return Cell(attacker, defender, None, odds) if isinstance(odds, str) else Cell(attacker, defender, odds)
+
+    def _solve(self, piece: Piece, setups: list[Setup], points: Sequence[float]) -> Odds:
+        """The fight starts from whatever the shooting left."""
+        results: list[Result] = []
+        for setup in setups:
+            before = results[-1].distribution if results else None
+            working = _has_odd_weapons(piece, setup.setting.edition)
+            results.append(self.game.calculator.solve(setup, working, before))
+            if working:
+                notes = [note for note in Report(setup, results[-1]).not_modelled if note.side == "attacker"]
+                self._gaps.setdefault(setup.camps["attacker"], {}).update(dict.fromkeys(notes))
+            self._exhaustive &= results[-1].outcome.exhaustive
+        means = [sum(sum(state) * p for state, p in result.outcome.states.items()) for result in results]
+        outcome, phase = results[-1].outcome, setups[-1 if means[-1] > 2 * means[0] else 0].matchup.phase
+        lost = results[-1].distribution.points_lost(points)
+        return Odds(outcome.destroyed, means[-1], lost, means[-1] / outcome.target.wounds, phase)
+
+    @property
+    def rows(self) -> list[Piece]:
+        """The attackers that have a cell."""
+        return list(dict.fromkeys(attacker for attacker, _ in self.cells))
+
+    def ranked(self, measure: str) -> list[Cell]:
+        """Best first. A chance too small to show is no reason to prefer a target, so wounds settle it."""
+
+        def merit(cell: Cell) -> tuple[float, float]:
+            return (round(getattr(cell.odds, measure), 3), cell.odds.share) if cell.odds else (-1, 0)
+
+        return sorted(self.cells.values(), key=merit, reverse=True)
+
+    @cached_property
+    def caveats(self) -> dict[Piece, list[str]]:
+        """For each unit that has any, what its figures leave out."""
+        found: dict[Piece, dict[str, None]] = {}
+        for piece, camp in self._camps:
+            unpriced = [f"{m.sheet.name} has no points, so it counts as 0." for m in piece.members if not m.points]
+            unmodelled = [f"Not modelled: {note}" for note in self._gaps.get(camp) or gaps(camp)]
+            notes = [*self.game.notes(piece), *unpriced, *unmodelled]
+            own_name = f"{piece.members[0].sheet.name}: "
+            found.setdefault(piece, {}).update(dict.fromkeys(note.removeprefix(own_name) for note in notes))
+        return {piece: list(found[piece]) for piece in (*self.attackers, *self.defenders) if found.get(piece)}
+
+    def footnotes(self) -> dict[str, list[Piece]]:
+        """Each caveat once, with the units that it is about."""
+        found: dict[str, list[Piece]] = {}
+        for piece, notes in self.caveats.items():
+            for note in notes:
+                found.setdefault(note, []).append(piece)
+        return found
+
+    def assumed(self) -> Iterator[str]:
+        """What holds for the whole of it."""
+        yield (
+            "The game’s losses and standing choices count. "
+            "Every weapon is in range, and no stratagem or other switch is on."
+        )
+        if self.phase == "both":
+            yield "Both is shooting, and then fighting what is left."
+        yield "Points are those of the wounds that the target loses, spread evenly over each model’s Wounds."
+        edition = self.game.edition
+        if any(each.sheet.edition != edition for piece in self.game.pieces.values() for each in piece.members):
+            yield f"These are {edition}th edition rules on 11th edition stat lines."
+        rules = [rule for _, camp in self._camps for rule, _ in camp.selection.on if rule.all_effects]
+        for doubt, said in (("unverified", "are unverified"), ("automatic", "were read automatically")):
+            if names := sorted({rule.name for rule in rules if getattr(rule.entry, doubt)}):
+                yield f"Rules in play that {said}: {', '.join(names)}."
+        if not self._exhaustive:
+            yield "Some units have too many weapon orders and profiles to try them all, and show the best found."
+
+    def left_out(self) -> Iterator[str]:
+        if len(self.cells) < self.size:
+            yield f"Only {len(self.cells):,} of the {self.size:,} matchups are here, to keep the answer quick."
+        troubled: dict[str, list[Cell]] = {}
+        for cell in self.cells.values():
+            if cell.problem:
+                troubled.setdefault(cell.problem, []).append(cell)
+        for problem, (first, *rest) in troubled.items():
+            more = f", and {len(rest)} more" if rest else ""
+            yield f"{first.attacker.label} against {first.defender.label}{more}: {problem}"
+        for player in self.game.players:
+            if player.missing:
+                yield f"No datasheet, so not in the game: {', '.join(player.missing)}."
+
+
+def _has_odd_weapons(piece: Piece, edition: Edition) -> bool:
+    """Whether a weapon may have an ability that is not modelled. Only the working tells, and it costs time."""
+    names = {ability.name for member in piece.members for ability in member.sheet.weapon_abilities}
+    return bool(names - TITLES.keys()) or "conversion" in names or ("cleave" in names and not edition.has_cleave)
+
+
+def inert(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula, even one that splits cells at semicolons or tabs."""
+    text = " ".join(text.replace(";", ",").split())
+    return f"'{text}" if normalize("NFKC", text).startswith(("=", "+", "-", "@")) else text
+
+
+def as_csv(matrix: Matrix, measure: str) -> str:
+    """Attackers down and targets across, then what was left out. A cell that was not worked out is empty."""
+    out = io.StringIO()
+    writer = csv.writer(out)
+    about = ", ".join((MEASURES[measure], " then ".join(PHASES[matrix.phase]), *matrix.situation))
+    writer.writerow(map(inert, (about, *(piece.label for piece in matrix.defenders))))
+    for attacker in matrix.rows:
+        cells = (matrix.cells.get((attacker, defender)) for defender in matrix.defenders)
+        figures = (f"{max(0, getattr(cell.odds, measure)):.6f}" if cell and cell.odds else "" for cell in cells)
+        writer.writerow([inert(attacker.label), *figures])
+    caveats = (f"{', '.join(each.listed.name for each in who)}: {note}" for note, who in matrix.footnotes().items())
+    writer.writerows([[], *([inert(note)] for note in (*matrix.left_out(), *matrix.assumed(), *caveats))])
+    return out.getvalue()

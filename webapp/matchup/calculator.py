@@ -1,0 +1,60 @@
+"""Solves matchups."""
+
+from webapp.catalogue.catalogue import Catalogue
+from webapp.engine.edition import Edition
+from webapp.engine.limits import Meter, TooCostly
+from webapp.matchup.errors import BadInput
+from webapp.matchup.model import SIDES, Matchup
+from webapp.matchup.setup import Preparer, Setup
+from webapp.rules.resolve.activation import Activator, Result
+from webapp.rules.resolve.defence import Distribution, TooManyWounds, check_wounds
+
+
+def _placed(error: TooManyWounds) -> BadInput:
+    role = () if error.role == "unit" else (error.role,)
+    return BadInput((SIDES[not error.attackers], *role, "wounds_lost"), str(error))
+
+
+class Calculator:
+    """Shares work between matchups that differ a little. Use one per request. Its methods raise BadInput."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self.meter = Meter()
+        self._preparer = Preparer(catalogue)
+        self._activators: dict[Edition, Activator] = {}
+
+    def prepare(self, matchup: Matchup) -> Setup:
+        return self._preparer.prepare(matchup)
+
+    def check(self, setup: Setup) -> None:
+        """Finds the mistakes that show only once rules are applied, without solving."""
+        try:
+            if setup.camps:
+                check_wounds(setup.scene, [name == "attacker" for name in setup.camps])
+        except TooManyWounds as error:
+            raise _placed(error) from None
+
+    def activator(self, setup: Setup) -> Activator:
+        edition = setup.setting.edition
+        if edition not in self._activators:
+            self._activators[edition] = Activator(edition, self.meter)
+        return self._activators[edition]
+
+    def forget(self) -> None:
+        """Frees what has been worked out. The count of work stays."""
+        self._activators.clear()
+
+    def solve(self, setup: Setup, working: bool = True, distribution: Distribution | None = None) -> Result:
+        """`Activator.attack` for a matchup. Without `working`, the result has no rows and names no rules as applied."""
+        for name, plain in zip(SIDES, ("weapons", "models"), strict=True):
+            if name not in setup.camps:
+                raise BadInput((name,), f"The {name} needs a unit, or plain {plain}.")
+        attacker, defender = (setup.camps[name].force for name in SIDES)
+        activator = self.activator(setup)
+        try:
+            return activator.attack(attacker, defender, distribution, setting=setup.setting, working=working)
+        except TooManyWounds as error:
+            raise _placed(error) from None
+        except TooCostly as error:
+            raise BadInput((), str(error)) from None

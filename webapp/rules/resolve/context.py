@@ -1,0 +1,227 @@
+"""Two forces facing each other: which changes are in play, and on which models."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from webapp.rules.names import rule_slug
+from webapp.rules.notation.effects import About, Change, Condition, Count, Effect, Fact
+from webapp.rules.notation.states import with_implied
+from webapp.rules.resolve.force import Active, Force, Setting
+from webapp.rules.resolve.unit_facts import Standing, narrow
+
+Gate = tuple[bool, str, str, int]
+"""A roll inside a rule: whether the attacker makes it, the rule, "roll" or the kind of test, and its modifier.
+
+Rules that name another rule's test share it."""
+
+Verdicts = Mapping[Gate, int]
+"""The face of each roll, or 1 for a test passed and 0 for one failed."""
+
+
+class Live(NamedTuple):
+    """A change whose conditions on the units hold. `pending` are those on the weapon or the attack."""
+
+    change: Change
+    pending: tuple[Condition, ...]
+    stands: int
+    """Which of its owner's stands it covers."""
+    attackers: bool
+    """Whether its owner is the attacker."""
+    active: Active
+    effect: Effect
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for lives that do the same, and quick to hash."""
+        return self.effect, id(self.change), self.pending, self.stands, self.attackers, self.active.label
+
+
+def gate_of(fact: Fact, active: Active, attackers: bool) -> Gate | None:
+    if fact.name == "roll":
+        return attackers, active.label, "roll", 0
+    if fact.name == "test":
+        return (
+            attackers == (fact.about is About.UNIT),
+            fact.names[2] or rule_slug(active.label),
+            fact.names[0],
+            fact.low,
+        )
+    return None
+
+
+def _is_cover(fact: Fact) -> bool:
+    return fact.name == "state" and "cover" in fact.names
+
+
+class Scene:
+    def __init__(self, setting: Setting, attacker: Force, defender: Force, verdicts: Verdicts | None = None) -> None:
+        self.setting, self.verdicts = setting, verdicts or {}
+        self.forces = {True: attacker, False: defender}
+        self.sides = {key: Standing.of(force.unit, with_implied(force.states)) for key, force in self.forces.items()}
+        self.attacker, self.defender = self.sides[True], self.sides[False]
+        self.circumstances = with_implied(setting.circumstances)
+        self.applied: set[tuple[bool, str]] = set()
+        """The rules that changed a unit as a whole, by whether they are the attacker's and their label."""
+        self._cover_givers: set[tuple[bool, str]] = set()
+        self._settle()
+
+    def _settle(self) -> None:
+        """Makes the changes that other conditions depend on: keywords and states first."""
+        if "engaged-elsewhere" in self.circumstances or self.setting.melee:
+            self.attacker.states |= {"engaged"}
+        if self.setting.melee or "target-engaged" in self.circumstances:
+            self.defender.states |= {"engaged"}
+        for (attackers, _, kind, _), passed in self.verdicts.items():
+            if kind == "battle-shock" and not passed:
+                self.sides[attackers].states |= {"battle-shocked"}
+        early = []
+        for attackers, force in self.forces.items():
+            self.sides[attackers].rules = frozenset(name for active in force.actives for name in active.names)
+            early += [(attackers, a, e) for a in force.actives for e in a.effects if e.settles]
+        for verbs in (("keyword",), ("keyword", "state"), ("add", "set", "battle-shock-dice", "reroll-leadership")):
+            for attackers, active, effect in early:
+                if effect.verbs.isdisjoint(verbs):
+                    continue
+                for live in self._lives(attackers, active, effect, settling=True):
+                    if live.change.verb in verbs and not live.pending:
+                        self._make(live)
+        if not self.setting.melee and "cover" not in self.defender.states and self._asks_about_cover():
+            self._cover_from_rules()
+
+    def _asks_about_cover(self) -> bool:
+        effects = (effect for force in self.forces.values() for active in force.actives for effect in active.effects)
+        return any(_is_cover(fact) for effect in effects for fact in effect.facts)
+
+    def _cover_from_rules(self) -> None:
+        """A rule can give the whole unit cover, and in 11th so does Stealth (24.33)."""
+        verbs = ("cover", "stealth") if self.setting.edition.stealth_is_cover else ("cover",)
+        living = self.defender.unit.living
+        given = (live for live in self.lives() if live.change.verb in verbs and not live.pending)
+        self._cover_givers = {(v.attackers, v.active.label) for v in given if v.stands & living == living}
+
+    def _make(self, live: Live) -> None:
+        change = live.change
+        side = self.sides[live.attackers != change.on_enemy]
+        stands = -1 if change.on_enemy else live.stands
+        if change.verb == "keyword":
+            side.set_keyword(change.stat, stands, change.number >= 0)
+        elif change.stat == "overwatch":
+            if not live.attackers:
+                return
+            self.circumstances |= {"overwatch"}
+        elif change.verb == "state":
+            side.states |= with_implied(frozenset([change.stat]))
+        elif change.verb == "battle-shock-dice":
+            side.battle_shock_dice = change.number
+        elif change.verb == "reroll-leadership":
+            side.leadership_rerolls |= {change.text}
+        elif change.stat == "leadership":
+            side.leadership_bonus += change.number if change.verb == "add" else side.leadership - change.number
+        else:
+            for place, stand in enumerate(side.unit.stands):
+                if stands >> place & 1:
+                    more = change.number - (stand.kind.wounds if change.verb == "set" else 0)
+                    side.wounds[place] = max(1, side.wounds[place] + more)
+        if change.stat == "overwatch" or (change.stat == "wounds" and side is self.defender):
+            self.applied.add((live.attackers, live.active.label))
+
+    def with_defender_keywords(self, keywords: frozenset[str]) -> "Scene":
+        """The same scene once the models that had the other keywords are dead."""
+        scene = object.__new__(Scene)
+        scene.__dict__.update(self.__dict__)
+        scene.defender = replace(self.defender)
+        scene.defender.unit_keywords = keywords
+        scene.sides = {True: self.attacker, False: scene.defender}
+        return scene
+
+    def judge(self, fact: Fact, active: Active, attackers: bool) -> bool | None:
+        about = fact.about
+        if about is About.MATCHUP and fact.name in ("melee", "ranged"):
+            return self.setting.melee == (fact.name == "melee")
+        if gate := gate_of(fact, active, attackers):
+            if gate not in self.verdicts:
+                return None
+            verdict = self.verdicts[gate]
+            return (
+                fact.low <= verdict <= fact.high if gate[2] == "roll" else bool(verdict) == (fact.names[1] == "passed")
+            )
+        # A rule that gives cover and asks about it means cover from elsewhere.
+        if _is_cover(fact) and attackers == (about is About.ENEMY) and self._cover_givers - {(attackers, active.label)}:
+            return True
+        if about is About.UNIT:
+            return self.sides[attackers].holds(fact, active)
+        if about is About.ENEMY:
+            return self.sides[not attackers].holds(fact)
+        if about is not About.MATCHUP:
+            return None
+        if fact.name == "rule":
+            return not self.sides[attackers].rules.isdisjoint(fact.names)
+        if fact.name == "own-unit":
+            return active.own
+        name = fact.names[0]
+        if self.setting.melee and name != "closest":
+            return name.startswith("within")
+        if name == "half-range" and name not in self.circumstances and "within-24" in self.circumstances:
+            return None  # That depends on the weapon's range.
+        return name in self.circumstances
+
+    def _lives(self, attackers: bool, active: Active, effect: Effect, settling: bool = False) -> Iterator[Live]:
+        changes = effect.settles if settling else effect.attacking if attackers else effect.defending
+        side = self.sides[attackers]
+        if not changes or (active.own and not active.source & side.unit.living) or (attackers and effect.incoming):
+            return
+        pending = narrow(effect.conditions, lambda fact: self.judge(fact, active, attackers))
+        if pending is None:
+            return
+        if not effect.picks_models:
+            yield from (Live(change, pending, -1, attackers, active, effect) for change in changes)
+            return
+        for source in (active.source, *(active.copies if effect.picks_source else ())):
+            for left, stands in self._by_stand(side, pending, active._replace(source=source)).items():
+                if "one-model" in effect.fact_names:
+                    stands = 1 << stands.bit_length() - 1
+                if not attackers and stands == (1 << len(side.unit.stands)) - 1:
+                    stands = -1
+                yield from (Live(change, left, stands, attackers, active, effect) for change in changes)
+
+    @staticmethod
+    def _by_stand(side: Standing, pending: tuple[Condition, ...], active: Active) -> dict[tuple[Condition, ...], int]:
+        where = {f: side.stands_where(f, active) for condition in pending for f in condition if f.about is About.MODEL}
+        found: dict[tuple[Condition, ...], int] = {}
+        for place in range(len(side.unit.stands)):
+            truth = {fact: bool(stands >> place & 1) for fact, stands in where.items()}
+            if (left := narrow(pending, truth.get)) is not None:
+                found[left] = found.get(left, 0) | 1 << place
+        return found
+
+    def lives(self) -> list[Live]:
+        lives = [
+            live
+            for attackers, force in self.forces.items()
+            for active in force.actives
+            for effect in active.effects
+            for live in self._lives(attackers, active, effect)
+        ]
+        # Stealth needs every model to have it, but not from the same rule (24.33).
+        for verb in ("stealth", "cover"):
+            found = [place for place, live in enumerate(lives) if live.change.verb == verb and not live.pending]
+            covered = reduce(or_, (lives[place].stands for place in found), 0)
+            for place in found:
+                lives[place] = lives[place]._replace(stands=covered)
+        return lives
+
+    def count(self, live: Live, per: Count, wargear: tuple[str, ...] | None = None) -> int:
+        """Wargear is counted in `wargear` if that is given, and otherwise on the models that the change covers."""
+        own = list(self.sides[live.attackers].unit.among(live.stands))
+        kind, _, item = per.of.partition(":")
+        if kind == "enemy-models":
+            return self.sides[not live.attackers].unit.models // per.each
+        if kind == "models":
+            return sum(stand.models for stand in own) // per.each
+        if kind == "toughness":
+            return max((stand.kind.toughness for stand in own), default=0)
+        carried = sum(s.wargear.count(item) * s.models for s in own) if wargear is None else wargear.count(item)
+        return max(0, carried - (kind == "other"))

@@ -1,0 +1,142 @@
+"""The defending unit as the engine's target: its allocation order, and the cases that its losses lead to."""
+
+from collections.abc import Iterable, Sequence
+from itertools import compress, product
+from typing import NamedTuple
+
+from webapp.engine.limits import TooCostly
+from webapp.engine.target import Group, State, StateDistribution, Target
+from webapp.rules.resolve.context import Scene
+from webapp.rules.resolve.force import Force
+from webapp.rules.units.ordering import stands_in_order
+from webapp.rules.units.unit import Unit
+
+MAX_CHARACTERS = 8
+
+Case = tuple[int, frozenset[str]]
+"""The stands that set the unit's Toughness, and its keywords."""
+
+
+class TooManyWounds(ValueError):
+    def __init__(self, attackers: bool, role: str, name: str, wounds: int) -> None:
+        super().__init__(f"{name} has {wounds} wound{'s' * (wounds > 1)}, so it can have lost {wounds - 1} at most.")
+        self.attackers, self.role = attackers, role
+
+
+def check_wounds(scene: Scene, sides: Iterable[bool] = (True, False)) -> None:
+    """Rules can add Wounds, so this waits until they are known."""
+    for attackers in sides:
+        side = scene.sides[attackers]
+        for stand, wounds in zip(side.unit.stands, side.wounds, strict=True):
+            if stand.lost >= wounds:
+                raise TooManyWounds(attackers, stand.part.role, stand.kind.name, wounds)
+
+
+class Defence:
+    def __init__(self, scene: Scene) -> None:
+        self.force: Force = scene.forces[False]
+        self.wounds = scene.defender.wounds
+        stands = self.force.unit.stands
+        self.groups = self._order(scene)
+        """The stand behind each of the target's groups."""
+        self.target = Target(
+            tuple(
+                Group(
+                    stands[at].models, self.wounds[at] - stands[at].lost, stands[at].kind.character, stands[at].lost > 0
+                )
+                for at in self.groups
+            )
+        )
+        self._units: dict[State, Unit] = {}
+        self._cases: dict[object, tuple[list[Case], dict[int, int]]] = {}
+        if len(self.target.characters) > MAX_CHARACTERS:
+            raise TooCostly(f"the defender has over {MAX_CHARACTERS} characters")
+
+    def _order(self, scene: Scene) -> tuple[int, ...]:
+        """Damaged models first and characters last. In 11th, models with equal W, Sv and InSv stay together (05.03)."""
+        stands = self.force.unit.stands
+        places = stands_in_order(self.force.unit, self.force.allocation)
+        others = sorted((at for at in places if not stands[at].kind.character), key=lambda at: not stands[at].lost)
+        if scene.setting.edition.batches and len(others) > 2:
+            saves = [
+                v.stands
+                for v in scene.lives()
+                if not v.attackers and (v.change.verb == "invuln" or v.change.stat == "save")
+            ]
+            kinds = {
+                at: (self.wounds[at], stands[at].kind.save, stands[at].kind.invuln, [s >> at & 1 for s in saves])
+                for at in others
+            }
+            listed = [kinds[at] for at in others]
+            others.sort(key=lambda at: (not stands[at].lost, listed.index(kinds[at])))
+        return (*others, *(at for at in places if stands[at].kind.character))
+
+    def unit_at(self, state: State) -> Unit:
+        """The same object each time, so that what is worked out against it can be shared."""
+        if state not in self._units:
+            self._units[state] = self._unit_at(state) if any(state) else self.force.unit
+        return self._units[state]
+
+    def _unit_at(self, state: State) -> Unit:
+        unit = self.force.unit
+        left = [(stand.models, stand.lost) for stand in unit.stands]
+        for at, group, lost in zip(self.groups, self.target.groups, self.target.lost(state), strict=True):
+            models = group.models - lost // group.wounds
+            left[at] = models, (unit.stands[at].lost + lost % group.wounds) if models else 0
+        return unit.with_losses(left)
+
+    def cases(self, scene: Scene, relevant: frozenset[str], plain: bool) -> tuple[list[Case], dict[int, int]]:
+        """The cases that differ, the present one first, and the case for each other set of living groups.
+
+        Only `relevant` keywords tell cases apart. With `plain`, no rule changes any model's Toughness.
+        """
+        side = scene.defender
+        key = side.unit, tuple(side.keywords), relevant, plain, scene.setting.fixed_toughness
+        if key not in self._cases:
+            self._cases[key] = self._cases_of(scene, relevant, plain)
+        return self._cases[key]
+
+    def _cases_of(self, scene: Scene, relevant: frozenset[str], plain: bool) -> tuple[list[Case], dict[int, int]]:
+        side, unit = scene.defender, scene.defender.unit
+
+        def case(living: int) -> tuple[object, Case]:
+            tough = living & unit.bodyguard or living
+            keywords = side.keywords_among(living)
+            toughness = unit.toughness_among(tough) if plain else tough
+            return (toughness, keywords & relevant), (tough, keywords)
+
+        key, present = case(unit.living)
+        numbers, cases, by_living = {key: 0}, [present], {}
+        if scene.setting.fixed_toughness or len(self.groups) == 1:
+            return cases, {}
+        alive = [(1 << group, 1 << at) for group, at in enumerate(self.groups) if unit.living >> at & 1]
+        characters = [pair for pair in alive if unit.stands[pair[1].bit_length() - 1].kind.character]
+        others = alive[: len(alive) - len(characters)]
+        for dead, living in product(range(len(others) + 1), product((False, True), repeat=len(characters))):
+            pairs = [*others[dead:], *compress(characters, living)]
+            if not pairs:
+                continue
+            key, found = case(sum(stand for _, stand in pairs))
+            if key not in numbers:
+                numbers[key] = len(cases)
+                cases.append(found)
+            if numbers[key]:
+                by_living[sum(group for group, _ in pairs)] = numbers[key]
+        return cases, by_living
+
+
+class Distribution(NamedTuple):
+    """The chance of each way that a unit's wounds can stand. `defence` says what its states mean."""
+
+    defence: Defence
+    states: StateDistribution
+
+    def points_lost(self, per_model: Sequence[float]) -> float:
+        """The mean, given a model's points in each part of the unit. They are spread evenly over its Wounds."""
+        defence, unit = self.defence, self.defence.force.unit
+        worth = [per_model[unit.parts.index(unit.stands[at].part)] / defence.wounds[at] for at in defence.groups]
+        return sum(
+            chance * each * lost
+            for state, chance in self.states.items()
+            for each, lost in zip(worth, defence.target.lost(state), strict=True)
+        )

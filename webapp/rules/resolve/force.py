@@ -1,0 +1,55 @@
+"""One side of a matchup: a unit, the rules that are on, and what the players can see."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from webapp.engine.edition import Edition
+from webapp.rules.notation.effects import Effect
+from webapp.rules.units.unit import Unit
+
+
+class Active(NamedTuple):
+    """A rule, an option or a manual modifier that is on. Sets of stands are bits."""
+
+    label: str
+    effects: tuple[Effect, ...]
+    names: tuple[str, ...] = ()
+    """What `with` may call it."""
+    source: int = -1
+    """The stands that "this model" means. The rule ends when none of them lives (19.04)."""
+    datasheet: int = -1
+    """The stands of the datasheet that it belongs to."""
+    own: bool = True
+    """False when another unit lends it."""
+    copies: tuple[int, ...] = ()
+    """The stands that carry a second copy of the wargear, a third, and so on."""
+    psychic: bool = False
+    exchange: tuple[Effect, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Force:
+    unit: Unit
+    actives: tuple[Active, ...] = ()
+    states: frozenset[str] = frozenset()
+    weapon_order: tuple[str, ...] = ()
+    """The ids of the weapons that go first when it attacks."""
+    allocation: tuple[str, ...] = ()
+    """The models that take wounds first when it defends, as far as the rules allow."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What both sides share: the edition, the phase, the circumstances, and the players' choices."""
+
+    edition: Edition
+    melee: bool
+    circumstances: frozenset[str] = frozenset()
+    best_order: bool = True
+    lethal_hits: Literal["best", "always", "never"] = "best"
+    rerolls: Literal["failures", "non-critical", "best"] = "failures"
+    precision: bool = True
+    reduce_devastating: bool = False
+    fixed_toughness: bool = False
+    """Toughness and keywords stay as they were when the activation began."""
+    zero_damage_is_final: bool = False

@@ -1,0 +1,68 @@
+"""How many mortal wounds a change inflicts."""
+
+from math import comb
+
+from webapp.engine.dice import NOTHING, Odds, add, collect, repeat
+from webapp.engine.limits import LOOP, TooCostly
+from webapp.rules.notation.effects import Change
+from webapp.rules.resolve.context import Live, Scene
+
+MAX_POOL = 100
+
+
+def pool_rerolls(scene: Scene, pool: Live) -> list[Live]:
+    """The changes that let that pool's dice be re-rolled."""
+    if not pool.change.bands:
+        return []
+    return [v for v in scene.lives() if v.change.verb == "reroll-pool" and v.change.text in pool.active.names]
+
+
+def _rerolls(scene: Scene, live: Live, dice: int) -> int:
+    change = live.change
+    return (change.number or dice) * (scene.count(live, change.per) if change.per else 1)
+
+
+def _rerolled(die: Odds, dice: int, rerolls: int) -> Odds:
+    """Dice that deal nothing are the ones re-rolled."""
+    misses = dict(die).get(0, 0.0)
+    if not rerolls or not misses:
+        return repeat(die, dice)
+    scoring = tuple((wounds, chance / (1 - misses)) for wounds, chance in die if wounds)
+    return collect(
+        (wounds, chance * comb(dice, missed) * misses**missed * (1 - misses) ** (dice - missed))
+        for missed in range(dice + 1)
+        for wounds, chance in add(repeat(scoring, dice - missed), repeat(die, min(missed, rerolls)))
+    )
+
+
+def work_of_mortals(scene: Scene, live: Live) -> float:
+    """What `mortal_wounds` costs at most, in the units of `engine.limits`."""
+    change = live.change
+    dice = min(change.number * (scene.count(live, change.per) if change.per else 1), change.most_dice or MAX_POOL)
+    wounds = sum(dice * band.wounds.most for band in change.bands) or (change.dice.most if change.dice else 12)
+    return LOOP * wounds * (10 + (2 * dice if pool_rerolls(scene, live) else 0))
+
+
+def pool_dice(scene: Scene, live: Live) -> int:
+    change = live.change
+    dice = change.number * (scene.count(live, change.per) if change.per else 1)
+    dice = min(dice, change.most_dice or dice)
+    if dice > MAX_POOL:
+        raise TooCostly(f"“{live.active.label}” rolls over {MAX_POOL} dice")
+    return dice
+
+
+def wounds_by_face(change: Change) -> list[Odds]:
+    """What one die of a pool inflicts on a roll of 1 to 6."""
+    faces = {face: band.wounds.odds for band in change.bands for face in range(band.low, band.high + 1)}
+    return [faces.get(face, NOTHING) for face in range(1, 7)]
+
+
+def mortal_wounds(scene: Scene, live: Live, damage: Odds = NOTHING) -> Odds:
+    change = live.change
+    if not change.bands:
+        return change.dice.odds if change.dice else damage
+    dice = pool_dice(scene, live)
+    die = collect((wounds, chance / 6) for face in wounds_by_face(change) for wounds, chance in face)
+    total = _rerolled(die, dice, sum(_rerolls(scene, each, dice) for each in pool_rerolls(scene, live)))
+    return collect((min(wounds, change.limit), chance) for wounds, chance in total) if change.limit else total

@@ -1,0 +1,64 @@
+"""Rolls and tests inside rules: each way that they can fall, with its chance."""
+
+from collections import defaultdict
+from itertools import product
+from math import prod
+
+from webapp.engine.dice import Dice, at_least
+from webapp.engine.limits import TooCostly
+from webapp.rules.names import rule_slug
+from webapp.rules.notation.effects import Fact
+from webapp.rules.resolve.context import Gate, Scene, Verdicts, gate_of
+from webapp.rules.resolve.unit_facts import Standing, narrow
+
+MAX_BRANCHES = 36
+
+GATED = frozenset({"roll", "test"})
+"""The facts that wait for dice."""
+
+Branches = list[tuple[float, Verdicts]]
+
+
+def chance_to_pass(unit: Standing, test: str, modifier: int = 0, rule: str = "") -> float:
+    """01.06."""
+    dice = Dice(unit.battle_shock_dice if test == "battle-shock" else 2, 6, 0)
+    passes = at_least(dice.odds, unit.leadership - modifier)
+    rerolled = test == "leadership" and not unit.leadership_rerolls.isdisjoint(("", rule_slug(rule)))
+    return passes * (2 - passes) if rerolled else passes
+
+
+def has_gates(scene: Scene) -> bool:
+    actives = (active for force in scene.forces.values() for active in force.actives)
+    return any(effect.fact_names & GATED for active in actives for effect in active.effects)
+
+
+def branches(scene: Scene) -> Branches:
+    gates: dict[Gate, list[Fact]] = defaultdict(list)
+    for attackers, force in scene.forces.items():
+        for active in force.actives:
+            for effect in active.effects:
+                acts = effect.settles or (effect.attacking if attackers else effect.defending)
+                if not acts or effect.fact_names.isdisjoint(GATED):
+                    continue
+                pending = narrow(effect.conditions, lambda fact: scene.judge(fact, active, attackers))  # noqa: B023
+                for fact in (fact for condition in pending or () for fact in condition):
+                    if gate := gate_of(fact, active, attackers):
+                        gates[gate].append(fact)
+    ways = [_ways(scene, gate, facts) for gate, facts in gates.items()]
+    if prod(map(len, ways)) > MAX_BRANCHES:
+        raise TooCostly(f"the rolls and tests inside its rules can fall in over {MAX_BRANCHES} ways")
+    return [
+        (prod(chance for _, chance in fallen), dict(zip(gates, (verdict for verdict, _ in fallen), strict=True)))
+        for fallen in product(*ways)
+    ]
+
+
+def _ways(scene: Scene, gate: Gate, facts: list[Fact]) -> list[tuple[int, float]]:
+    attackers, rule, kind, modifier = gate
+    if kind != "roll":
+        passes = chance_to_pass(scene.sides[attackers], kind, modifier, rule)
+        return [(verdict, chance) for verdict, chance in ((1, passes), (0, 1 - passes)) if chance > 1e-12]
+    alike: dict[tuple[bool, ...], list[int]] = defaultdict(list)
+    for face in range(1, 7):
+        alike[tuple(fact.low <= face <= fact.high for fact in facts)].append(face)
+    return [(faces[0], len(faces) / 6) for faces in alike.values()]

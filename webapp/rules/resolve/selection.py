@@ -1,0 +1,238 @@
+"""Which rules a unit may use, and which are on."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from webapp.rules.book import Entry, Rule
+from webapp.rules.codex import CORE, Codex, Pick
+from webapp.rules.names import rule_slug
+from webapp.rules.resolve.context import Scene
+from webapp.rules.resolve.force import Active, Force, Setting
+from webapp.rules.resolve.unit_facts import Standing
+from webapp.rules.units.datasheet import RETIRED, Datasheet
+from webapp.rules.units.own import abilities_of
+from webapp.rules.units.unit import Part, Unit, bits
+
+
+def is_switch(rule: Rule) -> bool:
+    """Whether the rule is off until a player turns it on."""
+    return rule.entry.optional or rule.entry.kind in ("stratagem", "enhancement")
+
+
+class Holding(NamedTuple):
+    """A rule, and the part of the unit that it comes from, if any does."""
+
+    rule: Rule
+    part: Part | None = None
+
+
+@lru_cache(maxsize=4096)
+def printed_rules(sheet: Datasheet) -> tuple[Rule, ...]:
+    """The core abilities that bear on damage, and the Damaged bracket."""
+    entries = {}
+    for name in sheet.core:
+        if re.fullmatch(r"Feel No Pain [2-6]\+|Stealth", name):
+            entries[name] = Entry(kind="ability", effects=[f"own models: {name.lower()}"])
+    if bracket := sheet.damaged:
+        lines = [f"if damaged, {line}" if ":" in line else f"if damaged: {line}" for line in bracket.effects]
+        entries["Damaged"] = Entry(kind="ability", effects=lines, not_modelled=bracket.not_modelled)
+    return tuple(Rule(CORE, sheet.name, name, entry) for name, entry in entries.items())
+
+
+@dataclass
+class Selection:
+    """The rules of one side. `standing` holds those that are on unless they are switched off."""
+
+    side: Standing
+    overwatch: bool
+    actives: list[Active] = field(default_factory=list)
+    standing: list[Holding] = field(default_factory=list)
+    on: list[Holding] = field(default_factory=list)
+    refused: dict[Pick, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Army:
+    """A unit in its army. `codex_of` gives each part's own codex, which differs for allies."""
+
+    unit: Unit
+    codex: Codex
+    codex_of: Mapping[Part, Codex]
+    detachments: tuple[str, ...] = ()
+    found: dict[str, Pick] = field(default_factory=dict, init=False)
+    """What each name that has been looked up means here."""
+    _standing: dict[object, list[Holding]] = field(default_factory=dict, init=False)
+    _actives: dict[object, Active] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def base_standing(self) -> Standing:
+        """The unit before any rule has changed it."""
+        return Standing.of(self.unit)
+
+    @cached_property
+    def holdings(self) -> list[Holding]:
+        """Every rule that comes with the unit's datasheets, its army and its detachments."""
+        return [*self.abilities(), *map(Holding, self.army_rules())]
+
+    def abilities(self) -> Iterator[Holding]:
+        for part in self.unit.parts:
+            rules = (*printed_rules(part.sheet), *abilities_of(part.sheet, self.codex_of[part]))
+            for rule in rules if part.sheet.id else ():
+                if rule.entry.kind != "wargear" or self._carriers(Holding(rule, part), 1):
+                    yield Holding(rule, part)
+
+    @cached_property
+    def offered(self) -> list[Holding]:
+        """The holdings that are not retired. A retired datasheet keeps its abilities."""
+        return [
+            Holding(rule, part)
+            for rule, part in self.holdings
+            if not self.codex.lapsed(rule) or (part and part.sheet.mode == RETIRED)
+        ]
+
+    def army_rules(self) -> list[Rule]:
+        """Those of the core, the army and the chosen detachments."""
+        return self.codex.of_groups((*self.detachments, "army", CORE))
+
+    def _carriers(self, holding: Holding, copies: int) -> int:
+        stands = self.unit.stands
+        return bits([s.part is holding.part and s.wargear.count(holding.rule.slug) >= copies for s in stands])
+
+    def bearers(self, rule: Rule, side: Standing) -> list[Part]:
+        """The parts that may carry an enhancement, characters first."""
+        found = []
+        for part in (*self.unit.parts[1:], self.unit.parts[0]):
+            alone = Standing(self.unit, side.states, side.keywords, side.wounds)
+            keywords = alone.unit_keywords = side.keywords_among(self.unit.of(part))
+            eligible = rule.entry.upgrade or ("character" in keywords and "epic-hero" not in keywords)
+            if (eligible or not part.sheet.id) and alone.fits(rule.bearer):
+                found.append(part)
+        return found
+
+    def hold(self, pick: Pick, side: Standing) -> Holding:
+        rule = pick.rule
+        if rule.entry.kind == "enhancement":
+            parts = self.bearers(rule, side)
+        else:
+            parts = [holding.part for holding in self.holdings if holding.rule.id == rule.id and holding.part]
+        return Holding(rule, next((part for part in parts if pick.role in ("", part.role)), None))
+
+    def refusal(self, holding: Holding, side: Standing, setting: Setting, overwatch: bool) -> str:
+        """Why the unit cannot have the rule now, or nothing."""
+        rule, entry = holding.rule, holding.rule.entry
+        faction = self.codex.faction
+        foreign = (
+            rule.faction != CORE
+            and not holding.part
+            and (not faction or rule.faction not in (faction.id, faction.family))
+        )
+        if foreign and not (rule.who and side.fits(rule.who)):
+            return "It is another faction’s rule."
+        if not holding.part and not entry.support:
+            if entry.kind == "enhancement":
+                return f"It needs a bearer: {_in_words(entry.bearer) or 'a Character'}."
+            if rule.datasheets and self.unit.parts[0].sheet.id:
+                return f"It belongs to {rule.group}" + (" models that carry it." if entry.kind == "wargear" else ".")
+        if not side.fits(rule.who) and not (holding.part and _has_own_lines(rule)):
+            return f"It is only for {_in_words(entry.who)}."
+        phases = rule.phases
+        if entry.lasts or "any" in phases:
+            return ""
+        if phases == {"charge"} and not (setting.melee or overwatch or any(e.defending for e in rule.all_effects)):
+            return "It is used in the Charge phase, after shooting."
+        if phases & {"shooting", "fight"} and not phases & {"command", "movement"}:
+            now = {"fight", "charge"} if setting.melee else {"charge"} if overwatch else {"shooting"}
+            if not phases & now:
+                return f"It holds only in the {' or '.join(sorted(phases)).title().replace('Or', 'or')} phase."
+        return ""
+
+    def _active(self, holding: Holding, option: str, side: Standing) -> Active:
+        rule, part = holding
+        effects = rule.options[option] if option else rule.effects
+        if not side.fits(rule.who):
+            effects = tuple(effect for effect in effects if effect.fact_names & {"own-unit", "source"})
+        active = Active(
+            Pick(rule, option).label,
+            effects,
+            (rule_slug(option),) if option else (rule.slug,),
+            own=bool(part) or not (rule.entry.support and rule.entry.kind != "army"),
+            psychic=rule.entry.psychic or "psychic)" in rule.name.lower(),
+            exchange=() if option else rule.exchange,
+        )
+        if part is None:
+            # In a stratagem, "this model" is the unit's first character.
+            characters = bits([stand.kind.character for stand in self.unit.stands])
+            single = rule.entry.kind == "stratagem" and characters and any(e.picks_source for e in effects)
+            return active._replace(source=characters & -characters) if single else active
+        if rule.entry.kind == "wargear":
+            copies = tuple(filter(None, (self._carriers(holding, count) for count in range(2, 5))))
+            return active._replace(source=self._carriers(holding, 1), datasheet=self.unit.of(part), copies=copies)
+        lasting = rule.entry.kind != "enhancement" and not any(effect.picks_source for effect in effects)
+        source = self.unit.of(part) if lasting else self.unit.head(part)
+        return active._replace(source=source, datasheet=self.unit.of(part))
+
+    def _activated(self, rule: Rule, option: str) -> Iterator[Pick]:
+        """What the rule switches on, beyond any limit on options: the nearest rule or option of each name."""
+        near = (rule.group_slug, *self.detachments, "army")
+        for effect in rule.options[option] if option else rule.effects:
+            for change in (change for change in effect.settles if change.verb == "activates"):
+                yield from sorted(self.codex.named(change.text), key=lambda p: p.rule.group_slug not in near)[:1]
+
+    def select(self, picks: Sequence[Pick], off: frozenset[str], states: frozenset[str], setting: Setting) -> Selection:
+        effects = (effect for pick in picks for effect in pick.rule.effects)
+        overwatch = "overwatch" in setting.circumstances or any(effect.fires_overwatch for effect in effects)
+        side = Standing.of(self.unit, states)
+        for _ in range(3):
+            selection = Selection(side, overwatch)
+            seen = setting.melee, overwatch, side.unit_keywords
+            if seen not in self._standing:
+                unswitched = (holding for holding in self.offered if not is_switch(holding.rule))
+                self._standing[seen] = [h for h in unswitched if not self.refusal(h, side, setting, overwatch)]
+            selection.standing = self._standing[seen]
+            on = {(holding, ""): None for holding in selection.standing if holding.rule.id not in off}
+            for pick in picks:
+                holding = self.hold(pick, side)
+                if reason := self.refusal(holding, side, setting, overwatch):
+                    selection.refused[pick] = reason
+                else:
+                    on.update({(holding, ""): None, (holding, pick.option): None})
+            for pick in [
+                pick
+                for holding, option in on
+                if holding.rule.activates
+                for pick in self._activated(holding.rule, option)
+            ]:
+                holding = self.hold(pick, side)
+                on.update({(holding, ""): None, (holding, pick.option): None})
+            selection.on = [holding for holding, option in on if not option]
+            lent: set[tuple[str, str]] = set()
+            for holding, option in on:
+                rule = holding.rule
+                # The same aura counts once (22.01).
+                written = rule.entry.effects or rule.entry.options or rule.entry.exchange
+                if written and (rule.slug, option) not in lent:
+                    key = holding, option, side.unit_keywords
+                    if key not in self._actives:
+                        self._actives[key] = self._active(holding, option, side)
+                    selection.actives.append(self._actives[key])
+                    lent.update([(rule.slug, option)] * rule.entry.support)
+            # Who may use a rule is judged after other rules have given their keywords.
+            if not any("keyword" in effect.verbs for active in selection.actives for effect in active.effects):
+                break
+            grown = Scene(setting, Force(self.unit, tuple(selection.actives), states), Force(self.unit)).attacker
+            if grown.keywords == side.keywords:
+                break
+            side = grown
+        return selection
+
+
+def _has_own_lines(rule: Rule) -> bool:
+    """Whether a support rule does something for its owner as well."""
+    return rule.entry.support and any(effect.fact_names & {"own-unit", "source"} for effect in rule.all_effects)
+
+
+def _in_words(who: str) -> str:
+    return who.replace("/", " or ").replace("+", " ").replace("has ", "units with ")

@@ -1,0 +1,100 @@
+"""Which weapons a model may use, and the choices between them (04.01, 10.02)."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice, product
+
+from webapp.engine.dice import Dice
+from webapp.rules.names import slug
+from webapp.rules.notation.changes import WEAPON_LINE
+from webapp.rules.notation.states import DISTANCES
+from webapp.rules.resolve.context import Live
+from webapp.rules.resolve.hit_roll import BIG
+from webapp.rules.resolve.weapon import Arming
+from webapp.rules.units.abilities import parse_ability
+from webapp.rules.units.datasheet import Profile, Weapon
+from webapp.rules.units.unit import Stand
+
+MAX_OPTIONS = 64
+
+Armed = tuple[Arming, int]
+"""A profile, and the copies of it that one model uses."""
+
+Options = list[list[Armed]]
+"""A model takes one of these."""
+
+
+@lru_cache(maxsize=256)
+def extra_weapon(text: str) -> Weapon:
+    found = WEAPON_LINE.fullmatch(text)
+    assert found
+    name, kind, attacks, skill, strength, ap, damage, abilities = found.groups()
+    profile = Profile(
+        attacks=Dice.parse(attacks),
+        strength=Dice.parse(strength),
+        damage=Dice.parse(damage),
+        ap=int(ap),
+        skill=int(skill) if skill else None,
+        range=None if kind == "melee" else 0,
+        abilities=tuple(map(parse_ability, abilities.split(";"))) if abilities else (),
+    )
+    return Weapon(name, (profile,))
+
+
+def carried(stand: Stand, lives: list[Live], melee: bool) -> Iterator[tuple[Weapon, list[Profile], int]]:
+    """Each weapon of the phase, in the datasheet's order, with the profiles left open and its copies."""
+    weapons = [(weapon, stand.wargear.count(weapon.id)) for weapon in stand.part.sheet.weapons]
+    weapons += [(extra_weapon(live.change.text), 1) for live in lives if live.change.verb == "weapon"]
+    for weapon, copies in weapons:
+        if copies and (profiles := [profile for profile in weapon.profiles if profile.melee == melee]):
+            wanted = stand.part.profiles.get(weapon.id)
+            yield (weapon, [profile for profile in profiles if slug(profile.name) == wanted] or profiles, copies)
+
+
+def barred(arming: Arming, big: bool) -> str:
+    """Why the profile cannot be used, or nothing."""
+    scene, profile, abilities = arming.scene, arming.profile, arming.abilities
+    if arming.bundle.get("cannot-attack"):
+        return f"“{arming.bundle.get('cannot-attack')[0].active.label}” stops it"
+    hunts = [ability for ability in profile.abilities if ability.name == "hunter"]
+    if hunts and "hunter" not in abilities:
+        return "it may not target this unit"
+    if profile.melee:
+        return ""
+    states, circumstances = scene.attacker.states, scene.circumstances
+    if "advanced" in states and "assault" not in abilities:
+        return "only Assault weapons fire after advancing"
+    if "engaged" in states and not big and not arming.sidearm:
+        return "only Close-quarters weapons and Pistols fire while engaged"
+    fighting = "engaged" in states and "engaged-elsewhere" not in circumstances
+    fighting = fighting and not arming.bundle.get("blast-engaged")
+    if "blast" in abilities and (fighting or "target-engaged" in circumstances):
+        return "Blast cannot target an engaged unit"
+    if circumstances and any(
+        f"beyond-{inches}" in circumstances and 0 < (profile.range or 0) <= inches for inches in DISTANCES
+    ):
+        return "it is out of range"
+    return ""
+
+
+def choices(weapons: list[tuple[list[Arming], int]], keywords: frozenset[str], melee: bool) -> list[Options]:
+    """One model's independent choices. `weapons` holds the usable profiles of each, and its copies."""
+
+    def each(kept: list[tuple[list[Arming], int]]) -> list[Options]:
+        return [[[(arming, copies)] for arming in armings] for armings, copies in kept if armings]
+
+    def having(wanted: bool, test: str) -> list[tuple[list[Arming], int]]:
+        def passes(arming: Arming) -> bool:
+            return arming.sidearm if test == "sidearm" else test in arming.abilities
+
+        return [([arming for arming in armings if passes(arming) == wanted], n) for armings, n in weapons]
+
+    if melee:
+        # One ordinary weapon, and all those with Extra Attacks (24.11).
+        ordinary = [[(arming, 1)] for armings, _ in having(False, "extra-attacks") for arming in armings]
+        return ([ordinary] if ordinary else []) + each(having(True, "extra-attacks"))
+    guns, sidearms = each(having(False, "sidearm")), each(having(True, "sidearm"))
+    if BIG & keywords or not guns or not sidearms:
+        return each(weapons)
+    combined = (picks for kind in (guns, sidearms) for picks in islice(product(*kind), MAX_OPTIONS))
+    return [[[armed for pick in picks for armed in pick] for picks in combined]]

@@ -1,0 +1,1 @@
+"""Datasheets, loadouts, and units as they stand on the table."""

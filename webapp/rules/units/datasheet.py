@@ -1,0 +1,220 @@
+"""A datasheet: what a unit can be made of. Its plain-data form is the one stored, and the one in data/datasheets."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, PlainSerializer, PlainValidator, TypeAdapter, with_config
+
+from webapp.engine.dice import Dice
+from webapp.rules.names import slug
+from webapp.rules.units.abilities import Ability, printed_ability
+
+PrintedDice = Annotated[Dice, PlainValidator(Dice.parse), PlainSerializer(str)]
+PrintedAbility = Annotated[Ability, PlainValidator(printed_ability), PlainSerializer(str)]
+
+RETIRED = "Retired"
+"""The mode of a datasheet or a detachment that the game has dropped. Only links and stored armies still name it."""
+ONLY_11TH = "11th edition only"
+"""In 10th edition, the mode of a datasheet that it never had."""
+
+_strict = with_config(ConfigDict(extra="forbid"))
+
+
+@_strict
+@dataclass(frozen=True, eq=False)
+class Profile:
+    attacks: PrintedDice
+    strength: PrintedDice
+    damage: PrintedDice
+    ap: int = 0
+    skill: int | None = None
+    range: int | None = None
+    """Inches: None in melee, and 0 where it is not known."""
+    abilities: tuple[PrintedAbility, ...] = ()
+    name: str = ""
+
+    @property
+    def melee(self) -> bool:
+        return self.range is None
+
+
+@_strict
+@dataclass(frozen=True, eq=False)
+class Weapon:
+    name: str
+    profiles: tuple[Profile, ...]
+
+    @cached_property
+    def id(self) -> str:
+        return slug(self.name)
+
+
+@_strict
+@dataclass(frozen=True, eq=False)
+class ModelType:
+    name: str
+    toughness: int
+    save: int
+    wounds: int
+    leadership: int = 7
+    move: str = ""
+    control: int = 0
+    invuln: int | None = None
+    invuln_ranged: int | None = None
+    invuln_melee: int | None = None
+    feel_no_pain: int | None = None
+    character: bool = False
+    champion: bool = False
+    keywords: tuple[str, ...] = ()
+    """Those of the datasheet's keywords that only this model has."""
+    wargear: tuple[str, ...] = ()
+    """The names of what it carries by default, once for each copy."""
+
+    @cached_property
+    def defences(self) -> tuple[int | None, ...]:
+        return self.save, self.invuln, self.invuln_ranged, self.invuln_melee, self.feel_no_pain
+
+
+@_strict
+@dataclass(frozen=True)
+class WargearOption:
+    choices: tuple[tuple[str, ...], ...]
+    replaces: tuple[str, ...] = ()
+    model: str = ""
+    per_models: int | None = None
+    most: int | None = None
+
+
+@_strict
+@dataclass(frozen=True)
+class Price:
+    """The cost of up to `models` models, for the `first` to `last` such unit of an army."""
+
+    models: int
+    cost: int
+    first: int = 1
+    last: int | None = None
+
+
+@_strict
+@dataclass(frozen=True)
+class Damaged:
+    wounds: int
+    effects: tuple[str, ...] = ("this model: -1 to hit",)
+    not_modelled: str = ""
+
+
+@_strict
+@dataclass(frozen=True, eq=False)
+class Datasheet:
+    id: str
+    name: str
+    models: tuple[ModelType, ...]
+    compositions: tuple[tuple[tuple[int, int], ...], ...]
+    """Each legal make-up of the unit: the fewest and most of each of `models`."""
+    faction: str = ""
+    keywords: tuple[str, ...] = ()
+    faction_keywords: tuple[str, ...] = ()
+    weapons: tuple[Weapon, ...] = ()
+    gear: tuple[str, ...] = ()
+    """Wargear that is no weapon."""
+    renamed: tuple[tuple[str, str], ...] = ()
+    """(the id by which older links and armies know a piece of wargear, its id now)."""
+    options: tuple[WargearOption, ...] = ()
+    points: tuple[Price, ...] = ()
+    core: tuple[str, ...] = ()
+    abilities: tuple[str, ...] = ()
+    damaged: Damaged | None = None
+    role: Literal["leader", "support"] | None = None
+    leads: tuple[str, ...] = ()
+    gains: tuple[tuple[str, str], ...] = ()
+    """(detachment or faction, the keyword that the unit has in it)."""
+    army_rules: tuple[str, ...] | None = None
+    """Those that are printed on it, where that is known."""
+    transport: int = 0
+    """How many models it can carry."""
+    mode: str = ""
+    """A game mode that the datasheet is only for, such as Combat Patrol, or why it is not offered."""
+    successors: tuple[str, ...] = ()
+    """The ids of those that took its place, if it is retired. Its name now means the first."""
+    version_of: str = ""
+    """The id of the shared datasheet of which this is one faction's own version."""
+    gaps: tuple[str, ...] = ()
+    """What the source is known to lack. The page lists these as not modelled."""
+    edition: int = 11
+    """The edition that its stat lines are from."""
+    source: str = ""
+    date: str = ""
+
+    @cached_property
+    def slug(self) -> str:
+        return slug(self.name)
+
+    @property
+    def offered(self) -> bool:
+        return self.mode not in (RETIRED, ONLY_11TH)
+
+    @cached_property
+    def weapon_by_id(self) -> dict[str, Weapon]:
+        return {weapon.id: weapon for weapon in self.weapons}
+
+    @cached_property
+    def wargear_names(self) -> dict[str, str]:
+        """Weapons and then other wargear, by id."""
+        return {slug(name): name for name in (*(weapon.name for weapon in self.weapons), *self.gear)}
+
+    def wargear_now(self, item: str) -> str:
+        return item if item in self.wargear_names else dict(self.renamed).get(item, item)
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        spans = [[sum(counts) for counts in zip(*composition, strict=True)] for composition in self.compositions]
+        return sorted({size for fewest, most in spans for size in range(max(1, fewest), most + 1)})
+
+    @cached_property
+    def keywords_of(self) -> dict[ModelType, frozenset[str]]:
+        """A datasheet's name is one of its keywords (02.01.01)."""
+        personal = {"character", *(slug(word) for model in self.models for word in model.keywords)}
+        shared = {slug(word) for word in (*self.keywords, *self.faction_keywords, self.name)}
+        if any(model.character for model in self.models):
+            shared -= personal
+        return {
+            model: frozenset({*shared, *map(slug, model.keywords), *(["character"] if model.character else [])})
+            for model in self.models
+        }
+
+    @cached_property
+    def ability_slugs(self) -> frozenset[str]:
+        """Core abilities count with and without their values."""
+        bare = (name.rstrip('0123456789D+" ″') for name in self.core)
+        return frozenset(map(slug, (*self.core, *bare, *self.abilities)))
+
+    @cached_property
+    def weapon_abilities(self) -> frozenset[Ability]:
+        return frozenset(a for weapon in self.weapons for profile in weapon.profiles for a in profile.abilities)
+
+    @cached_property
+    def abilities_by_phase(self) -> dict[bool, frozenset[Ability]]:
+        """Those of its melee profiles under True, and of its ranged ones under False."""
+        profiles = [profile for weapon in self.weapons for profile in weapon.profiles]
+        return {
+            melee: frozenset(a for each in profiles if each.melee == melee for a in each.abilities)
+            for melee in (False, True)
+        }
+
+    def cost(self, size: int) -> int | None:
+        """The points of an army's first such unit."""
+        fitting = [price for price in self.points if price.first == 1 and price.models >= size]
+        return min(fitting, key=lambda price: price.models).cost if fitting else None
+
+
+_ADAPTER = TypeAdapter(Datasheet)
+
+
+def load_datasheet(plain: dict[str, Any] | str) -> Datasheet:
+    return _ADAPTER.validate_json(plain) if isinstance(plain, str) else _ADAPTER.validate_python(plain)
+
+
+def dump_datasheet(datasheet: Datasheet) -> str:
+    return _ADAPTER.dump_json(datasheet, exclude_defaults=True).decode()

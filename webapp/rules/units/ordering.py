@@ -1,0 +1,31 @@
+"""The names by which players give an order to their models and weapons (04.03, 05.03)."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from webapp.rules.names import slug
+from webapp.rules.units.datasheet import Weapon
+from webapp.rules.units.unit import Stand, Unit
+
+
+def stand_name(stand: Stand) -> str:
+    """The model's name, with any wargear beyond its usual. It stays the same as other models die."""
+    extra = Counter(stand.wargear) - Counter(map(slug, stand.kind.wargear))
+    gear = " and ".join(stand.part.sheet.wargear_names.get(item, item) for item in extra)
+    return f"{stand.kind.name} with {gear}" if gear else stand.kind.name
+
+
+def _place(name: str, order: Sequence[str]) -> int:
+    return order.index(name) if name in order else len(order)
+
+
+def stands_in_order(unit: Unit, order: Sequence[str]) -> list[int]:
+    """The living stands: those named first, and the rest as listed."""
+    places = [place for place, stand in enumerate(unit.stands) if stand.models]
+    return sorted(places, key=lambda at: _place(slug(stand_name(unit.stands[at])), order)) if order else places
+
+
+def weapons_in_order(unit: Unit, order: Sequence[str]) -> list[Weapon]:
+    """Those named first, and the rest as listed."""
+    weapons = [weapon for part in unit.parts for weapon in part.sheet.weapons]
+    return sorted(weapons, key=lambda weapon: _place(weapon.id, order)) if order else weapons

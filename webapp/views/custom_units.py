@@ -1,0 +1,148 @@
+"""The editor of a player's own units. Their pages are datasheet pages."""
+
+from collections.abc import Sequence
+
+from flask import Blueprint, abort, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from webapp.catalogue.catalogue import NotFound
+from webapp.custom_units.editor import Mistakes, read_entry, read_unit
+from webapp.custom_units.fields import TABLES, Fields, fields_of, posted
+from webapp.custom_units.layout import MAX_PASTE
+from webapp.custom_units.pasting import Unreadable, read_paste
+from webapp.custom_units.sheets import book_entry, copy_of, original_of
+from webapp.custom_units.store import load_unit, save_unit
+from webapp.matchup.editing import with_unit
+from webapp.matchup.errors import BadInput
+from webapp.matchup.model import Matchup, Squad
+from webapp.matchup.setup import Preparer
+from webapp.rules.book import Rule
+from webapp.rules.names import rule_slug
+from webapp.rules.units.datasheet import Datasheet
+from webapp.views import datasheet_words
+from webapp.views.context import catalogue, edition_asked, matchup_url, store, text_asked
+from webapp.views.datasheets import unit_url
+
+blueprint = Blueprint("own_units", __name__)
+
+MAX_ROWS = 150
+"""In all of a form's tables, which is above what a unit may have."""
+
+_ROW_NAMES = {"models": "Model", "weapons": "Weapon", "abilities": "Ability", "points": "Price"}
+LABELS = {
+    "name": "Name", "faction": "Faction", "role": "Joins units as", "keywords": "Keywords",
+    "faction_keywords": "Faction keywords", "core": "Core abilities", "army": "Army rules", "gear": "Other wargear",
+    "models": "Models", "weapons": "Weapons", "abilities": "Abilities", "points": "Points",
+    "damaged": "Damaged at or under", "damaged_lines": "While damaged", "fewest": "Fewest", "most": "Most",
+    "move": "Move", "toughness": "Toughness", "save": "Save", "wounds": "Wounds", "leadership": "Leadership",
+    "control": "OC", "invuln": "Invulnerable", "invuln_ranged": "Invuln., ranged", "invuln_melee": "Invuln., melee",
+    "feel_no_pain": "Feel No Pain", "wargear": "Each carries", "profile": "Profile", "range": "Range",
+    "attacks": "Attacks", "skill": "BS or WS", "strength": "Strength", "ap": "AP", "damage": "Damage",
+    "lines": "Notation lines", "read": "Wording", "cost": "Points", "first": "From unit", "last": "To unit",
+}  # fmt: skip
+
+
+def _place(fields: Fields, mistake: BadInput) -> str:
+    """The field as the form calls it, as in “Weapon 2 (Claws), Damage”."""
+    label = LABELS.get(str(mistake.path[-1]), str(mistake.path[-1]))
+    if len(mistake.path) < 3:
+        return label
+    table, place = str(mistake.path[0]), int(mistake.path[1])
+    name = fields[table][place].get("name", "")[:40]
+    return f"{_ROW_NAMES[table]} {place + 1}{f' ({name})' if name else ''}, {label}"
+
+
+def _meanings(fields: Fields, edition: int) -> list[Rule | None]:
+    """What each ability does if it is given no lines."""
+    copied = {rule.slug: rule for rule in original_of(catalogue(), fields.get("original", ""), edition)[1]}
+
+    def meaning(row: dict[str, str]) -> Rule | None:
+        name = row.get("name", "")
+        if row.get("copied"):
+            return copied.get(rule_slug(name))
+        try:
+            entry = read_entry(row["read"]) if row.get("read") else None
+        except ValueError:
+            return None
+        entry = book_entry(catalogue(), name, row.get("book", ""), edition) or entry
+        return Rule("", "", name, entry) if entry else None
+
+    return list(map(meaning, fields["abilities"]))
+
+
+def _editor(fields: Fields, mistakes: Sequence[BadInput] = (), checks: Sequence[str] = (), added: str = "") -> str:
+    if sum(len(fields[table]) for table in TABLES) > MAX_ROWS:
+        abort(422, f"A unit is limited to {MAX_ROWS} models, weapons, abilities and prices in all.")
+    edition = 10 if fields.get("edition") == "10" else 11
+    return render_template(
+        "custom_units/editor.html",
+        fields=fields,
+        edition=edition,
+        words=datasheet_words,
+        labels=LABELS,
+        factions=[(faction.id, faction.name) for faction in catalogue().factions.values()],
+        meanings=_meanings(fields, edition),
+        mistakes=[(each.field, _place(fields, each), each.message) for each in mistakes],
+        faults={each.field: each.message for each in mistakes},
+        checks=checks,
+        added=added,
+    )
+
+
+def _start(text: str = "", problem: str = "") -> str:
+    return render_template(
+        "custom_units/start.html", edition=edition_asked(), text=text, problem=problem, limit=MAX_PASTE
+    )
+
+
+@blueprint.app_template_global()
+def leading_url(leader: Datasheet, unit_id: str, edition: int) -> str:
+    """A matchup with an own character attached, whom no unit's list of leaders has."""
+    blank = Preparer(catalogue()).prepare(Matchup.model_validate({"edition": edition}))
+    matchup = with_unit(catalogue(), blank, "attacker", catalogue().datasheet(unit_id, edition))
+    return matchup_url(matchup.with_side("attacker", **{leader.role or "leader": Squad(unit=leader.id)}))
+
+
+@blueprint.get("/own")
+def start() -> str:
+    return _start()
+
+
+@blueprint.post("/own")
+def paste() -> ResponseReturnValue:
+    text = request.form.get("text", "")
+    try:
+        pasted = read_paste(catalogue(), text, edition_asked())
+    except Unreadable as error:
+        return _start(text, str(error)), 422
+    try:
+        read_unit(catalogue(), pasted.fields)
+    except Mistakes as mistakes:
+        return _editor(pasted.fields, mistakes.found, pasted.checks)
+    return _editor(pasted.fields, checks=pasted.checks)
+
+
+@blueprint.get("/own/edit")
+def edit() -> str:
+    edition, unit_id = edition_asked(), text_asked("copy")
+    if not unit_id:
+        blank: Fields = {"models": [{"fewest": "1", "most": "1"}], "weapons": [{}], "abilities": [], "points": []}
+        return _editor({**blank, "edition": str(edition)})
+    try:
+        sheet = catalogue().find_datasheet(unit_id, None, edition)
+    except NotFound as error:
+        abort(404, str(error))
+    return _editor(fields_of(load_unit(store(), sheet.id) or copy_of(catalogue(), sheet, edition)))
+
+
+@blueprint.post("/own/edit")
+def save() -> ResponseReturnValue:
+    fields = posted(request.form)
+    if (table := fields.get("add")) in TABLES:
+        fields[table].append({})
+        return _editor(fields, added=f"{table}.{len(fields[table]) - 1}")
+    try:
+        unit = read_unit(catalogue(), fields)
+    except Mistakes as mistakes:
+        return _editor(fields, mistakes.found), 422
+    return redirect(unit_url(save_unit(store(), unit), unit.edition), 303)
