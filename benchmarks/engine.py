@@ -32,8 +32,8 @@ def cases():
 def engine_alone(request):
     """A function that solves the request's resolved attacks from nothing, working included."""
     setup = Calculator(catalogue()).prepare(read_matchup(request))
-    defence = Defence(setup.scene)
-    activation = Planner(setup.scene, defence).make().main
+    defence = Defence(setup.context)
+    activation = Planner(setup.context, defence).make().main
     return lambda: Solver(setup.setting.edition, Meter()).solve(Target(defence.target.groups), activation)
 
 

@@ -7,7 +7,7 @@ from functools import cache
 
 from webapp.sources.built_in import gather
 from webapp.sources.importing import game_datacards, wahapedia
-from webapp.sources.importing.merge import lay
+from webapp.sources.importing.merge import merge
 from webapp.sources.importing.stack import Stack
 
 ODD_WORDING = 'Hum a <span class="kwb">TUNE</span> until the foe weeps.'
@@ -138,4 +138,4 @@ def written(files, folder):
 def laid(files, stack=None):
     stack = stack or Stack(built_in())
     export = (game_datacards if "tyranids.json" in files else wahapedia).read_export(files)
-    return stack, lay(stack, export, "sample", "Sample")
+    return stack, merge(stack, export, "sample", "Sample")

@@ -60,7 +60,7 @@ def _check(calculator, matchup):
 def _with_what_it_asks(calculator, matchup, job, offer):
     """The rule on, and with it whatever switches it brings to the page, so that its lines are reached."""
     setup = calculator.prepare(flip(matchup, job.side, offer))
-    if reason := setup.camps[job.side].selection.refused.get(offer.pick):
+    if reason := setup.sides[job.side].selection.refused.get(offer.pick):
         raise ValueError(f"it is offered, and refused: {reason}")
     named = {name for effect in offer.effects for fact in effect.facts if not fact.negated for name in fact.names}
     matchup = setup.matchup

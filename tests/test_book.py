@@ -45,7 +45,7 @@ def can_be_used(catalogue, armoury, rule):
                 setup = calculator.prepare(read_matchup({"edition": armoury.edition, "phase": phase, "attacker": side}))
             except BadInput:
                 continue
-            if any(holding.rule.id == rule.id for holding in setup.camps["attacker"].selection.on):
+            if any(holding.rule.id == rule.id for holding in setup.sides["attacker"].selection.on):
                 return True
     return False
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from webapp.catalogue.contents import Contents
 from webapp.catalogue.wording import digest
 from webapp.cli.compare import compare
-from webapp.rules.book import Entry, Rule
+from webapp.rules.book import Rule, RuleEntry
 from webapp.rules.codex import Faction
 from webapp.rules.units.datasheet import load_datasheet
 from webapp.sources import built_in
@@ -53,7 +53,7 @@ def contents(**entry):
         }
     )
     rule = Rule(
-        "tyranids", "Bog Toad", "Hum", Entry(kind="ability", no_effect="Noise", digest=digest(WORDING), **entry)
+        "tyranids", "Bog Toad", "Hum", RuleEntry(kind="ability", no_effect="Noise", digest=digest(WORDING), **entry)
     )
     factions = {"tyranids": Faction("tyranids", "Tyranids")}
     return Contents(factions, {(11, sheet.id): sheet}, {}, {(11, "tyranids", rule.id): rule}, "")

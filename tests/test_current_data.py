@@ -14,7 +14,7 @@ from webapp.sources import built_in
 from webapp.sources.built_in import UNWRITTEN
 from webapp.sources.facts import facts_of
 from webapp.sources.importing import files, tables, wahapedia
-from webapp.sources.importing.merge import lay
+from webapp.sources.importing.merge import merge
 from webapp.sources.importing.stack import Stack
 
 TARGET = {"keywords": ["Infantry"], "models": [{"count": 10, "toughness": 4, "save": 3, "wounds": 2}]}
@@ -137,7 +137,7 @@ def test_10th_edition_has_its_own_numbers_and_units(odds, listed, client):
 def test_10th_edition_is_what_its_export_says(shared):
     stack = Stack(built_in.gather())
     export = wahapedia.read_export(files.from_path(shared / "wahapedia-10e", tables.FILES), None, "2026-06-14")
-    lay(stack, export, "export", "Export")
+    merge(stack, export, "export", "Export")
     pairs = [(ours, stack.contents.datasheets[key]) for key, ours in stack.built_in.items() if key[0] == 10]
     pairs = [(facts_of(ours), facts_of(theirs), ours.id) for ours, theirs in pairs if ours.offered]
     assert len(pairs) > 1000

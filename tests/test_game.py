@@ -9,7 +9,7 @@ from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.store import save_army
 from webapp.game.choices import is_mark, standing_picks
 from webapp.game.game import Game
-from webapp.game.state import MAX_TALLY, Left, read_tally
+from webapp.game.state import MAX_TALLY, Left, read_state
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 
@@ -44,7 +44,7 @@ MARINES = Army(
 
 def game_of(catalogue, *moves, tally="", armies=(TYRANIDS, MARINES), edition=11):
     armies = [army.model_copy(update={"edition": edition}) for army in armies]
-    game = Game(Calculator(catalogue), armies, read_tally(tally)[0])
+    game = Game(Calculator(catalogue), armies, read_state(tally)[0])
     for move in moves:
         game.play(move)
     return game

@@ -5,11 +5,11 @@ import pytest
 
 from tests.import_samples import ODD_WORDING, built_in, datacards_files, laid, tables, wahapedia_files
 from webapp.catalogue.wording import digest
-from webapp.rules.book import Entry, Rule
+from webapp.rules.book import Rule, RuleEntry
 from webapp.rules.units.datasheet import Damaged, Price, WargearOption
-from webapp.rules.units.loadout import muster, tally
+from webapp.rules.units.loadout import default_models, wargear_counts
 from webapp.sources.importing import files, game_datacards, wahapedia
-from webapp.sources.importing.merge import lay
+from webapp.sources.importing.merge import merge
 from webapp.sources.importing.stack import Stack
 from webapp.sources.importing.tables import FILES
 
@@ -28,7 +28,7 @@ def test_a_new_datasheet_is_built_from_its_prose():
     stack, report = laid(wahapedia_files())
     sheet = stack.contents.datasheets[11, "tyranids/bog-lurkers"]
     assert (sheet.mode, sheet.source, sheet.date, sheet.sizes) == ("Legends", "Sample", "2027-01-05", [*range(5, 11)])
-    assert tally(muster(sheet, 5)) == {"fangs-and-tail": 5, "spitter": 2}
+    assert wargear_counts(default_models(sheet, 5)) == {"fangs-and-tail": 5, "spitter": 2}
     assert [(model.wounds, model.invuln, model.invuln_ranged) for model in sheet.models] == [
         (2, None, 5),
         (1, None, None),
@@ -98,7 +98,7 @@ def test_matching_wording_keeps_the_books_effects_and_takes_the_new_cost():
 
 def test_known_wording_under_a_new_name_takes_the_books_entry():
     contents = built_in()
-    entry = Entry(kind="detachment", effects=["+1 to hit"], digest=digest(f"{ODD_WORDING} Twice."))
+    entry = RuleEntry(kind="detachment", effects=["+1 to hit"], digest=digest(f"{ODD_WORDING} Twice."))
     contents.rules[11, "orks", "choir/song"] = Rule("orks", "Choir", "Song", entry)
     stack, _ = laid(wahapedia_files(), Stack(contents))
     assert stack.contents.rules[11, "tyranids", "bog-swarm/damp"].entry.effects == ["+1 to hit"]
@@ -132,7 +132,7 @@ def test_the_july_files_never_undo_the_newer_codexes(shared, date):
         files.from_path(shared / "datacards-11e", ["orks.json", "space_marines.json"]), None, date
     )
     stack = Stack(built_in())
-    lay(stack, export, "sample", "Sample")
+    merge(stack, export, "sample", "Sample")
     assert all(stack.contents.datasheets[key] is sheet for key, sheet in stack.built_in.items())
     assert all(stack.contents.rules[key] is rule for key, rule in stack.book.items())
     assert stack.contents.datasheets[11, "orks/lootas"].mode == "Retired"
@@ -144,7 +144,7 @@ def autumn(shared):
     found = files.from_path(shared / "import-faults/wahapedia-11", FILES)
     del found["Detachments.csv"]
     stack = Stack(built_in())
-    lay(stack, wahapedia.read_export(found, None, "2027-01-01"), "sample", "Sample")
+    merge(stack, wahapedia.read_export(found, None, "2027-01-01"), "sample", "Sample")
     return {key: sheet for (_, key), sheet in stack.contents.datasheets.items() if sheet.source == "Sample"}
 
 
@@ -174,7 +174,7 @@ def test_a_skill_of_7_is_none(autumn):
 def test_a_profile_does_not_take_the_name_of_its_neighbour(shared):
     stack = Stack(built_in())
     export = wahapedia.read_export(files.from_path(shared / "wahapedia-10e", FILES), None, "2026-06-14")
-    lay(stack, export, "sample", "Sample")
+    merge(stack, export, "sample", "Sample")
     weapons = [w for sheet in stack.contents.datasheets.values() if sheet.source == "Sample" for w in sheet.weapons]
     assert len(weapons) > 5000
     assert [w.name for w in weapons if len({(each.name, each.melee) for each in w.profiles}) < len(w.profiles)] == []

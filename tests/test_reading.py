@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webapp.catalogue.wording import Worded, digest
+from webapp.catalogue.wording import RuleWording, digest
 from webapp.matchup.report import Note
 from webapp.rule_parser import MAX_WORDING, read_wording
 from webapp.rules.book import Rule
@@ -13,7 +13,7 @@ KEYWORDS = frozenset({"moth-kin", "lamp-wardens", "infantry", "mounted", "monste
 
 
 def read(text, kind="ability", name="Any name"):
-    return read_wording(Worded(kind, "Any group", name, text, 1, ("shooting",)), KEYWORDS)
+    return read_wording(RuleWording(kind, "Any group", name, text, 1, ("shooting",)), KEYWORDS)
 
 
 def stratagem(when, target, effect):

@@ -5,7 +5,7 @@ import pytest
 from tests.wording_odds import Judge
 from tests.wording_pairs import corpus
 from webapp.rule_parser import read_wording
-from webapp.rules.book import Entry, Rule
+from webapp.rules.book import Rule, RuleEntry
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ BASE = {"kind": "stratagem", "phase": "shooting", "for": "Infantry", "effects": 
     ],
 )
 def test_the_judge_tells_entries_apart(wording, change):
-    book, judge = Rule("necrons", "Any", "Any", Entry.model_validate(BASE)), Judge(wording.sheets)
-    same = Entry.model_validate({**BASE, "effects": ["ranged, against Vehicle: +1 to wound"]})
+    book, judge = Rule("necrons", "Any", "Any", RuleEntry.model_validate(BASE)), Judge(wording.sheets)
+    same = RuleEntry.model_validate({**BASE, "effects": ["ranged, against Vehicle: +1 to wound"]})
     assert not judge.difference(11, "necrons", book, same)
-    assert judge.difference(11, "necrons", book, Entry.model_validate({**BASE, **change}))
+    assert judge.difference(11, "necrons", book, RuleEntry.model_validate({**BASE, **change}))

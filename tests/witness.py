@@ -12,7 +12,7 @@ from webapp.rules.notation.effects import About
 from webapp.rules.notation.parser import parse_who
 from webapp.rules.resolve.selection import is_switch
 from webapp.rules.resolve.weapon import ability_names
-from webapp.rules.units.loadout import muster
+from webapp.rules.units.loadout import default_models
 
 UNITS_TRIED = 12
 
@@ -154,7 +154,7 @@ class Case:
             squad.update(self.squad(sheet, *(arm[1:] if arm and arm[0] == at else ())))
         if self.hurt(About.UNIT):
             side["size"] = unit.sheets[0].sizes[-1]
-            side |= {"models_left": 1, "wounds_lost": muster(unit.sheets[0], side["size"])[-1].kind.wounds - 1}
+            side |= {"models_left": 1, "wounds_lost": default_models(unit.sheets[0], side["size"])[-1].kind.wounds - 1}
             side["wargear"] = dict.fromkeys(side["wargear"], 1)
         side["state"] = [fact.names[0] for fact in self.wanted("state", About.UNIT)]
         side["own_rule"] = [self.probe()] if self.change.role == "unit" and self.change.stat != "overwatch" else []

@@ -15,14 +15,14 @@ from webapp.rules.names import rule_slug, slug
 from webapp.rules.notation.effects import About, matches
 from webapp.rules.notation.parser import parse_effect
 from webapp.rules.resolve.activation import Activator
-from webapp.rules.resolve.context import Scene
-from webapp.rules.resolve.force import Active, Force, Setting
-from webapp.rules.resolve.selection import Army
-from webapp.rules.resolve.unit_facts import Standing
+from webapp.rules.resolve.context import AttackContext
+from webapp.rules.resolve.force import ActiveRule, Force, Setting
+from webapp.rules.resolve.selection import UnitInArmy
+from webapp.rules.resolve.unit_facts import UnitFacts
 from webapp.rules.units.abilities import parse_ability
 from webapp.rules.units.datasheet import Datasheet, ModelType, Profile, Weapon
-from webapp.rules.units.loadout import muster
-from webapp.rules.units.unit import Part, Stand, Unit
+from webapp.rules.units.loadout import default_models
+from webapp.rules.units.unit import ModelGroup, Part, Unit
 
 MOST_SITUATIONS = 16
 PHASES = ("shooting", "overwatch", "fight")
@@ -56,34 +56,34 @@ def _enemy(keywords, weakened, attacking, crowd, toughness):
     if crowd and not attacking:
         kinds = ModelType("Trooper", 4, 4, 1), ModelType("Chief", 4, 2, 4, character=True)
         part = Part("unit", replace(sheet, id="", models=kinds), 11)
-        return Unit((part,), (Stand(part, kinds[0], (), (10, 9, 3)[weakened]), Stand(part, kinds[1], (), 1)))
+        return Unit((part,), (ModelGroup(part, kinds[0], (), (10, 9, 3)[weakened]), ModelGroup(part, kinds[1], (), 1)))
     part = Part("unit", sheet, 1)
     held = weapons[:2] if attacking == "melee" else weapons[2:] if attacking else ()
-    return Unit((part,), (Stand(part, kind, tuple(weapon.id for weapon in held), 1, (0, 1, 13)[weakened]),))
+    return Unit((part,), (ModelGroup(part, kind, tuple(weapon.id for weapon in held), 1, (0, 1, 13)[weakened]),))
 
 
 @cache
 def _unit(sheets, items, army_keywords):
     """At its smallest size, with the wargear that either entry names."""
     parts = tuple(Part(role, sheet, sheet.sizes[0]) for role, sheet in zip(("unit", "leader"), sheets, strict=False))
-    stands = []
+    model_groups = []
     for part in parts:
-        models = muster(part.sheet, part.size)
+        models = default_models(part.sheet, part.size)
         extra = tuple(sorted(item for item in items if item in part.sheet.wargear_names))
         for model in dict.fromkeys(models):
             more = tuple(item for item in extra if item not in model.wargear)
-            stands.append(Stand(part, model.kind, model.wargear + more, models.count(model)))
-    return Unit(parts, tuple(stands), army_keywords)
+            model_groups.append(ModelGroup(part, model.kind, model.wargear + more, models.count(model)))
+    return Unit(parts, tuple(model_groups), army_keywords)
 
 
 @cache
 def _weakened(unit, level):
     if unit.size == 1:
-        return unit.with_losses([(1, 1 if level == 1 else unit.stands[0].kind.wounds // 2 + 1)])
+        return unit.with_losses([(1, 1 if level == 1 else unit.model_groups[0].kind.wounds // 2 + 1)])
     dead, left = 1 if level == 1 else min(unit.size - 1, unit.size // 2 + 1), []
-    for stand in unit.stands:
-        left.append((max(0, stand.models - dead), 0))
-        dead = max(0, dead - stand.models)
+    for model_group in unit.model_groups:
+        left.append((max(0, model_group.models - dead), 0))
+        dead = max(0, dead - model_group.models)
     return unit.with_losses(left)
 
 
@@ -154,7 +154,7 @@ class Judge:
         }
         self.activators = {number: Activator(edition, Meter()) for number, edition in EDITIONS.items()}
         self.solved = 0
-        self._standing = cache(lambda sheet, gained: Standing.of(_unit((sheet,), frozenset(), gained)))
+        self._standing = cache(lambda sheet, gained: UnitFacts.of(_unit((sheet,), frozenset(), gained)))
         self._within = ()
 
     def _gained(self, sheet):
@@ -217,7 +217,7 @@ class Judge:
         circumstances = given("circumstance") | ({"overwatch"} if case.phase == "overwatch" else set())
         setting = Setting(EDITIONS[edition], case.phase == "fight", circumstances, best_order=False)
         actives = army.select(picks, frozenset(), given("own state"), setting).actives
-        actives += [Active(name, (), (name,)) for name in given("rule")]
+        actives += [ActiveRule(name, (), (name,)) for name in given("rule")]
         level = max(given("own weakened"), default=0)
         own = Force(_weakened(case.unit, level) if level else case.unit, tuple(actives), given("own state"))
         keywords = frozenset(word for each in given("enemy keywords") for word in each)
@@ -230,22 +230,22 @@ class Judge:
 
     def _changes(self, forces):
         """All that the solver is told by the rules. Matchups that agree in this have the same odds."""
-        scene = Scene(*forces)
+        context = AttackContext(*forces)
         lives = frozenset(
             (
                 live.change._replace(words=""),
                 frozenset(frozenset(fact._replace(words="") for fact in each) for each in live.pending),
-                live.stands & scene.sides[live.attackers].unit.living,
+                live.model_groups & context.sides[live.attackers].unit.living,
                 live.effect.allocated,
                 live.active.psychic,
                 copy,
             )
-            for lives in [scene.lives()]
+            for lives in [context.lives()]
             for place, live in enumerate(lives)
             for copy in [sum(other.change == live.change for other in lives[:place])]
         )
-        sides = [(tuple(s.keywords), s.states, tuple(s.wounds), s.leadership_bonus) for s in scene.sides.values()]
-        return lives, tuple(sides), scene.circumstances
+        sides = [(tuple(s.keywords), s.states, tuple(s.wounds), s.leadership_bonus) for s in context.sides.values()]
+        return lives, tuple(sides), context.circumstances
 
     def _odds(self, edition, forces):
         self.solved += 1
@@ -265,7 +265,9 @@ class Judge:
         for case in self._cases(family, rules):
             if case.unit not in armies:
                 parts = case.unit.parts
-                armies[case.unit] = [Army(case.unit, c, dict.fromkeys(parts, c), (book.group_slug,)) for c in codices]
+                armies[case.unit] = [
+                    UnitInArmy(case.unit, c, dict.fromkeys(parts, c), (book.group_slug,)) for c in codices
+                ]
             uses = [(army, picks) for army, each in zip(armies[case.unit], ways, strict=True) for picks in each]
             changes = [self._changes(self._forces(case, edition, *use)) for use in uses]
             rows.append((case, changes, dict(zip(changes, uses, strict=True))))
@@ -298,7 +300,7 @@ class Judge:
         return ""
 
 
-_HINDRANCE = Active(
+_HINDRANCE = ActiveRule(
     "Hindrance",
     (parse_effect("incoming: -1 to hit, -1 to wound, -1 skill, -1 strength, -1 ap, -1 damage, -1 attacks"),),
 )

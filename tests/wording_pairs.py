@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from webapp.catalogue.wording import Worded, digest
+from webapp.catalogue.wording import RuleWording, digest
 from webapp.rules.book import Rule
 from webapp.rules.names import rule_slug, slug
 from webapp.rules.units.datasheet import Datasheet
@@ -16,7 +16,7 @@ from webapp.sources.importing.wahapedia_rules import worded_rules
 class Pair(NamedTuple):
     edition: int
     family: str
-    worded: Worded
+    worded: RuleWording
     rule: Rule
 
 

@@ -9,7 +9,7 @@ from tests.reference import Model, Weapon, every_outcome
 from tests.reference.exchange import Squad, command_phase, exchange, volley
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import read_matchup
-from webapp.rules.units.loadout import muster
+from webapp.rules.units.loadout import default_models
 
 
 def unit(name, faction="Tyranids", **more):
@@ -86,11 +86,14 @@ def weapon_of(profile):
     )
 
 
-def squad_of(camp, told):
+def squad_of(resolved, told):
     """The unit's printed stat lines, with its earlier casualties on no wounds."""
-    (part,) = camp.army.unit.parts
-    sheet, living = part.sheet, [stand for stand in camp.army.unit.stands for _ in range(stand.models)]
-    gone = muster(sheet, part.size)[: part.size - len(living)]
+    (part,) = resolved.army.unit.parts
+    sheet, living = (
+        part.sheet,
+        [model_group for model_group in resolved.army.unit.model_groups for _ in range(model_group.models)],
+    )
+    gone = default_models(sheet, part.size)[: part.size - len(living)]
 
     def weapons(model, melee):
         profiles = (
@@ -103,9 +106,9 @@ def squad_of(camp, told):
         models=tuple(Model(m.kind.toughness, m.kind.save, m.kind.wounds, m.kind.invuln) for m in everyone),
         melee=tuple(weapons(model, True) for model in everyone),
         ranged=tuple(weapons(model, False) for model in everyone),
-        left=(*[0] * len(gone), *(stand.kind.wounds - stand.lost for stand in living)),
+        left=(*[0] * len(gone), *(model_group.kind.wounds - model_group.lost for model_group in living)),
         keywords=frozenset(map(str.lower, sheet.keywords)),
-        leadership=min(stand.kind.leadership for stand in living),
+        leadership=min(model_group.kind.leadership for model_group in living),
         demise=next((name.split()[-1] for name in sheet.core if name.startswith("Deadly Demise")), ""),
         **told,
     )
@@ -118,12 +121,12 @@ def check(client, catalogue, edition, attacker, defender, gap):
         "attacker": attacker[0],
         "defender": defender[0],
     }
-    camps = Calculator(catalogue).prepare(read_matchup(request)).camps
-    for name, camp in camps.items():
+    sides = Calculator(catalogue).prepare(read_matchup(request)).sides
+    for name, resolved in sides.items():
         # The reference knows no abilities of datasheets or detachments.
-        own = [h.rule.id for h in camp.selection.standing if h.part or h.rule.entry.kind == "detachment"]
+        own = [h.rule.id for h in resolved.selection.standing if h.part or h.rule.entry.kind == "detachment"]
         request[name] = {**request[name], "rules_off": own}
-    squads = squad_of(camps["attacker"], attacker[1]), squad_of(camps["defender"], defender[1])
+    squads = squad_of(sides["attacker"], attacker[1]), squad_of(sides["defender"], defender[1])
     found = client.post("/api/v1/exchange", json={**request, "charge": gap or None}).json
     assert "error" not in found, found
     ends, _ = every_outcome(volley, edition, squads) if gap is None else every_outcome(exchange, edition, squads, gap)

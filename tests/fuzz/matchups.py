@@ -139,7 +139,7 @@ def sound_matchup(rng, catalogue):
     calculator = Calculator(catalogue)
     setup, _ = repaired(calculator, any_request(rng, catalogue))
     matchup = setup.matchup
-    for name in setup.camps if setup.complete else ():
+    for name in setup.sides if setup.complete else ():
         for offer in few(rng, offers(setup, name)):
             matchup = flip(matchup, name, offer)
     with suppress(BadInput):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from tests import import_samples, test_lists, test_own_units_paste, test_reading
 from tests.fuzz import matchups, mutating
 from webapp.armies.list_parser import read_army
-from webapp.catalogue.wording import Worded
+from webapp.catalogue.wording import RuleWording
 from webapp.custom_units.editor import Mistakes, read_unit
 from webapp.custom_units.pasting import Unreadable, read_paste
 from webapp.engine.dice import Dice
@@ -107,7 +107,7 @@ def wording(rng, _):
         words.insert(rng.randint(0, len(words)), piece)
     yield (text := mutating.texts(rng, " ".join(words), 2))
     kind = rng.choice(("ability", "ability", "stratagem", "enhancement", "detachment"))
-    Rule("", "", "", read_wording(Worded(kind, "Group", "Name", text), test_reading.KEYWORDS)).check()
+    Rule("", "", "", read_wording(RuleWording(kind, "Group", "Name", text), test_reading.KEYWORDS)).check()
 
 
 def tables(rng, _):

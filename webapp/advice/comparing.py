@@ -75,7 +75,7 @@ class Differences(NamedTuple):
 def entry(calculator: Calculator, setup: Setup, name: str = "") -> ComparisonRow:
     """Raises BadInput."""
     report = Report(setup, calculator.solve(setup))
-    attacker, defender = (camp.army.unit for camp in setup.camps.values())
+    attacker, defender = (resolved.army.unit for resolved in setup.sides.values())
     costs = [part.sheet.cost(part.size) or 0 for part in attacker.parts]
     gaps = list(dict.fromkeys(note.name for note in report.not_modelled))
     name = name or f"{attacker.name} against {defender.name}"
@@ -104,8 +104,8 @@ def pinning(matchup: Matchup) -> Matchup | None:
 def _said(calculator: Calculator, matchup: Matchup) -> list[str]:
     """All that a matchup says: units and rules by their names, and the rest as its link has it."""
     said = []
-    for camp in calculator.prepare(matchup).camps.values():
-        said += [camp.army.unit.name, *(pick.label for pick in camp.picks)]
+    for resolved in calculator.prepare(matchup).sides.values():
+        said += [resolved.army.unit.name, *(pick.label for pick in resolved.picks)]
     for key, text in pairs_of(matchup):
         whose, _, field = key.rpartition(".")
         if field in ("situation", "state", "detachments"):
@@ -145,7 +145,7 @@ def _table(calculator: Calculator, matchups: list[tuple[str, Matchup]]) -> Compa
 
 
 def _needs(setup: Setup, side: str, plain: str) -> None:
-    if side not in setup.camps:
+    if side not in setup.sides:
         raise BadInput((side,), f"The {side} needs a unit, or plain {plain}.")
 
 
@@ -166,7 +166,7 @@ def faction_ranking(calculator: Calculator, setup: Setup, faction: Faction) -> C
     """
     _needs(setup, "defender", "models")
     catalogue, matchup = calculator.catalogue, setup.matchup
-    own = "attacker" in setup.camps and setup.camps["attacker"].army.codex.faction == faction
+    own = "attacker" in setup.sides and setup.sides["attacker"].army.codex.faction == faction
     detachments = matchup.attacker.detachments if own else ()
     matchups = [
         (

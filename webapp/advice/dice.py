@@ -13,7 +13,7 @@ from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import warnings
 from webapp.matchup.model import SIDES, Matchup
 from webapp.rules.codex import CORE, Pick
-from webapp.rules.units.ordering import stand_name
+from webapp.rules.units.ordering import group_name
 
 LINE_WORK = 300_000_000
 """What the search behind one line may spend, in the units of `engine.limits`."""
@@ -124,13 +124,17 @@ def _precision_words(trial: Trial) -> str:
     if not trial.matchup.choices.precision:
         return "Don’t use Precision"
     defence = trial.result.defence
-    return f"Use Precision on {defence.force.unit.stands[defence.groups[defence.target.characters[0]]].kind.name}"
+    return f"Use Precision on {defence.force.unit.model_groups[defence.groups[defence.target.characters[0]]].kind.name}"
 
 
 def _allocation_words(trial: Trial) -> str:
     result = trial.result
-    stands = [result.scene.defender.unit.stands[at] for at in result.defence.groups]
-    damaged = [f"the damaged {stand_name(stand)}" for stand in stands if stand.lost and not stand.kind.character]
+    model_groups = [result.context.defender.unit.model_groups[at] for at in result.defence.groups]
+    damaged = [
+        f"the damaged {group_name(model_group)}"
+        for model_group in model_groups
+        if model_group.lost and not model_group.kind.character
+    ]
     others, characters = (dice_orders.kinds_of_model(result, tier) for tier in (False, True))
     names = [alike[0] for alike in (*others, *(characters if len(characters) > 1 else ()))]
     return f"Take wounds on {_listed((*damaged, *names), ' → ')}"
@@ -177,7 +181,7 @@ def _tip(evaluator: Evaluator, topic: _Topic) -> Tip | None:
 def _command_reroll(evaluator: Evaluator, side: str) -> Tip | None:
     """Left out where the unit may not be given the stratagem, or where it would change nothing."""
     now, missed = evaluator.now, evaluator.missed
-    rule = next((rule for rule in now.setup.camps[side].army.codex.by_group[CORE] if rule.id == COMMAND_REROLL), None)
+    rule = next((rule for rule in now.setup.sides[side].army.codex.by_group[CORE] if rule.id == COMMAND_REROLL), None)
     if rule is None:
         return None
     rules = now.matchup.side(side).rules

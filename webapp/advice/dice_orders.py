@@ -11,8 +11,8 @@ from webapp.matchup.goals import CHARACTER
 from webapp.matchup.model import Matchup
 from webapp.rules.names import slug
 from webapp.rules.resolve.activation import Result
-from webapp.rules.resolve.weapon import Arming
-from webapp.rules.units.ordering import stand_name
+from webapp.rules.resolve.weapon import ArmedWeapon
+from webapp.rules.units.ordering import group_name
 
 MAX_TRIED = 24
 """Every order, or every combination of profiles, is tried when there are this many at most."""
@@ -22,7 +22,7 @@ SearchResult = tuple[list[Trial], bool]
 """The variants that were solved, and whether the search tried to cover every possibility."""
 
 
-def armings(result: Result) -> list[Arming]:
+def armings(result: Result) -> list[ArmedWeapon]:
     """The weapons that attacked, in their order."""
     return [row.line.resolvers[0].arming for row in result.rows if row.line.resolvers]
 
@@ -49,7 +49,7 @@ def _orders(
 
 def weapon_orders(evaluator: Evaluator) -> SearchResult:
     matchup = evaluator.now.matchup
-    owned = {weapon.id for part in evaluator.now.result.scene.attacker.unit.parts for weapon in part.sheet.weapons}
+    owned = {weapon.id for part in evaluator.now.result.context.attacker.unit.parts for weapon in part.sheet.weapons}
     weapons = list(dict.fromkeys(each.weapon.id for each in armings(evaluator.now.result) if each.weapon.id in owned))
     if len(weapons) < 2:
         return [], True
@@ -74,13 +74,13 @@ def _with_profiles(matchup: Matchup, picks: dict[tuple[str, str], str]) -> Match
 
 
 def profiles(evaluator: Evaluator) -> SearchResult:
-    matchup, scene = evaluator.now.matchup, evaluator.now.result.scene
+    matchup, context = evaluator.now.matchup, evaluator.now.result.context
     choices: dict[tuple[str, str], list[str]] = {}
-    for stand in scene.attacker.unit.stands:
-        for weapon in stand.part.sheet.weapons:
-            names = [slug(each.name) for each in weapon.profiles if each.melee == scene.setting.melee]
-            if weapon.id in stand.wargear and len(names) > 1:
-                choices[stand.part.role, weapon.id] = names
+    for model_group in context.attacker.unit.model_groups:
+        for weapon in model_group.part.sheet.weapons:
+            names = [slug(each.name) for each in weapon.profiles if each.melee == context.setting.melee]
+            if weapon.id in model_group.wargear and len(names) > 1:
+                choices[model_group.part.role, weapon.id] = names
     if not choices:
         return [], True
     free = dict.fromkeys(choices, "")
@@ -94,27 +94,36 @@ def profiles(evaluator: Evaluator) -> SearchResult:
 
 def _group_keys(result: Result) -> Iterator[object]:
     """For each of the target's groups, a key that is equal for groups that these attacks treat alike."""
-    defence, side = result.defence, result.scene.defender
+    defence, side = result.defence, result.context.defender
     attacks = {attack for row in result.rows for way in row.working.weapon.ways for attack in way}
     wounds = list({strike for attack in attacks for strike in incoming_wounds(attack)})
     for group, at in enumerate(defence.groups):
-        stand = side.unit.stands[at]
+        model_group = side.unit.model_groups[at]
         met = tuple((wound.damages[group], wound.saves[group : group + 1]) for wound in wounds)
         sources = tuple(active.source >> at & 1 for active in defence.force.actives)
-        kind = stand.kind
-        yield stand.part, defence.wounds[at], kind.toughness, kind.save, kind.invuln, side.keywords[at], met, sources
+        kind = model_group.kind
+        yield (
+            model_group.part,
+            defence.wounds[at],
+            kind.toughness,
+            kind.save,
+            kind.invuln,
+            side.keywords[at],
+            met,
+            sources,
+        )
 
 
 def kinds_of_model(result: Result, characters: bool) -> list[list[str]]:
     """The names of the models whose place the defender may choose, alike ones together, the commonest first."""
-    stands = result.scene.defender.unit.stands
+    model_groups = result.context.defender.unit.model_groups
     keys: dict[str, set[object]] = {}
     counts: dict[str, int] = {}
     for at, key in zip(result.defence.groups, _group_keys(result), strict=True):
-        if stands[at].kind.character == characters and not stands[at].lost:
-            name = stand_name(stands[at])
+        if model_groups[at].kind.character == characters and not model_groups[at].lost:
+            name = group_name(model_groups[at])
             keys.setdefault(name, set()).add(key)
-            counts[name] = counts.get(name, 0) + stands[at].models
+            counts[name] = counts.get(name, 0) + model_groups[at].models
     alike: dict[frozenset[object], list[str]] = {}
     for name, each in keys.items():
         alike.setdefault(frozenset(each), []).append(name)
@@ -131,8 +140,8 @@ def characters_are_free(evaluator: Evaluator) -> bool:
 def allocations(evaluator: Evaluator) -> SearchResult:
     matchup, result = evaluator.now.matchup, evaluator.now.result
     others, characters = kinds_of_model(result, False), kinds_of_model(result, True)
-    stands = result.scene.defender.unit.stands
-    standing = [stand_name(stands[at]) for at in result.defence.groups if stands[at].kind.character]
+    model_groups = result.context.defender.unit.model_groups
+    standing = [group_name(model_groups[at]) for at in result.defence.groups if model_groups[at].kind.character]
     tails = [standing if matchup.defender.allocation else []]
     whole = True
     if len(characters) > 1 and characters_are_free(evaluator):

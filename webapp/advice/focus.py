@@ -146,7 +146,7 @@ class Focus:
 
     @property
     def names(self) -> list[str]:
-        return [setup.camps["attacker"].army.unit.name for setup in self.setups]
+        return [setup.sides["attacker"].army.unit.name for setup in self.setups]
 
     @cached_property
     def reports(self) -> list[Report]:
@@ -161,7 +161,7 @@ class Focus:
         played = Counter(
             (rule.name, setup.matchup.phase)
             for setup in self.setups
-            for rule in stratagems(setup.camps["attacker"])
+            for rule in stratagems(setup.sides["attacker"])
             if not rule.entry.support and (setup.matchup.phase in rule.phases or "any" in rule.phases)
         )
         for (name, phase), count in played.items():
@@ -169,9 +169,9 @@ class Focus:
                 yield f"{name} is on for {count} attackers, and can be used once in the {phase.title()} phase."
         held: Counter[str] = Counter()
         for setup in self.setups:
-            camp = setup.camps["defender"]
-            once = (a.label for a in camp.force.actives for e in a.effects for c in e.defending if c.verb in _ONCE)
-            held.update({*once, *(rule.name for rule in stratagems(camp) if rule.effects)})
+            resolved = setup.sides["defender"]
+            once = (a.label for a in resolved.force.actives for e in a.effects for c in e.defending if c.verb in _ONCE)
+            held.update({*once, *(rule.name for rule in stratagems(resolved) if rule.effects)})
         if several := sorted(name for name, count in held.items() if count > 1):
             yield f"The defender has {', '.join(several)} afresh against each attacker. Check that it may."
 
@@ -196,7 +196,7 @@ class Focus:
     def to_json(self) -> dict[str, Any]:
         """The JSON answer, but for its `url`."""
         kept = ("wounds_lost", "models_slain", "destroyed", "parts", "applied", "no_effect", "exhaustive")
-        answers = (report.plain() for report in self.reports)
+        answers = (report.to_json() for report in self.reports)
         return {
             "goal": str(self.goal),
             "steps": [

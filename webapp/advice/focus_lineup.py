@@ -126,7 +126,7 @@ def read_request(calculator: Calculator, body: object) -> list[Setup]:
         try:
             setup = calculator.prepare(read_matchup({**dict(entry), **shared}))
             calculator.check(setup)
-            if "attacker" not in setup.camps:
+            if "attacker" not in setup.sides:
                 raise BadInput(("attacker",), "The attacker needs a unit, or plain weapons.")
         except BadInput as error:
             inside = error.path[:1] in [(name,) for name in _OWN]

@@ -139,12 +139,19 @@ def _uses(rule: Rule, picks: list[Pick], on: tuple[Pick, ...]) -> Iterator[Strat
 def _never_rolled(setup: Setup, offered: list[Pick]) -> set[str]:
     """Attacks and Damage, if no weapon rolls for them whichever stratagems are on."""
     effects = [effect for pick in offered for effect in pick.rule.all_effects]
-    effects += [effect for camp in setup.camps.values() for active in camp.force.actives for effect in active.effects]
+    effects += [
+        effect for resolved in setup.sides.values() for active in resolved.force.actives for effect in active.effects
+    ]
     changes = [change for effect in effects for change in effect.changes]
     if any(change.verb == "weapon" for change in changes):
         return set()
-    stands = setup.camps["attacker"].army.unit.stands
-    carried = (weapon for stand in stands for weapon in stand.part.sheet.weapons if weapon.id in stand.wargear)
+    model_groups = setup.sides["attacker"].army.unit.model_groups
+    carried = (
+        weapon
+        for model_group in model_groups
+        for weapon in model_group.part.sheet.weapons
+        if weapon.id in model_group.wargear
+    )
     profiles = [profile for weapon in carried for profile in weapon.profiles if profile.melee == setup.setting.melee]
     fixed = {stat for stat in ("attacks", "damage") if not any(getattr(each, stat).number for each in profiles)}
     return fixed - {change.stat for change in changes if change.dice and change.dice.number}
@@ -169,14 +176,14 @@ class _StratagemChoices:
             if pick.rule not in fixed:
                 free.setdefault(pick.rule, []).append(pick)
         self.not_modelled = [pick.rule for pick in offered if pick.rule.status == "not_modelled"]
-        self.kept = [holding.rule for holding in setup.camps[side].selection.on if holding.rule in fixed]
+        self.kept = [holding.rule for holding in setup.sides[side].selection.on if holding.rule in fixed]
         weighed = {pick.id for picks in free.values() for pick in picks}
         self._rules = tuple(name for name in setup.matchup.side(side).rules if name not in weighed)
         self.bare = self._holding(())
         bare = calculator.prepare(self.with_side(setup.matchup, self.bare))
         self._warned = set(warnings(bare))
-        self.points = max(0, points - command_points(bare.camps[side]))
-        on, never_rolled = setup.camps[side].picks, _never_rolled(setup, offered)
+        self.points = max(0, points - command_points(bare.sides[side]))
+        on, never_rolled = setup.sides[side].picks, _never_rolled(setup, offered)
         uses = (use for rule, picks in free.items() for use in _uses(rule, picks, on))
         self.uses = [use for use in uses if not _idle(use, never_rolled)]
         self.unstated = [rule for rule in free if rule.entry.given and not any(p.rule is rule and p.option for p in on)]

@@ -13,7 +13,7 @@ from webapp.matchup.units import MAX_COPIES, sizes_in_words
 from webapp.rules.codex import Codex
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet
-from webapp.rules.units.loadout import Model, muster, tally
+from webapp.rules.units.loadout import Model, default_models, wargear_counts
 
 MAX_UNITS = 100
 MAX_MODELS = 100
@@ -80,7 +80,7 @@ class Army(Value):
 
 
 @dataclass(frozen=True, eq=False)
-class Fielded:
+class FieldedUnit:
     """A unit as it stands on the table, with its leaders."""
 
     places: dict[str, int]
@@ -130,7 +130,7 @@ def _stand_ins(sheet: Datasheet, models: list[Model], known: dict[str, int]) -> 
         weapons = ((sheet.weapon_by_id.get(item), count) for item, count in wargear.items())
         return Counter({w.id: n for w, n in weapons if w and any(each.melee == melee for each in w.profiles)})
 
-    default = tally(models)
+    default = wargear_counts(models)
     unarmed = max(0, len(models) - those(known, True).total())
     spare = those(default, True) - Counter(known)
     extra = Counter([item for item, count in spare.most_common() for _ in range(count)][:unarmed])
@@ -165,7 +165,7 @@ def squad_of(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, 
         notes.append(f"Only {MAX_COPIES} for each model count of {', '.join(over)}.")
     lacking = [*unit.unknown_wargear, *(item for item in listed if item not in known)]
     if lacking:
-        extra = _stand_ins(sheet, muster(sheet, size)[size - models :], known) if known else {}
+        extra = _stand_ins(sheet, default_models(sheet, size)[size - models :], known) if known else {}
         names = ", ".join(f"{count}× {sheet.wargear_names[item]}" for item, count in extra.items())
         instead = f" It has the datasheet’s {names} instead." if extra else "" if known else " It has default wargear."
         notes.append(f"Not on the datasheet, so not counted: {', '.join(lacking)}.{instead}")
@@ -193,7 +193,7 @@ def _groups(army: Army, sheets: dict[int, Datasheet]) -> Iterator[dict[str, int]
         yield {role: group[role] for role in ("unit", *ATTACHED) if role in group}
 
 
-def fielded(catalogue: Catalogue, army: Army) -> list[Fielded]:
+def fielded(catalogue: Catalogue, army: Army) -> list[FieldedUnit]:
     """In the list's order. Entries without a datasheet are left out: `unfielded` gives those."""
     codex = codex_of(catalogue, army)
     sheets = {place: sheet for place, unit in enumerate(army.units) if (sheet := sheet_of(catalogue, army, unit))}
@@ -219,7 +219,7 @@ def fielded(catalogue: Catalogue, army: Army) -> list[Fielded]:
         ]
         leaders = tuple(sheets[place].name for role, place in group.items() if role != "unit")
         points = sum(army.units[place].points or 0 for place in group.values())
-        found.append(Fielded(group, names[group["unit"]], leaders, side, points, tuple(notes)))
+        found.append(FieldedUnit(group, names[group["unit"]], leaders, side, points, tuple(notes)))
     return found
 
 

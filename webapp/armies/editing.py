@@ -22,7 +22,7 @@ from webapp.armies.list_parser.naming import detachments_in
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.matchup.errors import BadInput, first_mistake, shortened
 from webapp.rules.units.datasheet import Datasheet
-from webapp.rules.units.loadout import muster, tally
+from webapp.rules.units.loadout import default_models, wargear_counts
 
 Form = Mapping[str, str]
 REMOVE = "-"
@@ -69,7 +69,7 @@ def _enhancements(catalogue: Catalogue, army: Army) -> set[str]:
 
 def wargear_of(unit: ArmyUnit, sheet: Datasheet) -> dict[str, int]:
     """The list's own, or else the datasheet's default for so many models."""
-    return unit.wargear or dict(tally(muster(sheet, legal_size(unit, sheet))[-unit.size :]))
+    return unit.wargear or dict(wargear_counts(default_models(sheet, legal_size(unit, sheet))[-unit.size :]))
 
 
 def empty_army(catalogue: Catalogue, faction: str, edition: int) -> Army:

@@ -14,7 +14,7 @@ from webapp.armies.list_parser.words import noun_of
 from webapp.catalogue.catalogue import Catalogue
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet
-from webapp.rules.units.loadout import muster, tally
+from webapp.rules.units.loadout import default_models, wargear_counts
 
 Choices = dict[str, str]
 """Labels by value."""
@@ -138,7 +138,9 @@ class Review:
             return [self._unit_fix(f"unit-{place}", unit.name, problem, list(unit.unknown_wargear))]
         fixes = []
         # A weapon that a newer codex renamed shows as a default one that the list lacks.
-        absent = tally(muster(sheet, unit.size if unit.size in sheet.sizes else sheet.sizes[0])) - Counter(unit.wargear)
+        absent = wargear_counts(
+            default_models(sheet, unit.size if unit.size in sheet.sizes else sheet.sizes[0])
+        ) - Counter(unit.wargear)
         nouns = {item: noun_of(other) for item, other in sheet.wargear_names.items()}
         for number, (name, count) in enumerate(unit.unknown_wargear.items()):
             field, written = f"wargear-{place}-{number}", f"{count}× {name}"

@@ -8,11 +8,11 @@ from webapp.rules.book import Kind, Rule
 from webapp.rules.codex import CORE, Codex, Detachment
 from webapp.rules.names import rule_slug, slug
 from webapp.rules.resolve.force import Setting
-from webapp.rules.resolve.selection import Army, Holding
-from webapp.rules.resolve.unit_facts import Standing
+from webapp.rules.resolve.selection import HeldRule, UnitInArmy
+from webapp.rules.resolve.unit_facts import UnitFacts
 from webapp.rules.units.datasheet import RETIRED, Datasheet
 from webapp.rules.units.own import abilities_of
-from webapp.rules.units.unit import Part, Stand, Unit
+from webapp.rules.units.unit import ModelGroup, Part, Unit
 
 
 class Group(NamedTuple):
@@ -48,18 +48,18 @@ def in_phase(rule: Rule, phase: str) -> bool:
     return not phase or not rule.phases or not rule.phases.isdisjoint((phase, "any"))
 
 
-def _army(sheet: Datasheet, codex: Codex, detachments: tuple[str, ...]) -> Army:
+def _army(sheet: Datasheet, codex: Codex, detachments: tuple[str, ...]) -> UnitInArmy:
     """One of each kind of model, with all the wargear that the datasheet offers."""
     faction = codex.faction
     within = {*detachments, faction.id if faction else ""}
     gained = {keyword for where, keyword in sheet.gains if where in within}
     gained.update([faction.name] if faction and faction.parent == sheet.faction else [])
     part = Part("unit", sheet, len(sheet.models))
-    stands = tuple(Stand(part, kind, tuple(sheet.wargear_names), 1) for kind in sheet.models)
-    return Army(Unit((part,), stands, frozenset(map(slug, gained))), codex, {part: codex}, detachments)
+    model_groups = tuple(ModelGroup(part, kind, tuple(sheet.wargear_names), 1) for kind in sheet.models)
+    return UnitInArmy(Unit((part,), model_groups, frozenset(map(slug, gained))), codex, {part: codex}, detachments)
 
 
-def _may_use(army: Army, side: Standing, rule: Rule, edition: int) -> bool:
+def _may_use(army: UnitInArmy, side: UnitFacts, rule: Rule, edition: int) -> bool:
     part = None
     if rule.entry.kind == "enhancement":
         part = next(iter(army.bearers(rule, side)), None)
@@ -67,7 +67,7 @@ def _may_use(army: Army, side: Standing, rule: Rule, edition: int) -> bool:
         if not part or rule.entry.support:
             return bool(part)
     settings = (Setting(EDITIONS[edition], melee) for melee in (False, True))
-    return any(not army.refusal(Holding(rule, part), side, setting, False) for setting in settings)
+    return any(not army.refusal(HeldRule(rule, part), side, setting, False) for setting in settings)
 
 
 def usable(sheet: Datasheet, codex: Codex, group: Group, edition: int) -> Group:

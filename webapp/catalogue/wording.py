@@ -11,7 +11,7 @@ from webapp.rules.names import slug
 _LABELS = re.compile(r"\b(?:WHEN|TARGET|EFFECT|RESTRICTIONS?):")
 
 
-class Worded(NamedTuple):
+class RuleWording(NamedTuple):
     kind: Kind
     group: str
     name: str

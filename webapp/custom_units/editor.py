@@ -17,7 +17,7 @@ from webapp.matchup import model as plain
 from webapp.matchup.errors import BadInput, Path, shortened
 from webapp.matchup.model import Leadership, OptionalSave, PlainModel, PlainWeapon, Value, Whole
 from webapp.matchup.units import MAX_COPIES
-from webapp.rules.book import Entry, Rule
+from webapp.rules.book import Rule, RuleEntry
 from webapp.rules.names import closest, did_you_mean, rule_slug, slug
 from webapp.rules.resolve.selection import printed_rules
 from webapp.rules.units.abilities import TITLES, parse_ability
@@ -71,16 +71,16 @@ def _lines(text: str) -> tuple[str, ...]:
     if len(lines) > plain.MAX_OWN_LINES or sum(map(len, lines)) > plain.MAX_OWN_RULE:
         raise ValueError(f"it is limited to {plain.MAX_OWN_LINES} lines and {plain.MAX_OWN_RULE} characters")
     if lines:
-        Rule("", "", "", Entry(kind="ability", effects=list(lines))).check()
+        Rule("", "", "", RuleEntry(kind="ability", effects=list(lines))).check()
     return lines
 
 
-def read_entry(text: str) -> Entry:
+def read_entry(text: str) -> RuleEntry:
     """What the wording reader made of a pasted ability comes back with the form, so it is checked like the rest."""
     try:
         if len(text) > 3000:
             raise ValueError
-        entry = Entry.model_validate_json(text).model_copy(update={"also": []})
+        entry = RuleEntry.model_validate_json(text).model_copy(update={"also": []})
         Rule("", "", "", entry).check()
     except ValueError:
         raise ValueError("what was read from its wording is damaged: remove it, or paste the datasheet again") from None
@@ -134,7 +134,7 @@ class AbilityRow(Value):
     optional: bool = False
     copied: bool = False
     book: Annotated[str, StringConstraints(max_length=MAX_NAME)] = ""
-    read: Annotated[Entry | None, BeforeValidator(read_entry)] = None
+    read: Annotated[RuleEntry | None, BeforeValidator(read_entry)] = None
 
 
 class PriceRow(Value):
@@ -145,7 +145,7 @@ class PriceRow(Value):
     last: Annotated[Whole, _number(1, 99)] | None = None
 
 
-class Form(Value):
+class EditorForm(Value):
     model_config = _FORGIVING
     name: Name
     faction: plain.Name
@@ -189,7 +189,7 @@ def _repeats(names: list[Any], table: str, key: str, problem: str) -> Iterator[t
     yield from (((table, place, key), problem) for place, name in enumerate(names) if name in names[:place])
 
 
-def _model_faults(form: Form) -> Iterator[tuple[Path, str]]:
+def _model_faults(form: EditorForm) -> Iterator[tuple[Path, str]]:
     known = {slug(name): name for name in (*(row.name for row in form.weapons), *form.gear)}
     carried: Counter[str] = Counter()
     for place, row in enumerate(form.models):
@@ -220,7 +220,7 @@ def _model_faults(form: Form) -> Iterator[tuple[Path, str]]:
         yield ("models", 0, "wargear"), f"name the weapons that it carries, such as {form.weapons[0].name}."
 
 
-def _faults(catalogue: Catalogue, form: Form) -> Iterator[tuple[Path, str]]:
+def _faults(catalogue: Catalogue, form: EditorForm) -> Iterator[tuple[Path, str]]:
     if form.faction not in catalogue.factions:
         yield ("faction",), "choose one from the list."
     yield from _model_faults(form)
@@ -228,7 +228,7 @@ def _faults(catalogue: Catalogue, form: Form) -> Iterator[tuple[Path, str]]:
     yield from _repeats(profiles, "weapons", "profile", "rows of one name are one weapon: name each profile.")
     names = [rule_slug(row.name) for row in form.abilities]
     yield from _repeats(names, "abilities", "name", "another ability has this name.")
-    entries = [row.read or Entry(kind="ability") for row in form.abilities]
+    entries = [row.read or RuleEntry(kind="ability") for row in form.abilities]
     read = sum(len(each.effects) + len(each.exchange) + sum(map(len, each.options.values())) for each in entries)
     if read + sum(len(row.lines) for row in form.abilities) > MAX_LINES:
         yield ("abilities",), f"they are limited to {MAX_LINES} notation lines in all."
@@ -250,7 +250,7 @@ def _given(row: Fields) -> Fields:
 def read_unit(catalogue: Catalogue, fields: Fields) -> OwnUnit:
     """Raises Mistakes, whose messages follow the name of their field."""
     try:
-        form = Form.model_validate(_given(fields) | {table: list(map(_given, fields[table])) for table in TABLES})
+        form = EditorForm.model_validate(_given(fields) | {table: list(map(_given, fields[table])) for table in TABLES})
     except ValidationError as error:
         raise Mistakes(list(_mistakes(error))) from None
     if found := [BadInput(*fault) for fault in _faults(catalogue, form)]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from webapp.catalogue.catalogue import Catalogue
-from webapp.catalogue.wording import Worded, digest
+from webapp.catalogue.wording import RuleWording, digest
 from webapp.custom_units.fields import Fields, listed
 from webapp.custom_units.labels import read_label
 from webapp.custom_units.layout import MAX_PASTE, Parts, parts_of, stat_lines, weapon_rows
@@ -115,7 +115,9 @@ def _known_keywords(catalogue: Catalogue, faction: Faction | None, edition: int)
     return frozenset((*usual.split(), *(word for s in sheets for words in s.keywords_of.values() for word in words)))
 
 
-def _ability(catalogue: Catalogue, worded: Worded, faction: Faction | None, edition: int, own: list[str]) -> Fields:
+def _ability(
+    catalogue: Catalogue, worded: RuleWording, faction: Faction | None, edition: int, own: list[str]
+) -> Fields:
     row, mark = {"name": _titled(worded.name)}, digest(worded.text)
     for each in (edition, 21 - edition):
         books = [faction.id] if faction else []
@@ -251,7 +253,7 @@ def _endow(catalogue: Catalogue, pasted: Pasted, parts: Parts, faction: Faction 
             if wargear and slug(name) not in map(slug, fields["gear"]):
                 fields["gear"].append(name)
                 pasted.checks.append(f"{name} is wargear, and holds only once a model carries it.")
-            worded = Worded("wargear" if wargear else "ability", fields["name"], name, text)
+            worded = RuleWording("wargear" if wargear else "ability", fields["name"], name, text)
             fields["abilities"].append(_ability(catalogue, worded, faction, int(fields["edition"]), keywords))
     role = next((each for each in ("leader", "support") if each in map(slug, lists["core"])), "")
     fields.update(core=listed(lists["core"]), army=listed(lists["faction"]), role=role)

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from webapp.catalogue.catalogue import Catalogue
 from webapp.custom_units.unit import OwnAbility, OwnModel, OwnPrice, OwnProfile, OwnUnit
 from webapp.engine.dice import Dice
-from webapp.rules.book import Entry, Rule
+from webapp.rules.book import Rule, RuleEntry
 from webapp.rules.names import rule_slug, slug
 from webapp.rules.units.abilities import printed_ability
 from webapp.rules.units.datasheet import Damaged, Datasheet, ModelType, Price, Profile, Weapon
@@ -31,7 +31,7 @@ def original_of(catalogue: Catalogue, unit_id: str, edition: int) -> tuple[Datas
     return None, []
 
 
-def book_entry(catalogue: Catalogue, name: str, book: str, edition: int) -> Entry | None:
+def book_entry(catalogue: Catalogue, name: str, book: str, edition: int) -> RuleEntry | None:
     """The entry that was written from the wording, in either edition, or else that rule as it is worded now."""
     faction, _, digest = book.partition(":")
     editions = (edition, 21 - edition) if faction in catalogue.factions and digest else ()
@@ -42,9 +42,11 @@ def book_entry(catalogue: Catalogue, name: str, book: str, edition: int) -> Entr
 
 def _written(catalogue: Catalogue, unit: OwnUnit, ability: OwnAbility, edition: int) -> Rule:
     carried = {slug(name) for name in (*unit.gear, *(profile.name for profile in unit.weapons))}
-    blank = Entry(kind="wargear" if rule_slug(ability.name) in carried else "ability")
+    blank = RuleEntry(kind="wargear" if rule_slug(ability.name) in carried else "ability")
     if ability.lines:
-        entry: Entry | None = blank.model_copy(update={"effects": list(ability.lines), "optional": ability.optional})
+        entry: RuleEntry | None = blank.model_copy(
+            update={"effects": list(ability.lines), "optional": ability.optional}
+        )
     else:
         entry = book_entry(catalogue, ability.name, ability.book, edition) or ability.read
     if entry:

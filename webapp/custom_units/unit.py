@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from webapp.rules.book import Entry
+from webapp.rules.book import RuleEntry
 
 USUAL_DAMAGED = ("this model: -1 to hit",)
 
@@ -63,7 +63,7 @@ class OwnAbility(Stored):
     copied: bool = False
     book: str = ""
     """The faction and digest of the book's entry of this name, as in `tyranids:163933b2`."""
-    read: Entry | None = None
+    read: RuleEntry | None = None
 
 
 class OwnUnit(Stored):

@@ -13,7 +13,7 @@ from webapp.rules.names import rule_slug
 from webapp.rules.notation.exchange_forms import AFTER_A_KILL
 from webapp.rules.resolve.context import gate_of
 from webapp.rules.resolve.defence import Distribution
-from webapp.rules.resolve.unit_facts import Standing
+from webapp.rules.resolve.unit_facts import UnitFacts
 
 
 @dataclass
@@ -65,7 +65,7 @@ def _strength(
         return full - sum(lost for lost, _ in now.wounded), full
     if _only_leaders_left(context, joint, side):
         return unit.models, sum(part.size for part in unit.parts if unit.of(part) & unit.living)
-    left, start = Standing(unit, frozenset(), [], wounds).strength
+    left, start = UnitFacts(unit, frozenset(), [], wounds).strength
     return left + (was.missing - now.missing if unit.size == 1 else len(was.fallen) - len(now.fallen)), start
 
 
@@ -154,7 +154,7 @@ class _CommandPhase:
 
 def _key_of(lines: list[ActiveChange]) -> object:
     """A cache key for those changes, which is quicker to hash than they are."""
-    return tuple([(id(line.effect), id(line.change), line.active.label, line.stands) for line in lines])
+    return tuple([(id(line.effect), id(line.change), line.active.label, line.model_groups) for line in lines])
 
 
 def aftermath(context: ExchangeContext, fought: JointDistribution, stopped: JointDistribution, side: int) -> Aftermath:

@@ -17,7 +17,7 @@ from webapp.rules.notation.effects import Effect
 from webapp.rules.resolve.activation import Activator
 from webapp.rules.resolve.defence import Distribution
 from webapp.rules.resolve.force import Force
-from webapp.rules.resolve.plan import Line
+from webapp.rules.resolve.plan import WeaponLine
 from webapp.rules.units.unit import Unit
 
 MAX_ACTIVATIONS = 5_000
@@ -89,16 +89,16 @@ def may_be_hazardous(stage: Stage, side: int) -> bool:
     return any("hazardous" in name.lower() for name in (*(ability.name for ability in printed), *given))
 
 
-def hazards_of(weapons: Iterable[tuple[Line, float]], unit: Unit) -> tuple[tuple[int, int], ...]:
+def hazards_of(weapons: Iterable[tuple[WeaponLine, float]], unit: Unit) -> tuple[tuple[int, int], ...]:
     """A test for each Hazardous weapon used, by the groups of models that carry it."""
     tests: dict[int, float] = defaultdict(float)
-    living = [at for at, stand in enumerate(unit.stands) if stand.models]
+    living = [at for at, model_group in enumerate(unit.model_groups) if model_group.models]
     for line, copies in weapons:
         if line.resolvers and "hazardous" in (arming := line.resolvers[0].arming).abilities:
-            bearers = [at for at in living if arming.weapon in unit.stands[at].part.sheet.weapons]
-            bearers = [at for at in bearers if arming.weapon.id in unit.stands[at].wargear]
+            bearers = [at for at in living if arming.weapon in unit.model_groups[at].part.sheet.weapons]
+            bearers = [at for at in bearers if arming.weapon.id in unit.model_groups[at].wargear]
             tests[sum(1 << at for at in bearers or living)] += copies
-    return tuple(sorted((stands, round(count)) for stands, count in tests.items()))
+    return tuple(sorted((model_groups, round(count)) for model_groups, count in tests.items()))
 
 
 class AttackResolver:
@@ -240,14 +240,14 @@ class AttackResolver:
         lines = self.context.lines(stage, joint, side, verb)
         self.context.use(side, lines)
         chances: dict[int, float] = defaultdict(float)
-        for line, at in product(lines, range(len(stage.forces[side].unit.stands))):
-            if line.stands >> at & 1:
+        for line, at in product(lines, range(len(stage.forces[side].unit.model_groups))):
+            if line.model_groups >> at & 1:
                 chances[at] = max(chances[at], (7 - max(1, line.change.number)) / 6)
         return chances
 
     def _on_death_odds(self, before: JointState, state: State, side: int, chances: dict[int, float]) -> _OnDeathOdds:
         """The odds of how many in each group fight on death: a D6 for each model that these attacks slew (05.04.05)."""
-        was, now = (self.context.unit(joint, side).stands for joint in (before, before.with_state(side, state)))
+        was, now = (self.context.unit(joint, side).model_groups for joint in (before, before.with_state(side, state)))
         key = tuple(
             (one.models - two.models, chances.get(at, 0.0)) for at, (one, two) in enumerate(zip(was, now, strict=True))
         )

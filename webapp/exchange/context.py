@@ -18,17 +18,17 @@ from webapp.exchange.states import (
     Outcomes,
 )
 from webapp.rules.notation.effects import About, Change, Effect, Fact
-from webapp.rules.resolve.context import Gate, Scene, gate_of
+from webapp.rules.resolve.context import AttackContext, RuleRoll, gate_of
 from webapp.rules.resolve.defence import Defence, check_wounds
-from webapp.rules.resolve.force import Active, Force
+from webapp.rules.resolve.force import ActiveRule, Force
 from webapp.rules.resolve.rule_rolls import GATED, chance_to_pass
-from webapp.rules.resolve.unit_facts import Standing, narrow
+from webapp.rules.resolve.unit_facts import UnitFacts, narrow
 from webapp.rules.units.unit import Unit
 
 _BY_WOUNDS = frozenset({"wounded", "below-starting", "below-half", "half-or-below"})
 
 
-RuleLines = list[tuple[int, Active, Effect]]
+RuleLines = list[tuple[int, ActiveRule, Effect]]
 """Lines of the notation, each with its side and its rule."""
 
 
@@ -36,8 +36,8 @@ class ActiveChange(NamedTuple):
     """A change from an exchange rule whose conditions hold, and the groups of models that it covers, as bits."""
 
     change: Change
-    stands: int
-    active: Active
+    model_groups: int
+    active: ActiveRule
     effect: Effect
 
 
@@ -62,11 +62,11 @@ def attack_lines(stage: Stage, side: int) -> RuleLines:
     ]
 
 
-def gates_of(lines: RuleLines) -> set[Gate | None]:
+def gates_of(lines: RuleLines) -> set[RuleRoll | None]:
     return {gate_of(fact, active, side == 0) for side, active, effect in lines for fact in effect.facts}
 
 
-def _for_attacker(gate: Gate, side: int) -> Gate:
+def _for_attacker(gate: RuleRoll, side: int) -> RuleRoll:
     """Converts a roll's key between the matchup's sides and those of an attack by `side`."""
     return (gate[0] != bool(side), *gate[1:])
 
@@ -77,9 +77,9 @@ class ExchangeContext:
     def __init__(self, main: Stage, meter: Meter, others: Iterable[Stage] = ()) -> None:
         self.main, self.meter = main, meter
         self.edition = main.settings[0].edition
-        scenes = [Scene(main.settings[1 - side], main.forces[1 - side], main.forces[side]) for side in BOTH]
-        check_wounds(scenes[1])
-        self.defences = [Defence(scene) for scene in scenes]
+        contexts = [AttackContext(main.settings[1 - side], main.forces[1 - side], main.forces[side]) for side in BOTH]
+        check_wounds(contexts[1])
+        self.defences = [Defence(context) for context in contexts]
         first, second = (defence.target.unhurt for defence in self.defences)
         shocked = ["battle-shocked" in force.states for force in main.forces]
         self.start = JointState((first, second), (shocked[0], shocked[1]))
@@ -90,7 +90,7 @@ class ExchangeContext:
         self.assumed: dict[str, None] = {}
         self.negligible = NEGLIGIBLE
         self._units: dict[object, _UnitView] = {}
-        self._scenes: dict[object, Scene] = {}
+        self._scenes: dict[object, AttackContext] = {}
         self._lines: dict[object, list[ActiveChange]] = {}
         self._lines_with: dict[object, RuleLines] = {}
         self._condition_ids: dict[object, int] = {}
@@ -178,7 +178,7 @@ class ExchangeContext:
             if key[2]:
                 # A slain model strikes as if on its last wound. Only the slain shoot back.
                 melee = self.main.settings[0].melee
-                counts = zip(unit.stands, key[2], defence.wounds, strict=True)
+                counts = zip(unit.model_groups, key[2], defence.wounds, strict=True)
                 left = tuple((s.models * melee + up, w - 1 if up and not s.models else s.lost) for s, up, w in counts)
             # Many joint states leave the same models to strike, and share one view.
             if (alike := (side, left) if left else key) not in self._units:
@@ -190,13 +190,18 @@ class ExchangeContext:
         asked, wounds = self._asked, self.defences[side].wounds
         hurt: tuple[bool, ...] = ()
         if asked & _BY_WOUNDS or "damaged" in asked:
-            standing = Standing(unit, frozenset(), [], wounds)
+            standing = UnitFacts(unit, frozenset(), [], wounds)
             if asked & _BY_WOUNDS:
                 now, start = standing.strength
-                hurt = any(stand.lost for stand in unit.stands), now < start, 2 * now < start, 2 * now <= start
+                hurt = (
+                    any(model_group.lost for model_group in unit.model_groups),
+                    now < start,
+                    2 * now < start,
+                    2 * now <= start,
+                )
             if "damaged" in asked:
                 hurt += tuple(standing.damaged(unit.of(part)) for part in unit.parts)
-        models = tuple(stand.models for stand in unit.stands)
+        models = tuple(model_group.models for model_group in unit.model_groups)
         return _UnitView(unit, (models, hurt), (unit.living, unit.models if "models" in asked else 0, hurt))
 
     def unit(self, joint: JointState, side: int, striking: bool = False) -> Unit:
@@ -214,7 +219,7 @@ class ExchangeContext:
         states = force.states - {"battle-shocked"} | ({"battle-shocked"} if joint.shocked[side] else set())
         return Force(unit, force.actives, frozenset(states), force.weapon_order, force.allocation)
 
-    def scene(self, stage: Stage, joint: JointState, side: int, counting: bool = True) -> Scene:
+    def context(self, stage: Stage, joint: JointState, side: int, counting: bool = True) -> AttackContext:
         """The context of an attack by `side`. A destroyed unit is seen as it began, for rules that speak of it.
 
         Without `counting` it serves only to judge conditions, and is shared by all joint states in which the same
@@ -230,7 +235,7 @@ class ExchangeContext:
             units = [unit if unit.models else stage.forces[at].unit for at, (unit, *_) in enumerate(seen)]
             own, enemy = (self.force(stage, joint, at, units[at]) for at in (side, 1 - side))
             rolls = {_for_attacker(gate, side): result for gate, result in joint.rolls}
-            self._scenes[key] = Scene(stage.settings[side], own, enemy, rolls)
+            self._scenes[key] = AttackContext(stage.settings[side], own, enemy, rolls)
         return self._scenes[key]
 
     def lines_with(self, stage: Stage, side: int, *verbs: str, stat: str | None = None) -> RuleLines:
@@ -253,24 +258,24 @@ class ExchangeContext:
         """
         if not (wanted := self.lines_with(stage, side, *verbs, stat=stat)):
             return []
-        scene = self.scene(stage, joint, side, counting=False)
-        key = scene, verbs, stat
+        context = self.context(stage, joint, side, counting=False)
+        key = context, verbs, stat
         if key not in self._lines:
             self._lines[key] = [
-                ActiveChange(change, stands, active, effect)
+                ActiveChange(change, model_groups, active, effect)
                 for _, active, effect in wanted
-                if (stands := self._covered(scene, active, effect))
+                if (model_groups := self._covered(context, active, effect))
                 for change in effect.changes
                 if change.role == "exchange" and change.verb in verbs and stat in (None, change.stat)
             ]
         return self._lines[key]
 
-    def _covered(self, scene: Scene, active: Active, effect: Effect) -> int:
-        own = scene.attacker
-        pending = narrow(effect.conditions, lambda fact: scene.judge(fact, active, True))
+    def _covered(self, context: AttackContext, active: ActiveRule, effect: Effect) -> int:
+        own = context.attacker
+        pending = narrow(effect.conditions, lambda fact: context.judge(fact, active, True))
         if pending is None or (active.own and not active.source & own.unit.living):
             return 0
-        stands = (1 << len(own.unit.stands)) - 1
+        model_groups = (1 << len(own.unit.model_groups)) - 1
         for condition in pending:
             met = 0
             for fact in condition:
@@ -281,8 +286,8 @@ class ExchangeContext:
                     met = -1
                     if fact.name != "after-attacking":
                         self.assumed[f"{active.label}: “{fact.words}” is taken to hold."] = None
-            stands &= met
-        return stands if stands & own.unit.living else 0
+            model_groups &= met
+        return model_groups if model_groups & own.unit.living else 0
 
     def use(self, side: int, lines: Iterable[ActiveChange]) -> None:
         """Records that those changes took part, for the report."""
@@ -294,10 +299,10 @@ class ExchangeContext:
         gated = [line for line in wanted if line[2].fact_names & GATED]
 
         def rolled(joint: JointState) -> Iterator[tuple[JointState, float]]:
-            scene = self.scene(stage, joint, striker, counting=False)
+            context = self.context(stage, joint, striker, counting=False)
             for side, active, effect in gated:
                 attackers = side == striker
-                pending = narrow(effect.conditions, lambda fact: scene.judge(fact, active, attackers))  # noqa: B023
+                pending = narrow(effect.conditions, lambda fact: context.judge(fact, active, attackers))  # noqa: B023
                 for fact in (fact for condition in pending or () for fact in condition):
                     if gate := gate_of(fact, active, side == 0):
                         for following, chance in self._roll_results(stage, joint, gate, active):
@@ -308,7 +313,7 @@ class ExchangeContext:
         return self.each_alike(joints, rolled) if gated else joints
 
     def _roll_results(
-        self, stage: Stage, joint: JointState, gate: Gate, active: Active
+        self, stage: Stage, joint: JointState, gate: RuleRoll, active: ActiveRule
     ) -> Iterator[tuple[JointState, float]]:
         """Each result of one roll or test, recorded in the joint state, with its chance."""
         side, kind = int(not gate[0]), gate[2]
@@ -322,7 +327,7 @@ class ExchangeContext:
             if kind == "battle-shock":
                 ways[1] = self.chance_to_pass_shock(stage, joint, side, gate[3], gate[1])
             else:
-                own = self.scene(stage, joint, side, counting=False).attacker
+                own = self.context(stage, joint, side, counting=False).attacker
                 ways[1] = chance_to_pass(own, kind, gate[3], gate[1])
             ways[0] = 1 - ways[1]
         for result, chance in ways.items():
@@ -344,7 +349,7 @@ class ExchangeContext:
         """The force with the results of rolls already made written into its effects' conditions."""
         rolls = dict(joint.rolls)
 
-        def known(active: Active) -> Iterator[Effect]:
+        def known(active: ActiveRule) -> Iterator[Effect]:
             def judge(fact: Fact) -> bool | None:
                 gate = gate_of(fact, active, side == 0)
                 if gate is None or gate not in rolls:
@@ -390,6 +395,6 @@ class ExchangeContext:
             return 1.0
         self.use(1 - side, hostile)
         modifier += sum(line.change.number for line in (*own, *hostile))
-        tested = self.scene(stage, joint, side, counting=False).attacker
+        tested = self.context(stage, joint, side, counting=False).attacker
         chance = min(1.0, chance_to_pass(tested, "battle-shock", modifier))
         return chance * (2 - chance) if any(line.change.verb == "reroll" for line in own) else chance

@@ -18,7 +18,7 @@ class DeadlyDemise:
 
     def __init__(self, context: ExchangeContext, demises: list[list[Dice | None]], land: LandMortals) -> None:
         self.context, self._land = context, land
-        self.stands = [(side, at, dice) for side in BOTH for at, dice in enumerate(demises[side]) if dice]
+        self.model_groups = [(side, at, dice) for side in BOTH for at, dice in enumerate(demises[side]) if dice]
 
     def explode(self, joints: JointDistribution, reaches: bool) -> JointDistribution:
         """Rolls for one slain model at a time in every joint state. With `reaches`, the enemy is hit as well."""
@@ -26,7 +26,7 @@ class DeadlyDemise:
         while joints:
             due = {}
             for joint, chance in joints.items():
-                self.context.meter.charge((4 + 3 * len(self.stands)) * LOOP)
+                self.context.meter.charge((4 + 3 * len(self.model_groups)) * LOOP)
                 if next_model := self._next(joint):
                     due[joint] = next_model
                 else:
@@ -38,10 +38,13 @@ class DeadlyDemise:
 
     def _next(self, joint: JointState) -> tuple[int, int, Dice] | None:
         """A slain model that has yet to roll. One that fights on death rolls after its attacks."""
-        for side, at, dice in self.stands:
+        for side, at, dice in self.model_groups:
             was, now = self.context.main.forces[side].unit, self.context.unit(joint, side)
             waiting = joint.fights_on_death[side][at] if joint.fights_on_death[side] else 0
-            if was.stands[at].models - now.stands[at].models > joint.rolled_demise[side].count(at) + waiting:
+            if (
+                was.model_groups[at].models - now.model_groups[at].models
+                > joint.rolled_demise[side].count(at) + waiting
+            ):
                 return side, at, dice
         return None
 
@@ -53,7 +56,9 @@ class DeadlyDemise:
         hit = [each for each in BOTH if (reaches or each == side) and not context.destroyed(joint, each)]
         if not hit:
             return [(joint, 1.0)]
-        lines = [line for line in context.lines(context.main, context.start, side, "explodes") if line.stands >> at & 1]
+        lines = [
+            line for line in context.lines(context.main, context.start, side, "explodes") if line.model_groups >> at & 1
+        ]
         context.use(side, lines)
         explodes = (7 - min((line.change.number for line in lines), default=6)) / 6
         # The mortal wounds are rolled for each unit apart.

@@ -8,7 +8,7 @@ from webapp.engine.dice import NOTHING
 from webapp.engine.limits import LOOP, Meter
 from webapp.exchange.context import ActiveChange
 from webapp.rules.notation.exchange_forms import INSTEAD
-from webapp.rules.units.loadout import muster
+from webapp.rules.units.loadout import default_models
 from webapp.rules.units.unit import Unit
 
 VERBS = ("heal", "reanimate", "return")
@@ -31,12 +31,16 @@ def health_of(start: Unit, now: Unit, wounds: list[int]) -> Health:
     """Models lost before the exchange can return too."""
     fallen = []
     for part in start.parts:
-        gone = part.size - sum(stand.models for stand in start.stands if stand.part is part)
-        earlier = muster(part.sheet, part.size)[:gone] if gone and part.sheet.id else []
+        gone = part.size - sum(model_group.models for model_group in start.model_groups if model_group.part is part)
+        earlier = default_models(part.sheet, part.size)[:gone] if gone and part.sheet.id else []
         fallen += [model.kind.wounds for model in earlier if not model.kind.character]
-    for was, stand, full in zip(start.stands, now.stands, wounds, strict=True):
-        fallen += [] if stand.kind.character else [full] * (was.models - stand.models)
-    wounded = ((stand.lost, at) for at, stand in enumerate(now.stands) if stand.models and stand.lost)
+    for was, model_group, full in zip(start.model_groups, now.model_groups, wounds, strict=True):
+        fallen += [] if model_group.kind.character else [full] * (was.models - model_group.models)
+    wounded = (
+        (model_group.lost, at)
+        for at, model_group in enumerate(now.model_groups)
+        if model_group.models and model_group.lost
+    )
     return Health(tuple(sorted(wounded, reverse=True)), tuple(fallen))
 
 
@@ -47,7 +51,7 @@ def _healed(health: Health, line: ActiveChange, amount: int) -> Health:
     if line.change.verb == "heal":
         # A revived model has no group, and only a line for every model covers it.
         covered = (
-            m for m in wounded if (not line.effect.picks_models if m[1] == _REVIVED else line.stands >> m[1] & 1)
+            m for m in wounded if (not line.effect.picks_models if m[1] == _REVIVED else line.model_groups >> m[1] & 1)
         )
         if model := next(covered, None):
             wounded[wounded.index(model)] = max(0, model[0] - amount), model[1]

@@ -20,16 +20,16 @@ from webapp.exchange.states import NEGLIGIBLE, JointDistribution, JointState, Ou
 from webapp.rules.notation.effects import About, Change, Effect
 from webapp.rules.notation.parser import parse_effect
 from webapp.rules.resolve.attack import PER_ATTACK
-from webapp.rules.resolve.context import Live, Scene
-from webapp.rules.resolve.force import Active, Force
+from webapp.rules.resolve.context import ActiveModifier, AttackContext
+from webapp.rules.resolve.force import ActiveRule, Force
 from webapp.rules.resolve.hit_roll import BIG
 from webapp.rules.resolve.mortal_wounds import mortal_wounds, pool_dice, wounds_by_face
 from webapp.rules.resolve.plan import Planner
-from webapp.rules.units.unit import Stand
+from webapp.rules.units.unit import ModelGroup
 
 HAZARD_WOUNDS = 3
 
-Chosen = Callable[[Active, Effect], bool]
+Chosen = Callable[[ActiveRule, Effect], bool]
 
 _DEMISE = re.compile(r"Deadly Demise (\S+)(?: \((.+?) model only\))?")
 
@@ -40,9 +40,9 @@ def comes_first(effect: Effect, change: Change) -> bool:
     return change.verb == "mortals" and not late and not effect.fact_names & PER_ATTACK
 
 
-def demise_of(stand: Stand) -> Dice | None:
-    for name in stand.part.sheet.core:
-        if (found := _DEMISE.fullmatch(name)) and (found[2] or "") in stand.kind.name:
+def demise_of(model_group: ModelGroup) -> Dice | None:
+    for name in model_group.part.sheet.core:
+        if (found := _DEMISE.fullmatch(name)) and (found[2] or "") in model_group.kind.name:
             return Dice.parse(found[1])
     return None
 
@@ -60,12 +60,14 @@ def _by_price(pool: dict[tuple[int, int], float]) -> list[tuple[Odds, Odds, floa
     ]
 
 
-def _shared_pool(scene: Scene, live: Live, price: Change, meter: Meter) -> dict[tuple[int, int], float]:
+def _shared_pool(
+    attack_context: AttackContext, live: ActiveModifier, price: Change, meter: Meter
+) -> dict[tuple[int, int], float]:
     """(mortal wounds to the enemy, to the unit itself) from one roll of the pool."""
     faces = zip(wounds_by_face(live.change), wounds_by_face(price), strict=True)
     die = [(out, back, p * q / 6) for dealt, paid in faces for out, p in dealt for back, q in paid]
     totals, limits = {(0, 0): 1.0}, (live.change.limit or 999, price.limit or 999)
-    for _ in range(pool_dice(scene, live)):
+    for _ in range(pool_dice(attack_context, live)):
         meter.charge(4 * len(totals) * len(die) * LOOP)
         after: dict[tuple[int, int], float] = defaultdict(float)
         for (out, back), chance in totals.items():
@@ -81,7 +83,7 @@ class MortalWounds:
     def __init__(self, context: ExchangeContext, solver: Solver, near: bool) -> None:
         self.context, self.solver, self.near = context, solver, near
         """Whether the units are within the 6″ of Deadly Demise."""
-        self.demises = [list(map(demise_of, force.unit.stands)) for force in context.main.forces]
+        self.demises = [list(map(demise_of, force.unit.model_groups)) for force in context.main.forces]
         self._points: dict[object, IncomingWound] = {}
         self.deadly_demise = DeadlyDemise(context, self.demises, partial(self._ends, context.main))
         self._landed: dict[object, StateDistribution] = {}
@@ -101,10 +103,14 @@ class MortalWounds:
         )
         if key not in self._points:
             enemy = stage.forces[1 - side].unit
-            unarmed = replace(enemy, stands=tuple(stand._replace(wargear=()) for stand in enemy.stands))
-            cause = Force(unarmed, (Active("", (parse_effect("1 mortal wound"),), psychic=psychic),))
+            unarmed = replace(
+                enemy, model_groups=tuple(model_group._replace(wargear=()) for model_group in enemy.model_groups)
+            )
+            cause = Force(unarmed, (ActiveRule("", (parse_effect("1 mortal wound"),), psychic=psychic),))
             victim = context.with_rolls(context.force(stage, joint, side, context.unit(joint, side)), joint, side)
-            plan = Planner(Scene(stage.settings[1 - side], cause, victim), context.defences[side], context.meter).make()
+            plan = Planner(
+                AttackContext(stage.settings[1 - side], cause, victim), context.defences[side], context.meter
+            ).make()
             strike = plan.before.choices[0][0][0].ways[0][0].mortal
             assert strike
             self._points[key] = strike
@@ -146,26 +152,26 @@ class MortalWounds:
             joints = context.each(joints, lambda joint: self._inflicted(stage, joint, side, active, effect))  # noqa: B023
         return joints
 
-    def _inflicted(self, stage: Stage, joint: JointState, side: int, active: Active, effect: Effect) -> Outcomes:
+    def _inflicted(self, stage: Stage, joint: JointState, side: int, active: ActiveRule, effect: Effect) -> Outcomes:
         context, ways = self.context, {joint: 1.0}
         living = context.unit(joint, side, striking=True).living
         if not living or context.destroyed(joint, 1 - side):
             return ways.items()
-        scene = context.scene(stage, joint, side)
+        attack_context = context.context(stage, joint, side)
         prices = [line for line in context.lines(stage, joint, side, "suffers-by-pool") if line.active is active]
-        for live in scene.lives():
+        for live in attack_context.lives():
             change = live.change
             if live.active is not active or live.effect is not effect or not live.attackers:
                 continue
-            if not comes_first(effect, change) or not live.stands & living:
+            if not comes_first(effect, change) or not live.model_groups & living:
                 continue
             context.used[side, active.label][effect] = None
             if prices and change.bands:
                 context.use(side, prices)
-                falls = _by_price(_shared_pool(scene, live, prices[0].change, context.meter))
+                falls = _by_price(_shared_pool(attack_context, live, prices[0].change, context.meter))
             else:
-                falls = [(mortal_wounds(scene, live), NOTHING, 1.0)]
-            precise = change.precise and scene.setting.precision
+                falls = [(mortal_wounds(attack_context, live), NOTHING, 1.0)]
+            precise = change.precise and attack_context.setting.precision
 
             def fall(
                 now: JointState, falls: list[tuple[Odds, Odds, float]] = falls, precise: bool = precise
@@ -203,7 +209,10 @@ class MortalWounds:
             tests, joint = joint.hazards, joint._replace(hazards=())
             if not tests or context.destroyed(joint, side):
                 return [(joint, 1.0)]
-            count, bearers = sum(number for _, number in tests), reduce(or_, (stands for stands, _ in tests))
+            count, bearers = (
+                sum(number for _, number in tests),
+                reduce(or_, (model_groups for model_groups, _ in tests)),
+            )
             lines = context.lines(stage, joint, side, "add", "reroll", stat="hazard")
             context.use(side, lines)
             fails = min(6, max(0, context.edition.hazard_fails_on - sum(line.change.number for line in lines))) / 6
@@ -211,7 +220,7 @@ class MortalWounds:
             if context.edition.hazard_hits_bearer:
                 ends = self._after_tests(stage, joint, side, bearers, fails, count)
                 return [(joint.with_state(side, state), chance) for state, chance in ends.items()]
-            own = context.scene(stage, joint, side, counting=False).attacker
+            own = context.context(stage, joint, side, counting=False).attacker
             big = all(words & BIG for at, words in enumerate(own.keywords) if own.unit.living >> at & 1)
             die = collect([(0, 1 - fails), (HAZARD_WOUNDS if big else 1, fails)])
             return self.land(stage, joint, side, repeat(die, count))
@@ -244,21 +253,23 @@ class MortalWounds:
         self.context.meter.charge(40 * LOOP)
         context = self.context
         defence, state, unit = context.defences[side], joint.states[side], context.unit(joint, side)
-        living = [at for at in range(len(unit.stands)) if (bearers & unit.living) >> at & 1]
+        living = [at for at in range(len(unit.model_groups)) if (bearers & unit.living) >> at & 1]
         if not living:
             return [(state, 1.0)]
-        at = min(living, key=lambda at: (not unit.stands[at].lost, unit.stands[at].kind.character))
+        at = min(living, key=lambda at: (not unit.model_groups[at].lost, unit.model_groups[at].kind.character))
         group, left, place = defence.target.struck(state, False)
-        if unit.stands[at].kind.character:
+        if unit.model_groups[at].kind.character:
             group = defence.groups.index(at)
-            left, place = defence.wounds[at] - unit.stands[at].lost, 1 + defence.target.characters.index(group)
+            left, place = defence.wounds[at] - unit.model_groups[at].lost, 1 + defence.target.characters.index(group)
         needs = self._point(stage, joint, side, False).damages[group].feel_no_pain
         points = after_feel_no_pain(certain(HAZARD_WOUNDS), needs)
         return [(state, 1 - fails), *((_hurt(state, place, min(left, lost)), fails * p) for lost, p in points)]
 
     def explode(self, joints: JointDistribution, apart: bool = False) -> JointDistribution:
         """Deadly Demise for every model slain so far, and for those that it slays in turn (24.08)."""
-        return self.deadly_demise.explode(joints, self.near and not apart) if self.deadly_demise.stands else joints
+        return (
+            self.deadly_demise.explode(joints, self.near and not apart) if self.deadly_demise.model_groups else joints
+        )
 
 
 def _hurt(state: State, place: int, wounds: int) -> State:

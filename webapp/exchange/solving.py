@@ -118,9 +118,9 @@ class Exchange:
         """Rules of the exchange that were switched on and took no part."""
         took_part = {(note.side, note.name) for note in (*self.applied, *self.report.applied)}
         return [
-            Note(name, pick.label, camp.selection.refused.get(pick, "It does not come into this exchange."))
-            for name, camp in self.setup.camps.items()
-            for pick in camp.picks
+            Note(name, pick.label, resolved.selection.refused.get(pick, "It does not come into this exchange."))
+            for name, resolved in self.setup.sides.items()
+            for pick in resolved.picks
             if (pick.rule.exchange or fires_overwatch(pick.rule.effects))
             and not took_part & {(name, pick.label), (name, pick.rule.name)}
         ]
@@ -158,7 +158,9 @@ class Exchange:
     @cached_property
     def not_counted(self) -> list[Note]:
         """Rules that are on and have no lines at all. Their summaries let a player judge whether they matter."""
-        rules = ((name, holding.rule) for name, camp in self.setup.camps.items() for holding in camp.selection.on)
+        rules = (
+            (name, holding.rule) for name, resolved in self.setup.sides.items() for holding in resolved.selection.on
+        )
         notes = (
             Note(name, rule.name, f"{rule.entry.no_effect}.")
             for name, rule in rules
@@ -175,7 +177,7 @@ class Exchange:
     @property
     def warnings(self) -> list[str]:
         found = warnings(self.setup)
-        if self.options.charge and self.setup.camps["attacker"].force.states & {"advanced", "fell-back"}:
+        if self.options.charge and self.setup.sides["attacker"].force.states & {"advanced", "fell-back"}:
             found.append("A unit that advanced or fell back can charge only if a rule allows it.")
         return found
 
@@ -192,7 +194,7 @@ class Exchange:
             "gets_back": {"wounds": found.wounds_back, "models": found.models_back},
             "points": found.points,
             "points_lost": found.points_lost,
-            "command_points": command_points(self.setup.camps[SIDES[side]]),
+            "command_points": command_points(self.setup.sides[SIDES[side]]),
         }
 
     def to_json(self) -> dict[str, Any]:
@@ -229,11 +231,11 @@ def _after_a_charge(calculator: Calculator, setup: Setup) -> Setup:
 def _to_switch_off(setup: Setup) -> str:
     """Advice for a refusal: the rules that add whole activations."""
     dear: dict[str, None] = {}
-    for camp in setup.camps.values():
-        for active in camp.force.actives:
+    for resolved in setup.sides.values():
+        for active in resolved.force.actives:
             if any(effect.verbs & _ON_DEATH for effect in (*active.effects, *active.exchange)):
                 dear[f"“{active.label}”"] = None
-        dear.update({f"“{pick.label}”": None for pick in camp.picks if fires_overwatch(pick.rule.effects)})
+        dear.update({f"“{pick.label}”": None for pick in resolved.picks if fires_overwatch(pick.rule.effects)})
     return f" Or try it without {' or '.join(dear)}." if dear else ""
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from webapp.exchange.charging import MAX_CHARGE, circumstances_at
 from webapp.matchup.manual import manual_actives
 from webapp.matchup.model import SIDES
-from webapp.matchup.setup import Camp, Setup
+from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import Rule
 from webapp.rules.notation.parser import parse_effect
-from webapp.rules.resolve.force import Active, Force, Setting
+from webapp.rules.resolve.force import ActiveRule, Force, Setting
 
 _IN_CONTACT = frozenset({"charged", "was-charged", "engaged"})
 
@@ -24,11 +24,11 @@ class Stage:
     """The rules that are on, by name."""
     approach: bool = False
 
-    def rule_of(self, side: int, active: Active) -> Rule | None:
+    def rule_of(self, side: int, active: ActiveRule) -> Rule | None:
         return self.rules[side].get(active.label) or self.rules[side].get(active.label.rpartition(": ")[0])
 
 
-def _with_exchange_lines(active: Active) -> Active:
+def _with_exchange_lines(active: ActiveRule) -> ActiveRule:
     """Moves the exchange lines of a player's own rule out from among its effects, and turns `endangers` into an
     effect that makes enemy weapons Hazardous.
     """
@@ -45,13 +45,13 @@ def _with_exchange_lines(active: Active) -> Active:
 def main_stage(setup: Setup) -> Stage:
     setting = setup.setting
     shared = frozenset(name for name in setting.circumstances if name.startswith(("within", "beyond")))
-    first, second = (setup.camps[name] for name in SIDES)
+    first, second = (setup.sides[name] for name in SIDES)
 
-    def force(camp: Camp) -> Force:
-        return replace(camp.force, actives=tuple(map(_with_exchange_lines, camp.force.actives)))
+    def force(resolved: ResolvedSide) -> Force:
+        return replace(resolved.force, actives=tuple(map(_with_exchange_lines, resolved.force.actives)))
 
-    def rules(camp: Camp) -> dict[str, Rule]:
-        return {holding.rule.name: holding.rule for holding in camp.selection.on}
+    def rules(resolved: ResolvedSide) -> dict[str, Rule]:
+        return {holding.rule.name: holding.rule for holding in resolved.selection.on}
 
     settings = setting, replace(setting, circumstances=shared, best_order=setup.matchup.choices.weapon_order == "best")
     return Stage(settings, (force(first), force(second)), (rules(first), rules(second)))
@@ -68,15 +68,15 @@ def approach_stage(setup: Setup, gap: int | None) -> Stage:
 
 
 def _approaching(setup: Setup, name: str, snap: Setting, shooting: Setting) -> tuple[Force, dict[str, Rule]]:
-    camp = setup.camps[name]
-    states = camp.force.states - _IN_CONTACT
+    resolved = setup.sides[name]
+    states = resolved.force.states - _IN_CONTACT
     # A stratagem of any phase is paid for once, and is spent in the fight.
-    picks = [pick for pick in camp.picks if not (pick.rule.entry.kind == "stratagem" and "any" in pick.rule.phases)]
-    now = camp.army.select(picks, camp.off, states, snap)
+    picks = [pick for pick in resolved.picks if not (pick.rule.entry.kind == "stratagem" and "any" in pick.rule.phases)]
+    now = resolved.army.select(picks, resolved.off, states, snap)
     rules = {holding.rule.name: holding.rule for holding in now.on}
     # What a rule of the Shooting phase does to a charge outlasts that phase.
-    before = camp.army.select(camp.picks, camp.off, states, shooting)
+    before = resolved.army.select(resolved.picks, resolved.off, states, shooting)
     lasting = [each._replace(effects=()) for each in before.actives if each.exchange and each.label not in rules]
     rules = {holding.rule.name: holding.rule for holding in before.on} | rules
     actives = (*now.actives, *lasting, *manual_actives(setup.matchup.side(name)))
-    return replace(camp.force, actives=tuple(map(_with_exchange_lines, actives)), states=states), rules
+    return replace(resolved.force, actives=tuple(map(_with_exchange_lines, actives)), states=states), rules

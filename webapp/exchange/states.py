@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from webapp.engine.target import State
-from webapp.rules.resolve.context import Gate
+from webapp.rules.resolve.context import RuleRoll
 
 MAX_JOINT_STATES = 150_000
 MANY_JOINT_STATES = 20_000
@@ -22,7 +22,7 @@ class JointState(NamedTuple):
 
     states: tuple[State, State]
     shocked: tuple[bool, bool]
-    rolls: tuple[tuple[Gate, int], ...] = ()
+    rolls: tuple[tuple[RuleRoll, int], ...] = ()
     """Results of rolls inside rules that a later step reads again. In a roll's key, True is the matchup's attacker."""
     fights_on_death: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
     """For each group of models, how many slain ones have yet to fight or shoot on death."""

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from webapp.matchup.model import ATTACHED, Matchup
 from webapp.matchup.offers import acts, offers
-from webapp.matchup.setup import Camp, Setup
+from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 from webapp.rules.names import rule_slug
 from webapp.rules.notation.effects import About, Change, Effect, Fact
 from webapp.rules.notation.parser import describe
-from webapp.rules.resolve.selection import Holding, is_switch
-from webapp.rules.resolve.unit_facts import Standing, narrow
+from webapp.rules.resolve.selection import HeldRule, is_switch
+from webapp.rules.resolve.unit_facts import UnitFacts, narrow
 
 _FIGHT_ONLY = frozenset({"fights-first", "fights-next", "fights-on-death", "no-overwatch"})
 
@@ -38,7 +38,7 @@ def _bears(change: Change, attackers: bool, melee: bool) -> bool:
     return not change.verb.startswith("suffers")
 
 
-def _lines(rule: Rule, side: Standing, attackers: bool, melee: bool) -> list[Effect]:
+def _lines(rule: Rule, side: UnitFacts, attackers: bool, melee: bool) -> list[Effect]:
     explodes = any("deadly-demise" in part.sheet.ability_slugs for part in side.unit.parts)
 
     def judge(fact: Fact) -> bool | None:
@@ -54,12 +54,12 @@ def _lines(rule: Rule, side: Standing, attackers: bool, melee: bool) -> list[Eff
     ]
 
 
-def _usable(setup: Setup, camp: Camp) -> Iterator[tuple[Rule, bool]]:
+def _usable(setup: Setup, resolved: ResolvedSide) -> Iterator[tuple[Rule, bool]]:
     """Each rule that the unit can have, and whether it can have it in the matchup's own phase."""
-    army, side = camp.army, camp.selection.side
+    army, side = resolved.army, resolved.selection.side
     earlier = [(replace(setup.setting, melee=False), overwatch) for overwatch in (False, True)] * setup.setting.melee
     own = {holding.rule.slug for holding in army.offered}
-    lent = {rule.slug: Holding(rule) for rule in reversed(army.codex.lent) if rule.slug not in own}
+    lent = {rule.slug: HeldRule(rule) for rule in reversed(army.codex.lent) if rule.slug not in own}
     for holding in (*army.offered, *lent.values()):
         holding = army.hold(Pick(holding.rule), side) if holding.rule.entry.kind == "enhancement" else holding
         now = not army.refusal(holding, side, setup.setting, False)
@@ -68,12 +68,12 @@ def _usable(setup: Setup, camp: Camp) -> Iterator[tuple[Rule, bool]]:
 
 
 def switches(setup: Setup, name: str) -> list[Switch]:
-    camp, attackers, melee = setup.camps[name], name == "attacker", setup.setting.melee
-    on = {pick.id for pick in camp.picks}
-    standing = {holding.rule.id for holding in camp.army.offered if not is_switch(holding.rule)}
+    resolved, attackers, melee = setup.sides[name], name == "attacker", setup.setting.melee
+    on = {pick.id for pick in resolved.picks}
+    standing = {holding.rule.id for holding in resolved.army.offered if not is_switch(holding.rule)}
     elsewhere = {offer.pick.id for offer in offers(setup, name) if not offer.on}
-    usable = dict(_usable(setup, camp))
-    lines = {rule: _lines(rule, camp.selection.side, attackers, melee) for rule in usable}
+    usable = dict(_usable(setup, resolved))
+    lines = {rule: _lines(rule, resolved.selection.side, attackers, melee) for rule in usable}
     found: dict[str, Switch] = {}
     for rule, now in usable.items():
         own = [e for e in lines[rule] if now or any("charge" in c.stat or c.verb == "no-overwatch" for c in e.changes)]

@@ -19,7 +19,7 @@ from webapp.rules.notation.effects import Effect
 from webapp.rules.notation.exchange_forms import AT_THE_END
 from webapp.rules.notation.states import with_implied
 from webapp.rules.resolve.activation import Activator
-from webapp.rules.resolve.force import Active
+from webapp.rules.resolve.force import ActiveRule
 
 CAUSES = ("overwatch", "impact", "price", "attacks", "hazardous", "deadly-demise")
 
@@ -162,7 +162,7 @@ class Timeline:
         return arrived, context.each(joints, lambda joint: [(joint, 1 - made[joint])])
 
     def _on_impact(self, side: int) -> Chosen:
-        def chosen(active: Active, effect: Effect) -> bool:
+        def chosen(active: ActiveRule, effect: Effect) -> bool:
             rule = self.main.rule_of(side, active)
             charged = any(fact.names == ("charged",) and not fact.negated for fact in effect.facts)
             return self.melee and (charged or bool(rule and rule.phases == {"charge"}))
@@ -186,7 +186,7 @@ class Timeline:
             )
         return self._explosions(self.context.forget(joints, [line for lines in later for line in lines]))
 
-    def _arms_attacks(self, stage: Stage, side: int, active: Active) -> bool:
+    def _arms_attacks(self, stage: Stage, side: int, active: ActiveRule) -> bool:
         """Whether the rule improves the unit's attacks, so that it is paid for only if the unit attacks."""
         rule = stage.rule_of(side, active)
         kin = (a for a in stage.forces[side].actives if a is active or (rule and stage.rule_of(side, a) is rule))
@@ -195,7 +195,7 @@ class Timeline:
     def _price(self, stage: Stage, joints: JointDistribution, side: int, moment: str) -> JointDistribution:
         """The mortal wounds that a side suffers for its own rules at that moment: opening, before, after or end."""
 
-        def chosen(active: Active, effect: Effect) -> bool:
+        def chosen(active: ActiveRule, effect: Effect) -> bool:
             if any(change.text == AT_THE_END for change in effect.changes):
                 return moment == "end"
             if stage.approach and not effect.fact_names & {"ranged", "circumstance"}:
@@ -222,7 +222,7 @@ class Timeline:
             return True
         lines = context.lines(self.main, joint, side, "fights-first")
         printed = (unit.of(part) for part in unit.parts if "fights-first" in part.sheet.ability_slugs)
-        has = not unit.living & ~reduce(or_, (*printed, *(line.stands for line in lines)), 0)
+        has = not unit.living & ~reduce(or_, (*printed, *(line.model_groups for line in lines)), 0)
         context.use(side, lines if has else ())
         return has
 
@@ -250,7 +250,7 @@ class Timeline:
         )
         cause, impact = "overwatch" if stage.approach else "attacks", self._on_impact(side)
 
-        def early(active: Active, effect: Effect) -> bool:
+        def early(active: ActiveRule, effect: Effect) -> bool:
             return not impact(active, effect)
 
         able = self._price(stage, able, side, "before")

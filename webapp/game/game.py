@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from webapp.armies.army import Army, Fielded, codex_of, fielded, title_of, unfielded
+from webapp.armies.army import Army, FieldedUnit, codex_of, fielded, title_of, unfielded
 from webapp.game.choices import is_mark, standing_picks, with_choice
-from webapp.game.state import MAX_CP, Chosen, Left, Tally, check_length, read_chosen
+from webapp.game.state import MAX_CP, Chosen, GameState, Left, check_length, read_chosen
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.editing import wargear_after_losses
 from webapp.matchup.errors import BadInput, shortened
@@ -59,11 +59,11 @@ class Member:
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class GameUnit:
     """A unit with its leaders."""
 
     player: int
-    listed: Fielded
+    listed: FieldedUnit
     members: tuple[Member, ...]
 
     @property
@@ -92,7 +92,7 @@ class Player:
                 said = f"{name} has {count:,} pieces of wargear, and a game allows it {limit:,}."
                 raise BadInput((), f"{said} Edit the list of {self.title}.")
 
-    def _piece(self, listed: Fielded) -> Piece:
+    def _piece(self, listed: FieldedUnit) -> GameUnit:
         members = []
         for role, place in listed.places.items():
             given = listed.side.get(role) if role in ATTACHED else listed.side
@@ -102,7 +102,7 @@ class Player:
             sheet = self._catalogue.datasheet(squad.unit or "", self.army.edition)
             points = self.army.units[place].points or sheet.cost(squad.size or sheet.sizes[0]) or 0
             members.append(Member((self.number, place), sheet, squad, points))
-        return Piece(self.number, listed, tuple(members))
+        return GameUnit(self.number, listed, tuple(members))
 
     @cached_property
     def missing(self) -> list[str]:
@@ -119,7 +119,7 @@ def check_editions(armies: Sequence[Army]) -> None:
 class Game:
     """Player 0 holds the phone. Use one per request."""
 
-    def __init__(self, calculator: Calculator, armies: Sequence[Army], tally: Tally) -> None:
+    def __init__(self, calculator: Calculator, armies: Sequence[Army], tally: GameState) -> None:
         self.calculator, self.edition = calculator, armies[0].edition
         check_editions(armies)
         self.players = [Player(calculator, number, army) for number, army in enumerate(armies)]
@@ -131,7 +131,7 @@ class Game:
         self.tally = replace(tally, left={}, chosen=())
         self._admit(tally)
 
-    def _admit(self, tally: Tally) -> None:
+    def _admit(self, tally: GameState) -> None:
         """Keeps what fits these armies."""
         fitting = {
             key: left
@@ -164,13 +164,13 @@ class Game:
     def left(self, member: Member) -> Left:
         return self.tally.left.get(member.key, Left(member.models))
 
-    def living(self, piece: Piece) -> list[Member]:
+    def living(self, piece: GameUnit) -> list[Member]:
         return [member for member in piece.members if self.left(member).models]
 
-    def standing(self, player: int) -> list[Piece]:
+    def standing(self, player: int) -> list[GameUnit]:
         return [piece for piece in self.players[player].pieces if self.living(piece)]
 
-    def _fields(self, piece: Piece, unhurt: bool = False) -> dict[str, Any]:
+    def _fields(self, piece: GameUnit, unhurt: bool = False) -> dict[str, Any]:
         """Once the bodyguard is dead, the first character left is the unit."""
         roles = dict(zip(piece.members, piece.listed.places, strict=True))
         fields = {key: value for key, value in piece.listed.side.items() if key in ("faction", "detachments")}
@@ -180,7 +180,7 @@ class Game:
             fields.update({roles[member]: squad} if number else squad)
         return fields
 
-    def _alone(self, piece: Piece) -> Setup:
+    def _alone(self, piece: GameUnit) -> Setup:
         return self.calculator.prepare(read_matchup({"edition": self.edition, "defender": self._fields(piece, True)}))
 
     def wounds(self, member: Member) -> int:
@@ -189,11 +189,15 @@ class Game:
         if member not in (living := self.living(piece)):
             return 0
         setup = self._alone(piece)
-        unit = setup.camps["defender"].army.unit
+        unit = setup.sides["defender"].army.unit
         part = unit.parts[living.index(member)]
-        return next(w for stand, w in zip(unit.stands, setup.wounds_of("defender"), strict=True) if stand.part is part)
+        return next(
+            w
+            for model_group, w in zip(unit.model_groups, setup.wounds_of("defender"), strict=True)
+            if model_group.part is part
+        )
 
-    def notes(self, piece: Piece) -> list[str]:
+    def notes(self, piece: GameUnit) -> list[str]:
         """Every way in which its odds differ from the list and the table."""
         notes, living = list(piece.listed.notes), self.living(piece)
         if living and living[0] is not piece.members[0]:
@@ -211,20 +215,20 @@ class Game:
         owner, on = self.players[player], {each.pick for each in self.tally.chosen}
         return [pick for key, pick in owner.picks.items() if key not in owner.retired or key in on]
 
-    def unit_picks(self, piece: Piece) -> list[Pick]:
+    def unit_picks(self, piece: GameUnit) -> list[Pick]:
         """The standing choices that can be made for this unit alone."""
         if not self.living(piece):
             return []
-        side = self._alone(piece).camps["defender"].selection.side
+        side = self._alone(piece).sides["defender"].selection.side
         picks = self.offered_picks(piece.player)
         return [pick for pick in picks if not is_mark(pick.rule) and side.fits(pick.rule.who)]
 
-    def _settled(self, piece: Piece, ids: Iterable[str]) -> set[Rule]:
+    def _settled(self, piece: GameUnit, ids: Iterable[str]) -> set[Rule]:
         """The rules whose options are limited, and of which these are options."""
         picks = filter(None, map(self.players[piece.player].picks.get, ids))
         return {pick.rule for pick in picks if pick.option and pick.rule.entry.pick != "any"}
 
-    def _in_force(self, piece: Piece, enemy: Piece) -> tuple[str, ...]:
+    def _in_force(self, piece: GameUnit, enemy: GameUnit) -> tuple[str, ...]:
         """A unit's own option, or else the one in its list, stands in for the army's option of the same rule."""
         picks = self.players[piece.player].picks
         chosen = [each for each in self.tally.chosen if each.player == piece.player]
@@ -236,7 +240,7 @@ class Game:
         wide = [each.pick for each in chosen if each.place is None and picks[each.pick].rule not in overruled]
         return tuple(dict.fromkeys((*wide, *own)))
 
-    def _side(self, name: str, piece: Piece, enemy: Piece, phase: Phase) -> Attacker | Defender:
+    def _side(self, name: str, piece: GameUnit, enemy: GameUnit, phase: Phase) -> Attacker | Defender:
         """Equal sides are one object, which the calculator prepares once."""
         picks = self._in_force(piece, enemy)
         key = name, piece, picks, phase
@@ -253,13 +257,13 @@ class Game:
 
             matchup = having(picks)
             if picks:
-                refused = {pick.id for pick in self.calculator.prepare(matchup).camps[name].selection.refused}
+                refused = {pick.id for pick in self.calculator.prepare(matchup).sides[name].selection.refused}
                 matchup = having([pick for pick in picks if pick not in refused])
             side = matchup.side(name)
             self._sides[key] = self._alike.setdefault((name, side.model_dump_json()), side)
         return self._sides[key]
 
-    def setup(self, attacker: Piece, defender: Piece, phase: Phase, situation: tuple[str, ...] = ()) -> Setup:
+    def setup(self, attacker: GameUnit, defender: GameUnit, phase: Phase, situation: tuple[str, ...] = ()) -> Setup:
         """Its matchup is a plain one, which needs nothing of the game. Raises BadInput."""
         if attacker.player == defender.player:
             raise BadInput((), "A matchup needs one unit of each army.")
@@ -310,7 +314,7 @@ class Game:
         elif choice and self._offers(choice):
             self._choose(choice)
         elif move == "reset":
-            self.tally = Tally()
+            self.tally = GameState()
         else:
             raise BadInput(("do",), f"“{shortened(move)}” is not a move in this game.")
         try:

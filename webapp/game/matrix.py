@@ -10,10 +10,10 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from webapp.engine.edition import Edition
-from webapp.game.game import Game, Phase, Piece
+from webapp.game.game import Game, GameUnit, Phase
 from webapp.matchup.errors import BadInput
 from webapp.matchup.report import Note, Report, gaps
-from webapp.matchup.setup import Camp, Setup
+from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.resolve.activation import Result
 from webapp.rules.units.abilities import TITLES
 
@@ -42,8 +42,8 @@ class Odds(NamedTuple):
 
 
 class Cell(NamedTuple):
-    attacker: Piece
-    defender: Piece
+    attacker: GameUnit
+    defender: GameUnit
     odds: Odds | None
     problem: str = ""
 
@@ -57,17 +57,17 @@ class Matrix:
     """Cells run row by row. Those before `skip` and from `end` on were not worked out."""
 
     game: Game
-    attackers: list[Piece]
-    defenders: list[Piece]
+    attackers: list[GameUnit]
+    defenders: list[GameUnit]
     phase: str
     situation: Sequence[str] = ()
     skip: int = 0
-    cells: dict[tuple[Piece, Piece], Cell] = field(default_factory=dict, init=False)
+    cells: dict[tuple[GameUnit, GameUnit], Cell] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self._solved: dict[object, Odds | str] = {}
-        self._camps: dict[tuple[Piece, Camp], None] = {}
-        self._gaps: dict[Camp, dict[Note, None]] = {}
+        self._sides: dict[tuple[GameUnit, ResolvedSide], None] = {}
+        self._gaps: dict[ResolvedSide, dict[Note, None]] = {}
         self._exhaustive = True
         calculator = self.game.calculator
         limit = calculator.meter.stop_after(MAX_WORK)
@@ -86,16 +86,16 @@ class Matrix:
     def end(self) -> int:
         return self.skip + len(self.cells)
 
-    def _cell(self, attacker: Piece, defender: Piece) -> Cell:
+    def _cell(self, attacker: GameUnit, defender: GameUnit) -> Cell:
         try:
             phases = PHASES[self.phase]
             setups = [self.game.setup(attacker, defender, each, situation_in(each, self.situation)) for each in phases]
         except BadInput as error:
             return Cell(attacker, defender, None, error.message)
         for setup in setups:
-            self._camps[attacker, setup.camps["attacker"]] = self._camps[defender, setup.camps["defender"]] = None
+            self._sides[attacker, setup.sides["attacker"]] = self._sides[defender, setup.sides["defender"]] = None
         points = tuple(member.points / member.models for member in self.game.living(defender))
-        key = points, *(camp for setup in setups for camp in setup.camps.values())
+        key = points, *(resolved for setup in setups for resolved in setup.sides.values())
         if key not in self._solved:
             try:
                 self._solved[key] = self._solve(attacker, setups, points)
@@ -104,7 +104,7 @@ class Matrix:
         odds = self._solved[key]
         return Cell(attacker, defender, None, odds) if isinstance(odds, str) else Cell(attacker, defender, odds)
 
-    def _solve(self, piece: Piece, setups: list[Setup], points: Sequence[float]) -> Odds:
+    def _solve(self, piece: GameUnit, setups: list[Setup], points: Sequence[float]) -> Odds:
         """The fight starts from whatever the shooting left."""
         results: list[Result] = []
         for setup in setups:
@@ -113,7 +113,7 @@ class Matrix:
             results.append(self.game.calculator.solve(setup, working, before))
             if working:
                 notes = [note for note in Report(setup, results[-1]).not_modelled if note.side == "attacker"]
-                self._gaps.setdefault(setup.camps["attacker"], {}).update(dict.fromkeys(notes))
+                self._gaps.setdefault(setup.sides["attacker"], {}).update(dict.fromkeys(notes))
             self._exhaustive &= results[-1].outcome.exhaustive
         means = [sum(sum(state) * p for state, p in result.outcome.states.items()) for result in results]
         outcome, phase = results[-1].outcome, setups[-1 if means[-1] > 2 * means[0] else 0].matchup.phase
@@ -121,7 +121,7 @@ class Matrix:
         return Odds(outcome.destroyed, means[-1], lost, means[-1] / outcome.target.wounds, phase)
 
     @property
-    def rows(self) -> list[Piece]:
+    def rows(self) -> list[GameUnit]:
         """The attackers that have a cell."""
         return list(dict.fromkeys(attacker for attacker, _ in self.cells))
 
@@ -134,20 +134,20 @@ class Matrix:
         return sorted(self.cells.values(), key=merit, reverse=True)
 
     @cached_property
-    def caveats(self) -> dict[Piece, list[str]]:
+    def caveats(self) -> dict[GameUnit, list[str]]:
         """For each unit that has any, what its figures leave out."""
-        found: dict[Piece, dict[str, None]] = {}
-        for piece, camp in self._camps:
+        found: dict[GameUnit, dict[str, None]] = {}
+        for piece, resolved in self._sides:
             unpriced = [f"{m.sheet.name} has no points, so it counts as 0." for m in piece.members if not m.points]
-            unmodelled = [f"Not modelled: {note}" for note in self._gaps.get(camp) or gaps(camp)]
+            unmodelled = [f"Not modelled: {note}" for note in self._gaps.get(resolved) or gaps(resolved)]
             notes = [*self.game.notes(piece), *unpriced, *unmodelled]
             own_name = f"{piece.members[0].sheet.name}: "
             found.setdefault(piece, {}).update(dict.fromkeys(note.removeprefix(own_name) for note in notes))
         return {piece: list(found[piece]) for piece in (*self.attackers, *self.defenders) if found.get(piece)}
 
-    def footnotes(self) -> dict[str, list[Piece]]:
+    def footnotes(self) -> dict[str, list[GameUnit]]:
         """Each caveat once, with the units that it is about."""
-        found: dict[str, list[Piece]] = {}
+        found: dict[str, list[GameUnit]] = {}
         for piece, notes in self.caveats.items():
             for note in notes:
                 found.setdefault(note, []).append(piece)
@@ -165,7 +165,7 @@ class Matrix:
         edition = self.game.edition
         if any(each.sheet.edition != edition for piece in self.game.pieces.values() for each in piece.members):
             yield f"These are {edition}th edition rules on 11th edition stat lines."
-        rules = [rule for _, camp in self._camps for rule, _ in camp.selection.on if rule.all_effects]
+        rules = [rule for _, resolved in self._sides for rule, _ in resolved.selection.on if rule.all_effects]
         for doubt, said in (("unverified", "are unverified"), ("automatic", "were read automatically")):
             if names := sorted({rule.name for rule in rules if getattr(rule.entry, doubt)}):
                 yield f"Rules in play that {said}: {', '.join(names)}."
@@ -187,7 +187,7 @@ class Matrix:
                 yield f"No datasheet, so not in the game: {', '.join(player.missing)}."
 
 
-def _has_odd_weapons(piece: Piece, edition: Edition) -> bool:
+def _has_odd_weapons(piece: GameUnit, edition: Edition) -> bool:
     """Whether a weapon may have an ability that is not modelled. Only the working tells, and it costs time."""
     names = {ability.name for member in piece.members for ability in member.sheet.weapon_abilities}
     return bool(names - TITLES.keys()) or "conversion" in names or ("cleave" in names and not edition.has_cleave)

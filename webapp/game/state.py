@@ -41,7 +41,7 @@ def read_chosen(text: str) -> Chosen | None:
 
 
 @dataclass(frozen=True)
-class Tally:
+class GameState:
     cp: Mapping[int, int] = field(default_factory=dict)
     left: Mapping[tuple[int, int], Left] = field(default_factory=dict)
     """By player and place in the list, for the squads that have losses."""
@@ -53,9 +53,9 @@ class Tally:
         left = (f"left.{p}.{place}.{each.models}.{each.lost}" for (p, place), each in sorted(self.left.items()))
         return ",".join((*cp, *left, *map(str, self.chosen)))
 
-    def turned(self) -> "Tally":
+    def turned(self) -> "GameState":
         """The same game from the other side of the table."""
-        return Tally(
+        return GameState(
             {1 - player: count for player, count in self.cp.items()},
             {(1 - player, place): left for (player, place), left in self.left.items()},
             tuple(each._replace(player=1 - each.player) for each in self.chosen),
@@ -67,7 +67,7 @@ def check_length(text: str) -> None:
         raise BadInput(("s",), f"A game’s losses and choices are limited to {MAX_TALLY:,} characters of its address.")
 
 
-def read_tally(text: str) -> tuple[Tally, list[str]]:
+def read_state(text: str) -> tuple[GameState, list[str]]:
     """With a notice for each part that is not understood. `Game` checks the rest against the armies."""
     check_length(text)
     cp, left, chosen, notices = {}, {}, [], []
@@ -80,4 +80,4 @@ def read_tally(text: str) -> tuple[Tally, list[str]]:
             chosen.append(choice)
         else:
             notices.append(f"The link’s part “{shortened(part)}” is unknown, and was left out.")
-    return Tally(cp, left, tuple(dict.fromkeys(chosen))), notices
+    return GameState(cp, left, tuple(dict.fromkeys(chosen))), notices

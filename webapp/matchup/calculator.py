@@ -30,8 +30,8 @@ class Calculator:
     def check(self, setup: Setup) -> None:
         """Finds the mistakes that show only once rules are applied, without solving."""
         try:
-            if setup.camps:
-                check_wounds(setup.scene, [name == "attacker" for name in setup.camps])
+            if setup.sides:
+                check_wounds(setup.context, [name == "attacker" for name in setup.sides])
         except TooManyWounds as error:
             raise _placed(error) from None
 
@@ -48,9 +48,9 @@ class Calculator:
     def solve(self, setup: Setup, working: bool = True, distribution: Distribution | None = None) -> Result:
         """`Activator.attack` for a matchup. Without `working`, the result has no rows and names no rules as applied."""
         for name, plain in zip(SIDES, ("weapons", "models"), strict=True):
-            if name not in setup.camps:
+            if name not in setup.sides:
                 raise BadInput((name,), f"The {name} needs a unit, or plain {plain}.")
-        attacker, defender = (setup.camps[name].force for name in SIDES)
+        attacker, defender = (setup.sides[name].force for name in SIDES)
         activator = self.activator(setup)
         try:
             return activator.attack(attacker, defender, distribution, setting=setup.setting, working=working)

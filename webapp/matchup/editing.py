@@ -6,7 +6,7 @@ from webapp.matchup.setup import SITUATIONS_OF, Setup
 from webapp.matchup.units import living_models
 from webapp.rules.codex import CORE
 from webapp.rules.units.datasheet import Datasheet
-from webapp.rules.units.loadout import muster, tally
+from webapp.rules.units.loadout import default_models, wargear_counts
 
 STARTING_WEAPON = PlainWeapon(count=10, attacks="2", skill=3, strength="4", ap=-1, damage="1")
 STARTING_MODEL = PlainModel(count=5, toughness=4, save=3, wounds=2)
@@ -28,7 +28,7 @@ def with_plain(matchup: Matchup, name: str) -> Matchup:
 
 def prefers_melee(sheet: Datasheet) -> bool:
     weight = {True: 0.0, False: 0.0}
-    for item, count in tally(muster(sheet, sheet.sizes[0])).items():
+    for item, count in wargear_counts(default_models(sheet, sheet.sizes[0])).items():
         for profile in sheet.weapon_by_id[item].profiles[:1] if item in sheet.weapon_by_id else ():
             weight[profile.melee] += count * profile.attacks.mean * profile.strength.mean * profile.damage.mean
     return weight[True] > 2 * weight[False]
@@ -36,18 +36,18 @@ def prefers_melee(sheet: Datasheet) -> bool:
 
 def with_unit(catalogue: Catalogue, setup: Setup, name: str, sheet: Datasheet) -> Matchup:
     """Another unit of the same army keeps its detachments and army-wide choices."""
-    camp, side = setup.camps.get(name), setup.matchup.side(name)
+    resolved, side = setup.sides.get(name), setup.matchup.side(name)
     if side.unit == sheet.id:
         return setup.matchup
     kept: dict[str, object] = {}
-    army = camp.army.codex.faction if camp else None
-    if camp and army and sheet.faction in (army.id, army.family):
-        wide = (pick.id for pick in camp.picks if pick.rule.entry.kind in ("army", "detachment"))
+    army = resolved.army.codex.faction if resolved else None
+    if resolved and army and sheet.faction in (army.id, army.family):
+        wide = (pick.id for pick in resolved.picks if pick.rule.entry.kind in ("army", "detachment"))
         kept = {"faction": army.id, "detachments": side.detachments, "rules": tuple(wide)}
     matchup = _replaced(setup.matchup, name, unit=sheet.id, **kept)
     if name == "attacker":
         armed = {profile.melee for weapon in sheet.weapons for profile in weapon.profiles}
-        first = not setup.camps and matchup.phase == "shooting"
+        first = not setup.sides and matchup.phase == "shooting"
         if (first and prefers_melee(sheet)) or armed == {True}:
             return matchup.model_copy(update={"phase": "fight"})
     return matchup
@@ -57,9 +57,9 @@ def swapped(setup: Setup) -> Matchup:
     """Stratagems and manual modifiers were for the old roles, and go. Plain profiles start afresh."""
     matchup = setup.matchup.model_copy(update={"situation": (), "focus": ""})
     for old, new in (("attacker", "defender"), ("defender", "attacker")):
-        side, camp = setup.matchup.side(old), setup.camps.get(old)
+        side, resolved = setup.matchup.side(old), setup.sides.get(old)
         fields = {field: getattr(side, field) for field in Side.model_fields}
-        played = {pick.id for pick in camp.picks if pick.rule.entry.kind == "stratagem"} if camp else set()
+        played = {pick.id for pick in resolved.picks if pick.rule.entry.kind == "stratagem"} if resolved else set()
         fields["rules"] = tuple(rule for rule in side.rules if rule not in played)
         matchup = with_plain(matchup, new) if side.plain else _replaced(matchup, new, **fields)
     return matchup
@@ -68,9 +68,9 @@ def swapped(setup: Setup) -> Matchup:
 def without_leftovers(setup: Setup, gone: set[tuple[str, str]]) -> Matchup:
     """Drops rules that no longer hold, and those of each (side, detachment) that has `gone`."""
     matchup = setup.matchup
-    for name, camp in setup.camps.items():
-        stale = {pick.id for pick in camp.picks if pick in camp.selection.refused}
-        stale |= {p.id for p in camp.picks if p.rule.group_slug != CORE and (name, p.rule.group_slug) in gone}
+    for name, resolved in setup.sides.items():
+        stale = {pick.id for pick in resolved.picks if pick in resolved.selection.refused}
+        stale |= {p.id for p in resolved.picks if p.rule.group_slug != CORE and (name, p.rule.group_slug) in gone}
         matchup = matchup.with_side(name, rules=tuple(rule for rule in matchup.side(name).rules if rule not in stale))
     return matchup
 
@@ -80,5 +80,5 @@ def wargear_after_losses(sheet: Datasheet, before: Squad, left: int) -> dict[str
     if before.wargear is None:
         return None
     models, _ = living_models(sheet, before, ())
-    added = muster(sheet, sheet.sizes[-1])[: max(0, left - len(models))]
-    return dict(tally([*added, *models][-left:]))
+    added = default_models(sheet, sheet.sizes[-1])[: max(0, left - len(models))]
+    return dict(wargear_counts([*added, *models][-left:]))

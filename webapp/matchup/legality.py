@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from webapp.matchup.setup import Camp, Setup
+from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import PHASES, Rule
 from webapp.rules.codex import CORE
 from webapp.rules.resolve.hit_roll import BIG
@@ -13,23 +13,23 @@ DETACHMENT_POINTS = 3
 """In a game of 2,000 points."""
 
 
-def stratagems(camp: Camp) -> list[Rule]:
-    return [holding.rule for holding in camp.selection.on if holding.rule.entry.kind == "stratagem"]
+def stratagems(resolved: ResolvedSide) -> list[Rule]:
+    return [holding.rule for holding in resolved.selection.on if holding.rule.entry.kind == "stratagem"]
 
 
-def command_points(camp: Camp) -> int:
-    return sum(rule.entry.cp for rule in stratagems(camp))
+def command_points(resolved: ResolvedSide) -> int:
+    return sum(rule.entry.cp for rule in stratagems(resolved))
 
 
 def _listed(names: list[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
-def _stratagem_limits(setup: Setup, camp: Camp) -> Iterator[str]:
+def _stratagem_limits(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
     """15.01 and 01.07. A stratagem that another unit lends does not target this one."""
     edition = setup.setting.edition
-    now = "movement" if camp.selection.overwatch else setup.matchup.phase
-    targeting = [rule for rule in stratagems(camp) if not rule.entry.support]
+    now = "movement" if resolved.selection.overwatch else setup.matchup.phase
+    targeting = [rule for rule in stratagems(resolved) if not rule.entry.support]
     by_phase = defaultdict(list)
     for rule in targeting:
         flexible = now in rule.phases or "any" in rule.phases or not rule.phases
@@ -37,13 +37,13 @@ def _stratagem_limits(setup: Setup, camp: Camp) -> Iterator[str]:
     for names in by_phase.values():
         if len(names) > edition.stratagems_per_unit:
             yield f"In {edition} a unit can be the target of only one stratagem a phase: {_listed(names)} clash."
-    if targeting and "battle-shocked" in camp.force.states:
-        yield f"The {camp.name} is Battle-shocked, so its player cannot target it with stratagems."
+    if targeting and "battle-shocked" in resolved.force.states:
+        yield f"The {resolved.name} is Battle-shocked, so its player cannot target it with stratagems."
 
 
-def _army_limits(setup: Setup, camp: Camp) -> Iterator[str]:
-    edition, army = setup.setting.edition, camp.army
-    played = (holding.rule for holding in camp.selection.on if not holding.rule.datasheets)
+def _army_limits(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
+    edition, army = setup.setting.edition, resolved.army
+    played = (holding.rule for holding in resolved.selection.on if not holding.rule.datasheets)
     named = {*army.detachments, *(rule.group_slug for rule in played if rule.group_slug not in ("army", CORE))}
     detachments = [detachment for key, detachment in army.codex.detachments.items() if key in named]
     names = [detachment.name for detachment in detachments]
@@ -52,7 +52,7 @@ def _army_limits(setup: Setup, camp: Camp) -> Iterator[str]:
         yield f"An army cannot have {_listed(names)} together in {edition}."
     elif len(names) > 1 and points > DETACHMENT_POINTS:
         yield f"{_listed(names)} cost {points} detachment points, and an army has {DETACHMENT_POINTS} at most."
-    borne = [h.rule.name for h in camp.selection.on if h.rule.entry.kind == "enhancement" and h.part]
+    borne = [h.rule.name for h in resolved.selection.on if h.rule.entry.kind == "enhancement" and h.part]
     if len(borne) > 1:
         yield f"A unit can have only one enhancement, not {_listed(borne)}."
     bodyguard, *attached = army.unit.parts
@@ -63,26 +63,26 @@ def _army_limits(setup: Setup, camp: Camp) -> Iterator[str]:
         yield f"A unit can have one Leader and one Support, and both of these are {attached[0].sheet.role} units."
 
 
-def _retired(setup: Setup, camp: Camp) -> Iterator[str]:
-    army = camp.army
+def _retired(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
+    army = resolved.army
     yield from filter(None, (setup.catalogue.why_not_offered(part.sheet) for part in army.unit.parts))
     detachments = [army.codex.detachments[key] for key in army.detachments]
     yield from (f"The detachment {each.name} is retired from the game." for each in detachments if each.retired)
-    for rule in (pick.rule for pick in camp.picks if pick.rule.entry.retired):
+    for rule in (pick.rule for pick in resolved.picks if pick.rule.entry.retired):
         yield f"{rule.name} is retired from the game."
 
 
 def warnings(setup: Setup) -> list[str]:
     found = [
         warning
-        for camp in setup.camps.values()
-        for warning in (*_retired(setup, camp), *_stratagem_limits(setup, camp), *_army_limits(setup, camp))
+        for resolved in setup.sides.values()
+        for warning in (*_retired(setup, resolved), *_stratagem_limits(setup, resolved), *_army_limits(setup, resolved))
     ]
     situation = set(setup.matchup.situation)
     if "stationary" in situation and (moved := sorted(situation & {"advanced", "charged"})):
         found.append(f"A unit that remained stationary cannot have {moved[0]}.")
     if "target-engaged" in situation and setup.complete and not setup.setting.melee:
-        defender = setup.camps["defender"].selection.side
+        defender = setup.sides["defender"].selection.side
         if BIG.isdisjoint(defender.unit_keywords):
             found.append("Only a Monster or Vehicle can be shot while it is in another fight.")
     return list(dict.fromkeys(found))

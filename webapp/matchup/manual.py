@@ -6,7 +6,7 @@ from dataclasses import replace
 from webapp.matchup.model import Attacker, AttackerModifiers, Defender, DefenderModifiers
 from webapp.rules.notation.effects import Effect
 from webapp.rules.notation.parser import parse_effect
-from webapp.rules.resolve.force import Active
+from webapp.rules.resolve.force import ActiveRule
 
 OWN_RULE = "Your own rule"
 
@@ -48,11 +48,11 @@ def _defending(given: DefenderModifiers) -> Iterator[Effect]:
     return (parse_effect(line) for line, wanted in lines.items() if wanted)
 
 
-def manual_actives(side: Attacker | Defender) -> list[Active]:
+def manual_actives(side: Attacker | Defender) -> list[ActiveRule]:
     actives = []
     if side.modifiers.model_fields_set:
         effects = _attacking(side.modifiers) if isinstance(side, Attacker) else _defending(side.modifiers)
-        actives = [Active(f"Manual: {effect.changes[0].words}", (effect,)) for effect in effects]
+        actives = [ActiveRule(f"Manual: {effect.changes[0].words}", (effect,)) for effect in effects]
     if side.own_rule:
-        actives.append(Active(OWN_RULE, tuple(map(parse_effect, side.own_rule))))
+        actives.append(ActiveRule(OWN_RULE, tuple(map(parse_effect, side.own_rule))))
     return actives

@@ -6,8 +6,8 @@ from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.errors import BadInput, Path
 from webapp.rules.codex import CORE, Codex, Pick
 from webapp.rules.names import did_you_mean, rule_slug, slug
-from webapp.rules.resolve.selection import Army, printed_rules
-from webapp.rules.units.ordering import stand_name
+from webapp.rules.resolve.selection import UnitInArmy, printed_rules
+from webapp.rules.units.ordering import group_name
 from webapp.rules.units.own import own_picks
 from webapp.rules.units.unit import Unit
 
@@ -29,7 +29,7 @@ def find_detachment(catalogue: Catalogue, codex: Codex, name: str, edition: int,
     raise BadInput(path, f"{whose} no detachment “{name}”.{did_you_mean(name, names)}")
 
 
-def _nearness(army: Army, pick: Pick) -> tuple[bool, int, bool, bool]:
+def _nearness(army: UnitInArmy, pick: Pick) -> tuple[bool, int, bool, bool]:
     """The unit's own rules come first, then its detachments', then the rest of its faction's."""
     rule = pick.rule
     own = any(part.sheet.slug in rule.datasheets for part in army.unit.parts)
@@ -49,13 +49,13 @@ def _meaning(pick: Pick) -> object:
     return entry.kind, entry.cp, entry.effects, entry.options, entry.not_modelled, pick.option
 
 
-def find_rule(catalogue: Catalogue, army: Army, name: str, edition: int, path: Path) -> Pick:
+def find_rule(catalogue: Catalogue, army: UnitInArmy, name: str, edition: int, path: Path) -> Pick:
     if name not in army.found:
         army.found[name] = _find_rule(catalogue, army, name, edition, path)
     return army.found[name]
 
 
-def _find_rule(catalogue: Catalogue, army: Army, name: str, edition: int, path: Path) -> Pick:
+def _find_rule(catalogue: Catalogue, army: UnitInArmy, name: str, edition: int, path: Path) -> Pick:
     codices = dict.fromkeys((army.codex, *army.codex_of.values()))
     found = [pick for part in army.unit.parts for pick in own_picks(part.sheet, army.codex_of[part], name)]
     found = found or [pick for codex in codices for pick in codex.named(name)]
@@ -81,7 +81,7 @@ def _find_rule(catalogue: Catalogue, army: Army, name: str, edition: int, path: 
         if len(spellings) > 1:
             raise BadInput(path, f"Several rules are called “{name}”. Write {' or '.join(list(spellings)[:6])}.")
     # Of equal rules in several detachments, one that the unit may use, and whose wording is current.
-    side = army.base_standing
+    side = army.base_facts
     return min(found, key=lambda pick: (not side.fits(pick.rule.who), pick.rule.entry.unverified))
 
 
@@ -102,7 +102,7 @@ def find_weapons(unit: Unit, names: Sequence[str], path: Path) -> tuple[str, ...
 
 
 def find_models(unit: Unit, names: Sequence[str], path: Path) -> tuple[str, ...]:
-    return _ids(names, map(stand_name, unit.stands), "living model", path)
+    return _ids(names, map(group_name, unit.model_groups), "living model", path)
 
 
 def check_options(picks: Sequence[tuple[Path, Pick]]) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from webapp.matchup.model import ATTACHED, SIDES, Matchup
-from webapp.matchup.setup import SITUATIONS_OF, Camp, Setup
+from webapp.matchup.setup import SITUATIONS_OF, ResolvedSide, Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 from webapp.rules.names import rule_slug
 from webapp.rules.notation.effects import About, Change, Effect, Fact
 from webapp.rules.notation.states import CIRCUMSTANCES, STATES
-from webapp.rules.resolve.selection import Holding, is_switch
+from webapp.rules.resolve.selection import HeldRule, is_switch
 from webapp.rules.resolve.unit_facts import narrow
 from webapp.rules.units.datasheet import Profile
 
@@ -69,14 +69,14 @@ def acts(effect: Effect, attackers: bool, melee: bool) -> bool:
     return bool(useful or settles) and _in_phase(effect, melee)
 
 
-def _usable(setup: Setup, camp: Camp) -> Iterator[Holding]:
-    army, selection = camp.army, camp.selection
+def _usable(setup: Setup, resolved: ResolvedSide) -> Iterator[HeldRule]:
+    army, selection = resolved.army, resolved.selection
     own = {holding.rule.slug for holding in army.offered if holding.part and holding.rule.entry.support}
     lent = {rule.slug + rule.description: rule for rule in reversed(army.codex.lent) if rule.slug not in own}
-    for holding in (*army.offered, *map(Holding, reversed(lent.values()))):
+    for holding in (*army.offered, *map(HeldRule, reversed(lent.values()))):
         rule = holding.rule
         bearers = army.bearers(rule, selection.side) if rule.entry.kind == "enhancement" else []
-        for each in [Holding(rule, part) for part in bearers] or [holding]:
+        for each in [HeldRule(rule, part) for part in bearers] or [holding]:
             if not army.refusal(each, selection.side, setup.setting, selection.overwatch):
                 yield each
 
@@ -93,8 +93,8 @@ def _section(rule: Rule, own: bool) -> Section:
 
 def offers(setup: Setup, side: str) -> list[Offer]:
     """What that side can switch in this phase, and whatever else it has on."""
-    camp, attackers, melee = setup.camps[side], side == "attacker", setup.setting.melee
-    usable = list(_usable(setup, camp))
+    resolved, attackers, melee = setup.sides[side], side == "attacker", setup.setting.melee
+    usable = list(_usable(setup, resolved))
     acting = {e for holding in usable for e in holding.rule.all_effects if acts(e, attackers, melee)}
     facts = [fact for effect in acting for fact in effect.facts]
     asked = {name for fact in facts for name in (*fact.names, *(word for each in fact.keywords for word in each))}
@@ -104,14 +104,16 @@ def offers(setup: Setup, side: str) -> list[Offer]:
         return name in asked or any(e in acting or any(change.stat in asked for change in e.settles) for e in effects)
 
     def wanted(name: str, effects: tuple[Effect, ...]) -> bool:
-        activated = (pick for effect in effects for each in effect.activates for pick in camp.army.codex.named(each))
+        activated = (
+            pick for effect in effects for each in effect.activates for pick in resolved.army.codex.named(each)
+        )
         return bears(name, effects) or any(
             bears(rule_slug(option or rule.name), rule.options[option] if option else rule.effects)
             for rule, option, _ in activated
         )
 
-    on = {(pick.id, pick.role): pick for pick in camp.picks}
-    standing = {holding.rule.id for holding in camp.selection.standing}
+    on = {(pick.id, pick.role): pick for pick in resolved.picks}
+    standing = {holding.rule.id for holding in resolved.selection.standing}
     found: dict[tuple[str, str], Offer] = {}
     for rule, part in usable:
         role = part.role if part and part.role in ATTACHED and rule.entry.kind == "enhancement" else ""
@@ -133,33 +135,33 @@ def offers(setup: Setup, side: str) -> list[Offer]:
 
 def _profiles(setup: Setup) -> Iterator[Profile]:
     """Those that the attacker carries for this phase."""
-    for stand in setup.camps["attacker"].army.unit.stands:
-        for weapon in filter(None, map(stand.part.sheet.weapon_by_id.get, stand.wargear)):
+    for model_group in setup.sides["attacker"].army.unit.model_groups:
+        for weapon in filter(None, map(model_group.part.sheet.weapon_by_id.get, model_group.wargear)):
             yield from (profile for profile in weapon.profiles if profile.melee == setup.setting.melee)
 
 
 def idle_stratagems(setup: Setup, side: str) -> list[Rule]:
     """Those of the side's detachments that the unit may use now, and that do not bear on damage."""
-    army, selection = setup.camps[side].army, setup.camps[side].selection
+    army, selection = setup.sides[side].army, setup.sides[side].selection
     return [
         rule
         for rule in army.codex.of_groups((*army.detachments, "army"))
         if rule.entry.kind == "stratagem" and rule.status == "no_effect" and not rule.entry.retired
-        if not army.refusal(Holding(rule), selection.side, setup.setting, selection.overwatch)
+        if not army.refusal(HeldRule(rule), selection.side, setup.setting, selection.overwatch)
     ]
 
 
 def stratagems_elsewhere(setup: Setup, side: str) -> list[Rule]:
     """Until a side has a detachment: the stratagems that the unit could use in any, by name."""
-    camp, attackers, melee = setup.camps[side], side == "attacker", setup.setting.melee
-    army, selection = camp.army, camp.selection
+    resolved, attackers, melee = setup.sides[side], side == "attacker", setup.setting.melee
+    army, selection = resolved.army, resolved.selection
     usual = (key for key, detachment in army.codex.detachments.items() if not detachment.mode)
     found = (
         rule
         for rule in army.codex.of_groups(() if army.detachments else usual)
         if rule.entry.kind == "stratagem" and any(acts(effect, attackers, melee) for effect in rule.all_effects)
-        if not army.refusal(Holding(rule), selection.side, setup.setting, selection.overwatch)
-        if not rule.entry.retired and all(pick.rule is not rule for pick in camp.picks)
+        if not army.refusal(HeldRule(rule), selection.side, setup.setting, selection.overwatch)
+        if not rule.entry.retired and all(pick.rule is not rule for pick in resolved.picks)
     )
     return sorted(found, key=lambda rule: rule.name)
 
@@ -191,7 +193,7 @@ def _asked(setup: Setup) -> Iterator[tuple[str, str]]:
     melee = setup.setting.melee
     abilities = {ability.name for profile in _profiles(setup) for ability in profile.abilities}
     for side, enemy in zip(SIDES, reversed(SIDES), strict=True):
-        for effect in (effect for active in setup.camps[side].force.actives for effect in active.effects):
+        for effect in (effect for active in setup.sides[side].force.actives for effect in active.effects):
             if not acts(effect, side == "attacker", melee):
                 continue
             abilities.update(change.stat for change in effect.attacking if change.ability and side == "attacker")

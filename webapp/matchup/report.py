@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.manual import OWN_RULE
-from webapp.matchup.setup import Camp, Setup
+from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.matchup.working import WeaponWorking, working_of
 from webapp.rules.notation.parser import describe
 from webapp.rules.resolve.activation import Result
-from webapp.rules.resolve.force import Active
+from webapp.rules.resolve.force import ActiveRule
 from webapp.rules.resolve.selection import is_switch
 from webapp.rules.units.abilities import TITLES
 from webapp.rules.units.datasheet import Datasheet
-from webapp.rules.units.ordering import stand_name
+from webapp.rules.units.ordering import group_name
 
 
 class Note(NamedTuple):
@@ -63,20 +63,22 @@ class Report:
         """The bodyguard and each character apart. Empty for a unit that has only one or the other."""
         defence, outcome = self.result.defence, self.outcome
         unit = defence.force.unit
-        stands = [unit.stands[place] for place in defence.groups]
+        model_groups = [unit.model_groups[place] for place in defence.groups]
         led = [group for group, place in enumerate(defence.groups) if unit.bodyguard >> place & 1]
-        characters = [group for group, stand in enumerate(stands) if stand.kind.character]
-        if not characters or len(stands) == 1:
+        characters = [group for group, model_group in enumerate(model_groups) if model_group.kind.character]
+        if not characters or len(model_groups) == 1:
             return []
         first = unit.parts[0].sheet
         fates = [Fate(first.name if first.id else "Bodyguard", "bodyguard", outcome.wiped_out(led))] if led else []
-        return fates + [Fate(stands[group].kind.name, "character", outcome.wiped_out([group])) for group in characters]
+        return fates + [
+            Fate(model_groups[group].kind.name, "character", outcome.wiped_out([group])) for group in characters
+        ]
 
     @cached_property
     def _labels(self) -> set[tuple[bool, str]]:
         """A rule that only gives a keyword or a state, switches on another or is named by one takes part through it."""
         labels = set(self.result.applied)
-        for attackers, force in self.result.scene.forces.items():
+        for attackers, force in self.result.context.forces.items():
             used = [active for active in force.actives if (attackers, active.label) in labels]
             facts = [fact for active in used for effect in active.effects for fact in effect.facts]
             asked = {name for fact in facts for name in (*fact.names, *(w for each in fact.keywords for w in each))}
@@ -88,55 +90,57 @@ class Report:
             labels.update((attackers, a.label) for a in force.actives if any(e.activates & names for e in a.effects))
         return labels
 
-    def _took_part(self, camp: Camp, label: str) -> bool:
-        return (camp.name == "attacker", label) in self._labels
+    def _took_part(self, resolved: ResolvedSide, label: str) -> bool:
+        return (resolved.name == "attacker", label) in self._labels
 
     @cached_property
     def applied(self) -> list[Note]:
         notes = []
-        for camp in self.setup.camps.values():
-            unverified = {holding.rule.name for holding in camp.selection.on if holding.rule.entry.unverified}
-            automatic = {holding.rule.name for holding in camp.selection.on if holding.rule.entry.automatic}
-            for active in camp.force.actives:
-                if self._took_part(camp, active.label):
+        for resolved in self.setup.sides.values():
+            unverified = {holding.rule.name for holding in resolved.selection.on if holding.rule.entry.unverified}
+            automatic = {holding.rule.name for holding in resolved.selection.on if holding.rule.entry.automatic}
+            for active in resolved.force.actives:
+                if self._took_part(resolved, active.label):
                     doubtful = any(active.label.startswith(name) for name in unverified)
                     read = any(active.label.startswith(name) for name in automatic)
-                    notes.append(Note(camp.name, active.label, _described(active), doubtful, read))
+                    notes.append(Note(resolved.name, active.label, _described(active), doubtful, read))
         return list(dict.fromkeys(notes))
 
     @cached_property
     def no_effect(self) -> list[Note]:
         """What was asked for and changed nothing, and why."""
         notes = [Note("attacker", name, f"Not used: {reason}.") for name, reason in self.result.unused]
-        for camp in self.setup.camps.values():
-            for pick in camp.picks:
+        for resolved in self.setup.sides.values():
+            for pick in resolved.picks:
                 rule = pick.rule
-                if reason := camp.selection.refused.get(pick):
-                    notes.append(Note(camp.name, pick.label, f"No effect. {reason}"))
+                if reason := resolved.selection.refused.get(pick):
+                    notes.append(Note(resolved.name, pick.label, f"No effect. {reason}"))
                 elif rule.status == "no_effect":
                     text = f"No effect on damage. {rule.entry.no_effect}."
-                    notes.append(Note(camp.name, pick.label, text, automatic=rule.entry.automatic))
-                elif rule.all_effects and not (self._took_part(camp, pick.label) or self._took_part(camp, rule.name)):
-                    unpicked = rule.options and not any(other.option for other in camp.picks if other.rule is rule)
-                    idle = f"Nothing in it holds for the {camp.name} here."
+                    notes.append(Note(resolved.name, pick.label, text, automatic=rule.entry.automatic))
+                elif rule.all_effects and not (
+                    self._took_part(resolved, pick.label) or self._took_part(resolved, rule.name)
+                ):
+                    unpicked = rule.options and not any(other.option for other in resolved.picks if other.rule is rule)
+                    idle = f"Nothing in it holds for the {resolved.name} here."
                     why = f"Pick one of: {', '.join(rule.options)}." if unpicked else idle
-                    notes.append(Note(camp.name, pick.label, f"No effect. {why}"))
-            manual = camp.force.actives[len(camp.selection.actives) :]
+                    notes.append(Note(resolved.name, pick.label, f"No effect. {why}"))
+            manual = resolved.force.actives[len(resolved.selection.actives) :]
             notes += [
-                Note(camp.name, each.label, "No effect here.")
+                Note(resolved.name, each.label, "No effect here.")
                 for each in manual
-                if not self._took_part(camp, each.label)
+                if not self._took_part(resolved, each.label)
             ]
         return list(dict.fromkeys(notes))
 
     @cached_property
     def not_modelled(self) -> list[Note]:
-        notes = [note for camp in self.setup.camps.values() for note in gaps(camp)]
+        notes = [note for resolved in self.setup.sides.values() for note in gaps(resolved)]
         return list(dict.fromkeys([*notes, *self._unknown_abilities()]))
 
     def _unknown_abilities(self) -> Iterator[Note]:
-        camp, edition = self.setup.camps["attacker"], self.setup.setting.edition
-        ruled = {holding.rule.slug for holding in camp.army.holdings}
+        resolved, edition = self.setup.sides["attacker"], self.setup.setting.edition
+        ruled = {holding.rule.slug for holding in resolved.army.holdings}
         for row in self.result.rows:
             for name, value in row.line.resolvers[0].arming.abilities.items() if row.line.resolvers else ():
                 title = TITLES.get(name) or name.replace("-", " ").title()
@@ -161,7 +165,7 @@ class Report:
             found.append(f"The weapon order is set: {', '.join(dict.fromkeys(w.name for w in self.working))}.")
         if setup.matchup.defender.allocation:
             defence = self.result.defence
-            names = dict.fromkeys(stand_name(defence.force.unit.stands[at]) for at in defence.groups)
+            names = dict.fromkeys(group_name(defence.force.unit.model_groups[at]) for at in defence.groups)
             found.append(f"The allocation order is set, and within the rules it is: {', '.join(names)}.")
         situation = setup.matchup.situation
         if "advanced" in situation and self.result.unused:
@@ -175,10 +179,10 @@ class Report:
     @property
     def datasheets(self) -> list[tuple[str, Datasheet]]:
         """With the side that each is on."""
-        camps = self.setup.camps.items()
-        return [(side, part.sheet) for side, camp in camps for part in camp.army.unit.parts if part.sheet.date]
+        sides = self.setup.sides.items()
+        return [(side, part.sheet) for side, resolved in sides for part in resolved.army.unit.parts if part.sheet.date]
 
-    def plain(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """The JSON answer, but for its `url`."""
         outcome = self.outcome
         return {
@@ -197,7 +201,7 @@ class Report:
                 }
                 for w in self.working
             ],
-            "command_points": {name: command_points(camp) for name, camp in self.setup.camps.items()},
+            "command_points": {name: command_points(resolved) for name, resolved in self.setup.sides.items()},
             "applied": list(map(str, self.applied)),
             "no_effect": list(map(str, self.no_effect)),
             "not_modelled": list(map(str, self.not_modelled)),
@@ -208,23 +212,25 @@ class Report:
         }
 
 
-def _described(active: Active) -> str:
+def _described(active: ActiveRule) -> str:
     return " ".join(map(describe, active.effects)) if active.names or active.label == OWN_RULE else ""
 
 
-def gaps(camp: Camp) -> Iterator[Note]:
-    army = camp.army
+def gaps(resolved: ResolvedSide) -> Iterator[Note]:
+    army = resolved.army
     # An ability that is off is listed too when it has no switch, since nothing else would mention it.
     switchless = (h for h in army.offered if h.part and is_switch(h.rule) and not h.rule.all_effects)
-    for rule, _ in (*camp.selection.on, *switchless):
+    for rule, _ in (*resolved.selection.on, *switchless):
         if rule.status == "not_modelled":
             text = rule.entry.not_modelled.rstrip(".")
-            yield Note(camp.name, rule.name, f"Applied in part. Left out: {text}." if rule.all_effects else f"{text}.")
+            yield Note(
+                resolved.name, rule.name, f"Applied in part. Left out: {text}." if rule.all_effects else f"{text}."
+            )
     ruled = {holding.rule.slug for holding in army.holdings}
-    for stand in army.unit.stands:
-        sheet = stand.part.sheet
-        for item in stand.wargear:
+    for model_group in army.unit.model_groups:
+        sheet = model_group.part.sheet
+        for item in model_group.wargear:
             if item not in sheet.weapon_by_id and item not in ruled and sheet.id:
-                yield Note(camp.name, sheet.wargear_names[item], "No rule is known for this wargear.")
+                yield Note(resolved.name, sheet.wargear_names[item], "No rule is known for this wargear.")
     for part in army.unit.parts:
-        yield from (Note(camp.name, f"Part of the {part.sheet.name} datasheet", gap) for gap in part.sheet.gaps)
+        yield from (Note(resolved.name, f"Part of the {part.sheet.name} datasheet", gap) for gap in part.sheet.gaps)

@@ -13,9 +13,9 @@ from webapp.matchup.model import ATTACHED, SIDES, Attacker, Defender, Matchup, S
 from webapp.rules.codex import Codex, Faction, Pick
 from webapp.rules.names import slug
 from webapp.rules.notation.states import ARMY_OF_STATE, ATTACKER_SITUATIONS, CIRCUMSTANCES, DEFENDER_SITUATIONS
-from webapp.rules.resolve.context import Scene
+from webapp.rules.resolve.context import AttackContext
 from webapp.rules.resolve.force import Force, Setting
-from webapp.rules.resolve.selection import Army, Selection
+from webapp.rules.resolve.selection import Selection, UnitInArmy
 from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.unit import Unit
 
@@ -24,11 +24,11 @@ _SQUAD_FIELDS = ("size", "models_left", "wounds_lost", "wargear", "profiles", *A
 
 
 @dataclass(frozen=True, eq=False)
-class Camp:
+class ResolvedSide:
     """One side, looked up."""
 
     name: str
-    army: Army
+    army: UnitInArmy
     picks: tuple[Pick, ...]
     off: frozenset[str]
     selection: Selection
@@ -40,32 +40,32 @@ class Setup:
     matchup: Matchup
     """With ids for names, and nothing said that is the default."""
     setting: Setting
-    camps: dict[str, Camp]
+    sides: dict[str, ResolvedSide]
     """A side that is still empty is missing."""
     catalogue: Catalogue
 
     @property
     def complete(self) -> bool:
-        return len(self.camps) == len(SIDES)
+        return len(self.sides) == len(SIDES)
 
     @property
     def title(self) -> str:
-        return " vs ".join(camp.army.unit.name for camp in self.camps.values()) or "A new matchup"
+        return " vs ".join(resolved.army.unit.name for resolved in self.sides.values()) or "A new matchup"
 
     @cached_property
-    def scene(self) -> Scene:
+    def context(self) -> AttackContext:
         """Before any roll inside a rule. A side that is alone faces itself with no rules."""
-        alone = Force(next(iter(self.camps.values())).force.unit)
-        attacker, defender = (self.camps[name].force if name in self.camps else alone for name in SIDES)
-        return Scene(self.setting, attacker, defender)
+        alone = Force(next(iter(self.sides.values())).force.unit)
+        attacker, defender = (self.sides[name].force if name in self.sides else alone for name in SIDES)
+        return AttackContext(self.setting, attacker, defender)
 
     def wounds_of(self, name: str) -> list[int]:
         """The Wounds of each of that side's stands, once rules have changed them."""
-        return self.scene.sides[name == "attacker"].wounds
+        return self.context.sides[name == "attacker"].wounds
 
 
 class _Mustered(NamedTuple):
-    army: Army
+    army: UnitInArmy
     fields: dict[str, object]
 
 
@@ -87,7 +87,7 @@ def setting_of(matchup: Matchup) -> Setting:
 
 
 def _shape(side: Attacker | Defender, setting: Setting) -> object:
-    """All of a side that decides its `Army`."""
+    """All of a side that decides its `UnitInArmy`."""
     squads = [
         each and (each.unit, each.size, each.models_left, each.wounds_lost, str(each.wargear), str(each.profiles))
         for each in (side, side.leader, side.support)
@@ -103,12 +103,12 @@ class Preparer:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
         self._armies: dict[object, _Mustered] = {}
-        self._camps: dict[object, tuple[Attacker | Defender, Camp, Attacker | Defender]] = {}
+        self._sides: dict[object, tuple[Attacker | Defender, ResolvedSide, Attacker | Defender]] = {}
 
     def prepare(self, matchup: Matchup) -> Setup:
         """Raises BadInput."""
         setting = setting_of(matchup)
-        camps: dict[str, Camp] = {}
+        sides: dict[str, ResolvedSide] = {}
         said, seen = {}, setting
         situation = set(matchup.situation)
         for name in SIDES:
@@ -117,17 +117,17 @@ class Preparer:
             if side.unit or side.plain:
                 states = frozenset((*side.state, *situation.intersection(SITUATIONS_OF[name])))
                 key = states, matchup.edition, matchup.phase, "overwatch" in seen.circumstances
-                if (id(side), key) not in self._camps:
-                    camp, shortest = self._camp(name, side, states, seen)
-                    self._camps[id(side), key] = self._camps[id(shortest), key] = side, camp, shortest
-                _, camps[name], said[name] = self._camps[id(side), key]
-                if name == "attacker" and camps[name].selection.overwatch and not setting.melee:
+                if (id(side), key) not in self._sides:
+                    resolved, shortest = self._resolve_side(name, side, states, seen)
+                    self._sides[id(side), key] = self._sides[id(shortest), key] = side, resolved, shortest
+                _, sides[name], said[name] = self._sides[id(side), key]
+                if name == "attacker" and sides[name].selection.overwatch and not setting.melee:
                     # The attacker's stratagem takes the defender out of the Shooting phase too (07.02.01).
                     seen = replace(setting, circumstances=setting.circumstances | {"overwatch"})
             elif side.faction:
                 self._named_faction(name, side)
         shortest_form = matchup.model_copy(update={**said, "situation": tuple(sorted(situation))})
-        return Setup(shortest_form, setting, camps, self.catalogue)
+        return Setup(shortest_form, setting, sides, self.catalogue)
 
     def _named_faction(self, name: str, side: Attacker | Defender) -> Faction | None:
         try:
@@ -156,7 +156,7 @@ class Preparer:
         if side.plain:
             if given := [field for field in ("unit", *_SQUAD_FIELDS) if getattr(side, field)]:
                 raise BadInput((name, given[0]), f"“{given[0]}” is for a datasheet, and this side has plain profiles.")
-            parts, stands = (
+            parts, model_groups = (
                 units.from_weapons(side, setting.melee) if isinstance(side, Attacker) else units.from_models(side)
             )
             faction = faction or self._implied_faction(side, edition)
@@ -166,7 +166,7 @@ class Preparer:
             if given := [field for field in ("keywords", "leadership") if getattr(side, field, None)]:
                 raise BadInput((name, given[0]), f"“{given[0]}” is for plain profiles, and this side has a datasheet.")
             sheet = units.find_datasheet(catalogue, side.unit or "", faction, edition, (name,))
-            (parts, stands), fields = units.from_datasheets(catalogue, side, sheet, edition, (name,))
+            (parts, model_groups), fields = units.from_datasheets(catalogue, side, sheet, edition, (name,))
             chapters = [part.sheet.faction for part in parts if catalogue.factions[part.sheet.faction].parent]
             usual = catalogue.factions[chapters[0] if chapters else sheet.faction]
             faction = usual if faction is None or faction.id == usual.parent else faction
@@ -182,8 +182,8 @@ class Preparer:
         within = {*detachments, codex.faction.id if codex.faction else ""}
         gained.update(keyword for where, keyword in parts[0].sheet.gains if where in within)
         codices = {part: self._codex_of(part.sheet, codex, edition) for part in parts}
-        unit = Unit(parts, stands, frozenset(map(slug, gained)))
-        return _Mustered(Army(unit, codex, codices, detachments), {**fields, "detachments": detachments})
+        unit = Unit(parts, model_groups, frozenset(map(slug, gained)))
+        return _Mustered(UnitInArmy(unit, codex, codices, detachments), {**fields, "detachments": detachments})
 
     def _codex_of(self, sheet: Datasheet, codex: Codex, edition: int) -> Codex:
         """The army's, unless the unit is an ally or the army has a different datasheet of that name."""
@@ -202,9 +202,9 @@ class Preparer:
             self._armies[key] = self._armies.setdefault(shortest, mustered)
         return self._armies[key]
 
-    def _camp(
+    def _resolve_side(
         self, name: str, side: Attacker | Defender, states: frozenset[str], setting: Setting
-    ) -> tuple[Camp, Attacker | Defender]:
+    ) -> tuple[ResolvedSide, Attacker | Defender]:
         army, mustered = self._army(name, side, setting)
         fields = dict(mustered)
 
@@ -235,4 +235,4 @@ class Preparer:
         else:
             fields["allocation"] = order = naming.find_models(army.unit, side.allocation, (name, "allocation"))
             force = Force(army.unit, (*selection.actives, *manual_actives(side)), states, allocation=order)
-        return Camp(name, army, chosen, off, selection, force), side.model_copy(update=fields)
+        return ResolvedSide(name, army, chosen, off, selection, force), side.model_copy(update=fields)

@@ -12,16 +12,16 @@ from webapp.rules.codex import Faction
 from webapp.rules.names import did_you_mean, slug
 from webapp.rules.units.abilities import parse_ability
 from webapp.rules.units.datasheet import Datasheet, ModelType, Profile, Weapon
-from webapp.rules.units.loadout import Model, equip, muster, tally
+from webapp.rules.units.loadout import Model, default_models, equip, wargear_counts
 from webapp.rules.units.own import OWN
-from webapp.rules.units.unit import Part, Stand, stands_of
+from webapp.rules.units.unit import ModelGroup, Part, model_groups_of
 
 MAX_COPIES = 24
 """Of one piece of wargear, for each model."""
 MAX_SWAPPED = 400
 """Pieces of wargear that a squad gains or gives up. Handing out each one looks at every model."""
 
-Built = tuple[tuple[Part, ...], tuple[Stand, ...]]
+Built = tuple[tuple[Part, ...], tuple[ModelGroup, ...]]
 
 
 def find_datasheet(catalogue: Catalogue, name: str, faction: Faction | None, edition: int, path: Path) -> Datasheet:
@@ -63,7 +63,7 @@ def _profiles(sheet: Datasheet, wanted: Mapping[str, str], path: Path) -> dict[s
 @lru_cache(maxsize=16)
 def _equipped(sheet: Datasheet, size: int, left: int, wanted: tuple[tuple[str, int], ...]) -> tuple[Model, ...]:
     """Kept, since a link is looked up again after each of its mistakes."""
-    return tuple(equip(sheet, muster(sheet, size)[size - left :], dict(wanted)))
+    return tuple(equip(sheet, default_models(sheet, size)[size - left :], dict(wanted)))
 
 
 def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Model], Squad]:
@@ -74,7 +74,7 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
     left = squad.models_left or size
     if left > size:
         raise BadInput((*path, "models_left"), f"{sheet.name} began with {size} models, so {left} cannot be left.")
-    models = muster(sheet, size)[size - left :]
+    models = default_models(sheet, size)[size - left :]
     wargear = None
     if squad.wargear is not None:
         counts: Counter[str] = Counter()
@@ -88,7 +88,7 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
             if dice > MAX_ATTACK_DICE:
                 message = f"The weapons can make {dice:,} attacks, and the limit is {MAX_ATTACK_DICE:,}."
                 raise BadInput((*path, "wargear"), message)
-        if wanted != (usual := tally(models)):
+        if wanted != (usual := wargear_counts(models)):
             swapped = (Counter(wanted) - usual).total() + (usual - Counter(wanted)).total()
             if swapped > MAX_SWAPPED:
                 message = f"{sheet.name} gains or loses {swapped:,} pieces of wargear, and the limit is {MAX_SWAPPED}."
@@ -110,7 +110,7 @@ def from_datasheets(
     """The unit, and the side's fields in their shortest form."""
     models, said = living_models(sheet, side, path)
     parts = [Part("unit", sheet, side.size or sheet.sizes[0], said.profiles)]
-    stands = list(stands_of(parts[0], models, side.wounds_lost))
+    model_groups = list(model_groups_of(parts[0], models, side.wounds_lost))
     fields = {name: getattr(said, name) for name in ("unit", "size", "models_left", "wargear", "profiles")}
     for role in ATTACHED:
         squad: Squad | None = getattr(side, role)
@@ -128,8 +128,8 @@ def from_datasheets(
             raise BadInput((*path, role, "unit"), f"{joined.name} cannot be attached to another unit.")
         models, fields[role] = living_models(joined, squad, (*path, role))
         parts.append(Part(role, joined, squad.size or joined.sizes[0], _profiles(joined, squad.profiles, path)))
-        stands += stands_of(parts[-1], models, squad.wounds_lost)
-    return (tuple(parts), tuple(stands)), fields
+        model_groups += model_groups_of(parts[-1], models, squad.wounds_lost)
+    return (tuple(parts), tuple(model_groups)), fields
 
 
 def _plain_sheet(name: str, kinds: Iterable[ModelType], side: Side, weapons: tuple[Weapon, ...] = ()) -> Datasheet:
@@ -162,7 +162,7 @@ def from_weapons(side: Attacker, melee: bool) -> Built:
     kind = ModelType("Model", toughness=0, save=7, wounds=1, leadership=side.leadership or 7)
     part = Part("unit", _plain_sheet("Plain weapons", [kind], side, weapons), sum(w.count for w in side.weapons))
     pairs = zip(weapons, side.weapons, strict=True)
-    return (part,), tuple(Stand(part, kind, (weapon.id,), given.count) for weapon, given in pairs)
+    return (part,), tuple(ModelGroup(part, kind, (weapon.id,), given.count) for weapon, given in pairs)
 
 
 def from_models(side: Defender) -> Built:
@@ -190,7 +190,7 @@ def from_models(side: Defender) -> Built:
         )
     part = Part("unit", _plain_sheet("Plain models", kinds, side), sum(model.count for model in side.models))
     return (part,), tuple(
-        stand
+        model_group
         for kind, model in zip(kinds, side.models, strict=True)
-        for stand in stands_of(part, [Model(kind, ())] * model.count, model.wounds_lost)
+        for model_group in model_groups_of(part, [Model(kind, ())] * model.count, model.wounds_lost)
     )

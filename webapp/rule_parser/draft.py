@@ -39,7 +39,7 @@ class Scope(NamedTuple):
     """The event that sets the sentence off: shot, fought, charged, moved, or "aside" for one that we do not follow."""
 
 
-class Line(NamedTuple):
+class EffectLine(NamedTuple):
     conditions: Conditions
     change: str
     party: Party
@@ -70,7 +70,7 @@ class Draft:
     bearer: str = ""
     upgrade: bool = False
     phases: tuple[str, ...] = ()
-    lines: list[Line] = field(default_factory=list)
+    lines: list[EffectLine] = field(default_factory=list)
     asides: list[str] = field(default_factory=list)
     switches: list[str] = field(default_factory=list)
     choices: list[str] = field(default_factory=list)
@@ -146,7 +146,7 @@ class Draft:
         if not self.acted or scope != self.earlier:
             self.groups.append(len(self.lines))
         every = (*party.conditions, *scope.conditions, *scope.provisos, *conditions)
-        self.lines += [Line(tuple(dict.fromkeys(every)), change, party, scope) for change in changes]
+        self.lines += [EffectLine(tuple(dict.fromkeys(every)), change, party, scope) for change in changes]
         self.acted, self.earlier = True, scope
 
     def aside(self, summary: str) -> None:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from webapp.rule_parser.draft import Conditions, Draft, Line
+from webapp.rule_parser.draft import Conditions, Draft, EffectLine
 from webapp.rule_parser.grammar import Unread
 from webapp.rule_parser.timing import EMPOWERED, PICKED
 from webapp.rules.notation.parser import parse_effect
@@ -13,11 +13,11 @@ from webapp.rules.notation.states import DISTANCES
 _NOTE = "Its timing and its targeting requirements are met"
 
 
-def _is_exchange(line: Line) -> bool:
+def _is_exchange(line: EffectLine) -> bool:
     return parse_effect(line.change.removesuffix(" instead")).changes[0].role == "exchange"
 
 
-def _timed(draft: Draft, line: Line) -> Conditions:
+def _timed(draft: Draft, line: EffectLine) -> Conditions:
     """What the phase in which a rule is used, and how long it lasts, mean for one line."""
     scope = line.scope
     if scope.after == "aside":
@@ -42,11 +42,11 @@ def _timed(draft: Draft, line: Line) -> Conditions:
     return () if "incoming" in line.conditions or _is_exchange(line) else own_turn
 
 
-def _selected(line: Line) -> Conditions:
+def _selected(line: EffectLine) -> Conditions:
     return (line.scope.selected,) if line.scope.selected and line.scope.span == "phase" else ()
 
 
-def _freely_picked(draft: Draft, line: Line) -> Line:
+def _freely_picked(draft: Draft, line: EffectLine) -> EffectLine:
     """A unit that picks an enemy for its own attacks, in the phase that it attacks, picks the one that it attacks."""
     if f"with {PICKED}" not in line.conditions or line.party.side != "own" or line.scope.span != "phase":
         return line
@@ -58,7 +58,7 @@ def _freely_picked(draft: Draft, line: Line) -> Line:
     return line._replace(conditions=(*line.conditions, *(f"within {each}" for each in inches), *seen))
 
 
-def _reach(draft: Draft, lines: list[Line]) -> tuple[dict[str, Any], list[Line]]:
+def _reach(draft: Draft, lines: list[EffectLine]) -> tuple[dict[str, Any], list[EffectLine]]:
     """Who receives the rule."""
     others = {line.party.who for line in lines if line.party.side != "own"}
     if not others:
@@ -79,7 +79,7 @@ def _reach(draft: Draft, lines: list[Line]) -> tuple[dict[str, Any], list[Line]]
     return {"for": others.pop(), "support": True}, [_without(line, *dropped) for line in lines]
 
 
-def _written(lines: list[Line]) -> list[str]:
+def _written(lines: list[EffectLine]) -> list[str]:
     changes: dict[Conditions, list[str]] = defaultdict(list)
     for line in lines:
         changes[tuple(dict.fromkeys(line.conditions))].append(line.change)
@@ -89,11 +89,11 @@ def _written(lines: list[Line]) -> list[str]:
     ]
 
 
-def _without(line: Line, *conditions: str) -> Line:
+def _without(line: EffectLine, *conditions: str) -> EffectLine:
     return line._replace(conditions=tuple(each for each in line.conditions if each not in conditions))
 
 
-def _switched(draft: Draft, lines: list[Line], exchange: list[Line]) -> dict[str, Any]:
+def _switched(draft: Draft, lines: list[EffectLine], exchange: list[EffectLine]) -> dict[str, Any]:
     """A switch that governs the whole rule makes it optional. The others, and choices, are options."""
     fields: dict[str, Any] = {}
     every = [*lines, *exchange]
@@ -106,8 +106,8 @@ def _switched(draft: Draft, lines: list[Line], exchange: list[Line]) -> dict[str
         switches = [name for name in switches if name not in whole]
     if switches and draft.choices:
         raise Unread("it has both a choice and a switch")
-    options: dict[str, list[Line]] = {name: [] for name in (*switches, *draft.choices)}
-    effects: list[Line] = []
+    options: dict[str, list[EffectLine]] = {name: [] for name in (*switches, *draft.choices)}
+    effects: list[EffectLine] = []
     for line in lines:
         name = next((name for name in options if f"with {name}" in line.conditions), None)
         (options[name] if name else effects).append(_without(line, f"with {name}"))
@@ -118,7 +118,7 @@ def _switched(draft: Draft, lines: list[Line], exchange: list[Line]) -> dict[str
     return fields | ({"pick": "any"} if len(switches) > 1 else {})
 
 
-def _only_shooting(line: Line) -> bool:
+def _only_shooting(line: EffectLine) -> bool:
     return line.scope.phases == ("shooting",) and {"ranged", "not overwatch"} <= set(line.conditions)
 
 

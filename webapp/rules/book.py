@@ -22,7 +22,7 @@ class BookError(ValueError):
     pass
 
 
-class Entry(BaseModel):
+class RuleEntry(BaseModel):
     """One table of a faction's TOML file, for one edition."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
@@ -65,7 +65,7 @@ class Rule:
     faction: str
     group: str
     name: str
-    entry: Entry
+    entry: RuleEntry
 
     @cached_property
     def slug(self) -> str:
@@ -176,11 +176,11 @@ def read_book(faction: str, tables: Mapping[str, Any]) -> Iterator[tuple[int, Ru
                 raise BookError(f"{faction}.toml: {group}/{name}: {error}") from None
 
 
-_FIELDS = ("editions", "tenth", *(field.alias or name for name, field in Entry.model_fields.items()))
+_FIELDS = ("editions", "tenth", *(field.alias or name for name, field in RuleEntry.model_fields.items()))
 _VERDICT = ("effects", "options", "no_effect", "not_modelled")
 
 
-def _entries(table: Mapping[str, Any]) -> Iterator[tuple[int, Entry]]:
+def _entries(table: Mapping[str, Any]) -> Iterator[tuple[int, RuleEntry]]:
     fields = dict(table)
     editions, tenth = fields.pop("editions", [11, 10]), fields.pop("tenth", {})
     if not isinstance(editions, list) or any(edition not in (10, 11) for edition in editions):
@@ -188,10 +188,10 @@ def _entries(table: Mapping[str, Any]) -> Iterator[tuple[int, Entry]]:
     if not isinstance(tenth, dict):
         raise ValueError("tenth is a table of the fields that differ in 10th edition")
     if not editions:
-        Entry.model_validate({"kind": "custom", **fields})
+        RuleEntry.model_validate({"kind": "custom", **fields})
     if 11 in editions:
-        yield 11, Entry.model_validate(fields)
+        yield 11, RuleEntry.model_validate(fields)
     if 10 in editions:
         if any(key in tenth for key in _VERDICT):
             fields = {key: value for key, value in fields.items() if key not in _VERDICT}
-        yield 10, Entry.model_validate({**fields, "retired": False, "unverified": False, "source": "", **tenth})
+        yield 10, RuleEntry.model_validate({**fields, "retired": False, "unverified": False, "source": "", **tenth})

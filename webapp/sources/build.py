@@ -12,7 +12,7 @@ from webapp.sources.archives import Archive, exports_in_use, held_archives, row_
 from webapp.sources.built_in import gather
 from webapp.sources.credits import IMPORT_CREDITS
 from webapp.sources.importing.files import Progress
-from webapp.sources.importing.merge import lay
+from webapp.sources.importing.merge import merge
 from webapp.sources.importing.stack import Report, Stack
 from webapp.sources.stored import Rows, credited, rows_of, stamps, store
 from webapp.storage.database import exclusively
@@ -36,7 +36,7 @@ def build(engine: Engine, overlay: Path | None, edit: Edit | None = None, progre
     archives, reports = edit(archives) if edit else archives, {}
     for archive, export in exports_in_use(archives):
         progress(f"Merging {archive.source} into the catalogue: {len(export.cards):,} datasheets and their rules")
-        reports[archive] = lay(stack, export, archive.source, IMPORT_CREDITS[archive.source].name)
+        reports[archive] = merge(stack, export, archive.source, IMPORT_CREDITS[archive.source].name)
     contents = stack.contents
     contents.imported = frozenset({key for _, key in contents.datasheets} - {key for _, key in stack.built_in})
     return Built(credited(contents, {archive.source for archive in reports}), archives, reports)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from webapp.catalogue.contents import Contents, RuleKey
 from webapp.paths import DATA
-from webapp.rules.book import Entry, Kind, Rule, read_book
+from webapp.rules.book import Kind, Rule, RuleEntry, read_book
 from webapp.rules.codex import CORE, Detachment, Faction
 from webapp.rules.names import did_you_mean, rule_slug, slug
 from webapp.rules.units.datasheet import RETIRED, Datasheet
@@ -62,7 +62,7 @@ class Book:
         reason = f"{mode} rules are not in the rule book." if mode else UNWRITTEN
         for faction, group, kind, name in named:
             if written.isdisjoint((self.family(faction), each, rule_slug(name)) for each in (slug(group), "army")):
-                rule = Rule(faction, group, name, Entry(kind=kind, mode=mode, not_modelled=reason))
+                rule = Rule(faction, group, name, RuleEntry(kind=kind, mode=mode, not_modelled=reason))
                 self.rules[11, faction, rule.id] = rule
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from webapp.catalogue.contents import Contents
-from webapp.catalogue.wording import Worded, digest
+from webapp.catalogue.wording import RuleWording, digest
 from webapp.rules.book import Rule
 from webapp.rules.codex import CORE
 from webapp.rules.names import rule_slug, slug
@@ -41,7 +41,7 @@ def _datasheets(contents: Contents, cards: Cards) -> Iterator[Finding]:
             yield Finding(cards.faction, sheet.name, "absent", "the folder has no such datasheet")
 
 
-def _verdict(worded: Worded, entries: Sequence[Rule], digests: set[str]) -> Iterator[tuple[str, str]]:
+def _verdict(worded: RuleWording, entries: Sequence[Rule], digests: set[str]) -> Iterator[tuple[str, str]]:
     """`digests` has every wording that the folder gives this rule, since datasheets that share one may vary it."""
     written = [rule.entry for rule in entries if rule.entry.digest or rule.entry.unverified or rule.entry.source]
     if not written:

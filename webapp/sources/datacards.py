@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from webapp.catalogue.wording import Worded, plain_text
+from webapp.catalogue.wording import RuleWording, plain_text
 from webapp.rules.book import Kind
 from webapp.sources.printed import Printed, printed_sheet
 
@@ -49,7 +49,7 @@ class Cards(NamedTuple):
 
     faction: str
     datasheets: tuple[Printed, ...]
-    rules: tuple[Worded, ...]
+    rules: tuple[RuleWording, ...]
 
 
 def read_faction(path: Path) -> dict[str, Any]:
@@ -75,13 +75,13 @@ def _sections(rule: dict[str, Any]) -> str:
     return plain_text(" ".join(section.get(field) or "" for section in kept for field in fields))
 
 
-def _stratagem(card: dict[str, Any]) -> Worded:
+def _stratagem(card: dict[str, Any]) -> RuleWording:
     parts = (f"{key.upper()}: {card[key]}" for key in ("when", "target", "effect", "restrictions") if card.get(key))
     text = plain_text(" ".join(parts))
-    return Worded("stratagem", card["detachment"], card["name"], text, int(card["cost"]), tuple(card["phase"]))
+    return RuleWording("stratagem", card["detachment"], card["name"], text, int(card["cost"]), tuple(card["phase"]))
 
 
-def datasheet_rules(sheet: dict[str, Any]) -> Iterator[Worded]:
+def datasheet_rules(sheet: dict[str, Any]) -> Iterator[RuleWording]:
     abilities, name = sheet["abilities"], sheet["name"]
     kinds: dict[str, Kind] = {"other": "ability", "special": "ability", "wargear": "wargear"}
     choices = {
@@ -91,25 +91,25 @@ def datasheet_rules(sheet: dict[str, Any]) -> Iterator[Worded]:
     for key, kind in kinds.items():
         for ability in abilities.get(key, ()):
             text = f"{ability.get('description') or ''} {choices.pop(ability['name'], '')}"
-            yield Worded(kind, name, ability["name"], plain_text(text))
+            yield RuleWording(kind, name, ability["name"], plain_text(text))
     for menu, text in choices.items():
-        yield Worded("ability", name, menu, plain_text(text))
+        yield RuleWording("ability", name, menu, plain_text(text))
     weapons = (*sheet["rangedWeapons"], *sheet["meleeWeapons"])
     defined = {a["name"]: a["description"] for weapon in weapons for a in weapon.get("abilities", ())}
     for title, text in defined.items():
         if ":" not in title:
-            yield Worded("ability", name, title, plain_text(text))
+            yield RuleWording("ability", name, title, plain_text(text))
 
 
-def worded_rules(faction: dict[str, Any]) -> Iterator[Worded]:
+def worded_rules(faction: dict[str, Any]) -> Iterator[RuleWording]:
     for rule in faction["rules"]["army"]:
-        yield Worded("army", "Army", rule["name"], _sections(rule))
+        yield RuleWording("army", "Army", rule["name"], _sections(rule))
     for detachment in faction["rules"]["detachment"]:
         for rule in detachment["rules"]:
-            yield Worded("detachment", detachment["detachment"], rule["name"], _sections(rule))
+            yield RuleWording("detachment", detachment["detachment"], rule["name"], _sections(rule))
     yield from map(_stratagem, faction["stratagems"])
     for card in faction["enhancements"]:
-        yield Worded("enhancement", card["detachment"], card["name"], plain_text(card["description"]))
+        yield RuleWording("enhancement", card["detachment"], card["name"], plain_text(card["description"]))
     for sheet in faction["datasheets"]:
         yield from datasheet_rules(sheet)
 

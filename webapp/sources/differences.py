@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 
 from webapp.rules.names import closest, rule_slug, slug
 from webapp.rules.units.datasheet import Datasheet, ModelType
-from webapp.sources.printed import STATS, WEAPON_STATS, Invulns, Line, Printed, ability_list, figure
+from webapp.sources.printed import STATS, WEAPON_STATS, Invulns, Printed, PrintedRow, ability_list, figure
 
 Difference = tuple[str, str]
 """A topic, and what differs."""
@@ -75,7 +75,7 @@ def _invulns(sheet: Datasheet, printed: Printed) -> Iterator[str]:
             yield f"{model.name}: {_versus(_spelt(_invulns_of(model)), _spelt(theirs))}"
 
 
-def weapon_lines(sheet: Datasheet) -> Iterator[Line]:
+def weapon_lines(sheet: Datasheet) -> Iterator[PrintedRow]:
     for weapon in sheet.weapons:
         for profile in weapon.profiles:
             values = {stat: figure(getattr(profile, stat)) for stat in WEAPON_STATS}
@@ -83,14 +83,14 @@ def weapon_lines(sheet: Datasheet) -> Iterator[Line]:
             name = weapon.name if whole else f"{weapon.name} - {profile.name}"
             if slug(profile.name).startswith(weapon.id):
                 name = profile.name
-            yield Line(name, {**values, "abilities": ability_list(list(map(str, profile.abilities)))})
+            yield PrintedRow(name, {**values, "abilities": ability_list(list(map(str, profile.abilities)))})
 
 
 def _bare(name: str) -> str:
     return re.sub(r"^the-|-(?:ranged|melee)$", "", rule_slug(name.replace(" (2)", "")))
 
 
-def _twin(line: Line, others: Iterable[Line]) -> Line | None:
+def _twin(line: PrintedRow, others: Iterable[PrintedRow]) -> PrintedRow | None:
     """Sources differ on plurals and hyphens, and may print one name twice for different models."""
     name, melee = _bare(line.name), line.values["range"] == "-"
     scored = [

@@ -2,12 +2,12 @@
 
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet
-from webapp.rules.units.loadout import muster, tally
+from webapp.rules.units.loadout import default_models, wargear_counts
 
 
 def facts_of(sheet: Datasheet) -> dict[str, object]:
     """Equal for two printings of one datasheet."""
-    carried = tally(muster(sheet, sheet.sizes[0]))
+    carried = wargear_counts(default_models(sheet, sheet.sizes[0]))
     own_name = {sheet.slug, *map(slug, sheet.name.split())}
     return {
         "models": {(m.toughness, m.wounds, m.leadership, m.control, m.move, m.defences) for m in sheet.models},

@@ -15,7 +15,7 @@ STATS = {"m": "move", "t": "toughness", "sv": "save", "w": "wounds", "ld": "lead
 WEAPON_STATS = ("range", "attacks", "skill", "strength", "ap", "damage")
 
 
-class Line(NamedTuple):
+class PrintedRow(NamedTuple):
     """A stat line, or one profile of a weapon. Its values are spelt by `figure`."""
 
     name: str
@@ -33,11 +33,11 @@ class Printed(NamedTuple):
     name: str
     keywords: tuple[str, ...]
     core: tuple[str, ...]
-    models: tuple[Line, ...]
+    models: tuple[PrintedRow, ...]
     invulns: Invulns
     invuln_note: str
     damaged: int | None
-    weapons: tuple[Line, ...]
+    weapons: tuple[PrintedRow, ...]
     kits: tuple[Kit, ...]
     sizes: tuple[int, int] | None
     """The fewest and most models."""
@@ -66,9 +66,9 @@ def _invulns(printed: Plain) -> Invulns:
     return None if "against melee" in note else value, None if "against ranged" in note else value
 
 
-def _profile(profile: Plain) -> Line:
+def _profile(profile: Plain) -> PrintedRow:
     values = {stat: figure(profile[stat]) for stat in WEAPON_STATS}
-    return Line(plain_text(profile["name"]), {**values, "abilities": ability_list(profile["keywords"])})
+    return PrintedRow(plain_text(profile["name"]), {**values, "abilities": ability_list(profile["keywords"])})
 
 
 def _kits(lines: list[str]) -> tuple[Kit, ...]:
@@ -112,7 +112,7 @@ def printed_sheet(card: Plain) -> Printed:
         keywords=tuple(map(plain_text, (*card["keywords"], *card["factions"]))),
         core=tuple(plain_text(ability["name"]) for ability in abilities.get("core", ())),
         models=tuple(
-            Line(plain_text(line["name"]), {ours: figure(line[theirs]) for theirs, ours in STATS.items()})
+            PrintedRow(plain_text(line["name"]), {ours: figure(line[theirs]) for theirs, ours in STATS.items()})
             for line in card["stats"]
         ),
         invulns=_invulns(invuln),

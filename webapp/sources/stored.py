@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, insert
 from sqlmodel import Session, SQLModel, col, select
 
 from webapp.catalogue.contents import Contents
-from webapp.rules.book import Entry, Rule
+from webapp.rules.book import Rule, RuleEntry
 from webapp.rules.codex import Detachment, Faction
 from webapp.rules.units.datasheet import dump_datasheet, load_datasheet
 from webapp.sources.credits import BUILT_IN_CREDITS, IMPORT_CREDITS
@@ -81,7 +81,7 @@ def load_contents(connection: Connection) -> Contents:
         for each in session.exec(select(DetachmentRow)):
             contents.detachments[each.edition, each.faction, each.id] = _DETACHMENT.validate_json(each.data)
         for row in connection.execute(select(RuleRow).order_by(col(RuleRow.position))):
-            rule = Rule(row.faction, row.group, row.name, Entry.model_validate_json(row.data))
+            rule = Rule(row.faction, row.group, row.name, RuleEntry.model_validate_json(row.data))
             contents.rules[row.edition, row.faction, rule.id] = rule
         contents.wordings = {(w.edition, w.faction, w.id): w.html for w in session.exec(select(WordingRow))}
     return credited(contents, dates)

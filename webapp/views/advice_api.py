@@ -41,7 +41,7 @@ def read_points(given: object) -> CommandPoints:
 def read_faction(name: object, setup: Setup) -> Faction | None:
     """The attacker's, unless another is named."""
     if name is None or name == "":
-        return setup.camps["attacker"].army.codex.faction if "attacker" in setup.camps else None
+        return setup.sides["attacker"].army.codex.faction if "attacker" in setup.sides else None
     if not isinstance(name, str) or len(name) > MAX_NAME:
         raise BadInput(("faction",), f"The faction is a name of up to {MAX_NAME} characters.")
     try:

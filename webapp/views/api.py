@@ -31,7 +31,7 @@ def odds() -> ResponseReturnValue:
     began = perf_counter()
     result = calculator.solve(setup)
     timing = f"engine;dur={(perf_counter() - began) * 1000:.3f}"
-    return {**Report(setup, result).plain(), "url": matchup_url(setup.matchup)}, {"Server-Timing": timing}
+    return {**Report(setup, result).to_json(), "url": matchup_url(setup.matchup)}, {"Server-Timing": timing}
 
 
 @blueprint.get("/api/v1/units")

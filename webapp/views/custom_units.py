@@ -23,7 +23,7 @@ from webapp.views import datasheet_words
 from webapp.views.context import catalogue, edition_asked, matchup_url, store, text_asked
 from webapp.views.datasheets import unit_url
 
-blueprint = Blueprint("own_units", __name__)
+blueprint = Blueprint("custom_units", __name__)
 
 MAX_ROWS = 150
 """In all of a form's tables, which is above what a unit may have."""

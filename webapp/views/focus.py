@@ -25,8 +25,8 @@ def _address(lineup: Lineup) -> str:
 
 def _found(setup: Setup, text: str) -> list[Listing]:
     """The attacker's own army first."""
-    index, camp = catalogue().units(setup.matchup.edition), setup.camps.get("attacker")
-    faction = camp.army.codex.faction if camp else None
+    index, resolved = catalogue().units(setup.matchup.edition), setup.sides.get("attacker")
+    faction = resolved.army.codex.faction if resolved else None
     found = dict.fromkeys([*index.search(text, faction, MAX_FOUND), *index.search(text, None, MAX_FOUND)])
     return ([listing for listing in found if listing.mode != "Combat Patrol"] or list(found))[:MAX_FOUND]
 

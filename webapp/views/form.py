@@ -17,7 +17,7 @@ from webapp.matchup.model import ATTACHED, MAX_NAME, SIDES, PlainModel, PlainWea
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
 from webapp.matchup.units import living_models
-from webapp.rules.units.loadout import tally
+from webapp.rules.units.loadout import wargear_counts
 
 _ITEM = re.compile(r"([ad](?:\.leader|\.support)?)\.(wargear|profiles)\.(.+)")
 _CELL = re.compile(r"([ad])\.(\d{1,2})\.(\w+)")
@@ -74,7 +74,7 @@ def _settle_squad(calculator: Calculator, plain: Plain, before: Squad | None, ed
     left = str(plain.get("models_left", size))
     if left != str(before.models_left or before.size or sheet.sizes[0]):
         plain.pop("wounds_lost", None)
-    shown = {item: str(count) for item, count in tally(living_models(sheet, before, ())[0]).items()}
+    shown = {item: str(count) for item, count in wargear_counts(living_models(sheet, before, ())[0]).items()}
     sent = {item: count for item, count in plain.get("wargear", shown).items() if count != "0"}
     if reset:
         plain["wargear"] = None
@@ -85,10 +85,10 @@ def _settle_squad(calculator: Calculator, plain: Plain, before: Squad | None, ed
 
 def _keep_newest_options(plain: Plain, before: Setup, name: str) -> None:
     """Ticking one option of a rule that allows no more unticks the oldest."""
-    camp = before.camps.get(name)
+    resolved = before.sides.get(name)
     for holder in filter(None, (plain, *map(plain.get, ATTACHED))):
         rules = holder.get("rules", [])
-        for pick in camp.picks if camp else ():
+        for pick in resolved.picks if resolved else ():
             others = [rule for rule in rules if rule.startswith(f"{pick.rule.id}/") and rule != pick.id]
             if pick.option and pick.id in rules and pick.rule.ousted(others):
                 rules.remove(pick.id)
@@ -122,12 +122,12 @@ def _tidy(calculator: Calculator, reading: Reading, before: Setup) -> None:
     gone = {
         (name, each) for name in SIDES for each in old.side(name).detachments if each not in new.side(name).detachments
     }
-    parts = [[camp.army.unit.name for camp in setup.camps.values()] for setup in (before, reading.setup)]
-    for name, camp in reading.setup.camps.items():
+    parts = [[resolved.army.unit.name for resolved in setup.sides.values()] for setup in (before, reading.setup)]
+    for name, resolved in reading.setup.sides.items():
         # A stratagem that was found by name brings its detachment.
-        fresh = (pick.rule.group_slug for pick in camp.picks if pick.id not in old.side(name).rules)
-        brought = tuple(group for group in fresh if group in camp.army.codex.detachments)
-        if brought and not camp.army.detachments:
+        fresh = (pick.rule.group_slug for pick in resolved.picks if pick.id not in old.side(name).rules)
+        brought = tuple(group for group in fresh if group in resolved.army.codex.detachments)
+        if brought and not resolved.army.detachments:
             reading.setup = calculator.prepare(reading.setup.matchup.with_side(name, detachments=brought[:1]))
     if gone or old.phase != new.phase or parts[0] != parts[1]:
         reading.setup = calculator.prepare(editing.without_leftovers(reading.setup, gone))

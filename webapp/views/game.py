@@ -12,9 +12,9 @@ from webapp.armies.army import Army, title_of
 from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import NotFound
 from webapp.game.choices import is_mark
-from webapp.game.game import Game, Piece, check_editions
+from webapp.game.game import Game, GameUnit, check_editions
 from webapp.game.matrix import PHASES, SITUATIONS, situation_in
-from webapp.game.state import Chosen, read_tally
+from webapp.game.state import Chosen, read_state
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
 from webapp.views.context import catalogue, matchup_url, store, wants_fragment
@@ -37,7 +37,7 @@ def one_of(name: str, known: Collection[str], default: str) -> str:
 
 
 @dataclass
-class Table:
+class GameScreen:
     """The game that a request names, and how it is being looked at."""
 
     mine: str
@@ -57,19 +57,19 @@ class Table:
     def url(self, endpoint: str, **changes: object) -> str:
         return f"{url_for(endpoint, mine=self.mine, theirs=self.theirs)}?{self.query(**changes)}".rstrip("?")
 
-    def piece(self, name: str) -> Piece:
+    def piece(self, name: str) -> GameUnit:
         text = request.args.get(name, "")
         if text not in self.game.pieces:
             raise BadInput((name,), f"The game has no unit “{shortened(text)}”.")
         return self.game.pieces[text]
 
 
-def table_asked(mine: str, theirs: str) -> Table:
+def table_asked(mine: str, theirs: str) -> GameScreen:
     try:
         armies = [load_army(store(), each) for each in (mine, theirs)]
     except NotFound as error:
         abort(404, str(error))
-    tally, notices = read_tally(request.args.get("s", ""))
+    tally, notices = read_state(request.args.get("s", ""))
     game = Game(Calculator(catalogue()), armies, tally)
     asked = set(filter(None, request.args.get("if", "").split(",")))
     if unknown := asked - SITUATIONS.keys():
@@ -78,7 +78,7 @@ def table_asked(mine: str, theirs: str) -> Table:
     if len(notices) > MAX_NOTICES:
         notices[MAX_NOTICES:] = [f"So were {len(notices) - MAX_NOTICES} more parts."]
     turn = int(one_of("turn", ("0", "1"), "0"))
-    return Table(mine, theirs, game, turn, one_of("phase", PHASES, "shooting"), sorted(asked), notices)
+    return GameScreen(mine, theirs, game, turn, one_of("phase", PHASES, "shooting"), sorted(asked), notices)
 
 
 def _army_asked(name: str) -> tuple[str, Army]:
@@ -161,6 +161,6 @@ def rows(mine: str, theirs: str) -> ResponseReturnValue:
 @blueprint.get("/game/<mine>/<theirs>/invite")
 def invite(mine: str, theirs: str) -> ResponseReturnValue:
     table = table_asked(mine, theirs)
-    turned = Table(theirs, mine, table.game, 1 - table.turn, table.phase, [], [])
+    turned = GameScreen(theirs, mine, table.game, 1 - table.turn, table.phase, [], [])
     link = in_full(turned.url(".screen", s=str(table.game.tally.turned())))
     return render_template("game/invite.html", table=table, link=link, qr=qr_svg(link, "QR code of this game"))

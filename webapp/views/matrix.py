@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from webapp.game.matrix import MEASURES, PHASES, SITUATIONS, Matrix, as_csv
 from webapp.matchup.errors import BadInput, shortened
 from webapp.rules.notation.states import SITUATIONS as LABELS
-from webapp.views.game import Table, one_of, table_asked
+from webapp.views.game import GameScreen, one_of, table_asked
 
 blueprint = Blueprint("matrix", __name__)
 
@@ -20,12 +20,12 @@ def _skip() -> int:
     return int(text)
 
 
-def _whole(table: Table) -> Matrix:
+def _whole(table: GameScreen) -> Matrix:
     game = table.game
     return Matrix(game, game.standing(table.turn), game.standing(1 - table.turn), table.phase, table.situation, _skip())
 
 
-def _page(template: str, table: Table, matrix: Matrix, measure: str, **values: object) -> str:
+def _page(template: str, table: GameScreen, matrix: Matrix, measure: str, **values: object) -> str:
     situations = {name: LABELS[name] for name, phase in SITUATIONS.items() if phase in PHASES[table.phase]}
     return render_template(
         template, table=table, matrix=matrix, measure=measure, measures=MEASURES, situations=situations, **values

@@ -93,8 +93,8 @@ def page_values(calculator: Calculator, reading: Reading) -> dict[str, Any]:
         },
         "units": {name: unit_view(catalogue(), setup, name) for name in SIDES},
         "situations": situation_switches(setup, previewer) if setup.complete else ([], []),
-        "boards": {name: board(setup, name, previewer) for name in setup.camps},
-        "spent": {name: command_points(camp) for name, camp in setup.camps.items()},
+        "boards": {name: board(setup, name, previewer) for name in setup.sides},
+        "spent": {name: command_points(resolved) for name, resolved in setup.sides.items()},
     }
 
 

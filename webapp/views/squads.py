@@ -35,23 +35,25 @@ class UnitView:
 
 def unit_view(catalogue: Catalogue, setup: Setup, name: str) -> UnitView | None:
     """None for plain profiles or an empty side."""
-    side, camp = setup.matchup.side(name), setup.camps.get(name)
-    if camp is None or side.plain:
+    side, resolved = setup.matchup.side(name), setup.sides.get(name)
+    if resolved is None or side.plain:
         return None
-    unit, wounds = camp.army.unit, setup.wounds_of(name)
+    unit, wounds = resolved.army.unit, setup.wounds_of(name)
     squads = []
     for part in unit.parts:
-        places = [place for place, stand in enumerate(unit.stands) if stand.part is part]
-        stands = [unit.stands[place] for place in places]
-        carried = Counter(item for stand in stands for item in stand.wargear * stand.models)
+        places = [place for place, model_group in enumerate(unit.model_groups) if model_group.part is part]
+        model_groups = [unit.model_groups[place] for place in places]
+        carried = Counter(item for model_group in model_groups for item in model_group.wargear * model_group.models)
         attached = part.role in ATTACHED
         prefix, said = (
             (f"{PREFIX_OF[name]}.{part.role}", getattr(side, part.role)) if attached else (PREFIX_OF[name], side)
         )
         squads.append(
-            SquadView(prefix, part.sheet, said, part.size, sum(s.models for s in stands), wounds[places[0]], carried)
+            SquadView(
+                prefix, part.sheet, said, part.size, sum(s.models for s in model_groups), wounds[places[0]], carried
+            )
         )
-    sheet, army = unit.parts[0].sheet, camp.army.codex.faction
+    sheet, army = unit.parts[0].sheet, resolved.army.codex.faction
     leaders = catalogue.leaders(sheet.id, setup.matchup.edition)
     if army and army.parent:
         leaders = [each for each in leaders if each.faction == army.id or not catalogue.factions[each.faction].parent]

@@ -35,7 +35,7 @@ class Summary(NamedTuple):
 
 def summary(report: Report) -> Summary:
     outcome, setup = report.outcome, report.setup
-    matchup, camps = setup.matchup, setup.camps.values()
+    matchup, sides = setup.matchup, setup.sides.values()
     several = outcome.target.models > 1
     chart = Chart("models slain", outcome.models_slain) if several else Chart("wounds lost", outcome.wounds_lost)
     figures = (
@@ -43,19 +43,19 @@ def summary(report: Report) -> Summary:
         (figure(chart.mean), f"{chart.title} on average"),
         (chart.usual_or_more, "nine times in ten"),
     )
-    sides = matchup.attacker, matchup.defender
-    models = (sum(stand.models for stand in camp.army.unit.stands) for camp in camps)
+    asked = matchup.attacker, matchup.defender
+    models = (sum(model_group.models for model_group in resolved.army.unit.model_groups) for resolved in sides)
     said = [
         f"{matchup.phase.title()} phase",
         *([] if matchup.attacker.plain else ["{} vs {} models".format(*models)]),
         f"{matchup.edition}th edition",
-        *(pick.label for camp in camps for pick in camp.picks),
+        *(pick.label for resolved in sides for pick in resolved.picks),
         *(SITUATIONS[each] for each in matchup.situation),
-        *(["manual modifiers"] if any(side.modifiers.model_dump(exclude_defaults=True) for side in sides) else []),
-        *(["a player’s own rule"] if any(side.own_rule for side in sides) else []),
+        *(["manual modifiers"] if any(side.modifiers.model_dump(exclude_defaults=True) for side in asked) else []),
+        *(["a player’s own rule"] if any(side.own_rule for side in asked) else []),
     ]
     missing = ", ".join(dict.fromkeys(note.name for note in report.not_modelled))
-    attacker, defender = (camp.army.unit.name for camp in camps)
+    attacker, defender = (resolved.army.unit.name for resolved in sides)
     return Summary(
         attacker, defender, figures, ", ".join(dict.fromkeys(said)) + ".", missing and f"Not modelled: {missing}."
     )

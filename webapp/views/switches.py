@@ -70,7 +70,7 @@ def situation_switches(setup: Setup, preview: Previewer | None) -> tuple[list[Sw
 
 def _text(setup: Setup, side: str, offer: Offer) -> str:
     rule = offer.pick.rule
-    if reason := setup.camps[side].selection.refused.get(offer.pick):
+    if reason := setup.sides[side].selection.refused.get(offer.pick):
         return reason
     effects = offer.effects or (rule.effects if offer.pick.option else ())
     acting = [effect for effect in effects if acts(effect, side == "attacker", setup.setting.melee)]
@@ -79,7 +79,7 @@ def _text(setup: Setup, side: str, offer: Offer) -> str:
 
 def _source(setup: Setup, side: str, offer: Offer) -> str:
     """Where the rule comes from, when that is not plain."""
-    army, pick = setup.camps[side].army, offer.pick
+    army, pick = setup.sides[side].army, offer.pick
     if pick.role:
         return next(part.sheet.name for part in army.unit.parts if part.role == pick.role)
     if pick.rule.datasheets:
@@ -89,7 +89,7 @@ def _source(setup: Setup, side: str, offer: Offer) -> str:
 
 
 def board(setup: Setup, side: str, preview: Previewer | None) -> Board:
-    prefix, camp, found = PREFIX_OF[side], setup.camps[side], Board(idle=idle_stratagems(setup, side))
+    prefix, resolved, found = PREFIX_OF[side], setup.sides[side], Board(idle=idle_stratagems(setup, side))
     for offer in offers(setup, side):
         pick = offer.pick
         result = preview(flip(setup.matchup, side, offer)) if preview else None
@@ -100,9 +100,11 @@ def board(setup: Setup, side: str, preview: Previewer | None) -> Board:
             found.sections.setdefault(offer.section, []).append(switch)
     for rule in stratagems_elsewhere(setup, side):
         found.elsewhere.append(Switch(f"{prefix}.rules", rule.id, rule.name, False, None, rule, source=rule.group))
-    for rule in dict.fromkeys(holding.rule for holding in camp.selection.standing):
+    for rule in dict.fromkeys(holding.rule for holding in resolved.selection.standing):
         acting = [effect for effect in rule.effects if acts(effect, side == "attacker", setup.setting.melee)]
-        if acting or rule.id in camp.off:
+        if acting or rule.id in resolved.off:
             text = " ".join(map(describe, acting))
-            found.standing.append(Switch(f"{prefix}.off", rule.id, rule.name, rule.id in camp.off, None, rule, text))
+            found.standing.append(
+                Switch(f"{prefix}.off", rule.id, rule.name, rule.id in resolved.off, None, rule, text)
+            )
     return found

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from webapp.armies.list_parser.lines import Line
+from webapp.armies.list_parser.lines import ListLine
 
 
 class Selection(NamedTuple):
@@ -24,7 +24,7 @@ def _names(selections: Iterable[Selection]) -> Iterator[str]:
 
 
 @dataclass
-class Entry:
+class ListEntry:
     """One unit. A text gives it `inline` and `body`, and a roster file `selections`."""
 
     name: str
@@ -33,7 +33,7 @@ class Entry:
     tag: str = ""
     """What the rest of the list calls it, such as Char3."""
     inline: str = ""
-    body: list[Line] = field(default_factory=list)
+    body: list[ListLine] = field(default_factory=list)
     selections: tuple[Selection, ...] = ()
     partial: bool = False
     """Its wargear is a player's note, not the whole of what it carries."""
@@ -51,7 +51,7 @@ class Entry:
 
 @dataclass
 class Draft:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ListEntry] = field(default_factory=list)
     factions: list[str] = field(default_factory=list)
     """Text that may name the faction."""
     detachments: list[str] = field(default_factory=list)

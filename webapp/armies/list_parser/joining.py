@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from webapp.armies.army import can_join
-from webapp.armies.list_parser.draft import Entry
+from webapp.armies.list_parser.draft import ListEntry
 from webapp.armies.list_parser.words import ASIDES, key_of
 from webapp.rules.units.datasheet import Datasheet
 
@@ -13,7 +13,7 @@ Sheets = Sequence[Datasheet | None]
 _ORDINAL = re.compile(r"(.+?) ?(?:\[(\d{1,2})\]|#(\d{1,2})|\((\d{1,2})\)| (\d{1,2}))")
 
 
-def called(text: str, entries: Sequence[Entry]) -> list[int]:
+def called(text: str, entries: Sequence[ListEntry]) -> list[int]:
     """The places of the units that a tag, a name or a name with a number may mean."""
     tag, _, name = text.rpartition(":")
     tagged = [at for at, entry in enumerate(entries) if entry.tag and entry.tag in (text, tag)]
@@ -30,7 +30,7 @@ def _leads(leader: Datasheet | None, squad: Datasheet | None) -> bool:
     return leader is not None and squad is not None and squad.id in leader.leads
 
 
-def by_role(entries: Sequence[Entry]) -> dict[int, int]:
+def by_role(entries: Sequence[ListEntry]) -> dict[int, int]:
     """The official app puts leaders before their bodyguard, under one heading."""
     joins = {}
     for _, section in groupby(range(len(entries)), key=lambda place: entries[place].section):
@@ -50,7 +50,7 @@ def by_heading(places: Sequence[int], sheets: Sheets) -> dict[int, int]:
     return {}
 
 
-def by_name(entries: Sequence[Entry], sheets: Sheets, joins: dict[int, int]) -> list[str]:
+def by_name(entries: Sequence[ListEntry], sheets: Sheets, joins: dict[int, int]) -> list[str]:
     """Adds to `joins` for lines such as "Leading: Hellblasters", and gives those that it could not follow."""
 
     def leading(place: int) -> bool:

@@ -26,7 +26,7 @@ _FENCE = re.compile(r"^\s*(?:```|~~~)(?:[a-z]{1,10}\s*$)?|(?:```|~~~)\s*$")
 _EMPHASIS = re.compile(r"\*\*|__|`|\\(?=[\[\]()*+.#_-])")
 
 
-class Line(NamedTuple):
+class ListLine(NamedTuple):
     text: str
     depth: int = 0
     """The column where its words begin, and more after an inner bullet."""
@@ -46,7 +46,7 @@ def check_items(texts: Iterable[str]) -> None:
         raise refusal(f"The text lists {items:,} things, and a list is limited to {MAX_ITEMS:,}.")
 
 
-def lines_of(text: str) -> list[Line]:
+def lines_of(text: str) -> list[ListLine]:
     """Raises BadInput."""
     if len(text) > MAX_TEXT:
         raise refusal(f"The text has {len(text):,} characters, and a list is limited to {MAX_TEXT:,}.")
@@ -66,7 +66,7 @@ def lines_of(text: str) -> list[Line]:
         depth = len(raw) - len(words) + (2 * len(mark.split()) + 2 * (mark[0] in _INNER_BULLETS) if mark else 0)
         words = " ".join(words[len(mark) :].split())
         if any(letter.isalnum() for letter in words):
-            lines.append(Line(words, depth, bool(mark), apart))
+            lines.append(ListLine(words, depth, bool(mark), apart))
             apart = False
         else:
             apart = True

@@ -9,7 +9,7 @@ from functools import partial
 from webapp.armies import army as limits
 from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.list_parser import joining
-from webapp.armies.list_parser.draft import Draft, Entry
+from webapp.armies.list_parser.draft import Draft, ListEntry
 from webapp.armies.list_parser.files import HOW_TO_EXPORT, refusal, text_of
 from webapp.armies.list_parser.kit import kit_for
 from webapp.armies.list_parser.lines import count_items, lines_of
@@ -22,7 +22,7 @@ from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.errors import shortened
 from webapp.matchup.model import MAX_NAME
 from webapp.rules.units.datasheet import Datasheet
-from webapp.rules.units.loadout import muster, tally
+from webapp.rules.units.loadout import default_models, wargear_counts
 
 MAX_GUESSED_ITEMS = 1000
 """Where a name could mean several datasheets, its items are read against each. This bounds that for a whole list."""
@@ -41,7 +41,7 @@ def _likely_size(sheet: Datasheet, points: int | None, wargear: Counter[str]) ->
     """For a list that gives none: the size whose default wargear, and then whose price, is nearest."""
 
     def distance(size: int) -> tuple[int, int]:
-        apart = abs(tally(muster(sheet, size)).total() - wargear.total()) if wargear else 0
+        apart = abs(wargear_counts(default_models(sheet, size)).total() - wargear.total()) if wargear else 0
         return apart, abs((sheet.cost(size) or 0) - points) if points else 0
 
     priced = {price.models for price in sheet.points}
@@ -88,11 +88,11 @@ class _Muster:
     def _kept(self, text: str) -> str:
         return (self._people.sub("…", text) if self._people else text)[:MAX_NAME].strip() or "…"
 
-    def _squad(self, entry: Entry, sheet: Datasheet | None) -> Squad:
+    def _squad(self, entry: ListEntry, sheet: Datasheet | None) -> Squad:
         kit = kit_for(self.catalogue, self.edition, sheet, self.codex, self.detachments)
         return Squad(entry, kit, partial(lexicon, self.catalogue), self.draft.stepped)
 
-    def _identified(self, entry: Entry) -> Squad:
+    def _identified(self, entry: ListEntry) -> Squad:
         sure = self.names.surely(entry.name, self.faction)
         listings = sure[:4] or self.names.possibly(entry.name, self.faction)
         if guesses := len(listings) - bool(sure):

@@ -11,7 +11,7 @@ from xml.sax.xmlreader import AttributesImpl
 from defusedxml import DefusedXmlException  # type: ignore[import-untyped]
 from defusedxml.expatreader import create_parser  # type: ignore[import-untyped]
 
-from webapp.armies.list_parser.draft import Draft, Entry, Selection
+from webapp.armies.list_parser.draft import Draft, ListEntry, Selection
 from webapp.armies.list_parser.files import HOW_TO_EXPORT, refusal
 from webapp.armies.list_parser.lines import MAX_LINE, MAX_TEXT, QUOTING, check_items
 from webapp.matchup.errors import shortened
@@ -136,9 +136,9 @@ def _points(node: Node) -> int:
     return sum(_number(cost.get("value"), 0) for cost in costs if _text(cost).lower() in ("pts", "points"))
 
 
-def _entry(node: Node) -> Entry:
+def _entry(node: Node) -> ListEntry:
     whole = _selection(node)
-    return Entry(name=whole.name or "Unnamed unit", points=max(0, _points(node)) or None, selections=(whole,))
+    return ListEntry(name=whole.name or "Unnamed unit", points=max(0, _points(node)) or None, selections=(whole,))
 
 
 def _check_names(draft: Draft) -> None:

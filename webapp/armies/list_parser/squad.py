@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable
 
 from rapidfuzz import fuzz, process
 
-from webapp.armies.list_parser.draft import Entry, Selection
+from webapp.armies.list_parser.draft import ListEntry, Selection
 from webapp.armies.list_parser.kit import PRICE, Kit, counted, listed
-from webapp.armies.list_parser.lines import Line
+from webapp.armies.list_parser.lines import ListLine
 from webapp.armies.list_parser.words import ASIDES, Lexicon, key_of, noun_of, without, words_of
 
 _ENHANCEMENT = re.compile(r"(?:enhancements?|upgrades?|optimisations?|verbesserung|mejora|e) ?: ?(.*)", re.IGNORECASE)
@@ -22,11 +22,11 @@ _WITH = re.compile(r" (?:with|w/) ", re.IGNORECASE)
 
 
 class Squad:
-    def __init__(self, entry: Entry, kit: Kit, lexicon: Callable[[], Lexicon], stepped: bool = False) -> None:
+    def __init__(self, entry: ListEntry, kit: Kit, lexicon: Callable[[], Lexicon], stepped: bool = False) -> None:
         self.entry, self.kit, self._lexicon, self._stepped = entry, kit, lexicon, stepped
         self.models = 0
         self._titles = kit.models or frozenset({key_of(entry.name)})
-        self.strays: list[Line] = []
+        self.strays: list[ListLine] = []
         """Lines that seem no part of the unit."""
         self._equipped = 0
         self._lines = entry.body
@@ -57,7 +57,7 @@ class Squad:
         self._equipped += sum(int(found[1]) for part in listed(text) if (found := _EACH.match(part)))
         self.kit.take(text, 1 if totals or _EACH.search(text) or self.entry.partial else models)
 
-    def _after(self, place: int) -> Line | None:
+    def _after(self, place: int) -> ListLine | None:
         """The next line that could be wargear."""
         later = self._lines[place + 1 : place + 4]
         marks = ("warlord", "seigneurdeguerre")
@@ -132,7 +132,7 @@ class Squad:
     def _whole_model(self, name: str) -> bool:
         return bool(process.extractOne(key_of(name), self._titles, scorer=fuzz.ratio, score_cutoff=90))
 
-    def _is_stray(self, line: Line) -> bool:
+    def _is_stray(self, line: ListLine) -> bool:
         """Free text may hold someone's name, so it is not kept as wargear."""
         if counted(line.text).explicit or PRICE.search(line.text) or (line.bullet and not line.apart):
             return False
@@ -186,7 +186,7 @@ class Squad:
                 kit.wargear -= Counter({kit.exactly(name) or "": count})
                 kit.unknown -= Counter({name: count})
 
-    def _mixes(self, text: str, after: Line) -> bool:
+    def _mixes(self, text: str, after: ListLine) -> bool:
         """Whether the line, such as "1 flamer, 7 rifles", only heads the models that carry those."""
         model = counted(after.text.partition(":")[0]).name
         return self._named_as_model(model) and not self._named_as_model(counted(text).name) and self.models > 0

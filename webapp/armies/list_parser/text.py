@@ -2,8 +2,8 @@
 
 import re
 
-from webapp.armies.list_parser.draft import Draft, Entry
-from webapp.armies.list_parser.lines import Line
+from webapp.armies.list_parser.draft import Draft, ListEntry
+from webapp.armies.list_parser.lines import ListLine
 from webapp.armies.list_parser.naming import Names
 from webapp.armies.list_parser.words import ASIDES, key_of, without
 from webapp.rules.names import slug
@@ -53,13 +53,13 @@ _DETACHMENT_LABELS = _keys("Detachment,Detachment Rule,Detachment Choice,Detachm
 _ENHANCEMENT_LABELS = _keys("Enhancement,Army Enhancements")
 
 
-def _header(text: str) -> Entry | None:
+def _header(text: str) -> ListEntry | None:
     patterns = _HEADERS if re.search(rf"\d ?{POINTS}", text, re.IGNORECASE) else _HEADERS[2:]
     found = next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)
     counted = found and _COUNTED.fullmatch(found["name"].strip(" -–"))
     if not found or not counted:
         return None
-    entry = Entry(counted["name"], int(re.sub(r"\D", "", found["points"])), inline=found["inline"] or "")
+    entry = ListEntry(counted["name"], int(re.sub(r"\D", "", found["points"])), inline=found["inline"] or "")
     entry.tag, entry.size = counted["tag"] or "", int(counted["size"] or 0) or None
     if trailing := _TRAILING_SIZE.fullmatch(entry.name):
         entry.name, entry.size = trailing["name"], int(trailing["size"] or trailing["models"]) or None
@@ -67,17 +67,17 @@ def _header(text: str) -> Entry | None:
 
 
 class _Reader:
-    def __init__(self, lines: list[Line], names: Names) -> None:
+    def __init__(self, lines: list[ListLine], names: Names) -> None:
         self.lines, self.names, self.draft = lines, names, Draft()
         self.section, self.depth, self.begun = 0, 0, False
-        self.entry: Entry | None = None
+        self.entry: ListEntry | None = None
         self.headers = [_header(line.text) for line in lines]
         priced = [line for line, entry in zip(lines, self.headers, strict=True) if entry]
         # Where units have no bullets, a bulleted line with a price is wargear or an enhancement.
         self.bulleted = 2 * sum(line.bullet for line in priced) > len(priced)
         self.priced = sum(bool(entry and entry.name and (entry.points or 0) < 1000) for entry in self.headers) > 0
 
-    def _framing(self, line: Line) -> bool:
+    def _framing(self, line: ListLine) -> bool:
         """Takes a line that is about the whole list, wherever it stands."""
         text, draft = line.text.strip("+#= "), self.draft
         labelled = _LABELLED.fullmatch(text)
@@ -99,7 +99,7 @@ class _Reader:
         self.begun = True
         return True
 
-    def _summary(self, line: Line) -> bool:
+    def _summary(self, line: ListLine) -> bool:
         """Takes a line of the preamble."""
         text, draft = line.text.strip("+# "), self.draft
         labelled = _LABELLED.fullmatch(text)
@@ -117,7 +117,7 @@ class _Reader:
         self.begun = True
         return True
 
-    def _is_title(self, place: int, entry: Entry) -> bool:
+    def _is_title(self, place: int, entry: ListEntry) -> bool:
         """A list's own name has points too, and may even be a unit's name."""
         after = self.lines[place + 1].text if place + 1 < len(self.lines) else ""
         if not entry.name or self.names.factions_in(entry.name):
@@ -137,7 +137,7 @@ class _Reader:
     def _has_lines(self, place: int) -> bool:
         return any(line.bullet and not line.apart for line in self.lines[place + 1 : place + 2])
 
-    def _noted(self, line: Line) -> list[Entry]:
+    def _noted(self, line: ListLine) -> list[ListEntry]:
         """The units of a line without points, such as "2x5 Intercessors (power fist)"."""
         text, copies = line.text, 1
         if squads := _SQUADS.fullmatch(text):
@@ -148,9 +148,9 @@ class _Reader:
         name, *notes = re.split(r" ?[(:+] ?|, ", counted["name"] if counted else text, maxsplit=1)
         size = int(counted["size"] or 0) or None if counted else None
         inline = "".join(notes).rstrip(")")
-        return [Entry(name, size=size, inline=inline, partial=True) for _ in range(copies if name else 0)]
+        return [ListEntry(name, size=size, inline=inline, partial=True) for _ in range(copies if name else 0)]
 
-    def _unpriced(self, place: int, line: Line) -> list[Entry]:
+    def _unpriced(self, place: int, line: ListLine) -> list[ListEntry]:
         last = self.entry
         after = self.lines[place + 1] if place + 1 < len(self.lines) else None
         if self.priced:
@@ -164,7 +164,7 @@ class _Reader:
             return found
         return found if last and not line.bullet and after and after.depth > line.depth else []
 
-    def _add(self, line: Line) -> None:
+    def _add(self, line: ListLine) -> None:
         entry = self.entry
         labelled = _LABELLED.fullmatch(line.text)
         if entry is None:
@@ -201,5 +201,5 @@ class _Reader:
         return draft
 
 
-def read_text(lines: list[Line], names: Names) -> Draft:
+def read_text(lines: list[ListLine], names: Names) -> Draft:
     return _Reader(lines, names).read()

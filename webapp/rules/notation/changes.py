@@ -6,7 +6,7 @@ from webapp.rules.names import did_you_mean, rule_slug, slug
 from webapp.rules.notation import exchange_forms, mortal_forms
 from webapp.rules.notation.conditions import NAME
 from webapp.rules.notation.effects import Change, Role
-from webapp.rules.notation.forms import DICE, MOST, PER, Form, read_count, read_dice
+from webapp.rules.notation.forms import DICE, MOST, PER, ChangeForm, read_count, read_dice
 from webapp.rules.notation.states import STATES
 from webapp.rules.units.abilities import TITLES, parse_ability
 
@@ -92,7 +92,7 @@ def _extra_weapon(text: str) -> Change:
     return Change("weapon", text=text, words=f"also attacks with {text}")
 
 
-def _say(example: str, verb: str, stat: str = "", role: Role = "attack", words: str = "") -> Form:
+def _say(example: str, verb: str, stat: str = "", role: Role = "attack", words: str = "") -> ChangeForm:
     """A form with one number in it at most, which is `2` to `6` in the example."""
     pattern = re.sub(r"[2-6]", r"([1-6])", re.escape(example), count=1)
 
@@ -100,94 +100,94 @@ def _say(example: str, verb: str, stat: str = "", role: Role = "attack", words: 
         said = words.format(number) or re.sub("[2-6]", number, example, count=1)
         return Change(verb, stat, int(number), role, words=said)
 
-    return Form(example, pattern, build)
+    return ChangeForm(example, pattern, build)
 
 
 FORMS = (
-    Form(
+    ChangeForm(
         "+1 to hit", r"([+-][1-6]) to (hit|wound)", lambda n, roll: Change("add", roll, int(n), words=f"{n} to {roll}")
     ),
-    Form(
+    ChangeForm(
         "+1 to save",
         r"([+-][1-6]) to save",
         lambda n: Change("add", "save-roll", int(n), "defence", words=f"{n} to saving throws"),
     ),
-    Form(
+    ChangeForm(
         "+1 to armour save",
         r"([+-][1-6]) to armour save",
         lambda n: Change("add", "armour-roll", int(n), "defence", words=f"{n} to armour saving throws"),
     ),
-    Form(
+    ChangeForm(
         "+1 save (3+ at best)",
         r"\+(\d) save \(([2-6])\+ at best\)",
         lambda n, best: Change("add", "save", int(n), "defence", limit=int(best), words=f"+{n} Save ({best}+ at best)"),
     ),
-    Form("+1 strength", rf"([+-]){DICE} (enemy )?({_STAT}){PER}{MOST}", _add),
-    Form("attacks = 6", rf"(enemy )?({_STAT}) = (-?){DICE}\+?", _set),
-    Form(
+    ChangeForm("+1 strength", rf"([+-]){DICE} (enemy )?({_STAT}){PER}{MOST}", _add),
+    ChangeForm("attacks = 6", rf"(enemy )?({_STAT}) = (-?){DICE}\+?", _set),
+    ChangeForm(
         "halve damage",
         "halve (attacks|strength|damage)",
         lambda stat: Change("divide", stat, 2, words=f"{_label(stat)} is halved"),
     ),
-    Form(
+    ChangeForm(
         "double attacks",
         "(double|triple) (attacks|strength|damage)",
         lambda how, stat: Change("multiply", stat, 2 + (how == "triple"), words=f"{_label(stat)} is {how}d"),
     ),
-    Form(
+    ChangeForm(
         "re-roll hits", "re-roll (hit|wound|save)s", lambda roll: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s", 6)
     ),
-    Form(
+    ChangeForm(
         "re-roll damage",
         "re-roll (damage|attacks)",
         lambda roll: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s", 6),
     ),
-    Form(
+    ChangeForm(
         "re-roll hit 1s",
         f"re-roll ({_ROLL}) 1s",
         lambda roll: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s of 1", 1),
     ),
-    Form(
+    ChangeForm(
         "re-roll hit 1-2",
         "re-roll (hit|wound|save) 1-([2-5])",
         lambda roll, n: _reroll("reroll", roll, f"re-roll {_ROLLS[roll]}s of 1-{n}", int(n)),
     ),
-    Form(
+    ChangeForm(
         "re-roll one hit",
         f"re-roll one ({_ROLL})",
         lambda roll: _reroll("reroll-one", roll, f"re-roll one {_ROLLS[roll]}"),
     ),
-    Form(
+    ChangeForm(
         "re-roll 3 hits",
         "re-roll ([2-6]) (hit|wound|save)s",
         lambda n, roll: _reroll("reroll-one", roll, f"re-roll {n} {_ROLLS[roll]}s")._replace(limit=int(n)),
     ),
-    Form(
+    ChangeForm(
         "re-roll invuln 1s",
         "re-roll invuln 1s",
         lambda: Change("reroll", "invuln", 1, "defence", words="re-roll invulnerable saves of 1"),
     ),
-    Form(
+    ChangeForm(
         "re-roll one damage die",
         "re-roll one (damage|attacks) die",
         lambda roll: _reroll("reroll-die", roll, f"re-roll one die of one {_ROLLS[roll]}"),
     ),
-    Form(
+    ChangeForm(
         "no hit re-rolls",
         "no (hit|wound|damage) re-rolls",
         lambda roll: Change("no-reroll", roll, words=f"{_ROLLS[roll]}s cannot be re-rolled"),
     ),
-    Form(
+    ChangeForm(
         "one hit is 6",
         f"one ({_ROLL}) is ([1-6])",
         lambda roll, n: _reroll("preset", roll, f"one {_ROLLS[roll]} is a {n} without rolling", int(n)),
     ),
-    Form(
+    ChangeForm(
         "one failed hit becomes 6",
         "one failed (hit|wound|save) becomes ([1-6])",
         lambda roll, n: _reroll("mend", roll, f"one failed {_ROLLS[roll]} becomes a {n}", int(n)),
     ),
-    Form(
+    ChangeForm(
         "one low damage becomes 6",
         "one low damage becomes ([1-6])",
         lambda n: _reroll("mend", "damage", f"one low Damage roll becomes a {n}", int(n)),
@@ -200,18 +200,18 @@ FORMS = (
     _say("always wounds", "automatic", "wound", words="wounds automatically"),
     _say("hits on 2+", "succeeds", "hit", words="an unmodified {}+ always hits"),
     _say("wounds on 2+", "succeeds", "wound", words="an unmodified {}+ always wounds"),
-    Form(
+    ChangeForm(
         "hit rolls of 1-3 fail",
         "(hit|wound) rolls of 1-([2-5]) fail",
         lambda roll, n: Change("fails", roll, int(n), words=f"unmodified {roll} rolls of 1-{n} fail"),
     ),
     _say("overwatch hits on 5+", "overwatch", "hit", words="Overwatch hits on {}+"),
-    Form(
+    ChangeForm(
         "ignore hit modifiers",
         f"ignore (hit|wound|all|{'|'.join(_ATTACK_STATS)}) modifiers",
         lambda stat: Change("ignore", stat, words=f"ignores harmful {_MODIFIED.get(stat) or _label(stat)} modifiers"),
     ),
-    Form(
+    ChangeForm(
         "ignore toughness modifiers",
         "ignore (toughness|save) modifiers",
         lambda stat: Change("ignore", stat, role="defence", words=f"ignores harmful {_label(stat)} modifiers"),
@@ -222,17 +222,17 @@ FORMS = (
     _say("ignores invuln", "ignores-invuln", words="allows no invulnerable save"),
     _say("ignores feel no pain", "ignores-feel-no-pain", words="allows no Feel No Pain"),
     _say("blast counts at most 4 models", "blast-models", words="Blast counts {} models at most"),
-    Form("lose heavy", "lose (.+)", _lose),
-    Form(
+    ChangeForm("lose heavy", "lose (.+)", _lose),
+    ChangeForm(
         "+1 rapid fire",
         r"\+(\d) (rapid fire|sustained hits|melta|blast|cleave)",
         lambda n, name: Change("raise", slug(name), int(n), words=f"+{n} to {name.title()}"),
     ),
-    Form("extra weapon Spike (ranged A3 3+ S5 AP-1 D2 Blast; Assault)", "extra weapon (.+)", _extra_weapon),
+    ChangeForm("extra weapon Spike (ranged A3 3+ S5 AP-1 D2 Blast; Assault)", "extra weapon (.+)", _extra_weapon),
     _say("cannot attack", "cannot-attack", words="makes no attacks"),
     _say("feel no pain 5+", "feel-no-pain", role="defence", words="Feel No Pain {}+"),
     _say("invuln 4+", "invuln", role="defence", words="{}+ invulnerable save"),
-    Form(
+    ChangeForm(
         "enemy invuln 4+",
         r"enemy invuln ([2-6])\+",
         lambda n: Change(
@@ -246,7 +246,7 @@ FORMS = (
         "first failed save does 0 damage", "blank-failed", role="defence", words="the first failed save takes 0 Damage"
     ),
     _say("one attack does 0 damage", "blank-allocated", role="defence", words="one attack’s Damage becomes 0"),
-    Form(
+    ChangeForm(
         "gain Psyker",
         f"(enemy )?gains? ({NAME})",
         lambda enemy, name: Change(
@@ -257,7 +257,7 @@ FORMS = (
             words=f"{'the enemy ' if enemy else ''}gains {name}",
         ),
     ),
-    Form(
+    ChangeForm(
         "counts as stationary",
         f"(enemy )?counts as ({'|'.join(STATES)})",
         lambda enemy, state: Change(
@@ -268,19 +268,19 @@ FORMS = (
             words=f"{'the enemy ' if enemy else ''}counts as: {STATES[state]}",
         ),
     ),
-    Form(
+    ChangeForm(
         "counts as half-range",
         "counts as half-range",
         lambda: Change("half-range", words="counts as within half range"),
     ),
     _say("battle-shock on 3 dice", "battle-shock-dice", role="unit", words="takes Battle-shock tests on {}D6"),
-    Form(
+    ChangeForm(
         "fire overwatch",
         "fire overwatch",
         lambda: Change("state", "overwatch", role="unit", words="shoots in the opponent’s turn, hitting only on 6s"),
     ),
-    Form("re-roll leadership", f"re-roll leadership(?: for ({NAME}))?", _reroll_leadership),
-    Form(
+    ChangeForm("re-roll leadership", f"re-roll leadership(?: for ({NAME}))?", _reroll_leadership),
+    ChangeForm(
         "activates Assault Doctrine",
         f"activates ({NAME})",
         lambda name: Change("activates", role="unit", text=name, words=f"has {name} switched on"),

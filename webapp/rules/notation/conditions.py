@@ -13,7 +13,7 @@ _NUMBERS = r"(\d{1,3}(?:\+|-\d{1,3})?)"
 _DISTANCE = "|".join(map(str, DISTANCES))
 
 
-class Form(NamedTuple):
+class ConditionForm(NamedTuple):
     example: str
     pattern: str
     build: Callable[..., Fact]
@@ -36,8 +36,8 @@ def _ranged(about: About, name: str, words: str, numbers: str, names: tuple[str,
     return Fact(about, name, words, names, low=int(low), high=999 if "+" in numbers else int(high or low))
 
 
-def _fixed(example: str, about: About, words: str) -> Form:
-    return Form(example, example, lambda: Fact(about, slug(example), words))
+def _fixed(example: str, about: About, words: str) -> ConditionForm:
+    return ConditionForm(example, example, lambda: Fact(about, slug(example), words))
 
 
 def _test(kind: str, penalty: str | None, rule: str | None, result: str) -> Fact:
@@ -66,7 +66,7 @@ def _state(name: str) -> Fact:
 
 
 UNIT_FORMS = (
-    Form("on-objective", f"({'|'.join(STATES)})", _state),
+    ConditionForm("on-objective", f"({'|'.join(STATES)})", _state),
     _fixed("below-starting", About.UNIT, "is below its starting strength"),
     _fixed("below-half", About.UNIT, "is below half-strength"),
     _fixed("half-or-below", About.UNIT, "is at or below half-strength"),
@@ -74,24 +74,26 @@ UNIT_FORMS = (
     _fixed("wounded", About.UNIT, "has lost wounds"),
     _fixed("attached", About.UNIT, "is an attached unit"),
     _fixed("leading", About.UNIT, "is led by this rule’s model"),
-    Form("10+ models", f"{_NUMBERS} models", lambda n: _ranged(About.UNIT, "models", f"has {n} models", n)),
-    Form(
+    ConditionForm("10+ models", f"{_NUMBERS} models", lambda n: _ranged(About.UNIT, "models", f"has {n} models", n)),
+    ConditionForm(
         "toughness 5+",
         f"(toughness|wounds|save|leadership) {_NUMBERS}",
         lambda stat, n: _ranged(About.UNIT, stat, f"has {stat.capitalize()} {n}", n),
     ),
-    Form("leadership failed", rf"(leadership|battle-shock)(?: at ([+-]\d))?(?: for ({NAME}))? (passed|failed)", _test),
-    Form(
+    ConditionForm(
+        "leadership failed", rf"(leadership|battle-shock)(?: at ([+-]\d))?(?: for ({NAME}))? (passed|failed)", _test
+    ),
+    ConditionForm(
         "contains Gretchin",
         f"contains ({NAME})",
         lambda names: Fact(About.UNIT, "contains", f"contains {_either(names)} models", _names(names)),
     ),
-    Form(
+    ConditionForm(
         "has Deep Strike",
         f"has ({NAME})",
         lambda names: Fact(About.UNIT, "has", f"has {_either(names)}", _names(names)),
     ),
-    Form(
+    ConditionForm(
         "Monster/Vehicle",
         f"({NAME})",
         lambda text: Fact(About.UNIT, "keywords", f"is {_either(text)}", keywords=parse_keywords(text)),
@@ -102,24 +104,26 @@ UNIT_FORMS = (
 FORMS = (
     _fixed("melee", About.MATCHUP, "in melee"),
     _fixed("ranged", About.MATCHUP, "when shooting"),
-    Form(
+    ConditionForm(
         "half-range",
         "(half-range|closest|overwatch|indirect|target-engaged)",
         lambda name: Fact(About.MATCHUP, "circumstance", _CIRCUMSTANCE_WORDS[name], (name,)),
     ),
-    Form(
+    ConditionForm(
         "within 12",
         f"(within|beyond) ({_DISTANCE})",
         lambda side, inches: Fact(About.MATCHUP, "circumstance", f"{side} {inches}″", (f"{side}-{inches}",)),
     ),
-    Form(
+    ConditionForm(
         "with Oath of Moment",
         f"with ({NAME})",
         lambda names: Fact(About.MATCHUP, "rule", f"with {_either(names)}", _names(names)),
     ),
     _fixed("own unit", About.MATCHUP, "for the rule’s own unit"),
-    Form("on roll 4+", f"on roll {_NUMBERS}", lambda n: _ranged(About.MATCHUP, "roll", f"on a D6 roll of {n}", n)),
-    Form(
+    ConditionForm(
+        "on roll 4+", f"on roll {_NUMBERS}", lambda n: _ranged(About.MATCHUP, "roll", f"on a D6 roll of {n}", n)
+    ),
+    ConditionForm(
         "this model",
         "(this model|bearer)",
         lambda who: Fact(About.MODEL, "source", f"for {who.replace('be', 'the be')}"),
@@ -127,12 +131,12 @@ FORMS = (
     _fixed("own models", About.MODEL, "for this datasheet’s models"),
     _fixed("one model", About.MODEL, "for one model"),
     _fixed("bodyguard", About.MODEL, "for bodyguard models"),
-    Form(
+    ConditionForm(
         "models Character",
         f"models ({NAME})",
         lambda text: Fact(About.MODEL, "keywords", f"for {_either(text)} models", keywords=parse_keywords(text)),
     ),
-    Form(
+    ConditionForm(
         "carrying 2 Macro-scalpel",
         f"carrying (?:(\\d) )?({NAME})",
         lambda n, names: Fact(
@@ -143,36 +147,36 @@ FORMS = (
             low=int(n or 1),
         ),
     ),
-    Form(
+    ConditionForm(
         "weapon with Torrent/Blast",
         f"weapon with ({NAME})",
         lambda names: Fact(About.WEAPON, "ability", f"with {_either(names)} weapons", _names(names)),
     ),
-    Form(
+    ConditionForm(
         "weapon Bolt rifle",
         f"weapon ({NAME})",
         lambda names: Fact(About.WEAPON, "name", f"with {_either(names)}", _names(names)),
     ),
-    Form(
+    ConditionForm(
         "weapon named bolt",
         "weapon named ([^:,]+)",
         lambda names: Fact(About.WEAPON, "named", f"with weapons named “{_either(names)}”", _names(names)),
     ),
     _fixed("one copy", About.WEAPON, "for one such weapon on a model"),
-    Form("psychic", "psychic", lambda: Fact(About.WEAPON, "ability", "for Psychic attacks", ("psychic",))),
-    Form(
+    ConditionForm("psychic", "psychic", lambda: Fact(About.WEAPON, "ability", "for Psychic attacks", ("psychic",))),
+    ConditionForm(
         "strength > toughness",
         "strength (>|>=|<|<=|=) toughness",
         lambda sign: Fact(About.ATTACK, "compare", f"when Strength is {_SIGNS[sign]} Toughness", (sign,)),
     ),
-    Form(
+    ConditionForm(
         "damage 1",
         f"(strength|damage|ap) {_NUMBERS}",
         lambda stat, n: _ranged(
             About.ATTACK, stat, f"for attacks with {'AP' if stat == 'ap' else stat.capitalize()} {n}", n
         ),
     ),
-    Form(
+    ConditionForm(
         "unmodified damage 1",
         f"unmodified damage {_NUMBERS}",
         lambda n: _ranged(About.ATTACK, "unmodified-damage", f"for attacks with unmodified Damage {n}", n),
@@ -204,7 +208,7 @@ EXAMPLES = (
 )
 
 
-def _match(forms: tuple[Form, ...], text: str) -> Fact | None:
+def _match(forms: tuple[ConditionForm, ...], text: str) -> Fact | None:
     for form in forms:
         if found := re.fullmatch(form.pattern, text):
             return form.build(*found.groups())

@@ -5,28 +5,28 @@ import re
 from webapp.rules.names import rule_slug
 from webapp.rules.notation.conditions import NAME
 from webapp.rules.notation.effects import Band, Change
-from webapp.rules.notation.forms import DICE, Form, read_dice
+from webapp.rules.notation.forms import DICE, ChangeForm, read_dice
 
 AFTER_A_KILL = "kill"
 AT_THE_END = "end"
 INSTEAD = "instead"
 
 
-def _plain(example: str, pattern: str, verb: str, stat: str = "") -> Form:
+def _plain(example: str, pattern: str, verb: str, stat: str = "") -> ChangeForm:
     """A form with one whole number in it at most."""
 
     def build(whole: str, number: str | None = None) -> Change:
         return Change(verb, stat, int(number or 0), "exchange", words=whole)
 
-    return Form(example, f"({pattern})", build)
+    return ChangeForm(example, f"({pattern})", build)
 
 
-def _mend(example: str, verb: str, noun: str) -> Form:
+def _mend(example: str, verb: str, noun: str) -> ChangeForm:
     def build(whole: str, amount: str, instead: str | None, kill: str | None) -> Change:
         stat, when = INSTEAD if instead else "", AFTER_A_KILL if kill else ""
         return Change(verb, stat, role="exchange", dice=read_dice(amount), text=when, words=whole)
 
-    return Form(example, f"({verb} {DICE} {noun}s?( instead)?( after a kill)?)", build)
+    return ChangeForm(example, f"({verb} {DICE} {noun}s?( instead)?( after a kill)?)", build)
 
 
 def _suffers(whole: str, amount: str, last: str | None) -> Change:
@@ -54,8 +54,8 @@ FORMS = (
     _plain("fights next", "fights next", "fights-next"),
     _plain("fights on death on 4+", r"fights on death(?: on ([2-6])\+)?", "fights-on-death"),
     _plain("shoots on death on 4+", r"shoots on death(?: on ([2-6])\+)?", "shoots-on-death"),
-    Form("suffers D3 mortal wounds", f"(suffers {DICE} mortal wounds?( at the end of the phase)?)", _suffers),
-    Form(
+    ChangeForm("suffers D3 mortal wounds", f"(suffers {DICE} mortal wounds?( at the end of the phase)?)", _suffers),
+    ChangeForm(
         "suffers 1 mortal wound per 1 in its pool (at most 6)",
         r"(suffers ([1-6]) mortal wounds? per ([1-6](?:-[1-6])?) in its pool(?: \(at most (\d{1,2})\))?)",
         _suffers_by_pool,
@@ -69,7 +69,7 @@ FORMS = (
     _mend("return D3 models", "return", "model"),
     _plain("+1 to battle-shock", r"([+-]\d) to battle-shock", "add", "battle-shock"),
     _plain("-1 to enemy battle-shock", r"([+-]\d) to enemy battle-shock", "add", "enemy-battle-shock"),
-    Form("-1 to enemy test for Shadow in the Warp", rf"(([+-]\d) to enemy test for ({NAME}))", _one_test),
+    ChangeForm("-1 to enemy test for Shadow in the Warp", rf"(([+-]\d) to enemy test for ({NAME}))", _one_test),
     _plain("re-roll battle-shock", "re-roll battle-shock", "reroll", "battle-shock"),
     _plain("passes battle-shock", "passes battle-shock", "passes-battle-shock"),
     _plain("enemy tests battle-shock", r"enemy tests battle-shock(?: at ([+-]\d))?", "forces-battle-shock"),

@@ -16,7 +16,7 @@ PER = rf"(?: per ((?:\d{{1,2}} )?(?:enemy )?models?|(?:other )?{NAME}?))?"
 MOST = r"(?: \(at most (\d{1,2})\))?"
 
 
-class Form(NamedTuple):
+class ChangeForm(NamedTuple):
     example: str
     pattern: str
     build: Callable[..., Change]

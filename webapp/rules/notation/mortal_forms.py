@@ -5,7 +5,7 @@ import re
 from webapp.rules.names import rule_slug
 from webapp.rules.notation.conditions import NAME
 from webapp.rules.notation.effects import Band, Change, Count
-from webapp.rules.notation.forms import DICE, MOST, PER, Form, read_count, read_dice
+from webapp.rules.notation.forms import DICE, MOST, PER, ChangeForm, read_count, read_dice
 
 MAX_POOL_WOUNDS = 12
 
@@ -65,13 +65,13 @@ def _reroll(dice: str | None, rule: str, per: str | None = None) -> Change:
 
 
 _WOUNDS = (
-    Form("D3 mortal wounds", rf"(damage|{DICE[1:-1]}) mortal wounds?( instead)?", _mortals),
-    Form("1 mortal wound per 4+ on 6 dice", rf"({DICE[1:-1].join(('(?:', ')'))} mortal wounds? per .+)", _pool),
+    ChangeForm("D3 mortal wounds", rf"(damage|{DICE[1:-1]}) mortal wounds?( instead)?", _mortals),
+    ChangeForm("1 mortal wound per 4+ on 6 dice", rf"({DICE[1:-1].join(('(?:', ')'))} mortal wounds? per .+)", _pool),
 )
 
 FORMS = (
-    Form("D3 mortal wounds with precision", "(.+) with precision", _aimed),
+    ChangeForm("D3 mortal wounds with precision", "(.+) with precision", _aimed),
     *_WOUNDS,
-    Form("re-roll Explosives dice", rf"re-roll (?!\d)({NAME}) dice", lambda rule: _reroll(None, rule)),
-    Form("re-roll 1 Fly-by die per Caltrops", rf"re-roll ([1-9]) ({NAME}?) (?:die|dice){PER}", _reroll),
+    ChangeForm("re-roll Explosives dice", rf"re-roll (?!\d)({NAME}) dice", lambda rule: _reroll(None, rule)),
+    ChangeForm("re-roll 1 Fly-by die per Caltrops", rf"re-roll ([1-9]) ({NAME}?) (?:die|dice){PER}", _reroll),
 )

@@ -11,14 +11,14 @@ from webapp.engine.limits import LOOP, MAX_WORK, Meter, TooCostly
 from webapp.engine.outcome import Outcome, Working, merged
 from webapp.engine.solver import Solver
 from webapp.engine.target import State, StateDistribution
-from webapp.rules.resolve.cache_key import Sight
-from webapp.rules.resolve.context import Scene, Verdicts
+from webapp.rules.resolve.cache_key import CacheKey
+from webapp.rules.resolve.context import AttackContext, RollResults
 from webapp.rules.resolve.defence import Defence, Distribution, check_wounds
 from webapp.rules.resolve.force import Force, Setting
-from webapp.rules.resolve.plan import Known, Line, Plan, Planner
+from webapp.rules.resolve.plan import Known, Plan, Planner, WeaponLine
 from webapp.rules.resolve.rule_rolls import Branches, branches, has_gates
 
-Way = tuple[StateDistribution, Verdicts]
+Way = tuple[StateDistribution, RollResults]
 """The defender's states in one way that the gates can fall."""
 
 _Part = tuple[Plan, dict[State, float]]
@@ -30,7 +30,7 @@ class Row(NamedTuple):
     """A volley's working, in a branch that has `chance`. Its means are already weighted by that."""
 
     chance: float
-    line: Line
+    line: WeaponLine
     working: Working
 
 
@@ -38,7 +38,7 @@ class Row(NamedTuple):
 class Result:
     outcome: Outcome
     defence: Defence
-    scene: Scene
+    context: AttackContext
     rows: tuple[Row, ...] = ()
     unused: tuple[tuple[str, str], ...] = ()
 
@@ -49,7 +49,7 @@ class Result:
     @property
     def applied(self) -> set[tuple[bool, str]]:
         """The rules that took part, by whether they are the attacker's and their label."""
-        return self.scene.applied.union(*(row.line.used for row in self.rows))
+        return self.context.applied.union(*(row.line.used for row in self.rows))
 
 
 class Activator:
@@ -81,14 +81,14 @@ class Activator:
         """
         defence, start = distribution or (None, None)
         if not self._last or self._last.key != (setting, attacker, defender, defence):
-            self._last = _Meeting(self, Scene(setting, attacker, defender), defence)
-        scene, defence = self._last.scene, self._last.defence
+            self._last = _Meeting(self, AttackContext(setting, attacker, defender), defence)
+        context, defence = self._last.context, self._last.defence
         start = start or {defence.target.unhurt: 1.0}
         fight = _Fight(self, self._last, working)
         with self.solver.meter.activation():
             ends = fight.land_all(self._last.ways(start))
         outcome = Outcome(defence.target, merged(ends), fight.wasted, (), fight.exhaustive)
-        return Result(outcome, defence, scene, tuple(fight.rows), tuple(fight.unused.items()))
+        return Result(outcome, defence, context, tuple(fight.rows), tuple(fight.unused.items()))
 
     def solve(
         self, defence: Defence, activation: Activation, start: StateDistribution, working: bool, share: float = 1
@@ -107,13 +107,13 @@ class Activator:
         return self._met[id(activation)][1]
 
 
-def scene_at(scene: Scene, defence: Defence, state: State, verdicts: Verdicts) -> Scene:
+def scene_at(context: AttackContext, defence: Defence, state: State, verdicts: RollResults) -> AttackContext:
     """The scene once the defender is in that state, and the gates have fallen that way."""
-    if verdicts == scene.verdicts and not any(state):
-        return scene
-    defender = scene.forces[False]
+    if verdicts == context.verdicts and not any(state):
+        return context
+    defender = context.forces[False]
     hurt = Force(defence.unit_at(state), defender.actives, defender.states)
-    return Scene(scene.setting, scene.forces[True], hurt, verdicts)
+    return AttackContext(context.setting, context.forces[True], hurt, verdicts)
 
 
 def _weighted(start: StateDistribution, found: Branches) -> list[Way]:
@@ -123,12 +123,12 @@ def _weighted(start: StateDistribution, found: Branches) -> list[Way]:
 class _Meeting:
     """Two forces, and what follows from each state that the defender may be in."""
 
-    def __init__(self, activator: Activator, scene: Scene, defence: Defence | None) -> None:
-        check_wounds(scene)
-        self.scene, self.defence = scene, defence or Defence(scene)
-        self.key = scene.setting, scene.forces[True], scene.forces[False], self.defence
+    def __init__(self, activator: Activator, context: AttackContext, defence: Defence | None) -> None:
+        check_wounds(context)
+        self.context, self.defence = context, defence or Defence(context)
+        self.key = context.setting, context.forces[True], context.forces[False], self.defence
         self._meter, self._known, self._plans = activator.solver.meter, activator.known, activator.plans[self.key]
-        self._sight, self._gated = Sight(scene), has_gates(scene)
+        self._sight, self._gated = CacheKey(context), has_gates(context)
         self._views: dict[State, object] = {}
         self._branches: dict[object, Branches] = {}
 
@@ -146,19 +146,19 @@ class _Meeting:
         for state, chance in start.items():
             if (view := self._view(state)) not in by_view:
                 dead = sum(state) == self.defence.target.wounds
-                by_view[view] = [(1.0, {})] if dead else branches(scene_at(self.scene, self.defence, state, {}))
+                by_view[view] = [(1.0, {})] if dead else branches(scene_at(self.context, self.defence, state, {}))
             states = next((states for found, states in alike if found == by_view[view]), None)
             if states is None:
                 alike.append((by_view[view], states := {}))
             states[state] = chance
         return [way for found, states in alike for way in _weighted(states, found)]
 
-    def plan(self, state: State, verdicts: Verdicts) -> Plan:
+    def plan(self, state: State, verdicts: RollResults) -> Plan:
         fallen = tuple(verdicts.items())
         if (plan := self._plans.get(exact := ("state", state, fallen))) is None:
             if (key := (self._view(state), fallen)) not in self._plans:
-                scene = scene_at(self.scene, self.defence, state, verdicts)
-                self._plans[key] = Planner(scene, self.defence, self._meter, self._known, self._sight).make()
+                context = scene_at(self.context, self.defence, state, verdicts)
+                self._plans[key] = Planner(context, self.defence, self._meter, self._known, self._sight).make()
             plan = self._plans[exact] = self._plans[key]
         return plan
 
@@ -179,7 +179,7 @@ class _Fight:
             sorted_out = [self._by_plan(start, verdicts) for start, (_, verdicts) in zip(begun, ways, strict=True)]
         return self._landed(sorted_out, lambda plan: plan.main)
 
-    def _by_plan(self, start: StateDistribution, verdicts: Verdicts) -> _Sorted:
+    def _by_plan(self, start: StateDistribution, verdicts: RollResults) -> _Sorted:
         wounds, dead, parts = self.defence.target.wounds, {}, dict[int, _Part]()
         for state, chance in start.items():
             if sum(state) == wounds:

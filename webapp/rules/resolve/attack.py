@@ -23,11 +23,11 @@ from webapp.engine.modifiers import amount, capped, modify, thresholds, to_wound
 from webapp.rules.notation.effects import Fact
 from webapp.rules.resolve import hit_roll as hitting
 from webapp.rules.resolve import save_roll as saving
-from webapp.rules.resolve.attack_changes import Bundle, spare
-from webapp.rules.resolve.context import Live
+from webapp.rules.resolve.attack_changes import AttackChanges, spare
+from webapp.rules.resolve.context import ActiveModifier
 from webapp.rules.resolve.mortal_wounds import mortal_wounds
 from webapp.rules.resolve.unit_facts import narrow
-from webapp.rules.resolve.weapon import Arming, usable_abilities
+from webapp.rules.resolve.weapon import ArmedWeapon, usable_abilities
 
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le, "=": operator.eq}
 _AT_WOUND = frozenset({"on-wound", "on-critical-wound"})
@@ -66,17 +66,17 @@ class Style(NamedTuple):
 class Resolver:
     """`groups` are the defender's stands in allocation order, and `tough` those that set its Toughness."""
 
-    def __init__(self, arming: Arming, groups: tuple[int, ...], tough: int) -> None:
+    def __init__(self, arming: ArmedWeapon, groups: tuple[int, ...], tough: int) -> None:
         self.arming, self.groups, self.tough = arming, groups, tough
-        self.scene, self.setting = arming.scene, arming.scene.setting
+        self.context, self.setting = arming.context, arming.context.setting
         self.used: set[tuple[bool, str]] = set()
         """The rules that touched this weapon, by whether they are the attacker's and their label."""
         self._open = {fact.name for live in arming.lives for condition in live.pending for fact in condition}
         self._asked = [not self._open.isdisjoint(facts) for facts in _ASKING] if self._open else []
-        self._usable: dict[Bundle, dict[str, Dice | None]] = {}
-        self._bundles: dict[tuple[object, ...], Bundle] = {}
+        self._usable: dict[AttackChanges, dict[str, Dice | None]] = {}
+        self._bundles: dict[tuple[object, ...], AttackChanges] = {}
         self._landings: dict[Moment, WoundResult] = {}
-        self._partial = [live.stands for live in arming.lives if not live.attackers and live.stands != -1]
+        self._partial = [live.model_groups for live in arming.lives if not live.attackers and live.model_groups != -1]
         self._woundings: dict[tuple[bool, bool], HitResult] = {}
         self._attacks: dict[Style, Attack] = {}
         self._with_mortals = any(live.change.verb == "mortals" for live in arming.lives)
@@ -102,7 +102,9 @@ class Resolver:
             printed = arming.profile.damage
             return fact.low <= printed.number + printed.bonus and printed.most <= fact.high
         if name == "damage":
-            values = rolls.outcome(saving.damage(arming, Bundle(live for live in arming.bundle if live.attackers)))
+            values = rolls.outcome(
+                saving.damage(arming, AttackChanges(live for live in arming.bundle if live.attackers))
+            )
             return fact.low <= values[0][0] and values[-1][0] <= fact.high
         flags = {
             "mortal": moment.mortal,
@@ -111,29 +113,31 @@ class Resolver:
         }
         return flags.get(name, True)
 
-    def bundle(self, moment: Moment, stand: int | None = None) -> Bundle:
+    def bundle(self, moment: Moment, model_group: int | None = None) -> AttackChanges:
         """The changes at that moment: to the attack on the unit, or to its landing on one stand."""
         arming = self.arming
         if self._steady:
             return arming.bundle
-        covering = None if stand is None else tuple(stands >> stand & 1 for stands in self._partial)
+        covering = (
+            None if model_group is None else tuple(model_groups >> model_group & 1 for model_groups in self._partial)
+        )
         unallocated = moment.mortal and not self.setting.reduce_devastating
         key = *compress(moment, self._asked), covering if self._partial else None, unallocated
         if key not in self._bundles:
             lives = (
                 arming.unit_lives
-                if stand is None
-                else [v for v in arming.lives if v.attackers or v.stands >> stand & 1]
+                if model_group is None
+                else [v for v in arming.lives if v.attackers or v.model_groups >> model_group & 1]
             )
             if self._open:
                 lives = [v for v in lives if narrow(v.pending, lambda fact: self._judge(fact, moment)) is not None]
             if unallocated:
                 lives = [live for live in lives if not (live.effect.allocated and live.change.stat == "damage")]
-            self._bundles[key] = Bundle(lives)
+            self._bundles[key] = AttackChanges(lives)
             self.used.update((live.attackers, live.active.label) for live in lives if self._bears(live))
         return self._bundles[key]
 
-    def _bears(self, live: Live) -> bool:
+    def _bears(self, live: ActiveModifier) -> bool:
         change = live.change
         if change.verb in ("stealth", "cover"):
             whole = change.verb == "cover" or live in self.arming.unit_lives
@@ -142,7 +146,7 @@ class Resolver:
             return False
         return change.verb != "mortals" or not PER_ATTACK.isdisjoint(live.effect.fact_names)
 
-    def strength(self, bundle: Bundle) -> Odds:
+    def strength(self, bundle: AttackChanges) -> Odds:
         if "strength" not in bundle:
             return self.arming.profile.strength.odds
         return rolls.outcome(amount(self.setting.edition, self.arming.profile.strength, bundle.modifiers("strength")))
@@ -151,23 +155,25 @@ class Resolver:
         """The highest among the models that count (05.02.01, 19.02)."""
         changing = [v for v in self.arming.lives if v.change.stat == "toughness" and not v.pending]
         if not changing:
-            return self.scene.defender.unit.toughness_among(self.tough)
-        unit, majority = self.scene.defender.unit, any(v.change.verb == "majority" for v in changing)
+            return self.context.defender.unit.toughness_among(self.tough)
+        unit, majority = self.context.defender.unit, any(v.change.verb == "majority" for v in changing)
         # The majority is counted once, when the unit is targeted.
         tough = (unit.living & unit.bodyguard or unit.living) if majority else self.tough
         models: Counter[int] = Counter()
-        for place, stand in enumerate(unit.stands):
+        for place, model_group in enumerate(unit.model_groups):
             if tough >> place & 1:
-                modifiers = Bundle(v for v in changing if v.attackers or v.stands >> place & 1).modifiers("toughness")
-                base = modifiers.set_to.bonus if modifiers.set_to else stand.kind.toughness
-                models[modify(self.setting.edition, max(1, base), modifiers)] += stand.models
+                modifiers = AttackChanges(v for v in changing if v.attackers or v.model_groups >> place & 1).modifiers(
+                    "toughness"
+                )
+                base = modifiers.set_to.bonus if modifiers.set_to else model_group.kind.toughness
+                models[modify(self.setting.edition, max(1, base), modifiers)] += model_group.models
         return max(models, key=lambda value: (majority * models[value], value), default=1)
 
-    def _abilities(self, bundle: Bundle) -> dict[str, Dice | None]:
+    def _abilities(self, bundle: AttackChanges) -> dict[str, Dice | None]:
         if not self._open:
             return self.arming.abilities
         if bundle not in self._usable:
-            keywords = self.scene.defender.unit_keywords
+            keywords = self.context.defender.unit_keywords
             self._usable[bundle] = usable_abilities(self.arming.profile.abilities, bundle, keywords)
         return self._usable[bundle]
 
@@ -176,7 +182,7 @@ class Resolver:
         if bundle.get("automatic", "wound"):
             return AUTOMATIC
         abilities = self._abilities(bundle)
-        lance = int("lance" in abilities and "charged" in self.scene.attacker.states)
+        lance = int("lance" in abilities and "charged" in self.context.attacker.states)
         needed = to_wound(strength, self.toughness) - capped(bundle.total("wound", lance))
         anti = abilities.get("anti")
         needs, critical = thresholds(
@@ -192,21 +198,25 @@ class Resolver:
             rerolled |= set(range(1, critical if fishing else needs))
         return Roll(needs, critical, rerolled, bundle.spares("wound"))
 
-    def _precise(self, bundle: Bundle) -> bool:
-        unit = self.scene.defender.unit
+    def _precise(self, bundle: AttackChanges) -> bool:
+        unit = self.context.defender.unit
         if not self.setting.precision or "precision" not in self._abilities(bundle):
             return False
         if self.setting.edition.batches and "torrent" in self.arming.abilities:  # 24.37.01
             return False
         allowed = unit.bodyguard or not self.setting.edition.precision_needs_attached_unit
-        return bool(allowed) and len(self.groups) > 1 and any(stand.kind.character for stand in unit.stands)
+        return (
+            bool(allowed)
+            and len(self.groups) > 1
+            and any(model_group.kind.character for model_group in unit.model_groups)
+        )
 
     def _strike(self, moment: Moment) -> IncomingWound:
-        stands = self.scene.defender.unit.stands
+        model_groups = self.context.defender.unit.model_groups
         known: dict[tuple[object, ...], tuple[Damage, Roll]] = {}
         met = []
         for place in self.groups:
-            kind, bundle = stands[place].kind, self.bundle(moment, place)
+            kind, bundle = model_groups[place].kind, self.bundle(moment, place)
             key = kind.defences, bundle
             if key not in known:
                 save = AUTOMATIC if moment.mortal else saving.save_roll(self.arming, kind, bundle)
@@ -228,7 +238,7 @@ class Resolver:
             if names & PER_ATTACK and bool(names & _AT_WOUND) == at_wound:
                 damage = saving.damage(self.arming, self.bundle(moment._replace(mortal=True)))
                 rolled = rolls.rolled(damage._replace(once_only=()), mean, {}, 0)[0]
-                total = add(total, mortal_wounds(self.scene, live, rolled))
+                total = add(total, mortal_wounds(self.context, live, rolled))
                 ends = ends or live.change.stat == "instead"
         return total, ends
 
@@ -285,8 +295,8 @@ class Resolver:
         return Attack(hit, plain, critical, sustained.odds if sustained else NOTHING, mortal, profile)
 
     def _mortal_point(self) -> IncomingWound:
-        stands, moment = self.scene.defender.unit.stands, Moment(mortal=True)
-        needs = (saving.feel_no_pain(stands[place].kind, self.bundle(moment, place)) for place in self.groups)
+        model_groups, moment = self.context.defender.unit.model_groups, Moment(mortal=True)
+        needs = (saving.feel_no_pain(model_groups[place].kind, self.bundle(moment, place)) for place in self.groups)
         precise = not self.setting.edition.batches and self._precise(self.bundle(Moment(True, True)))
         return IncomingWound(tuple(Damage(saving.ONE_POINT, each) for each in needs), (), precise)
 
@@ -302,5 +312,5 @@ class Resolver:
         return list(map(Style._make, product(lethals, fishing, fishing)))
 
 
-def mark(live: Live) -> OncePerActivation:
+def mark(live: ActiveModifier) -> OncePerActivation:
     return spare(live, Use.MARK)

@@ -6,43 +6,43 @@ from itertools import chain
 from webapp.engine.attacks import OncePerActivation, Use
 from webapp.engine.dice import Dice
 from webapp.engine.modifiers import UNMODIFIED, Modifiers
-from webapp.rules.resolve.context import Live
+from webapp.rules.resolve.context import ActiveModifier
 
 _NO_FACES: frozenset[int] = frozenset()
 _USES = {"reroll-one": Use.REROLL, "reroll-die": Use.REROLL_DIE, "preset": Use.PRESET, "mend": Use.MEND}
 
 
-def spare(live: Live, use: Use, copy: int = 0) -> OncePerActivation:
+def spare(live: ActiveModifier, use: Use, copy: int = 0) -> OncePerActivation:
     """Each change of each line is a spare of its own, even where a rule says the same thing twice."""
     line = live.active.effects.index(live.effect)
     place = next(at for at, change in enumerate(live.effect.changes) if change is live.change)
     return OncePerActivation(f"{live.attackers:d}{live.active.label}/{line}/{place}/{copy}", use, live.change.number)
 
 
-def _copies(live: Live) -> int:
+def _copies(live: ActiveModifier) -> int:
     """How many times a once-only change can be used. Equal lines of one rule are told apart only by their number."""
     return (live.change.limit or 1) * live.active.effects.count(live.effect)
 
 
-def spares_of(lives: Iterable[Live], use: Use) -> list[OncePerActivation]:
+def spares_of(lives: Iterable[ActiveModifier], use: Use) -> list[OncePerActivation]:
     return [spare(live, use, copy) for live in lives for copy in range(_copies(live))]
 
 
-class Bundle:
-    def __init__(self, lives: Iterable[Live]) -> None:
-        self._lives: dict[tuple[str, str], list[Live]] = {}
+class AttackChanges:
+    def __init__(self, lives: Iterable[ActiveModifier]) -> None:
+        self._lives: dict[tuple[str, str], list[ActiveModifier]] = {}
         self._stats: set[str] = set()
         for live in lives:
             self._lives.setdefault((live.change.verb, live.change.stat), []).append(live)
             self._stats.add(live.change.stat)
 
-    def __iter__(self) -> Iterator[Live]:
+    def __iter__(self) -> Iterator[ActiveModifier]:
         return chain.from_iterable(self._lives.values())
 
     def __contains__(self, stat: str) -> bool:
         return stat in self._stats
 
-    def get(self, verb: str, stat: str = "") -> list[Live]:
+    def get(self, verb: str, stat: str = "") -> list[ActiveModifier]:
         return self._lives.get((verb, stat)) or []
 
     def numbers(self, verb: str, stat: str = "") -> list[int]:

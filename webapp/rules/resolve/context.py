@@ -9,37 +9,37 @@ from typing import NamedTuple
 from webapp.rules.names import rule_slug
 from webapp.rules.notation.effects import About, Change, Condition, Count, Effect, Fact
 from webapp.rules.notation.states import with_implied
-from webapp.rules.resolve.force import Active, Force, Setting
-from webapp.rules.resolve.unit_facts import Standing, narrow
+from webapp.rules.resolve.force import ActiveRule, Force, Setting
+from webapp.rules.resolve.unit_facts import UnitFacts, narrow
 
-Gate = tuple[bool, str, str, int]
+RuleRoll = tuple[bool, str, str, int]
 """A roll inside a rule: whether the attacker makes it, the rule, "roll" or the kind of test, and its modifier.
 
 Rules that name another rule's test share it."""
 
-Verdicts = Mapping[Gate, int]
+RollResults = Mapping[RuleRoll, int]
 """The face of each roll, or 1 for a test passed and 0 for one failed."""
 
 
-class Live(NamedTuple):
+class ActiveModifier(NamedTuple):
     """A change whose conditions on the units hold. `pending` are those on the weapon or the attack."""
 
     change: Change
     pending: tuple[Condition, ...]
-    stands: int
+    model_groups: int
     """Which of its owner's stands it covers."""
     attackers: bool
     """Whether its owner is the attacker."""
-    active: Active
+    active: ActiveRule
     effect: Effect
 
     @property
     def key(self) -> tuple[object, ...]:
         """Equal for lives that do the same, and quick to hash."""
-        return self.effect, id(self.change), self.pending, self.stands, self.attackers, self.active.label
+        return self.effect, id(self.change), self.pending, self.model_groups, self.attackers, self.active.label
 
 
-def gate_of(fact: Fact, active: Active, attackers: bool) -> Gate | None:
+def gate_of(fact: Fact, active: ActiveRule, attackers: bool) -> RuleRoll | None:
     if fact.name == "roll":
         return attackers, active.label, "roll", 0
     if fact.name == "test":
@@ -56,11 +56,11 @@ def _is_cover(fact: Fact) -> bool:
     return fact.name == "state" and "cover" in fact.names
 
 
-class Scene:
-    def __init__(self, setting: Setting, attacker: Force, defender: Force, verdicts: Verdicts | None = None) -> None:
+class AttackContext:
+    def __init__(self, setting: Setting, attacker: Force, defender: Force, verdicts: RollResults | None = None) -> None:
         self.setting, self.verdicts = setting, verdicts or {}
         self.forces = {True: attacker, False: defender}
-        self.sides = {key: Standing.of(force.unit, with_implied(force.states)) for key, force in self.forces.items()}
+        self.sides = {key: UnitFacts.of(force.unit, with_implied(force.states)) for key, force in self.forces.items()}
         self.attacker, self.defender = self.sides[True], self.sides[False]
         self.circumstances = with_implied(setting.circumstances)
         self.applied: set[tuple[bool, str]] = set()
@@ -100,14 +100,14 @@ class Scene:
         verbs = ("cover", "stealth") if self.setting.edition.stealth_is_cover else ("cover",)
         living = self.defender.unit.living
         given = (live for live in self.lives() if live.change.verb in verbs and not live.pending)
-        self._cover_givers = {(v.attackers, v.active.label) for v in given if v.stands & living == living}
+        self._cover_givers = {(v.attackers, v.active.label) for v in given if v.model_groups & living == living}
 
-    def _make(self, live: Live) -> None:
+    def _make(self, live: ActiveModifier) -> None:
         change = live.change
         side = self.sides[live.attackers != change.on_enemy]
-        stands = -1 if change.on_enemy else live.stands
+        model_groups = -1 if change.on_enemy else live.model_groups
         if change.verb == "keyword":
-            side.set_keyword(change.stat, stands, change.number >= 0)
+            side.set_keyword(change.stat, model_groups, change.number >= 0)
         elif change.stat == "overwatch":
             if not live.attackers:
                 return
@@ -121,23 +121,23 @@ class Scene:
         elif change.stat == "leadership":
             side.leadership_bonus += change.number if change.verb == "add" else side.leadership - change.number
         else:
-            for place, stand in enumerate(side.unit.stands):
-                if stands >> place & 1:
-                    more = change.number - (stand.kind.wounds if change.verb == "set" else 0)
+            for place, model_group in enumerate(side.unit.model_groups):
+                if model_groups >> place & 1:
+                    more = change.number - (model_group.kind.wounds if change.verb == "set" else 0)
                     side.wounds[place] = max(1, side.wounds[place] + more)
         if change.stat == "overwatch" or (change.stat == "wounds" and side is self.defender):
             self.applied.add((live.attackers, live.active.label))
 
-    def with_defender_keywords(self, keywords: frozenset[str]) -> "Scene":
+    def with_defender_keywords(self, keywords: frozenset[str]) -> "AttackContext":
         """The same scene once the models that had the other keywords are dead."""
-        scene = object.__new__(Scene)
-        scene.__dict__.update(self.__dict__)
-        scene.defender = replace(self.defender)
-        scene.defender.unit_keywords = keywords
-        scene.sides = {True: self.attacker, False: scene.defender}
-        return scene
+        context = object.__new__(AttackContext)
+        context.__dict__.update(self.__dict__)
+        context.defender = replace(self.defender)
+        context.defender.unit_keywords = keywords
+        context.sides = {True: self.attacker, False: context.defender}
+        return context
 
-    def judge(self, fact: Fact, active: Active, attackers: bool) -> bool | None:
+    def judge(self, fact: Fact, active: ActiveRule, attackers: bool) -> bool | None:
         about = fact.about
         if about is About.MATCHUP and fact.name in ("melee", "ranged"):
             return self.setting.melee == (fact.name == "melee")
@@ -168,7 +168,9 @@ class Scene:
             return None  # That depends on the weapon's range.
         return name in self.circumstances
 
-    def _lives(self, attackers: bool, active: Active, effect: Effect, settling: bool = False) -> Iterator[Live]:
+    def _lives(
+        self, attackers: bool, active: ActiveRule, effect: Effect, settling: bool = False
+    ) -> Iterator[ActiveModifier]:
         changes = effect.settles if settling else effect.attacking if attackers else effect.defending
         side = self.sides[attackers]
         if not changes or (active.own and not active.source & side.unit.living) or (attackers and effect.incoming):
@@ -177,27 +179,29 @@ class Scene:
         if pending is None:
             return
         if not effect.picks_models:
-            yield from (Live(change, pending, -1, attackers, active, effect) for change in changes)
+            yield from (ActiveModifier(change, pending, -1, attackers, active, effect) for change in changes)
             return
         for source in (active.source, *(active.copies if effect.picks_source else ())):
-            for left, stands in self._by_stand(side, pending, active._replace(source=source)).items():
+            for left, model_groups in self._by_stand(side, pending, active._replace(source=source)).items():
                 if "one-model" in effect.fact_names:
-                    stands = 1 << stands.bit_length() - 1
-                if not attackers and stands == (1 << len(side.unit.stands)) - 1:
-                    stands = -1
-                yield from (Live(change, left, stands, attackers, active, effect) for change in changes)
+                    model_groups = 1 << model_groups.bit_length() - 1
+                if not attackers and model_groups == (1 << len(side.unit.model_groups)) - 1:
+                    model_groups = -1
+                yield from (ActiveModifier(change, left, model_groups, attackers, active, effect) for change in changes)
 
     @staticmethod
-    def _by_stand(side: Standing, pending: tuple[Condition, ...], active: Active) -> dict[tuple[Condition, ...], int]:
+    def _by_stand(
+        side: UnitFacts, pending: tuple[Condition, ...], active: ActiveRule
+    ) -> dict[tuple[Condition, ...], int]:
         where = {f: side.stands_where(f, active) for condition in pending for f in condition if f.about is About.MODEL}
         found: dict[tuple[Condition, ...], int] = {}
-        for place in range(len(side.unit.stands)):
-            truth = {fact: bool(stands >> place & 1) for fact, stands in where.items()}
+        for place in range(len(side.unit.model_groups)):
+            truth = {fact: bool(model_groups >> place & 1) for fact, model_groups in where.items()}
             if (left := narrow(pending, truth.get)) is not None:
                 found[left] = found.get(left, 0) | 1 << place
         return found
 
-    def lives(self) -> list[Live]:
+    def lives(self) -> list[ActiveModifier]:
         lives = [
             live
             for attackers, force in self.forces.items()
@@ -208,20 +212,20 @@ class Scene:
         # Stealth needs every model to have it, but not from the same rule (24.33).
         for verb in ("stealth", "cover"):
             found = [place for place, live in enumerate(lives) if live.change.verb == verb and not live.pending]
-            covered = reduce(or_, (lives[place].stands for place in found), 0)
+            covered = reduce(or_, (lives[place].model_groups for place in found), 0)
             for place in found:
-                lives[place] = lives[place]._replace(stands=covered)
+                lives[place] = lives[place]._replace(model_groups=covered)
         return lives
 
-    def count(self, live: Live, per: Count, wargear: tuple[str, ...] | None = None) -> int:
+    def count(self, live: ActiveModifier, per: Count, wargear: tuple[str, ...] | None = None) -> int:
         """Wargear is counted in `wargear` if that is given, and otherwise on the models that the change covers."""
-        own = list(self.sides[live.attackers].unit.among(live.stands))
+        own = list(self.sides[live.attackers].unit.among(live.model_groups))
         kind, _, item = per.of.partition(":")
         if kind == "enemy-models":
             return self.sides[not live.attackers].unit.models // per.each
         if kind == "models":
-            return sum(stand.models for stand in own) // per.each
+            return sum(model_group.models for model_group in own) // per.each
         if kind == "toughness":
-            return max((stand.kind.toughness for stand in own), default=0)
+            return max((model_group.kind.toughness for model_group in own), default=0)
         carried = sum(s.wargear.count(item) * s.models for s in own) if wargear is None else wargear.count(item)
         return max(0, carried - (kind == "other"))

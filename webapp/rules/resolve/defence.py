@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from webapp.engine.limits import TooCostly
 from webapp.engine.target import Group, State, StateDistribution, Target
-from webapp.rules.resolve.context import Scene
+from webapp.rules.resolve.context import AttackContext
 from webapp.rules.resolve.force import Force
 from webapp.rules.units.ordering import stands_in_order
 from webapp.rules.units.unit import Unit
@@ -23,26 +23,29 @@ class TooManyWounds(ValueError):
         self.attackers, self.role = attackers, role
 
 
-def check_wounds(scene: Scene, sides: Iterable[bool] = (True, False)) -> None:
+def check_wounds(context: AttackContext, sides: Iterable[bool] = (True, False)) -> None:
     """Rules can add Wounds, so this waits until they are known."""
     for attackers in sides:
-        side = scene.sides[attackers]
-        for stand, wounds in zip(side.unit.stands, side.wounds, strict=True):
-            if stand.lost >= wounds:
-                raise TooManyWounds(attackers, stand.part.role, stand.kind.name, wounds)
+        side = context.sides[attackers]
+        for model_group, wounds in zip(side.unit.model_groups, side.wounds, strict=True):
+            if model_group.lost >= wounds:
+                raise TooManyWounds(attackers, model_group.part.role, model_group.kind.name, wounds)
 
 
 class Defence:
-    def __init__(self, scene: Scene) -> None:
-        self.force: Force = scene.forces[False]
-        self.wounds = scene.defender.wounds
-        stands = self.force.unit.stands
-        self.groups = self._order(scene)
+    def __init__(self, context: AttackContext) -> None:
+        self.force: Force = context.forces[False]
+        self.wounds = context.defender.wounds
+        model_groups = self.force.unit.model_groups
+        self.groups = self._order(context)
         """The stand behind each of the target's groups."""
         self.target = Target(
             tuple(
                 Group(
-                    stands[at].models, self.wounds[at] - stands[at].lost, stands[at].kind.character, stands[at].lost > 0
+                    model_groups[at].models,
+                    self.wounds[at] - model_groups[at].lost,
+                    model_groups[at].kind.character,
+                    model_groups[at].lost > 0,
                 )
                 for at in self.groups
             )
@@ -52,24 +55,31 @@ class Defence:
         if len(self.target.characters) > MAX_CHARACTERS:
             raise TooCostly(f"the defender has over {MAX_CHARACTERS} characters")
 
-    def _order(self, scene: Scene) -> tuple[int, ...]:
+    def _order(self, context: AttackContext) -> tuple[int, ...]:
         """Damaged models first and characters last. In 11th, models with equal W, Sv and InSv stay together (05.03)."""
-        stands = self.force.unit.stands
+        model_groups = self.force.unit.model_groups
         places = stands_in_order(self.force.unit, self.force.allocation)
-        others = sorted((at for at in places if not stands[at].kind.character), key=lambda at: not stands[at].lost)
-        if scene.setting.edition.batches and len(others) > 2:
+        others = sorted(
+            (at for at in places if not model_groups[at].kind.character), key=lambda at: not model_groups[at].lost
+        )
+        if context.setting.edition.batches and len(others) > 2:
             saves = [
-                v.stands
-                for v in scene.lives()
+                v.model_groups
+                for v in context.lives()
                 if not v.attackers and (v.change.verb == "invuln" or v.change.stat == "save")
             ]
             kinds = {
-                at: (self.wounds[at], stands[at].kind.save, stands[at].kind.invuln, [s >> at & 1 for s in saves])
+                at: (
+                    self.wounds[at],
+                    model_groups[at].kind.save,
+                    model_groups[at].kind.invuln,
+                    [s >> at & 1 for s in saves],
+                )
                 for at in others
             }
             listed = [kinds[at] for at in others]
-            others.sort(key=lambda at: (not stands[at].lost, listed.index(kinds[at])))
-        return (*others, *(at for at in places if stands[at].kind.character))
+            others.sort(key=lambda at: (not model_groups[at].lost, listed.index(kinds[at])))
+        return (*others, *(at for at in places if model_groups[at].kind.character))
 
     def unit_at(self, state: State) -> Unit:
         """The same object each time, so that what is worked out against it can be shared."""
@@ -79,25 +89,27 @@ class Defence:
 
     def _unit_at(self, state: State) -> Unit:
         unit = self.force.unit
-        left = [(stand.models, stand.lost) for stand in unit.stands]
+        left = [(model_group.models, model_group.lost) for model_group in unit.model_groups]
         for at, group, lost in zip(self.groups, self.target.groups, self.target.lost(state), strict=True):
             models = group.models - lost // group.wounds
-            left[at] = models, (unit.stands[at].lost + lost % group.wounds) if models else 0
+            left[at] = models, (unit.model_groups[at].lost + lost % group.wounds) if models else 0
         return unit.with_losses(left)
 
-    def cases(self, scene: Scene, relevant: frozenset[str], plain: bool) -> tuple[list[Case], dict[int, int]]:
+    def cases(self, context: AttackContext, relevant: frozenset[str], plain: bool) -> tuple[list[Case], dict[int, int]]:
         """The cases that differ, the present one first, and the case for each other set of living groups.
 
         Only `relevant` keywords tell cases apart. With `plain`, no rule changes any model's Toughness.
         """
-        side = scene.defender
-        key = side.unit, tuple(side.keywords), relevant, plain, scene.setting.fixed_toughness
+        side = context.defender
+        key = side.unit, tuple(side.keywords), relevant, plain, context.setting.fixed_toughness
         if key not in self._cases:
-            self._cases[key] = self._cases_of(scene, relevant, plain)
+            self._cases[key] = self._cases_of(context, relevant, plain)
         return self._cases[key]
 
-    def _cases_of(self, scene: Scene, relevant: frozenset[str], plain: bool) -> tuple[list[Case], dict[int, int]]:
-        side, unit = scene.defender, scene.defender.unit
+    def _cases_of(
+        self, context: AttackContext, relevant: frozenset[str], plain: bool
+    ) -> tuple[list[Case], dict[int, int]]:
+        side, unit = context.defender, context.defender.unit
 
         def case(living: int) -> tuple[object, Case]:
             tough = living & unit.bodyguard or living
@@ -107,16 +119,16 @@ class Defence:
 
         key, present = case(unit.living)
         numbers, cases, by_living = {key: 0}, [present], {}
-        if scene.setting.fixed_toughness or len(self.groups) == 1:
+        if context.setting.fixed_toughness or len(self.groups) == 1:
             return cases, {}
         alive = [(1 << group, 1 << at) for group, at in enumerate(self.groups) if unit.living >> at & 1]
-        characters = [pair for pair in alive if unit.stands[pair[1].bit_length() - 1].kind.character]
+        characters = [pair for pair in alive if unit.model_groups[pair[1].bit_length() - 1].kind.character]
         others = alive[: len(alive) - len(characters)]
         for dead, living in product(range(len(others) + 1), product((False, True), repeat=len(characters))):
             pairs = [*others[dead:], *compress(characters, living)]
             if not pairs:
                 continue
-            key, found = case(sum(stand for _, stand in pairs))
+            key, found = case(sum(model_group for _, model_group in pairs))
             if key not in numbers:
                 numbers[key] = len(cases)
                 cases.append(found)
@@ -134,7 +146,7 @@ class Distribution(NamedTuple):
     def points_lost(self, per_model: Sequence[float]) -> float:
         """The mean, given a model's points in each part of the unit. They are spread evenly over its Wounds."""
         defence, unit = self.defence, self.defence.force.unit
-        worth = [per_model[unit.parts.index(unit.stands[at].part)] / defence.wounds[at] for at in defence.groups]
+        worth = [per_model[unit.parts.index(unit.model_groups[at].part)] / defence.wounds[at] for at in defence.groups]
         return sum(
             chance * each * lost
             for state, chance in self.states.items()

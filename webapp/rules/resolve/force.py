@@ -8,7 +8,7 @@ from webapp.rules.notation.effects import Effect
 from webapp.rules.units.unit import Unit
 
 
-class Active(NamedTuple):
+class ActiveRule(NamedTuple):
     """A rule, an option or a manual modifier that is on. Sets of stands are bits."""
 
     label: str
@@ -30,7 +30,7 @@ class Active(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Force:
     unit: Unit
-    actives: tuple[Active, ...] = ()
+    actives: tuple[ActiveRule, ...] = ()
     states: frozenset[str] = frozenset()
     weapon_order: tuple[str, ...] = ()
     """The ids of the weapons that go first when it attacks."""

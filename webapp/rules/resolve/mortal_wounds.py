@@ -5,21 +5,21 @@ from math import comb
 from webapp.engine.dice import NOTHING, Odds, add, collect, repeat
 from webapp.engine.limits import LOOP, TooCostly
 from webapp.rules.notation.effects import Change
-from webapp.rules.resolve.context import Live, Scene
+from webapp.rules.resolve.context import ActiveModifier, AttackContext
 
 MAX_POOL = 100
 
 
-def pool_rerolls(scene: Scene, pool: Live) -> list[Live]:
+def pool_rerolls(context: AttackContext, pool: ActiveModifier) -> list[ActiveModifier]:
     """The changes that let that pool's dice be re-rolled."""
     if not pool.change.bands:
         return []
-    return [v for v in scene.lives() if v.change.verb == "reroll-pool" and v.change.text in pool.active.names]
+    return [v for v in context.lives() if v.change.verb == "reroll-pool" and v.change.text in pool.active.names]
 
 
-def _rerolls(scene: Scene, live: Live, dice: int) -> int:
+def _rerolls(context: AttackContext, live: ActiveModifier, dice: int) -> int:
     change = live.change
-    return (change.number or dice) * (scene.count(live, change.per) if change.per else 1)
+    return (change.number or dice) * (context.count(live, change.per) if change.per else 1)
 
 
 def _rerolled(die: Odds, dice: int, rerolls: int) -> Odds:
@@ -35,17 +35,17 @@ def _rerolled(die: Odds, dice: int, rerolls: int) -> Odds:
     )
 
 
-def work_of_mortals(scene: Scene, live: Live) -> float:
+def work_of_mortals(context: AttackContext, live: ActiveModifier) -> float:
     """What `mortal_wounds` costs at most, in the units of `engine.limits`."""
     change = live.change
-    dice = min(change.number * (scene.count(live, change.per) if change.per else 1), change.most_dice or MAX_POOL)
+    dice = min(change.number * (context.count(live, change.per) if change.per else 1), change.most_dice or MAX_POOL)
     wounds = sum(dice * band.wounds.most for band in change.bands) or (change.dice.most if change.dice else 12)
-    return LOOP * wounds * (10 + (2 * dice if pool_rerolls(scene, live) else 0))
+    return LOOP * wounds * (10 + (2 * dice if pool_rerolls(context, live) else 0))
 
 
-def pool_dice(scene: Scene, live: Live) -> int:
+def pool_dice(context: AttackContext, live: ActiveModifier) -> int:
     change = live.change
-    dice = change.number * (scene.count(live, change.per) if change.per else 1)
+    dice = change.number * (context.count(live, change.per) if change.per else 1)
     dice = min(dice, change.most_dice or dice)
     if dice > MAX_POOL:
         raise TooCostly(f"“{live.active.label}” rolls over {MAX_POOL} dice")
@@ -58,11 +58,11 @@ def wounds_by_face(change: Change) -> list[Odds]:
     return [faces.get(face, NOTHING) for face in range(1, 7)]
 
 
-def mortal_wounds(scene: Scene, live: Live, damage: Odds = NOTHING) -> Odds:
+def mortal_wounds(context: AttackContext, live: ActiveModifier, damage: Odds = NOTHING) -> Odds:
     change = live.change
     if not change.bands:
         return change.dice.odds if change.dice else damage
-    dice = pool_dice(scene, live)
+    dice = pool_dice(context, live)
     die = collect((wounds, chance / 6) for face in wounds_by_face(change) for wounds, chance in face)
-    total = _rerolled(die, dice, sum(_rerolls(scene, each, dice) for each in pool_rerolls(scene, live)))
+    total = _rerolled(die, dice, sum(_rerolls(context, each, dice) for each in pool_rerolls(context, live)))
     return collect((min(wounds, change.limit), chance) for wounds, chance in total) if change.limit else total

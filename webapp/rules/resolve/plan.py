@@ -10,14 +10,14 @@ from webapp.rules.notation.effects import About, Fact
 from webapp.rules.resolve import save_roll as saving
 from webapp.rules.resolve import weapon_choice as selecting
 from webapp.rules.resolve.attack import PER_ATTACK, Resolver, Style, mark
-from webapp.rules.resolve.attack_changes import Bundle
-from webapp.rules.resolve.cache_key import Sight, as_seen_by
-from webapp.rules.resolve.context import Live, Scene
+from webapp.rules.resolve.attack_changes import AttackChanges
+from webapp.rules.resolve.cache_key import CacheKey, as_seen_by
+from webapp.rules.resolve.context import ActiveModifier, AttackContext
 from webapp.rules.resolve.defence import Defence
 from webapp.rules.resolve.hit_roll import BIG
 from webapp.rules.resolve.mortal_wounds import mortal_wounds, pool_rerolls, work_of_mortals
 from webapp.rules.resolve.unit_facts import narrow
-from webapp.rules.resolve.weapon import Arming
+from webapp.rules.resolve.weapon import ArmedWeapon
 from webapp.rules.units.datasheet import Profile, Weapon
 from webapp.rules.units.ordering import weapons_in_order
 
@@ -25,7 +25,7 @@ _LAST = 1_000_000
 _NOTHING = Activation(())
 
 
-class Line(NamedTuple):
+class WeaponLine(NamedTuple):
     """What stands behind a volley: a weapon with a resolver for each case, or a rule's mortal wounds."""
 
     name: str
@@ -38,7 +38,7 @@ class Line(NamedTuple):
 class Plan:
     before: Activation = _NOTHING
     main: Activation = _NOTHING
-    lines: dict[int, Line] = field(default_factory=dict)
+    lines: dict[int, WeaponLine] = field(default_factory=dict)
     """By the volley's position."""
     unused: dict[str, str] = field(default_factory=dict)
     """Weapons that cannot be used, and why."""
@@ -50,56 +50,56 @@ class Known:
     def __init__(self) -> None:
         self.settings: dict[object, int] = {}
         self.plans: dict[object, Plan] = {}
-        self.armings: dict[object, list[Arming]] = {}
+        self.armings: dict[object, list[ArmedWeapon]] = {}
         self.resolvers: dict[object, Resolver] = {}
-        self.lines: dict[Arming, tuple[Line, tuple[tuple[Attack, ...], ...]]] = {}
+        self.lines: dict[ArmedWeapon, tuple[WeaponLine, tuple[tuple[Attack, ...], ...]]] = {}
 
 
-def _without(covering: list[list[Live]], fact: str) -> list[list[Live]]:
+def _without(covering: list[list[ActiveModifier]], fact: str) -> list[list[ActiveModifier]]:
     return [[live for live in lives if fact not in live.effect.fact_names] for lives in covering]
 
 
 class Planner:
     def __init__(
         self,
-        scene: Scene,
+        context: AttackContext,
         defence: Defence,
         meter: Meter | None = None,
         known: Known | None = None,
-        sight: Sight | None = None,
+        sight: CacheKey | None = None,
     ) -> None:
-        self.meter, self.known, self.sight = meter or Meter(), known or Known(), sight or Sight(scene)
-        self.scene, self.defence = scene, defence
-        self.lives = scene.lives()
+        self.meter, self.known, self.sight = meter or Meter(), known or Known(), sight or CacheKey(context)
+        self.context, self.defence = context, defence
+        self.lives = context.lives()
         self.plan = Plan()
-        self._positions: dict[Arming, int] = {}
-        self._cases_of: dict[Arming, list[Arming]] = {}
+        self._positions: dict[ArmedWeapon, int] = {}
+        self._cases_of: dict[ArmedWeapon, list[ArmedWeapon]] = {}
 
     def make(self) -> Plan:
-        scene, sight = self.scene, self.sight
-        plain = not any(live.change.stat == "toughness" and live.stands != -1 for live in self.lives)
-        self._cases, by_living = self.defence.cases(scene, sight.keywords, plain)
+        context, sight = self.context, self.sight
+        plain = not any(live.change.stat == "toughness" and live.model_groups != -1 for live in self.lives)
+        self._cases, by_living = self.defence.cases(context, sight.keywords, plain)
         self.meter.charge_preparing(LOOP * len(self.defence.groups) * (60 * len(self._cases) + 10 * len(by_living)))
-        others = [scene.with_defender_keywords(keywords) for _, keywords in self._cases[1:]]
-        self._scenes = [(scene, self.lives), *((other, other.lives()) for other in others)]
+        others = [context.with_defender_keywords(keywords) for _, keywords in self._cases[1:]]
+        self._scenes = [(context, self.lives), *((other, other.lives()) for other in others)]
         every = [live for _, lives in self._scenes for live in lives]
-        settings, (common, losses) = self.known.settings, sight.key(scene, self._cases, self.defence.groups, every)
+        settings, (common, losses) = self.known.settings, sight.key(context, self._cases, self.defence.groups, every)
         self._common = settings.setdefault(common, len(settings))
         self._setting = settings.setdefault((self._common, losses), len(settings))
         self._keys = {id(live): live.key for live in every}
         split = tuple(len(lives) for _, lives in self._scenes)
-        own = scene.attacker.unit, scene.forces[True].weapon_order, *scene.attacker.keywords
+        own = context.attacker.unit, context.forces[True].weapon_order, *context.attacker.keywords
         key = self._setting, own, tuple(by_living.items()), split, *self._keys.values()
         if key not in self.known.plans:
             self.known.plans[key] = self._make(by_living)
         return self.known.plans[key]
 
     def _make(self, by_living: dict[int, int]) -> Plan:
-        scene, plan = self.scene, self.plan
-        counted: dict[tuple[tuple[tuple[Arming, int], ...], ...], int] = {}
-        for place, stand in enumerate(scene.attacker.unit.stands):
-            one = int(any("one-model" in v.effect.fact_names and v.stands >> place & 1 for v in self.lives))
-            for models, singled in ((one, True), (stand.models - one, False)):
+        context, plan = self.context, self.plan
+        counted: dict[tuple[tuple[tuple[ArmedWeapon, int], ...], ...], int] = {}
+        for place, model_group in enumerate(context.attacker.unit.model_groups):
+            one = int(any("one-model" in v.effect.fact_names and v.model_groups >> place & 1 for v in self.lives))
+            for models, singled in ((one, True), (model_group.models - one, False)):
                 for options in self._choices(place, singled) if models else ():
                     key = tuple(map(tuple, options))
                     counted[key] = counted.get(key, 0) + models
@@ -109,47 +109,56 @@ class Planner:
         ]
         before, after = self._mortal_volleys()
         plan.before = Activation(tuple(((volley,),) for volley in before))
-        plan.main = Activation(tuple(choices), tuple(sorted(by_living.items())), scene.setting.best_order, tuple(after))
+        plan.main = Activation(
+            tuple(choices), tuple(sorted(by_living.items())), context.setting.best_order, tuple(after)
+        )
         return plan
 
     def _choices(self, place: int, singled: bool) -> list[selecting.Options]:
-        scene = self.scene
-        stand, keywords = scene.attacker.unit.stands[place], scene.attacker.keywords[place]
-        covering = [[v for v in lives if not v.attackers or v.stands >> place & 1] for _, lives in self._scenes]
+        context = self.context
+        model_group, keywords = context.attacker.unit.model_groups[place], context.attacker.keywords[place]
+        covering = [[v for v in lives if not v.attackers or v.model_groups >> place & 1] for _, lives in self._scenes]
         covering = covering if singled else _without(covering, "one-model")
         counts_wargear = any(live.change.per for live in covering[0])
         keys = tuple(tuple(self._keys[id(live)] for live in lives) for lives in covering)
-        alike = self._setting, keys, stand.wargear if counts_wargear else ()
+        alike = self._setting, keys, model_group.wargear if counts_wargear else ()
         weapons = []
-        for weapon, profiles, copies in selecting.carried(stand, covering[0], scene.setting.melee):
-            armings = [self._arming(weapon, profile, stand.wargear, covering, alike) for profile in profiles]
+        for weapon, profiles, copies in selecting.carried(model_group, covering[0], context.setting.melee):
+            armings = [self._arming(weapon, profile, model_group.wargear, covering, alike) for profile in profiles]
             reasons = [selecting.barred(arming, bool(BIG & keywords)) for arming in armings]
             if all(reasons):
                 self.plan.unused[weapon.name] = reasons[0]
             usable = [arming for arming, reason in zip(armings, reasons, strict=True) if not reason]
             if copies > 1 and any("one-copy" in v.effect.fact_names for arming in usable for v in arming.lives):
                 rest = _without(covering, "one-copy")
-                others = [self._arming(weapon, each.profile, stand.wargear, rest, (alike, "rest")) for each in usable]
+                others = [
+                    self._arming(weapon, each.profile, model_group.wargear, rest, (alike, "rest")) for each in usable
+                ]
                 weapons.append((others, copies - 1))
                 copies = 1
             weapons.append((usable, copies))
-        return selecting.choices(weapons, keywords, scene.setting.melee)
+        return selecting.choices(weapons, keywords, context.setting.melee)
 
     def _arming(
-        self, weapon: Weapon, profile: Profile, wargear: tuple[str, ...], covering: list[list[Live]], alike: object
-    ) -> Arming:
+        self,
+        weapon: Weapon,
+        profile: Profile,
+        wargear: tuple[str, ...],
+        covering: list[list[ActiveModifier]],
+        alike: object,
+    ) -> ArmedWeapon:
         key = profile, alike
         armings = self.known.armings.get(key)
         if armings is None:
             pairs = zip(self._scenes, covering, strict=True)
-            armings = [Arming(scene, weapon, profile, wargear, lives) for (scene, _), lives in pairs]
+            armings = [ArmedWeapon(context, weapon, profile, wargear, lives) for (context, _), lives in pairs]
             # A rule that turns out not to reach this weapon leaves it the same as without.
             reached = profile, self._setting, *(tuple(live.key for live in each.lives) for each in armings)
             armings = self.known.armings[key] = self.known.armings.setdefault(reached, armings)
         self._cases_of[armings[0]] = armings
         return armings[0]
 
-    def _resolvers(self, arming: Arming) -> tuple[Resolver, ...]:
+    def _resolvers(self, arming: ArmedWeapon) -> tuple[Resolver, ...]:
         """One for each case."""
         known, found = self.known.resolvers, []
         for each, (tough, _) in zip(self._cases_of[arming], self._cases, strict=True):
@@ -159,7 +168,7 @@ class Planner:
             found.append(resolver)
         return tuple(found)
 
-    def _line(self, arming: Arming) -> tuple[Line, tuple[tuple[Attack, ...], ...]]:
+    def _line(self, arming: ArmedWeapon) -> tuple[WeaponLine, tuple[tuple[Attack, ...], ...]]:
         self.meter.charge_preparing(LOOP * len(self._cases) * (300 + 100 * len(self.defence.groups)))
         resolvers = self._resolvers(arming)
         distinct = dict.fromkeys(resolvers)
@@ -167,7 +176,7 @@ class Planner:
         styles = []
         work = 150 + 8 * len(arming.lives) + 20 * len(self.defence.groups) + 30 * len(arming.profile.strength.odds)
         mortal = (v for v in arming.lives if v.change.verb == "mortals" and v.effect.fact_names & PER_ATTACK)
-        mortals = sum(work_of_mortals(self.scene, live) for live in mortal)
+        mortals = sum(work_of_mortals(self.context, live) for live in mortal)
         for style in dict.fromkeys(style for resolver in distinct for style in resolver.styles()):
             self.meter.charge_preparing(len(resolvers) * (LOOP * work + 2 * mortals))
             attacks = {resolver: resolver.attack(style) for resolver in distinct}
@@ -178,14 +187,14 @@ class Planner:
         several = sum(other.melee == profile.melee for other in weapon.profiles) > 1
         name = f"{weapon.name} – {profile.name}" if several else weapon.name
         used = set().union(*(resolver.used for resolver in resolvers))
-        return Line(name, used, resolvers, tuple(styles)), tuple(ways)
+        return WeaponLine(name, used, resolvers, tuple(styles)), tuple(ways)
 
-    def _volley(self, arming: Arming, count: int) -> WeaponAttacks:
+    def _volley(self, arming: ArmedWeapon, count: int) -> WeaponAttacks:
         if arming not in self.known.lines:
             self.known.lines[arming] = self._line(arming)
         line, ways = self.known.lines[arming]
         if arming not in self._positions:
-            listed = weapons_in_order(self.scene.attacker.unit, self.scene.forces[True].weapon_order)
+            listed = weapons_in_order(self.context.attacker.unit, self.context.forces[True].weapon_order)
             place = listed.index(arming.weapon) if arming.weapon in listed else len(listed)
             self._positions[arming] = place * 1000 + len(self._positions)
             self.plan.lines[self._positions[arming]] = line
@@ -197,26 +206,30 @@ class Planner:
         after: list[WeaponAttacks] = []
         for live in self.lives:
             names = live.effect.fact_names
-            if live.change.verb != "mortals" or names & PER_ATTACK or not live.stands & self.scene.attacker.unit.living:
+            if (
+                live.change.verb != "mortals"
+                or names & PER_ATTACK
+                or not live.model_groups & self.context.attacker.unit.living
+            ):
                 continue
             reached = (v for arming in self._positions for v in arming.lives)
             if any(f.about is About.WEAPON for c in live.pending for f in c) and not any(
                 v.change is live.change for v in reached
             ):
                 continue
-            self.meter.charge_preparing(work_of_mortals(self.scene, live))
-            if (odds := mortal_wounds(self.scene, live)) == NOTHING:
+            self.meter.charge_preparing(work_of_mortals(self.context, live))
+            if (odds := mortal_wounds(self.context, live)) == NOTHING:
                 continue
-            used = {(True, each.active.label) for each in (live, *pool_rerolls(self.scene, live))}
+            used = {(True, each.active.label) for each in (live, *pool_rerolls(self.context, live))}
             requires = mark(live).key if "after-hitting" in names else ""
             point = self._mortal_point(live, used)
             position = _LAST + len(before) + len(after)
-            self.plan.lines[position] = Line(live.active.label, used)
+            self.plan.lines[position] = WeaponLine(live.active.label, used)
             later = "after-hitting" in names or "after-attacking" in names
             (after if later else before).append(mortal_attacks(odds, point, position, requires))
         return before, after
 
-    def _mortal_point(self, cause: Live, used: set[tuple[bool, str]]) -> IncomingWound:
+    def _mortal_point(self, cause: ActiveModifier, used: set[tuple[bool, str]]) -> IncomingWound:
         def judge(fact: Fact) -> bool:
             return fact.name == "mortal" or (
                 fact.name == "ability" and "psychic" in fact.names and cause.active.psychic
@@ -232,10 +245,16 @@ class Planner:
             if narrow(live.pending, judge) is not None
         ]
         used.update((False, live.active.label) for live in defences)
-        stands = self.scene.defender.unit.stands
+        model_groups = self.context.defender.unit.model_groups
         needs = (
-            saving.feel_no_pain(stands[at].kind, Bundle(live for live in defences if live.stands >> at & 1))
+            saving.feel_no_pain(
+                model_groups[at].kind, AttackChanges(live for live in defences if live.model_groups >> at & 1)
+            )
             for at in self.defence.groups
         )
-        precise = cause.change.precise and self.scene.setting.precision and any(s.kind.character for s in stands)
-        return IncomingWound(tuple(Damage(saving.ONE_POINT, each) for each in needs), (), precise and len(stands) > 1)
+        precise = (
+            cause.change.precise and self.context.setting.precision and any(s.kind.character for s in model_groups)
+        )
+        return IncomingWound(
+            tuple(Damage(saving.ONE_POINT, each) for each in needs), (), precise and len(model_groups) > 1
+        )

@@ -8,18 +8,18 @@ from webapp.engine.dice import Dice, at_least
 from webapp.engine.limits import TooCostly
 from webapp.rules.names import rule_slug
 from webapp.rules.notation.effects import Fact
-from webapp.rules.resolve.context import Gate, Scene, Verdicts, gate_of
-from webapp.rules.resolve.unit_facts import Standing, narrow
+from webapp.rules.resolve.context import AttackContext, RollResults, RuleRoll, gate_of
+from webapp.rules.resolve.unit_facts import UnitFacts, narrow
 
 MAX_BRANCHES = 36
 
 GATED = frozenset({"roll", "test"})
 """The facts that wait for dice."""
 
-Branches = list[tuple[float, Verdicts]]
+Branches = list[tuple[float, RollResults]]
 
 
-def chance_to_pass(unit: Standing, test: str, modifier: int = 0, rule: str = "") -> float:
+def chance_to_pass(unit: UnitFacts, test: str, modifier: int = 0, rule: str = "") -> float:
     """01.06."""
     dice = Dice(unit.battle_shock_dice if test == "battle-shock" else 2, 6, 0)
     passes = at_least(dice.odds, unit.leadership - modifier)
@@ -27,24 +27,24 @@ def chance_to_pass(unit: Standing, test: str, modifier: int = 0, rule: str = "")
     return passes * (2 - passes) if rerolled else passes
 
 
-def has_gates(scene: Scene) -> bool:
-    actives = (active for force in scene.forces.values() for active in force.actives)
+def has_gates(context: AttackContext) -> bool:
+    actives = (active for force in context.forces.values() for active in force.actives)
     return any(effect.fact_names & GATED for active in actives for effect in active.effects)
 
 
-def branches(scene: Scene) -> Branches:
-    gates: dict[Gate, list[Fact]] = defaultdict(list)
-    for attackers, force in scene.forces.items():
+def branches(context: AttackContext) -> Branches:
+    gates: dict[RuleRoll, list[Fact]] = defaultdict(list)
+    for attackers, force in context.forces.items():
         for active in force.actives:
             for effect in active.effects:
                 acts = effect.settles or (effect.attacking if attackers else effect.defending)
                 if not acts or effect.fact_names.isdisjoint(GATED):
                     continue
-                pending = narrow(effect.conditions, lambda fact: scene.judge(fact, active, attackers))  # noqa: B023
+                pending = narrow(effect.conditions, lambda fact: context.judge(fact, active, attackers))  # noqa: B023
                 for fact in (fact for condition in pending or () for fact in condition):
                     if gate := gate_of(fact, active, attackers):
                         gates[gate].append(fact)
-    ways = [_ways(scene, gate, facts) for gate, facts in gates.items()]
+    ways = [_ways(context, gate, facts) for gate, facts in gates.items()]
     if prod(map(len, ways)) > MAX_BRANCHES:
         raise TooCostly(f"the rolls and tests inside its rules can fall in over {MAX_BRANCHES} ways")
     return [
@@ -53,10 +53,10 @@ def branches(scene: Scene) -> Branches:
     ]
 
 
-def _ways(scene: Scene, gate: Gate, facts: list[Fact]) -> list[tuple[int, float]]:
+def _ways(context: AttackContext, gate: RuleRoll, facts: list[Fact]) -> list[tuple[int, float]]:
     attackers, rule, kind, modifier = gate
     if kind != "roll":
-        passes = chance_to_pass(scene.sides[attackers], kind, modifier, rule)
+        passes = chance_to_pass(context.sides[attackers], kind, modifier, rule)
         return [(verdict, chance) for verdict, chance in ((1, passes), (0, 1 - passes)) if chance > 1e-12]
     alike: dict[tuple[bool, ...], list[int]] = defaultdict(list)
     for face in range(1, 7):

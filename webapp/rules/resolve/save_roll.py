@@ -4,22 +4,22 @@ from webapp.engine import rolls
 from webapp.engine.attacks import NEVER, Amount, Damage, Roll, Use
 from webapp.engine.dice import NOTHING, Dice
 from webapp.engine.modifiers import amount, to_save
-from webapp.rules.resolve.attack_changes import Bundle, spares_of
+from webapp.rules.resolve.attack_changes import AttackChanges, spares_of
 from webapp.rules.resolve.hit_roll import with_rerolls
-from webapp.rules.resolve.weapon import Arming
+from webapp.rules.resolve.weapon import ArmedWeapon
 from webapp.rules.units.datasheet import ModelType
 
 ONE_POINT = Amount.flat(1)
 
 
-def armour_penetration(arming: Arming, bundle: Bundle) -> int:
+def armour_penetration(arming: ArmedWeapon, bundle: AttackChanges) -> int:
     """Without its sign."""
-    plunging = int(arming.scene.setting.edition.plunging_improves == "ap" and arming.plunging)
+    plunging = int(arming.context.setting.edition.plunging_improves == "ap" and arming.plunging)
     base = bundle.set_to("ap")
     return max(0, (base.bonus if base else -arming.profile.ap) + bundle.total("ap", plunging))
 
 
-def _armour(kind: ModelType, bundle: Bundle) -> int:
+def _armour(kind: ModelType, bundle: AttackChanges) -> int:
     if "save" not in bundle:
         return kind.save
     base = bundle.set_to("save")
@@ -32,8 +32,8 @@ def _armour(kind: ModelType, bundle: Bundle) -> int:
     return max(2, armour)
 
 
-def save_roll(arming: Arming, kind: ModelType, bundle: Bundle) -> Roll:
-    edition = arming.scene.setting.edition
+def save_roll(arming: ArmedWeapon, kind: ModelType, bundle: AttackChanges) -> Roll:
+    edition = arming.context.setting.edition
     ap, armour = armour_penetration(arming, bundle), _armour(kind, bundle)
     general = bundle.numbers("add", "save-roll")
     modifiers = [*general, *bundle.numbers("add", "armour-roll")]
@@ -57,8 +57,8 @@ def save_roll(arming: Arming, kind: ModelType, bundle: Bundle) -> Roll:
     return roll
 
 
-def damage(arming: Arming, bundle: Bundle, blanked: bool = False) -> Amount:
-    setting = arming.scene.setting
+def damage(arming: ArmedWeapon, bundle: AttackChanges, blanked: bool = False) -> Amount:
+    setting = arming.context.setting
     melta = arming.abilities.get("melta") if arming.half_range else None
     modifiers = bundle.modifiers("damage", (melta,) if melta else ())
     if blanked:
@@ -68,15 +68,15 @@ def damage(arming: Arming, bundle: Bundle, blanked: bool = False) -> Amount:
     return with_rerolls(amount(setting.edition, arming.profile.damage, modifiers), bundle, "damage")
 
 
-def feel_no_pain(kind: ModelType, bundle: Bundle) -> int:
+def feel_no_pain(kind: ModelType, bundle: AttackChanges) -> int:
     if bundle.get("ignores-feel-no-pain"):
         return NEVER
     return bundle.lowest("feel-no-pain", "", kind.feel_no_pain or NEVER)
 
 
-def harm(arming: Arming, kind: ModelType, bundle: Bundle, saved: bool) -> Damage:
+def harm(arming: ArmedWeapon, kind: ModelType, bundle: AttackChanges, saved: bool) -> Damage:
     """Without `saved`, the wound is devastating."""
-    setting = arming.scene.setting
+    setting = arming.context.setting
     blanks = spares_of(bundle.get("blank-failed"), Use.BLANK_FAILED) if saved else []
     if saved or setting.reduce_devastating:
         # In 11th such a rule is used after the saves are rolled (FAQ to 02.02).

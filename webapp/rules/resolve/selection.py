@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from webapp.rules.book import Entry, Rule
+from webapp.rules.book import Rule, RuleEntry
 from webapp.rules.codex import CORE, Codex, Pick
 from webapp.rules.names import rule_slug
-from webapp.rules.resolve.context import Scene
-from webapp.rules.resolve.force import Active, Force, Setting
-from webapp.rules.resolve.unit_facts import Standing
+from webapp.rules.resolve.context import AttackContext
+from webapp.rules.resolve.force import ActiveRule, Force, Setting
+from webapp.rules.resolve.unit_facts import UnitFacts
 from webapp.rules.units.datasheet import RETIRED, Datasheet
 from webapp.rules.units.own import abilities_of
 from webapp.rules.units.unit import Part, Unit, bits
@@ -22,7 +22,7 @@ def is_switch(rule: Rule) -> bool:
     return rule.entry.optional or rule.entry.kind in ("stratagem", "enhancement")
 
 
-class Holding(NamedTuple):
+class HeldRule(NamedTuple):
     """A rule, and the part of the unit that it comes from, if any does."""
 
     rule: Rule
@@ -35,10 +35,10 @@ def printed_rules(sheet: Datasheet) -> tuple[Rule, ...]:
     entries = {}
     for name in sheet.core:
         if re.fullmatch(r"Feel No Pain [2-6]\+|Stealth", name):
-            entries[name] = Entry(kind="ability", effects=[f"own models: {name.lower()}"])
+            entries[name] = RuleEntry(kind="ability", effects=[f"own models: {name.lower()}"])
     if bracket := sheet.damaged:
         lines = [f"if damaged, {line}" if ":" in line else f"if damaged: {line}" for line in bracket.effects]
-        entries["Damaged"] = Entry(kind="ability", effects=lines, not_modelled=bracket.not_modelled)
+        entries["Damaged"] = RuleEntry(kind="ability", effects=lines, not_modelled=bracket.not_modelled)
     return tuple(Rule(CORE, sheet.name, name, entry) for name, entry in entries.items())
 
 
@@ -46,16 +46,16 @@ def printed_rules(sheet: Datasheet) -> tuple[Rule, ...]:
 class Selection:
     """The rules of one side. `standing` holds those that are on unless they are switched off."""
 
-    side: Standing
+    side: UnitFacts
     overwatch: bool
-    actives: list[Active] = field(default_factory=list)
-    standing: list[Holding] = field(default_factory=list)
-    on: list[Holding] = field(default_factory=list)
+    actives: list[ActiveRule] = field(default_factory=list)
+    standing: list[HeldRule] = field(default_factory=list)
+    on: list[HeldRule] = field(default_factory=list)
     refused: dict[Pick, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
-class Army:
+class UnitInArmy:
     """A unit in its army. `codex_of` gives each part's own codex, which differs for allies."""
 
     unit: Unit
@@ -64,31 +64,31 @@ class Army:
     detachments: tuple[str, ...] = ()
     found: dict[str, Pick] = field(default_factory=dict, init=False)
     """What each name that has been looked up means here."""
-    _standing: dict[object, list[Holding]] = field(default_factory=dict, init=False)
-    _actives: dict[object, Active] = field(default_factory=dict, init=False)
+    _standing: dict[object, list[HeldRule]] = field(default_factory=dict, init=False)
+    _actives: dict[object, ActiveRule] = field(default_factory=dict, init=False)
 
     @cached_property
-    def base_standing(self) -> Standing:
+    def base_facts(self) -> UnitFacts:
         """The unit before any rule has changed it."""
-        return Standing.of(self.unit)
+        return UnitFacts.of(self.unit)
 
     @cached_property
-    def holdings(self) -> list[Holding]:
+    def holdings(self) -> list[HeldRule]:
         """Every rule that comes with the unit's datasheets, its army and its detachments."""
-        return [*self.abilities(), *map(Holding, self.army_rules())]
+        return [*self.abilities(), *map(HeldRule, self.army_rules())]
 
-    def abilities(self) -> Iterator[Holding]:
+    def abilities(self) -> Iterator[HeldRule]:
         for part in self.unit.parts:
             rules = (*printed_rules(part.sheet), *abilities_of(part.sheet, self.codex_of[part]))
             for rule in rules if part.sheet.id else ():
-                if rule.entry.kind != "wargear" or self._carriers(Holding(rule, part), 1):
-                    yield Holding(rule, part)
+                if rule.entry.kind != "wargear" or self._carriers(HeldRule(rule, part), 1):
+                    yield HeldRule(rule, part)
 
     @cached_property
-    def offered(self) -> list[Holding]:
+    def offered(self) -> list[HeldRule]:
         """The holdings that are not retired. A retired datasheet keeps its abilities."""
         return [
-            Holding(rule, part)
+            HeldRule(rule, part)
             for rule, part in self.holdings
             if not self.codex.lapsed(rule) or (part and part.sheet.mode == RETIRED)
         ]
@@ -97,30 +97,30 @@ class Army:
         """Those of the core, the army and the chosen detachments."""
         return self.codex.of_groups((*self.detachments, "army", CORE))
 
-    def _carriers(self, holding: Holding, copies: int) -> int:
-        stands = self.unit.stands
-        return bits([s.part is holding.part and s.wargear.count(holding.rule.slug) >= copies for s in stands])
+    def _carriers(self, holding: HeldRule, copies: int) -> int:
+        model_groups = self.unit.model_groups
+        return bits([s.part is holding.part and s.wargear.count(holding.rule.slug) >= copies for s in model_groups])
 
-    def bearers(self, rule: Rule, side: Standing) -> list[Part]:
+    def bearers(self, rule: Rule, side: UnitFacts) -> list[Part]:
         """The parts that may carry an enhancement, characters first."""
         found = []
         for part in (*self.unit.parts[1:], self.unit.parts[0]):
-            alone = Standing(self.unit, side.states, side.keywords, side.wounds)
+            alone = UnitFacts(self.unit, side.states, side.keywords, side.wounds)
             keywords = alone.unit_keywords = side.keywords_among(self.unit.of(part))
             eligible = rule.entry.upgrade or ("character" in keywords and "epic-hero" not in keywords)
             if (eligible or not part.sheet.id) and alone.fits(rule.bearer):
                 found.append(part)
         return found
 
-    def hold(self, pick: Pick, side: Standing) -> Holding:
+    def hold(self, pick: Pick, side: UnitFacts) -> HeldRule:
         rule = pick.rule
         if rule.entry.kind == "enhancement":
             parts = self.bearers(rule, side)
         else:
             parts = [holding.part for holding in self.holdings if holding.rule.id == rule.id and holding.part]
-        return Holding(rule, next((part for part in parts if pick.role in ("", part.role)), None))
+        return HeldRule(rule, next((part for part in parts if pick.role in ("", part.role)), None))
 
-    def refusal(self, holding: Holding, side: Standing, setting: Setting, overwatch: bool) -> str:
+    def refusal(self, holding: HeldRule, side: UnitFacts, setting: Setting, overwatch: bool) -> str:
         """Why the unit cannot have the rule now, or nothing."""
         rule, entry = holding.rule, holding.rule.entry
         faction = self.codex.faction
@@ -149,12 +149,12 @@ class Army:
                 return f"It holds only in the {' or '.join(sorted(phases)).title().replace('Or', 'or')} phase."
         return ""
 
-    def _active(self, holding: Holding, option: str, side: Standing) -> Active:
+    def _active(self, holding: HeldRule, option: str, side: UnitFacts) -> ActiveRule:
         rule, part = holding
         effects = rule.options[option] if option else rule.effects
         if not side.fits(rule.who):
             effects = tuple(effect for effect in effects if effect.fact_names & {"own-unit", "source"})
-        active = Active(
+        active = ActiveRule(
             Pick(rule, option).label,
             effects,
             (rule_slug(option),) if option else (rule.slug,),
@@ -164,7 +164,7 @@ class Army:
         )
         if part is None:
             # In a stratagem, "this model" is the unit's first character.
-            characters = bits([stand.kind.character for stand in self.unit.stands])
+            characters = bits([model_group.kind.character for model_group in self.unit.model_groups])
             single = rule.entry.kind == "stratagem" and characters and any(e.picks_source for e in effects)
             return active._replace(source=characters & -characters) if single else active
         if rule.entry.kind == "wargear":
@@ -184,7 +184,7 @@ class Army:
     def select(self, picks: Sequence[Pick], off: frozenset[str], states: frozenset[str], setting: Setting) -> Selection:
         effects = (effect for pick in picks for effect in pick.rule.effects)
         overwatch = "overwatch" in setting.circumstances or any(effect.fires_overwatch for effect in effects)
-        side = Standing.of(self.unit, states)
+        side = UnitFacts.of(self.unit, states)
         for _ in range(3):
             selection = Selection(side, overwatch)
             seen = setting.melee, overwatch, side.unit_keywords
@@ -222,7 +222,9 @@ class Army:
             # Who may use a rule is judged after other rules have given their keywords.
             if not any("keyword" in effect.verbs for active in selection.actives for effect in active.effects):
                 break
-            grown = Scene(setting, Force(self.unit, tuple(selection.actives), states), Force(self.unit)).attacker
+            grown = AttackContext(
+                setting, Force(self.unit, tuple(selection.actives), states), Force(self.unit)
+            ).attacker
             if grown.keywords == side.keywords:
                 break
             side = grown

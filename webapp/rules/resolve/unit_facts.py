@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from webapp.rules.names import slug
 from webapp.rules.notation.effects import Condition, Fact, matches
-from webapp.rules.resolve.force import Active
+from webapp.rules.resolve.force import ActiveRule
 from webapp.rules.units.unit import Unit, bits
 
 Judge = Callable[[Fact], bool | None]
@@ -31,7 +31,7 @@ def narrow(conditions: tuple[Condition, ...], judge: Judge) -> tuple[Condition, 
 
 
 @dataclass
-class Standing:
+class UnitFacts:
     """A unit, with what its rules and the enemy's have given it."""
 
     unit: Unit
@@ -51,16 +51,18 @@ class Standing:
         self.unit_keywords = self.unit.all_keywords if unchanged else self.keywords_among(self.unit.living)
 
     @classmethod
-    def of(cls, unit: Unit, states: frozenset[str] = frozenset()) -> "Standing":
-        return cls(unit, states, list(unit.keywords), [stand.kind.wounds for stand in unit.stands])
+    def of(cls, unit: Unit, states: frozenset[str] = frozenset()) -> "UnitFacts":
+        return cls(unit, states, list(unit.keywords), [model_group.kind.wounds for model_group in unit.model_groups])
 
-    def keywords_among(self, stands: int) -> frozenset[str]:
+    def keywords_among(self, model_groups: int) -> frozenset[str]:
         """A unit has every keyword of its living models (19.03)."""
-        return frozenset().union(*(words for place, words in enumerate(self.keywords) if stands >> place & 1))
+        return frozenset().union(*(words for place, words in enumerate(self.keywords) if model_groups >> place & 1))
 
-    def set_keyword(self, keyword: str, stands: int, held: bool) -> None:
+    def set_keyword(self, keyword: str, model_groups: int, held: bool) -> None:
         change = frozenset.union if held else frozenset.difference
-        self.keywords = [change(w, {keyword}) if stands >> place & 1 else w for place, w in enumerate(self.keywords)]
+        self.keywords = [
+            change(w, {keyword}) if model_groups >> place & 1 else w for place, w in enumerate(self.keywords)
+        ]
         self.unit_keywords = self.keywords_among(self.unit.living)
 
     @property
@@ -68,34 +70,34 @@ class Standing:
         """Now and at the start: wounds for a unit that began as one model, and otherwise models (01.02.01)."""
         unit = self.unit
         if unit.size == 1:
-            return (self.wounds[0] - unit.stands[0].lost) * unit.models, self.wounds[0]
+            return (self.wounds[0] - unit.model_groups[0].lost) * unit.models, self.wounds[0]
         return unit.models, unit.size
 
     @property
     def leadership(self) -> int:
-        best = min((stand.kind.leadership for stand in self.unit.among(-1)), default=7)
+        best = min((model_group.kind.leadership for model_group in self.unit.among(-1)), default=7)
         return max(5, min(8, best - self.leadership_bonus)) if self.leadership_bonus else best
 
-    def damaged(self, stands: int = -1) -> bool:
-        for place, stand in enumerate(self.unit.stands):
-            bracket = stand.part.sheet.damaged
-            counts = stands >> place & 1 and stand.models and stand.lost
-            if counts and bracket and bracket.wounds >= self.wounds[place] - stand.lost and self._largest(place):
+    def damaged(self, model_groups: int = -1) -> bool:
+        for place, model_group in enumerate(self.unit.model_groups):
+            bracket = model_group.part.sheet.damaged
+            counts = model_groups >> place & 1 and model_group.models and model_group.lost
+            if counts and bracket and bracket.wounds >= self.wounds[place] - model_group.lost and self._largest(place):
                 return True
         return False
 
     def _largest(self, place: int) -> bool:
-        stand = self.unit.stands[place]
-        return stand.kind.wounds == max(kind.wounds for kind in stand.part.sheet.models)
+        model_group = self.unit.model_groups[place]
+        return model_group.kind.wounds == max(kind.wounds for kind in model_group.part.sheet.models)
 
     def has(self, names: tuple[str, ...]) -> bool:
         return any(
-            name in stand.wargear or name in stand.part.sheet.ability_slugs
-            for stand in self.unit.among(-1)
+            name in model_group.wargear or name in model_group.part.sheet.ability_slugs
+            for model_group in self.unit.among(-1)
             for name in names
         )
 
-    def holds(self, fact: Fact, active: Active | None = None) -> bool:
+    def holds(self, fact: Fact, active: ActiveRule | None = None) -> bool:
         """A fact about the unit, other than a test."""
         unit, name = self.unit, fact.name
         if name == "keywords":
@@ -105,7 +107,7 @@ class Standing:
         if name == "has":
             return self.has(fact.names)
         if name == "contains":
-            return any(slug(stand.kind.name) in fact.names for stand in unit.among(-1))
+            return any(slug(model_group.kind.name) in fact.names for model_group in unit.among(-1))
         if name in ("attached", "leading"):
             return bool(unit.bodyguard) and (
                 name == "attached" or not active or bool(active.datasheet & ~unit.bodyguard)
@@ -113,7 +115,7 @@ class Standing:
         if name == "damaged":
             return self.damaged(active.datasheet if active else -1)
         if name == "wounded":
-            return unit.models < unit.size or any(stand.lost for stand in unit.stands)
+            return unit.models < unit.size or any(model_group.lost for model_group in unit.model_groups)
         if name in ("below-starting", "below-half", "half-or-below"):
             now, start = self.strength
             return now < start if name == "below-starting" else 2 * now < start + (name == "half-or-below")
@@ -127,14 +129,14 @@ class Standing:
             return self.leadership
         if name == "wounds":
             return max((wounds for place, wounds in enumerate(self.wounds) if unit.living >> place & 1), default=0)
-        kinds = [stand.kind for stand in unit.among(unit.bodyguard & unit.living or -1)]
+        kinds = [model_group.kind for model_group in unit.among(unit.bodyguard & unit.living or -1)]
         if name == "save":
             return min((kind.save for kind in kinds), default=7)
         return max((kind.toughness for kind in kinds), default=0)
 
-    def stands_where(self, fact: Fact, active: Active) -> int:
+    def stands_where(self, fact: Fact, active: ActiveRule) -> int:
         """The stands that a fact about models is true of."""
-        stands = self.unit.stands
+        model_groups = self.unit.model_groups
         if fact.name == "source":
             return active.source if active.own else 0
         if fact.name == "own-models":
@@ -144,9 +146,9 @@ class Standing:
         if fact.name == "bodyguard":
             return self.unit.bodyguard
         if fact.name == "carrying":
-            return bits([sum(map(stand.wargear.count, fact.names)) >= fact.low for stand in stands])
-        named = zip(self.keywords, stands, strict=True)
-        return bits([matches(fact.keywords, words | {slug(stand.kind.name)}) for words, stand in named])
+            return bits([sum(map(model_group.wargear.count, fact.names)) >= fact.low for model_group in model_groups])
+        named = zip(self.keywords, model_groups, strict=True)
+        return bits([matches(fact.keywords, words | {slug(model_group.kind.name)}) for words, model_group in named])
 
     def fits(self, who: tuple[Condition, ...]) -> bool:
         return all(any(self.holds(fact) != fact.negated for fact in condition) for condition in who)

@@ -6,8 +6,8 @@ from webapp.engine.dice import Dice
 from webapp.rules.names import slug
 from webapp.rules.notation.effects import About, Change, Fact
 from webapp.rules.notation.states import DISTANCES
-from webapp.rules.resolve.attack_changes import Bundle
-from webapp.rules.resolve.context import Live, Scene
+from webapp.rules.resolve.attack_changes import AttackChanges
+from webapp.rules.resolve.context import ActiveModifier, AttackContext
 from webapp.rules.resolve.unit_facts import narrow
 from webapp.rules.units.abilities import Ability
 from webapp.rules.units.datasheet import Profile, Weapon
@@ -21,7 +21,9 @@ def ability_names(abilities: Iterable[Ability]) -> set[str]:
     return names | SIDEARMS if names & SIDEARMS else names
 
 
-def usable_abilities(printed: Iterable[Ability], bundle: Bundle, target: frozenset[str]) -> dict[str, Dice | None]:
+def usable_abilities(
+    printed: Iterable[Ability], bundle: AttackChanges, target: frozenset[str]
+) -> dict[str, Dice | None]:
     """The best copy of each ability that works against this target (24.01, 24.02)."""
     gained = [live.change.ability for live in bundle if live.change.ability]
     best: dict[str, Dice | None] = {}
@@ -46,14 +48,19 @@ def _needs_dice(change: Change, profile: Profile) -> bool:
     return not (profile.attacks if stat == "attacks" else profile.damage).number
 
 
-class Arming:
+class ArmedWeapon:
     """`lives` are those that cover the model. Conditions on the single attack stay pending."""
 
     def __init__(
-        self, scene: Scene, weapon: Weapon, profile: Profile, wargear: tuple[str, ...], lives: list[Live]
+        self,
+        context: AttackContext,
+        weapon: Weapon,
+        profile: Profile,
+        wargear: tuple[str, ...],
+        lives: list[ActiveModifier],
     ) -> None:
-        self.scene, self.weapon, self.profile = scene, weapon, profile
-        self._given: list[Live] = []
+        self.context, self.weapon, self.profile = context, weapon, profile
+        self._given: list[ActiveModifier] = []
         if any(live.pending for live in lives):
             self._names = {weapon.id, slug(f"{weapon.name} {profile.name}"), slug(weapon.name.partition(" (")[0])}
             self._printed = ability_names(profile.abilities)
@@ -62,16 +69,16 @@ class Arming:
         if not any(live.change.verb == "set" for live in lives):
             lives = [live for live in lives if not _needs_dice(live.change, profile)]
         self.lives = [self._counted(live, wargear) if live.change.per else live for live in lives]
-        everyone = scene.defender.unit.living
-        self.unit_lives = [live for live in self.lives if live.attackers or live.stands & everyone == everyone]
+        everyone = context.defender.unit.living
+        self.unit_lives = [live for live in self.lives if live.attackers or live.model_groups & everyone == everyone]
         """An attack targets a unit, so the defender's changes to it must cover every model."""
-        self.bundle = Bundle(live for live in self.unit_lives if not live.pending)
-        self.abilities = usable_abilities(profile.abilities, self.bundle, scene.defender.unit_keywords)
+        self.bundle = AttackChanges(live for live in self.unit_lives if not live.pending)
+        self.abilities = usable_abilities(profile.abilities, self.bundle, context.defender.unit_keywords)
         self.half_range = self._half_range(self.bundle.get("half-range"))
         self.denies_cover = profile.melee or "ignores-cover" in self.abilities
         self.unit_cover = not self.denies_cover and self._given_cover()
 
-    def _narrowed(self, lives: list[Live]) -> list[Live]:
+    def _narrowed(self, lives: list[ActiveModifier]) -> list[ActiveModifier]:
         narrowed = []
         for live in lives:
             pending = narrow(live.pending, lambda fact: self._judge(fact, live)) if live.pending else ()  # noqa: B023
@@ -79,7 +86,7 @@ class Arming:
                 narrowed.append(live._replace(pending=pending) if pending != live.pending else live)
         return narrowed
 
-    def _judge(self, fact: Fact, live: Live) -> bool | None:
+    def _judge(self, fact: Fact, live: ActiveModifier) -> bool | None:
         if fact.name == "circumstance":
             return self._half_range([])
         if fact.about is not About.WEAPON:
@@ -93,16 +100,16 @@ class Arming:
         others = (v.change.ability for v in self._given if v.change.ability and v.active is not live.active)
         return not (self._printed | ability_names(others)).isdisjoint(fact.names)
 
-    def _counted(self, live: Live, wargear: tuple[str, ...]) -> Live:
+    def _counted(self, live: ActiveModifier, wargear: tuple[str, ...]) -> ActiveModifier:
         change = live.change
         if change.verb != "add" or not change.per:
             return live
-        number = change.number * self.scene.count(live, change.per, wargear if live.attackers else None)
+        number = change.number * self.context.count(live, change.per, wargear if live.attackers else None)
         limit = change.limit or abs(number)
         return live._replace(change=change._replace(number=max(-limit, min(limit, number)), per=None))
 
-    def _half_range(self, granted: list[Live]) -> bool:
-        circumstances, reach = self.scene.circumstances, self.profile.range or 0
+    def _half_range(self, granted: list[ActiveModifier]) -> bool:
+        circumstances, reach = self.context.circumstances, self.profile.range or 0
         if not circumstances:
             return bool(granted)
         near = (inches for inches in DISTANCES if f"within-{inches}" in circumstances)
@@ -115,20 +122,20 @@ class Arming:
     @property
     def indirect(self) -> bool:
         """Whether it is firing at an unseen target."""
-        unseen = "indirect" in self.scene.circumstances and not self.profile.melee
+        unseen = "indirect" in self.context.circumstances and not self.profile.melee
         return unseen and "indirect-fire" in self.abilities and "torrent" not in self.abilities
 
     def _given_cover(self) -> bool:
         """13.08. However many sources it has, it counts once."""
-        scene = self.scene
-        stealth = scene.setting.edition.stealth_is_cover and self.bundle.get("stealth")
-        return bool("cover" in scene.defender.states or self.indirect or self.bundle.get("cover") or stealth)
+        context = self.context
+        stealth = context.setting.edition.stealth_is_cover and self.bundle.get("stealth")
+        return bool("cover" in context.defender.states or self.indirect or self.bundle.get("cover") or stealth)
 
     @property
     def plunging(self) -> bool:
         """22.05. Never for or against aircraft (23.03)."""
-        scene = self.scene
-        if "plunging-fire" not in scene.circumstances or self.profile.melee:
+        context = self.context
+        if "plunging-fire" not in context.circumstances or self.profile.melee:
             return False
-        aircraft = "aircraft" in scene.attacker.unit_keywords | scene.defender.unit_keywords
-        return not (aircraft or self.indirect) or not scene.setting.edition.batches
+        aircraft = "aircraft" in context.attacker.unit_keywords | context.defender.unit_keywords
+        return not (aircraft or self.indirect) or not context.setting.edition.batches

@@ -8,16 +8,16 @@ from webapp.engine.dice import Dice
 from webapp.rules.names import slug
 from webapp.rules.notation.changes import WEAPON_LINE
 from webapp.rules.notation.states import DISTANCES
-from webapp.rules.resolve.context import Live
+from webapp.rules.resolve.context import ActiveModifier
 from webapp.rules.resolve.hit_roll import BIG
-from webapp.rules.resolve.weapon import Arming
+from webapp.rules.resolve.weapon import ArmedWeapon
 from webapp.rules.units.abilities import parse_ability
 from webapp.rules.units.datasheet import Profile, Weapon
-from webapp.rules.units.unit import Stand
+from webapp.rules.units.unit import ModelGroup
 
 MAX_OPTIONS = 64
 
-Armed = tuple[Arming, int]
+Armed = tuple[ArmedWeapon, int]
 """A profile, and the copies of it that one model uses."""
 
 Options = list[list[Armed]]
@@ -41,19 +41,21 @@ def extra_weapon(text: str) -> Weapon:
     return Weapon(name, (profile,))
 
 
-def carried(stand: Stand, lives: list[Live], melee: bool) -> Iterator[tuple[Weapon, list[Profile], int]]:
+def carried(
+    model_group: ModelGroup, lives: list[ActiveModifier], melee: bool
+) -> Iterator[tuple[Weapon, list[Profile], int]]:
     """Each weapon of the phase, in the datasheet's order, with the profiles left open and its copies."""
-    weapons = [(weapon, stand.wargear.count(weapon.id)) for weapon in stand.part.sheet.weapons]
+    weapons = [(weapon, model_group.wargear.count(weapon.id)) for weapon in model_group.part.sheet.weapons]
     weapons += [(extra_weapon(live.change.text), 1) for live in lives if live.change.verb == "weapon"]
     for weapon, copies in weapons:
         if copies and (profiles := [profile for profile in weapon.profiles if profile.melee == melee]):
-            wanted = stand.part.profiles.get(weapon.id)
+            wanted = model_group.part.profiles.get(weapon.id)
             yield (weapon, [profile for profile in profiles if slug(profile.name) == wanted] or profiles, copies)
 
 
-def barred(arming: Arming, big: bool) -> str:
+def barred(arming: ArmedWeapon, big: bool) -> str:
     """Why the profile cannot be used, or nothing."""
-    scene, profile, abilities = arming.scene, arming.profile, arming.abilities
+    context, profile, abilities = arming.context, arming.profile, arming.abilities
     if arming.bundle.get("cannot-attack"):
         return f"“{arming.bundle.get('cannot-attack')[0].active.label}” stops it"
     hunts = [ability for ability in profile.abilities if ability.name == "hunter"]
@@ -61,7 +63,7 @@ def barred(arming: Arming, big: bool) -> str:
         return "it may not target this unit"
     if profile.melee:
         return ""
-    states, circumstances = scene.attacker.states, scene.circumstances
+    states, circumstances = context.attacker.states, context.circumstances
     if "advanced" in states and "assault" not in abilities:
         return "only Assault weapons fire after advancing"
     if "engaged" in states and not big and not arming.sidearm:
@@ -77,14 +79,14 @@ def barred(arming: Arming, big: bool) -> str:
     return ""
 
 
-def choices(weapons: list[tuple[list[Arming], int]], keywords: frozenset[str], melee: bool) -> list[Options]:
+def choices(weapons: list[tuple[list[ArmedWeapon], int]], keywords: frozenset[str], melee: bool) -> list[Options]:
     """One model's independent choices. `weapons` holds the usable profiles of each, and its copies."""
 
-    def each(kept: list[tuple[list[Arming], int]]) -> list[Options]:
+    def each(kept: list[tuple[list[ArmedWeapon], int]]) -> list[Options]:
         return [[[(arming, copies)] for arming in armings] for armings, copies in kept if armings]
 
-    def having(wanted: bool, test: str) -> list[tuple[list[Arming], int]]:
-        def passes(arming: Arming) -> bool:
+    def having(wanted: bool, test: str) -> list[tuple[list[ArmedWeapon], int]]:
+        def passes(arming: ArmedWeapon) -> bool:
             return arming.sidearm if test == "sidearm" else test in arming.abilities
 
         return [([arming for arming in armings if passes(arming) == wanted], n) for armings, n in weapons]

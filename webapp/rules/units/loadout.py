@@ -18,7 +18,7 @@ def _default_wargear(kind: ModelType) -> tuple[str, ...]:
     return tuple(sorted(map(slug, kind.wargear)))
 
 
-def muster(sheet: Datasheet, size: int) -> list[Model]:
+def default_models(sheet: Datasheet, size: int) -> list[Model]:
     """The unit at that size with its default wargear, first casualty first. `size` must be one of its sizes."""
     spans = next(c for c in sheet.compositions if sum(low for low, _ in c) <= size <= sum(high for _, high in c))
     counts = [low for low, _ in spans]
@@ -33,14 +33,14 @@ def in_dying_order(models: list[Model]) -> list[Model]:
     return sorted(models, key=lambda m: (m.kind.character, m.kind.champion, m.wargear != _default_wargear(m.kind)))
 
 
-def tally(models: list[Model]) -> Counter[str]:
+def wargear_counts(models: list[Model]) -> Counter[str]:
     return Counter(item for model in models for item in model.wargear)
 
 
 def equip(sheet: Datasheet, models: list[Model], wanted: Mapping[str, int]) -> list[Model]:
     """Hands out exactly the `wanted` wargear, changing as few models as it can and as the options allow."""
     held = [list(model.wargear) for model in models]
-    have = tally(models)
+    have = wargear_counts(models)
     surplus, missing = have - Counter(wanted), Counter(wanted) - have
     changed: set[int] = set()
     for option in sorted(sheet.options, key=lambda option: (not option.replaces, not option.model)):

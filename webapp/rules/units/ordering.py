@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Weapon
-from webapp.rules.units.unit import Stand, Unit
+from webapp.rules.units.unit import ModelGroup, Unit
 
 
-def stand_name(stand: Stand) -> str:
+def group_name(model_group: ModelGroup) -> str:
     """The model's name, with any wargear beyond its usual. It stays the same as other models die."""
-    extra = Counter(stand.wargear) - Counter(map(slug, stand.kind.wargear))
-    gear = " and ".join(stand.part.sheet.wargear_names.get(item, item) for item in extra)
-    return f"{stand.kind.name} with {gear}" if gear else stand.kind.name
+    extra = Counter(model_group.wargear) - Counter(map(slug, model_group.kind.wargear))
+    gear = " and ".join(model_group.part.sheet.wargear_names.get(item, item) for item in extra)
+    return f"{model_group.kind.name} with {gear}" if gear else model_group.kind.name
 
 
 def _place(name: str, order: Sequence[str]) -> int:
@@ -21,8 +21,8 @@ def _place(name: str, order: Sequence[str]) -> int:
 
 def stands_in_order(unit: Unit, order: Sequence[str]) -> list[int]:
     """The living stands: those named first, and the rest as listed."""
-    places = [place for place, stand in enumerate(unit.stands) if stand.models]
-    return sorted(places, key=lambda at: _place(slug(stand_name(unit.stands[at])), order)) if order else places
+    places = [place for place, model_group in enumerate(unit.model_groups) if model_group.models]
+    return sorted(places, key=lambda at: _place(slug(group_name(unit.model_groups[at])), order)) if order else places
 
 
 def weapons_in_order(unit: Unit, order: Sequence[str]) -> list[Weapon]:

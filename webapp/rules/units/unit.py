@@ -21,7 +21,7 @@ class Part:
     """The profile chosen for a weapon, by their ids."""
 
 
-class Stand(NamedTuple):
+class ModelGroup(NamedTuple):
     """Alike models. A character, or a model that has lost wounds, stands alone."""
 
     part: Part
@@ -31,13 +31,13 @@ class Stand(NamedTuple):
     lost: int = 0
 
 
-def stands_of(part: Part, models: Sequence[Model], wounds_lost: int = 0) -> Iterator[Stand]:
+def model_groups_of(part: Part, models: Sequence[Model], wounds_lost: int = 0) -> Iterator[ModelGroup]:
     """The first model is the one that has lost wounds."""
     if wounds_lost:
-        yield Stand(part, *models[0], 1, wounds_lost)
+        yield ModelGroup(part, *models[0], 1, wounds_lost)
     for model, alike in groupby(models[bool(wounds_lost) :]):
         count = len(list(alike))
-        yield from [Stand(part, *model, 1)] * count if model.kind.character else [Stand(part, *model, count)]
+        yield from [ModelGroup(part, *model, 1)] * count if model.kind.character else [ModelGroup(part, *model, count)]
 
 
 def bits(places: Sequence[bool]) -> int:
@@ -48,7 +48,7 @@ def bits(places: Sequence[bool]) -> int:
 @dataclass(frozen=True, eq=False)
 class Unit:
     parts: tuple[Part, ...]
-    stands: tuple[Stand, ...]
+    model_groups: tuple[ModelGroup, ...]
     army_keywords: frozenset[str] = frozenset()
     """What its army and detachments give to every model."""
 
@@ -58,7 +58,7 @@ class Unit:
 
     @cached_property
     def models(self) -> int:
-        return sum(stand.models for stand in self.stands)
+        return sum(model_group.models for model_group in self.model_groups)
 
     @cached_property
     def size(self) -> int:
@@ -66,49 +66,59 @@ class Unit:
 
     @cached_property
     def living(self) -> int:
-        return bits([stand.models > 0 for stand in self.stands])
+        return bits([model_group.models > 0 for model_group in self.model_groups])
 
     @cached_property
     def bodyguard(self) -> int:
         """The stands that are led. Plain profiles are led when they mix characters with other models."""
         first = self.parts[0]
         if len(self.parts) > 1:
-            return bits([stand.part is first for stand in self.stands])
-        others = bits([not stand.kind.character for stand in self.stands])
-        return others if not first.sheet.id and others != (1 << len(self.stands)) - 1 else 0
+            return bits([model_group.part is first for model_group in self.model_groups])
+        others = bits([not model_group.kind.character for model_group in self.model_groups])
+        return others if not first.sheet.id and others != (1 << len(self.model_groups)) - 1 else 0
 
     @cached_property
     def keywords(self) -> tuple[frozenset[str], ...]:
         """By stand."""
-        own = tuple(stand.part.sheet.keywords_of[stand.kind] for stand in self.stands)
+        own = tuple(model_group.part.sheet.keywords_of[model_group.kind] for model_group in self.model_groups)
         # An exchange holds thousands of a unit's remnants, so the sets are copied only where they must be.
         return tuple(words | self.army_keywords for words in own) if self.army_keywords else own
 
     @cached_property
     def all_keywords(self) -> frozenset[str]:
         return frozenset().union(
-            *(words for words, stand in zip(self.keywords, self.stands, strict=True) if stand.models)
+            *(words for words, model_group in zip(self.keywords, self.model_groups, strict=True) if model_group.models)
         )
 
     @cached_property
     def defences(self) -> object:
         """Equal for units on which wounds land alike, whichever of their models are alive."""
-        return bool(self.bodyguard), *((stand.kind.defences, stand.kind.character) for stand in self.stands)
+        return bool(self.bodyguard), *(
+            (model_group.kind.defences, model_group.kind.character) for model_group in self.model_groups
+        )
 
-    def toughness_among(self, stands: int) -> int:
-        return max([stand.kind.toughness for stand in self.among(stands)], default=1)
+    def toughness_among(self, model_groups: int) -> int:
+        return max([model_group.kind.toughness for model_group in self.among(model_groups)], default=1)
 
     def of(self, part: Part) -> int:
-        return bits([stand.part is part for stand in self.stands])
+        return bits([model_group.part is part for model_group in self.model_groups])
 
-    def among(self, stands: int) -> Iterator[Stand]:
-        return (stand for place, stand in enumerate(self.stands) if stands >> place & 1 and stand.models)
+    def among(self, model_groups: int) -> Iterator[ModelGroup]:
+        return (
+            model_group
+            for place, model_group in enumerate(self.model_groups)
+            if model_groups >> place & 1 and model_group.models
+        )
 
     def head(self, part: Part) -> int:
         """What "this model" means on that datasheet: its character, or else any of its models."""
-        return bits([stand.part is part and stand.kind.character for stand in self.stands]) or self.of(part)
+        return bits(
+            [model_group.part is part and model_group.kind.character for model_group in self.model_groups]
+        ) or self.of(part)
 
     def with_losses(self, left: Sequence[tuple[int, int]]) -> "Unit":
         """`left` is, for each stand, its living models and the wounds lost by one of them."""
-        stands = [Stand(*stand[:3], *losses) for stand, losses in zip(self.stands, left, strict=True)]
-        return Unit(self.parts, tuple(stands), self.army_keywords)
+        model_groups = [
+            ModelGroup(*model_group[:3], *losses) for model_group, losses in zip(self.model_groups, left, strict=True)
+        ]
+        return Unit(self.parts, tuple(model_groups), self.army_keywords)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from webapp.catalogue.wording import Worded
+from webapp.catalogue.wording import RuleWording
 from webapp.rules.units.datasheet import Price
 from webapp.sources.printed import Invulns, Printed
 
@@ -13,7 +13,7 @@ class Text(NamedTuple):
     """A rule's wording. `faction` is the source's id or name for it, and `markup` is not yet sanitised."""
 
     faction: str
-    worded: Worded
+    worded: RuleWording
     markup: str
     mode: str = ""
     parts: tuple[str, ...] = ()

@@ -39,7 +39,7 @@ def _updated(held: Datasheet, new: Datasheet) -> Datasheet:
     return new
 
 
-class _Laying:
+class _Merge:
     def __init__(self, stack: Stack, export: Export, source: str, title: str) -> None:
         self.stack, self.export, self.title = stack, export, title
         self.contents, self.edition = stack.contents, export.edition
@@ -271,9 +271,9 @@ class _Laying:
                 yield f"The built-in rules stay, because {age.value}: {', '.join(names)}."
 
 
-def lay(stack: Stack, export: Export, source: str, title: str) -> Report:
+def merge(stack: Stack, export: Export, source: str, title: str) -> Report:
     """Imports must be laid oldest first."""
-    laying = _Laying(stack, export, source, title)
+    laying = _Merge(stack, export, source, title)
     laying.datasheets()
     laying.detachments()
     laying.report.notes += laying.notes()

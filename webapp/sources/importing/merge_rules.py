@@ -8,9 +8,9 @@ from dataclasses import replace
 from rapidfuzz import fuzz
 
 from webapp.catalogue.contents import RuleKey
-from webapp.catalogue.wording import Worded, digest
+from webapp.catalogue.wording import RuleWording, digest
 from webapp.rule_parser import read_wording
-from webapp.rules.book import Entry, Rule
+from webapp.rules.book import Rule, RuleEntry
 from webapp.rules.codex import CORE
 from webapp.rules.names import rule_slug, slug
 from webapp.sources.built_in import UNWRITTEN
@@ -68,7 +68,7 @@ class Rulings:
             and any(_alike(self.spelt.get(each, ""), text.worded.text) for each in rule.digests)
         ]
 
-    def _entry(self, text: Text, worded: Worded) -> tuple[Entry, str]:
+    def _entry(self, text: Text, worded: RuleWording) -> tuple[RuleEntry, str]:
         """The entry for wording that is new in its place, and where it comes from."""
         mark = digest(worded.text)
         own: dict[str, object] = {"kind": worded.kind, "cp": worded.cp, "digest": mark, "mode": text.mode}
@@ -79,7 +79,7 @@ class Rulings:
             if twin := twin or next((rule for rule in twins if not _names_itself(rule)), None):
                 return twin.entry.model_copy(update={**own, "also": []}), "from the rule book"
         if _JOINING.fullmatch(slug(worded.name)) and not _DAMAGE.search(worded.text):
-            joining = Entry(kind=worded.kind, no_effect="Says which units it joins", automatic=True, digest=mark)
+            joining = RuleEntry(kind=worded.kind, no_effect="Says which units it joins", automatic=True, digest=mark)
             return joining, "read automatically"
         entry = read_wording(worded, self.keywords).model_copy(update=own)
         if not entry.phase:

@@ -9,7 +9,7 @@ from webapp.rules.units.datasheet import Damaged, Datasheet, ModelType
 from webapp.sources.importing.composition import Rank, hand_out, likeness, ranks_of
 from webapp.sources.importing.export import Card
 from webapp.sources.importing.wargear import Armoury, number, option_of, stem, weapons_of
-from webapp.sources.printed import Line
+from webapp.sources.printed import PrintedRow
 
 _KNOWN_CORE = re.compile(
     r"leader|support|deep-strike|stealth|infiltrators|fights-first|hover|super-heavy-walker|feel-no-pain-[2-6]"
@@ -36,10 +36,10 @@ def _damaged(card: Card, known: Datasheet | None) -> Damaged | None:
     return Damaged(wounds, (), "Its Damaged bracket is not the usual −1 to hit.")
 
 
-def _line_of(rank: Rank, ranks: Sequence[Rank], lines: Sequence[Line]) -> int:
+def _line_of(rank: Rank, ranks: Sequence[Rank], lines: Sequence[PrintedRow]) -> int:
     """A line that names no model is for the rank and file."""
 
-    def fit(each: Rank, line: Line) -> float:
+    def fit(each: Rank, line: PrintedRow) -> float:
         return max(likeness(each.name, name) for name in (line.name, *re.split(r", | and ", line.name.lower())))
 
     places = range(len(lines))

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from webapp.catalogue.wording import Worded, plain_text
+from webapp.catalogue.wording import RuleWording, plain_text
 from webapp.rules.book import PHASES, Kind
 from webapp.rules.codex import CORE
 from webapp.rules.names import slug
@@ -37,7 +37,7 @@ def _named(name: str) -> str:
 
 
 def _text(faction: str, kind: Kind, group: str, name: str, markup: str, mode: str = "") -> Text:
-    return Text(faction, Worded(kind, plain_text(group), _named(name), plain_text(markup)), markup, mode)
+    return Text(faction, RuleWording(kind, plain_text(group), _named(name), plain_text(markup)), markup, mode)
 
 
 def datasheet_rules(faction: str, sheet: str, rows: list[Row]) -> Iterator[Text]:
@@ -92,7 +92,7 @@ def _is_core(kind: str, edition: int) -> bool:
     return words.startswith("core-") and words.startswith("core-stratagem") == (edition == 11)
 
 
-def worded_rules(tables: Tables, edition: int = 10) -> Iterator[tuple[str, Worded]]:
+def worded_rules(tables: Tables, edition: int = 10) -> Iterator[tuple[str, RuleWording]]:
     """Every rule, with the slug of Wahapedia's name for its faction."""
     factions, abilities = faction_ids(tables), grouped(tables["Datasheets_abilities"])
     texts = list(army_rules(tables, edition))

@@ -9,7 +9,7 @@ from webapp.engine.dice import Dice
 from webapp.rules.names import closest, slug, untagged
 from webapp.rules.units.abilities import printed_ability
 from webapp.rules.units.datasheet import Profile, WargearOption, Weapon
-from webapp.sources.printed import Line
+from webapp.sources.printed import PrintedRow
 
 NUMBERS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _MAX_COPIES = 24
@@ -25,7 +25,7 @@ def stem(name: str) -> str:
     )
 
 
-def number(line: Line, stat: str, least: int, most: int) -> int:
+def number(line: PrintedRow, stat: str, least: int, most: int) -> int:
     text = line.values[stat]
     found = re.fullmatch(r"(-?\d{1,4})(?:\.0+)?", "0" if text == "-" else text)
     if not found or not least <= int(found[1]) <= most:
@@ -33,14 +33,14 @@ def number(line: Line, stat: str, least: int, most: int) -> int:
     return int(found[1])
 
 
-def _dice(line: Line, stat: str) -> Dice:
+def _dice(line: PrintedRow, stat: str) -> Dice:
     try:
         return Dice.parse(line.values[stat].removesuffix(".0"))
     except ValueError:
         raise ValueError(f"the {stat} of {line.name} is “{line.values[stat][:20]}”, not a number or dice") from None
 
 
-def _profile(line: Line, name: str) -> Profile:
+def _profile(line: PrintedRow, name: str) -> Profile:
     return Profile(
         attacks=_dice(line, "attacks"),
         strength=_dice(line, "strength"),
@@ -83,7 +83,7 @@ def _figures(profile: Profile) -> tuple[object, ...]:
     return profile.melee, profile.attacks, profile.strength, profile.ap, profile.damage
 
 
-def weapons_of(lines: Sequence[Line], known: Sequence[Weapon]) -> tuple[Weapon, ...]:
+def weapons_of(lines: Sequence[PrintedRow], known: Sequence[Weapon]) -> tuple[Weapon, ...]:
     """Lines named “Weapon - profile” make one weapon, and so do a ranged and a melee line of one name."""
     groups: dict[str, list[tuple[str, Profile]]] = defaultdict(list)
     for line in lines:
