@@ -1,7 +1,7 @@
-"""Every entry names a real rule, and was written from the wording that it says."""
+"""Every entry names a real rule, was written from the wording that it says, and agrees with others of that wording."""
 
 import tomllib
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -80,3 +80,77 @@ def test_an_entry_without_a_source_matches_the_shared_wording(entries, digests):
             if known.isdisjoint(rule.digests):
                 wrong.append(f"{title(edition, rule)} {'is reworded' if known else 'is not a rule'}")
     assert wrong == []
+
+
+def lines(effects):
+    """Blind to the order of the lines, and of the conditions and changes within one."""
+    return Counter(
+        (frozenset(map(frozenset, each.conditions)), frozenset(each.changes), each.incoming, each.allocated)
+        for each in effects
+    )
+
+
+def meaning(rule):
+    options = {name: lines(effects) for name, effects in rule.options.items()}
+    return lines(rule.effects), options, lines(rule.exchange), rule.status
+
+
+def twins(entries):
+    """(edition, rules) for each wording, without the retired entries."""
+    found = defaultdict(list)
+    for edition, rule in entries:
+        for mark in () if rule.entry.retired else rule.digests:
+            found[edition, mark].append(rule)
+    return [(edition, rules) for (edition, _), rules in found.items()]
+
+
+def unexplained(entries):
+    found = []
+    for edition, rules in twins(entries):
+        plain = [rule for rule in rules if not rule.entry.differs]
+        if any(meaning(rule) != meaning(plain[0]) for rule in plain[1:]):
+            found.append([title(edition, rule) for rule in plain])
+    return found
+
+
+def needless(entries):
+    """A reason is needed by an entry that is unlike the twins that give none, or unlike any if all give one."""
+    needed = set()
+    for _, rules in twins(entries):
+        others = [rule for rule in rules if not rule.entry.differs] or rules
+        needed.update(rule for rule in rules if rule.entry.differs and any(meaning(rule) != meaning(o) for o in others))
+    return [title(edition, rule) for edition, rule in entries if rule.entry.differs and rule not in needed]
+
+
+def test_entries_of_one_wording_do_the_same_or_say_why_not(entries):
+    assert sum(len(rules) > 1 for _, rules in twins(entries)) > 300
+    assert unexplained(entries) == []
+
+
+def test_no_entry_gives_a_reason_that_it_does_not_need(entries):
+    assert needless(entries) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "unlike", "stale"),
+    [
+        ({"effects": ["stealth", "if charged, melee: +1 to hit"]}, 0, 0),
+        ({"effects": ["stealth", "melee: +1 to hit"]}, 2, 0),
+        ({"effects": ["stealth", "incoming, melee, if charged: +1 to hit"]}, 2, 0),
+        ({"options": {"Croak": []}}, 2, 0),
+        ({"exchange": ["fights first"]}, 2, 0),
+        ({"not_modelled": "Hopping"}, 2, 0),
+        ({"tenth": {"effects": ["cover"]}}, 1, 0),
+        ({"effects": ["cover"], "digest": "c"}, 0, 0),
+        ({"effects": ["cover"], "retired": True, "editions": [11]}, 0, 0),
+        ({"effects": ["cover"], "differs": "A reason"}, 0, 0),
+        ({"tenth": {"effects": ["cover"], "differs": "A reason"}}, 0, 0),
+        ({"tenth": {"effects": ["cover"]}, "differs": "A reason"}, 0, 1),
+        ({"differs": "A reason"}, 0, 2),
+        ({"effects": ["cover"], "digest": "c", "differs": "A reason"}, 0, 2),
+    ],
+)
+def test_what_counts_as_a_difference(change, unlike, stale):
+    first = {"kind": "ability", "effects": ["melee, if charged: +1 to hit", "stealth"], "digest": "a b"}
+    book = list(read_book("toads", {"Toad": {"Leap": first, "Hop": {**first, "digest": "b", **change}}}))
+    assert (len(unexplained(book)), len(needless(book))) == (unlike, stale)
