@@ -173,5 +173,6 @@ def corrected(sheets: dict[str, Plain], folder: Path) -> dict[tuple[int, str], D
     for (edition, key), sheet in list(result.items()):
         if edition == 11 and key in sheets:
             # Links of 10th edition may name any of the package's datasheets.
-            result.setdefault((10, key), replace(sheet, mode=ONLY_11TH, successors=()))
+            keywords = tuple("Grenades" if word == "Explosives" else word for word in sheet.keywords)
+            result.setdefault((10, key), replace(sheet, mode=ONLY_11TH, successors=(), keywords=keywords))
     return result

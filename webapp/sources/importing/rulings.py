@@ -138,7 +138,7 @@ class Rulings:
             aliased = [
                 key
                 for key, rule in held.items()
-                if _bare(worded.name) in map(_bare, (*rule.entry.called, *rule.entry.options))
+                if _bare(worded.name) in map(_bare, (*rule.entry.called, *rule.entry.options, *rule.entry.renamed))
             ]
             if keys := self._matching(text, held) or ([] if named else aliased):
                 self._keep(keys, text, age, label)
