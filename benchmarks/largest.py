@@ -14,7 +14,7 @@ from benchmarks.common import app, catalogue
 from benchmarks.dearest import MEGABYTES, SECONDS, measure
 from benchmarks.dearest_matchups import ENEMY_GATES, GATES, ORDINARY, arsenal, models, motley, overarmed, plain
 from benchmarks.dearest_requests import own_unit, post
-from benchmarks.taps import side_of
+from tests.views.addresses import side_of
 
 REAL, INFLATED = 60, 100
 REAL_SECONDS = 0.5
@@ -48,7 +48,7 @@ class Draws(Random):
 
     def squad(self):
         """At its largest, with a leader and a support character if it can have them."""
-        side = side_of(self, self.squads, self.edition)
+        side = side_of(catalogue(), self, self.squads, self.edition)
         sheet = catalogue().datasheet(side["unit"], self.edition)
         leaders = [each for each in catalogue().leaders(sheet.id, self.edition) if each.faction == sheet.faction]
         side |= {each.role or "leader": {"unit": each.id} for each in self.sample(leaders, len(leaders))}

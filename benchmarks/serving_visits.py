@@ -3,7 +3,7 @@
 import json
 
 from benchmarks.common import catalogue
-from benchmarks.taps import addresses
+from tests.views.addresses import addresses
 
 MATCHUPS = 800
 ARMIES, UNITS = 12, 18
@@ -20,4 +20,4 @@ if __name__ == "__main__":
     pages += [f"/units?q=hive&edition={edition}" for edition in (10, 11)]
     lists = [army_list(faction) for faction in catalogue().factions.values() if not faction.parent]
     lists = [text for text in lists if "points" in text][:ARMIES]
-    print(json.dumps({"taps": list(dict.fromkeys(addresses(MATCHUPS))), "pages": pages, "lists": lists}))
+    print(json.dumps({"taps": list(dict.fromkeys(addresses(catalogue(), MATCHUPS))), "pages": pages, "lists": lists}))

@@ -1,44 +1,17 @@
 """A tap's whole fragment, over seeded matchups of real units with leaders and detachments; and unit search."""
 
 import gc
-import random
 from statistics import median, quantiles
 from time import perf_counter
 from urllib.parse import urlencode
 
 from benchmarks import verdict
-from benchmarks.common import app, catalogue, milliseconds
-from tests.test_page import Visit
-from webapp.matchup.link import query_of
-from webapp.matchup.model import Matchup
+from benchmarks.common import app, milliseconds
+from tests.views.addresses import addresses
+from tests.views.visit import Visit
 
 MATCHUPS = 200
 SEARCHES = ("harusp", "terminators", "leman rus", "gazghkull", "tau crisis", "c", "chaos space marine lord")
-
-
-def side_of(rng, listings, edition=11):
-    sheet = catalogue().datasheet(rng.choice(listings).id, edition)
-    side = {"unit": sheet.id, "size": rng.choice([sheet.sizes[0], sheet.sizes[-1]])}
-    if leaders := [each for each in catalogue().leaders(sheet.id, edition) if each.faction == sheet.faction]:
-        leader = rng.choice(leaders)
-        side[leader.role or "leader"] = {"unit": leader.id}
-    codex = catalogue().codex(sheet.faction, edition)
-    detachments = [key for key, each in codex.detachments.items() if not each.mode]
-    return {**side, "detachments": rng.sample(detachments, min(1, len(detachments)))}
-
-
-def addresses(count=MATCHUPS, seed=40000):
-    rng = random.Random(seed)
-    listings = [listing for listing in catalogue().units(11).listings if not listing.mode]
-    matchups = (
-        {
-            "attacker": side_of(rng, listings),
-            "defender": side_of(rng, listings),
-            "phase": rng.choice(["shooting", "fight"]),
-        }
-        for _ in range(count)
-    )
-    return [f"/?{query_of(Matchup.model_validate(matchup))}" for matchup in matchups]
 
 
 def as_tapped(client, address):
@@ -56,7 +29,7 @@ def tap(client, address):
 
 def main():
     client, times = app().test_client(), []
-    for address in addresses():
+    for address in addresses(catalogue(), MATCHUPS):
         # A tap follows a page, which has read the same datasheets. No odds are kept.
         tapped = as_tapped(client, address)
         gc.collect()  # The parsed page is the benchmark's own litter.

@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 from werkzeug.serving import make_server
 
 from tests.commands import copy_of
-from tests.import_samples import wahapedia_files
+from tests.sources.samples import wahapedia_files
 from webapp import create_app
 from webapp.settings import Settings
 from webapp.sources import startup as starting

@@ -1,6 +1,6 @@
 """Solves every datasheet on both sides, in both phases and editions, with each rule that it is offered turned on.
 
-`python -m tests.sweep [FACTION ...]` runs the whole, on every core. tests/test_sweep.py runs a seeded slice.
+`python -m tests.sweep [FACTION ...]` runs the whole, on every core. tests/rules/test_sweep.py runs a seeded slice.
 """
 
 import math

@@ -8,7 +8,7 @@ import pytest
 from sqlmodel import SQLModel
 
 from tests.commands import sql, woundroll
-from tests.import_samples import built_in, datacards_files, wahapedia_files, written
+from tests.sources.samples import built_in, datacards_files, wahapedia_files, written
 from webapp import create_app
 from webapp.settings import Settings
 from webapp.sources import build as filling

@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 from sqlmodel import SQLModel
 
 from tests.commands import sql, woundroll
-from tests.import_samples import built_in
+from tests.sources.samples import built_in
 from webapp.rules.units.datasheet import dump_datasheet
 from webapp.sources import build as filling
 from webapp.sources.built_in import gather

@@ -1,0 +1,83 @@
+"""axe on every kind of page, in both themes, with everything unfolded."""
+
+from urllib.parse import urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.armies.flawed import FLAWED
+from tests.game.samples import HYPER, OATH, address_of
+
+FIGHT = (
+    "a=tyranids/haruspex&a.detachments=assimilation-swarm&a.rules=assimilation-swarm/secure-biomass"
+    "&d=adeptus-astartes/terminator-squad&d.leader=adeptus-astartes/captain-in-terminator-armour&phase=fight&v=1"
+)
+TALLY = f"s=left.0.2.0.0,left.1.0.2.1,on.0.all.{HYPER}/hyper-aggression,mark.1.1.{OATH}"
+PAGES = [
+    "/",
+    "{game}/odds?a=0.1&d=1.0&" + TALLY,
+    *(f"{panel}?{FIGHT}" for panel in ("/advice/spend", "/advice/dice", "/advice/compare", "/focus", "/exchange")),
+    f"/share?{FIGHT}",
+    "/armies",
+    "{army}",
+    "{army}/add?q=gaunt",
+    "{army}/units/0",
+    "/game?mine={army}",
+    "{game}?u=1.0&" + TALLY,
+    "{game}/matrix?phase=both&" + TALLY,
+    "{game}/threats?u=1.2",
+    "{game}/invite",
+    "/units",
+    "/units/imperial-knights",
+    "/units/tyranids/haruspex",
+    "/detachments/tyranids/assimilation-swarm",
+    "/stratagems",
+    "/glossary",
+    "/keywords/harvester",
+    "/own",
+    "/own/edit?copy=tyranids/haruspex",
+    "/coverage",
+    "/notation",
+    "/offline",
+    "/no-such-page",
+]
+NO_PAGE = {"static", "page.pick", "focus.find", "game.rows", "matrix.download", "sharing.card", "api.health"}
+NO_PAGE |= {"offline.manifest", "offline.worker"}
+SAME_TEMPLATE = {"matrix.targets", "sharing.follow", "sharing.short_ways"}
+UNFOLD = "document.querySelectorAll('details:not(#advice details)').forEach((each) => (each.open = true))"
+# Only colours change with the theme.
+COLOURS = {"runOnly": ["color-contrast", "link-in-text-block"]}
+RUN = """async (options) => (await axe.run({ ...options, resultTypes: ["violations"], preload: false })).violations
+    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id} in ${html.slice(0, 150)}`))"""
+
+
+def violations(page):
+    page.evaluate(Axe().axe_script)
+    found = []
+    for scheme, options in (("light", {}), ("dark", COLOURS)):
+        page.emulate_media(color_scheme=scheme)
+        found += [f"{scheme}: {each}" for each in page.evaluate(RUN, options)]
+    return found
+
+
+def test_every_kind_of_page_is_listed(app):
+    paths = (urlsplit(each.format(game="/game/a/b", army="/armies/a")).path for each in PAGES[:-1])
+    listed = {app.url_map.bind("").match(path)[0] for path in paths}
+    routes = (rule for rule in app.url_map.iter_rules() if "GET" in rule.methods and not rule.rule.startswith("/api/"))
+    assert {rule.endpoint for rule in routes} - listed == NO_PAGE | SAME_TEMPLATE
+
+
+@pytest.mark.parametrize("address", PAGES, ids=lambda address: address.partition("?")[0])
+def test_axe_finds_nothing(phone, client, store, address):
+    page = phone(service_workers="block")
+    army = client.post("/api/v1/armies", data=FLAWED).json["url"]
+    assert page.goto(address.format(game=address_of(store), army=army)).ok == (address != PAGES[-1])
+    if "/odds" in address:
+        page.get_by_role("button", name="Adjust").tap()
+    page.evaluate(UNFOLD)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert violations(page) == []
+    if "/odds" in address:
+        page.get_by_role("link", name="Share").tap()
+        page.wait_for_selector("#share-code svg")
+        assert violations(page) == []
