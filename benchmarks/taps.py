@@ -6,7 +6,7 @@ from time import perf_counter
 from urllib.parse import urlencode
 
 from benchmarks import verdict
-from benchmarks.common import app, milliseconds
+from benchmarks.common import app, catalogue, milliseconds
 from tests.views.addresses import addresses
 from tests.views.visit import Visit
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.rule_parser.samples import PIECES, STOCK_SENTENCES, parts, read
+from webapp.catalogue.wording import digest
 from webapp.matchup.report import Note
 from webapp.rule_parser import MAX_WORDING
 from webapp.rules.book import Rule
