@@ -1,1 +1,1 @@
-"""Army lists: reading them, storing them and playing with them."""
+"""Army lists: parsing, checking, editing and storing them."""

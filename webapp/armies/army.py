@@ -1,4 +1,4 @@
-"""An army as its list gives it, and its units as the sides of a matchup."""
+"""The stored form of an army list, and how each of its units becomes an attacker or a defender."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,14 +33,14 @@ class ArmyUnit(Value):
     """One datasheet entry of a list, with the list's own counts. A leader is an entry of its own."""
 
     name: Name
-    """As written."""
+    """As the list spells it."""
     unit: Name | None = None
     """The datasheet's id, or None if the catalogue has no such unit."""
     size: Annotated[int, Field(ge=1, le=MAX_MODELS)] = 1
     wargear: Counts | None = None
-    """By id. None where the list names none, which means the datasheet's default."""
+    """Counts for the whole unit, by wargear id. None where the list names none, which means the datasheet's default."""
     unknown_wargear: Counts = Field(default_factory=dict)
-    """As written: what the list gives the unit and the datasheet lacks."""
+    """Wargear that the datasheet does not have, as the list spells it."""
     enhancements: Enhancements = ()
     """Rule ids."""
     unknown_enhancements: Enhancements = ()
@@ -49,13 +49,13 @@ class ArmyUnit(Value):
     points: Annotated[int, Field(ge=0, le=MAX_POINTS)] | None = None
     warlord: bool = False
     joins: int | None = None
-    """The place in `Army.units` of the squad that this one is attached to."""
+    """For an attached leader, the index of its bodyguard in `Army.units`."""
     remarks: Annotated[tuple[Name, ...], Field(max_length=MAX_WARGEAR)] = ()
-    """What the reader had to assume."""
+    """What the list parser had to assume."""
 
 
 class Army(Value):
-    """It keeps no title and no free text, since players put their names in those."""
+    """A whole list. The list's own title and free text are not kept, since players put their names in those."""
 
     version: Literal[1] = 1
     edition: Literal[11, 10] = 11
@@ -84,12 +84,12 @@ class FieldedUnit:
     """A unit as it stands on the table, with its leaders."""
 
     places: dict[str, int]
-    """Where in `Army.units` its "unit", and any "leader" and "support", stand."""
+    """Indexes into `Army.units`, by role: "unit" (the bodyguard), and any "leader" and "support"."""
     name: str
     """Without its leaders, and distinct within the army."""
     leaders: tuple[str, ...]
     side: dict[str, Any]
-    """Plain data that is valid as either side of a matchup of the army's edition."""
+    """The JSON for this unit as the attacker or the defender of a matchup."""
     points: int
     notes: tuple[str, ...]
     """Every way in which `side` differs from the list. Show these wherever its odds are shown."""
@@ -104,7 +104,7 @@ class FieldedUnit:
 
 
 def sheet_of(catalogue: Catalogue, army: Army, unit: ArmyUnit) -> Datasheet | None:
-    """None too for a datasheet that has left the catalogue since the army was stored."""
+    """The unit's datasheet, or None if it never had one or the catalogue has since lost it."""
     try:
         return catalogue.datasheet(unit.unit, army.edition) if unit.unit else None
     except NotFound:
@@ -115,7 +115,7 @@ def codex_of(catalogue: Catalogue, army: Army) -> Codex:
     return catalogue.codex(army.faction if army.faction in catalogue.factions else None, army.edition)
 
 
-def numbered(names: Sequence[str]) -> list[str]:
+def with_duplicates_numbered(names: Sequence[str]) -> list[str]:
     return [f"{n} {names[: at + 1].count(n)}" if names.count(n) > 1 else n for at, n in enumerate(names)]
 
 
@@ -123,30 +123,31 @@ def can_join(sheet: Datasheet) -> bool:
     return bool(sheet.role) or any(model.character for model in sheet.models)
 
 
-def _stand_ins(sheet: Datasheet, models: list[Model], known: dict[str, int]) -> dict[str, int]:
-    """Default weapons for a unit that has lost its own to a newer codex, so that it can still fight and shoot."""
+def _replacement_weapons(sheet: Datasheet, models: list[Model], known: dict[str, int]) -> dict[str, int]:
+    """The default weapons to use when the list's are not on the datasheet, so that the unit can still attack."""
 
-    def those(wargear: Mapping[str, int], melee: bool) -> Counter[str]:
+    def weapons_in(wargear: Mapping[str, int], melee: bool) -> Counter[str]:
         weapons = ((sheet.weapon_by_id.get(item), count) for item, count in wargear.items())
         return Counter({w.id: n for w, n in weapons if w and any(each.melee == melee for each in w.profiles)})
 
     default = wargear_counts(models)
-    unarmed = max(0, len(models) - those(known, True).total())
-    spare = those(default, True) - Counter(known)
+    unarmed = max(0, len(models) - weapons_in(known, True).total())
+    spare = weapons_in(default, True) - Counter(known)
     extra = Counter([item for item, count in spare.most_common() for _ in range(count)][:unarmed])
-    if not those(known, False):
+    if not weapons_in(known, False):
         replaceable = {slug(name) for option in sheet.options for name in option.replaces}
-        extra |= Counter({item: n for item, n in those(default, False).items() if item not in replaceable})
+        extra |= Counter({item: n for item, n in weapons_in(default, False).items() if item not in replaceable})
     return dict(extra)
 
 
-def legal_size(unit: ArmyUnit, sheet: Datasheet) -> int:
+def nearest_legal_size(unit: ArmyUnit, sheet: Datasheet) -> int:
+    """The next size up that the datasheet allows, or its largest."""
     return next((size for size in sheet.sizes if size >= unit.size), sheet.sizes[-1])
 
 
-def squad_of(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, Any], list[str]]:
-    """The nearest squad that the datasheet allows, and how it differs from the list."""
-    size = legal_size(unit, sheet)
+def _matchup_squad(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, Any], list[str]]:
+    """The entry as a matchup's `Squad`, bent to fit its datasheet, and a note on each thing that was changed."""
+    size = nearest_legal_size(unit, sheet)
     models = min(size, unit.size)
     squad: dict[str, Any] = {"unit": sheet.id, "size": size}
     notes = []
@@ -163,12 +164,12 @@ def squad_of(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, 
     known = {item: max(1, round(n * models / unit.size)) for item, n in listed.items() if item in sheet.wargear_names}
     if over := [sheet.wargear_names[item] for item, count in known.items() if count > MAX_COPIES * models]:
         notes.append(f"Only {MAX_COPIES} for each model count of {', '.join(over)}.")
-    lacking = [*unit.unknown_wargear, *(item for item in listed if item not in known)]
-    if lacking:
-        extra = _stand_ins(sheet, default_models(sheet, size)[size - models :], known) if known else {}
+    missing = [*unit.unknown_wargear, *(item for item in listed if item not in known)]
+    if missing:
+        extra = _replacement_weapons(sheet, default_models(sheet, size)[size - models :], known) if known else {}
         names = ", ".join(f"{count}× {sheet.wargear_names[item]}" for item, count in extra.items())
         instead = f" It has the datasheet’s {names} instead." if extra else "" if known else " It has default wargear."
-        notes.append(f"Not on the datasheet, so not counted: {', '.join(lacking)}.{instead}")
+        notes.append(f"Not on the datasheet, so not counted: {', '.join(missing)}.{instead}")
         known = dict(Counter(known) + Counter(extra))
     if known:
         squad["wargear"] = {item: min(count, MAX_COPIES * models) for item, count in known.items()}
@@ -176,12 +177,13 @@ def squad_of(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, 
         squad["rules"] = rules
     named = [codex.named(rule)[0].rule for rule in rules]
     notes += [f"{rule.name} is retired from the game." for rule in named if rule.entry.retired]
-    if lacking := [*unit.unknown_enhancements, *(r for r in (*unit.enhancements, *unit.options) if r not in rules)]:
-        notes.append(f"Not in the rule book, so not counted: {', '.join(lacking)}.")
+    if missing := [*unit.unknown_enhancements, *(r for r in (*unit.enhancements, *unit.options) if r not in rules)]:
+        notes.append(f"Not in the rule book, so not counted: {', '.join(missing)}.")
     return squad, notes
 
 
-def _groups(army: Army, sheets: dict[int, Datasheet]) -> Iterator[dict[str, int]]:
+def _attached_units(army: Army, sheets: dict[int, Datasheet]) -> Iterator[dict[str, int]]:
+    """Each bodyguard with its leaders, as indexes by role. A leader with no free role stays on its own."""
     groups = {place: {"unit": place} for place in sheets}
     for place in sorted(sheets, key=lambda place: sheets[place].role != "support"):
         joins = army.units[place].joins
@@ -194,23 +196,25 @@ def _groups(army: Army, sheets: dict[int, Datasheet]) -> Iterator[dict[str, int]
 
 
 def fielded(catalogue: Catalogue, army: Army) -> list[FieldedUnit]:
-    """In the list's order. Entries without a datasheet are left out: `unfielded` gives those."""
+    """The army's units with their leaders attached, in the list's order. Those with no datasheet are left out."""
     codex = codex_of(catalogue, army)
     sheets = {place: sheet for place, unit in enumerate(army.units) if (sheet := sheet_of(catalogue, army, unit))}
     shared: dict[str, Any] = {"faction": codex.faction.id} if codex.faction else {}
     detachments = [each for each in army.detachments if each in codex.detachments]
-    lacking = [*army.unknown_detachments, *(each for each in army.detachments if each not in detachments)]
+    missing = [*army.unknown_detachments, *(each for each in army.detachments if each not in detachments)]
     retired = [codex.detachments[each] for each in detachments if codex.detachments[each].retired]
-    names = numbered([sheets[place].name if place in sheets else unit.name for place, unit in enumerate(army.units)])
+    names = with_duplicates_numbered(
+        [sheets[place].name if place in sheets else unit.name for place, unit in enumerate(army.units)]
+    )
     found = []
-    for group in _groups(army, sheets):
+    for group in _attached_units(army, sheets):
         side: dict[str, Any] = {**shared, "detachments": list(detachments)}
-        notes = [f"The detachment “{each}” is not in the rule book, so not counted." for each in lacking]
+        notes = [f"The detachment “{each}” is not in the rule book, so not counted." for each in missing]
         notes += [f"The detachment {each.name} is retired from the game." for each in retired]
         for role, place in group.items():
-            squad, own = squad_of(army.units[place], sheets[place], codex)
+            squad, squad_notes = _matchup_squad(army.units[place], sheets[place], codex)
             side.update(squad if role == "unit" else {role: squad})
-            notes += [f"{sheets[place].name}: {note}" for note in own]
+            notes += [f"{sheets[place].name}: {note}" for note in squad_notes]
             notes += filter(None, [catalogue.why_not_offered(sheets[place])])
         notes += [
             f"{unit.name} counts as not attached to {army.units[unit.joins].name}."
@@ -223,7 +227,7 @@ def fielded(catalogue: Catalogue, army: Army) -> list[FieldedUnit]:
     return found
 
 
-def unfielded(catalogue: Catalogue, army: Army) -> list[ArmyUnit]:
+def units_without_datasheet(catalogue: Catalogue, army: Army) -> list[ArmyUnit]:
     return [unit for unit in army.units if sheet_of(catalogue, army, unit) is None]
 
 

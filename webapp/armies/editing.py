@@ -1,4 +1,4 @@
-"""Edits to an army, as the review screen's and the unit screen's forms give them. Each makes a new value."""
+"""Applies the forms of the review and unit screens to an army. Each edit returns a new `Army`."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -14,7 +14,7 @@ from webapp.armies.army import (
     Army,
     ArmyUnit,
     codex_of,
-    legal_size,
+    nearest_legal_size,
     sheet_of,
 )
 from webapp.armies.list_parser.kit import enhancement_finder, kit_for
@@ -28,7 +28,8 @@ Form = Mapping[str, str]
 REMOVE = "-"
 
 
-def _changed(army: Army, **fields: Any) -> Army:
+def _updated(army: Army, **fields: Any) -> Army:
+    """A validated copy with those fields. Raises BadInput."""
     units = [dict(unit) for unit in fields.pop("units", army.units)]
     if len(units) > MAX_UNITS:
         raise BadInput(("units",), f"An army is limited to {MAX_UNITS} units.")
@@ -38,21 +39,21 @@ def _changed(army: Army, **fields: Any) -> Army:
         raise first_mistake(error) from None
 
 
-def _whole(form: Form, field: str, what: str, low: int, high: int) -> int | None:
+def _integer(form: Form, field: str, what: str, low: int, high: int) -> int | None:
     text = form.get(field, "").strip()
     if text and not (text.isascii() and text.isdigit() and len(text) < 9 and low <= int(text) <= high):
         raise BadInput((field,), f"{what} must be a whole number from {low} to {high:,}, not “{shortened(text)}”.")
     return int(text) if text else None
 
 
-def _offered(field: str, value: str, known: Collection[str]) -> str:
+def _one_of(field: str, value: str, known: Collection[str]) -> str:
     if value not in known:
         raise BadInput((field,), f"“{shortened(value)}” is not one of the choices.")
     return value
 
 
 def _datasheet(catalogue: Catalogue, army: Army, unit_id: str) -> Datasheet:
-    _offered("unit", unit_id, catalogue.units(army.edition).by_id)
+    _one_of("unit", unit_id, catalogue.units(army.edition).by_id)
     return catalogue.datasheet(unit_id, army.edition)
 
 
@@ -63,36 +64,36 @@ def _faction(catalogue: Catalogue, name: str) -> str:
         raise BadInput(("faction",), str(error)) from None
 
 
-def _enhancements(catalogue: Catalogue, army: Army) -> set[str]:
+def _enhancement_ids(catalogue: Catalogue, army: Army) -> set[str]:
     return {rule.id for rule in codex_of(catalogue, army).enhancements}
 
 
 def wargear_of(unit: ArmyUnit, sheet: Datasheet) -> dict[str, int]:
-    """The list's own, or else the datasheet's default for so many models."""
-    return unit.wargear or dict(wargear_counts(default_models(sheet, legal_size(unit, sheet))[-unit.size :]))
+    """The wargear that the list names, or else the datasheet's default for the unit's size."""
+    return unit.wargear or dict(wargear_counts(default_models(sheet, nearest_legal_size(unit, sheet))[-unit.size :]))
 
 
 def empty_army(catalogue: Catalogue, faction: str, edition: int) -> Army:
-    return _changed(Army(), faction=_faction(catalogue, faction), edition=edition)
+    return _updated(Army(), faction=_faction(catalogue, faction), edition=edition)
 
 
 def with_unit_added(catalogue: Catalogue, army: Army, choice: str) -> Army:
     """`choice` is a datasheet's id, with its size after a space unless it is the smallest."""
     unit_id, _, models = choice.partition(" ")
     sheet = _datasheet(catalogue, army, unit_id)
-    size = _whole({"size": models}, "size", "The number of models", 1, MAX_MODELS) or sheet.sizes[0]
+    size = _integer({"size": models}, "size", "The number of models", 1, MAX_MODELS) or sheet.sizes[0]
     unit = ArmyUnit(name=sheet.name, unit=sheet.id, size=size, points=sheet.cost(size))
-    return _changed(army, units=(*army.units, unit), faction=army.faction or sheet.faction)
+    return _updated(army, units=(*army.units, unit), faction=army.faction or sheet.faction)
 
 
-def without(army: Army, places: Collection[int]) -> Army:
+def without_units(army: Army, places: Collection[int]) -> Army:
     kept = [place for place in range(len(army.units)) if place not in places]
     moved: dict[int | None, int] = {old: new for new, old in enumerate(kept)}
     units = (army.units[place] for place in kept)
-    return _changed(army, units=[unit.model_copy(update={"joins": moved.get(unit.joins)}) for unit in units])
+    return _updated(army, units=[unit.model_copy(update={"joins": moved.get(unit.joins)}) for unit in units])
 
 
-def _on_datasheet(catalogue: Catalogue, army: Army, unit: ArmyUnit, sheet: Datasheet) -> ArmyUnit:
+def _with_datasheet(catalogue: Catalogue, army: Army, unit: ArmyUnit, sheet: Datasheet) -> ArmyUnit:
     """The same entry with its wargear looked up on another datasheet."""
     old = sheet_of(catalogue, army, unit)
     kit = kit_for(catalogue, army.edition, sheet, codex_of(catalogue, army), army.detachments)
@@ -113,8 +114,8 @@ def _on_datasheet(catalogue: Catalogue, army: Army, unit: ArmyUnit, sheet: Datas
     return unit.model_copy(update=found)
 
 
-def _unit_fixed(catalogue: Catalogue, army: Army, place: int, form: Form, offered: set[str]) -> ArmyUnit:
-    """`offered` are the enhancements that may be chosen."""
+def _with_unit_fixes(catalogue: Catalogue, army: Army, place: int, form: Form, offered: set[str]) -> ArmyUnit:
+    """One unit, with the fixes chosen for it on the review screen. `offered` are the valid enhancement ids."""
     unit = army.units[place]
     sheet = sheet_of(catalogue, army, unit)
     wargear, unknown = Counter(unit.wargear or {}), dict(unit.unknown_wargear)
@@ -122,30 +123,30 @@ def _unit_fixed(catalogue: Catalogue, army: Army, place: int, form: Form, offere
         if choice := form.get(field := f"wargear-{place}-{number}"):
             count = unknown.pop(name)
             if choice != REMOVE:
-                wargear[_offered(field, choice, sheet.wargear_names if sheet else ())] += count
-    enhancements, lacking = list(unit.enhancements), []
+                wargear[_one_of(field, choice, sheet.wargear_names if sheet else ())] += count
+    enhancements, missing = list(unit.enhancements), []
     for number, name in enumerate(unit.unknown_enhancements):
         if not (choice := form.get(field := f"enhancement-{place}-{number}")):
-            lacking.append(name)
+            missing.append(name)
         elif choice != REMOVE:
-            enhancements.append(_offered(field, choice, offered))
+            enhancements.append(_one_of(field, choice, offered))
     fields: dict[str, object] = {
         "wargear": dict(wargear) or None,
         "unknown_wargear": unknown,
         "enhancements": tuple(dict.fromkeys(enhancements)),
-        "unknown_enhancements": tuple(lacking),
+        "unknown_enhancements": tuple(missing),
     }
     if (field := f"joins-{place}") in form:
-        fields["joins"] = _whole(form, field, "The squad", 0, len(army.units) - 1)
+        fields["joins"] = _integer(form, field, "The squad", 0, len(army.units) - 1)
     unit = unit.model_copy(update=fields)
     choice = form.get(f"unit-{place}", "")
     if choice not in ("", REMOVE, unit.unit):
-        return _on_datasheet(catalogue, army, unit, _datasheet(catalogue, army, choice))
+        return _with_datasheet(catalogue, army, unit, _datasheet(catalogue, army, choice))
     return unit
 
 
-def _in_its_codex(catalogue: Catalogue, army: Army, before: Army) -> Army:
-    """Looks the rules up afresh after a change of faction or edition."""
+def _with_rules_looked_up(catalogue: Catalogue, army: Army, before: Army) -> Army:
+    """Finds the detachments and enhancements again by name, after a change of faction or edition."""
     old, codex = codex_of(catalogue, before), codex_of(catalogue, army)
     names = [old.detachments[each].name if each in old.detachments else each for each in army.detachments]
     found = [detachments_in(name, codex) for name in (*names, *army.unknown_detachments)]
@@ -154,28 +155,30 @@ def _in_its_codex(catalogue: Catalogue, army: Army, before: Army) -> Army:
     for unit in army.units:
         names = [next((pick.rule.name for pick in old.named(each)), each) for each in unit.enhancements]
         rules = {name: find(name) for name in (*names, *unit.unknown_enhancements)}
-        known, lacking = [rule.id for rule in rules.values() if rule], [name for name in rules if not rules[name]]
-        units.append(unit.model_copy(update={"enhancements": known, "unknown_enhancements": lacking}))
+        known, missing = [rule.id for rule in rules.values() if rule], [name for name in rules if not rules[name]]
+        units.append(unit.model_copy(update={"enhancements": known, "unknown_enhancements": missing}))
     unknown = [name for _, rest in found for name in rest]
-    return _changed(army, detachments=detachments, unknown_detachments=unknown, units=units)
+    return _updated(army, detachments=detachments, unknown_detachments=unknown, units=units)
 
 
-def reviewed(catalogue: Catalogue, army: Army, form: Form, detachments: Sequence[str], added: Sequence[str]) -> Army:
+def with_review_applied(
+    catalogue: Catalogue, army: Army, form: Form, detachments: Sequence[str], added: Sequence[str]
+) -> Army:
     """Applies every fix chosen on the review screen. Raises BadInput."""
     known = {*codex_of(catalogue, army).detachments, *army.detachments}
     fixes = [form.get(f"detachment-{number}", "") for number in range(len(army.unknown_detachments))]
-    wanted, enhancements = [*(detachments or army.detachments), *fixes], _enhancements(catalogue, army)
-    edited = _changed(
+    wanted, enhancements = [*(detachments or army.detachments), *fixes], _enhancement_ids(catalogue, army)
+    edited = _updated(
         army,
-        detachments=list(dict.fromkeys(_offered("detachment", d, known) for d in wanted if d not in ("", REMOVE))),
+        detachments=list(dict.fromkeys(_one_of("detachment", d, known) for d in wanted if d not in ("", REMOVE))),
         unknown_detachments=[name for name, fix in zip(army.unknown_detachments, fixes, strict=True) if not fix],
-        units=[_unit_fixed(catalogue, army, place, form, enhancements) for place in range(len(army.units))],
+        units=[_with_unit_fixes(catalogue, army, place, form, enhancements) for place in range(len(army.units))],
         faction=_faction(catalogue, form["faction"]) if form.get("faction") else army.faction,
-        edition=_whole(form, "edition", "The edition", 10, 11) or army.edition,
+        edition=_integer(form, "edition", "The edition", 10, 11) or army.edition,
     )
     if (edited.faction, edited.edition) != (army.faction, army.edition):
-        edited = _in_its_codex(catalogue, edited, army)
-    edited = without(edited, [place for place in range(len(army.units)) if form.get(f"unit-{place}") == REMOVE])
+        edited = _with_rules_looked_up(catalogue, edited, army)
+    edited = without_units(edited, [place for place in range(len(army.units)) if form.get(f"unit-{place}") == REMOVE])
     for choice in filter(None, added):
         edited = with_unit_added(catalogue, edited, choice)
     return edited
@@ -184,18 +187,18 @@ def reviewed(catalogue: Catalogue, army: Army, form: Form, detachments: Sequence
 def with_unit_edited(catalogue: Catalogue, army: Army, place: int, form: Form, enhancements: Sequence[str]) -> Army:
     """Applies the unit screen. Default wargear and points follow a new size unless they were changed too."""
     unit = army.units[place]
-    size = _whole(form, "size", "The number of models", 1, MAX_MODELS) or unit.size
-    known = {*_enhancements(catalogue, army), *unit.enhancements}
+    size = _integer(form, "size", "The number of models", 1, MAX_MODELS) or unit.size
+    known = {*_enhancement_ids(catalogue, army), *unit.enhancements}
     fields: dict[str, object] = {
         "size": size,
-        "points": _whole(form, "points", "The points", 0, MAX_POINTS),
+        "points": _integer(form, "points", "The points", 0, MAX_POINTS),
         "warlord": "warlord" in form,
-        "enhancements": tuple(dict.fromkeys(_offered("enhancement", each, known) for each in enhancements if each)),
+        "enhancements": tuple(dict.fromkeys(_one_of("enhancement", each, known) for each in enhancements if each)),
         "remarks": (),
     }
     if sheet := sheet_of(catalogue, army, unit):
         names = sheet.wargear_names.items()
-        counts = {item: n for item, name in names if (n := _whole(form, f"count-{item}", name, 0, MAX_COUNT))}
+        counts = {item: n for item, name in names if (n := _integer(form, f"count-{item}", name, 0, MAX_COUNT))}
         if sheet.weapons and not counts:
             raise BadInput(("wargear",), f"{sheet.name} needs at least one piece of wargear.")
         if counts != wargear_of(unit, sheet):
@@ -204,6 +207,6 @@ def with_unit_edited(catalogue: Catalogue, army: Army, place: int, form: Form, e
             fields["points"] = sheet.cost(size)
     unit = unit.model_copy(update=fields)
     if form.get("unit") not in (None, "", unit.unit):
-        unit = _on_datasheet(catalogue, army, unit, _datasheet(catalogue, army, form["unit"]))
+        unit = _with_datasheet(catalogue, army, unit, _datasheet(catalogue, army, form["unit"]))
     others = [each.model_copy(update={"warlord": each.warlord and not unit.warlord}) for each in army.units]
-    return _changed(army, units=[*others[:place], unit, *others[place + 1 :]])
+    return _updated(army, units=[*others[:place], unit, *others[place + 1 :]])

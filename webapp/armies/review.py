@@ -7,7 +7,7 @@ from functools import cached_property
 
 from rapidfuzz import fuzz
 
-from webapp.armies.army import Army, ArmyUnit, can_join, codex_of, fielded, numbered, sheet_of
+from webapp.armies.army import Army, ArmyUnit, can_join, codex_of, fielded, sheet_of, with_duplicates_numbered
 from webapp.armies.editing import wargear_of
 from webapp.armies.list_parser.naming import names_of
 from webapp.armies.list_parser.words import noun_of
@@ -17,14 +17,16 @@ from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.loadout import default_models, wargear_counts
 
 Choices = dict[str, str]
-"""Labels by value."""
+"""The options of a <select>: labels by value."""
 MAX_LINES_WITH_EVERY_UNIT = 20
 MAX_CHOICES = 10_000
-"""Of wargear and enhancements, on one page."""
+"""The most <option>s of wargear and enhancements on one page."""
 
 
 @dataclass(frozen=True)
 class Fix:
+    """Something in the list that was not found, and the <select> named `field` that offers replacements."""
+
     field: str
     written: str
     problem: str
@@ -33,7 +35,9 @@ class Fix:
 
 
 @dataclass(frozen=True)
-class Row:
+class UnitRow:
+    """One entry of the list, as the review screen shows it."""
+
     place: int
     unit: ArmyUnit
     sheet: Datasheet | None
@@ -42,8 +46,8 @@ class Row:
     rules: list[str]
     notes: list[str]
     fixes: list[Fix]
-    squads: Choices
-    """Those that it may join."""
+    bodyguards: Choices
+    """The units that it may be attached to, by index."""
 
 
 def _fix(field: str, written: str, problem: str, suggested: Sequence[str], choices: Choices) -> Fix:
@@ -51,25 +55,25 @@ def _fix(field: str, written: str, problem: str, suggested: Sequence[str], choic
     return Fix(field, written, problem, first, {key: label for key, label in choices.items() if key not in first})
 
 
-def _later(field: str, written: str, problem: str) -> Fix:
+def _fix_without_choices(field: str, written: str, problem: str) -> Fix:
     return Fix(field, written, f"{problem}. For choices, settle the lines above and save", {}, {})
 
 
 def _similar(name: str, choices: Mapping[str, str]) -> list[str]:
-    """Alike letter by letter, or word by word in any order."""
+    """Up to three choices that resemble the name, in spelling or in their words, best first."""
     scores = {
-        key: max(scorer(name, label, processor=_spaced) for scorer in (fuzz.ratio, fuzz.token_set_ratio))
+        key: max(scorer(name, label, processor=_lowercase_words) for scorer in (fuzz.ratio, fuzz.token_set_ratio))
         for key, label in choices.items()
     }
     return sorted((key for key in scores if scores[key] >= 60), key=lambda key: -scores[key])[:3]
 
 
-def _spaced(name: str) -> str:
+def _lowercase_words(name: str) -> str:
     return slug(name).replace("-", " ")
 
 
 def unread_lines(army: Army) -> list[str]:
-    """What the list gives that does not count, other than whole units."""
+    """The detachments, wargear and enhancements that were not found, each as a line of text."""
     lines = [f"Detachment: {name}" for name in army.unknown_detachments]
     for unit in army.units:
         lines += [f"{unit.name}: {count}x {name}" for name, count in unit.unknown_wargear.items() if unit.unit]
@@ -88,13 +92,13 @@ class Review:
             if not each.retired or each.id in army.detachments
         }
         self._names = names_of(catalogue, army.edition)
-        self._choices = 0
+        self._choices_offered = 0
 
     @cached_property
     def labels(self) -> list[str]:
         """Units of one name are numbered, so that a leader can join one of them."""
         names = [sheet.name if sheet else unit.name for unit, sheet in zip(self.army.units, self.sheets, strict=True)]
-        return numbered(names)
+        return with_duplicates_numbered(names)
 
     @cached_property
     def datasheets(self) -> Choices:
@@ -103,7 +107,7 @@ class Review:
 
     @cached_property
     def enhancements(self) -> Choices:
-        """Those of the army's detachments first."""
+        """The faction's enhancements, with those of the army's detachments first."""
         borne = {each for unit in self.army.units for each in unit.enhancements}
         rules = [rule for rule in self.codex.enhancements if not rule.entry.retired or rule.id in borne]
         rules.sort(key=lambda rule: rule.group_slug not in self.army.detachments)
@@ -127,9 +131,9 @@ class Review:
             for number, name in enumerate(self.army.unknown_detachments)
         ]
 
-    def _has_room(self, choices: Choices) -> bool:
-        self._choices += len(choices)
-        return self._choices <= MAX_CHOICES
+    def _within_choice_limit(self, choices: Choices) -> bool:
+        self._choices_offered += len(choices)
+        return self._choices_offered <= MAX_CHOICES
 
     def _fixes(self, place: int) -> list[Fix]:
         unit, sheet = self.army.units[place], self.sheets[place]
@@ -144,8 +148,8 @@ class Review:
         nouns = {item: noun_of(other) for item, other in sheet.wargear_names.items()}
         for number, (name, count) in enumerate(unit.unknown_wargear.items()):
             field, written = f"wargear-{place}-{number}", f"{count}× {name}"
-            if not self._has_room(sheet.wargear_names):
-                fixes.append(_later(field, written, "is not on the datasheet"))
+            if not self._within_choice_limit(sheet.wargear_names):
+                fixes.append(_fix_without_choices(field, written, "is not on the datasheet"))
                 continue
             alike = [item for item, noun in nouns.items() if noun == noun_of(name)]
             guesses = [
@@ -158,14 +162,14 @@ class Review:
             fixes.append(_fix(field, written, "is not on the datasheet", suggested, sheet.wargear_names))
         for number, name in enumerate(unit.unknown_enhancements):
             field, problem = f"enhancement-{place}-{number}", "is not in the rule book"
-            if self._has_room(self.enhancements):
+            if self._within_choice_limit(self.enhancements):
                 fixes.append(_fix(field, name, problem, _similar(name, self.enhancements), self.enhancements))
             else:
-                fixes.append(_later(field, name, problem))
+                fixes.append(_fix_without_choices(field, name, problem))
         return fixes
 
-    def _squads(self, place: int) -> Choices:
-        """Those on its datasheet, and the one that the list gave it."""
+    def _bodyguards(self, place: int) -> Choices:
+        """The units that its datasheet lets it join, and the one that the list attached it to."""
         units, sheet = self.army.units, self.sheets[place]
         leads = sheet.leads if sheet and can_join(sheet) and all(unit.joins != place for unit in units) else ()
         return {
@@ -176,7 +180,7 @@ class Review:
 
     @cached_property
     def _notes(self) -> dict[int, list[str]]:
-        """How each entry's odds differ from the list, under the entry that they are about."""
+        """The notes of `fielded`, by the index of the entry that each is about."""
         notes: dict[int, list[str]] = {}
         for each in fielded(self.catalogue, self.army.model_copy(update={"unknown_detachments": ()})):
             heads = {f"{sheet.name}: ": place for place in each.places.values() if (sheet := self.sheets[place])}
@@ -185,13 +189,13 @@ class Review:
                 notes.setdefault(heads.get(head, each.place), []).append(note.removeprefix(head))
         return notes
 
-    def _row(self, place: int) -> Row:
+    def _row(self, place: int) -> UnitRow:
         unit, sheet = self.army.units[place], self.sheets[place]
         names = sheet.wargear_names if sheet else {}
         wargear = wargear_of(unit, sheet) if sheet else unit.unknown_wargear
         picks = [pick for rule in (*unit.enhancements, *unit.options) for pick in self.codex.named(rule)[:1]]
         renamed = [f"The list calls it “{unit.name}”."] if sheet and slug(unit.name) != sheet.slug else []
-        return Row(
+        return UnitRow(
             place=place,
             unit=unit,
             sheet=sheet,
@@ -200,21 +204,21 @@ class Review:
             rules=[*(pick.label for pick in picks), *(() if sheet else unit.unknown_enhancements)],
             notes=[*renamed, *unit.remarks, *self._notes.get(place, ())],
             fixes=self._fixes(place),
-            squads=self._squads(place),
+            bodyguards=self._bodyguards(place),
         )
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[UnitRow]:
         return [self._row(place) for place in range(len(self.army.units))]
 
     @property
-    def unjoined(self) -> list[Row]:
+    def unattached_leaders(self) -> list[UnitRow]:
         """The leaders that have a squad to join, if the list attaches nobody: most layouts cannot say."""
         said = any(unit.joins is not None for unit in self.army.units)
-        return [] if said else [row for row in self.rows if row.squads]
+        return [] if said else [row for row in self.rows if row.bodyguards]
 
     @cached_property
-    def groups(self) -> list[list[Row]]:
+    def groups(self) -> list[list[UnitRow]]:
         """Each squad, followed by those that join it."""
         rows = self.rows
         return [[row, *(r for r in rows if r.unit.joins == row.place)] for row in rows if row.unit.joins is None]

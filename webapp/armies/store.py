@@ -11,7 +11,7 @@ _ID = re.compile("[A-Za-z0-9_-]{16}")
 
 
 def save_army(store: Store, army: Army) -> str:
-    """Gives its id, of 96 random bits. The readers have already left out the names of players and teams."""
+    """Returns its id, of 96 random bits. The list parser has already left out the names of players and teams."""
     army_id = secrets.token_urlsafe(12)
     data = army.model_dump_json(exclude_defaults=True)
     store.add("army", army_id, version=army.version, data=data)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from webapp.armies.army import Army, FieldedUnit, codex_of, fielded, title_of, unfielded
+from webapp.armies.army import Army, FieldedUnit, codex_of, fielded, title_of, units_without_datasheet
 from webapp.game.choices import is_mark, standing_picks, with_choice
 from webapp.game.state import MAX_CP, Chosen, GameState, Left, check_length, read_chosen
 from webapp.matchup.calculator import Calculator
@@ -107,7 +107,7 @@ class Player:
     @cached_property
     def missing(self) -> list[str]:
         """The list's entries that have no datasheet."""
-        return [unit.name for unit in unfielded(self._catalogue, self.army)]
+        return [unit.name for unit in units_without_datasheet(self._catalogue, self.army)]
 
 
 def check_editions(armies: Sequence[Army]) -> None:

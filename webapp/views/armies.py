@@ -1,4 +1,4 @@
-"""Reading an army list, reviewing it, and putting one together from the pickers."""
+"""The pages for pasting, reviewing, editing and building an army list."""
 
 import re
 from typing import Any
@@ -18,24 +18,24 @@ from webapp.views.context import catalogue, edition_asked, store, text_asked, wa
 
 blueprint = Blueprint("armies", __name__)
 MAX_FOUND = 12
-SEATS = ("mine", "theirs")
+PLAYERS = ("mine", "theirs")
 
 
 @blueprint.app_template_global()
-def seated() -> dict[str, str]:
-    """The army that waits for this one, when a list is read on the way to a game."""
-    waiting = ((seat, request.args.get(seat, "")) for seat in SEATS)
-    return next(({seat: army_id} for seat, army_id in waiting if re.fullmatch(r"[\w-]{16}", army_id, re.ASCII)), {})
+def waiting_army() -> dict[str, str]:
+    """While a game is being set up, the army already chosen: {"mine": id} or {"theirs": id}."""
+    waiting = ((player, request.args.get(player, "")) for player in PLAYERS)
+    return next(({player: army_id} for player, army_id in waiting if re.fullmatch(r"[\w-]{16}", army_id, re.ASCII)), {})
 
 
 @blueprint.url_defaults
-def keep_seat(_endpoint: str, values: dict[str, Any]) -> None:
+def keep_waiting_army(_endpoint: str, values: dict[str, Any]) -> None:
     if request.blueprint == blueprint.name:
-        for seat, army_id in seated().items():
-            values.setdefault(seat, army_id)
+        for player, army_id in waiting_army().items():
+            values.setdefault(player, army_id)
 
 
-def _stored(army_id: str, place: int | None = None) -> Army:
+def _army_or_404(army_id: str, place: int | None = None) -> Army:
     try:
         army = load_army(store(), army_id)
     except NotFound as error:
@@ -45,7 +45,7 @@ def _stored(army_id: str, place: int | None = None) -> Army:
     return army
 
 
-def _allow_a_whole_roster() -> None:
+def _allow_large_upload() -> None:
     request.max_content_length = request.max_form_memory_size = MAX_BYTES
 
 
@@ -53,12 +53,14 @@ def _edition_chosen() -> int:
     return 10 if request.form.get("edition") == "10" else 11
 
 
-def _save_and_go(endpoint: str, old_id: str, old: Army, new: Army, place: int | None = None) -> ResponseReturnValue:
-    """`replaces` lets the browser forget the army that was edited."""
+def _save_and_redirect(
+    endpoint: str, old_id: str, old: Army, new: Army, place: int | None = None
+) -> ResponseReturnValue:
+    """Stores `new` if it differs. `replaces` tells the browser which army it is an edit of."""
     army_id, replaces = (old_id, None) if new == old else (save_army(store(), new), old_id)
     where: dict[str, Any] = {"army_id": army_id, "place": place}
     if endpoint == "game.choose":
-        where = {**dict.fromkeys(SEATS if seated() else SEATS[:1], army_id), **seated()}
+        where = {**dict.fromkeys(PLAYERS if waiting_army() else PLAYERS[:1], army_id), **waiting_army()}
     return redirect(url_for(endpoint, **where, replaces=replaces), 303)
 
 
@@ -79,7 +81,7 @@ def _review_page(army_id: str, reading: Reading, message: str = "") -> str:
 
 @blueprint.post("/api/v1/armies")
 def create() -> ResponseReturnValue:
-    _allow_a_whole_roster()
+    _allow_large_upload()
     upload = next(iter(request.files.values()), None) if request.mimetype == "multipart/form-data" else None
     reading = read_army(catalogue(), upload.read() if upload else request.get_data(), edition_asked())
     army, army_id = reading.army, save_army(store(), reading.army)
@@ -103,7 +105,7 @@ def index() -> ResponseReturnValue:
 
 @blueprint.post("/armies")
 def read() -> ResponseReturnValue:
-    _allow_a_whole_roster()
+    _allow_large_upload()
     upload = request.files.get("file")
     data = upload.read() if upload and upload.filename else request.form.get("list", "").encode()
     try:
@@ -125,15 +127,15 @@ def begin() -> ResponseReturnValue:
 
 @blueprint.get("/armies/<army_id>")
 def review(army_id: str) -> ResponseReturnValue:
-    return _review_page(army_id, Reading(_stored(army_id)))
+    return _review_page(army_id, Reading(_army_or_404(army_id)))
 
 
 @blueprint.post("/armies/<army_id>")
 def fix(army_id: str) -> ResponseReturnValue:
-    _allow_a_whole_roster()
-    army, form = _stored(army_id), request.form
+    _allow_large_upload()
+    army, form = _army_or_404(army_id), request.form
     try:
-        edited = editing.reviewed(catalogue(), army, form, form.getlist("detachment"), form.getlist("add"))
+        edited = editing.with_review_applied(catalogue(), army, form, form.getlist("detachment"), form.getlist("add"))
     except BadInput as error:
         # A reading gives no more lines than this, and none longer.
         unread, above = (tuple(line[:MAX_NAME] for line in form.getlist(name)) for name in ("unread", "above"))
@@ -142,16 +144,16 @@ def fix(army_id: str) -> ResponseReturnValue:
     then = form.get("then", "")
     kept = [str(place) for place in range(len(army.units)) if form.get(f"unit-{place}") != editing.REMOVE]
     if then in kept:
-        return _save_and_go(".unit", army_id, army, edited, kept.index(then))
-    return _save_and_go({"add": ".add", "play": "game.choose"}.get(then, ".review"), army_id, army, edited)
+        return _save_and_redirect(".unit", army_id, army, edited, kept.index(then))
+    return _save_and_redirect({"add": ".add", "play": "game.choose"}.get(then, ".review"), army_id, army, edited)
 
 
 @blueprint.route("/armies/<army_id>/add", methods=["GET", "POST"])
 def add(army_id: str) -> ResponseReturnValue:
-    army = _stored(army_id)
+    army = _army_or_404(army_id)
     if request.method == "POST":
         edited = editing.with_unit_added(catalogue(), army, request.form.get("unit", ""))
-        return _save_and_go(".add", army_id, army, edited)
+        return _save_and_redirect(".add", army_id, army, edited)
     text, faction, index = text_asked("q"), codex_of(catalogue(), army).faction, catalogue().units(army.edition)
     if text:
         found = list(dict.fromkeys([*index.search(text, faction), *index.search(text)]))[:MAX_FOUND]
@@ -169,25 +171,25 @@ def add(army_id: str) -> ResponseReturnValue:
 
 @blueprint.route("/armies/<army_id>/units/<int:place>", methods=["GET", "POST"])
 def unit(army_id: str, place: int) -> ResponseReturnValue:
-    army, form, message = _stored(army_id, place), request.form, ""
+    army, form, message = _army_or_404(army_id, place), request.form, ""
     if request.method == "POST":
         try:
             if "remove" in form:
-                edited = editing.without(army, [place])
+                edited = editing.without_units(army, [place])
             else:
                 edited = editing.with_unit_edited(catalogue(), army, place, form, form.getlist("enhancement"))
         except BadInput as error:
             message = error.message
         else:
-            return _save_and_go(".review", army_id, army, edited)
-    looked_up = Review(catalogue(), army)
-    sheet = looked_up.sheets[place]
+            return _save_and_redirect(".review", army_id, army, edited)
+    review = Review(catalogue(), army)
+    sheet = review.sheets[place]
     page = render_template(
         "armies/unit.html",
         army_id=army_id,
         army=army,
         title=title_of(catalogue(), army),
-        review=looked_up,
+        review=review,
         place=place,
         wargear=editing.wargear_of(army.units[place], sheet) if sheet else {},
         message=message,
