@@ -79,11 +79,23 @@ class ModelType:
 @_strict
 @dataclass(frozen=True)
 class WargearOption:
+    """A model gives up `replaces` for one of `choices`. docs/data.md explains the limits."""
+
     choices: tuple[tuple[str, ...], ...]
     replaces: tuple[str, ...] = ()
     model: str = ""
     per_models: int | None = None
     most: int | None = None
+    picks: int = 1
+    alike: int | None = None
+    alike_per_models: int | None = None
+    sizes: tuple[int, int] | None = None
+
+    def limit(self, size: int) -> int | None:
+        """How many models of a unit of that size may take it. None for any number."""
+        if self.sizes and not self.sizes[0] <= size <= self.sizes[1]:
+            return 0
+        return (self.most or 1) * (size // self.per_models) if self.per_models else self.most
 
 
 @_strict
@@ -122,6 +134,8 @@ class Datasheet:
     renamed: tuple[tuple[str, str], ...] = ()
     """(the id by which older links and armies know a piece of wargear, its id now)."""
     options: tuple[WargearOption, ...] = ()
+    unchecked: tuple[str, ...] = ()
+    """Wargear with an option that `options` cannot express, so that any count of it passes as legal."""
     points: tuple[Price, ...] = ()
     core: tuple[str, ...] = ()
     abilities: tuple[str, ...] = ()
@@ -163,6 +177,12 @@ class Datasheet:
     def wargear_names(self) -> dict[str, str]:
         """Weapons and then other wargear, by id."""
         return {slug(name): name for name in (*(weapon.name for weapon in self.weapons), *self.gear)}
+
+    @cached_property
+    def checked_wargear(self) -> frozenset[str]:
+        """The ids of the wargear whose limits are known: a model starts with it, or an option gives it."""
+        given = [*(model.wargear for model in self.models), *(each for one in self.options for each in one.choices)]
+        return frozenset(slug(name) for names in given for name in names) - set(map(slug, self.unchecked))
 
     def wargear_now(self, item: str) -> str:
         return item if item in self.wargear_names else dict(self.renamed).get(item, item)

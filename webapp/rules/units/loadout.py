@@ -18,6 +18,11 @@ def _default_wargear(kind: ModelType) -> tuple[str, ...]:
     return tuple(sorted(map(slug, kind.wargear)))
 
 
+def takers(sheet: Datasheet, option: WargearOption) -> list[ModelType]:
+    """The types of model that may take the option."""
+    return [kind for kind in sheet.models if kind.name == option.model] or list(sheet.models)
+
+
 def default_models(sheet: Datasheet, size: int) -> list[Model]:
     """The unit at that size with its default wargear, first casualty first. `size` must be one of its sizes."""
     spans = next(c for c in sheet.compositions if sum(low for low, _ in c) <= size <= sum(high for _, high in c))

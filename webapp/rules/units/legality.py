@@ -1,0 +1,67 @@
+"""Whether a squad's wargear is within its datasheet's options, and changes that keep it so."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
+
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.loadout import Model, default_models, equip, wargear_counts
+from webapp.rules.units.option_search import can_carry
+from webapp.rules.units.own import OWN
+
+
+def is_legal(sheet: Datasheet, size: int, wargear: Mapping[str, int], left: int | None = None) -> bool:
+    """Too little is legal: lists leave out plain weapons, and players those that do not fire."""
+    return sheet.id.startswith(OWN) or size not in sheet.sizes or can_carry(sheet, size, left or size, wargear)
+
+
+def wargear_problems(sheet: Datasheet, size: int, wargear: Mapping[str, int], left: int | None = None) -> list[str]:
+    """Empty if the options allow these counts, by wargear id, or are not known. `left` is the models that carry them."""
+    counts = tuple((item, wargear[item]) for item in sheet.wargear_names if wargear.get(item))
+    return list(_problems(sheet, size, left or size, counts))
+
+
+@lru_cache(maxsize=256)
+def _problems(sheet: Datasheet, size: int, left: int, counts: tuple[tuple[str, int], ...]) -> tuple[str, ...]:
+    def too_much(wargear: Mapping[str, int]) -> bool:
+        return not is_legal(sheet, size, wargear, left)
+
+    rest = dict(counts)
+    if not too_much(rest):
+        return ()
+    who = f"{left} models left of {size}" if 1 < left < size else f"a unit of {size}" if left > 1 else "one model"
+    problems = []
+    for item, count in counts:
+        if too_much({item: count}):
+            most = bisect_left(range(1, count), True, key=lambda fewer: too_much({item: fewer}))
+            allowed = f"at most {most}" if most else "none"
+            problems.append(f"{count} × {sheet.wargear_names[item]} is too many: {who} can have {allowed}.")
+            del rest[item]
+    if too_much(rest):
+        for item in list(rest):
+            if too_much(others := {each: count for each, count in rest.items() if each != item}):
+                rest = others
+        *first, last = (f"{count} × {sheet.wargear_names[item]}" for item, count in rest.items())
+        problems.append(f"{who.capitalize()} cannot have {', '.join(first)} as well as {last}.")
+    return tuple(problems)
+
+
+def resized(sheet: Datasheet, wargear: Mapping[str, int], old_size: int, new_size: int) -> dict[str, int]:
+    """Keeps every choice that the new size allows. Extra models copy what most of their type carry."""
+    if old_size == new_size:
+        return dict(wargear)
+    old = equip(sheet, default_models(sheet, old_size), wargear)
+    new = default_models(sheet, new_size)
+    was_legal = is_legal(sheet, old_size, wargear)
+    for kind in sheet.models:
+        places = [place for place, model in enumerate(new) if model.kind is kind]
+        kept: list[Model] = [model for model in reversed(old) if model.kind is kind]
+        usual = [model for model, count in Counter(kept).items() if 2 * count > len(kept)]
+        for model in (*kept, *usual * len(places)):
+            if places:
+                tried = [model if place == places[-1] else each for place, each in enumerate(new)]
+                if tried == new or not was_legal or is_legal(sheet, new_size, wargear_counts(tried)):
+                    new = tried
+                    places.pop()
+    return dict(wargear_counts(new))
