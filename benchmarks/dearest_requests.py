@@ -18,7 +18,7 @@ from webapp.app import MAX_BODY
 from webapp.armies.army import MAX_UNITS, MAX_UNREAD, Army, ArmyUnit
 from webapp.armies.list_parser import files, lines, roster
 from webapp.armies.store import save_army
-from webapp.custom_units.layout import MAX_PASTE
+from webapp.custom_units.paste_sections import MAX_PASTE
 from webapp.custom_units.pasting import MAX_ABILITIES
 from webapp.matchup import model
 from webapp.matchup.link import MAX_PARAMETERS, query_of

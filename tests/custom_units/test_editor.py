@@ -4,8 +4,8 @@ import html
 
 import pytest
 
+from webapp.custom_units.datasheets import copy_of
 from webapp.custom_units.fields import TABLES, fields_of
-from webapp.custom_units.sheets import copy_of
 
 DUMMY = {"models": [{"count": 10, "toughness": 4, "save": 7, "wounds": 1}]}
 GUNS = {"weapons": [{"count": 10, "attacks": 2, "skill": 3, "strength": 5, "ap": -1, "damage": 2}]}

@@ -3,16 +3,16 @@
 import pytest
 
 from tests.custom_units.samples import LAYOUTS, datasheet
-from webapp.custom_units.editor import Mistakes, read_unit
-from webapp.custom_units.labels import read_label
-from webapp.custom_units.layout import MAX_PASTE
-from webapp.custom_units.pasting import Unreadable, read_paste
+from webapp.custom_units.paste_sections import MAX_PASTE
+from webapp.custom_units.pasting import UnreadablePaste, parse_paste
+from webapp.custom_units.validation import InvalidUnit, validate_unit
+from webapp.custom_units.weapon_labels import parse_weapon_label
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_same_unit(catalogue, layout):
-    pasted = read_paste(catalogue, LAYOUTS[layout], 11)
-    unit = read_unit(catalogue, pasted.fields)
+    pasted = parse_paste(catalogue, LAYOUTS[layout], 11)
+    unit = validate_unit(catalogue, pasted.fields)
     assert pasted.checks == []
     assert (unit.name, unit.faction, unit.keywords) == ("Fen Stalkers", "tyranids", ("Infantry", "Fen Stalkers"))
     assert [(m.name, m.fewest, m.most, m.toughness, m.save, m.wounds, m.wargear) for m in unit.models] == [
@@ -53,7 +53,7 @@ def test_no_wording_reaches_the_form(client):
     ],
 )
 def test_a_label_is_parted(label, melee, name, abilities):
-    assert read_label(label, melee, ())[:3] == (name, "", abilities)
+    assert parse_weapon_label(label, melee, ())[:3] == (name, "", abilities)
 
 
 @pytest.mark.parametrize(
@@ -65,30 +65,30 @@ def test_a_label_is_parted(label, melee, name, abilities):
     ],
 )
 def test_what_is_not_read_is_pointed_out(catalogue, old, new, check):
-    assert check in " ".join(read_paste(catalogue, LAYOUTS["tabs"].replace(old, new), 11).checks)
+    assert check in " ".join(parse_paste(catalogue, LAYOUTS["tabs"].replace(old, new), 11).checks)
 
 
 def test_a_missing_stat_line_is_asked_for(catalogue):
-    with pytest.raises(Mistakes) as caught:
-        read_unit(catalogue, read_paste(catalogue, datasheet("\t", True, ""), 11).fields)
-    assert {each.path[2] for each in caught.value.found} == {"toughness", "save", "wounds", "leadership"}
+    with pytest.raises(InvalidUnit) as caught:
+        validate_unit(catalogue, parse_paste(catalogue, datasheet("\t", True, ""), 11).fields)
+    assert {each.path[2] for each in caught.value.errors} == {"toughness", "save", "wounds", "leadership"}
 
 
 def test_an_unusual_damaged_bracket_is_not_modelled(catalogue):
     text = LAYOUTS["tabs"].replace("KEYWORDS: INF", "DAMAGED: 1-4 WOUNDS REMAINING\nIts legs wobble.\nKEYWORDS: INF")
-    unit = read_unit(catalogue, read_paste(catalogue, text, 11).fields)
+    unit = validate_unit(catalogue, parse_paste(catalogue, text, 11).fields)
     assert (unit.damaged, unit.damaged_lines, unit.damaged_gap) == (4, (), True)
 
 
 def test_a_book_name_with_other_wording_does_not_take_the_entry(catalogue):
-    fields = read_paste(catalogue, LAYOUTS["tabs"].replace("Odd Croak", "Winged Swarm"), 11).fields
+    fields = parse_paste(catalogue, LAYOUTS["tabs"].replace("Odd Croak", "Winged Swarm"), 11).fields
     assert fields["abilities"][1] == {"name": "Winged Swarm"}
 
 
 @pytest.mark.parametrize(("text", "cause"), [("Hello", "No datasheet"), ("x" * (MAX_PASTE + 1), "limit")], ids=len)
 def test_a_refusal_names_its_cause_and_keeps_the_text(catalogue, client, text, cause):
-    with pytest.raises(Unreadable, match=cause):
-        read_paste(catalogue, text, 11)
+    with pytest.raises(UnreadablePaste, match=cause):
+        parse_paste(catalogue, text, 11)
     response = client.post("/own", data={"text": text})
     assert (response.status_code, text in response.text) == (422, True)
 
@@ -102,7 +102,7 @@ def test_a_refusal_names_its_cause_and_keeps_the_text(catalogue, client, text, c
     ],
 )
 def test_real_pages(catalogue, shared, page, weapons, abilities, points, keywords, toughness):
-    fields = read_paste(catalogue, (shared / "pages" / f"{page}.txt").read_text(encoding="utf-8"), 11).fields
+    fields = parse_paste(catalogue, (shared / "pages" / f"{page}.txt").read_text(encoding="utf-8"), 11).fields
     sheet = catalogue.datasheet(fields["original"], 11)
     assert {row["name"].lower() for row in fields["weapons"]} == {w.name.lower() for w in sheet.weapons}
     assert len(fields["weapons"]) == weapons

@@ -10,8 +10,8 @@ from tests.rule_parser import samples as wordings
 from tests.sources import samples as import_samples
 from webapp.armies.list_parser import read_army
 from webapp.catalogue.wording import RuleWording
-from webapp.custom_units.editor import Mistakes, read_unit
-from webapp.custom_units.pasting import Unreadable, read_paste
+from webapp.custom_units.pasting import UnreadablePaste, parse_paste
+from webapp.custom_units.validation import InvalidUnit, validate_unit
 from webapp.engine.dice import Dice
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
@@ -100,8 +100,8 @@ def lists(rng, catalogue):
 
 def pastes(rng, catalogue):
     yield (text := any_paste(rng).encode(errors="replace").decode())
-    with suppress(Unreadable, Mistakes):
-        read_unit(catalogue, read_paste(catalogue, text, 11).fields)
+    with suppress(UnreadablePaste, InvalidUnit):
+        validate_unit(catalogue, parse_paste(catalogue, text, 11).fields)
 
 
 def wording(rng, _):

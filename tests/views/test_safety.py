@@ -9,7 +9,7 @@ from webapp.armies import review
 from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.list_parser import read_army, roster
 from webapp.armies.list_parser import resolve as mustering
-from webapp.custom_units.layout import stat_lines
+from webapp.custom_units.paste_sections import stat_lines
 from webapp.engine import dice
 from webapp.matchup import model
 from webapp.matchup.errors import BadInput

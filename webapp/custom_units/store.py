@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.search import Listing
-from webapp.custom_units.sheets import datasheet_of
+from webapp.custom_units.datasheets import datasheet_of
 from webapp.custom_units.unit import OwnUnit
 from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.own import OWN
@@ -16,7 +16,7 @@ _ID = re.compile(f"{OWN}[0-9a-f]{{24}}")
 
 
 def save_unit(store: Store, unit: OwnUnit) -> str:
-    """Gives its unit id, with 96 random bits."""
+    """Returns the new id, whose 96 random bits are all that keeps the unit private."""
     unit_id = OWN + secrets.token_hex(12)
     data = unit.model_dump_json(exclude_defaults=True, by_alias=True)
     store.add("own_unit", unit_id, version=unit.version, name=unit.name, faction=unit.faction, data=data)

@@ -55,15 +55,19 @@ class OwnPrice(Stored):
 
 
 class OwnAbility(Stored):
-    """The first of `lines`, `copied`, `book` and `read` that it has says what it does. With none it is not modelled."""
+    """Its effect comes from the first that is set of `lines`, `copied`, `book` and `read`, or is not modelled."""
 
     name: str
     lines: tuple[str, ...] = ()
+    """Notation that the player typed."""
     optional: bool = False
+    """Whether `lines` have a switch on the matchup page."""
     copied: bool = False
+    """Whether it is the original datasheet's ability of this name."""
     book: str = ""
-    """The faction and digest of the book's entry of this name, as in `tyranids:163933b2`."""
+    """Where the rule book has it: a faction and a digest of the wording, as in `tyranids:163933b2`."""
     read: RuleEntry | None = None
+    """What the rule parser made of its pasted wording."""
 
 
 class OwnUnit(Stored):
@@ -72,7 +76,7 @@ class OwnUnit(Stored):
     faction: str
     edition: int = 11
     original: str = ""
-    """The id of the built-in or imported datasheet that it stands for."""
+    """The id of the datasheet that it was copied from, or pasted with the name of. It shares that one's leaders."""
     copy_of_original: bool = False
     """A copy has the original's abilities, but for those `dropped`. A pasted unit has only what was pasted."""
     dropped: tuple[str, ...] = ()

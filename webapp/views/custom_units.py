@@ -1,4 +1,4 @@
-"""The editor of a player's own units. Their pages are datasheet pages."""
+"""Pasting and editing a player's own units. `datasheets.py` shows a saved one."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,12 @@ from flask import Blueprint, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from webapp.catalogue.catalogue import NotFound
-from webapp.custom_units.editor import Mistakes, read_entry, read_unit
-from webapp.custom_units.fields import TABLES, Fields, fields_of, posted
-from webapp.custom_units.layout import MAX_PASTE
-from webapp.custom_units.pasting import Unreadable, read_paste
-from webapp.custom_units.sheets import book_entry, copy_of, original_of
+from webapp.custom_units.datasheets import book_entry, copy_of, original_of
+from webapp.custom_units.fields import TABLES, Fields, fields_from_form, fields_of
+from webapp.custom_units.paste_sections import MAX_PASTE
+from webapp.custom_units.pasting import UnreadablePaste, parse_paste
 from webapp.custom_units.store import load_unit, save_unit
+from webapp.custom_units.validation import InvalidUnit, parse_rule_entry, validate_unit
 from webapp.matchup.editing import with_unit
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup, Squad
@@ -42,7 +42,7 @@ LABELS = {
 }  # fmt: skip
 
 
-def _place(fields: Fields, mistake: BadInput) -> str:
+def _field_label(fields: Fields, mistake: BadInput) -> str:
     """The field as the form calls it, as in “Weapon 2 (Claws), Damage”."""
     label = LABELS.get(str(mistake.path[-1]), str(mistake.path[-1]))
     if len(mistake.path) < 3:
@@ -52,8 +52,8 @@ def _place(fields: Fields, mistake: BadInput) -> str:
     return f"{_ROW_NAMES[table]} {place + 1}{f' ({name})' if name else ''}, {label}"
 
 
-def _meanings(fields: Fields, edition: int) -> list[Rule | None]:
-    """What each ability does if it is given no lines."""
+def _ability_rules(fields: Fields, edition: int) -> list[Rule | None]:
+    """For each ability's row, the rule that it has unless the player types notation lines."""
     copied = {rule.slug: rule for rule in original_of(catalogue(), fields.get("original", ""), edition)[1]}
 
     def meaning(row: dict[str, str]) -> Rule | None:
@@ -61,7 +61,7 @@ def _meanings(fields: Fields, edition: int) -> list[Rule | None]:
         if row.get("copied"):
             return copied.get(rule_slug(name))
         try:
-            entry = read_entry(row["read"]) if row.get("read") else None
+            entry = parse_rule_entry(row["read"]) if row.get("read") else None
         except ValueError:
             return None
         entry = book_entry(catalogue(), name, row.get("book", ""), edition) or entry
@@ -70,7 +70,9 @@ def _meanings(fields: Fields, edition: int) -> list[Rule | None]:
     return list(map(meaning, fields["abilities"]))
 
 
-def _editor(fields: Fields, mistakes: Sequence[BadInput] = (), checks: Sequence[str] = (), added: str = "") -> str:
+def _render_editor(
+    fields: Fields, mistakes: Sequence[BadInput] = (), checks: Sequence[str] = (), added: str = ""
+) -> str:
     if sum(len(fields[table]) for table in TABLES) > MAX_ROWS:
         abort(422, f"A unit is limited to {MAX_ROWS} models, weapons, abilities and prices in all.")
     edition = 10 if fields.get("edition") == "10" else 11
@@ -81,15 +83,15 @@ def _editor(fields: Fields, mistakes: Sequence[BadInput] = (), checks: Sequence[
         words=datasheet_words,
         labels=LABELS,
         factions=[(faction.id, faction.name) for faction in catalogue().factions.values()],
-        meanings=_meanings(fields, edition),
-        mistakes=[(each.field, _place(fields, each), each.message) for each in mistakes],
+        meanings=_ability_rules(fields, edition),
+        mistakes=[(each.field, _field_label(fields, each), each.message) for each in mistakes],
         faults={each.field: each.message for each in mistakes},
         checks=checks,
         added=added,
     )
 
 
-def _start(text: str = "", problem: str = "") -> str:
+def _render_start(text: str = "", problem: str = "") -> str:
     return render_template(
         "custom_units/start.html", edition=edition_asked(), text=text, problem=problem, limit=MAX_PASTE
     )
@@ -97,7 +99,7 @@ def _start(text: str = "", problem: str = "") -> str:
 
 @blueprint.app_template_global()
 def leading_url(leader: Datasheet, unit_id: str, edition: int) -> str:
-    """A matchup with an own character attached, whom no unit's list of leaders has."""
+    """A matchup with an own character attached to that unit, since the page's list of leaders lacks own ones."""
     blank = Preparer(catalogue()).prepare(Matchup.model_validate({"edition": edition}))
     matchup = with_unit(catalogue(), blank, "attacker", catalogue().datasheet(unit_id, edition))
     return matchup_url(matchup.with_side("attacker", **{leader.role or "leader": Squad(unit=leader.id)}))
@@ -105,21 +107,21 @@ def leading_url(leader: Datasheet, unit_id: str, edition: int) -> str:
 
 @blueprint.get("/own")
 def start() -> str:
-    return _start()
+    return _render_start()
 
 
 @blueprint.post("/own")
 def paste() -> ResponseReturnValue:
     text = request.form.get("text", "")
     try:
-        pasted = read_paste(catalogue(), text, edition_asked())
-    except Unreadable as error:
-        return _start(text, str(error)), 422
+        pasted = parse_paste(catalogue(), text, edition_asked())
+    except UnreadablePaste as error:
+        return _render_start(text, str(error)), 422
     try:
-        read_unit(catalogue(), pasted.fields)
-    except Mistakes as mistakes:
-        return _editor(pasted.fields, mistakes.found, pasted.checks)
-    return _editor(pasted.fields, checks=pasted.checks)
+        validate_unit(catalogue(), pasted.fields)
+    except InvalidUnit as mistakes:
+        return _render_editor(pasted.fields, mistakes.errors, pasted.checks)
+    return _render_editor(pasted.fields, checks=pasted.checks)
 
 
 @blueprint.get("/own/edit")
@@ -127,22 +129,22 @@ def edit() -> str:
     edition, unit_id = edition_asked(), text_asked("copy")
     if not unit_id:
         blank: Fields = {"models": [{"fewest": "1", "most": "1"}], "weapons": [{}], "abilities": [], "points": []}
-        return _editor({**blank, "edition": str(edition)})
+        return _render_editor({**blank, "edition": str(edition)})
     try:
         sheet = catalogue().find_datasheet(unit_id, None, edition)
     except NotFound as error:
         abort(404, str(error))
-    return _editor(fields_of(load_unit(store(), sheet.id) or copy_of(catalogue(), sheet, edition)))
+    return _render_editor(fields_of(load_unit(store(), sheet.id) or copy_of(catalogue(), sheet, edition)))
 
 
 @blueprint.post("/own/edit")
 def save() -> ResponseReturnValue:
-    fields = posted(request.form)
+    fields = fields_from_form(request.form)
     if (table := fields.get("add")) in TABLES:
         fields[table].append({})
-        return _editor(fields, added=f"{table}.{len(fields[table]) - 1}")
+        return _render_editor(fields, added=f"{table}.{len(fields[table]) - 1}")
     try:
-        unit = read_unit(catalogue(), fields)
-    except Mistakes as mistakes:
-        return _editor(fields, mistakes.found), 422
+        unit = validate_unit(catalogue(), fields)
+    except InvalidUnit as mistakes:
+        return _render_editor(fields, mistakes.errors), 422
     return redirect(unit_url(save_unit(store(), unit), unit.edition), 303)

@@ -1,4 +1,4 @@
-"""Checks the editor's fields against the limits of plain profiles, and gives the own unit to store."""
+"""Validates the editor's fields, and builds the unit to store. The limits are those of plain profiles."""
 
 import re
 from collections import Counter
@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from webapp.catalogue.catalogue import Catalogue
-from webapp.custom_units.fields import TABLES, Fields, unlisted
+from webapp.custom_units.datasheets import original_of
+from webapp.custom_units.fields import TABLES, Fields, split_names
 from webapp.custom_units.pasting import MAX_ABILITIES
-from webapp.custom_units.sheets import original_of
 from webapp.custom_units.unit import OwnUnit
 from webapp.engine.dice import Dice
 from webapp.matchup import model as plain
@@ -29,17 +29,17 @@ MAX_PROFILES = 60
 MAX_PRICES = 30
 MAX_CARRIED = 200
 MAX_LINES = 40
-"""Of notation, in all of a unit's abilities."""
+"""NotationLines of notation, summed over a unit's abilities."""
 
 
-def _name(text: str) -> str:
+def _check_name(text: str) -> str:
     if not rule_slug(text) or not text.isprintable() or ";" in text:
         raise ValueError("a name needs a letter from A to Z or a digit, on one line, and no semicolon")
     return text
 
 
-def _weapon_ability(text: str) -> str:
-    """An ability that only some datasheet defines is kept, and shown as not modelled. A slip in a core one is not."""
+def _check_weapon_ability(text: str) -> str:
+    """An unknown ability is kept, and shown as not modelled. What looks like a mistyped core ability is refused."""
     try:
         return str(parse_ability(text))
     except ValueError:
@@ -48,7 +48,7 @@ def _weapon_ability(text: str) -> str:
     return text
 
 
-def _core(text: str) -> str:
+def _check_core_ability(text: str) -> str:
     if found := re.fullmatch(r"(?:feel no pain|fnp) ?(\d+)\+?", text, re.IGNORECASE):
         if found[1] not in tuple("23456"):
             raise ValueError("Feel No Pain is from 2+ to 6+")
@@ -58,15 +58,16 @@ def _core(text: str) -> str:
     return "Stealth" if slug(text) == "stealth" else text
 
 
-def _wargear(text: str) -> list[str]:
-    counted = [re.fullmatch(r"(?:(\d{1,9}) ?[x×]? )?(.+)", each) for each in unlisted(text)]
+def _parse_wargear(text: str) -> list[str]:
+    """“Rifle; 2 x Blade” gives Rifle, Blade, Blade."""
+    counted = [re.fullmatch(r"(?:(\d{1,9}) ?[x×]? )?(.+)", each) for each in split_names(text)]
     copies = [(int(found[1] or 1), found[2]) for found in counted if found]
     if any(count > MAX_COPIES for count, _ in copies):
         raise ValueError(f"a model is limited to {MAX_COPIES} of each")
     return [name for count, name in copies for _ in range(count)]
 
 
-def _lines(text: str) -> tuple[str, ...]:
+def _parse_notation(text: str) -> tuple[str, ...]:
     lines = tuple(filter(None, map(str.strip, text.splitlines())))
     if len(lines) > plain.MAX_OWN_LINES or sum(map(len, lines)) > plain.MAX_OWN_RULE:
         raise ValueError(f"it is limited to {plain.MAX_OWN_LINES} lines and {plain.MAX_OWN_RULE} characters")
@@ -75,8 +76,8 @@ def _lines(text: str) -> tuple[str, ...]:
     return lines
 
 
-def read_entry(text: str) -> RuleEntry:
-    """What the wording reader made of a pasted ability comes back with the form, so it is checked like the rest."""
+def parse_rule_entry(text: str) -> RuleEntry:
+    """A pasted ability's parsed rule travels in a hidden field as JSON, so it is checked like any other input."""
     try:
         if len(text) > 3000:
             raise ValueError
@@ -87,66 +88,66 @@ def read_entry(text: str) -> RuleEntry:
     return entry
 
 
-def _number(low: int, high: int) -> Any:
+def _between(low: int, high: int) -> Any:
     return Field(ge=low, le=high)
 
 
-Name = Annotated[str, StringConstraints(max_length=MAX_NAME), AfterValidator(_name)]
-Listed = BeforeValidator(unlisted)
-Names = Annotated[tuple[Name, ...], Field(max_length=plain.MAX_RULES), Listed]
-Lines = Annotated[tuple[str, ...], BeforeValidator(_lines)]
+Name = Annotated[str, StringConstraints(max_length=MAX_NAME), AfterValidator(_check_name)]
+SplitNames = BeforeValidator(split_names)
+Names = Annotated[tuple[Name, ...], Field(max_length=plain.MAX_RULES), SplitNames]
+NotationLines = Annotated[tuple[str, ...], BeforeValidator(_parse_notation)]
 Range = Annotated[
-    Annotated[Whole, _number(0, 999)] | None,
+    Annotated[Whole, _between(0, 999)] | None,
     BeforeValidator(lambda text: None if text.lower() == "melee" else text.strip('"”″ ')),
 ]
-_FORGIVING = ConfigDict(extra="ignore")
+_IGNORE_EXTRA = ConfigDict(extra="ignore")
 
 
 class ModelRow(PlainModel):
-    model_config = _FORGIVING
+    model_config = _IGNORE_EXTRA
     name: Name
-    fewest: Annotated[Whole, _number(0, MAX_MODELS)]
-    most: Annotated[Whole, _number(1, MAX_MODELS)]
+    fewest: Annotated[Whole, _between(0, MAX_MODELS)]
+    most: Annotated[Whole, _between(1, MAX_MODELS)]
     leadership: Leadership
     move: Annotated[str, StringConstraints(max_length=12)] = ""
-    control: Annotated[Whole, _number(0, 999)] = 0
+    control: Annotated[Whole, _between(0, 999)] = 0
     invuln_ranged: OptionalSave = None
     invuln_melee: OptionalSave = None
     champion: bool = False
     keywords: Names = ()
-    wargear: Annotated[tuple[Name, ...], Field(max_length=MAX_CARRIED), BeforeValidator(_wargear)] = ()
+    wargear: Annotated[tuple[Name, ...], Field(max_length=MAX_CARRIED), BeforeValidator(_parse_wargear)] = ()
 
 
 class WeaponRow(PlainWeapon):
-    model_config = _FORGIVING
+    model_config = _IGNORE_EXTRA
     name: Name
     profile: Name = ""
     range: Range
     abilities: Annotated[
-        tuple[Annotated[Name, AfterValidator(_weapon_ability)], ...], Field(max_length=20), Listed
+        tuple[Annotated[Name, AfterValidator(_check_weapon_ability)], ...], Field(max_length=20), SplitNames
     ] = ()
 
 
 class AbilityRow(Value):
-    model_config = _FORGIVING
+    model_config = _IGNORE_EXTRA
     name: Name
-    lines: Lines = ()
+    lines: NotationLines = ()
     optional: bool = False
     copied: bool = False
     book: Annotated[str, StringConstraints(max_length=MAX_NAME)] = ""
-    read: Annotated[RuleEntry | None, BeforeValidator(read_entry)] = None
+    read: Annotated[RuleEntry | None, BeforeValidator(parse_rule_entry)] = None
 
 
 class PriceRow(Value):
-    model_config = _FORGIVING
-    models: Annotated[Whole, _number(1, MAX_MODELS)]
-    cost: Annotated[Whole, _number(0, 9999)]
-    first: Annotated[Whole, _number(1, 99)] = 1
-    last: Annotated[Whole, _number(1, 99)] | None = None
+    model_config = _IGNORE_EXTRA
+    models: Annotated[Whole, _between(1, MAX_MODELS)]
+    cost: Annotated[Whole, _between(0, 9999)]
+    first: Annotated[Whole, _between(1, 99)] = 1
+    last: Annotated[Whole, _between(1, 99)] | None = None
 
 
 class EditorForm(Value):
-    model_config = _FORGIVING
+    model_config = _IGNORE_EXTRA
     name: Name
     faction: plain.Name
     edition: Literal["11", "10"] = "11"
@@ -155,26 +156,29 @@ class EditorForm(Value):
     role: Literal["leader", "support"] | None = None
     keywords: Names = ()
     faction_keywords: Names = ()
-    core: Annotated[tuple[Annotated[Name, AfterValidator(_core)], ...], Field(max_length=20), Listed] = ()
+    core: Annotated[
+        tuple[Annotated[Name, AfterValidator(_check_core_ability)], ...], Field(max_length=20), SplitNames
+    ] = ()
     army: Names = ()
-    gear: Annotated[tuple[Name, ...], Field(max_length=30), Listed] = ()
-    dropped: Annotated[tuple[plain.Name, ...], Field(max_length=2 * MAX_ABILITIES), Listed] = ()
+    gear: Annotated[tuple[Name, ...], Field(max_length=30), SplitNames] = ()
+    dropped: Annotated[tuple[plain.Name, ...], Field(max_length=2 * MAX_ABILITIES), SplitNames] = ()
     models: Annotated[tuple[ModelRow, ...], Field(max_length=plain.MAX_MODEL_GROUPS)]
     weapons: Annotated[tuple[WeaponRow, ...], Field(max_length=MAX_PROFILES)]
     abilities: Annotated[tuple[AbilityRow, ...], Field(max_length=MAX_ABILITIES)]
     points: Annotated[tuple[PriceRow, ...], Field(max_length=MAX_PRICES)]
-    damaged: Annotated[Whole, _number(1, plain.MAX_DEFENDING_WOUNDS)] | None = None
-    damaged_lines: Lines = ()
+    damaged: Annotated[Whole, _between(1, plain.MAX_DEFENDING_WOUNDS)] | None = None
+    damaged_lines: NotationLines = ()
     damaged_gap: bool = False
 
 
-class Mistakes(ValueError):
-    def __init__(self, found: list[BadInput]) -> None:
-        super().__init__(found[0].message)
-        self.found = found
+class InvalidUnit(ValueError):
+    def __init__(self, errors: list[BadInput]) -> None:
+        super().__init__(errors[0].message)
+        self.errors = errors
 
 
-def _mistakes(error: ValidationError) -> Iterator[BadInput]:
+def _field_errors(error: ValidationError) -> Iterator[BadInput]:
+    """Pydantic's messages, in a player's words."""
     for each in error.errors(include_url=False):
         path = each["loc"][: 3 if each["loc"][0] in TABLES else 1]
         problem = each["msg"].removeprefix("Value error, ").replace("Input", "it").replace("String", "it")
@@ -185,11 +189,11 @@ def _mistakes(error: ValidationError) -> Iterator[BadInput]:
         yield BadInput(path, problem + "." * (problem[-1] not in ".?"))
 
 
-def _repeats(names: list[Any], table: str, key: str, problem: str) -> Iterator[tuple[Path, str]]:
+def _duplicates(names: list[Any], table: str, key: str, problem: str) -> Iterator[tuple[Path, str]]:
     yield from (((table, place, key), problem) for place, name in enumerate(names) if name in names[:place])
 
 
-def _model_faults(form: EditorForm) -> Iterator[tuple[Path, str]]:
+def _model_errors(form: EditorForm) -> Iterator[tuple[Path, str]]:
     known = {slug(name): name for name in (*(row.name for row in form.weapons), *form.gear)}
     carried: Counter[str] = Counter()
     for place, row in enumerate(form.models):
@@ -220,14 +224,15 @@ def _model_faults(form: EditorForm) -> Iterator[tuple[Path, str]]:
         yield ("models", 0, "wargear"), f"name the weapons that it carries, such as {form.weapons[0].name}."
 
 
-def _faults(catalogue: Catalogue, form: EditorForm) -> Iterator[tuple[Path, str]]:
+def _unit_errors(catalogue: Catalogue, form: EditorForm) -> Iterator[tuple[Path, str]]:
+    """The checks that involve more than one field."""
     if form.faction not in catalogue.factions:
         yield ("faction",), "choose one from the list."
-    yield from _model_faults(form)
+    yield from _model_errors(form)
     profiles = [(slug(row.name), slug(row.profile), row.range is None) for row in form.weapons]
-    yield from _repeats(profiles, "weapons", "profile", "rows of one name are one weapon: name each profile.")
+    yield from _duplicates(profiles, "weapons", "profile", "rows of one name are one weapon: name each profile.")
     names = [rule_slug(row.name) for row in form.abilities]
-    yield from _repeats(names, "abilities", "name", "another ability has this name.")
+    yield from _duplicates(names, "abilities", "name", "another ability has this name.")
     entries = [row.read or RuleEntry(kind="ability") for row in form.abilities]
     read = sum(len(each.effects) + len(each.exchange) + sum(map(len, each.options.values())) for each in entries)
     if read + sum(len(row.lines) for row in form.abilities) > MAX_LINES:
@@ -243,24 +248,26 @@ def _faults(catalogue: Catalogue, form: EditorForm) -> Iterator[tuple[Path, str]
         yield ("damaged_lines",), str(error)
 
 
-def _given(row: Fields) -> Fields:
+def _filled_in(row: Fields) -> Fields:
     return {key: value for key, value in row.items() if value != ""}
 
 
-def read_unit(catalogue: Catalogue, fields: Fields) -> OwnUnit:
-    """Raises Mistakes, whose messages follow the name of their field."""
+def validate_unit(catalogue: Catalogue, fields: Fields) -> OwnUnit:
+    """Raises InvalidUnit. Each message is worded to follow its field's label, as in “Damage: fill this in”."""
     try:
-        form = EditorForm.model_validate(_given(fields) | {table: list(map(_given, fields[table])) for table in TABLES})
+        form = EditorForm.model_validate(
+            _filled_in(fields) | {table: list(map(_filled_in, fields[table])) for table in TABLES}
+        )
     except ValidationError as error:
-        raise Mistakes(list(_mistakes(error))) from None
-    if found := [BadInput(*fault) for fault in _faults(catalogue, form)]:
-        raise Mistakes(found)
-    spare = {"__all__": {"count", "wounds_lost"}}
-    unit = form.model_dump(exclude={"models": spare, "weapons": spare}, by_alias=True)
-    lone = len(form.models) == 1 and "character" in map(slug, form.keywords)
+        raise InvalidUnit(list(_field_errors(error))) from None
+    if found := [BadInput(*error) for error in _unit_errors(catalogue, form)]:
+        raise InvalidUnit(found)
+    unused = {"__all__": {"count", "wounds_lost"}}
+    unit = form.model_dump(exclude={"models": unused, "weapons": unused}, by_alias=True)
+    lone_character = len(form.models) == 1 and "character" in map(slug, form.keywords)
     for row in unit["models"]:
         row.update({key: None for key in row if key.startswith(("invuln", "feel")) and row[key] == 7})
-        row["character"] |= lone
+        row["character"] |= lone_character
     unit["faction_keywords"] = form.faction_keywords or catalogue.factions[form.faction].keywords
     offered = original_of(catalogue, form.original, int(form.edition))[1] if form.copy_of_original else []
     kept = {rule_slug(row.name) for row in form.abilities if row.copied}

@@ -1,4 +1,4 @@
-"""From a stored own unit to its datasheet, and from any datasheet to a copy."""
+"""Builds a datasheet from a stored own unit, and an own unit as a copy of any datasheet."""
 
 import re
 from collections import defaultdict
@@ -15,15 +15,15 @@ from webapp.rules.units.abilities import printed_ability
 from webapp.rules.units.datasheet import Damaged, Datasheet, ModelType, Price, Profile, Weapon
 from webapp.rules.units.own import OwnDatasheet
 
-_CORE = re.compile(
+_KNOWN_CORE_ABILITY = re.compile(
     r"deep-strike|fights-first|hover|infiltrators|leader|support|stealth|super-heavy-walker|feel-no-pain-[2-6]"
     r"|(?:deadly-demise|firing-deck|lone-operative|scouts)(?:-[\dd-]+)?"
 )
-UNKNOWN = "Woundroll does not know what it does. Edit the unit to give it notation lines"
+UNKNOWN_ABILITY = "Woundroll does not know what it does. Edit the unit to give it notation lines"
 
 
 def original_of(catalogue: Catalogue, unit_id: str, edition: int) -> tuple[Datasheet | None, list[Rule]]:
-    """With its abilities. An import may have it for one edition alone, or may have been removed."""
+    """The catalogue's datasheet and its abilities. Falls back on the other edition, and is None if neither has it."""
     for each in (edition, 21 - edition) if unit_id else ():
         if unit_id in catalogue.units(each).by_id:
             sheet = catalogue.datasheet(unit_id, each)
@@ -32,7 +32,7 @@ def original_of(catalogue: Catalogue, unit_id: str, edition: int) -> tuple[Datas
 
 
 def book_entry(catalogue: Catalogue, name: str, book: str, edition: int) -> RuleEntry | None:
-    """The entry that was written from the wording, in either edition, or else that rule as it is worded now."""
+    """The rule book's entry for a pasted ability, preferring one with the same wording. See `OwnAbility.book`."""
     faction, _, digest = book.partition(":")
     editions = (edition, 21 - edition) if faction in catalogue.factions and digest else ()
     rules = [pick.rule for each in editions for pick in catalogue.codex(faction, each).named(name) if not pick.option]
@@ -40,7 +40,8 @@ def book_entry(catalogue: Catalogue, name: str, book: str, edition: int) -> Rule
     return found.entry.model_copy(update={"also": [], "retired": False}) if found else None
 
 
-def _written(catalogue: Catalogue, unit: OwnUnit, ability: OwnAbility, edition: int) -> Rule:
+def _ability_rule(catalogue: Catalogue, unit: OwnUnit, ability: OwnAbility, edition: int) -> Rule:
+    """The rule for an ability that the player typed or pasted."""
     carried = {slug(name) for name in (*unit.gear, *(profile.name for profile in unit.weapons))}
     blank = RuleEntry(kind="wargear" if rule_slug(ability.name) in carried else "ability")
     if ability.lines:
@@ -55,7 +56,7 @@ def _written(catalogue: Catalogue, unit: OwnUnit, ability: OwnAbility, edition: 
             rule = Rule(unit.faction, unit.name, ability.name, entry.model_copy(update={"kind": kind}))
             rule.check()
             return rule
-    return Rule(unit.faction, unit.name, ability.name, blank.model_copy(update={"not_modelled": UNKNOWN}))
+    return Rule(unit.faction, unit.name, ability.name, blank.model_copy(update={"not_modelled": UNKNOWN_ABILITY}))
 
 
 def _weapons(unit: OwnUnit) -> tuple[Weapon, ...]:
@@ -71,15 +72,17 @@ def _weapons(unit: OwnUnit) -> tuple[Weapon, ...]:
     return tuple(Weapon(each[0].name, tuple(map(profile, each))) for each in rows.values())
 
 
-def _spans(sheet: Datasheet) -> tuple[tuple[int, int], ...]:
+def _model_count_ranges(sheet: Datasheet) -> tuple[tuple[int, int], ...]:
+    """The fewest and most of each model, over all of the unit's compositions."""
     by_model = zip(*sheet.compositions, strict=True)
-    return tuple((min(low for low, _ in spans), max(high for _, high in spans)) for spans in by_model)
+    return tuple((min(low for low, _ in ranges), max(high for _, high in ranges)) for ranges in by_model)
 
 
 def _gaps(catalogue: Catalogue, unit: OwnUnit, copied: Datasheet | None, faction: str, edition: int) -> Iterator[str]:
+    """What the page lists as not modelled."""
     given = copied.ability_slugs if copied else frozenset()
     for name in unit.core:
-        if not _CORE.fullmatch(slug(name)) and slug(name) not in given:
+        if not _KNOWN_CORE_ABILITY.fullmatch(slug(name)) and slug(name) not in given:
             yield f"“{name}” is not a core ability that Woundroll knows."
     known = {rule.slug for rule in catalogue.codex(faction, edition).of_groups(["army"])}
     for name in unit.army:
@@ -96,10 +99,10 @@ def datasheet_of(catalogue: Catalogue, unit_id: str, unit: OwnUnit, edition: int
     faction = unit.faction if unit.faction in catalogue.factions else next(iter(catalogue.factions))
     # A copied ability that only the other edition has is rightly absent; one that neither has is not modelled.
     other = original_of(catalogue, unit.original, 21 - edition)[1]
-    booked = {rule.slug for rule in (*rules, *other) if copied}
-    written = [each for each in unit.abilities if each.lines or not (each.copied and rule_slug(each.name) in booked)]
+    in_book = {rule.slug for rule in (*rules, *other) if copied}
+    written = [each for each in unit.abilities if each.lines or not (each.copied and rule_slug(each.name) in in_book)]
     replaced = {*unit.dropped, *(rule_slug(each.name) for each in written)}
-    weapons, spans = _weapons(unit), tuple((model.fewest, model.most) for model in unit.models)
+    weapons, ranges = _weapons(unit), tuple((model.fewest, model.most) for model in unit.models)
     carried = {*map(slug, unit.gear), *(weapon.id for weapon in weapons)}
     options = [
         option
@@ -112,7 +115,7 @@ def datasheet_of(catalogue: Catalogue, unit_id: str, unit: OwnUnit, edition: int
         id=unit_id,
         name=unit.name,
         models=tuple(ModelType(**model.model_dump(exclude={"fewest", "most"})) for model in unit.models),
-        compositions=copied.compositions if copied and _spans(copied) == spans else (spans,),
+        compositions=copied.compositions if copied and _model_count_ranges(copied) == ranges else (ranges,),
         faction=faction,
         keywords=unit.keywords,
         faction_keywords=unit.faction_keywords,
@@ -132,7 +135,7 @@ def datasheet_of(catalogue: Catalogue, unit_id: str, unit: OwnUnit, edition: int
         source="A player’s own",
         original=original,
         inherited=tuple(rule for rule in rules if copied and rule.slug not in replaced),
-        written=tuple(_written(catalogue, unit, ability, edition) for ability in written),
+        written=tuple(_ability_rule(catalogue, unit, ability, edition) for ability in written),
     )
 
 
@@ -154,7 +157,7 @@ def copy_of(catalogue: Catalogue, sheet: Datasheet, edition: int) -> OwnUnit:
         gear=sheet.gear,
         models=tuple(
             OwnModel(fewest=fewest, most=most, **asdict(model))
-            for model, (fewest, most) in zip(sheet.models, _spans(sheet), strict=True)
+            for model, (fewest, most) in zip(sheet.models, _model_count_ranges(sheet), strict=True)
         ),
         weapons=tuple(
             OwnProfile(

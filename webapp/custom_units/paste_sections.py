@@ -1,4 +1,4 @@
-"""Sorts the text of a pasted datasheet into its parts, whether its tables came as cells, rows or spaced words."""
+"""Splits a pasted datasheet by its headings, and reads its tables of stats and weapons, however they are spaced."""
 
 import html
 import re
@@ -16,9 +16,10 @@ _HEADINGS = {
     "skipped": r"wargear options|leader|support|led by|supported by|attached units?",
     "end": r"stratagems|detachment abilit(?:y|ies)|enhancements",
 }
-_AFTER = {"weapons": r"(?:\s.*)?", "invuln": r"\*?:?(?:\s?[2-6]\+.*)?"}
+_AFTER_HEADING = {"weapons": r"(?:\s.*)?", "invuln": r"\*?:?(?:\s?[2-6]\+.*)?"}
 _HEADING = re.compile(
-    "|".join(f"(?P<{name}>{pattern}){_AFTER.get(name, ':?')}" for name, pattern in _HEADINGS.items()), re.IGNORECASE
+    "|".join(f"(?P<{name}>{pattern}){_AFTER_HEADING.get(name, ':?')}" for name, pattern in _HEADINGS.items()),
+    re.IGNORECASE,
 )
 _STATS = {"m": "move", "t": "toughness", "sv": "save", "w": "wounds", "ld": "leadership", "oc": "control"}
 _STATS |= dict.fromkeys(("insv", "inv", "invuln"), "invuln")
@@ -30,17 +31,18 @@ _PROFILE = re.compile(
     rf"\s([2-6]\+?|n/a|-)\s({_DICE})\s([-+]?\d|-)\s({_DICE})(?!\S)",
     re.IGNORECASE,
 )
-_COLUMNS = re.compile(r"(?<!\S)range\sA\s(?:BS/WS|BS|WS)\sS\sAP\sD(?!\S)", re.IGNORECASE)
+_WEAPON_HEADER = re.compile(r"(?<!\S)range\sA\s(?:BS/WS|BS|WS)\sS\sAP\sD(?!\S)", re.IGNORECASE)
 _STAT_NAME = f"(?:{'|'.join(_STATS)})"
-_PAIRS = re.compile(rf"(?<!\S)(?:{_STAT_NAME}:?\s?{_FIGURE}(?!\S)\s?){{4,7}}", re.IGNORECASE)
-_HEADER = re.compile(rf"(?<!\S)(?:{_STAT_NAME}(?!\S)\s?){{4,7}}", re.IGNORECASE)
+_LABELLED_STATS = re.compile(rf"(?<!\S)(?:{_STAT_NAME}:?\s?{_FIGURE}(?!\S)\s?){{4,7}}", re.IGNORECASE)
+_STAT_HEADER = re.compile(rf"(?<!\S)(?:{_STAT_NAME}(?!\S)\s?){{4,7}}", re.IGNORECASE)
 
 
 @dataclass
-class Parts:
+class Sections:
     """Lines by section, with a tab between cells."""
 
     head: list[str] = field(default_factory=list)
+    """What comes before the first heading: the name and the stat lines."""
     weapons: list[str] = field(default_factory=list)
     abilities: list[str] = field(default_factory=list)
     composition: list[str] = field(default_factory=list)
@@ -49,11 +51,11 @@ class Parts:
     keywords: list[str] = field(default_factory=list)
     faction_keywords: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
-    boxes: dict[str, list[str]] = field(default_factory=dict)
+    titled_rules: dict[str, list[str]] = field(default_factory=dict)
     """Rules under a heading of their own, such as FORTIFICATION."""
 
 
-def _lines(text: str) -> list[str]:
+def _clean_lines(text: str) -> list[str]:
     text = re.sub("[”“″]|''|’’", '"', html.unescape(text))
     text = re.sub("[‑‐−]|(?<![^\\s|\\d])–(?=\\d)", "-", unicodedata.normalize("NFKC", text))
     text = "".join(c for c in text if c in "\t\r\n" or unicodedata.category(c) not in ("Cf", "Cc", "Cs"))
@@ -66,57 +68,57 @@ def _lines(text: str) -> list[str]:
     return lines
 
 
-def _heading(line: str) -> str:
+def _section_of_heading(line: str) -> str:
     found = _HEADING.fullmatch(line)
     section = (found.lastgroup or "") if found else ""
     return "" if section == "weapons" and "." in line else section
 
 
-def parts_of(text: str) -> Parts:
+def split_sections(text: str) -> Sections:
     """Stops after the datasheet: a page goes on with stratagems and tooltips, which are not the unit's."""
-    parts, lines = Parts(), _lines(text)
-    into, begun = parts.head, False
+    sections, lines = Sections(), _clean_lines(text)
+    current, begun = sections.head, False
     for place, line in enumerate(lines):
-        section = _heading(line)
+        section = _section_of_heading(line)
         if found := re.match(r"(faction )?keywords(?=$|:|\s?[-–—])[:\s]*(.*)", line, re.IGNORECASE):
-            into, begun = parts.faction_keywords if found[1] else parts.keywords, True
-            into += filter(None, [found[2]])
+            current, begun = sections.faction_keywords if found[1] else sections.keywords, True
+            current += filter(None, [found[2]])
         elif re.match(r"damaged:? ?\d", line, re.IGNORECASE):
-            into = parts.damaged
-            into.append(line)
+            current = sections.damaged
+            current.append(line)
         elif section == "end":
             if begun:
                 break
         elif section and not (section == "skipped" and not begun):
-            into, begun = getattr(parts, section), begun or section != "invuln"
-            into += [line] * (section in ("weapons", "invuln"))
-        elif into is parts.faction_keywords and into:
-            into = parts.skipped
-        elif begun and _is_box(line, lines[place + 1 : place + 2]) and into is not parts.keywords:
-            into = parts.boxes.setdefault(line.title(), [])
-        elif into is parts.invuln and not re.search(r"(?i)^[2-6]\+\*?$|invulnerable|against|^\*", line):
-            into = parts.abilities if begun else parts.head
-            into.append(line)
+            current, begun = getattr(sections, section), begun or section != "invuln"
+            current += [line] * (section in ("weapons", "invuln"))
+        elif current is sections.faction_keywords and current:
+            current = sections.skipped
+        elif begun and _is_rule_heading(line, lines[place + 1 : place + 2]) and current is not sections.keywords:
+            current = sections.titled_rules.setdefault(line.title(), [])
+        elif current is sections.invuln and not re.search(r"(?i)^[2-6]\+\*?$|invulnerable|against|^\*", line):
+            current = sections.abilities if begun else sections.head
+            current.append(line)
         else:
-            into.append(line)
-    return parts
+            current.append(line)
+    return sections
 
 
-def _is_box(line: str, after: list[str]) -> bool:
-    """A heading in capitals over prose."""
+def _is_rule_heading(line: str, after: list[str]) -> bool:
+    """Whether the line is in capitals and a sentence follows it."""
     prose = bool(after) and len(after[0].split()) > 7 and "\t" not in after[0] and not _PROFILE.search(after[0])
     return prose and line.isupper() and bool(re.fullmatch(r"[^\W\d][^\d:;,\t]{3,50}", line))
 
 
 def stat_lines(head: list[str]) -> list[dict[str, str]]:
-    """Each has the text that follows it as `after`, where its model's name may be."""
+    """Each stat line's values. `before` and `after` hold the text beside it, which may be its model's name."""
     text = "\t".join(head)
     rows, order, start = [], [], 0
-    for found in _PAIRS.finditer(text):
+    for found in _LABELLED_STATS.finditer(text):
         pairs = re.findall(rf"({_STAT_NAME}):?\s?({_FIGURE})(?!\S)", found[0], re.IGNORECASE)
         order, start = [_STATS[name.lower()] for name, _ in pairs], found.end()
         rows.append({_STATS[name.lower()]: value for name, value in pairs} | {"after": _next_cell(text, start)})
-    if not rows and (header := _HEADER.search(text)):
+    if not rows and (header := _STAT_HEADER.search(text)):
         order, start = [_STATS[name.lower()] for name in header[0].split()], header.end()
     if not order:
         return []
@@ -135,15 +137,15 @@ def _next_cell(text: str, start: int) -> str:
 
 def weapon_rows(lines: list[str]) -> tuple[list[tuple[str, tuple[str, ...]]], list[str]]:
     """Each profile's label and six figures, and the text that belongs to no profile."""
-    text = re.sub(r"(?i)(?:^|(?<=\t))(?:ranged|melee) weapons\b", "", _COLUMNS.sub("", "\t".join(lines)))
-    rows, stray, start = [], [], 0
+    text = re.sub(r"(?i)(?:^|(?<=\t))(?:ranged|melee) weapons\b", "", _WEAPON_HEADER.sub("", "\t".join(lines)))
+    rows, unread, start = [], [], 0
     for found in _PROFILE.finditer(text):
         cells = [cell.strip() for cell in text[start : found.start()].split("\t") if cell.strip()]
         label = cells.pop() if cells else ""
         while cells and (label.startswith("[") or (label.isupper() and not cells[-1].isupper() and len(cells) == 1)):
             label = f"{cells.pop()} [{label.strip('[]')}]"
         # Pages repeat the label on a row of its own, for narrow screens.
-        stray += [cell for cell in cells if cell not in label]
+        unread += [cell for cell in cells if cell not in label]
         rows.append((label, found.groups()))
         start = found.end()
-    return rows, [*stray, *filter(None, map(str.strip, text[start:].split("\t")))]
+    return rows, [*unread, *filter(None, map(str.strip, text[start:].split("\t")))]
