@@ -46,7 +46,7 @@ def test_a_built_unit_works_on_either_side_and_has_a_page(save, odds, client):
     plain = {"models": [{"count": 6, "toughness": 4, "save": 7, "wounds": 1}]}
     assert mean(odds(GUNS, {"unit": unit, "size": 6})) == pytest.approx(mean(odds(GUNS, plain)))
     assert "Spit" in client.get(f"/units/{unit}").text
-    assert "Toads vs Toads" in client.get(f"/?a={unit}&d={unit}&v=1").text
+    assert "Toads (own unit) vs Toads (own unit)" in client.get(f"/?a={unit}&d={unit}&v=1").text
 
 
 def test_an_edit_is_a_new_unit(save, odds, client):

@@ -124,7 +124,7 @@ def _precision_words(trial: Trial) -> str:
     if not trial.matchup.choices.precision:
         return "Don’t use Precision"
     defence = trial.result.defence
-    return f"Use Precision on {defence.force.unit.model_groups[defence.groups[defence.target.characters[0]]].kind.name}"
+    return f"Use Precision on {defence.force.unit.model_groups[defence.groups[defence.target.characters[0]]].title}"
 
 
 def _allocation_words(trial: Trial) -> str:

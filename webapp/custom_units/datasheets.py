@@ -134,6 +134,7 @@ def datasheet_of(catalogue: Catalogue, unit_id: str, unit: OwnUnit, edition: int
         edition=copied.edition if copied and copied.edition > edition else edition,
         source="A player’s own",
         original=original,
+        edited=unit.copy_of_original,
         inherited=tuple(rule for rule in rules if copied and rule.slug not in replaced),
         written=tuple(_ability_rule(catalogue, unit, ability, edition) for ability in written),
     )

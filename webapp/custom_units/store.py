@@ -9,7 +9,7 @@ from webapp.catalogue.search import Listing
 from webapp.custom_units.datasheets import datasheet_of
 from webapp.custom_units.unit import OwnUnit
 from webapp.rules.units.datasheet import Datasheet
-from webapp.rules.units.own import OWN
+from webapp.rules.units.own import OWN, own_title
 from webapp.store import Store
 
 _ID = re.compile(f"{OWN}[0-9a-f]{{24}}")
@@ -34,6 +34,6 @@ def own_datasheet(store: Store, catalogue: Catalogue, unit_id: str, edition: int
 
 
 def listings(store: Store, unit_ids: Sequence[str]) -> list[Listing]:
-    """Those of the ids that are own units, in the order given."""
-    rows = (store.get("own_unit", each) for each in dict.fromkeys(filter(_ID.fullmatch, unit_ids)))
-    return [Listing(row["id"], row["name"], row["faction"], "your own") for row in rows if row]
+    """Those of the ids that are own units, in the order given. Each is named by its title."""
+    units = ((unit_id, load_unit(store, unit_id)) for unit_id in dict.fromkeys(unit_ids))
+    return [Listing(key, own_title(unit.name, unit.copy_of_original), unit.faction) for key, unit in units if unit]

@@ -86,7 +86,7 @@ class Player:
         self._check_wargear([member for piece in self.pieces for member in piece.members])
 
     def _check_wargear(self, members: list[Member]) -> None:
-        held = [(m.sheet.name, m.pieces_of_wargear, MAX_SQUAD_WARGEAR + MAX_MODEL_WARGEAR * m.models) for m in members]
+        held = [(m.sheet.title, m.pieces_of_wargear, MAX_SQUAD_WARGEAR + MAX_MODEL_WARGEAR * m.models) for m in members]
         for name, count, limit in (*held, ("The army", sum(count for _, count, _ in held), MAX_ARMY_WARGEAR)):
             if count > limit:
                 said = f"{name} has {count:,} pieces of wargear, and a game allows it {limit:,}."
@@ -201,7 +201,7 @@ class Game:
         """Every way in which its odds differ from the list and the table."""
         notes, living = list(piece.listed.notes), self.living(piece)
         if living and living[0] is not piece.members[0]:
-            name = living[0].sheet.name
+            name = living[0].sheet.title
             if len(living) > 1:
                 notes.append(f"With the bodyguard dead, {name} counts as the other character’s bodyguard.")
             notes.append(

@@ -138,10 +138,10 @@ class Matrix:
         """For each unit that has any, what its figures leave out."""
         found: dict[GameUnit, dict[str, None]] = {}
         for piece, resolved in self._sides:
-            unpriced = [f"{m.sheet.name} has no points, so it counts as 0." for m in piece.members if not m.points]
+            unpriced = [f"{m.sheet.title} has no points, so it counts as 0." for m in piece.members if not m.points]
             unmodelled = [f"Not modelled: {note}" for note in self._gaps.get(resolved) or gaps(resolved)]
             notes = [*self.game.notes(piece), *unpriced, *unmodelled]
-            own_name = f"{piece.members[0].sheet.name}: "
+            own_name = f"{piece.members[0].sheet.title}: "
             found.setdefault(piece, {}).update(dict.fromkeys(note.removeprefix(own_name) for note in notes))
         return {piece: list(found[piece]) for piece in (*self.attackers, *self.defenders) if found.get(piece)}
 

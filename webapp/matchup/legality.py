@@ -58,7 +58,7 @@ def _army_limits(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
     bodyguard, *attached = army.unit.parts
     for part in attached:
         if listed_as(bodyguard.sheet) not in part.sheet.leads and bodyguard.sheet.offered:
-            yield f"{part.sheet.name} is not listed as able to join {bodyguard.sheet.name}."
+            yield f"{part.sheet.title} is not listed as able to join {bodyguard.sheet.title}."
     if len(attached) > 1 and edition.has_support and attached[0].sheet.role == attached[1].sheet.role:
         yield f"A unit can have one Leader and one Support, and both of these are {attached[0].sheet.role} units."
 

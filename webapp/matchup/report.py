@@ -69,9 +69,9 @@ class Report:
         if not characters or len(model_groups) == 1:
             return []
         first = unit.parts[0].sheet
-        fates = [Fate(first.name if first.id else "Bodyguard", "bodyguard", outcome.wiped_out(led))] if led else []
+        fates = [Fate(first.title if first.id else "Bodyguard", "bodyguard", outcome.wiped_out(led))] if led else []
         return fates + [
-            Fate(model_groups[group].kind.name, "character", outcome.wiped_out([group])) for group in characters
+            Fate(model_groups[group].title, "character", outcome.wiped_out([group])) for group in characters
         ]
 
     @cached_property
@@ -207,7 +207,7 @@ class Report:
             "not_modelled": list(map(str, self.not_modelled)),
             "warnings": self.warnings,
             "notes": self.notes,
-            "datasheets": [{"side": side, "id": s.id, "name": s.name, "date": s.date} for side, s in self.datasheets],
+            "datasheets": [{"side": side, "id": s.id, "name": s.title, "date": s.date} for side, s in self.datasheets],
             "exhaustive": outcome.exhaustive,
         }
 
@@ -233,4 +233,4 @@ def gaps(resolved: ResolvedSide) -> Iterator[Note]:
             if item not in sheet.weapon_by_id and item not in ruled and sheet.id:
                 yield Note(resolved.name, sheet.wargear_names[item], "No rule is known for this wargear.")
     for part in army.unit.parts:
-        yield from (Note(resolved.name, f"Part of the {part.sheet.name} datasheet", gap) for gap in part.sheet.gaps)
+        yield from (Note(resolved.name, f"Part of the {part.sheet.title} datasheet", gap) for gap in part.sheet.gaps)

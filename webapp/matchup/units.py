@@ -42,7 +42,7 @@ def _wargear_id(sheet: Datasheet, name: str, known: Mapping[str, str], path: Pat
     # The package's ids may end in the unit's own.
     found = next((each for each in (item, item.removesuffix(f"-{sheet.id.partition('/')[2]}")) if each in known), None)
     if found is None:
-        raise BadInput((*path, name), f"{sheet.name} has no “{name}”.{did_you_mean(name, known.values())}")
+        raise BadInput((*path, name), f"{sheet.title} has no “{name}”.{did_you_mean(name, known.values())}")
     return found
 
 
@@ -70,10 +70,10 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
     """The models, first casualty first, and the squad with ids for names and nothing said that is the default."""
     size = squad.size or sheet.sizes[0]
     if size not in sheet.sizes:
-        raise BadInput((*path, "size"), f"{sheet.name} has {sizes_in_words(sheet.sizes)} models, not {size}.")
+        raise BadInput((*path, "size"), f"{sheet.title} has {sizes_in_words(sheet.sizes)} models, not {size}.")
     left = squad.models_left or size
     if left > size:
-        raise BadInput((*path, "models_left"), f"{sheet.name} began with {size} models, so {left} cannot be left.")
+        raise BadInput((*path, "models_left"), f"{sheet.title} began with {size} models, so {left} cannot be left.")
     models = default_models(sheet, size)[size - left :]
     wargear = None
     if squad.wargear is not None:
@@ -91,7 +91,7 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
         if wanted != (usual := wargear_counts(models)):
             swapped = (Counter(wanted) - usual).total() + (usual - Counter(wanted)).total()
             if swapped > MAX_SWAPPED:
-                message = f"{sheet.name} gains or loses {swapped:,} pieces of wargear, and the limit is {MAX_SWAPPED}."
+                message = f"{sheet.title} gains or loses {swapped:,} pieces of wargear, and the limit is {MAX_SWAPPED}."
                 raise BadInput((*path, "wargear"), message)
             models, wargear = list(_equipped(sheet, size, left, tuple(wanted.items()))), wanted
     said = {
@@ -125,7 +125,7 @@ def from_datasheets(
         else:
             joined = find_datasheet(catalogue, squad.unit, family, edition, (*path, role))
         if not joined.role and not any(model.character for model in joined.models):
-            raise BadInput((*path, role, "unit"), f"{joined.name} cannot be attached to another unit.")
+            raise BadInput((*path, role, "unit"), f"{joined.title} cannot be attached to another unit.")
         models, fields[role] = living_models(joined, squad, (*path, role))
         parts.append(Part(role, joined, squad.size or joined.sizes[0], _profiles(joined, squad.profiles, path)))
         model_groups += model_groups_of(parts[-1], models, squad.wounds_lost)

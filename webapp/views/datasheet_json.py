@@ -28,7 +28,7 @@ def _profile(weapon: Weapon, profile: Profile) -> dict[str, Any]:
 def datasheet_json(sheet: Datasheet) -> dict[str, Any]:
     return {
         "id": sheet.id,
-        "name": sheet.name,
+        "name": sheet.title,
         "date": sheet.date,
         "mode": sheet.mode,
         "successors": sheet.successors,

@@ -60,7 +60,7 @@ def _army_asked(sheet: Datasheet) -> Faction:
     for army in _armies(sheet):
         if army.id == wanted:
             return army
-    raise BadInput(("army",), f"{sheet.name} is not a unit of “{shortened(wanted)}”.")
+    raise BadInput(("army",), f"{sheet.title} is not a unit of “{shortened(wanted)}”.")
 
 
 def _starts(sheet: Datasheet, codex: Codex, detachment: str, edition: int) -> dict[str, str]:

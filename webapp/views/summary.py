@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from webapp.matchup.report import Report
 from webapp.rules.notation.states import SITUATIONS
+from webapp.rules.units.own import OWN
 from webapp.views.charts import Chart
 from webapp.views.figures import figure, percent
 
@@ -45,7 +46,10 @@ def summary(report: Report) -> Summary:
     )
     asked = matchup.attacker, matchup.defender
     models = (sum(model_group.models for model_group in resolved.army.unit.model_groups) for resolved in sides)
+    own = any(sheet.id.startswith(OWN) for _, sheet in report.datasheets)
     said = [
+        # First, because the card and chat previews cut a long name, and its mark with it.
+        *(["With a player’s own datasheet"] if own else []),
         f"{matchup.phase.title()} phase",
         *([] if matchup.attacker.plain else ["{} vs {} models".format(*models)]),
         f"{matchup.edition}th edition",

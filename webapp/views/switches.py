@@ -81,7 +81,7 @@ def _source(setup: Setup, side: str, offer: Offer) -> str:
     """Where the rule comes from, when that is not plain."""
     army, pick = setup.sides[side].army, offer.pick
     if pick.role:
-        return next(part.sheet.name for part in army.unit.parts if part.role == pick.role)
+        return next(part.sheet.title for part in army.unit.parts if part.role == pick.role)
     if pick.rule.datasheets:
         return pick.rule.group if offer.section == "support" else ""
     general = pick.rule.group_slug in (CORE, "army") or army.detachments == (pick.rule.group_slug,)

@@ -29,7 +29,7 @@ def check_wounds(context: AttackContext, sides: Iterable[bool] = (True, False)) 
         side = context.sides[attackers]
         for model_group, wounds in zip(side.unit.model_groups, side.wounds, strict=True):
             if model_group.lost >= wounds:
-                raise TooManyWounds(attackers, model_group.part.role, model_group.kind.name, wounds)
+                raise TooManyWounds(attackers, model_group.part.role, model_group.title, wounds)
 
 
 class Defence:

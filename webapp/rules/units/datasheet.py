@@ -151,6 +151,15 @@ class Datasheet:
     def slug(self) -> str:
         return slug(self.name)
 
+    def marked(self, name: str) -> str:
+        """The name of the unit or of one of its models, with a mark if the datasheet is a player's own."""
+        return name
+
+    @property
+    def title(self) -> str:
+        """The name to show. `name` is the one that rules and look-ups match."""
+        return self.marked(self.name)
+
     @property
     def offered(self) -> bool:
         return self.mode not in (RETIRED, ONLY_11TH)

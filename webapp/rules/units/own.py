@@ -9,12 +9,22 @@ from webapp.rules.units.datasheet import Datasheet
 OWN = "own/"
 
 
+def own_title(name: str, edited: bool) -> str:
+    """Marked, so that a player's numbers never pass for a published datasheet's."""
+    return f"{name} ({'edited' if edited else 'own unit'})"
+
+
 @dataclass(frozen=True, eq=False)
 class OwnDatasheet(Datasheet):
     original: Datasheet | None = None
     """The datasheet that it stands for when units are attached."""
     inherited: tuple[Rule, ...] = ()
     written: tuple[Rule, ...] = ()
+    edited: bool = False
+    """Whether it began as a copy of a published datasheet."""
+
+    def marked(self, name: str) -> str:
+        return own_title(name, self.edited)
 
 
 def abilities_of(sheet: Datasheet, codex: Codex) -> list[Rule]:

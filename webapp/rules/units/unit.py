@@ -30,6 +30,10 @@ class ModelGroup(NamedTuple):
     models: int
     lost: int = 0
 
+    @property
+    def title(self) -> str:
+        return self.part.sheet.marked(self.kind.name)
+
 
 def model_groups_of(part: Part, models: Sequence[Model], wounds_lost: int = 0) -> Iterator[ModelGroup]:
     """The first model is the one that has lost wounds."""
@@ -54,7 +58,7 @@ class Unit:
 
     @property
     def name(self) -> str:
-        return " + ".join(part.sheet.name for part in self.parts)
+        return " + ".join(part.sheet.title for part in self.parts)
 
     @cached_property
     def models(self) -> int:
