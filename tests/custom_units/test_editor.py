@@ -4,8 +4,8 @@ import html
 
 import pytest
 
+from webapp.custom_units.datasheets import copy_of
 from webapp.custom_units.fields import TABLES, fields_of
-from webapp.custom_units.sheets import copy_of
 
 DUMMY = {"models": [{"count": 10, "toughness": 4, "save": 7, "wounds": 1}]}
 GUNS = {"weapons": [{"count": 10, "attacks": 2, "skill": 3, "strength": 5, "ap": -1, "damage": 2}]}
@@ -46,7 +46,7 @@ def test_a_built_unit_works_on_either_side_and_has_a_page(save, odds, client):
     plain = {"models": [{"count": 6, "toughness": 4, "save": 7, "wounds": 1}]}
     assert mean(odds(GUNS, {"unit": unit, "size": 6})) == pytest.approx(mean(odds(GUNS, plain)))
     assert "Spit" in client.get(f"/units/{unit}").text
-    assert "Toads vs Toads" in client.get(f"/?a={unit}&d={unit}&v=1").text
+    assert "Toads (own unit) vs Toads (own unit)" in client.get(f"/?a={unit}&d={unit}&v=1").text
 
 
 def test_an_edit_is_a_new_unit(save, odds, client):
