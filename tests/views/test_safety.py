@@ -7,8 +7,7 @@ import pytest
 from tests.engine.profiles import firing, gun, models, unit
 from webapp.armies import review
 from webapp.armies.army import Army, ArmyUnit
-from webapp.armies.list_parser import read_army, roster
-from webapp.armies.list_parser import resolve as mustering
+from webapp.armies.list_parser import read_army, resolve, roster
 from webapp.custom_units.layout import stat_lines
 from webapp.engine import dice
 from webapp.matchup import model
@@ -75,7 +74,7 @@ def test_a_rosters_names_have_the_limits_of_a_text_list(catalogue, selection, li
 def test_names_are_guessed_from_their_wargear_only_so_often_and_the_rest_are_left_to_the_player(catalogue, monkeypatch):
     text = "Orks\n\n" + "Big Red Boyz (80 points)\n• 10x Choppa\n• 10x Slugga\n\n" * 3
     assert [each.unit for each in read_army(catalogue, text.encode()).army.units] == ["orks/boyz"] * 3
-    monkeypatch.setattr(mustering, "MAX_GUESSED_ITEMS", 5)
+    monkeypatch.setattr(resolve, "MAX_GUESSED_ITEMS", 5)
     army = read_army(catalogue, text.encode()).army
     assert [each.unit for each in army.units] == ["orks/boyz", "orks/boyz", None]
     assert army.units[2].unknown_wargear == {"Choppa": 10, "Slugga": 10}
@@ -83,8 +82,8 @@ def test_names_are_guessed_from_their_wargear_only_so_often_and_the_rest_are_lef
 
 
 def test_a_unit_past_its_limits_is_refused_before_the_next_is_read(catalogue, monkeypatch):
-    read, squad = [], mustering.Squad
-    monkeypatch.setattr(mustering, "Squad", lambda entry, *rest: read.append(entry.name) or squad(entry, *rest))
+    read, squad = [], resolve.UnitParser
+    monkeypatch.setattr(resolve, "UnitParser", lambda entry, *rest: read.append(entry.name) or squad(entry, *rest))
     with pytest.raises(BadInput, match="the limit is 200"):
         read_army(catalogue, "Orks\n\nBoyz (80 points)\n• 201x Choppa\n\nWarboss (75 points)".encode())
     assert read == ["Boyz"]

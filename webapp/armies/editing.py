@@ -17,8 +17,8 @@ from webapp.armies.army import (
     legal_size,
     sheet_of,
 )
-from webapp.armies.list_parser.kit import enhancement_finder, kit_for
-from webapp.armies.list_parser.naming import detachments_in
+from webapp.armies.list_parser.lookup import detachments_in
+from webapp.armies.list_parser.wargear import enhancement_finder, wargear_matcher
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.matchup.errors import BadInput, first_mistake, shortened
 from webapp.rules.units.datasheet import Datasheet
@@ -95,7 +95,7 @@ def without(army: Army, places: Collection[int]) -> Army:
 def _on_datasheet(catalogue: Catalogue, army: Army, unit: ArmyUnit, sheet: Datasheet) -> ArmyUnit:
     """The same entry with its wargear looked up on another datasheet."""
     old = sheet_of(catalogue, army, unit)
-    kit = kit_for(catalogue, army.edition, sheet, codex_of(catalogue, army), army.detachments)
+    kit = wargear_matcher(catalogue, army.edition, sheet, codex_of(catalogue, army), army.detachments)
     for item, count in (unit.wargear or {}).items():
         kit.take_one(old.wargear_names.get(item, item) if old else item, count)
     for name, count in unit.unknown_wargear.items():

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 
 from webapp.armies.army import Army, ArmyUnit, can_join, codex_of, fielded, numbered, sheet_of
 from webapp.armies.editing import wargear_of
-from webapp.armies.list_parser.naming import names_of
+from webapp.armies.list_parser.lookup import name_lookup
 from webapp.armies.list_parser.words import noun_of
 from webapp.catalogue.catalogue import Catalogue
 from webapp.rules.names import slug
@@ -87,7 +87,7 @@ class Review:
             for each in self.codex.detachments.values()
             if not each.retired or each.id in army.detachments
         }
-        self._names = names_of(catalogue, army.edition)
+        self._names = name_lookup(catalogue, army.edition)
         self._choices = 0
 
     @cached_property

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from webapp.armies import editing
 from webapp.armies.army import MAX_UNREAD, Army, codex_of, title_of
-from webapp.armies.list_parser import MAX_BYTES, Reading, read_army
+from webapp.armies.list_parser import MAX_BYTES, ReadResult, read_army
 from webapp.armies.review import Review, unread_lines
 from webapp.armies.store import load_army, save_army
 from webapp.catalogue.catalogue import NotFound
@@ -62,7 +62,7 @@ def _save_and_go(endpoint: str, old_id: str, old: Army, new: Army, place: int | 
     return redirect(url_for(endpoint, **where, replaces=replaces), 303)
 
 
-def _review_page(army_id: str, reading: Reading, message: str = "") -> str:
+def _review_page(army_id: str, reading: ReadResult, message: str = "") -> str:
     review = Review(catalogue(), reading.army)
     return render_template(
         "armies/review.html",
@@ -125,7 +125,7 @@ def begin() -> ResponseReturnValue:
 
 @blueprint.get("/armies/<army_id>")
 def review(army_id: str) -> ResponseReturnValue:
-    return _review_page(army_id, Reading(_stored(army_id)))
+    return _review_page(army_id, ReadResult(_stored(army_id)))
 
 
 @blueprint.post("/armies/<army_id>")
@@ -137,7 +137,7 @@ def fix(army_id: str) -> ResponseReturnValue:
     except BadInput as error:
         # A reading gives no more lines than this, and none longer.
         unread, above = (tuple(line[:MAX_NAME] for line in form.getlist(name)) for name in ("unread", "above"))
-        reading = Reading(army, unread[:MAX_UNREAD], above[: max(0, MAX_UNREAD - len(unread))])
+        reading = ReadResult(army, unread[:MAX_UNREAD], above[: max(0, MAX_UNREAD - len(unread))])
         return _review_page(army_id, reading, error.message), 422
     then = form.get("then", "")
     kept = [str(place) for place in range(len(army.units)) if form.get(f"unit-{place}") != editing.REMOVE]

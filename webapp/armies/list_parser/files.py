@@ -10,7 +10,7 @@ from webapp.matchup.errors import BadInput
 MAX_BYTES = 4 * 1024 * 1024
 MAX_UNZIPPED = 8 * 1024 * 1024
 MAX_ZIPPED_FILES = 20
-_MAX_MENDED = 100_000
+_MAX_REPAIRS = 100_000
 
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x19]")
 _MISREAD_UTF8 = re.compile("[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
@@ -43,7 +43,7 @@ def _unzipped(data: bytes) -> bytes:
     return inside
 
 
-def _mended(text: str) -> str:
+def _repair_encoding(text: str) -> str:
     """Undoes UTF-8 that was opened as Windows-1252 and saved again."""
     if not re.search("â€|Ã[\x80-\xbf]|â—", text):
         return text
@@ -55,7 +55,7 @@ def _mended(text: str) -> str:
 
     for windows, byte in _AS_WINDOWS.items():
         text = text.replace(windows, byte) if windows else text
-    return _MISREAD_UTF8.sub(letter, text, _MAX_MENDED)
+    return _MISREAD_UTF8.sub(letter, text, _MAX_REPAIRS)
 
 
 def text_of(data: bytes) -> str:
@@ -70,4 +70,4 @@ def text_of(data: bytes) -> str:
         raise refusal(f"That is a picture, a document or some other file that is not plain text. {HOW_TO_EXPORT}")
     if not text.strip():
         raise refusal(f"The list is empty. {HOW_TO_EXPORT}")
-    return _mended(text)
+    return _repair_encoding(text)

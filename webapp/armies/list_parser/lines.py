@@ -31,7 +31,7 @@ class ListLine(NamedTuple):
     depth: int = 0
     """The column where its words begin, and more after an inner bullet."""
     bullet: bool = False
-    apart: bool = False
+    after_blank: bool = False
     """After an empty line."""
 
 
@@ -51,7 +51,7 @@ def lines_of(text: str) -> list[ListLine]:
     if len(text) > MAX_TEXT:
         raise refusal(f"The text has {len(text):,} characters, and a list is limited to {MAX_TEXT:,}.")
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", html.unescape(text)).replace("´", "'"))  # noqa: RUF001
-    lines, apart = [], True
+    lines, after_blank = [], True
     for number, raw in enumerate(_BREAK.sub("\n", _TAG.sub("", text)).splitlines(), 1):
         raw = raw.rstrip()
         if len(raw) > MAX_LINE:
@@ -66,10 +66,10 @@ def lines_of(text: str) -> list[ListLine]:
         depth = len(raw) - len(words) + (2 * len(mark.split()) + 2 * (mark[0] in _INNER_BULLETS) if mark else 0)
         words = " ".join(words[len(mark) :].split())
         if any(letter.isalnum() for letter in words):
-            lines.append(ListLine(words, depth, bool(mark), apart))
-            apart = False
+            lines.append(ListLine(words, depth, bool(mark), after_blank))
+            after_blank = False
         else:
-            apart = True
+            after_blank = True
     if len(lines) > MAX_LINES:
         raise refusal(f"The text has {len(lines):,} lines, and a list is limited to {MAX_LINES:,}.")
     check_items(line.text for line in lines)

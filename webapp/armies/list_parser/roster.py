@@ -11,9 +11,9 @@ from xml.sax.xmlreader import AttributesImpl
 from defusedxml import DefusedXmlException  # type: ignore[import-untyped]
 from defusedxml.expatreader import create_parser  # type: ignore[import-untyped]
 
-from webapp.armies.list_parser.draft import Draft, ListEntry, Selection
 from webapp.armies.list_parser.files import HOW_TO_EXPORT, refusal
 from webapp.armies.list_parser.lines import MAX_LINE, MAX_TEXT, QUOTING, check_items
+from webapp.armies.list_parser.parsed import ListEntry, ParsedList, Selection
 from webapp.matchup.errors import shortened
 
 MAX_NESTING = 40
@@ -141,15 +141,15 @@ def _entry(node: Node) -> ListEntry:
     return ListEntry(name=whole.name or "Unnamed unit", points=max(0, _points(node)) or None, selections=(whole,))
 
 
-def _check_names(draft: Draft) -> None:
+def _check_names(parsed: ParsedList) -> None:
     """They are read as a text list's lines are, so they have its limits."""
-    names = [*draft.detachments, *(text for entry in draft.entries for text in entry.contents)]
+    names = [*parsed.detachments, *(text for entry in parsed.entries for text in entry.contents)]
     if (length := sum(map(len, names))) > MAX_TEXT:
         raise refusal(f"The roster's names have {length:,} characters, and the limit is {MAX_TEXT:,}.")
     check_items(names)
 
 
-def read_roster(text: str) -> Draft | None:
+def read_roster(text: str) -> ParsedList | None:
     """None if the text is no roster file. Raises BadInput."""
     starts = [found for pattern in (_JSON, _XML) if (found := pattern.search(text))]
     if not starts:
@@ -162,12 +162,12 @@ def read_roster(text: str) -> Draft | None:
         raise refusal(f"The file is not a roster of New Recruit or BattleScribe: it has no forces. {HOW_TO_EXPORT}")
     if sum(1 for force in forces for _ in _within(force, "selections")) > MAX_SELECTIONS:
         raise refusal(f"The roster has more selections than the limit of {MAX_SELECTIONS:,}.")
-    draft = Draft(factions=[_text(force, "catalogueName") for force in forces[:20]])
+    parsed = ParsedList(factions=[_text(force, "catalogueName") for force in forces[:20]])
     for node in (node for force in forces for node in _each(force, "selections")):
         settings = any(_text(each) == "Configuration" for each in _each(node, "categories"))
         if _text(node).lower().startswith("detachment"):
-            draft.detachments += [_text(each) for each in _each(node, "selections")]
+            parsed.detachments += [_text(each) for each in _each(node, "selections")]
         elif node.get("type") in ("unit", "model") or (_points(node) > 0 and not settings):
-            draft.entries.append(_entry(node))
-    _check_names(draft)
-    return draft
+            parsed.entries.append(_entry(node))
+    _check_names(parsed)
+    return parsed

@@ -2,10 +2,10 @@
 
 import re
 
-from webapp.armies.list_parser.draft import Draft, ListEntry
 from webapp.armies.list_parser.lines import ListLine
-from webapp.armies.list_parser.naming import Names
-from webapp.armies.list_parser.words import ASIDES, key_of, without
+from webapp.armies.list_parser.lookup import NameLookup
+from webapp.armies.list_parser.parsed import ListEntry, ParsedList
+from webapp.armies.list_parser.words import BRACKETS, key_of, without
 from webapp.rules.names import slug
 
 
@@ -54,6 +54,7 @@ _ENHANCEMENT_LABELS = _keys("Enhancement,Army Enhancements")
 
 
 def _header(text: str) -> ListEntry | None:
+    """The unit that a line such as "10x Boyz (80 pts): Choppa" begins, or None."""
     patterns = _HEADERS if re.search(rf"\d ?{POINTS}", text, re.IGNORECASE) else _HEADERS[2:]
     found = next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)
     counted = found and _COUNTED.fullmatch(found["name"].strip(" -–"))
@@ -66,9 +67,11 @@ def _header(text: str) -> ListEntry | None:
     return entry
 
 
-class _Reader:
-    def __init__(self, lines: list[ListLine], names: Names) -> None:
-        self.lines, self.names, self.draft = lines, names, Draft()
+class _TextParser:
+    """Goes through the lines once, and gives each to the list as a whole or to the current unit."""
+
+    def __init__(self, lines: list[ListLine], names: NameLookup) -> None:
+        self.lines, self.names, self.parsed = lines, names, ParsedList()
         self.section, self.depth, self.begun = 0, 0, False
         self.entry: ListEntry | None = None
         self.headers = [_header(line.text) for line in lines]
@@ -77,18 +80,18 @@ class _Reader:
         self.bulleted = 2 * sum(line.bullet for line in priced) > len(priced)
         self.priced = sum(bool(entry and entry.name and (entry.points or 0) < 1000) for entry in self.headers) > 0
 
-    def _framing(self, line: ListLine) -> bool:
-        """Takes a line that is about the whole list, wherever it stands."""
-        text, draft = line.text.strip("+#= "), self.draft
+    def _take_list_line(self, line: ListLine) -> bool:
+        """Takes a line about the whole list, such as a heading or the faction. False if it is not one."""
+        text, parsed = line.text.strip("+#= "), self.parsed
         labelled = _LABELLED.fullmatch(text)
         label, value = (labelled["label"], labelled["value"]) if labelled else (text, "")
-        key = key_of(without(ASIDES, label))
+        key = key_of(without(BRACKETS, label))
         if labelled and _PEOPLE.match(label) and not _header(text):
-            draft.people.append(value)
+            parsed.people.append(value)
         elif key in _FACTION_LABELS and labelled:
-            draft.factions.append(value)
+            parsed.factions.append(value)
         elif (key in _DETACHMENT_LABELS and labelled) or _DETACHMENT_POINTS.search(text):
-            draft.detachments.append(value if key in _DETACHMENT_LABELS else text)
+            parsed.detachments.append(value if key in _DETACHMENT_LABELS else text)
         elif (key in _SECTIONS and not value) or _ATTACHED_HEADING.fullmatch(slug(text)):
             self.section, self.entry = self.section + 1, None
         elif _CREDIT.match(text):
@@ -99,19 +102,19 @@ class _Reader:
         self.begun = True
         return True
 
-    def _summary(self, line: ListLine) -> bool:
-        """Takes a line of the preamble."""
-        text, draft = line.text.strip("+# "), self.draft
+    def _take_summary_line(self, line: ListLine) -> bool:
+        """Takes a line above the first unit that names the warlord, an enhancement or the faction."""
+        text, parsed = line.text.strip("+# "), self.parsed
         labelled = _LABELLED.fullmatch(text)
-        key = key_of(without(ASIDES, labelled["label"])) if labelled else ""
+        key = key_of(without(BRACKETS, labelled["label"])) if labelled else ""
         if labelled and key == "warlord":
-            draft.warlord = labelled["value"]
+            parsed.warlord = labelled["value"]
         elif text.startswith("&") or key in _ENHANCEMENT_LABELS:
             if borne := _BEARER.fullmatch(labelled["value"] if labelled and key in _ENHANCEMENT_LABELS else text):
-                draft.enhancements.append((borne["name"], borne["bearer"]))
+                parsed.enhancements.append((borne["name"], borne["bearer"]))
         elif self.names.factions_in(text) and not self.names.exactly(text):
-            draft.factions.append(text)
-            draft.titles.append(text)
+            parsed.factions.append(text)
+            parsed.titles.append(text)
         elif not (self.begun and text.lower().endswith(" reference")):
             return False
         self.begun = True
@@ -122,9 +125,9 @@ class _Reader:
         after = self.lines[place + 1].text if place + 1 < len(self.lines) else ""
         if not entry.name or self.names.factions_in(entry.name):
             return not self.names.exactly(entry.name)
-        if self.draft.entries or entry.inline or entry.tag:
+        if self.parsed.entries or entry.inline or entry.tag:
             return False
-        if self.names.factions_in(after) or key_of(without(ASIDES, after)) in _BATTLE_SIZES:
+        if self.names.factions_in(after) or key_of(without(BRACKETS, after)) in _BATTLE_SIZES:
             return True
         others = [each.points or 0 for each in self.headers[place + 1 :] if each and (each.points or 0) < 1000]
         if re.match(r"\d+ ?[x×] ", after) and not self.headers[place + 1]:
@@ -135,9 +138,9 @@ class _Reader:
         )
 
     def _has_lines(self, place: int) -> bool:
-        return any(line.bullet and not line.apart for line in self.lines[place + 1 : place + 2])
+        return any(line.bullet and not line.after_blank for line in self.lines[place + 1 : place + 2])
 
-    def _noted(self, line: ListLine) -> list[ListEntry]:
+    def _handwritten(self, line: ListLine) -> list[ListEntry]:
         """The units of a line without points, such as "2x5 Intercessors (power fist)"."""
         text, copies = line.text, 1
         if squads := _SQUADS.fullmatch(text):
@@ -151,16 +154,17 @@ class _Reader:
         return [ListEntry(name, size=size, inline=inline, partial=True) for _ in range(copies if name else 0)]
 
     def _unpriced(self, place: int, line: ListLine) -> list[ListEntry]:
+        """The units that a line without points begins, if any."""
         last = self.entry
         after = self.lines[place + 1] if place + 1 < len(self.lines) else None
         if self.priced:
-            # One unit that has lost its points: it stands apart, above lines of its own.
-            heads = line.apart and not line.bullet and after and after.bullet and not after.apart
-            return self._noted(line) if heads and self.names.surely(without(ASIDES, line.text), None) else []
+            # One unit that has lost its points: it stands after_blank, above lines of its own.
+            heads = line.after_blank and not line.bullet and after and after.bullet and not after.after_blank
+            return self._handwritten(line) if heads and self.names.matches(without(BRACKETS, line.text), None) else []
         if last and line.depth > self.depth:
             return []
-        found = self._noted(line)
-        if found and (self.names.surely(found[0].name, None) or (line.bullet and self.draft.entries)):
+        found = self._handwritten(line)
+        if found and (self.names.matches(found[0].name, None) or (line.bullet and self.parsed.entries)):
             return found
         return found if last and not line.bullet and after and after.depth > line.depth else []
 
@@ -168,7 +172,9 @@ class _Reader:
         entry = self.entry
         labelled = _LABELLED.fullmatch(line.text)
         if entry is None:
-            lost = self.draft.unread if self.draft.entries else self.draft.preamble if self.begun else self.draft.above
+            lost = (
+                self.parsed.unread if self.parsed.entries else self.parsed.preamble if self.begun else self.parsed.above
+            )
             lost.append(line.text)
         elif labelled and _ROLE.fullmatch(slug(labelled["label"])):
             entry.role = "bodyguard" if re.match("bodyguard|garde", slug(labelled["value"])) else "leader"
@@ -177,29 +183,29 @@ class _Reader:
         else:
             entry.body.append(line)
 
-    def read(self) -> Draft:
-        draft = self.draft
+    def read(self) -> ParsedList:
+        parsed = self.parsed
         for place, (line, header) in enumerate(zip(self.lines, self.headers, strict=True)):
-            if self._framing(line):
+            if self._take_list_line(line):
                 continue
             if header and line.bullet and not self.bulleted and self.entry and not self.names.exactly(header.name):
                 header = None
             if header and self._is_title(place, header):
-                draft.titles.append(header.name)
+                parsed.titles.append(header.name)
                 self.begun = True
-            elif not header and not draft.entries and self._summary(line):
+            elif not header and not parsed.entries and self._take_summary_line(line):
                 continue
             elif entries := [header] if header else self._unpriced(place, line):
                 for entry in entries:
                     entry.section = self.section
-                draft.entries += entries
+                parsed.entries += entries
                 self.entry, self.depth = entries[-1], line.depth
             else:
                 self._add(line)
-        counted = [line for entry in draft.entries for line in entry.body if re.match(r"\d+x ", line.text)]
-        draft.stepped = len({line.bullet for line in counted}) == 2
-        return draft
+        counted = [line for entry in parsed.entries for line in entry.body if re.match(r"\d+x ", line.text)]
+        parsed.android_bullets = len({line.bullet for line in counted}) == 2
+        return parsed
 
 
-def read_text(lines: list[ListLine], names: Names) -> Draft:
-    return _Reader(lines, names).read()
+def read_text(lines: list[ListLine], names: NameLookup) -> ParsedList:
+    return _TextParser(lines, names).read()

@@ -20,11 +20,11 @@ _PLURALS = {
     "z": "",
 }
 _QUALIFIER = re.compile(r" (?:with|w/|of|in|on) | ?[(\[]", re.IGNORECASE)
-ASIDES = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
+BRACKETS = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
 
 
 def without(bracketed: re.Pattern[str], text: str) -> str:
-    """Few lines have a bracket, and looking for one is far quicker than the pattern."""
+    """Removes what the pattern matches. The check for a bracket first is only for speed."""
     return bracketed.sub("", text) if ")" in text or "]" in text else text
 
 
@@ -43,6 +43,7 @@ def words_of(name: str) -> tuple[str, ...]:
 
 
 def key_of(name: str) -> str:
+    """The form in which two names are compared."""
     return "".join(words_of(name))
 
 
@@ -52,7 +53,7 @@ def noun_of(name: str) -> str:
     return "".join(words_of(last)[-1:])
 
 
-class Lexicon:
+class Vocabulary:
     """Tells a model from wargear where neither the datasheet nor the layout does."""
 
     def __init__(self, catalogue: Catalogue) -> None:
@@ -67,13 +68,13 @@ class Lexicon:
                 self._wargear[name].append(sheet.id)
 
     @cached_property
-    def leaning(self) -> Counter[str]:
+    def model_score(self) -> Counter[str]:
         """By noun: above 0 where more datasheets use it for a model than for wargear."""
-        leaning: Counter[str] = Counter()
+        model_score: Counter[str] = Counter()
         for sign, names in ((1, self._models), (-1, self._wargear)):
             for name, sheets in names.items():
-                leaning[noun_of(name)] += sign * len(sheets)
-        return leaning
+                model_score[noun_of(name)] += sign * len(sheets)
+        return model_score
 
     @cached_property
     def sheets_with(self) -> dict[str, list[str]]:
@@ -85,5 +86,5 @@ class Lexicon:
 
 
 @lru_cache(maxsize=1)
-def lexicon(catalogue: Catalogue) -> Lexicon:
-    return Lexicon(catalogue)
+def vocabulary(catalogue: Catalogue) -> Vocabulary:
+    return Vocabulary(catalogue)

@@ -1,4 +1,4 @@
-"""What a reader makes of a list, before any name in it is looked up."""
+"""A list split into units, before any name in it is looked up."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -50,7 +50,9 @@ class ListEntry:
 
 
 @dataclass
-class Draft:
+class ParsedList:
+    """The units of a list, and the text around them sorted by what it may name."""
+
     entries: list[ListEntry] = field(default_factory=list)
     factions: list[str] = field(default_factory=list)
     """Text that may name the faction."""
@@ -67,5 +69,5 @@ class Draft:
     warlord: str = ""
     enhancements: list[tuple[str, str]] = field(default_factory=list)
     """(enhancement, bearer), from a summary at the top."""
-    stepped: bool = False
+    android_bullets: bool = False
     """Only the first of a model's wargear has a bullet, as the Android app writes it."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from webapp.armies.army import can_join
-from webapp.armies.list_parser.draft import ListEntry
-from webapp.armies.list_parser.words import ASIDES, key_of
+from webapp.armies.list_parser.parsed import ListEntry
+from webapp.armies.list_parser.words import BRACKETS, key_of
 from webapp.rules.units.datasheet import Datasheet
 
 Sheets = Sequence[Datasheet | None]
@@ -14,14 +14,14 @@ _ORDINAL = re.compile(r"(.+?) ?(?:\[(\d{1,2})\]|#(\d{1,2})|\((\d{1,2})\)| (\d{1,
 
 
 def called(text: str, entries: Sequence[ListEntry]) -> list[int]:
-    """The places of the units that a tag, a name or a name with a number may mean."""
+    """The places of the units that "Char3", "Boyz" or "Boyz[2]" may refer to."""
     tag, _, name = text.rpartition(":")
     tagged = [at for at, entry in enumerate(entries) if entry.tag and entry.tag in (text, tag)]
     if tagged and (not tag or key_of(entries[tagged[0]].name) == key_of(name)):
         return tagged[:1]
     numbered = _ORDINAL.fullmatch(name.strip())
-    key = key_of(ASIDES.sub("", numbered[1] if numbered else name))
-    places = [at for at, entry in enumerate(entries) if key_of(ASIDES.sub("", entry.name)) == key]
+    key = key_of(BRACKETS.sub("", numbered[1] if numbered else name))
+    places = [at for at, entry in enumerate(entries) if key_of(BRACKETS.sub("", entry.name)) == key]
     number = int(next(filter(None, numbered.groups()[1:]))) if numbered else 0
     return places[number - 1 : number] if 0 < number <= len(places) else places
 

@@ -1,4 +1,4 @@
-"""Gathers what one unit of a list carries, matching each name within that unit's datasheet alone."""
+"""Matches the wargear and enhancements of one unit of a list against that unit's datasheet."""
 
 import re
 from collections import Counter
@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from webapp.armies.list_parser.naming import runs
+from webapp.armies.list_parser.lookup import split_names
 from webapp.armies.list_parser.text import POINTS
-from webapp.armies.list_parser.words import ASIDES, key_of, without, words_of
+from webapp.armies.list_parser.words import BRACKETS, key_of, without, words_of
 from webapp.catalogue.catalogue import Catalogue
 from webapp.rules.book import Rule
 from webapp.rules.codex import Codex
@@ -22,9 +22,9 @@ _NUMBERS = {"two": 2, "three": 3, "four": 4}
 _COUNT = re.compile(rf"(?:(\d{{1,6}})(?: ?[x×] |[x×](?=[A-Z])| )|({'|'.join(_NUMBERS)}) )", re.IGNORECASE)
 _TRAILING_COUNT = re.compile(r" \(?[x×] ?(\d{1,6})\)?$")
 _EACH = re.compile(r"(\d{1,4}) with (.+)", re.IGNORECASE)
-_JOINTS = re.compile(r"(\s(?:and|&|\+|with|w/)\s)", re.IGNORECASE)
+_SEPARATORS = re.compile(r"(\s(?:and|&|\+|with|w/)\s)", re.IGNORECASE)
 _MARKS = re.compile(r"[()\[\],;]")
-_LENT = re.compile(r"extra weapon (.+?) \(")
+_GRANTED_WEAPON = re.compile(r"extra weapon (.+?) \(")
 _WARLORD = ("warlord", "seigneurdeguerre", "kriegsherr")
 _NO_WARGEAR = ("invulnerablesave", "attachedunit", "leader")
 
@@ -48,7 +48,7 @@ def counted(text: str) -> Counted:
 
 
 def listed(text: str) -> list[str]:
-    """The parts between commas, other than those in brackets."""
+    """Splits at commas and semicolons, other than those in brackets."""
     parts, depth, start = [], 0, 0
     for mark in _MARKS.finditer(text):
         at, letter = mark.start(), mark[0]
@@ -65,26 +65,23 @@ def _enhancement_keys(codex: Codex) -> frozenset[str]:
 
 
 def enhancement_finder(codex: Codex, detachments: tuple[str, ...]) -> Callable[[str], Rule | None]:
-    """`find_enhancement`, for many names."""
+    """Looks up enhancements by name. Of two with one name, it gives that of the army's own detachment."""
     rules = sorted(
         codex.enhancements,
         key=lambda rule: (rule.group_slug not in detachments, rule.entry.retired, bool(rule.entry.mode)),
     )
-    keys = [key_of(without(ASIDES, rule.name)) for rule in rules]
+    keys = [key_of(without(BRACKETS, rule.name)) for rule in rules]
 
     def find(name: str) -> Rule | None:
-        found = process.extractOne(key_of(without(ASIDES, name)), keys, scorer=fuzz.ratio, score_cutoff=92)
+        found = process.extractOne(key_of(without(BRACKETS, name)), keys, scorer=fuzz.ratio, score_cutoff=92)
         return rules[found[2]] if found else None
 
     return find
 
 
-def find_enhancement(name: str, codex: Codex, detachments: tuple[str, ...]) -> Rule | None:
-    """Of two with one name, that of the army's own detachment."""
-    return enhancement_finder(codex, detachments)(name)
+class WargearMatcher:
+    """Collects one unit's wargear, enhancements and options, and the names that match nothing."""
 
-
-class Kit:
     def __init__(self, sheet: Datasheet | None, codex: Codex, own: Codex, detachments: tuple[str, ...]) -> None:
         """`codex` is the army's, and `own` that of the datasheet, which differs for an ally."""
         self.sheet, self.codex, self.detachments = sheet, codex, detachments
@@ -102,15 +99,15 @@ class Kit:
         self.models = frozenset(map(key_of, titles))
         self.own_words = frozenset(word for title in titles for word in words_of(title))
         rules = own.by_datasheet.get(sheet.slug, []) if sheet else []
-        self._lent = {
+        self._granted_weapons = {
             key_of(weapon): rule.slug
             for rule in rules
             for effect in rule.entry.effects
-            for weapon in _LENT.findall(effect)
+            for weapon in _GRANTED_WEAPON.findall(effect)
         }
         printed = (*sheet.abilities, *sheet.core, *sheet.keywords) if sheet else ()
         optional = {key_of(rule.name) for rule in rules if rule.entry.kind == "wargear" and not rule.entry.no_effect}
-        self._innate = {key_of(without(ASIDES, name)) for name in printed} - optional | {*_NO_WARGEAR, *self.models}
+        self._built_in = {key_of(without(BRACKETS, name)) for name in printed} - optional | {*_NO_WARGEAR, *self.models}
         self._options = {
             key_of(option): f"{rule.id}/{slug(option)}"
             for rule in (*codex.of_groups(detachments), *rules)
@@ -130,20 +127,21 @@ class Kit:
             self._exact[name] = slug(bare) if slug(bare) in self.names else self._keys.get(key_of(untagged(bare)))
         return self._exact[name]
 
-    def _bare(self, text: str) -> str:
+    def _short_key(self, text: str) -> str:
+        """The key of a name, without any leading words of the unit's own name."""
         words = words_of(text)
         while len(words) > 1 and process.extractOne(words[0], self.own_words, scorer=fuzz.ratio, score_cutoff=85):
             words = words[1:]
         return "".join(words)
 
     @cached_property
-    def _bare_names(self) -> dict[str, str]:
-        return {item: self._bare(self.names[item]) for item in self._keys.values()}
+    def _short_keys(self) -> dict[str, str]:
+        return {item: self._short_key(self.names[item]) for item in self._keys.values()}
 
     def nearly(self, name: str) -> str | None:
-        """Despite a slip, or the unit's own name in front. "Heavy bolt pistol" is never "Bolt pistol"."""
+        """The id of the wargear, allowing a typo or the unit's name in front, but no other extra word."""
         if name not in self._near:
-            self._near[name] = self._nearly(without(ASIDES, name))
+            self._near[name] = self._nearly(without(BRACKETS, name))
         return self._near[name]
 
     def _nearly(self, name: str) -> str | None:
@@ -151,7 +149,7 @@ class Kit:
         close = process.extractOne(key, list(self._keys), scorer=fuzz.ratio, score_cutoff=91)
         if close and abs(len(close[0]) - len(key)) < 3:
             return self._keys[close[0]]
-        short, bare = self._bare(name), self._bare_names
+        short, bare = self._short_key(name), self._short_keys
         found = {item for known, item in self._keys.items() if short == known or key == bare[item]}
         return found.pop() if len(found) == 1 else None
 
@@ -159,18 +157,18 @@ class Kit:
         """Whether the text is one thing that this unit can have."""
         if text not in self._known:
             name = counted(text.strip()).name
-            key = key_of(without(ASIDES, name))
-            other = key in _WARLORD or key in self._lent or key in self._options or key in self._enhancements
+            key = key_of(without(BRACKETS, name))
+            other = key in _WARLORD or key in self._granted_weapons or key in self._options or key in self._enhancements
             self._known[text] = other or bool(self.exactly(text) or self.exactly(name))
         return self._known[text]
 
-    def is_innate(self, name: str) -> bool:
+    def is_built_in(self, name: str) -> bool:
         """Whether it names a model, keyword or ability that the unit has in any case."""
-        return key_of(without(ASIDES, name)) in self._innate
+        return key_of(without(BRACKETS, name)) in self._built_in
 
     def parts(self, text: str) -> list[tuple[str, bool]]:
-        """What "and" or "with" joins in the text, and whether each is known."""
-        parts = list(runs(_JOINTS.split(text), self.knows))
+        """Splits the text at "and" or "with". Gives each part, and whether it is known."""
+        parts = list(split_names(_SEPARATORS.split(text), self.knows))
         if len(parts) > 1 and self.nearly(counted(text).name) and not all(known for _, known in parts):
             return [(text, False)]
         return parts if any(known or self.nearly(part) for part, known in parts) else [(text, False)]
@@ -180,6 +178,7 @@ class Kit:
         return enhancement_finder(self.codex, self.detachments)
 
     def enhance(self, text: str) -> None:
+        """Adds the enhancements that the text names."""
         whole = self._find_enhancement(text)
         for name in [text] if whole else listed(text):
             if rule := whole or self._find_enhancement(name):
@@ -188,9 +187,10 @@ class Kit:
                 self.unknown_enhancements.append(without(PRICE, name))
 
     def take_one(self, text: str, times: int = 1) -> None:
+        """Adds one name, with its count, to whichever collection it belongs in."""
         count, name, _ = Counted(1, text, False) if self.exactly(text) else counted(text)
         count *= times
-        key = key_of(without(ASIDES, name))
+        key = key_of(without(BRACKETS, name))
         if not key or not count:
             return
         if item := self.exactly(name):
@@ -201,9 +201,9 @@ class Kit:
             self.enhance(name)
         elif key in self._options:
             self.options.append(self._options[key])
-        elif key in self._lent:
+        elif key in self._granted_weapons:
             self.unknown[name] += count
-        elif self.is_innate(name) and not self.nearly(name):
+        elif self.is_built_in(name) and not self.nearly(name):
             return
         elif item := self.nearly(name):
             self.wargear[item] += count
@@ -214,9 +214,9 @@ class Kit:
             self.unknown[name] += count
 
     def take(self, text: str, times: int = 1) -> None:
-        """A list such as "Warlord, 2 with Bolter, Twin claws (2x Claw)", once for each of `times` models."""
+        """Adds a list such as "Warlord, 2 with Bolter, Twin claws (2x Claw)", for each of `times` models."""
         pieces = [each for part in listed(text) for each in (", ", part)][1:]
-        for part, known in runs(pieces, self.knows):
+        for part, known in split_names(pieces, self.knows):
             if each := _EACH.fullmatch(part):
                 times, part = int(each[1]), each[2]
                 known = self.knows(part)
@@ -236,16 +236,20 @@ class Kit:
                 self.implied[item] += count
 
     def close(self) -> None:
-        """A drone's weapon comes with the drone, so it is not wargear of its own."""
+        """Call this last. It drops weapons that come with other wargear, as a drone's gun does."""
         self.wargear |= self.implied
         for name in list(self.unknown):
-            lender = next((gear for weapon, gear in self._lent.items() if weapon.endswith(key_of(name))), None)
-            if lender and lender in self.wargear:
+            source = next(
+                (gear for weapon, gear in self._granted_weapons.items() if weapon.endswith(key_of(name))), None
+            )
+            if source and source in self.wargear:
                 del self.unknown[name]
 
 
-def kit_for(
+def wargear_matcher(
     catalogue: Catalogue, edition: int, sheet: Datasheet | None, codex: Codex, detachments: tuple[str, ...]
-) -> Kit:
+) -> WargearMatcher:
     ally = sheet and not (codex.faction and sheet.faction in (codex.faction.id, codex.faction.family))
-    return Kit(sheet, codex, catalogue.codex(sheet.faction, edition) if sheet and ally else codex, detachments)
+    return WargearMatcher(
+        sheet, codex, catalogue.codex(sheet.faction, edition) if sheet and ally else codex, detachments
+    )

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz, process
 
-from webapp.armies.list_parser.words import ASIDES, key_of, lexicon, without, words_of
+from webapp.armies.list_parser.words import BRACKETS, key_of, vocabulary, without, words_of
 from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.search import Listing, UnitIndex
 from webapp.rules.codex import Codex, Faction
@@ -33,48 +33,52 @@ _FILLER = frozenset({"squad", "unit", "team", "mob", "chao"})
 _VARIANT = frozenset({"with", "on", "in", "legend"})
 SEGMENTS = re.compile(r"\s[-–—|]\s")
 _NICKNAME = re.compile(r"""\s[-–—|]\s|[:,()\[\]"“”«»]|(?<!\w)['‘]|['’](?!\w)|\b(?:the|aka)\b""", re.IGNORECASE)
-_JOINTS = re.compile(r"(\s*[,+/;]\s*|\s(?:and|et|und|y|e|&)\s)", re.IGNORECASE)
+_SEPARATORS = re.compile(r"(\s*[,+/;]\s*|\s(?:and|et|und|y|e|&)\s)", re.IGNORECASE)
 _LOOSE_ENDS = re.compile(r"^(?:and|et|und|[ye&+/;])(?: |$)| (?:and|et|und|[ye&+/;])$", re.IGNORECASE)
-_LONGEST_RUN = 4
+_MOST_PARTS = 4
 
 
-def runs(pieces: list[str], find: Callable[[str], object]) -> Iterator[tuple[str, bool]]:
-    """Cuts names that may hold "and" themselves out of `pieces`, which alternate with what joined them.
+def split_names(pieces: list[str], find: Callable[[str], object]) -> Iterator[tuple[str, bool]]:
+    """Regroups a split text into names, since a name may itself contain a separator such as "and".
 
-    Gives the longest text that `find` knows at each place, or else one piece, and whether it is known.
+    `pieces` alternates text and separators. Yields the longest name that `find` knows at each place, or else one
+    piece, and whether it is known.
     """
     start = 0
     while start < len(pieces):
-        ends = range(min(len(pieces), start + 2 * _LONGEST_RUN - 1), start, -2)
+        ends = range(min(len(pieces), start + 2 * _MOST_PARTS - 1), start, -2)
         end = next((end for end in ends if find("".join(pieces[start:end]))), None)
         yield "".join(pieces[start : end or start + 1]).strip(), end is not None
         start = (end or start + 1) + 1
 
 
 def detachments_in(text: str, codex: Codex) -> tuple[list[str], list[str]]:
-    """The ids of those that the text names, and the rest of it."""
+    """The ids of the detachments that the text names, and the parts of it that name none."""
     known = {key_of(each.name): each.id for each in reversed(codex.detachments.values())}
 
     def find(name: str) -> str | None:
         found = process.extractOne(key_of(name), list(known), scorer=fuzz.ratio, score_cutoff=93)
         return known[found[0]] if found else None
 
-    rest = without(ASIDES, text)
-    found = [name for name, ok in runs(_JOINTS.split(rest)[:40], find) if ok]
+    rest = without(BRACKETS, text)
+    found = [name for name, ok in split_names(_SEPARATORS.split(rest)[:40], find) if ok]
     for name in found:
         rest = rest.replace(name, ",", 1)
     others = (_LOOSE_ENDS.sub("", part.strip()) for part in rest.split(","))
     return [find(name) or "" for name in found], [part for part in others if key_of(part)]
 
 
-def _bare(words: Iterable[str]) -> str:
+def _short_key(words: Iterable[str]) -> str:
+    """Joins the words, without those that players leave out, such as "Squad"."""
     return "".join(word for word in words if word not in _FILLER)
 
 
-class Names:
+class NameLookup:
+    """Finds factions and datasheets by the names that lists give them, in one edition."""
+
     def __init__(self, catalogue: Catalogue, index: UnitIndex) -> None:
         self.catalogue, self.index = catalogue, index
-        self._last_spelt: tuple[Faction | None, dict[str, Listing], dict[str, str]] | None = None
+        self._last_faction: tuple[Faction | None, dict[str, Listing], dict[str, str]] | None = None
         self._factions = {
             key_of(name): faction
             for faction in catalogue.factions.values()
@@ -82,17 +86,17 @@ class Names:
         }
         self._units: dict[str, list[Listing]] = defaultdict(list)
         for listing in index.by_id.values():
-            known = self._units[_bare(words_of(listing.name))]
+            known = self._units[_short_key(words_of(listing.name))]
             known += [each for each in index.current(listing) if each not in known]
         self._keys = list(self._units)
 
     def factions_in(self, text: str) -> list[Faction]:
-        parts = (part for segment in SEGMENTS.split(without(ASIDES, text)) for part in segment.split(","))
+        parts = (part for segment in SEGMENTS.split(without(BRACKETS, text)) for part in segment.split(","))
         return [self._factions[key] for key in map(key_of, parts) if key in self._factions]
 
     def exactly(self, name: str) -> list[Listing]:
-        """Of any faction, whatever the plurals and a trailing "Squad"."""
-        key = _bare(words_of(name))
+        """The datasheets of that name in any faction, ignoring plurals and a trailing "Squad"."""
+        key = _short_key(words_of(name))
         return self._units.get(key, []) if key else []
 
     def _distance(self, listing: Listing, faction: Faction | None) -> int:
@@ -117,6 +121,8 @@ class Names:
         return max([best, *chapters], key=votes)
 
     def _nearest(self, listings: Iterable[Listing], name: str, faction: Faction | None) -> list[Listing]:
+        """Those that fit best: standard play first, then the army's own, then the exact spelling."""
+
         def rank(each: Listing) -> tuple[bool, bool, bool, int]:
             far = self._distance(each, faction)
             return bool(each.mode), far > 2, slug(each.name) != slug(name), far
@@ -124,42 +130,42 @@ class Names:
         ranked = sorted(listings, key=rank)
         return [each for each in ranked if rank(each) == rank(ranked[0])]
 
-    def surely(self, name: str, faction: Faction | None) -> list[Listing]:
-        """The datasheets that the name means despite a slip, a faction's prefix or a nickname that is set apart."""
+    def matches(self, name: str, faction: Faction | None) -> list[Listing]:
+        """The datasheets that the name means, allowing a typo, the faction's name in front or a marked nickname."""
         if found := self.exactly(name):
             return self._nearest(found, name, faction)
-        plain = without(ASIDES, name)
+        plain = without(BRACKETS, name)
         prefix = words_of(faction.name) if faction else ()
         words = words_of(plain)
         words = words[len(prefix) :] if words[: len(prefix)] == prefix else words
-        if found := self._units.get(_bare(words), []):
+        if found := self._units.get(_short_key(words), []):
             return self._nearest(found, plain, faction)
         cuts = [0, *(at for cut in list(_NICKNAME.finditer(name))[:6] for at in cut.span()), len(name)]
         parts = {name[start:end] for start in cuts[::2] for end in cuts[1::2] if start < end}
         for part in sorted(parts, key=lambda part: (-len(part), part)):
             if found := [each for each in self.exactly(part) if self._distance(each, faction) < 4 or not faction]:
                 return self._nearest(found, part, faction)
-        for key, _, _ in process.extract(_bare(words), self._keys, scorer=fuzz.ratio, score_cutoff=88, limit=3):
+        for key, _, _ in process.extract(_short_key(words), self._keys, scorer=fuzz.ratio, score_cutoff=88, limit=3):
             near = [each for each in self._units[key] if self._distance(each, faction) < 3 or not faction]
-            if near and abs(len(key) - len(_bare(words))) < 3:
+            if near and abs(len(key) - len(_short_key(words))) < 3:
                 return self._nearest(near, plain, faction)
         return []
 
-    def _spellings(self, faction: Faction | None) -> tuple[dict[str, Listing], dict[str, str]]:
+    def _faction_units(self, faction: Faction | None) -> tuple[dict[str, Listing], dict[str, str]]:
         """The faction's usual datasheets and their words, by id. A list asks many times, so the last is kept."""
-        if not (last := self._last_spelt) or last[0] is not faction:
+        if not (last := self._last_faction) or last[0] is not faction:
             own = {each.id: each for each in self.index.of(faction) if not each.mode}
-            last = self._last_spelt = faction, own, {key: " ".join(words_of(each.name)) for key, each in own.items()}
+            last = self._last_faction = faction, own, {key: " ".join(words_of(each.name)) for key, each in own.items()}
         return last[1], last[2]
 
-    def possibly(self, name: str, faction: Faction | None) -> list[Listing]:
-        """The faction's datasheets whose names are part of this one, or hold it. The wargear must bear one out."""
+    def partial_matches(self, name: str, faction: Faction | None) -> list[Listing]:
+        """The faction's datasheets whose names are part of this one, or contain it. These are only guesses."""
         if faction is None or "legend" in words_of(name):
             return []
-        typed = set(words_of(without(ASIDES, name))) - _FILLER
+        typed = set(words_of(without(BRACKETS, name))) - _FILLER
         short = typed - set(words_of(faction.name))
         found = []
-        own, spelt = self._spellings(faction)
+        own, spelt = self._faction_units(faction)
         for key, listing in own.items():
             words = set(spelt[key].split()) - _FILLER
             if (words < typed and _VARIANT.isdisjoint(typed - words)) or set() < short < words:
@@ -168,21 +174,21 @@ class Names:
 
     def suggestions(self, name: str, contents: Iterable[str], faction: Faction | None) -> list[Listing]:
         """For a name that was not found: by its spelling, and by the models and wargear under it."""
-        own, spelt = self._spellings(faction)
+        own, spelt = self._faction_units(faction)
         near = process.extract(" ".join(words_of(name)), spelt, scorer=fuzz.WRatio, score_cutoff=70, limit=8)
         scores: dict[str, float] = defaultdict(float, {key: score / 100 - 0.5 for _, score, key in near})
         for item in contents:
-            holders = [each for each in lexicon(self.catalogue).sheets_with.get(key_of(item), ()) if each in own]
+            holders = [each for each in vocabulary(self.catalogue).sheets_with.get(key_of(item), ()) if each in own]
             for holder in holders:
                 scores[holder] += 0.6 / len(holders)
         best = [own[key] for key in sorted(scores, key=lambda key: -scores[key]) if scores[key] >= 0.1]
-        return list(dict.fromkeys([*self.surely(name, faction), *best]))[:5]
+        return list(dict.fromkeys([*self.matches(name, faction), *best]))[:5]
 
 
 @lru_cache(maxsize=2)
-def _names(catalogue: Catalogue, index: UnitIndex) -> Names:
-    return Names(catalogue, index)
+def _names(catalogue: Catalogue, index: UnitIndex) -> NameLookup:
+    return NameLookup(catalogue, index)
 
 
-def names_of(catalogue: Catalogue, edition: int) -> Names:
+def name_lookup(catalogue: Catalogue, edition: int) -> NameLookup:
     return _names(catalogue, catalogue.units(edition))
