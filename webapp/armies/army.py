@@ -64,6 +64,8 @@ class Army(Value):
     """Ids."""
     unknown_detachments: Detachments = ()
     units: Annotated[tuple[ArmyUnit, ...], Field(max_length=MAX_UNITS)] = ()
+    stated_points: Annotated[int, Field(ge=0, le=MAX_POINTS)] | None = None
+    """The total that the list itself gives, if it gives one."""
 
     @model_validator(mode="after")
     def _leaders_join_squads(self) -> Self:
