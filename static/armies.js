@@ -1,31 +1,11 @@
-// The browser remembers its armies in localStorage.armies, latest first: [{id, title, units, url}].
+// The pages under /armies: this device's list of armies and its own units, Share, and the steppers.
 (() => {
-  const MAX_REMEMBERED = 30;
+  const byId = (id) => document.getElementById(id);
 
-  function remembered() {
-    try {
-      return JSON.parse(localStorage.armies || "[]").filter((army) => army?.id && army.url?.startsWith("/"));
-    } catch {
-      return [];
-    }
-  }
-
-  function keep(armies) {
-    try {
-      localStorage.armies = JSON.stringify(armies.slice(0, MAX_REMEMBERED));
-    } catch {
-      // Storage is off or full. The links still work.
-    }
-  }
-
-  function remember({ content: id, dataset: { title, units, url } }) {
-    const address = new URL(location);
-    const replaced = address.searchParams.get("replaces");
-    const others = remembered().filter((army) => army.id !== id && army.id !== replaced);
-    keep(Number(units) ? [{ id, title, units: Number(units), url }, ...others] : others);
-    address.searchParams.delete("replaces");
+  function remember() {
+    const [{ url }] = armyList.remember({ draft: !byId("review") });
     // The review screen may be the answer to a form, which a reload would send again.
-    history.replaceState(history.state, "", document.getElementById("review") ? url + address.search + address.hash : address);
+    if (byId("review")) history.replaceState(history.state, "", url + location.search + location.hash);
   }
 
   function element(tag, properties, ...children) {
@@ -34,18 +14,57 @@
     return made;
   }
 
-  function list(section) {
-    const rows = remembered().map(({ id, title, units, url }) => {
-      const size = element("small", {}, `${units} unit${units === 1 ? "" : "s"}`);
-      const forget = element("button", { type: "button", ariaLabel: `Forget ${title}` }, "Forget");
-      forget.addEventListener("click", () => {
-        keep(remembered().filter((army) => army.id !== id));
-        list(section);
-      });
-      return element("li", {}, element("a", { href: url + location.search }, title, size), forget);
+  const plural = (number, word) => `${number} ${word}${number === 1 ? "" : "s"}`;
+
+  function armyLink({ title, summary, units, url, time }, dated) {
+    const when = dated && time && new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+    const details = [summary, plural(units, "unit"), when].filter(Boolean).join(" · ");
+    return element("a", { href: url + location.search }, title, element("small", {}, details));
+  }
+
+  // A forgotten army keeps its row until the page is left, so that no other row moves under the thumb.
+  function armyRow(army) {
+    const button = element("button", { type: "button", ariaLabel: `Forget ${army.title}` }, "Forget");
+    const row = element("li", {}, element("div", { className: "remembered" }, armyLink(army), button));
+    button.addEventListener("click", (event) => {
+      if (event.detail > 1) return; // The second half of a double tap.
+      const forgotten = row.classList.toggle("forgotten");
+      if (forgotten) armyList.forget(army);
+      else armyList.restore(army);
+      Object.assign(button, forgotten ? { textContent: "Undo", ariaLabel: `Undo forgetting ${army.title}` } : { textContent: "Forget", ariaLabel: `Forget ${army.title}` });
     });
-    section.querySelector("ul").replaceChildren(...rows);
-    section.hidden = !rows.length;
+    const earlier = army.earlier.filter((version) => !version.draft);
+    const summary = element("summary", {}, plural(earlier.length, "earlier version"));
+    if (earlier.length) row.append(element("details", {}, summary, ...earlier.map((version) => armyLink(version, true))));
+    return row;
+  }
+
+  function listArmies() {
+    const rows = armyList.all().map(armyRow);
+    byId("remembered").querySelector("ul").replaceChildren(...rows);
+    byId("remembered").hidden = !rows.length;
+  }
+
+  function offerOwnUnits() {
+    try {
+      byId("own").value = JSON.parse(localStorage.own).map((unit) => unit.id).join(",");
+      byId("own-units").hidden = !byId("own").value;
+    } catch {
+      // This device has none.
+    }
+  }
+
+  // The server worked out the wargear for each size. Counts that the player has changed stay.
+  function followSize() {
+    const { elements } = byId("size").form;
+    const bySize = JSON.parse(elements["counts-for"].dataset.wargear);
+    const [before, after] = [bySize[elements["counts-for"].value], bySize[byId("size").value]];
+    if (!before || !after) return;
+    for (const input of document.querySelectorAll('input[name^="count-"]')) {
+      const item = input.name.slice("count-".length);
+      if (Number(input.value) === (before[item] ?? 0)) input.value = after[item] ?? 0;
+    }
+    elements["counts-for"].value = byId("size").value;
   }
 
   async function share(link) {
@@ -65,12 +84,14 @@
       event.preventDefault();
       share(link);
     } else if (step) {
-      step.parentElement.querySelector("input").stepUp(Number(step.dataset.count));
+      const input = step.parentElement.querySelector("input");
+      input.stepUp(Number(step.dataset.count));
+      input.dispatchEvent(new Event("change"));
     }
   });
 
-  const army = document.querySelector('meta[name="army"]');
-  const section = document.getElementById("remembered");
-  if (army) remember(army);
-  if (section) addEventListener("pageshow", () => list(section));
+  byId("size")?.addEventListener("change", followSize);
+  if (byId("own")) offerOwnUnits();
+  if (document.querySelector('meta[name="army"]')) remember();
+  if (byId("remembered")) addEventListener("pageshow", listArmies);
 })();

@@ -1,23 +1,14 @@
 // Choosing two armies, and the game screen. A tap shows at once and is kept until the server has answered it.
 (() => {
   const MAX_UNDO = 100;
-  const MAX_ARMIES = 30;
-  const { read, write, saved, save, withQuery, element } = games;
+  const { write, saved, save, withQuery, element } = games;
   const byId = (id) => document.getElementById(id);
   const link = (href, textContent) => element("a", { href, textContent });
 
-  function rememberArmies() {
-    const shown = [...document.querySelectorAll("[data-army]")]
-      .map(({ dataset: { army: id, title, units, url } }) => ({ id, title, units: Number(units), url }))
-      .filter(({ id }, place, all) => all.findIndex((army) => army.id === id) === place);
-    const gone = [new URLSearchParams(location.search).get("replaces"), ...shown.map(({ id }) => id)];
-    write("armies", [...shown, ...read("armies").filter(({ id }) => !gone.includes(id))].slice(0, MAX_ARMIES));
-  }
-
   function offerArmies() {
-    rememberArmies();
+    const [chosen] = armyList.remember();
     const known = byId("known");
-    const others = read("armies").filter((army) => army.id !== document.querySelector("[data-army]")?.dataset.army);
+    const others = armyList.all().filter((army) => army.units && army.id !== chosen?.id);
     known?.replaceChildren(...others.map(({ id, title }) => link(withQuery(location, { [known.dataset.name]: id }), title)));
     if (!byId("games")) return;
     byId("games").hidden = !games.all().length;
@@ -139,7 +130,7 @@
     if (!game || !(returned || !tally || game.past.includes(tally))) record(tally);
     save(path, { title: byId("game").dataset.title });
     write("listed", byId("game").dataset.listed.split(","));
-    rememberArmies();
+    armyList.remember();
     history.replaceState(null, "", byId("game").dataset.address);
     catchUp();
   }

@@ -3,36 +3,17 @@
 import io
 
 import pytest
-from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 from sqlalchemy import text
 
 from tests.armies.flawed import FLAWED
+from tests.armies.forms import gaunts, soup
 from tests.armies.samples import IOS, JSON, ROS, WTC, zipped
 from webapp.armies.army import Army, ArmyUnit, fielded
 from webapp.armies.list_parser import MAX_BYTES
 from webapp.armies.store import load_army, save_army
 
 TARGET = {"models": [{"count": 10, "toughness": 3, "save": 5, "wounds": 1}]}
-
-
-def gaunts(**fields):
-    return ArmyUnit(name="Gaunts", unit="tyranids/termagants", **{"size": 10, **fields})
-
-
-def soup(response):
-    return BeautifulSoup(response.data, "html.parser")
-
-
-@pytest.fixture
-def stored(store):
-    """The army that a redirect leads to."""
-
-    def load(response):
-        assert response.status_code == 303, response.text
-        return load_army(store, response.location.split("?")[0].split("/")[2])
-
-    return load
 
 
 def test_a_leader_is_fielded_with_its_own_squad_only(catalogue):
@@ -214,10 +195,11 @@ def test_a_player_pastes_fixes_and_finds_the_army_again(page):
     expect(page.locator("#unit-3 h2")).to_contain_text("Haruspex")
     page.get_by_role("link", name="Armies").click()
     expect(page.locator("#remembered li")).to_have_count(1)
-    page.locator("#remembered a").click()
+    page.locator("#remembered a").first.click()
     expect(page.locator("#unit-3 h2")).to_contain_text("Haruspex")
     page.go_back()
     page.get_by_role("button", name="Forget").click()
+    page.reload()
     expect(page.locator("#remembered")).to_be_hidden()
 
 

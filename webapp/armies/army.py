@@ -1,7 +1,7 @@
 """The stored form of an army list, and how each of its units becomes an attacker or a defender."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -14,6 +14,7 @@ from webapp.rules.codex import Codex
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.loadout import Model, default_models, wargear_counts
+from webapp.rules.units.own import OWN, listed_as
 
 MAX_UNITS = 100
 MAX_MODELS = 100
@@ -23,6 +24,7 @@ MAX_DETACHMENTS = 6
 MAX_ENHANCEMENTS = 4
 MAX_UNREAD = 300
 MAX_POINTS = 99_999
+MAX_ARMY_NAME = 60
 
 Counts = Annotated[dict[Name, Annotated[int, Field(ge=1, le=MAX_COUNT)]], Field(max_length=MAX_WARGEAR)]
 Enhancements = Annotated[tuple[Name, ...], Field(max_length=MAX_ENHANCEMENTS)]
@@ -58,6 +60,8 @@ class Army(Value):
     """A whole list. The list's own title and free text are not kept, since players put their names in those."""
 
     version: Literal[1] = 1
+    name: Annotated[str, Field(max_length=MAX_ARMY_NAME)] = ""
+    """Typed by the player on the review screen, and never taken from the list."""
     edition: Literal[11, 10] = 11
     faction: Name | None = None
     detachments: Detachments = ()
@@ -66,6 +70,8 @@ class Army(Value):
     units: Annotated[tuple[ArmyUnit, ...], Field(max_length=MAX_UNITS)] = ()
     stated_points: Annotated[int, Field(ge=0, le=MAX_POINTS)] | None = None
     """The total that the list itself gives, if it gives one."""
+    lines_left_out: Annotated[int, Field(ge=0)] = 0
+    """How many lines were not understood, until the player has saved the review. The lines are not stored."""
 
     @model_validator(mode="after")
     def _leaders_join_squads(self) -> Self:
@@ -117,12 +123,19 @@ def codex_of(catalogue: Catalogue, army: Army) -> Codex:
     return catalogue.codex(army.faction if army.faction in catalogue.factions else None, army.edition)
 
 
-def with_duplicates_numbered(names: Sequence[str]) -> list[str]:
-    return [f"{n} {names[: at + 1].count(n)}" if names.count(n) > 1 else n for at, n in enumerate(names)]
-
-
 def can_join(sheet: Datasheet) -> bool:
     return bool(sheet.role) or any(model.character for model in sheet.models)
+
+
+def may_lead(leader: Datasheet, bodyguard: Datasheet) -> bool:
+    """An own unit that stands for no published datasheet is on no leader's list, and has no list of its own."""
+    if not can_join(leader):
+        return False
+    if leader.id.startswith(OWN) and not leader.leads:
+        return not can_join(bodyguard)
+    if listed_as(bodyguard).startswith(OWN):
+        return bool(leader.leads) and not can_join(bodyguard)
+    return listed_as(bodyguard) in leader.leads
 
 
 def _replacement_weapons(sheet: Datasheet, models: list[Model], known: dict[str, int]) -> dict[str, int]:
@@ -147,22 +160,39 @@ def nearest_legal_size(unit: ArmyUnit, sheet: Datasheet) -> int:
     return next((size for size in sheet.sizes if size >= unit.size), sheet.sizes[-1])
 
 
+def size_note(unit: ArmyUnit, sheet: Datasheet) -> str:
+    """What becomes of a size that the datasheet does not allow. Empty if it does."""
+    size = nearest_legal_size(unit, sheet)
+    if size == unit.size:
+        return ""
+    counted = f"{size} with {unit.size} left" if unit.size < size else f"{size}, with its wargear in proportion"
+    listed = f"{unit.size} model{'s' * (unit.size > 1)}"
+    return f"The list has {listed} and the datasheet {sizes_in_words(sheet.sizes)}: it counts as {counted}."
+
+
+def wargear_of(unit: ArmyUnit, sheet: Datasheet) -> dict[str, int]:
+    """The wargear that the list names, by today's ids, or else the datasheet's default for the unit's size."""
+    counts: Counter[str] = Counter()
+    for item, count in (unit.wargear or {}).items():
+        counts[sheet.wargear_now(item)] += count
+    return dict(counts or wargear_counts(default_models(sheet, nearest_legal_size(unit, sheet))[-unit.size :]))
+
+
+def unit_labels(catalogue: Catalogue, army: Army) -> list[str]:
+    """The name to show for each entry. Those of one name are numbered, so that a leader can join one of them."""
+    names = [sheet.title if (sheet := sheet_of(catalogue, army, unit)) else unit.name for unit in army.units]
+    return [f"{n} {names[: at + 1].count(n)}" if names.count(n) > 1 else n for at, n in enumerate(names)]
+
+
 def _matchup_squad(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, Any], list[str]]:
     """The entry as a matchup's `Squad`, bent to fit its datasheet, and a note on each thing that was changed."""
     size = nearest_legal_size(unit, sheet)
     models = min(size, unit.size)
     squad: dict[str, Any] = {"unit": sheet.id, "size": size}
-    notes = []
-    if size != unit.size:
-        counted = f"{size} with {models} left" if models < size else f"{size}, with its wargear in proportion"
-        notes.append(
-            f"The list has {unit.size} models and the datasheet {sizes_in_words(sheet.sizes)}: it counts as {counted}."
-        )
+    notes = list(filter(None, [size_note(unit, sheet)]))
     if models < size:
         squad["models_left"] = models
-    listed: Counter[str] = Counter()
-    for item, count in (unit.wargear or {}).items():
-        listed[sheet.wargear_now(item)] += count
+    listed = wargear_of(unit, sheet) if unit.wargear else {}
     known = {item: max(1, round(n * models / unit.size)) for item, n in listed.items() if item in sheet.wargear_names}
     if over := [sheet.wargear_names[item] for item, count in known.items() if count > MAX_COPIES * models]:
         notes.append(f"Only {MAX_COPIES} for each model count of {', '.join(over)}.")
@@ -205,9 +235,7 @@ def fielded(catalogue: Catalogue, army: Army) -> list[FieldedUnit]:
     detachments = [each for each in army.detachments if each in codex.detachments]
     missing = [*army.unknown_detachments, *(each for each in army.detachments if each not in detachments)]
     retired = [codex.detachments[each] for each in detachments if codex.detachments[each].retired]
-    names = with_duplicates_numbered(
-        [sheets[place].name if place in sheets else unit.name for place, unit in enumerate(army.units)]
-    )
+    names = unit_labels(catalogue, army)
     found = []
     for group in _attached_units(army, sheets):
         side: dict[str, Any] = {**shared, "detachments": list(detachments)}
@@ -216,14 +244,14 @@ def fielded(catalogue: Catalogue, army: Army) -> list[FieldedUnit]:
         for role, place in group.items():
             squad, squad_notes = _matchup_squad(army.units[place], sheets[place], codex)
             side.update(squad if role == "unit" else {role: squad})
-            notes += [f"{sheets[place].name}: {note}" for note in squad_notes]
+            notes += [f"{sheets[place].title}: {note}" for note in squad_notes]
             notes += filter(None, [catalogue.why_not_offered(sheets[place])])
         notes += [
-            f"{unit.name} counts as not attached to {army.units[unit.joins].name}."
+            f"{names[place]} counts as not attached to {names[unit.joins]}."
             for place, unit in enumerate(army.units)
             if unit.joins is not None and (place in group.values()) != (unit.joins in group.values())
         ]
-        leaders = tuple(sheets[place].name for role, place in group.items() if role != "unit")
+        leaders = tuple(sheets[place].title for role, place in group.items() if role != "unit")
         points = sum(army.units[place].points or 0 for place in group.values())
         found.append(FieldedUnit(group, names[group["unit"]], leaders, side, points, tuple(notes)))
     return found
@@ -234,6 +262,10 @@ def units_without_datasheet(catalogue: Catalogue, army: Army) -> list[ArmyUnit]:
 
 
 def title_of(catalogue: Catalogue, army: Army) -> str:
+    return army.name or summary_of(catalogue, army)
+
+
+def summary_of(catalogue: Catalogue, army: Army) -> str:
     """Such as "Tyranids, Invasion Fleet, 1,995 points"."""
     codex = codex_of(catalogue, army)
     detachments = " + ".join(codex.detachments[each].name for each in army.detachments if each in codex.detachments)

@@ -7,10 +7,11 @@ from functools import cached_property
 
 from rapidfuzz import fuzz
 
-from webapp.armies.army import Army, ArmyUnit, can_join, codex_of, fielded, sheet_of, with_duplicates_numbered
-from webapp.armies.editing import wargear_of
+from webapp.armies.army import Army, ArmyUnit, codex_of, fielded, may_lead, sheet_of, unit_labels, wargear_of
+from webapp.armies.checks import FailedCheck, failed_checks
 from webapp.armies.list_parser.lookup import name_lookup
 from webapp.armies.list_parser.words import noun_of
+from webapp.armies.points import copy_number, price
 from webapp.catalogue.catalogue import Catalogue
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet
@@ -44,6 +45,9 @@ class UnitRow:
     label: str
     wargear: list[str]
     rules: list[str]
+    price: int | None
+    """By the datasheet, which may differ from the points in the list."""
+    failed_checks: list[str]
     notes: list[str]
     fixes: list[Fix]
     bodyguards: Choices
@@ -86,6 +90,7 @@ class Review:
         self.catalogue, self.army = catalogue, army
         self.codex = codex_of(catalogue, army)
         self.sheets = [sheet_of(catalogue, army, unit) for unit in army.units]
+        self.labels = unit_labels(catalogue, army)
         self.detachments = {
             each.id: each.name
             for each in self.codex.detachments.values()
@@ -95,10 +100,8 @@ class Review:
         self._choices_offered = 0
 
     @cached_property
-    def labels(self) -> list[str]:
-        """Units of one name are numbered, so that a leader can join one of them."""
-        names = [sheet.name if sheet else unit.name for unit, sheet in zip(self.army.units, self.sheets, strict=True)]
-        return with_duplicates_numbered(names)
+    def failed_checks(self) -> list[FailedCheck]:
+        return failed_checks(self.catalogue, self.army)
 
     @cached_property
     def datasheets(self) -> Choices:
@@ -171,11 +174,12 @@ class Review:
     def _bodyguards(self, place: int) -> Choices:
         """The units that its datasheet lets it join, and the one that the list attached it to."""
         units, sheet = self.army.units, self.sheets[place]
-        leads = sheet.leads if sheet and can_join(sheet) and all(unit.joins != place for unit in units) else ()
+        leader = sheet if all(unit.joins != place for unit in units) else None
+        allowed = [leader and each and may_lead(leader, each) for each in self.sheets]
         return {
             str(other): f"{self.labels[other]} ({unit.size})"
             for other, unit in enumerate(units)
-            if other == units[place].joins or (other != place and unit.unit in leads and unit.joins is None)
+            if other == units[place].joins or (other != place and allowed[other] and unit.joins is None)
         }
 
     @cached_property
@@ -183,7 +187,7 @@ class Review:
         """The notes of `fielded`, by the index of the entry that each is about."""
         notes: dict[int, list[str]] = {}
         for each in fielded(self.catalogue, self.army.model_copy(update={"unknown_detachments": ()})):
-            heads = {f"{sheet.name}: ": place for place in each.places.values() if (sheet := self.sheets[place])}
+            heads = {f"{sheet.title}: ": place for place in each.places.values() if (sheet := self.sheets[place])}
             for note in each.notes:
                 head = next((head for head in heads if note.startswith(head)), "")
                 notes.setdefault(heads.get(head, each.place), []).append(note.removeprefix(head))
@@ -194,7 +198,9 @@ class Review:
         names = sheet.wargear_names if sheet else {}
         wargear = wargear_of(unit, sheet) if sheet else unit.unknown_wargear
         picks = [pick for rule in (*unit.enhancements, *unit.options) for pick in self.codex.named(rule)[:1]]
-        renamed = [f"The list calls it “{unit.name}”."] if sheet and slug(unit.name) != sheet.slug else []
+        other_name = sheet and slug(unit.name) not in (sheet.slug, slug(sheet.title))
+        renamed = [f"The list calls it “{unit.name}”."] if other_name else []
+        failed = [check.message for check in self.failed_checks if check.unit == place]
         return UnitRow(
             place=place,
             unit=unit,
@@ -202,7 +208,9 @@ class Review:
             label=self.labels[place],
             wargear=[f"{count}× {names.get(item, item)}" for item, count in wargear.items()],
             rules=[*(pick.label for pick in picks), *(() if sheet else unit.unknown_enhancements)],
-            notes=[*renamed, *unit.remarks, *self._notes.get(place, ())],
+            price=price(self.codex, sheet, unit, copy_number(self.army.units, place)) if sheet else None,
+            failed_checks=failed,
+            notes=[note for note in (*renamed, *unit.remarks, *self._notes.get(place, ())) if note not in failed],
             fixes=self._fixes(place),
             bodyguards=self._bodyguards(place),
         )

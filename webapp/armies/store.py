@@ -1,5 +1,6 @@
 """Stored armies. None is ever changed: an edit is stored as a new army."""
 
+import hashlib
 import re
 import secrets
 
@@ -16,6 +17,11 @@ def save_army(store: Store, army: Army) -> str:
     data = army.model_dump_json(exclude_defaults=True)
     store.add("army", army_id, version=army.version, data=data)
     return army_id
+
+
+def content_digest(army: Army) -> str:
+    """The same for armies with the same contents, as when one list is pasted twice."""
+    return hashlib.sha256(army.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
 
 
 def load_army(store: Store, army_id: str) -> Army:

@@ -1,31 +1,41 @@
 """The pages for pasting, reviewing, editing and building an army list."""
 
 import re
+from dataclasses import asdict, replace
 from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.armies import editing
-from webapp.armies.army import MAX_UNREAD, Army, codex_of, title_of
+from webapp.armies.army import MAX_ARMY_NAME, MAX_UNREAD, Army, codex_of, summary_of, title_of, wargear_of
+from webapp.armies.checks import failed_checks
 from webapp.armies.list_parser import MAX_BYTES, ReadResult, read_army
 from webapp.armies.review import Review, unread_lines
-from webapp.armies.store import load_army, save_army
+from webapp.armies.store import content_digest, load_army, save_army
+from webapp.armies.wargear_edits import wargear_at_size
 from webapp.catalogue.catalogue import NotFound
+from webapp.catalogue.search import Listing
+from webapp.custom_units.store import listings
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import MAX_NAME
+from webapp.rules.names import slug
+from webapp.rules.units.own import OWN
 from webapp.views.context import catalogue, edition_asked, store, text_asked, wants_fragment
 
 blueprint = Blueprint("armies", __name__)
 MAX_FOUND = 12
+MAX_OWN_UNITS = 100
+MAX_SIZES_AHEAD = 24
+"""The unit screen holds the wargear for this many sizes, so that its counts follow Models without a request."""
 PLAYERS = ("mine", "theirs")
 
 
 @blueprint.app_template_global()
 def waiting_army() -> dict[str, str]:
-    """While a game is being set up, the army already chosen: {"mine": id} or {"theirs": id}."""
-    waiting = ((player, request.args.get(player, "")) for player in PLAYERS)
-    return next(({player: army_id} for player, army_id in waiting if re.fullmatch(r"[\w-]{16}", army_id, re.ASCII)), {})
+    """While a game is being set up, the other army: {"mine": id} or {"theirs": id}. The id is empty until chosen."""
+    given = ((player, request.args[player]) for player in PLAYERS if player in request.args)
+    return next(({player: each} for player, each in given if re.fullmatch(r"([\w-]{16})?", each, re.ASCII)), {})
 
 
 @blueprint.url_defaults
@@ -33,6 +43,19 @@ def keep_waiting_army(_endpoint: str, values: dict[str, Any]) -> None:
     if request.blueprint == blueprint.name:
         for player, army_id in waiting_army().items():
             values.setdefault(player, army_id)
+
+
+@blueprint.app_template_global()
+def device_entry(army_id: str, army: Army) -> dict[str, object]:
+    """What the browser keeps of an army in its list. See static/army_list.js."""
+    return {
+        "id": army_id,
+        "title": title_of(catalogue(), army),
+        "summary": summary_of(catalogue(), army) if army.name else "",
+        "units": len(army.units),
+        "url": url_for("armies.review", army_id=army_id, **dict.fromkeys(PLAYERS, None)),
+        "digest": content_digest(army),
+    }
 
 
 def _army_or_404(army_id: str, place: int | None = None) -> Army:
@@ -53,15 +76,21 @@ def _edition_chosen() -> int:
     return 10 if request.form.get("edition") == "10" else 11
 
 
-def _save_and_redirect(
-    endpoint: str, old_id: str, old: Army, new: Army, place: int | None = None
-) -> ResponseReturnValue:
-    """Stores `new` if it differs. `replaces` tells the browser which army it is an edit of."""
-    army_id, replaces = (old_id, None) if new == old else (save_army(store(), new), old_id)
-    where: dict[str, Any] = {"army_id": army_id, "place": place}
-    if endpoint == "game.choose":
-        where = {**dict.fromkeys(PLAYERS if waiting_army() else PLAYERS[:1], army_id), **waiting_army()}
-    return redirect(url_for(endpoint, **where, replaces=replaces), 303)
+def _read_and_save(data: bytes, edition: int) -> tuple[str, ReadResult]:
+    reading = read_army(catalogue(), data, edition)
+    reading = replace(reading, army=reading.army.model_copy(update={"lines_left_out": len(reading.unread)}))
+    return save_army(store(), reading.army), reading
+
+
+def _save_and_redirect(then: str, old_id: str, old: Army, new: Army, place: int | None = None) -> ResponseReturnValue:
+    """Stores `new` if it differs. `then` is an endpoint, or one of `PLAYERS` to start a game with it as that army."""
+    army_id = old_id if new == old else save_army(store(), new)
+    # Tells the browser's list of armies that the two are versions of one.
+    replaces = None if new == old else f"{old_id}.{army_id}"
+    if then in PLAYERS:
+        players: dict[str, Any] = {**waiting_army(), then: army_id}
+        return redirect(url_for("game.choose", **players, replaces=replaces), 303)
+    return redirect(url_for(then, army_id=army_id, place=place, replaces=replaces), 303)
 
 
 def _review_page(army_id: str, reading: ReadResult, message: str = "") -> str:
@@ -71,6 +100,8 @@ def _review_page(army_id: str, reading: ReadResult, message: str = "") -> str:
         army_id=army_id,
         army=reading.army,
         title=title_of(catalogue(), reading.army),
+        summary=summary_of(catalogue(), reading.army),
+        max_name=MAX_ARMY_NAME,
         review=review,
         lines=review.line_fixes(reading.unread),
         above=review.line_fixes(reading.above),
@@ -83,8 +114,8 @@ def _review_page(army_id: str, reading: ReadResult, message: str = "") -> str:
 def create() -> ResponseReturnValue:
     _allow_large_upload()
     upload = next(iter(request.files.values()), None) if request.mimetype == "multipart/form-data" else None
-    reading = read_army(catalogue(), upload.read() if upload else request.get_data(), edition_asked())
-    army, army_id = reading.army, save_army(store(), reading.army)
+    army_id, reading = _read_and_save(upload.read() if upload else request.get_data(), edition_asked())
+    army = reading.army
     return {
         "id": army_id,
         "url": url_for(".review", army_id=army_id),
@@ -92,9 +123,11 @@ def create() -> ResponseReturnValue:
         "faction": army.faction,
         "detachments": army.detachments,
         "points": army.points,
+        "stated_points": army.stated_points,
         "units": [{**unit.model_dump(exclude={"size"}), "models": unit.size} for unit in army.units],
         "unread": [*reading.unread, *unread_lines(army)],
         "above": reading.above,
+        "checks": [asdict(check) for check in failed_checks(catalogue(), army)],
     }
 
 
@@ -109,8 +142,7 @@ def read() -> ResponseReturnValue:
     upload = request.files.get("file")
     data = upload.read() if upload and upload.filename else request.form.get("list", "").encode()
     try:
-        reading = read_army(catalogue(), data, _edition_chosen())
-        army_id = save_army(store(), reading.army)
+        army_id, reading = _read_and_save(data, _edition_chosen())
     except BadInput as error:
         return render_template("armies/index.html", message=error.message), 422
     if reading.unread or reading.above:
@@ -145,7 +177,16 @@ def fix(army_id: str) -> ResponseReturnValue:
     kept = [str(place) for place in range(len(army.units)) if form.get(f"unit-{place}") != editing.REMOVE]
     if then in kept:
         return _save_and_redirect(".unit", army_id, army, edited, kept.index(then))
-    return _save_and_redirect({"add": ".add", "play": "game.choose"}.get(then, ".review"), army_id, army, edited)
+    steps = {"add": ".add", "play": "theirs" if "mine" in waiting_army() else "mine", "against": "theirs"}
+    return _save_and_redirect(steps.get(then, ".review"), army_id, army, edited)
+
+
+def _own_units(text: str) -> list[Listing]:
+    """The own unit whose link is the search text, or else those of the device (`own`) whose names hold it."""
+    if linked := re.search(f"{OWN}[0-9a-f]+", text):
+        return listings(store(), [linked[0]])
+    on_device = listings(store(), request.args.get("own", "").split(",")[:MAX_OWN_UNITS])
+    return [each for each in on_device if slug(text) in slug(each.name)]
 
 
 @blueprint.route("/armies/<army_id>/add", methods=["GET", "POST"])
@@ -156,7 +197,9 @@ def add(army_id: str) -> ResponseReturnValue:
         return _save_and_redirect(".add", army_id, army, edited)
     text, faction, index = text_asked("q"), codex_of(catalogue(), army).faction, catalogue().units(army.edition)
     if text:
-        found = list(dict.fromkeys([*index.search(text, faction), *index.search(text)]))[:MAX_FOUND]
+        found = list(dict.fromkeys([*_own_units(text), *index.search(text, faction), *index.search(text)]))[:MAX_FOUND]
+    elif "own" in request.args and "q" not in request.args:
+        found = _own_units("")
     else:
         found = [each for each in index.of(faction) if each.mode != "Combat Patrol"] if faction else []
     return render_template(
@@ -175,7 +218,7 @@ def unit(army_id: str, place: int) -> ResponseReturnValue:
     if request.method == "POST":
         try:
             if "remove" in form:
-                edited = editing.without_units(army, [place])
+                edited = editing.without_units(catalogue(), army, [place])
             else:
                 edited = editing.with_unit_edited(catalogue(), army, place, form, form.getlist("enhancement"))
         except BadInput as error:
@@ -184,6 +227,7 @@ def unit(army_id: str, place: int) -> ResponseReturnValue:
             return _save_and_redirect(".review", army_id, army, edited)
     review = Review(catalogue(), army)
     sheet = review.sheets[place]
+    sizes = [army.units[place].size, *(sheet.sizes[:MAX_SIZES_AHEAD] if sheet else ())]
     page = render_template(
         "armies/unit.html",
         army_id=army_id,
@@ -191,7 +235,8 @@ def unit(army_id: str, place: int) -> ResponseReturnValue:
         title=title_of(catalogue(), army),
         review=review,
         place=place,
-        wargear=editing.wargear_of(army.units[place], sheet) if sheet else {},
+        wargear=wargear_of(army.units[place], sheet) if sheet else {},
+        wargear_by_size={size: wargear_at_size(army.units[place], sheet, size) for size in sizes} if sheet else {},
         message=message,
     )
     return page, 422 if message else 200

@@ -232,9 +232,9 @@ class Datasheet:
             for melee in (False, True)
         }
 
-    def cost(self, size: int) -> int | None:
-        """The points of an army's first such unit."""
-        fitting = [price for price in self.points if price.first == 1 and price.models >= size]
+    def cost(self, size: int, copy: int = 1) -> int | None:
+        """The points of an army's first such unit, or of a later `copy`."""
+        fitting = [each for each in self.points if each.first <= copy <= (each.last or copy) and each.models >= size]
         return min(fitting, key=lambda price: price.models).cost if fitting else None
 
 
