@@ -155,8 +155,8 @@ def test_an_import_without_the_servers_rule_folder_is_refused(woundroll, own_dat
 
 def test_an_import_killed_while_it_writes_changes_nothing(own_database, tmp_path):
     script = (
-        "import os; from webapp.sources import filling; from webapp.cli import main; store = filling.store;"
-        "filling.store = lambda *given: (store(*given), os._exit(9)); main()"
+        "import os; from webapp.sources import build; from webapp.cli import main; store = build.store;"
+        "build.store = lambda *given: (store(*given), os._exit(9)); main()"
     )
     before, folder = rows(own_database), written(wahapedia_files(), tmp_path / "a")
     command = [sys.executable, "-c", script, "import", "wahapedia", folder]

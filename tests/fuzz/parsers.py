@@ -3,10 +3,10 @@
 import json
 from contextlib import suppress
 
-from tests.armies import samples as lists
-from tests.custom_units import samples as pastes
+from tests.armies import samples as list_samples
+from tests.custom_units import samples as paste_samples
 from tests.fuzz import matchups, mutating
-from tests.rule_parser import samples as wordings
+from tests.rule_parser import samples as wording_samples
 from tests.sources import samples as import_samples
 from webapp.armies.list_parser import read_army
 from webapp.catalogue.wording import RuleWording
@@ -24,9 +24,9 @@ from webapp.rules.units.abilities import parse_ability
 from webapp.sources.importing import game_datacards, wahapedia
 from webapp.views.form import read_link
 
-LISTS = (*lists.LAYOUTS.values(), lists.ROS, lists.JSON)
-PASTES = tuple(pastes.LAYOUTS.values())
-SENTENCES = tuple(text for text, _ in wordings.STOCK_SENTENCES)
+LISTS = (*list_samples.LAYOUTS.values(), list_samples.ROS, list_samples.JSON)
+PASTES = tuple(paste_samples.LAYOUTS.values())
+SENTENCES = tuple(text for text, _ in wording_samples.STOCK_SENTENCES)
 LINK_KEYS = (
     *("edition", "phase", "situation", "goal", "pin", "focus", "precision", "v"),
     *(
@@ -41,9 +41,9 @@ LINK_KEYS = (
 def any_list(rng):
     kind = rng.randrange(8)
     if kind == 0:
-        return json.dumps(mutating.tree(rng, json.loads(lists.JSON))).encode()
+        return json.dumps(mutating.tree(rng, json.loads(list_samples.JSON))).encode()
     if kind == 1:
-        return mutating.data(rng, lists.zipped(lists.ROS))
+        return mutating.data(rng, list_samples.zipped(list_samples.ROS))
     return mutating.encoded(rng, mutating.texts(rng, rng.choice(LISTS), 6))
 
 
@@ -106,11 +106,11 @@ def pastes(rng, catalogue):
 
 def wording(rng, _):
     words = " ".join(rng.sample(SENTENCES, rng.choice((1, 1, 2)))).split()
-    for piece in matchups.few(rng, wordings.PIECES.split("|"), 2):
+    for piece in matchups.few(rng, wording_samples.PIECES.split("|"), 2):
         words.insert(rng.randint(0, len(words)), piece)
     yield (text := mutating.texts(rng, " ".join(words), 2))
     kind = rng.choice(("ability", "ability", "stratagem", "enhancement", "detachment"))
-    Rule("", "", "", read_wording(RuleWording(kind, "Group", "Name", text), wordings.KEYWORDS)).check()
+    Rule("", "", "", read_wording(RuleWording(kind, "Group", "Name", text), wording_samples.KEYWORDS)).check()
 
 
 def tables(rng, _):

@@ -93,7 +93,8 @@ def test_a_cell_that_costs_too_much_is_named(catalogue, monkeypatch):
 
 
 def test_it_says_what_the_matchup_says_is_left_out(catalogue, odds):
-    sheets = (catalogue.datasheet(each.id, 10) for each in catalogue.units(10).of(catalogue.factions["orks"]))
+    # Only a datasheet that 10th edition never had can have Cleave there.
+    sheets = (sheet for sheet in catalogue.every_datasheet(10) if sheet.faction == "orks")
     cleaver = next(sheet for sheet in sheets if any(each.name == "cleave" for each in sheet.weapon_abilities))
     weapon = next(w for w in cleaver.weapons if any(a.name == "cleave" for p in w.profiles for a in p.abilities))
     orks = Army(faction="orks", units=[unit(cleaver.id, cleaver.sizes[0], wargear={weapon.id: 1})] * 2)
@@ -104,7 +105,7 @@ def test_it_says_what_the_matchup_says_is_left_out(catalogue, odds):
     )
     note = next(note for note in alone["not_modelled"] if note.startswith("Cleave"))
     assert matrix.footnotes()[f"Not modelled: {note}"] == matrix.attackers
-    assert alone["notes"][0] in matrix.assumed()
+    assert any(alone["warnings"][0] in note for note in matrix.footnotes())
 
 
 def test_the_csv_has_the_figures_and_what_they_leave_out(client, catalogue, store):

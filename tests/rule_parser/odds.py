@@ -174,7 +174,7 @@ class Judge:
 
     def _holders(self, family, rules, facts):
         """A datasheet of each sort that the entries tell apart, by who may use them or by its keywords."""
-        sheets, rule = self.sheets.get(family) or self.sheets["necrons"], rules[0]
+        sheets, rule = self.sheets.get(family) or self.sheets[family[0], "necrons"], rules[0]
         asked = {fact.keywords for fact in facts if fact.name == "keywords" and fact.about is not About.ENEMY}
 
         def one_of_each(test):
@@ -185,7 +185,8 @@ class Judge:
                     found.setdefault((verdicts, *(matches(each, held) for each in asked)), sheet)
             return list(found.values())
 
-        found = [sheet for sheet in sheets if rule.datasheets and sheet.slug == rule.group_slug][:1]
+        named = [sheet for sheet in sheets if rule.datasheets and sheet.slug == rule.group_slug]
+        found = sorted(named, key=lambda sheet: sheet.faction != rule.faction)[:1]
         if rule.entry.kind == "enhancement":
             found += one_of_each(self._may_bear)
         if not found or any(each.entry.support for each in rules):
@@ -262,7 +263,7 @@ class Judge:
         faction = Faction(book.faction, book.faction)
         codices = [Codex(faction, [rule], []) for rule in rules]
         armies, rows = {}, []
-        for case in self._cases(family, rules):
+        for case in self._cases((edition, family), rules):
             if case.unit not in armies:
                 parts = case.unit.parts
                 armies[case.unit] = [

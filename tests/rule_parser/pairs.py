@@ -23,8 +23,8 @@ class Pair(NamedTuple):
 class Corpus(NamedTuple):
     pairs: list[Pair]
     keywords: frozenset[str]
-    sheets: dict[str, list[Datasheet]]
-    """By family."""
+    sheets: dict[tuple[int, str], list[Datasheet]]
+    """By edition and family."""
 
 
 def corpus(shared):
@@ -40,10 +40,12 @@ def corpus(shared):
         Pair(edition, family[faction], worded._replace(kind=rule.entry.kind), rule)
         for (edition, faction, _), rule in contents.rules.items()
         for mark in rule.digests[:1]
+        # A retired rule may have no datasheet in use to be judged on.
+        if not rule.entry.retired
         if (worded := found.get((edition, rule.group_slug, rule.slug, mark)))
     ]
     sheets, keywords = defaultdict(list), set()
-    for sheet in contents.datasheets.values():
-        sheets[family[sheet.faction]].append(sheet)
+    for (edition, _), sheet in contents.datasheets.items():
+        sheets[edition, family[sheet.faction]] += [sheet] * sheet.offered
         keywords.update(*sheet.keywords_of.values(), (slug(keyword) for _, keyword in sheet.gains))
     return Corpus(pairs, frozenset(keywords - {""}), dict(sheets))

@@ -116,9 +116,15 @@ def test_renamed_wargear_keeps_its_place_in_links_and_armies(odds, catalogue):
     assert (squad.side["wargear"], squad.notes) == ({"chainsword": 5}, ())
 
 
+def test_wargear_that_was_no_weapon_and_is_gone_counts_for_nothing(odds):
+    guns = {"unit": "orks/flash-gitz", "wargear": {"snazzgun": 5}}
+    with_runt = odds({**guns, "wargear": {"snazzgun": 5, "ammo-runt": 1}}, TARGET)
+    assert with_runt["wounds_lost"] == odds(guns, TARGET)["wounds_lost"]
+
+
 def test_every_renaming_and_successor_leads_somewhere(catalogue):
     for (edition, _), each in catalogue.contents.datasheets.items():
-        assert {new for _, new in each.renamed} <= each.wargear_names.keys(), each.id
+        assert {new for _, new in each.renamed if new} <= each.wargear_names.keys(), each.id
         assert all(catalogue.datasheet(successor, edition).offered for successor in each.successors)
 
 

@@ -159,7 +159,8 @@ def squad_of(unit: ArmyUnit, sheet: Datasheet, codex: Codex) -> tuple[dict[str, 
         squad["models_left"] = models
     listed: Counter[str] = Counter()
     for item, count in (unit.wargear or {}).items():
-        listed[sheet.wargear_now(item)] += count
+        if now := sheet.wargear_now(item):
+            listed[now] += count
     known = {item: max(1, round(n * models / unit.size)) for item, n in listed.items() if item in sheet.wargear_names}
     if over := [sheet.wargear_names[item] for item, count in known.items() if count > MAX_COPIES * models]:
         notes.append(f"Only {MAX_COPIES} for each model count of {', '.join(over)}.")

@@ -81,7 +81,8 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
         for name, count in squad.wargear.items():
             if count > MAX_COPIES * left:
                 raise BadInput((*path, "wargear", name), f"“{name}” is limited to {MAX_COPIES} for each model.")
-            counts[_wargear_id(sheet, name, sheet.wargear_names, (*path, "wargear"))] += count
+            if (slug(name), "") not in sheet.renamed:
+                counts[_wargear_id(sheet, name, sheet.wargear_names, (*path, "wargear"))] += count
         wanted = {item: counts[item] for item in sheet.wargear_names if counts.get(item)}
         if sheet.id.startswith(OWN):
             dice = sum(wanted.get(w.id, 0) * max(each.attacks.most for each in w.profiles) for w in sheet.weapons)

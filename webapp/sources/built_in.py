@@ -66,14 +66,19 @@ class Book:
                 self.rules[11, faction, rule.id] = rule
 
 
-def _with_book(sheet: Datasheet, rules: list[Rule]) -> Datasheet:
-    """The book, and not the package, says which abilities a datasheet has now."""
+def _with_book(sheet: Datasheet, rules: list[Rule], gear_ever: Iterable[str]) -> Datasheet:
+    """The book, and not the package, says which abilities a datasheet has now.
+
+    `gear_ever` names what the datasheet has had in any edition, since older links and armies may give it that.
+    """
     rules = [rule for rule in rules if not rule.entry.retired or sheet.mode == RETIRED]
     gear = {
         rule.slug: rule.name for rule in rules if rule.entry.kind == "wargear" and rule.slug not in sheet.wargear_names
     }
     abilities = dict.fromkeys(rule.name for rule in rules if rule.entry.kind == "ability")
-    return replace(sheet, gear=(*sheet.gear, *gear.values()), abilities=tuple(abilities))
+    gone = sorted(set(map(slug, gear_ever)).difference(sheet.wargear_names, gear, dict(sheet.renamed)))
+    renamed = *sheet.renamed, *((item, "") for item in gone)
+    return replace(sheet, gear=(*sheet.gear, *gear.values()), abilities=tuple(abilities), renamed=renamed)
 
 
 def _detachments(book: Book, listed: dict[tuple[str, str], Detachment]) -> dict[tuple[int, str, str], Detachment]:
@@ -95,7 +100,8 @@ def gather(overlay: Path | None = None) -> Contents:
     """Raises ValueError, naming the file and the entry, if any of the TOML is wrong."""
     laid_over = rule_files(overlay) if overlay else []
     package = Package()
-    sheets = corrected(package.datasheets(), DATA / "datasheets")
+    packaged = package.datasheets()
+    sheets = corrected(packaged, DATA / "datasheets")
     book = Book({**package.factions, _TITANS.id: _TITANS})
     for path in rule_files(DATA / "rules"):
         book.lay_over(path)
@@ -123,5 +129,12 @@ def gather(overlay: Path | None = None) -> Contents:
         family = book.family(sheet.faction)
         # A chapter's entry takes the place of its family's, for that chapter's own datasheet.
         rules = [r for each in (family, sheet.faction) for r in abilities[key[0], each, sheet.slug]]
-        sheets[key] = _with_book(sheet, list({rule.id: rule for rule in rules}.values()))
+        ever = [
+            r for edition in (10, 11) for each in (family, sheet.faction) for r in abilities[edition, each, sheet.slug]
+        ]
+        gear = [
+            *(rule.name for rule in ever if rule.entry.kind == "wargear"),
+            *packaged.get(sheet.id, {}).get("gear", ()),
+        ]
+        sheets[key] = _with_book(sheet, list({rule.id: rule for rule in rules}.values()), gear)
     return Contents(book.factions, sheets, _detachments(book, package.detachments()), book.rules, date)

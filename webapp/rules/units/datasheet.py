@@ -120,7 +120,9 @@ class Datasheet:
     gear: tuple[str, ...] = ()
     """Wargear that is no weapon."""
     renamed: tuple[tuple[str, str], ...] = ()
-    """(the id by which older links and armies know a piece of wargear, its id now)."""
+    """(the id by which older links and armies know a piece of wargear, its id now).
+
+    The second is empty for wargear that was no weapon and has left the datasheet, which counts for nothing."""
     options: tuple[WargearOption, ...] = ()
     points: tuple[Price, ...] = ()
     core: tuple[str, ...] = ()
