@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 
 from tests.reference import Matchup, Model, Rule, Weapon, activate, every_outcome
 from webapp.rules.resolve import plan as planning
-from webapp.rules.resolve.plan import Known, Planner
+from webapp.rules.resolve.plan import PlanCache, Planner
 
 
 def gun(attacks, skill, strength, ap, damage, *abilities, **side):
@@ -220,7 +220,7 @@ def test_weapons_shared_between_the_defenders_losses_change_no_figure(
     led += [{"count": 1, "toughness": toughness, "save": 2, "wounds": 4, "character": True} for toughness in (6, 4)]
     defender, make = {"models": led, "own_rule": [defending]}, Planner.make
     shared = focus(attackers, defender, edition=edition)
-    monkeypatch.setattr(Planner, "make", lambda planner: setattr(planner, "known", Known()) or make(planner))
+    monkeypatch.setattr(Planner, "make", lambda planner: setattr(planner, "cache", PlanCache()) or make(planner))
     monkeypatch.setattr(planning, "as_seen_by", lambda arming, _: arming)
     for step, apart in zip(shared["steps"], focus(attackers, defender, edition=edition)["steps"], strict=True):
         assert step["wounds_lost"]["pmf"] == pytest.approx(apart["wounds_lost"]["pmf"], abs=1e-12)

@@ -124,7 +124,7 @@ def check(client, catalogue, edition, attacker, defender, gap):
     sides = Calculator(catalogue).prepare(read_matchup(request)).sides
     for name, resolved in sides.items():
         # The reference knows no abilities of datasheets or detachments.
-        own = [h.rule.id for h in resolved.selection.standing if h.part or h.rule.entry.kind == "detachment"]
+        own = [h.rule.id for h in resolved.selection.always_on if h.part or h.rule.entry.kind == "detachment"]
         request[name] = {**request[name], "rules_off": own}
     squads = squad_of(sides["attacker"], attacker[1]), squad_of(sides["defender"], defender[1])
     found = client.post("/api/v1/exchange", json={**request, "charge": gap or None}).json

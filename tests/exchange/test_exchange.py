@@ -4,7 +4,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from webapp.exchange.context import ExchangeContext
-from webapp.rules.resolve.plan import Known, Planner
+from webapp.rules.resolve.plan import PlanCache, Planner
 
 
 def tyranids(name, *rules, **more):
@@ -73,7 +73,7 @@ def test_work_shared_between_survivors_changes_no_figure(exchange, monkeypatch, 
     monkeypatch.setattr(
         ExchangeContext, "_view", lambda *given: (found := seen(*given))._replace(condition_key=found.unit)
     )
-    monkeypatch.setattr(Planner, "make", lambda planner: setattr(planner, "known", Known()) or make(planner))
+    monkeypatch.setattr(Planner, "make", lambda planner: setattr(planner, "cache", PlanCache()) or make(planner))
     apart = exchange(*sides)
     for side, part in product(("attacker", "defender"), ("battle_shock", "gets_back", "wounds_lost_to")):
         assert shared[side][part] == pytest.approx(apart[side][part], abs=1e-12)

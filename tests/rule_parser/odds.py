@@ -204,8 +204,8 @@ class Judge:
         effects = [effect for rule in rules for effect in rule.all_effects]
         facts = [fact for effect in effects for fact in effect.facts]
         items = frozenset({rules[0].slug, *(name for fact in facts for name in fact.names)})
-        roles = [True] * any(e.attacking or e.settles for e in effects)
-        roles += [False] * any(e.defending or e.settles for e in effects)
+        roles = [True] * any(e.attacking or e.unit_changes for e in effects)
+        roles += [False] * any(e.defending or e.unit_changes for e in effects)
         units = [_unit(sheets, items, self._gained(sheets[0])) for sheets in self._holders(family, rules, facts)]
         cases = (Case(*each) for each in product(units, roles, PHASES, _situations(rules)))
         return list(filter(_can_happen, cases))
@@ -240,7 +240,7 @@ class Judge:
                 live.active.psychic,
                 copy,
             )
-            for lives in [context.lives()]
+            for lives in [context.modifiers()]
             for place, live in enumerate(lives)
             for copy in [sum(other.change == live.change for other in lives[:place])]
         )

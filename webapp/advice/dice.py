@@ -85,13 +85,13 @@ def _lethal_hits(evaluator: Evaluator) -> SearchResult:
         return [], True
     trials = evaluator.try_all((_choosing(matchup, lethal_hits=use) for use in ("best", "always", "never")), True)
     # Declining can only help where a critical wound does something, and then the engine has weighed it.
-    worth_asking = any(not style.lethal for t in trials[:1] for row in t.result.rows for style in row.line.styles)
+    worth_asking = any(not style.lethal for t in trials[:1] for row in t.result.rows for style in row.line.policies)
     return trials if worth_asking or matchup.choices.lethal_hits == "never" else [], True
 
 
 def _lethal_words(trial: Trial) -> str:
     rows = [row for row in trial.result.rows if row.line.resolvers]
-    declined = [row for row in rows if not row.line.styles[row.working.way].lethal]
+    declined = [row for row in rows if not row.line.policies[row.working.way].lethal]
     if not declined:
         return "Take Lethal Hits"
     which = f" with {_listed(row.line.name for row in declined)}" if len(declined) < len(rows) else ""

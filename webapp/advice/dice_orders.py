@@ -24,7 +24,7 @@ SearchResult = tuple[list[Trial], bool]
 
 def armings(result: Result) -> list[ArmedWeapon]:
     """The weapons that attacked, in their order."""
-    return [row.line.resolvers[0].arming for row in result.rows if row.line.resolvers]
+    return [row.line.resolvers[0].armed for row in result.rows if row.line.resolvers]
 
 
 def _orders(

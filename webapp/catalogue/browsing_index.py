@@ -112,7 +112,7 @@ def _rule_hits(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit]]:
         )
         about = " · ".join(filter(None, whose))
         for name in (rule.name, *(f"{rule.name}: {option}" for option in rule.entry.options if faction)):
-            yield "Rules", Hit(name, about, place, key, slug.__wrapped__(rule.id))
+            yield "Rules", Hit(name, about, place, key, slug(rule.id))
 
 
 def _everything(catalogue: Catalogue, edition: int) -> Iterator[tuple[str, Hit, Iterable[str]]]:
@@ -153,7 +153,7 @@ def _matches(typed: str, texts: list[str]) -> list[tuple[float, int]]:
 
 def search(catalogue: Catalogue, text: str, edition: int) -> dict[str, list[Hit]]:
     """By sort, the sort with the best match first. Each holds one more than MAX_FOUND if it was cut short."""
-    typed = slug.__wrapped__(text)
+    typed = slug(text)
     if not typed:
         return {}
     found, best = {}, {}

@@ -106,7 +106,7 @@ class UnitIndex:
 
     def search(self, text: str, faction: Faction | None = None, limit: int = 50) -> list[Listing]:
         """The best matches first, Legends after their equals, and Combat Patrol datasheets last."""
-        typed = slug.__wrapped__(text)
+        typed = slug(text)
         if not typed:
             return []
         # Players say "Terminators" for the Terminator Squad.

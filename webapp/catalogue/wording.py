@@ -28,4 +28,4 @@ def plain_text(markup: str) -> str:
 def digest(text: str) -> str:
     """Blind to markup, case, spacing and punctuation, but not to a number's sign."""
     signed = re.sub(r"(?<![\w+])[-‑‐–−](?=\d)", "minus", _LABELS.sub("", plain_text(text)))
-    return hashlib.sha256(slug.__wrapped__(signed).replace("-", "").encode()).hexdigest()[:8]
+    return hashlib.sha256(slug(signed).replace("-", "").encode()).hexdigest()[:8]

@@ -11,7 +11,7 @@ from webapp.exchange.context import ActiveChange, ExchangeContext
 from webapp.exchange.states import JointDistribution, JointState, Outcomes
 from webapp.rules.names import rule_slug
 from webapp.rules.notation.exchange_forms import AFTER_A_KILL
-from webapp.rules.resolve.context import gate_of
+from webapp.rules.resolve.context import rule_roll_of
 from webapp.rules.resolve.defence import Distribution
 from webapp.rules.resolve.unit_facts import UnitFacts
 
@@ -44,7 +44,9 @@ def _forced_tests(context: ExchangeContext, joints: JointDistribution, side: int
         lines = [] if context.destroyed(joint, side) else context.lines(main, joint, enemy, "forces-battle-shock")
         for line in lines:
             name = rule_slug(line.active.label)
-            gates = (gate_of(fact, line.active, enemy == 0) for effect in line.active.effects for fact in effect.facts)
+            gates = (
+                rule_roll_of(fact, line.active, enemy == 0) for effect in line.active.effects for fact in effect.facts
+            )
             if name in taken:
                 context.use(enemy, [line])
             elif not any(gate and gate[2] == "battle-shock" for gate in gates):
@@ -190,7 +192,7 @@ def _alike(context: ExchangeContext, joints: JointDistribution, side: int) -> Jo
     read.
     """
     actives = [(at, active) for at, force in enumerate(context.main.forces) for active in force.actives]
-    later = [(at, a, e) for at, a in actives for e in (*a.exchange, *(each for each in a.effects if each.settles))]
+    later = [(at, a, e) for at, a in actives for e in (*a.exchange, *(each for each in a.effects if each.unit_changes))]
     enemy, seen, standing_for = 1 - side, dict[object, State](), dict[State, State]()
     context.meter.charge(3 * len(joints) * LOOP)
     alike: JointDistribution = defaultdict(float)

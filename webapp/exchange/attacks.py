@@ -94,7 +94,7 @@ def hazards_of(weapons: Iterable[tuple[WeaponLine, float]], unit: Unit) -> tuple
     tests: dict[int, float] = defaultdict(float)
     living = [at for at, model_group in enumerate(unit.model_groups) if model_group.models]
     for line, copies in weapons:
-        if line.resolvers and "hazardous" in (arming := line.resolvers[0].arming).abilities:
+        if line.resolvers and "hazardous" in (arming := line.resolvers[0].armed).abilities:
             bearers = [at for at in living if arming.weapon in unit.model_groups[at].part.sheet.weapons]
             bearers = [at for at in bearers if arming.weapon.id in unit.model_groups[at].wargear]
             tests[sum(1 << at for at in bearers or living)] += copies

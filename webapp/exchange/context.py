@@ -18,10 +18,10 @@ from webapp.exchange.states import (
     Outcomes,
 )
 from webapp.rules.notation.effects import About, Change, Effect, Fact
-from webapp.rules.resolve.context import AttackContext, RuleRoll, gate_of
+from webapp.rules.resolve.context import AttackContext, RuleRoll, rule_roll_of
 from webapp.rules.resolve.defence import Defence, check_wounds
 from webapp.rules.resolve.force import ActiveRule, Force
-from webapp.rules.resolve.rule_rolls import GATED, chance_to_pass
+from webapp.rules.resolve.rule_rolls import ROLL_FACTS, chance_to_pass
 from webapp.rules.resolve.unit_facts import UnitFacts, narrow
 from webapp.rules.units.unit import Unit
 
@@ -58,12 +58,12 @@ def attack_lines(stage: Stage, side: int) -> RuleLines:
         for at, force in enumerate(stage.forces)
         for active in force.actives
         for effect in active.effects
-        if effect.settles or (effect.attacking if at == side else effect.defending)
+        if effect.unit_changes or (effect.attacking if at == side else effect.defending)
     ]
 
 
 def gates_of(lines: RuleLines) -> set[RuleRoll | None]:
-    return {gate_of(fact, active, side == 0) for side, active, effect in lines for fact in effect.facts}
+    return {rule_roll_of(fact, active, side == 0) for side, active, effect in lines for fact in effect.facts}
 
 
 def _for_attacker(gate: RuleRoll, side: int) -> RuleRoll:
@@ -280,9 +280,9 @@ class ExchangeContext:
             met = 0
             for fact in condition:
                 if fact.about is About.MODEL:
-                    where = own.stands_where(fact, active)
+                    where = own.groups_where(fact, active)
                     met |= ~where if fact.negated else where
-                elif fact.name not in GATED:
+                elif fact.name not in ROLL_FACTS:
                     met = -1
                     if fact.name != "after-attacking":
                         self.assumed[f"{active.label}: “{fact.words}” is taken to hold."] = None
@@ -296,7 +296,7 @@ class ExchangeContext:
 
     def roll(self, stage: Stage, joints: JointDistribution, striker: int, wanted: RuleLines) -> JointDistribution:
         """Makes the rolls and tests that those lines wait for, unless an earlier step has."""
-        gated = [line for line in wanted if line[2].fact_names & GATED]
+        gated = [line for line in wanted if line[2].fact_names & ROLL_FACTS]
 
         def rolled(joint: JointState) -> Iterator[tuple[JointState, float]]:
             context = self.context(stage, joint, striker, counting=False)
@@ -304,7 +304,7 @@ class ExchangeContext:
                 attackers = side == striker
                 pending = narrow(effect.conditions, lambda fact: context.judge(fact, active, attackers))  # noqa: B023
                 for fact in (fact for condition in pending or () for fact in condition):
-                    if gate := gate_of(fact, active, side == 0):
+                    if gate := rule_roll_of(fact, active, side == 0):
                         for following, chance in self._roll_results(stage, joint, gate, active):
                             yield from ((last, chance * share) for last, share in rolled(following))
                         return
@@ -351,7 +351,7 @@ class ExchangeContext:
 
         def known(active: ActiveRule) -> Iterator[Effect]:
             def judge(fact: Fact) -> bool | None:
-                gate = gate_of(fact, active, side == 0)
+                gate = rule_roll_of(fact, active, side == 0)
                 if gate is None or gate not in rolls:
                     return None
                 if gate[2] == "roll":
@@ -359,7 +359,7 @@ class ExchangeContext:
                 return bool(rolls[gate]) == (fact.names[1] == "passed")
 
             for effect in active.effects:
-                if not effect.fact_names & GATED:
+                if not effect.fact_names & ROLL_FACTS:
                     yield effect
                 elif (left := narrow(effect.conditions, judge)) is not None:
                     if (effect, left) not in self._narrowed:  # Equal effects share what is planned with them.

@@ -159,7 +159,7 @@ class MortalWounds:
             return ways.items()
         attack_context = context.context(stage, joint, side)
         prices = [line for line in context.lines(stage, joint, side, "suffers-by-pool") if line.active is active]
-        for live in attack_context.lives():
+        for live in attack_context.modifiers():
             change = live.change
             if live.active is not active or live.effect is not effect or not live.attackers:
                 continue

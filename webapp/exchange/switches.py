@@ -61,7 +61,7 @@ def _usable(setup: Setup, resolved: ResolvedSide) -> Iterator[tuple[Rule, bool]]
     own = {holding.rule.slug for holding in army.offered}
     lent = {rule.slug: HeldRule(rule) for rule in reversed(army.codex.lent) if rule.slug not in own}
     for holding in (*army.offered, *lent.values()):
-        holding = army.hold(Pick(holding.rule), side) if holding.rule.entry.kind == "enhancement" else holding
+        holding = army.held_rule(Pick(holding.rule), side) if holding.rule.entry.kind == "enhancement" else holding
         now = not army.refusal(holding, side, setup.setting, False)
         if now or any(not army.refusal(holding, side, *when) for when in earlier):
             yield holding.rule, now

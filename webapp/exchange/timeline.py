@@ -255,7 +255,7 @@ class Timeline:
 
         able = self._price(stage, able, side, "before")
         able, spent = _split(able, lambda joint: resolver.can_strike(joint, side))
-        able = context.roll(stage, able, side, [line for line in attack_lines(stage, side) if line[2].settles])
+        able = context.roll(stage, able, side, [line for line in attack_lines(stage, side) if line[2].unit_changes])
         able = self._step(cause, able, lambda now: mortals.inflict(stage, now, side, early))
         able, done = _split(able, lambda joint: resolver.can_strike(joint, side))
         able = self._step(cause, able, lambda now: resolver.strike(stage, now, side, answer))

@@ -30,5 +30,5 @@ def with_choice(chosen: Sequence[Chosen], new: Chosen, picks: dict[str, Pick]) -
     rule, option, _ = picks[new.pick]
     same = [each for each in chosen if each[:2] == new[:2] and picks[each.pick].rule is rule]
     rivals = [each for each in same if each.place == new.place and picks[each.pick].option]
-    out = same if new.mark and not rule.options else rule.ousted(rivals) if option else ()
+    out = same if new.mark and not rule.options else rule.displaced_options(rivals) if option else ()
     return (*(each for each in chosen if each not in out), new)

@@ -81,7 +81,7 @@ class Player:
         self.title = title_of(self._catalogue, army)
         codex = codex_of(self._catalogue, army)
         self.picks = standing_picks(codex, army.detachments)
-        self.retired = {key for key, pick in self.picks.items() if codex.lapsed(pick.rule)}
+        self.retired = {key for key, pick in self.picks.items() if codex.is_retired(pick.rule)}
         self.pieces = [self._piece(listed) for listed in fielded(self._catalogue, army)]
         self._check_wargear([member for piece in self.pieces for member in piece.members])
 

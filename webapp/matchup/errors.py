@@ -1,4 +1,4 @@
-"""Bad input, with the place that it stands in."""
+"""Bad input, with the path of the field at fault."""
 
 from pydantic import ValidationError
 

@@ -14,7 +14,7 @@ DETACHMENT_POINTS = 3
 
 
 def stratagems(resolved: ResolvedSide) -> list[Rule]:
-    return [holding.rule for holding in resolved.selection.on if holding.rule.entry.kind == "stratagem"]
+    return [held.rule for held in resolved.selection.on if held.rule.entry.kind == "stratagem"]
 
 
 def command_points(resolved: ResolvedSide) -> int:
@@ -43,7 +43,7 @@ def _stratagem_limits(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
 
 def _army_limits(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
     edition, army = setup.setting.edition, resolved.army
-    played = (holding.rule for holding in resolved.selection.on if not holding.rule.datasheets)
+    played = (held.rule for held in resolved.selection.on if not held.rule.datasheets)
     named = {*army.detachments, *(rule.group_slug for rule in played if rule.group_slug not in ("army", CORE))}
     detachments = [detachment for key, detachment in army.codex.detachments.items() if key in named]
     names = [detachment.name for detachment in detachments]

@@ -60,8 +60,8 @@ def _find_rule(catalogue: Catalogue, army: UnitInArmy, name: str, edition: int, 
     found = [pick for part in army.unit.parts for pick in own_picks(part.sheet, army.codex_of[part], name)]
     found = found or [pick for codex in codices for pick in codex.named(name)]
     # An ally's own entry goes before that of the army's version of its datasheet, which has the same id.
-    held = {holding.rule for holding in army.holdings if holding.part}
-    found = [pick for pick in found if pick.rule in held or all(rule.id != pick.rule.id for rule in held)]
+    own = {held.rule for held in army.held_rules if held.part}
+    found = [pick for pick in found if pick.rule in own or all(rule.id != pick.rule.id for rule in own)]
     printed = (rule for part in army.unit.parts for rule in printed_rules(part.sheet))
     found += [Pick(rule) for rule in printed if name == rule.id or rule_slug(name) == rule.slug]
     if not found:

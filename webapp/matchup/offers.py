@@ -30,7 +30,7 @@ class Offer(NamedTuple):
 
     @property
     def effects(self) -> tuple[Effect, ...]:
-        """What a tap adds."""
+        """The effects that switching it on adds."""
         rule, option = self.pick.rule, self.pick.option
         return (*(rule.effects if is_switch(rule) else ()), *(rule.options[option] if option else ()))
 
@@ -65,18 +65,18 @@ def _matters(change: Change, attackers: bool, melee: bool) -> bool:
 def acts(effect: Effect, attackers: bool, melee: bool) -> bool:
     changes = effect.attacking if attackers else effect.defending
     useful = [change for change in changes if not (melee and change.stat + change.verb in ("cover", "stealth"))]
-    settles = any(_matters(change, attackers, melee) for change in effect.settles)
-    return bool(useful or settles) and _in_phase(effect, melee)
+    unit_changes = any(_matters(change, attackers, melee) for change in effect.unit_changes)
+    return bool(useful or unit_changes) and _in_phase(effect, melee)
 
 
 def _usable(setup: Setup, resolved: ResolvedSide) -> Iterator[HeldRule]:
     army, selection = resolved.army, resolved.selection
-    own = {holding.rule.slug for holding in army.offered if holding.part and holding.rule.entry.support}
+    own = {held.rule.slug for held in army.offered if held.part and held.rule.entry.support}
     lent = {rule.slug + rule.description: rule for rule in reversed(army.codex.lent) if rule.slug not in own}
-    for holding in (*army.offered, *map(HeldRule, reversed(lent.values()))):
-        rule = holding.rule
+    for held in (*army.offered, *map(HeldRule, reversed(lent.values()))):
+        rule = held.rule
         bearers = army.bearers(rule, selection.side) if rule.entry.kind == "enhancement" else []
-        for each in [HeldRule(rule, part) for part in bearers] or [holding]:
+        for each in [HeldRule(rule, part) for part in bearers] or [held]:
             if not army.refusal(each, selection.side, setup.setting, selection.overwatch):
                 yield each
 
@@ -95,13 +95,15 @@ def offers(setup: Setup, side: str) -> list[Offer]:
     """What that side can switch in this phase, and whatever else it has on."""
     resolved, attackers, melee = setup.sides[side], side == "attacker", setup.setting.melee
     usable = list(_usable(setup, resolved))
-    acting = {e for holding in usable for e in holding.rule.all_effects if acts(e, attackers, melee)}
+    acting = {e for held in usable for e in held.rule.all_effects if acts(e, attackers, melee)}
     facts = [fact for effect in acting for fact in effect.facts]
     asked = {name for fact in facts for name in (*fact.names, *(word for each in fact.keywords for word in each))}
     asked.update({"leadership"} if any(fact.name == "test" for fact in facts) else ())
 
     def bears(name: str, effects: Iterable[Effect]) -> bool:
-        return name in asked or any(e in acting or any(change.stat in asked for change in e.settles) for e in effects)
+        return name in asked or any(
+            e in acting or any(change.stat in asked for change in e.unit_changes) for e in effects
+        )
 
     def wanted(name: str, effects: tuple[Effect, ...]) -> bool:
         activated = (
@@ -113,14 +115,14 @@ def offers(setup: Setup, side: str) -> list[Offer]:
         )
 
     on = {(pick.id, pick.role): pick for pick in resolved.picks}
-    standing = {holding.rule.id for holding in resolved.selection.standing}
+    always_on = {held.rule.id for held in resolved.selection.always_on}
     found: dict[tuple[str, str], Offer] = {}
     for rule, part in usable:
         role = part.role if part and part.role in ATTACHED and rule.entry.kind == "enhancement" else ""
         picks = [Pick(rule, name, role) for name, lines in rule.options.items() if wanted(rule_slug(name), lines)]
         unwritten = rule.status == "not_modelled" and not rule.all_effects and not rule.datasheets
         alone = wanted(rule.slug, rule.effects) and (rule.effects or not picks)
-        if rule.id not in standing and rule.status != "no_effect" and (alone or unwritten):
+        if rule.id not in always_on and rule.status != "no_effect" and (alone or unwritten):
             picks.insert(0, Pick(rule, "", role))
         for pick in picks:
             key = (pick.id, role) if (pick.id, role) in on or (pick.id, "") in found else (pick.id, "")
@@ -173,7 +175,7 @@ def flip(matchup: Matchup, side: str, offer: Offer) -> Matchup:
     rules = [name for name in squad.rules if name != pick.id]
     if not offer.on:
         rivals = [name for name in rules if pick.option and name.startswith(f"{pick.rule.id}/")]
-        rules = [*(name for name in rules if name not in pick.rule.ousted(rivals)), pick.id]
+        rules = [*(name for name in rules if name not in pick.rule.displaced_options(rivals)), pick.id]
     if pick.role:
         return matchup.with_side(side, **{pick.role: squad.model_copy(update={"rules": tuple(rules)})})
     return matchup.with_side(side, rules=tuple(rules))

@@ -1,4 +1,4 @@
-"""Makes the most of a link or form with mistakes in it: each is named and left out, and the rest is kept."""
+"""Reads a link or form with mistakes in it: each is reported and left out, and the rest is kept."""
 
 from copy import deepcopy
 from typing import Any

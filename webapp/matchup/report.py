@@ -35,7 +35,7 @@ class Note(NamedTuple):
         return f"{self.name}{doubt}: {self.text}" if self.text else self.name
 
 
-class Fate(NamedTuple):
+class PartDestroyed(NamedTuple):
     name: str
     role: str
     destroyed: float
@@ -59,8 +59,8 @@ class Report:
         return warnings(self.setup)
 
     @cached_property
-    def fates(self) -> list[Fate]:
-        """The bodyguard and each character apart. Empty for a unit that has only one or the other."""
+    def parts_destroyed(self) -> list[PartDestroyed]:
+        """The chance to destroy the bodyguard, and each character. Empty for a unit that has only one or the other."""
         defence, outcome = self.result.defence, self.outcome
         unit = defence.force.unit
         model_groups = [unit.model_groups[place] for place in defence.groups]
@@ -69,21 +69,27 @@ class Report:
         if not characters or len(model_groups) == 1:
             return []
         first = unit.parts[0].sheet
-        fates = [Fate(first.name if first.id else "Bodyguard", "bodyguard", outcome.wiped_out(led))] if led else []
-        return fates + [
-            Fate(model_groups[group].kind.name, "character", outcome.wiped_out([group])) for group in characters
+        parts_destroyed = (
+            [PartDestroyed(first.name if first.id else "Bodyguard", "bodyguard", outcome.wiped_out(led))] if led else []
+        )
+        return parts_destroyed + [
+            PartDestroyed(model_groups[group].kind.name, "character", outcome.wiped_out([group]))
+            for group in characters
         ]
 
     @cached_property
     def _labels(self) -> set[tuple[bool, str]]:
-        """A rule that only gives a keyword or a state, switches on another or is named by one takes part through it."""
+        """The rules that took part.
+
+        That includes one that gave a keyword or state to such a rule, switched it on, or is named by it.
+        """
         labels = set(self.result.applied)
         for attackers, force in self.result.context.forces.items():
             used = [active for active in force.actives if (attackers, active.label) in labels]
             facts = [fact for active in used for effect in active.effects for fact in effect.facts]
             asked = {name for fact in facts for name in (*fact.names, *(w for each in fact.keywords for w in each))}
             for active in force.actives:
-                given = {change.stat for effect in active.effects for change in effect.settles}
+                given = {change.stat for effect in active.effects for change in effect.unit_changes}
                 if asked & {*active.names, *given} or ("leadership" in given and any(f.name == "test" for f in facts)):
                     labels.add((attackers, active.label))
             names = {name for active in force.actives if (attackers, active.label) in labels for name in active.names}
@@ -97,8 +103,8 @@ class Report:
     def applied(self) -> list[Note]:
         notes = []
         for resolved in self.setup.sides.values():
-            unverified = {holding.rule.name for holding in resolved.selection.on if holding.rule.entry.unverified}
-            automatic = {holding.rule.name for holding in resolved.selection.on if holding.rule.entry.automatic}
+            unverified = {held.rule.name for held in resolved.selection.on if held.rule.entry.unverified}
+            automatic = {held.rule.name for held in resolved.selection.on if held.rule.entry.automatic}
             for active in resolved.force.actives:
                 if self._took_part(resolved, active.label):
                     doubtful = any(active.label.startswith(name) for name in unverified)
@@ -140,9 +146,9 @@ class Report:
 
     def _unknown_abilities(self) -> Iterator[Note]:
         resolved, edition = self.setup.sides["attacker"], self.setup.setting.edition
-        ruled = {holding.rule.slug for holding in resolved.army.holdings}
+        ruled = {held.rule.slug for held in resolved.army.held_rules}
         for row in self.result.rows:
-            for name, value in row.line.resolvers[0].arming.abilities.items() if row.line.resolvers else ():
+            for name, value in row.line.resolvers[0].armed.abilities.items() if row.line.resolvers else ():
                 title = TITLES.get(name) or name.replace("-", " ").title()
                 if name == "cleave" and not edition.has_cleave:
                     yield Note("attacker", title, f"{edition} has no such ability, so it adds nothing.")
@@ -171,7 +177,7 @@ class Report:
         if "advanced" in situation and self.result.unused:
             found.append("If a rule lets the unit shoot after advancing, leave Advanced off.")
         if {"indirect", "indirect-spotted"} & set(situation) and any(
-            row.line.resolvers and not row.line.resolvers[0].arming.indirect for row in self.result.rows
+            row.line.resolvers and not row.line.resolvers[0].armed.indirect for row in self.result.rows
         ):
             found.append("Weapons without Indirect Fire shoot as usual. Set them to 0 if they cannot see the target.")
         return found
@@ -189,7 +195,7 @@ class Report:
             "wounds_lost": {"mean": mean_of(outcome.wounds_lost), "pmf": outcome.wounds_lost},
             "models_slain": {"mean": mean_of(outcome.models_slain), "pmf": outcome.models_slain},
             "destroyed": outcome.destroyed,
-            "parts": [fate._asdict() for fate in self.fates],
+            "parts": [part._asdict() for part in self.parts_destroyed],
             "wasted_damage": outcome.wasted,
             "weapons": [
                 {
@@ -226,7 +232,7 @@ def gaps(resolved: ResolvedSide) -> Iterator[Note]:
             yield Note(
                 resolved.name, rule.name, f"Applied in part. Left out: {text}." if rule.all_effects else f"{text}."
             )
-    ruled = {holding.rule.slug for holding in army.holdings}
+    ruled = {held.rule.slug for held in army.held_rules}
     for model_group in army.unit.model_groups:
         sheet = model_group.part.sheet
         for item in model_group.wargear:

@@ -25,7 +25,7 @@ _SQUAD_FIELDS = ("size", "models_left", "wounds_lost", "wargear", "profiles", *A
 
 @dataclass(frozen=True, eq=False)
 class ResolvedSide:
-    """One side, looked up."""
+    """One side, with its unit and rules looked up in the catalogue."""
 
     name: str
     army: UnitInArmy
@@ -38,7 +38,7 @@ class ResolvedSide:
 @dataclass(frozen=True, eq=False)
 class Setup:
     matchup: Matchup
-    """With ids for names, and nothing said that is the default."""
+    """In its shortest form: ids for names, and no default values."""
     setting: Setting
     sides: dict[str, ResolvedSide]
     """A side that is still empty is missing."""
@@ -60,11 +60,13 @@ class Setup:
         return AttackContext(self.setting, attacker, defender)
 
     def wounds_of(self, name: str) -> list[int]:
-        """The Wounds of each of that side's stands, once rules have changed them."""
+        """The Wounds of each of that side's model groups, once rules have changed them."""
         return self.context.sides[name == "attacker"].wounds
 
 
-class _Mustered(NamedTuple):
+class _BuiltUnit(NamedTuple):
+    """A unit, and the side's fields that describe it in their shortest form."""
+
     army: UnitInArmy
     fields: dict[str, object]
 
@@ -86,8 +88,8 @@ def setting_of(matchup: Matchup) -> Setting:
     )
 
 
-def _shape(side: Attacker | Defender, setting: Setting) -> object:
-    """All of a side that decides its `UnitInArmy`."""
+def _unit_key(side: Attacker | Defender, setting: Setting) -> object:
+    """A cache key: the fields of a side that decide its `UnitInArmy`."""
     squads = [
         each and (each.unit, each.size, each.models_left, each.wounds_lost, str(each.wargear), str(each.profiles))
         for each in (side, side.leader, side.support)
@@ -102,7 +104,7 @@ class Preparer:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
-        self._armies: dict[object, _Mustered] = {}
+        self._armies: dict[object, _BuiltUnit] = {}
         self._sides: dict[object, tuple[Attacker | Defender, ResolvedSide, Attacker | Defender]] = {}
 
     def prepare(self, matchup: Matchup) -> Setup:
@@ -149,7 +151,7 @@ class Preparer:
         found += [faction for each in sorted(sets, key=len) for faction in each]
         return catalogue.factions[found[0]] if found else None
 
-    def _muster(self, name: str, side: Attacker | Defender, setting: Setting) -> _Mustered:
+    def _build_unit(self, name: str, side: Attacker | Defender, setting: Setting) -> _BuiltUnit:
         catalogue, edition = self.catalogue, setting.edition.number
         faction = self._named_faction(name, side)
         fields: dict[str, object] = {}
@@ -183,7 +185,7 @@ class Preparer:
         gained.update(keyword for where, keyword in parts[0].sheet.gains if where in within)
         codices = {part: self._codex_of(part.sheet, codex, edition) for part in parts}
         unit = Unit(parts, model_groups, frozenset(map(slug, gained)))
-        return _Mustered(UnitInArmy(unit, codex, codices, detachments), {**fields, "detachments": detachments})
+        return _BuiltUnit(UnitInArmy(unit, codex, codices, detachments), {**fields, "detachments": detachments})
 
     def _codex_of(self, sheet: Datasheet, codex: Codex, edition: int) -> Codex:
         """The army's, unless the unit is an ally or the army has a different datasheet of that name."""
@@ -193,20 +195,20 @@ class Preparer:
             return codex
         return self.catalogue.codex(sheet.faction, edition)
 
-    def _army(self, name: str, side: Attacker | Defender, setting: Setting) -> _Mustered:
-        key = _shape(side, setting)
+    def _army(self, name: str, side: Attacker | Defender, setting: Setting) -> _BuiltUnit:
+        key = _unit_key(side, setting)
         if key not in self._armies:
-            mustered = self._muster(name, side, setting)
+            built = self._build_unit(name, side, setting)
             # However a unit is spelt, it is one value, so that what is worked out for it is shared.
-            shortest = _shape(side.model_copy(update=mustered.fields), setting)
-            self._armies[key] = self._armies.setdefault(shortest, mustered)
+            shortest = _unit_key(side.model_copy(update=built.fields), setting)
+            self._armies[key] = self._armies.setdefault(shortest, built)
         return self._armies[key]
 
     def _resolve_side(
         self, name: str, side: Attacker | Defender, states: frozenset[str], setting: Setting
     ) -> tuple[ResolvedSide, Attacker | Defender]:
-        army, mustered = self._army(name, side, setting)
-        fields = dict(mustered)
+        army, built = self._army(name, side, setting)
+        fields = dict(built)
 
         def find(names: tuple[str, ...], *path: str) -> list[tuple[Path, Pick]]:
             found: list[tuple[Path, Pick]] = []

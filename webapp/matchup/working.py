@@ -6,8 +6,8 @@ from webapp.engine import rolls
 from webapp.engine.attacks import NEVER, Amount, Attack, IncomingWound, Roll
 from webapp.engine.dice import Odds
 from webapp.engine.outcome import Stages
-from webapp.rules.resolve.activation import Result, Row
-from webapp.rules.resolve.attack import Moment
+from webapp.rules.resolve.activation import Result, WorkingRow
+from webapp.rules.resolve.attack import AttackProgress
 from webapp.rules.units.abilities import Ability
 
 
@@ -33,10 +33,12 @@ def _amount(amount: Amount) -> str:
     shift = odds[0][0] - dice.odds[0][0]
     shifted = dice.bonus + shift >= 0 and [value - shift for value, _ in odds] == [value for value, _ in dice.odds]
     text = str(dice._replace(bonus=dice.bonus + shift)) if shifted else _span(odds)
-    return text + {0: "", 1: ", re-rolling 1s", 6: ", re-rolling low"}[amount.reroll] + _spares(len(amount.once_only))
+    return (
+        text + {0: "", 1: ", re-rolling 1s", 6: ", re-rolling low"}[amount.reroll] + _once_only(len(amount.once_only))
+    )
 
 
-def _spares(count: int) -> str:
+def _once_only(count: int) -> str:
     return f", {count} roll{'s' * (count > 1)} helped" if count else ""
 
 
@@ -53,7 +55,7 @@ def _needs(roll: Roll) -> str:
         text += ", re-rolling " + (
             "1s" if highest == 1 else "failures" if highest == roll.needs - 1 else f"1–{highest}"
         )
-    return text + _spares(sum(spare.use.name != "MARK" for spare in roll.once_only))
+    return text + _once_only(sum(each.use.name != "MARK" for each in roll.once_only))
 
 
 def _each(texts: list[str]) -> str:
@@ -61,49 +63,49 @@ def _each(texts: list[str]) -> str:
     return " then ".join(dict.fromkeys(texts))
 
 
-def _landing(strike: IncomingWound | None) -> dict[str, str]:
-    if strike is None:
+def _save_and_damage(incoming: IncomingWound | None) -> dict[str, str]:
+    if incoming is None:
         return {}
     said = {
-        "save": _each([_needs(save) for save in strike.saves]),
-        "damage": _each([_amount(harm.damage) for harm in strike.damages]),
+        "save": _each([_needs(save) for save in incoming.saves]),
+        "damage": _each([_amount(each.damage) for each in incoming.damages]),
     }
-    if any(harm.feel_no_pain < NEVER for harm in strike.damages):
+    if any(each.feel_no_pain < NEVER for each in incoming.damages):
         said["feel_no_pain"] = _each(
-            [f"{h.feel_no_pain}+" if h.feel_no_pain < NEVER else "none" for h in strike.damages]
+            [f"{h.feel_no_pain}+" if h.feel_no_pain < NEVER else "none" for h in incoming.damages]
         )
     return said
 
 
-def _rolls(row: Row) -> dict[str, str]:
+def _rolls(row: WorkingRow) -> dict[str, str]:
     attack: Attack = row.working.attack
     resolver = row.line.resolvers[row.working.case]
-    strength = _span(resolver.strength(resolver.bundle(Moment())))
+    strength = _span(resolver.strength(resolver.changes_at(AttackProgress())))
     return {
         "attacks": _amount(row.working.weapon.attacks),
         "hit": _needs(attack.hit),
         "wound": " or ".join(dict.fromkeys(_needs(roll) for _, roll in attack.plain.rolls)),
         "strength": f"S{strength} against T{resolver.toughness}",
         "ap": f"AP {-resolver.ap}",
-        **_landing(attack.plain.plain.incoming),
+        **_save_and_damage(attack.plain.plain.incoming),
     }
 
 
-def _abilities(row: Row) -> tuple[str, ...]:
-    usable = row.line.resolvers[row.working.case].arming.abilities
+def _abilities(row: WorkingRow) -> tuple[str, ...]:
+    usable = row.line.resolvers[row.working.case].armed.abilities
     said = {name: f"Anti {value}+" if name == "anti" else str(Ability(name, value)) for name, value in usable.items()}
-    if "lethal-hits" in said and not row.line.styles[row.working.way].lethal:
+    if "lethal-hits" in said and not row.line.policies[row.working.way].lethal:
         said["lethal-hits"] += " (declined)"
     return tuple(said.values())
 
 
 def working_of(result: Result) -> list[WeaponWorking]:
-    branches: dict[object, list[Row]] = {}
+    branches: dict[object, list[WorkingRow]] = {}
     for row in result.rows:
         branches.setdefault(
             (
                 row.line.name,
-                row.line.resolvers[:1] and row.line.resolvers[0].arming.profile,
+                row.line.resolvers[:1] and row.line.resolvers[0].armed.profile,
                 row.working.weapon.position % 1000,
             ),
             [],

@@ -133,8 +133,8 @@ class Rule:
     def description(self) -> str:
         return " ".join(map(describe, self.effects))
 
-    def ousted(self, options: Sequence[T]) -> Sequence[T]:
-        """Of its options that are on, oldest first, those that give way to one more."""
+    def displaced_options(self, options: Sequence[T]) -> Sequence[T]:
+        """Given its options that are on, oldest first, those that must go off to make room for one more."""
         return () if self.entry.pick == "any" else options[: max(0, len(options) + 1 - self.entry.pick)]
 
     def check(self) -> None:
@@ -177,7 +177,7 @@ def read_book(faction: str, tables: Mapping[str, Any]) -> Iterator[tuple[int, Ru
 
 
 _FIELDS = ("editions", "tenth", *(field.alias or name for name, field in RuleEntry.model_fields.items()))
-_VERDICT = ("effects", "options", "no_effect", "not_modelled")
+_BEHAVIOUR_FIELDS = ("effects", "options", "no_effect", "not_modelled")
 
 
 def _entries(table: Mapping[str, Any]) -> Iterator[tuple[int, RuleEntry]]:
@@ -192,6 +192,6 @@ def _entries(table: Mapping[str, Any]) -> Iterator[tuple[int, RuleEntry]]:
     if 11 in editions:
         yield 11, RuleEntry.model_validate(fields)
     if 10 in editions:
-        if any(key in tenth for key in _VERDICT):
-            fields = {key: value for key, value in fields.items() if key not in _VERDICT}
+        if any(key in tenth for key in _BEHAVIOUR_FIELDS):
+            fields = {key: value for key, value in fields.items() if key not in _BEHAVIOUR_FIELDS}
         yield 10, RuleEntry.model_validate({**fields, "retired": False, "unverified": False, "source": "", **tenth})

@@ -1,4 +1,4 @@
-"""Everything that one army can call on, in one edition."""
+"""The rules and detachments that one army can use, in one edition."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -96,7 +96,7 @@ class Codex:
     def of_groups(self, groups: Iterable[str]) -> list[Rule]:
         return [rule for group in groups for rule in self.by_group.get(group, ())]
 
-    def lapsed(self, rule: Rule) -> bool:
+    def is_retired(self, rule: Rule) -> bool:
         """Whether an army's or a detachment's rule is retired. A retired detachment keeps its own."""
         detachment = self.detachments.get(rule.group_slug)
         return rule.entry.retired and not (detachment and detachment.retired and rule.entry.kind == "detachment")

@@ -37,7 +37,9 @@ def _switched(calculator: Calculator, setup: Setup) -> tuple[Setup, list[str]]:
         fresh = {rule.rpartition("/")[0] for rule in on if rule not in had}
         kept = [pick for pick in setup.sides[name].picks if pick.option and (pick.id in on or pick.id not in had)]
         rules = {pick.rule for pick in kept if pick.rule.id in fresh}
-        rivals = {pick.id for rule in rules for pick in rule.ousted([each for each in kept if each.rule is rule])}
+        rivals = {
+            pick.id for rule in rules for pick in rule.displaced_options([each for each in kept if each.rule is rule])
+        }
         matchup = with_switches(matchup, name, [rule for rule in on if rule not in rivals], [*had, *rivals])
     return repaired(calculator, matchup.model_dump(mode="json", exclude_defaults=True))
 

@@ -90,7 +90,7 @@ def _keep_newest_options(plain: Plain, before: Setup, name: str) -> None:
         rules = holder.get("rules", [])
         for pick in resolved.picks if resolved else ():
             others = [rule for rule in rules if rule.startswith(f"{pick.rule.id}/") and rule != pick.id]
-            if pick.option and pick.id in rules and pick.rule.ousted(others):
+            if pick.option and pick.id in rules and pick.rule.displaced_options(others):
                 rules.remove(pick.id)
 
 

@@ -100,7 +100,7 @@ def board(setup: Setup, side: str, preview: Previewer | None) -> Board:
             found.sections.setdefault(offer.section, []).append(switch)
     for rule in stratagems_elsewhere(setup, side):
         found.elsewhere.append(Switch(f"{prefix}.rules", rule.id, rule.name, False, None, rule, source=rule.group))
-    for rule in dict.fromkeys(holding.rule for holding in resolved.selection.standing):
+    for rule in dict.fromkeys(holding.rule for holding in resolved.selection.always_on):
         acting = [effect for effect in rule.effects if acts(effect, side == "attacker", setup.setting.melee)]
         if acting or rule.id in resolved.off:
             text = " ".join(map(describe, acting))

@@ -38,7 +38,7 @@ def _stem(word: str) -> str:
 @lru_cache(maxsize=512)
 def words_of(name: str) -> tuple[str, ...]:
     """Singular, in lower case, and without "the"."""
-    bare = slug.__wrapped__(name.replace("&", " and ").replace("\ufffd", "").replace("?", ""))
+    bare = slug(name.replace("&", " and ").replace("\ufffd", "").replace("?", ""))
     return tuple([_stem(word) for word in bare.split("-") if word not in ("", "the")])
 
 

@@ -49,7 +49,7 @@ Condition = tuple[Fact, ...]
 
 
 class Count(NamedTuple):
-    """Something to count, in whole lots of `each`: models, enemy models, Toughness or a piece of wargear."""
+    """What follows "per": models, enemy models, Toughness or a piece of wargear. Every full `each` counts once."""
 
     of: str
     each: int = 1
@@ -133,8 +133,8 @@ class Effect:
         return any(change.verb == "state" and change.stat == "overwatch" for change in self.changes)
 
     @cached_property
-    def settles(self) -> tuple[Change, ...]:
-        """The changes to a unit itself, made before any attack is looked at."""
+    def unit_changes(self) -> tuple[Change, ...]:
+        """The changes to a unit itself, such as keywords and Wounds. They are applied before any attack."""
         return tuple(change for change in self.changes if change.role == "unit" or change.stat == "wounds")
 
     @cached_property
@@ -148,5 +148,5 @@ class Effect:
         return self._of(lambda change: self.incoming if change.role == "attack" else not change.on_enemy)
 
     def _of(self, wanted: Callable[[Change], bool]) -> tuple[Change, ...]:
-        others = (change for change in self.changes if change not in self.settles and change.role != "exchange")
+        others = (change for change in self.changes if change not in self.unit_changes and change.role != "exchange")
         return tuple(filter(wanted, others))

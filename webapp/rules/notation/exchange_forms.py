@@ -21,7 +21,7 @@ def _plain(example: str, pattern: str, verb: str, stat: str = "") -> ChangeForm:
     return ChangeForm(example, f"({pattern})", build)
 
 
-def _mend(example: str, verb: str, noun: str) -> ChangeForm:
+def _healing(example: str, verb: str, noun: str) -> ChangeForm:
     def build(whole: str, amount: str, instead: str | None, kill: str | None) -> Change:
         stat, when = INSTEAD if instead else "", AFTER_A_KILL if kill else ""
         return Change(verb, stat, role="exchange", dice=read_dice(amount), text=when, words=whole)
@@ -64,9 +64,9 @@ FORMS = (
     _plain("re-roll hazard rolls", "re-roll hazard rolls", "reroll", "hazard"),
     _plain("enemy weapons are hazardous", "enemy weapons are hazardous", "endangers"),
     _plain("explodes on 5+", r"explodes on ([1-6])\+", "explodes"),
-    _mend("heal D3 wounds", "heal", "wound"),
-    _mend("reanimate D3 wounds", "reanimate", "wound"),
-    _mend("return D3 models", "return", "model"),
+    _healing("heal D3 wounds", "heal", "wound"),
+    _healing("reanimate D3 wounds", "reanimate", "wound"),
+    _healing("return D3 models", "return", "model"),
     _plain("+1 to battle-shock", r"([+-]\d) to battle-shock", "add", "battle-shock"),
     _plain("-1 to enemy battle-shock", r"([+-]\d) to enemy battle-shock", "add", "enemy-battle-shock"),
     ChangeForm("-1 to enemy test for Shadow in the Warp", rf"(([+-]\d) to enemy test for ({NAME}))", _one_test),

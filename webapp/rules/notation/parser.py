@@ -94,7 +94,7 @@ def _check(effect: Effect, line: str, column: int, change: Change) -> None:
         raise NotationError(line, column, "mortal wounds to the attacker are not part of its odds.")
 
 
-@lru_cache(maxsize=384)
+@lru_cache(maxsize=8192)
 def parse_effect(line: str) -> Effect:
     if len(line) > MAX_LINE:
         raise NotationError(line, MAX_LINE, f"a line is limited to {MAX_LINE} characters.")
@@ -113,13 +113,13 @@ def parse_effect(line: str) -> Effect:
     return effect
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=8192)
 def parse_who(text: str) -> tuple[Condition, ...]:
     """Reads who a rule is for, as in `Tyranids+Monster, not Titanic`."""
     return tuple(_condition(text, f"if {part}", column) for part, column in _parts(text, 0))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=8192)
 def describe(effect: Effect, phase_known: bool = False) -> str:
     """With `phase_known`, leaves out that the effect is for melee or for shooting."""
     said = (c for c in effect.conditions if not (phase_known and len(c) == 1 and c[0].name in ("melee", "ranged")))

@@ -1,4 +1,4 @@
-"""What only the players can see: the one shared set of switches."""
+"""Facts on the table that the players must tell us: a unit's states, and the circumstances of an attack."""
 
 STATES = {
     "charged": "Charged",

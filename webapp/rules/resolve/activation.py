@@ -1,4 +1,4 @@
-"""One unit's activation against another, from any spread of the defender's states."""
+"""One unit's activation against another, starting from any distribution of the defender's wounds."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -15,19 +15,19 @@ from webapp.rules.resolve.cache_key import CacheKey
 from webapp.rules.resolve.context import AttackContext, RollResults
 from webapp.rules.resolve.defence import Defence, Distribution, check_wounds
 from webapp.rules.resolve.force import Force, Setting
-from webapp.rules.resolve.plan import Known, Plan, Planner, WeaponLine
-from webapp.rules.resolve.rule_rolls import Branches, branches, has_gates
+from webapp.rules.resolve.plan import Plan, PlanCache, Planner, WeaponLine
+from webapp.rules.resolve.rule_rolls import Branches, branches, has_rule_rolls
 
-Way = tuple[StateDistribution, RollResults]
-"""The defender's states in one way that the gates can fall."""
+Branch = tuple[StateDistribution, RollResults]
+"""The defender's states, weighted by the chance of one set of results of the rules' rolls, and those results."""
 
 _Part = tuple[Plan, dict[State, float]]
-_Sorted = tuple[StateDistribution, list[_Part]]
+_Grouped = tuple[StateDistribution, list[_Part]]
 """The states with nobody left, and the others by plan."""
 
 
-class Row(NamedTuple):
-    """A volley's working, in a branch that has `chance`. Its means are already weighted by that."""
+class WorkingRow(NamedTuple):
+    """One weapon's working, in a branch that has `chance`. Its means are already weighted by that."""
 
     chance: float
     line: WeaponLine
@@ -39,7 +39,7 @@ class Result:
     outcome: Outcome
     defence: Defence
     context: AttackContext
-    rows: tuple[Row, ...] = ()
+    rows: tuple[WorkingRow, ...] = ()
     unused: tuple[tuple[str, str], ...] = ()
 
     @property
@@ -57,13 +57,13 @@ class Activator:
 
     def __init__(self, edition: Edition, meter: Meter) -> None:
         self.solver = Solver(edition, meter)
-        self.known = Known()
+        self.cache = PlanCache()
         self._equal: dict[Activation, Activation] = {}
-        self._met: dict[int, tuple[Activation, Activation]] = {}
-        self._last: _Meeting | None = None
+        self._first_by_id: dict[int, tuple[Activation, Activation]] = {}
+        self._last: _PlansByState | None = None
         self._solved: dict[tuple[object, ...], Outcome] = {}
         self.plans: dict[tuple[Setting, Force, Force, Defence], dict[object, Plan]] = defaultdict(dict)
-        """Chained activations meet the same forces again."""
+        """Kept because a chain of attacks often repeats the same two forces."""
 
     def attack(
         self,
@@ -81,150 +81,156 @@ class Activator:
         """
         defence, start = distribution or (None, None)
         if not self._last or self._last.key != (setting, attacker, defender, defence):
-            self._last = _Meeting(self, AttackContext(setting, attacker, defender), defence)
+            self._last = _PlansByState(self, AttackContext(setting, attacker, defender), defence)
         context, defence = self._last.context, self._last.defence
         start = start or {defence.target.unhurt: 1.0}
-        fight = _Fight(self, self._last, working)
+        run = _ActivationRun(self, self._last, working)
         with self.solver.meter.activation():
-            ends = fight.land_all(self._last.ways(start))
-        outcome = Outcome(defence.target, merged(ends), fight.wasted, (), fight.exhaustive)
-        return Result(outcome, defence, context, tuple(fight.rows), tuple(fight.unused.items()))
+            ends = run.solve_all(self._last.split(start))
+        outcome = Outcome(defence.target, merged(ends), run.wasted, (), run.exhaustive)
+        return Result(outcome, defence, context, tuple(run.rows), tuple(run.unused.items()))
 
     def solve(
         self, defence: Defence, activation: Activation, start: StateDistribution, working: bool, share: float = 1
     ) -> Outcome:
-        target, activation = defence.target, self.first_like(activation)
+        target, activation = defence.target, self.canonical(activation)
         key = target.groups, id(activation), tuple(start.items())
         outcome = self._solved.get(key)
         if outcome is None or (working and not outcome.working):
             outcome = self._solved[key] = self.solver.solve(target, activation, start, working, share)
         return outcome
 
-    def first_like(self, activation: Activation) -> Activation:
-        """Hashing an activation is slow, so equal ones are known by the identity of the first."""
-        if id(activation) not in self._met:
-            self._met[id(activation)] = activation, self._equal.setdefault(activation, activation)
-        return self._met[id(activation)][1]
+    def canonical(self, activation: Activation) -> Activation:
+        """The first equal activation seen. Hashing one is slow, so callers compare these by identity."""
+        if id(activation) not in self._first_by_id:
+            self._first_by_id[id(activation)] = activation, self._equal.setdefault(activation, activation)
+        return self._first_by_id[id(activation)][1]
 
 
-def scene_at(context: AttackContext, defence: Defence, state: State, verdicts: RollResults) -> AttackContext:
-    """The scene once the defender is in that state, and the gates have fallen that way."""
-    if verdicts == context.verdicts and not any(state):
+def context_at(context: AttackContext, defence: Defence, state: State, roll_results: RollResults) -> AttackContext:
+    """The context once the defender is in that state, and the rules' rolls have those results."""
+    if roll_results == context.roll_results and not any(state):
         return context
     defender = context.forces[False]
     hurt = Force(defence.unit_at(state), defender.actives, defender.states)
-    return AttackContext(context.setting, context.forces[True], hurt, verdicts)
+    return AttackContext(context.setting, context.forces[True], hurt, roll_results)
 
 
-def _weighted(start: StateDistribution, found: Branches) -> list[Way]:
-    return [({state: p * chance for state, p in start.items()}, fallen) for chance, fallen in found]
+def _weighted(start: StateDistribution, found: Branches) -> list[Branch]:
+    return [({state: p * chance for state, p in start.items()}, results) for chance, results in found]
 
 
-class _Meeting:
-    """Two forces, and what follows from each state that the defender may be in."""
+class _PlansByState:
+    """For two forces, the plan and the rules' rolls in each state that the defender may be in."""
 
     def __init__(self, activator: Activator, context: AttackContext, defence: Defence | None) -> None:
         check_wounds(context)
         self.context, self.defence = context, defence or Defence(context)
         self.key = context.setting, context.forces[True], context.forces[False], self.defence
-        self._meter, self._known, self._plans = activator.solver.meter, activator.known, activator.plans[self.key]
-        self._sight, self._gated = CacheKey(context), has_gates(context)
-        self._views: dict[State, object] = {}
+        self._meter, self._cache, self._plans = activator.solver.meter, activator.cache, activator.plans[self.key]
+        self._cache_key, self._has_rolls = CacheKey(context), has_rule_rolls(context)
+        self._state_keys: dict[State, object] = {}
         self._branches: dict[object, Branches] = {}
 
-    def _view(self, state: State) -> object:
-        if state not in self._views:
-            self._views[state] = self._sight.view(self.defence, state)
-        return self._views[state]
+    def _state_key(self, state: State) -> object:
+        if state not in self._state_keys:
+            self._state_keys[state] = self._cache_key.state_key(self.defence, state)
+        return self._state_keys[state]
 
-    def ways(self, start: StateDistribution) -> list[Way]:
+    def split(self, start: StateDistribution) -> list[Branch]:
         """Which rolls and tests are made, and at what odds, can depend on what the defender has lost already."""
-        if not self._gated:
+        if not self._has_rolls:
             return [(start, {})]
-        by_view = self._branches
+        by_key = self._branches
         alike: list[tuple[Branches, dict[State, float]]] = []
         for state, chance in start.items():
-            if (view := self._view(state)) not in by_view:
+            if (state_key := self._state_key(state)) not in by_key:
                 dead = sum(state) == self.defence.target.wounds
-                by_view[view] = [(1.0, {})] if dead else branches(scene_at(self.context, self.defence, state, {}))
-            states = next((states for found, states in alike if found == by_view[view]), None)
+                by_key[state_key] = [(1.0, {})] if dead else branches(context_at(self.context, self.defence, state, {}))
+            states = next((states for found, states in alike if found == by_key[state_key]), None)
             if states is None:
-                alike.append((by_view[view], states := {}))
+                alike.append((by_key[state_key], states := {}))
             states[state] = chance
-        return [way for found, states in alike for way in _weighted(states, found)]
+        return [branch for found, states in alike for branch in _weighted(states, found)]
 
-    def plan(self, state: State, verdicts: RollResults) -> Plan:
-        fallen = tuple(verdicts.items())
-        if (plan := self._plans.get(exact := ("state", state, fallen))) is None:
-            if (key := (self._view(state), fallen)) not in self._plans:
-                context = scene_at(self.context, self.defence, state, verdicts)
-                self._plans[key] = Planner(context, self.defence, self._meter, self._known, self._sight).make()
+    def plan(self, state: State, roll_results: RollResults) -> Plan:
+        results = tuple(roll_results.items())
+        if (plan := self._plans.get(exact := ("state", state, results))) is None:
+            if (key := (self._state_key(state), results)) not in self._plans:
+                context = context_at(self.context, self.defence, state, roll_results)
+                self._plans[key] = Planner(context, self.defence, self._meter, self._cache, self._cache_key).make()
             plan = self._plans[exact] = self._plans[key]
         return plan
 
 
-class _Fight:
-    def __init__(self, activator: Activator, meeting: _Meeting, working: bool) -> None:
-        self.activator, self.defence, self.working = activator, meeting.defence, working
+class _ActivationRun:
+    """Solves one call of `Activator.attack`, and gathers its working."""
+
+    def __init__(self, activator: Activator, plans: _PlansByState, working: bool) -> None:
+        self.activator, self.defence, self.working = activator, plans.defence, working
         self.wasted, self.exhaustive = 0.0, True
-        self.rows: list[Row] = []
+        self.rows: list[WorkingRow] = []
         self.unused: dict[str, str] = {}
-        self._plan = meeting.plan
+        self._plan = plans.plan
 
-    def land_all(self, ways: list[Way]) -> list[StateDistribution]:
-        """The defender's states after each way."""
-        sorted_out = [self._by_plan(*way) for way in ways]
-        if any(plan.before.choices for _, parts in sorted_out for plan, _ in parts):
-            begun = self._landed(sorted_out, lambda plan: plan.before)
-            sorted_out = [self._by_plan(start, verdicts) for start, (_, verdicts) in zip(begun, ways, strict=True)]
-        return self._landed(sorted_out, lambda plan: plan.main)
+    def solve_all(self, to_solve: list[Branch]) -> list[StateDistribution]:
+        """The defender's states at the end of each branch."""
+        grouped = [self._by_plan(*branch) for branch in to_solve]
+        if any(plan.before.choices for _, parts in grouped for plan, _ in parts):
+            begun = self._solve_stage(grouped, lambda plan: plan.before)
+            grouped = [
+                self._by_plan(start, roll_results) for start, (_, roll_results) in zip(begun, to_solve, strict=True)
+            ]
+        return self._solve_stage(grouped, lambda plan: plan.main)
 
-    def _by_plan(self, start: StateDistribution, verdicts: RollResults) -> _Sorted:
+    def _by_plan(self, start: StateDistribution, roll_results: RollResults) -> _Grouped:
         wounds, dead, parts = self.defence.target.wounds, {}, dict[int, _Part]()
         for state, chance in start.items():
             if sum(state) == wounds:
                 dead[state] = chance
                 continue
-            if id(plan := self._plan(state, verdicts)) not in parts:
+            if id(plan := self._plan(state, roll_results)) not in parts:
                 parts[id(plan)] = plan, {}
                 self.unused.update(plan.unused)
             parts[id(plan)][1][state] = chance
         return dead, [*parts.values()]
 
-    def _alike(self, parts: list[_Part], stage: Callable[[Plan], Activation]) -> list[_Part]:
-        """Only what the rules tell apart is solved apart."""
+    def _merge_equal(self, parts: list[_Part], stage: Callable[[Plan], Activation]) -> list[_Part]:
+        """Merges the parts whose activations are equal, so that they are solved once."""
         if len(parts) == 1:
             return parts
         alike: dict[int, _Part] = {}
         for plan, states in parts:
-            alike.setdefault(id(self.activator.first_like(stage(plan))), (plan, {}))[1].update(states)
+            alike.setdefault(id(self.activator.canonical(stage(plan))), (plan, {}))[1].update(states)
         return [*alike.values()]
 
-    def _landed(self, sorted_out: list[_Sorted], stage: Callable[[Plan], Activation]) -> list[StateDistribution]:
-        """Every part is priced before any is solved, and they share the limit on work."""
+    def _solve_stage(self, grouped: list[_Grouped], stage: Callable[[Plan], Activation]) -> list[StateDistribution]:
+        """Solves one stage of every plan. Costs are estimated first, since the parts share one limit on work."""
         solver, target = self.activator.solver, self.defence.target
-        sorted_out = [(dead, self._alike(parts, stage)) for dead, parts in sorted_out]
-        every = [part for _, parts in sorted_out for part in parts]
+        grouped = [(dead, self._merge_equal(parts, stage)) for dead, parts in grouped]
+        every = [part for _, parts in grouped for part in parts]
         solver.meter.charge(LOOP * sum(300 + 10 * len(states) for _, states in every))
-        like, shares = self.activator.first_like, dict[int, float]()
+        canonical, shares = self.activator.canonical, dict[int, float]()
         if len(every) > 1:
-            prices = {id(states): solver.price(target, like(stage(plan)), states) for plan, states in every}
+            prices = {id(states): solver.price(target, canonical(stage(plan)), states) for plan, states in every}
             if (total := sum(prices.values())) > MAX_WORK:
                 raise TooCostly("it rolls too many dice against so many wounds")
             shares = {part: max(1 / len(every), price / (total or 1)) for part, price in prices.items()}
 
-        def land(plan: Plan, states: StateDistribution) -> StateDistribution:
-            return self._land(stage(plan), plan, states, shares.get(id(states), 1))
+        def solve_part(plan: Plan, states: StateDistribution) -> StateDistribution:
+            return self._solve_part(stage(plan), plan, states, shares.get(id(states), 1))
 
-        ends = ([dead] * bool(dead) + [land(*part) for part in parts] for dead, parts in sorted_out)
+        ends = ([dead] * bool(dead) + [solve_part(*part) for part in parts] for dead, parts in grouped)
         return [each[0] if len(each) == 1 else merged(each) for each in ends]
 
-    def _land(self, activation: Activation, plan: Plan, states: StateDistribution, share: float) -> StateDistribution:
+    def _solve_part(
+        self, activation: Activation, plan: Plan, states: StateDistribution, share: float
+    ) -> StateDistribution:
         if not activation.choices and not activation.after:
             return states
         outcome = self.activator.solve(self.defence, activation, states, self.working, share)
         self.wasted += outcome.wasted
         self.exhaustive &= outcome.exhaustive
         chance = sum(states.values())
-        self.rows += [Row(chance, plan.lines[row.weapon.position], row) for row in outcome.working]
+        self.rows += [WorkingRow(chance, plan.lines[row.weapon.position], row) for row in outcome.working]
         return outcome.states

@@ -1,4 +1,4 @@
-"""The changes that bear on one attack, looked up by what they alter."""
+"""The changes that apply to one attack, looked up by what they alter."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -12,51 +12,57 @@ _NO_FACES: frozenset[int] = frozenset()
 _USES = {"reroll-one": Use.REROLL, "reroll-die": Use.REROLL_DIE, "preset": Use.PRESET, "mend": Use.MEND}
 
 
-def spare(live: ActiveModifier, use: Use, copy: int = 0) -> OncePerActivation:
-    """Each change of each line is a spare of its own, even where a rule says the same thing twice."""
-    line = live.active.effects.index(live.effect)
-    place = next(at for at, change in enumerate(live.effect.changes) if change is live.change)
-    return OncePerActivation(f"{live.attackers:d}{live.active.label}/{line}/{place}/{copy}", use, live.change.number)
+def once_only_use(modifier: ActiveModifier, use: Use, copy: int = 0) -> OncePerActivation:
+    """One use of a once-only change. Its key is unique, even where a rule says the same thing twice."""
+    line = modifier.active.effects.index(modifier.effect)
+    place = next(at for at, change in enumerate(modifier.effect.changes) if change is modifier.change)
+    return OncePerActivation(
+        f"{modifier.attackers:d}{modifier.active.label}/{line}/{place}/{copy}", use, modifier.change.number
+    )
 
 
-def _copies(live: ActiveModifier) -> int:
+def _copies(modifier: ActiveModifier) -> int:
     """How many times a once-only change can be used. Equal lines of one rule are told apart only by their number."""
-    return (live.change.limit or 1) * live.active.effects.count(live.effect)
+    return (modifier.change.limit or 1) * modifier.active.effects.count(modifier.effect)
 
 
-def spares_of(lives: Iterable[ActiveModifier], use: Use) -> list[OncePerActivation]:
-    return [spare(live, use, copy) for live in lives for copy in range(_copies(live))]
+def once_only_uses(modifiers: Iterable[ActiveModifier], use: Use) -> list[OncePerActivation]:
+    return [once_only_use(modifier, use, copy) for modifier in modifiers for copy in range(_copies(modifier))]
 
 
 class AttackChanges:
-    def __init__(self, lives: Iterable[ActiveModifier]) -> None:
-        self._lives: dict[tuple[str, str], list[ActiveModifier]] = {}
+    def __init__(self, modifiers: Iterable[ActiveModifier]) -> None:
+        self._modifiers: dict[tuple[str, str], list[ActiveModifier]] = {}
         self._stats: set[str] = set()
-        for live in lives:
-            self._lives.setdefault((live.change.verb, live.change.stat), []).append(live)
-            self._stats.add(live.change.stat)
+        for modifier in modifiers:
+            self._modifiers.setdefault((modifier.change.verb, modifier.change.stat), []).append(modifier)
+            self._stats.add(modifier.change.stat)
 
     def __iter__(self) -> Iterator[ActiveModifier]:
-        return chain.from_iterable(self._lives.values())
+        return chain.from_iterable(self._modifiers.values())
 
     def __contains__(self, stat: str) -> bool:
         return stat in self._stats
 
     def get(self, verb: str, stat: str = "") -> list[ActiveModifier]:
-        return self._lives.get((verb, stat)) or []
+        return self._modifiers.get((verb, stat)) or []
 
     def numbers(self, verb: str, stat: str = "") -> list[int]:
-        return [live.change.number for live in self._lives.get((verb, stat), ())] if stat in self._stats else []
+        return (
+            [modifier.change.number for modifier in self._modifiers.get((verb, stat), ())]
+            if stat in self._stats
+            else []
+        )
 
     def lowest(self, verb: str, stat: str, otherwise: int) -> int:
-        if stat not in self._stats or (verb, stat) not in self._lives:
+        if stat not in self._stats or (verb, stat) not in self._modifiers:
             return otherwise
         return min(otherwise, *self.numbers(verb, stat))
 
     def ignores(self, stat: str) -> bool:
         """Harmful modifiers are the ones that a player would pick to ignore (02.02.02)."""
-        return ("ignore", stat) in self._lives or (
-            ("ignore", "all") in self._lives and stat not in ("toughness", "save")
+        return ("ignore", stat) in self._modifiers or (
+            ("ignore", "all") in self._modifiers and stat not in ("toughness", "save")
         )
 
     def total(self, stat: str, *others: int, ignoring: bool = False) -> int:
@@ -70,21 +76,28 @@ class AttackChanges:
 
     def set_to(self, stat: str) -> Dice | None:
         """The defender's value wins over the attacker's, and each side's best over its others."""
-        if ("set", stat) not in self._lives:
+        if ("set", stat) not in self._modifiers:
             return None
-        lives = [live for live in self.get("set", stat) if live.attackers or not self.ignores(stat)]
-        if not lives:
+        modifiers = [modifier for modifier in self.get("set", stat) if modifier.attackers or not self.ignores(stat)]
+        if not modifiers:
             return None
-        values = [live.change.dice for live in [v for v in lives if not v.attackers] or lives if live.change.dice]
+        values = [
+            modifier.change.dice
+            for modifier in [m for m in modifiers if not m.attackers] or modifiers
+            if modifier.change.dice
+        ]
         highest_is_best = stat not in ("skill", "save")
-        for_attacker = all(live.attackers for live in lives) != (stat in ("toughness", "save"))
+        for_attacker = all(modifier.attackers for modifier in modifiers) != (stat in ("toughness", "save"))
         return (max if highest_is_best == for_attacker else min)(values, key=lambda dice: dice.mean)
 
     def modifiers(self, stat: str, more: tuple[Dice, ...] = ()) -> Modifiers:
         """`more` are further additions, such as Melta."""
         if stat not in self._stats and not more:
             return UNMODIFIED
-        added = [*(live.change.dice or Dice.flat(live.change.number) for live in self.get("add", stat)), *more]
+        added = [
+            *(modifier.change.dice or Dice.flat(modifier.change.number) for modifier in self.get("add", stat)),
+            *more,
+        ]
         harmed = not self.ignores(stat)
         times = over = 1
         for factor in self.numbers("multiply", stat):
@@ -100,19 +113,22 @@ class AttackChanges:
             plus_dice=tuple(dice for dice in added if dice.number),
         )
 
-    def spares(self, stat: str, may_reroll: bool = True) -> tuple[OncePerActivation, ...]:
+    def once_only(self, stat: str, may_reroll: bool = True) -> tuple[OncePerActivation, ...]:
         if stat not in self._stats:
             return ()
         usable = [(verb, use) for verb, use in _USES.items() if may_reroll or not verb.startswith("reroll")]
-        return tuple(dict.fromkeys(each for verb, use in usable for each in spares_of(self.get(verb, stat), use)))
+        return tuple(dict.fromkeys(each for verb, use in usable for each in once_only_uses(self.get(verb, stat), use)))
 
     def rerolled(self, stat: str, needs: int, critical: int, fishing: bool = False) -> frozenset[int]:
-        """The faces that are re-rolled. A manual modifier is taken literally; a rule's free re-roll may fish."""
-        if ("reroll", stat) not in self._lives:
+        """The faces that are re-rolled. With `fishing`, a rule's full re-roll takes every non-critical face.
+
+        A manual modifier is always taken literally.
+        """
+        if ("reroll", stat) not in self._modifiers:
             return _NO_FACES
         below = 0
-        for live in self.get("reroll", stat):
-            change = live.change
+        for modifier in self.get("reroll", stat):
+            change = modifier.change
             if change.text == "non-critical" or (fishing and change.number == 6 and not change.text):
                 below = max(below, critical)
             else:

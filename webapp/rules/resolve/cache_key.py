@@ -1,10 +1,10 @@
-"""What weapons can see of a scene. Scenes that look the same share their resolved attacks.
+"""Cache keys: contexts with equal keys resolve to the same attacks.
 
-Whatever `arming`, `hitting`, `resolving`, `saving` and `selecting` read of a scene must be in its sight.
+Whatever `weapon`, `weapon_choice`, `hit_roll`, `attack` and `save_roll` read from a context must be in these keys.
 """
 
 from webapp.engine.target import State
-from webapp.rules.resolve import weapon_choice as selecting
+from webapp.rules.resolve import weapon_choice
 from webapp.rules.resolve.context import ActiveModifier, AttackContext
 from webapp.rules.resolve.defence import Case, Defence
 from webapp.rules.resolve.hit_roll import BIG
@@ -20,37 +20,43 @@ _BY_WOUNDS = _STRENGTH | {"damaged"}
 _SIZES = BIG | {"aircraft"}
 
 
-def as_seen_by(arming: ArmedWeapon, tough: int) -> object:
-    """Equal for those cases and losses of one defender that this weapon cannot tell apart, though another may."""
-    lives, defender = arming.lives, arming.context.defender
-    abilities = (*arming.profile.abilities, *(live.change.ability for live in lives if live.change.ability))
+def weapon_key(armed: ArmedWeapon, toughness_groups: int) -> object:
+    """Equal whenever this weapon resolves to the same attack, whatever the defender has lost."""
+    modifiers, defender = armed.modifiers, armed.context.defender
+    abilities = (
+        *armed.profile.abilities,
+        *(modifier.change.ability for modifier in modifiers if modifier.change.ability),
+    )
     asked = _SIZES.union(*(ability.keywords for ability in abilities))
-    changed = any(live.change.stat == "toughness" for live in lives)
+    changed = any(modifier.change.stat == "toughness" for modifier in modifiers)
     return (
-        _toughness(defender.unit, tough, by_stand=changed),
+        _toughness(defender.unit, toughness_groups, by_group=changed),
         defender.unit_keywords & asked,
-        0 if _BY_FIVES.isdisjoint(arming.abilities) else defender.unit.models // 5,
-        tuple([live.model_groups for live in arming.unit_lives if not live.attackers]),
-        *[live.key for live in lives],
+        0 if _BY_FIVES.isdisjoint(armed.abilities) else defender.unit.models // 5,
+        tuple([modifier.model_groups for modifier in armed.unit_modifiers if not modifier.attackers]),
+        *[modifier.key for modifier in modifiers],
     )
 
 
-def _toughness(unit: Unit, tough: int, by_stand: bool) -> object:
-    """The highest of those stands tells all, unless a rule can change some of them and not others."""
-    if not by_stand:
-        return unit.toughness_among(tough)
+def _toughness(unit: Unit, toughness_groups: int, by_group: bool) -> object:
+    """The highest Toughness is enough, unless a rule can change it for some model groups and not others."""
+    if not by_group:
+        return unit.toughness_among(toughness_groups)
     return tuple(
-        [model_group.kind.toughness * (tough >> place & 1) for place, model_group in enumerate(unit.model_groups)]
+        [
+            model_group.kind.toughness * (toughness_groups >> place & 1)
+            for place, model_group in enumerate(unit.model_groups)
+        ]
     )
 
 
-def _counts_defenders(live: ActiveModifier) -> bool:
-    per = live.change.per
-    return live.change.verb == "majority" or bool(per and (per.of == "enemy-models" or not live.attackers))
+def _counts_defenders(modifier: ActiveModifier) -> bool:
+    per = modifier.change.per
+    return modifier.change.verb == "majority" or bool(per and (per.of == "enemy-models" or not modifier.attackers))
 
 
 class CacheKey:
-    """What the two sides' rules and weapons ask about. It holds whatever the defender has lost."""
+    """Makes keys from only what the two sides' rules and weapons depend on. One serves for all states of a defender."""
 
     def __init__(self, context: AttackContext) -> None:
         words: set[str] = set() if context.setting.melee else set(_SIZES)
@@ -65,14 +71,14 @@ class CacheKey:
                         if change.ability:
                             abilities.add(change.ability)
                         elif change.verb == "weapon":
-                            abilities.update(selecting.extra_weapon(change.text).profiles[0].abilities)
+                            abilities.update(weapon_choice.extra_weapon(change.text).profiles[0].abilities)
         every = abilities.union(*(sheet.weapon_abilities for sheet in sheets))
         self.keywords = frozenset(words.union(*(ability.keywords for ability in every)))
         """The defender's keywords that some rule or weapon asks about."""
         in_phase = abilities.union(*(sheet.abilities_by_phase[context.setting.melee] for sheet in sheets))
         self._by_fives = not _BY_FIVES.isdisjoint([ability.name for ability in in_phase])
 
-    def view(self, defence: Defence, state: State) -> object:
+    def state_key(self, defence: Defence, state: State) -> object:
         """Equal for those states of the defender that no rule or weapon can tell apart."""
         if not any(state):
             return ()
@@ -86,27 +92,27 @@ class CacheKey:
         return models, strength, "damaged" in asked and side.damaged(), *map(bool, left)
 
     def key(
-        self, context: AttackContext, cases: list[Case], groups: tuple[int, ...], lives: list[ActiveModifier]
+        self, context: AttackContext, cases: list[Case], groups: tuple[int, ...], modifiers: list[ActiveModifier]
     ) -> tuple[object, object]:
-        """What every weapon sees, and what some may see of the defender's losses.
+        """Two keys: what all weapons depend on, and what some depend on of the defender's losses.
 
-        `lives` are those of every case. They are no part of the key, but say how closely weapons look.
+        `modifiers` are those of every case. They are no part of the keys, but decide how much detail those need.
         """
         attacker, unit = context.attacker, context.defender.unit
-        # Weapons see their own unit's losses only through rules that count models or roll a pool again.
-        counting = any(live.change.per or live.change.verb == "reroll-pool" for live in lives)
+        # The attacker's own losses matter to a weapon only through rules that count models or re-roll a pool.
+        counting = any(modifier.change.per or modifier.change.verb == "reroll-pool" for modifier in modifiers)
         bearers = attacker.unit if counting else attacker.unit.parts
         own = context.setting, context.circumstances, bearers, attacker.states, attacker.unit_keywords & _SIZES
-        if any(map(_counts_defenders, lives)):
+        if any(map(_counts_defenders, modifiers)):
             return (own, context.defender.states, groups, unit), tuple(cases)
-        uneven = any(live.change.stat == "toughness" and live.model_groups != -1 for live in lives)
+        uneven = any(modifier.change.stat == "toughness" and modifier.model_groups != -1 for modifier in modifiers)
         losses = (
             unit.models // 5 if self._by_fives else 0,
             frozenset(
-                v.model_groups
-                for v in lives
-                if v.model_groups != -1 and not v.attackers and not unit.living & ~v.model_groups
+                m.model_groups
+                for m in modifiers
+                if m.model_groups != -1 and not m.attackers and not unit.living & ~m.model_groups
             ),
-            *[(_toughness(unit, tough, uneven), words & self.keywords) for tough, words in cases],
+            *[(_toughness(unit, toughness_groups, uneven), words & self.keywords) for toughness_groups, words in cases],
         )
         return (own, context.defender.states, groups, unit.defences), losses

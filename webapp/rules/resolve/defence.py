@@ -1,4 +1,4 @@
-"""The defending unit as the engine's target: its allocation order, and the cases that its losses lead to."""
+"""The defending unit as the engine's target: its allocation order, and how losses alter its Toughness and keywords."""
 
 from collections.abc import Iterable, Sequence
 from itertools import compress, product
@@ -8,13 +8,13 @@ from webapp.engine.limits import TooCostly
 from webapp.engine.target import Group, State, StateDistribution, Target
 from webapp.rules.resolve.context import AttackContext
 from webapp.rules.resolve.force import Force
-from webapp.rules.units.ordering import stands_in_order
+from webapp.rules.units.ordering import groups_in_order
 from webapp.rules.units.unit import Unit
 
 MAX_CHARACTERS = 8
 
 Case = tuple[int, frozenset[str]]
-"""The stands that set the unit's Toughness, and its keywords."""
+"""The model groups that set the unit's Toughness, and the unit's keywords. Both can change as models die."""
 
 
 class TooManyWounds(ValueError):
@@ -24,7 +24,7 @@ class TooManyWounds(ValueError):
 
 
 def check_wounds(context: AttackContext, sides: Iterable[bool] = (True, False)) -> None:
-    """Rules can add Wounds, so this waits until they are known."""
+    """Raises TooManyWounds if a model has lost all its Wounds. Rules can add Wounds, so this needs the context."""
     for attackers in sides:
         side = context.sides[attackers]
         for model_group, wounds in zip(side.unit.model_groups, side.wounds, strict=True):
@@ -38,7 +38,7 @@ class Defence:
         self.wounds = context.defender.wounds
         model_groups = self.force.unit.model_groups
         self.groups = self._order(context)
-        """The stand behind each of the target's groups."""
+        """For each of the target's groups, its index in the unit's model groups."""
         self.target = Target(
             tuple(
                 Group(
@@ -58,15 +58,15 @@ class Defence:
     def _order(self, context: AttackContext) -> tuple[int, ...]:
         """Damaged models first and characters last. In 11th, models with equal W, Sv and InSv stay together (05.03)."""
         model_groups = self.force.unit.model_groups
-        places = stands_in_order(self.force.unit, self.force.allocation)
+        places = groups_in_order(self.force.unit, self.force.allocation)
         others = sorted(
             (at for at in places if not model_groups[at].kind.character), key=lambda at: not model_groups[at].lost
         )
         if context.setting.edition.batches and len(others) > 2:
             saves = [
-                v.model_groups
-                for v in context.lives()
-                if not v.attackers and (v.change.verb == "invuln" or v.change.stat == "save")
+                m.model_groups
+                for m in context.modifiers()
+                if not m.attackers and (m.change.verb == "invuln" or m.change.stat == "save")
             ]
             kinds = {
                 at: (
@@ -82,7 +82,7 @@ class Defence:
         return (*others, *(at for at in places if model_groups[at].kind.character))
 
     def unit_at(self, state: State) -> Unit:
-        """The same object each time, so that what is worked out against it can be shared."""
+        """The unit with that state's losses. It is the same object each time, since caches are keyed by it."""
         if state not in self._units:
             self._units[state] = self._unit_at(state) if any(state) else self.force.unit
         return self._units[state]
@@ -112,10 +112,10 @@ class Defence:
         side, unit = context.defender, context.defender.unit
 
         def case(living: int) -> tuple[object, Case]:
-            tough = living & unit.bodyguard or living
+            toughness_groups = living & unit.bodyguard or living
             keywords = side.keywords_among(living)
-            toughness = unit.toughness_among(tough) if plain else tough
-            return (toughness, keywords & relevant), (tough, keywords)
+            toughness = unit.toughness_among(toughness_groups) if plain else toughness_groups
+            return (toughness, keywords & relevant), (toughness_groups, keywords)
 
         key, present = case(unit.living)
         numbers, cases, by_living = {key: 0}, [present], {}
@@ -138,7 +138,7 @@ class Defence:
 
 
 class Distribution(NamedTuple):
-    """The chance of each way that a unit's wounds can stand. `defence` says what its states mean."""
+    """The chance of each state of a unit's wounds. `defence` says which models a state refers to."""
 
     defence: Defence
     states: StateDistribution

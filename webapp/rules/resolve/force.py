@@ -1,4 +1,4 @@
-"""One side of a matchup: a unit, the rules that are on, and what the players can see."""
+"""What an attack is resolved from: each side's unit, rules and states, and the settings that they share."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -9,26 +9,28 @@ from webapp.rules.units.unit import Unit
 
 
 class ActiveRule(NamedTuple):
-    """A rule, an option or a manual modifier that is on. Sets of stands are bits."""
+    """A rule, an option or a manual modifier that is on. A set of model groups is one bit for each, or -1 for all."""
 
     label: str
     effects: tuple[Effect, ...]
     names: tuple[str, ...] = ()
-    """What `with` may call it."""
+    """The names by which another rule's `with` condition can refer to it."""
     source: int = -1
-    """The stands that "this model" means. The rule ends when none of them lives (19.04)."""
+    """The model groups that "this model" means. The rule ends when they are all dead (19.04)."""
     datasheet: int = -1
-    """The stands of the datasheet that it belongs to."""
+    """The model groups of the datasheet that it belongs to."""
     own: bool = True
-    """False when another unit lends it."""
+    """False when it comes from another unit, as an aura does."""
     copies: tuple[int, ...] = ()
-    """The stands that carry a second copy of the wargear, a third, and so on."""
+    """The model groups that carry a second copy of the wargear, a third, and so on."""
     psychic: bool = False
     exchange: tuple[Effect, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Force:
+    """One side: a unit, the rules that are on, and its states, such as having charged."""
+
     unit: Unit
     actives: tuple[ActiveRule, ...] = ()
     states: frozenset[str] = frozenset()

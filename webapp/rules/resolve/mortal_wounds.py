@@ -1,4 +1,4 @@
-"""How many mortal wounds a change inflicts."""
+"""How many mortal wounds a change inflicts. A pool is its dice, as in "roll six D6: each 4+ is a mortal wound"."""
 
 from math import comb
 
@@ -14,12 +14,12 @@ def pool_rerolls(context: AttackContext, pool: ActiveModifier) -> list[ActiveMod
     """The changes that let that pool's dice be re-rolled."""
     if not pool.change.bands:
         return []
-    return [v for v in context.lives() if v.change.verb == "reroll-pool" and v.change.text in pool.active.names]
+    return [m for m in context.modifiers() if m.change.verb == "reroll-pool" and m.change.text in pool.active.names]
 
 
-def _rerolls(context: AttackContext, live: ActiveModifier, dice: int) -> int:
-    change = live.change
-    return (change.number or dice) * (context.count(live, change.per) if change.per else 1)
+def _rerolls(context: AttackContext, modifier: ActiveModifier, dice: int) -> int:
+    change = modifier.change
+    return (change.number or dice) * (context.count(modifier, change.per) if change.per else 1)
 
 
 def _rerolled(die: Odds, dice: int, rerolls: int) -> Odds:
@@ -35,20 +35,20 @@ def _rerolled(die: Odds, dice: int, rerolls: int) -> Odds:
     )
 
 
-def work_of_mortals(context: AttackContext, live: ActiveModifier) -> float:
+def work_of_mortals(context: AttackContext, modifier: ActiveModifier) -> float:
     """What `mortal_wounds` costs at most, in the units of `engine.limits`."""
-    change = live.change
-    dice = min(change.number * (context.count(live, change.per) if change.per else 1), change.most_dice or MAX_POOL)
+    change = modifier.change
+    dice = min(change.number * (context.count(modifier, change.per) if change.per else 1), change.most_dice or MAX_POOL)
     wounds = sum(dice * band.wounds.most for band in change.bands) or (change.dice.most if change.dice else 12)
-    return LOOP * wounds * (10 + (2 * dice if pool_rerolls(context, live) else 0))
+    return LOOP * wounds * (10 + (2 * dice if pool_rerolls(context, modifier) else 0))
 
 
-def pool_dice(context: AttackContext, live: ActiveModifier) -> int:
-    change = live.change
-    dice = change.number * (context.count(live, change.per) if change.per else 1)
+def pool_dice(context: AttackContext, modifier: ActiveModifier) -> int:
+    change = modifier.change
+    dice = change.number * (context.count(modifier, change.per) if change.per else 1)
     dice = min(dice, change.most_dice or dice)
     if dice > MAX_POOL:
-        raise TooCostly(f"“{live.active.label}” rolls over {MAX_POOL} dice")
+        raise TooCostly(f"“{modifier.active.label}” rolls over {MAX_POOL} dice")
     return dice
 
 
@@ -58,11 +58,11 @@ def wounds_by_face(change: Change) -> list[Odds]:
     return [faces.get(face, NOTHING) for face in range(1, 7)]
 
 
-def mortal_wounds(context: AttackContext, live: ActiveModifier, damage: Odds = NOTHING) -> Odds:
-    change = live.change
+def mortal_wounds(context: AttackContext, modifier: ActiveModifier, damage: Odds = NOTHING) -> Odds:
+    change = modifier.change
     if not change.bands:
         return change.dice.odds if change.dice else damage
-    dice = pool_dice(context, live)
+    dice = pool_dice(context, modifier)
     die = collect((wounds, chance / 6) for face in wounds_by_face(change) for wounds, chance in face)
-    total = _rerolled(die, dice, sum(_rerolls(context, each, dice) for each in pool_rerolls(context, live)))
+    total = _rerolled(die, dice, sum(_rerolls(context, each, dice) for each in pool_rerolls(context, modifier)))
     return collect((min(wounds, change.limit), chance) for wounds, chance in total) if change.limit else total

@@ -44,12 +44,12 @@ def printed_rules(sheet: Datasheet) -> tuple[Rule, ...]:
 
 @dataclass
 class Selection:
-    """The rules of one side. `standing` holds those that are on unless they are switched off."""
+    """The rules of one side. `always_on` are those that apply unless a player switches them off."""
 
     side: UnitFacts
     overwatch: bool
     actives: list[ActiveRule] = field(default_factory=list)
-    standing: list[HeldRule] = field(default_factory=list)
+    always_on: list[HeldRule] = field(default_factory=list)
     on: list[HeldRule] = field(default_factory=list)
     refused: dict[Pick, str] = field(default_factory=dict)
 
@@ -64,7 +64,7 @@ class UnitInArmy:
     detachments: tuple[str, ...] = ()
     found: dict[str, Pick] = field(default_factory=dict, init=False)
     """What each name that has been looked up means here."""
-    _standing: dict[object, list[HeldRule]] = field(default_factory=dict, init=False)
+    _always_on: dict[object, list[HeldRule]] = field(default_factory=dict, init=False)
     _actives: dict[object, ActiveRule] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -73,7 +73,7 @@ class UnitInArmy:
         return UnitFacts.of(self.unit)
 
     @cached_property
-    def holdings(self) -> list[HeldRule]:
+    def held_rules(self) -> list[HeldRule]:
         """Every rule that comes with the unit's datasheets, its army and its detachments."""
         return [*self.abilities(), *map(HeldRule, self.army_rules())]
 
@@ -86,20 +86,20 @@ class UnitInArmy:
 
     @cached_property
     def offered(self) -> list[HeldRule]:
-        """The holdings that are not retired. A retired datasheet keeps its abilities."""
+        """The held rules that are not retired. A retired datasheet keeps its abilities."""
         return [
             HeldRule(rule, part)
-            for rule, part in self.holdings
-            if not self.codex.lapsed(rule) or (part and part.sheet.mode == RETIRED)
+            for rule, part in self.held_rules
+            if not self.codex.is_retired(rule) or (part and part.sheet.mode == RETIRED)
         ]
 
     def army_rules(self) -> list[Rule]:
         """Those of the core, the army and the chosen detachments."""
         return self.codex.of_groups((*self.detachments, "army", CORE))
 
-    def _carriers(self, holding: HeldRule, copies: int) -> int:
+    def _carriers(self, held: HeldRule, copies: int) -> int:
         model_groups = self.unit.model_groups
-        return bits([s.part is holding.part and s.wargear.count(holding.rule.slug) >= copies for s in model_groups])
+        return bits([s.part is held.part and s.wargear.count(held.rule.slug) >= copies for s in model_groups])
 
     def bearers(self, rule: Rule, side: UnitFacts) -> list[Part]:
         """The parts that may carry an enhancement, characters first."""
@@ -112,31 +112,30 @@ class UnitInArmy:
                 found.append(part)
         return found
 
-    def hold(self, pick: Pick, side: UnitFacts) -> HeldRule:
+    def held_rule(self, pick: Pick, side: UnitFacts) -> HeldRule:
+        """The picked rule, with the part of the unit that has it."""
         rule = pick.rule
         if rule.entry.kind == "enhancement":
             parts = self.bearers(rule, side)
         else:
-            parts = [holding.part for holding in self.holdings if holding.rule.id == rule.id and holding.part]
+            parts = [held.part for held in self.held_rules if held.rule.id == rule.id and held.part]
         return HeldRule(rule, next((part for part in parts if pick.role in ("", part.role)), None))
 
-    def refusal(self, holding: HeldRule, side: UnitFacts, setting: Setting, overwatch: bool) -> str:
+    def refusal(self, held: HeldRule, side: UnitFacts, setting: Setting, overwatch: bool) -> str:
         """Why the unit cannot have the rule now, or nothing."""
-        rule, entry = holding.rule, holding.rule.entry
+        rule, entry = held.rule, held.rule.entry
         faction = self.codex.faction
         foreign = (
-            rule.faction != CORE
-            and not holding.part
-            and (not faction or rule.faction not in (faction.id, faction.family))
+            rule.faction != CORE and not held.part and (not faction or rule.faction not in (faction.id, faction.family))
         )
         if foreign and not (rule.who and side.fits(rule.who)):
             return "It is another faction’s rule."
-        if not holding.part and not entry.support:
+        if not held.part and not entry.support:
             if entry.kind == "enhancement":
                 return f"It needs a bearer: {_in_words(entry.bearer) or 'a Character'}."
             if rule.datasheets and self.unit.parts[0].sheet.id:
                 return f"It belongs to {rule.group}" + (" models that carry it." if entry.kind == "wargear" else ".")
-        if not side.fits(rule.who) and not (holding.part and _has_own_lines(rule)):
+        if not side.fits(rule.who) and not (held.part and _has_own_lines(rule)):
             return f"It is only for {_in_words(entry.who)}."
         phases = rule.phases
         if entry.lasts or "any" in phases:
@@ -149,8 +148,8 @@ class UnitInArmy:
                 return f"It holds only in the {' or '.join(sorted(phases)).title().replace('Or', 'or')} phase."
         return ""
 
-    def _active(self, holding: HeldRule, option: str, side: UnitFacts) -> ActiveRule:
-        rule, part = holding
+    def _active(self, held: HeldRule, option: str, side: UnitFacts) -> ActiveRule:
+        rule, part = held
         effects = rule.options[option] if option else rule.effects
         if not side.fits(rule.who):
             effects = tuple(effect for effect in effects if effect.fact_names & {"own-unit", "source"})
@@ -168,8 +167,8 @@ class UnitInArmy:
             single = rule.entry.kind == "stratagem" and characters and any(e.picks_source for e in effects)
             return active._replace(source=characters & -characters) if single else active
         if rule.entry.kind == "wargear":
-            copies = tuple(filter(None, (self._carriers(holding, count) for count in range(2, 5))))
-            return active._replace(source=self._carriers(holding, 1), datasheet=self.unit.of(part), copies=copies)
+            copies = tuple(filter(None, (self._carriers(held, count) for count in range(2, 5))))
+            return active._replace(source=self._carriers(held, 1), datasheet=self.unit.of(part), copies=copies)
         lasting = rule.entry.kind != "enhancement" and not any(effect.picks_source for effect in effects)
         source = self.unit.of(part) if lasting else self.unit.head(part)
         return active._replace(source=source, datasheet=self.unit.of(part))
@@ -178,7 +177,7 @@ class UnitInArmy:
         """What the rule switches on, beyond any limit on options: the nearest rule or option of each name."""
         near = (rule.group_slug, *self.detachments, "army")
         for effect in rule.options[option] if option else rule.effects:
-            for change in (change for change in effect.settles if change.verb == "activates"):
+            for change in (change for change in effect.unit_changes if change.verb == "activates"):
                 yield from sorted(self.codex.named(change.text), key=lambda p: p.rule.group_slug not in near)[:1]
 
     def select(self, picks: Sequence[Pick], off: frozenset[str], states: frozenset[str], setting: Setting) -> Selection:
@@ -188,35 +187,32 @@ class UnitInArmy:
         for _ in range(3):
             selection = Selection(side, overwatch)
             seen = setting.melee, overwatch, side.unit_keywords
-            if seen not in self._standing:
-                unswitched = (holding for holding in self.offered if not is_switch(holding.rule))
-                self._standing[seen] = [h for h in unswitched if not self.refusal(h, side, setting, overwatch)]
-            selection.standing = self._standing[seen]
-            on = {(holding, ""): None for holding in selection.standing if holding.rule.id not in off}
+            if seen not in self._always_on:
+                unswitched = (held for held in self.offered if not is_switch(held.rule))
+                self._always_on[seen] = [h for h in unswitched if not self.refusal(h, side, setting, overwatch)]
+            selection.always_on = self._always_on[seen]
+            on = {(held, ""): None for held in selection.always_on if held.rule.id not in off}
             for pick in picks:
-                holding = self.hold(pick, side)
-                if reason := self.refusal(holding, side, setting, overwatch):
+                held = self.held_rule(pick, side)
+                if reason := self.refusal(held, side, setting, overwatch):
                     selection.refused[pick] = reason
                 else:
-                    on.update({(holding, ""): None, (holding, pick.option): None})
+                    on.update({(held, ""): None, (held, pick.option): None})
             for pick in [
-                pick
-                for holding, option in on
-                if holding.rule.activates
-                for pick in self._activated(holding.rule, option)
+                pick for held, option in on if held.rule.activates for pick in self._activated(held.rule, option)
             ]:
-                holding = self.hold(pick, side)
-                on.update({(holding, ""): None, (holding, pick.option): None})
-            selection.on = [holding for holding, option in on if not option]
+                held = self.held_rule(pick, side)
+                on.update({(held, ""): None, (held, pick.option): None})
+            selection.on = [held for held, option in on if not option]
             lent: set[tuple[str, str]] = set()
-            for holding, option in on:
-                rule = holding.rule
+            for held, option in on:
+                rule = held.rule
                 # The same aura counts once (22.01).
                 written = rule.entry.effects or rule.entry.options or rule.entry.exchange
                 if written and (rule.slug, option) not in lent:
-                    key = holding, option, side.unit_keywords
+                    key = held, option, side.unit_keywords
                     if key not in self._actives:
-                        self._actives[key] = self._active(holding, option, side)
+                        self._actives[key] = self._active(held, option, side)
                     selection.actives.append(self._actives[key])
                     lent.update([(rule.slug, option)] * rule.entry.support)
             # Who may use a rule is judged after other rules have given their keywords.

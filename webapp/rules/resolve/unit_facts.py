@@ -1,4 +1,4 @@
-"""Judges what can be known of a unit before any weapon is picked."""
+"""Judges conditions on a whole unit, such as its keywords, its states and its losses."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,19 +9,19 @@ from webapp.rules.resolve.force import ActiveRule
 from webapp.rules.units.unit import Unit, bits
 
 Judge = Callable[[Fact], bool | None]
-"""None leaves a fact for a later stage."""
+"""Says whether a fact is true, or None if that is not known yet."""
 
 
 def narrow(conditions: tuple[Condition, ...], judge: Judge) -> tuple[Condition, ...] | None:
-    """The conditions still open, or None if one has failed."""
+    """The conditions that `judge` cannot decide yet, or None if one has failed."""
     pending = []
     for condition in conditions:
         unknown = []
         for fact in condition:
-            verdict = judge(fact)
-            if verdict is None:
+            result = judge(fact)
+            if result is None:
                 unknown.append(fact)
-            elif verdict != fact.negated:
+            elif result != fact.negated:
                 break
         else:
             if not unknown:
@@ -38,7 +38,7 @@ class UnitFacts:
     states: frozenset[str]
     keywords: list[frozenset[str]]
     wounds: list[int]
-    """The Wounds characteristic of each stand."""
+    """The Wounds characteristic of each model group."""
     leadership_bonus: int = 0
     battle_shock_dice: int = 2
     rules: frozenset[str] = frozenset()
@@ -98,7 +98,7 @@ class UnitFacts:
         )
 
     def holds(self, fact: Fact, active: ActiveRule | None = None) -> bool:
-        """A fact about the unit, other than a test."""
+        """Whether a fact about the unit is true. Tests are rolled elsewhere."""
         unit, name = self.unit, fact.name
         if name == "keywords":
             return matches(fact.keywords, self.unit_keywords)
@@ -134,8 +134,8 @@ class UnitFacts:
             return min((kind.save for kind in kinds), default=7)
         return max((kind.toughness for kind in kinds), default=0)
 
-    def stands_where(self, fact: Fact, active: ActiveRule) -> int:
-        """The stands that a fact about models is true of."""
+    def groups_where(self, fact: Fact, active: ActiveRule) -> int:
+        """The model groups that a fact about models is true of, one bit for each."""
         model_groups = self.unit.model_groups
         if fact.name == "source":
             return active.source if active.own else 0

@@ -1,4 +1,4 @@
-"""One weapon profile in one model's hands: its abilities, and the changes that reach it."""
+"""A weapon profile as one model uses it: its abilities, and the modifiers that apply to it."""
 
 from collections.abc import Iterable
 
@@ -22,26 +22,26 @@ def ability_names(abilities: Iterable[Ability]) -> set[str]:
 
 
 def usable_abilities(
-    printed: Iterable[Ability], bundle: AttackChanges, target: frozenset[str]
+    printed: Iterable[Ability], changes: AttackChanges, target: frozenset[str]
 ) -> dict[str, Dice | None]:
     """The best copy of each ability that works against this target (24.01, 24.02)."""
-    gained = [live.change.ability for live in bundle if live.change.ability]
+    gained = [modifier.change.ability for modifier in changes if modifier.change.ability]
     best: dict[str, Dice | None] = {}
     for ability in (*printed, *gained):
         name, value = ability.name, ability.value
-        if not ability.works_against(target) or bundle.get("lose", name):
+        if not ability.works_against(target) or changes.get("lose", name):
             continue
         held = best.get(name)
         if held is None or value is None or (value.mean < held.mean if name == "anti" else value.mean > held.mean):
             best[name] = value
     for name, value in best.items():
-        if value and (more := sum(bundle.numbers("raise", name))):
+        if value and (more := sum(changes.numbers("raise", name))):
             best[name] = value._replace(bonus=value.bonus + more)
     return best
 
 
 def _needs_dice(change: Change, profile: Profile) -> bool:
-    """Whether it would help a roll that this profile does not make."""
+    """Whether the change re-rolls or sets an Attacks or Damage roll, where this profile has a fixed value."""
     verb, stat = change.verb, change.stat
     if stat not in ("attacks", "damage") or not verb.startswith(("reroll", "preset", "mend")):
         return False
@@ -49,7 +49,10 @@ def _needs_dice(change: Change, profile: Profile) -> bool:
 
 
 class ArmedWeapon:
-    """`lives` are those that cover the model. Conditions on the single attack stay pending."""
+    """Takes the modifiers that cover the model, and judges their conditions on the weapon.
+
+    Conditions on a single attack stay pending, for `Resolver`.
+    """
 
     def __init__(
         self,
@@ -57,36 +60,44 @@ class ArmedWeapon:
         weapon: Weapon,
         profile: Profile,
         wargear: tuple[str, ...],
-        lives: list[ActiveModifier],
+        modifiers: list[ActiveModifier],
     ) -> None:
         self.context, self.weapon, self.profile = context, weapon, profile
         self._given: list[ActiveModifier] = []
-        if any(live.pending for live in lives):
+        if any(modifier.pending for modifier in modifiers):
             self._names = {weapon.id, slug(f"{weapon.name} {profile.name}"), slug(weapon.name.partition(" (")[0])}
             self._printed = ability_names(profile.abilities)
-            self._given = [live for live in self._narrowed(lives) if live.change.ability and not live.pending]
-            lives = self._narrowed(lives)
-        if not any(live.change.verb == "set" for live in lives):
-            lives = [live for live in lives if not _needs_dice(live.change, profile)]
-        self.lives = [self._counted(live, wargear) if live.change.per else live for live in lives]
+            self._given = [
+                modifier for modifier in self._narrowed(modifiers) if modifier.change.ability and not modifier.pending
+            ]
+            modifiers = self._narrowed(modifiers)
+        if not any(modifier.change.verb == "set" for modifier in modifiers):
+            modifiers = [modifier for modifier in modifiers if not _needs_dice(modifier.change, profile)]
+        self.modifiers = [
+            self._counted(modifier, wargear) if modifier.change.per else modifier for modifier in modifiers
+        ]
         everyone = context.defender.unit.living
-        self.unit_lives = [live for live in self.lives if live.attackers or live.model_groups & everyone == everyone]
+        self.unit_modifiers = [
+            modifier
+            for modifier in self.modifiers
+            if modifier.attackers or modifier.model_groups & everyone == everyone
+        ]
         """An attack targets a unit, so the defender's changes to it must cover every model."""
-        self.bundle = AttackChanges(live for live in self.unit_lives if not live.pending)
-        self.abilities = usable_abilities(profile.abilities, self.bundle, context.defender.unit_keywords)
-        self.half_range = self._half_range(self.bundle.get("half-range"))
+        self.changes = AttackChanges(modifier for modifier in self.unit_modifiers if not modifier.pending)
+        self.abilities = usable_abilities(profile.abilities, self.changes, context.defender.unit_keywords)
+        self.half_range = self._half_range(self.changes.get("half-range"))
         self.denies_cover = profile.melee or "ignores-cover" in self.abilities
         self.unit_cover = not self.denies_cover and self._given_cover()
 
-    def _narrowed(self, lives: list[ActiveModifier]) -> list[ActiveModifier]:
+    def _narrowed(self, modifiers: list[ActiveModifier]) -> list[ActiveModifier]:
         narrowed = []
-        for live in lives:
-            pending = narrow(live.pending, lambda fact: self._judge(fact, live)) if live.pending else ()  # noqa: B023
+        for modifier in modifiers:
+            pending = narrow(modifier.pending, lambda fact: self._judge(fact, modifier)) if modifier.pending else ()  # noqa: B023
             if pending is not None:
-                narrowed.append(live._replace(pending=pending) if pending != live.pending else live)
+                narrowed.append(modifier._replace(pending=pending) if pending != modifier.pending else modifier)
         return narrowed
 
-    def _judge(self, fact: Fact, live: ActiveModifier) -> bool | None:
+    def _judge(self, fact: Fact, modifier: ActiveModifier) -> bool | None:
         if fact.name == "circumstance":
             return self._half_range([])
         if fact.about is not About.WEAPON:
@@ -97,16 +108,16 @@ class ArmedWeapon:
             return not self._names.isdisjoint(fact.names)
         if fact.name == "named":
             return any(part in name for part in fact.names for name in self._names)
-        others = (v.change.ability for v in self._given if v.change.ability and v.active is not live.active)
+        others = (m.change.ability for m in self._given if m.change.ability and m.active is not modifier.active)
         return not (self._printed | ability_names(others)).isdisjoint(fact.names)
 
-    def _counted(self, live: ActiveModifier, wargear: tuple[str, ...]) -> ActiveModifier:
-        change = live.change
+    def _counted(self, modifier: ActiveModifier, wargear: tuple[str, ...]) -> ActiveModifier:
+        change = modifier.change
         if change.verb != "add" or not change.per:
-            return live
-        number = change.number * self.context.count(live, change.per, wargear if live.attackers else None)
+            return modifier
+        number = change.number * self.context.count(modifier, change.per, wargear if modifier.attackers else None)
         limit = change.limit or abs(number)
-        return live._replace(change=change._replace(number=max(-limit, min(limit, number)), per=None))
+        return modifier._replace(change=change._replace(number=max(-limit, min(limit, number)), per=None))
 
     def _half_range(self, granted: list[ActiveModifier]) -> bool:
         circumstances, reach = self.context.circumstances, self.profile.range or 0
@@ -128,8 +139,8 @@ class ArmedWeapon:
     def _given_cover(self) -> bool:
         """13.08. However many sources it has, it counts once."""
         context = self.context
-        stealth = context.setting.edition.stealth_is_cover and self.bundle.get("stealth")
-        return bool("cover" in context.defender.states or self.indirect or self.bundle.get("cover") or stealth)
+        stealth = context.setting.edition.stealth_is_cover and self.changes.get("stealth")
+        return bool("cover" in context.defender.states or self.indirect or self.changes.get("cover") or stealth)
 
     @property
     def plunging(self) -> bool:

@@ -17,10 +17,10 @@ from webapp.rules.units.unit import ModelGroup
 
 MAX_OPTIONS = 64
 
-Armed = tuple[ArmedWeapon, int]
+WeaponCopies = tuple[ArmedWeapon, int]
 """A profile, and the copies of it that one model uses."""
 
-Options = list[list[Armed]]
+Options = list[list[WeaponCopies]]
 """A model takes one of these."""
 
 
@@ -42,22 +42,22 @@ def extra_weapon(text: str) -> Weapon:
 
 
 def carried(
-    model_group: ModelGroup, lives: list[ActiveModifier], melee: bool
+    model_group: ModelGroup, modifiers: list[ActiveModifier], melee: bool
 ) -> Iterator[tuple[Weapon, list[Profile], int]]:
     """Each weapon of the phase, in the datasheet's order, with the profiles left open and its copies."""
     weapons = [(weapon, model_group.wargear.count(weapon.id)) for weapon in model_group.part.sheet.weapons]
-    weapons += [(extra_weapon(live.change.text), 1) for live in lives if live.change.verb == "weapon"]
+    weapons += [(extra_weapon(modifier.change.text), 1) for modifier in modifiers if modifier.change.verb == "weapon"]
     for weapon, copies in weapons:
         if copies and (profiles := [profile for profile in weapon.profiles if profile.melee == melee]):
             wanted = model_group.part.profiles.get(weapon.id)
             yield (weapon, [profile for profile in profiles if slug(profile.name) == wanted] or profiles, copies)
 
 
-def barred(arming: ArmedWeapon, big: bool) -> str:
+def why_unusable(armed: ArmedWeapon, big: bool) -> str:
     """Why the profile cannot be used, or nothing."""
-    context, profile, abilities = arming.context, arming.profile, arming.abilities
-    if arming.bundle.get("cannot-attack"):
-        return f"“{arming.bundle.get('cannot-attack')[0].active.label}” stops it"
+    context, profile, abilities = armed.context, armed.profile, armed.abilities
+    if armed.changes.get("cannot-attack"):
+        return f"“{armed.changes.get('cannot-attack')[0].active.label}” stops it"
     hunts = [ability for ability in profile.abilities if ability.name == "hunter"]
     if hunts and "hunter" not in abilities:
         return "it may not target this unit"
@@ -66,10 +66,10 @@ def barred(arming: ArmedWeapon, big: bool) -> str:
     states, circumstances = context.attacker.states, context.circumstances
     if "advanced" in states and "assault" not in abilities:
         return "only Assault weapons fire after advancing"
-    if "engaged" in states and not big and not arming.sidearm:
+    if "engaged" in states and not big and not armed.sidearm:
         return "only Close-quarters weapons and Pistols fire while engaged"
     fighting = "engaged" in states and "engaged-elsewhere" not in circumstances
-    fighting = fighting and not arming.bundle.get("blast-engaged")
+    fighting = fighting and not armed.changes.get("blast-engaged")
     if "blast" in abilities and (fighting or "target-engaged" in circumstances):
         return "Blast cannot target an engaged unit"
     if circumstances and any(
@@ -83,17 +83,17 @@ def choices(weapons: list[tuple[list[ArmedWeapon], int]], keywords: frozenset[st
     """One model's independent choices. `weapons` holds the usable profiles of each, and its copies."""
 
     def each(kept: list[tuple[list[ArmedWeapon], int]]) -> list[Options]:
-        return [[[(arming, copies)] for arming in armings] for armings, copies in kept if armings]
+        return [[[(armed, copies)] for armed in armed_weapons] for armed_weapons, copies in kept if armed_weapons]
 
     def having(wanted: bool, test: str) -> list[tuple[list[ArmedWeapon], int]]:
-        def passes(arming: ArmedWeapon) -> bool:
-            return arming.sidearm if test == "sidearm" else test in arming.abilities
+        def passes(armed: ArmedWeapon) -> bool:
+            return armed.sidearm if test == "sidearm" else test in armed.abilities
 
-        return [([arming for arming in armings if passes(arming) == wanted], n) for armings, n in weapons]
+        return [([armed for armed in armed_weapons if passes(armed) == wanted], n) for armed_weapons, n in weapons]
 
     if melee:
         # One ordinary weapon, and all those with Extra Attacks (24.11).
-        ordinary = [[(arming, 1)] for armings, _ in having(False, "extra-attacks") for arming in armings]
+        ordinary = [[(armed, 1)] for armed_weapons, _ in having(False, "extra-attacks") for armed in armed_weapons]
         return ([ordinary] if ordinary else []) + each(having(True, "extra-attacks"))
     guns, sidearms = each(having(False, "sidearm")), each(having(True, "sidearm"))
     if BIG & keywords or not guns or not sidearms:

@@ -19,8 +19,8 @@ def _place(name: str, order: Sequence[str]) -> int:
     return order.index(name) if name in order else len(order)
 
 
-def stands_in_order(unit: Unit, order: Sequence[str]) -> list[int]:
-    """The living stands: those named first, and the rest as listed."""
+def groups_in_order(unit: Unit, order: Sequence[str]) -> list[int]:
+    """The indices of the living model groups: those named first, and the rest as listed."""
     places = [place for place, model_group in enumerate(unit.model_groups) if model_group.models]
     return sorted(places, key=lambda at: _place(slug(group_name(unit.model_groups[at])), order)) if order else places
 

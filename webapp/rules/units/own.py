@@ -12,7 +12,7 @@ OWN = "own/"
 @dataclass(frozen=True, eq=False)
 class OwnDatasheet(Datasheet):
     original: Datasheet | None = None
-    """The datasheet that it stands for when units are attached."""
+    """The datasheet that it counts as when units are attached."""
     inherited: tuple[Rule, ...] = ()
     written: tuple[Rule, ...] = ()
 

@@ -1,4 +1,4 @@
-"""A unit as it stands on the table: its living models, attached characters included."""
+"""A unit on the table: its living models, attached characters included."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ class Part:
 
 
 class ModelGroup(NamedTuple):
-    """Alike models. A character, or a model that has lost wounds, stands alone."""
+    """Identical models. A character, or a model that has lost wounds, is a group of its own."""
 
     part: Part
     kind: ModelType
@@ -41,7 +41,7 @@ def model_groups_of(part: Part, models: Sequence[Model], wounds_lost: int = 0) -
 
 
 def bits(places: Sequence[bool]) -> int:
-    """A set of stands, as one bit for each."""
+    """A set of model groups, as one bit for each. Where such a set is taken, -1 means all of them."""
     return sum(1 << place for place, member in enumerate(places) if member)
 
 
@@ -70,7 +70,7 @@ class Unit:
 
     @cached_property
     def bodyguard(self) -> int:
-        """The stands that are led. Plain profiles are led when they mix characters with other models."""
+        """The model groups that are led. Plain profiles are led when they mix characters with other models."""
         first = self.parts[0]
         if len(self.parts) > 1:
             return bits([model_group.part is first for model_group in self.model_groups])
@@ -79,10 +79,9 @@ class Unit:
 
     @cached_property
     def keywords(self) -> tuple[frozenset[str], ...]:
-        """By stand."""
+        """For each model group."""
         own = tuple(model_group.part.sheet.keywords_of[model_group.kind] for model_group in self.model_groups)
-        # An exchange holds thousands of a unit's remnants, so the sets are copied only where they must be.
-        return tuple(words | self.army_keywords for words in own) if self.army_keywords else own
+        return tuple(words | self.army_keywords for words in own)
 
     @cached_property
     def all_keywords(self) -> frozenset[str]:
@@ -92,7 +91,7 @@ class Unit:
 
     @cached_property
     def defences(self) -> object:
-        """Equal for units on which wounds land alike, whichever of their models are alive."""
+        """A cache key: equal for units with the same saves and characters, whichever of their models are alive."""
         return bool(self.bodyguard), *(
             (model_group.kind.defences, model_group.kind.character) for model_group in self.model_groups
         )
@@ -117,7 +116,7 @@ class Unit:
         ) or self.of(part)
 
     def with_losses(self, left: Sequence[tuple[int, int]]) -> "Unit":
-        """`left` is, for each stand, its living models and the wounds lost by one of them."""
+        """`left` is, for each model group, its living models and the wounds lost by one of them."""
         model_groups = [
             ModelGroup(*model_group[:3], *losses) for model_group, losses in zip(self.model_groups, left, strict=True)
         ]

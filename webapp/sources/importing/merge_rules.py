@@ -30,7 +30,7 @@ def _bare(name: str) -> str:
 
 def _alike(one: str, other: str) -> bool:
     """Datasheets that share an ability print it with their own names in it, and with nothing else changed."""
-    words = [set(slug.__wrapped__(text).split("-")) for text in (one, other)]
+    words = [set(slug(text).split("-")) for text in (one, other)]
     proper = {slug(word) for text in (one, other) for word in re.findall(r"\b[A-Z][\w’']+", text)}
     numbers = [re.findall(r"[-+]?\d+", text) for text in (one, other)]
     harmless = proper | {"this", "that", "the", "a", "an", "its", "it", "s"}
