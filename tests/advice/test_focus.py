@@ -221,7 +221,7 @@ def test_weapons_shared_between_the_defenders_losses_change_no_figure(
     defender, make = {"models": led, "own_rule": [defending]}, Planner.make
     shared = focus(attackers, defender, edition=edition)
     monkeypatch.setattr(Planner, "make", lambda planner: setattr(planner, "cache", PlanCache()) or make(planner))
-    monkeypatch.setattr(planning, "as_seen_by", lambda arming, _: arming)
+    monkeypatch.setattr(planning, "weapon_key", lambda armed, _: armed)
     for step, apart in zip(shared["steps"], focus(attackers, defender, edition=edition)["steps"], strict=True):
         assert step["wounds_lost"]["pmf"] == pytest.approx(apart["wounds_lost"]["pmf"], abs=1e-12)
         assert step["applied"] == apart["applied"]
