@@ -3,7 +3,7 @@
 import json
 
 from playwright.sync_api import expect
-from webapp.custom_units.sheets import copy_of
+from webapp.custom_units.datasheets import copy_of
 
 from tests.armies.forms import gaunts
 from tests.armies.samples import IOS

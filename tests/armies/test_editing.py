@@ -4,7 +4,7 @@ import csv
 import io
 
 import pytest
-from webapp.custom_units.sheets import copy_of
+from webapp.custom_units.datasheets import copy_of
 
 from tests.armies.forms import entry, gaunts, soup, submit
 from webapp.armies.army import MAX_ARMY_NAME, Army, ArmyUnit, fielded, wargear_of

@@ -174,7 +174,8 @@ def wargear_of(unit: ArmyUnit, sheet: Datasheet) -> dict[str, int]:
     """The wargear that the list names, by today's ids, or else the datasheet's default for the unit's size."""
     counts: Counter[str] = Counter()
     for item, count in (unit.wargear or {}).items():
-        counts[sheet.wargear_now(item)] += count
+        if now := sheet.wargear_now(item):
+            counts[now] += count
     return dict(counts or wargear_counts(default_models(sheet, nearest_legal_size(unit, sheet))[-unit.size :]))
 
 
