@@ -87,7 +87,7 @@
       const [units, odds = "", , caveat = ""] = document.getElementById("share")?.dataset.text.split("\n") ?? [];
       if (units) announce(`${odds} ${units}. ${caveat}`);
     } else if (ctx.target.matches(".found")) {
-      announce(`${ctx.target.querySelectorAll("button, a").length} found.`);
+      announce(`${ctx.target.querySelectorAll("button:not([data-forget]), a").length} found.`);
     } else if (panel) {
       const title = panel.closest("details")?.querySelector("summary") ?? document.querySelector("h1");
       announce(`${title.textContent} updated. ${panel.querySelector("p:not(form p)")?.textContent ?? ""}`);

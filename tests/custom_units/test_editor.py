@@ -4,40 +4,7 @@ import html
 
 import pytest
 
-from webapp.custom_units.datasheets import copy_of
-from webapp.custom_units.fields import TABLES, fields_of
-
-DUMMY = {"models": [{"count": 10, "toughness": 4, "save": 7, "wounds": 1}]}
-GUNS = {"weapons": [{"count": 10, "attacks": 2, "skill": 3, "strength": 5, "ap": -1, "damage": 2}]}
-MODEL = {"name": "Toad", "fewest": "1", "most": "6", "toughness": "4", "save": "7", "wounds": "1", "leadership": "7"}
-WEAPON = {"name": "Spit", "range": "12", "attacks": "6", "skill": "4+", "strength": "4", "damage": "1"}
-
-
-def flat(fields):
-    cells = {f"{t}.{n}.{k}": v for t in TABLES for n, row in enumerate(fields.get(t, ())) for k, v in row.items()}
-    return {key: value for key, value in fields.items() if key not in TABLES} | cells
-
-
-TOAD = flat({"name": "Toads", "faction": "tyranids", "models": [MODEL | {"wargear": "Spit"}], "weapons": [WEAPON]})
-
-
-@pytest.fixture
-def save(client):
-    def post(form):
-        response = client.post("/own/edit", data=form)
-        assert response.status_code == 303, response.text
-        return response.location.removeprefix("/units/").partition("?")[0]
-
-    return post
-
-
-@pytest.fixture
-def copy(catalogue):
-    return lambda name: flat(fields_of(copy_of(catalogue, catalogue.find_datasheet(name, None, 11), 11)))
-
-
-def mean(answer):
-    return answer["wounds_lost"]["mean"]
+from tests.custom_units.forms import DUMMY, GUNS, TOAD, mean
 
 
 def test_a_built_unit_works_on_either_side_and_has_a_page(save, odds, client):

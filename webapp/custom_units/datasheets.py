@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from webapp.catalogue.catalogue import Catalogue
+from webapp.custom_units.renaming import Renames, new_names
 from webapp.custom_units.unit import OwnAbility, OwnModel, OwnPrice, OwnProfile, OwnUnit
 from webapp.engine.dice import Dice
 from webapp.rules.book import Rule, RuleEntry
@@ -40,9 +41,11 @@ def book_entry(catalogue: Catalogue, name: str, book: str, edition: int) -> Rule
     return found.entry.model_copy(update={"also": [], "retired": False}) if found else None
 
 
-def _ability_rule(catalogue: Catalogue, unit: OwnUnit, ability: OwnAbility, edition: int) -> Rule:
+def _ability_rule(catalogue: Catalogue, unit: OwnUnit, ability: OwnAbility, renames: Renames, edition: int) -> Rule:
     """The rule for an ability that the player typed or pasted."""
-    carried = {slug(name) for name in (*unit.gear, *(profile.name for profile in unit.weapons))}
+    carried = {
+        slug(name) for name in (*unit.gear, *(name for row in unit.weapons for name in (row.name, row.original_name)))
+    }
     blank = RuleEntry(kind="wargear" if rule_slug(ability.name) in carried else "ability")
     if ability.lines:
         entry: RuleEntry | None = blank.model_copy(
@@ -54,12 +57,26 @@ def _ability_rule(catalogue: Catalogue, unit: OwnUnit, ability: OwnAbility, edit
         with suppress(ValueError):  # The notation may have changed since the unit was stored.
             kind = "ability" if ability.book and entry.kind == "ability" else blank.kind
             rule = Rule(unit.faction, unit.name, ability.name, entry.model_copy(update={"kind": kind}))
+            renamed = renames.rule(rule)
+            # The editor has already renamed what is in typed lines.
+            rule = replace(rule, name=renamed.name) if ability.lines else renamed
             rule.check()
             return rule
     return Rule(unit.faction, unit.name, ability.name, blank.model_copy(update={"not_modelled": UNKNOWN_ABILITY}))
 
 
-def _weapons(unit: OwnUnit) -> tuple[Weapon, ...]:
+def _published_name(row: OwnModel | OwnProfile, published: Sequence[ModelType | Weapon]) -> str:
+    """A name that the player made up and then changed brings no rules with it."""
+    return row.original_name if any(slug(each.name) == slug(row.original_name) for each in published) else ""
+
+
+def _models(unit: OwnUnit, original: Datasheet | None) -> Iterator[ModelType]:
+    for row in unit.models:
+        stats = row.model_dump(exclude={"fewest", "most", "original_name"})
+        yield ModelType(**stats, published_name=_published_name(row, original.models if original else ()))
+
+
+def _weapons(unit: OwnUnit, original: Datasheet | None) -> tuple[Weapon, ...]:
     rows = defaultdict(list)
     for row in unit.weapons:
         rows[slug(row.name)].append(row)
@@ -69,7 +86,11 @@ def _weapons(unit: OwnUnit) -> tuple[Weapon, ...]:
         abilities = tuple(map(printed_ability, row.abilities))
         return Profile(attacks, strength, damage, row.ap, row.skill, row.range, abilities, row.profile)
 
-    return tuple(Weapon(each[0].name, tuple(map(profile, each))) for each in rows.values())
+    # A name that another weapon has taken over means that one.
+    published = [weapon for weapon in original.weapons if weapon.id not in rows] if original else []
+    return tuple(
+        Weapon(each[0].name, tuple(map(profile, each)), _published_name(each[0], published)) for each in rows.values()
+    )
 
 
 def _model_count_ranges(sheet: Datasheet) -> tuple[tuple[int, int], ...]:
@@ -102,11 +123,17 @@ def datasheet_of(catalogue: Catalogue, unit_id: str, unit: OwnUnit, edition: int
     in_book = {rule.slug for rule in (*rules, *other) if copied}
     written = [each for each in unit.abilities if each.lines or not (each.copied and rule_slug(each.name) in in_book)]
     replaced = {*unit.dropped, *(rule_slug(each.name) for each in written)}
-    weapons, ranges = _weapons(unit), tuple((model.fewest, model.most) for model in unit.models)
+    weapons, ranges = _weapons(unit, original), tuple((model.fewest, model.most) for model in unit.models)
     carried = {*map(slug, unit.gear), *(weapon.id for weapon in weapons)}
+    renames = Renames(
+        new_names((row.original_name, row.name) for row in unit.weapons),
+        new_names((row.original_name, row.name) for row in unit.models),
+        frozenset(map(slug, unit.keywords)),
+    )
+    kept = {rule: renames.rule(rule) for rule in rules if copied and rule.slug not in replaced}
     options = [
         option
-        for option in (original.options if original else ())
+        for option in map(renames.option, original.options if original else ())
         if carried.issuperset(slug(name) for names in (option.replaces, *option.choices) for name in names)
     ]
     known_gap = copied.damaged.not_modelled if copied and copied.damaged else ""
@@ -114,7 +141,7 @@ def datasheet_of(catalogue: Catalogue, unit_id: str, unit: OwnUnit, edition: int
     return OwnDatasheet(
         id=unit_id,
         name=unit.name,
-        models=tuple(ModelType(**model.model_dump(exclude={"fewest", "most"})) for model in unit.models),
+        models=tuple(_models(unit, original)),
         compositions=copied.compositions if copied and _model_count_ranges(copied) == ranges else (ranges,),
         faction=faction,
         keywords=unit.keywords,
@@ -135,8 +162,11 @@ def datasheet_of(catalogue: Catalogue, unit_id: str, unit: OwnUnit, edition: int
         source="A player’s own",
         original=original,
         edited=unit.copy_of_original,
-        inherited=tuple(rule for rule in rules if copied and rule.slug not in replaced),
-        written=tuple(_ability_rule(catalogue, unit, ability, edition) for ability in written),
+        inherited=tuple(rule for rule, renamed in kept.items() if renamed is rule),
+        written=(
+            *(renamed for rule, renamed in kept.items() if renamed is not rule),
+            *(_ability_rule(catalogue, unit, ability, renames, edition) for ability in written),
+        ),
     )
 
 
@@ -157,7 +187,11 @@ def copy_of(catalogue: Catalogue, sheet: Datasheet, edition: int) -> OwnUnit:
         army=tuple(name for name in sheet.abilities if rule_slug(name) not in rules),
         gear=sheet.gear,
         models=tuple(
-            OwnModel(fewest=fewest, most=most, **asdict(model))
+            OwnModel(
+                fewest=fewest,
+                most=most,
+                **{key: value for key, value in asdict(model).items() if key in OwnModel.model_fields},
+            )
             for model, (fewest, most) in zip(sheet.models, _model_count_ranges(sheet), strict=True)
         ),
         weapons=tuple(

@@ -24,6 +24,12 @@ def split_names(text: str) -> list[str]:
     return [name for each in re.split(r"[;\n]" if ";" in text else r"[,\n]", text) if (name := " ".join(each.split()))]
 
 
+def counted_name(text: str) -> tuple[int, str]:
+    """“2 x Blade” gives (2, "Blade")."""
+    found = re.fullmatch(r"(\d{1,9}) ?[x×]? (.+)", text)
+    return (int(found[1]), found[2]) if found else (1, text)
+
+
 def _field_text(key: str, value: object) -> str:
     if isinstance(value, tuple):
         if key == "wargear":
@@ -44,7 +50,7 @@ def fields_of(unit: OwnUnit) -> Fields:
 
 
 def fields_from_form(form: Mapping[str, str]) -> Fields:
-    """Leaves out the rows that are blank or ticked for removal. The form's own size limit bounds the rest."""
+    """Leaves out the rows that are blank. The form's own size limit bounds the rest."""
     rows: dict[str, dict[int, dict[str, str]]] = {table: {} for table in TABLES}
     fields: Fields = {}
     for key, value in form.items():
@@ -53,5 +59,7 @@ def fields_from_form(form: Mapping[str, str]) -> Fields:
         else:
             fields[key] = value.strip()
     for table in TABLES:
-        fields[table] = [row for _, row in sorted(rows[table].items()) if any(row.values()) and not row.get("remove")]
+        fields[table] = [
+            row for _, row in sorted(rows[table].items()) if any(row[key] for key in row if key != "carrier")
+        ]
     return fields

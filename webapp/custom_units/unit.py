@@ -31,6 +31,8 @@ class OwnModel(Stored):
     champion: bool = False
     keywords: tuple[str, ...] = ()
     wargear: tuple[str, ...] = ()
+    original_name: str = ""
+    """Its name before it was first renamed, which copied and pasted rules still use."""
 
 
 class OwnProfile(Stored):
@@ -45,6 +47,8 @@ class OwnProfile(Stored):
     skill: int | None = None
     ap: int = 0
     abilities: tuple[str, ...] = ()
+    original_name: str = ""
+    """As for a model."""
 
 
 class OwnPrice(Stored):

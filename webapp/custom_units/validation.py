@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringC
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.custom_units.datasheets import original_of
-from webapp.custom_units.fields import TABLES, Fields, split_names
+from webapp.custom_units.fields import TABLES, Fields, counted_name, split_names
 from webapp.custom_units.pasting import MAX_ABILITIES
 from webapp.custom_units.unit import OwnUnit
 from webapp.engine.dice import Dice
@@ -60,8 +60,7 @@ def _check_core_ability(text: str) -> str:
 
 def _parse_wargear(text: str) -> list[str]:
     """“Rifle; 2 x Blade” gives Rifle, Blade, Blade."""
-    counted = [re.fullmatch(r"(?:(\d{1,9}) ?[x×]? )?(.+)", each) for each in split_names(text)]
-    copies = [(int(found[1] or 1), found[2]) for found in counted if found]
+    copies = list(map(counted_name, split_names(text)))
     if any(count > MAX_COPIES for count, _ in copies):
         raise ValueError(f"a model is limited to {MAX_COPIES} of each")
     return [name for count, name in copies for _ in range(count)]
@@ -106,6 +105,7 @@ _IGNORE_EXTRA = ConfigDict(extra="ignore")
 class ModelRow(PlainModel):
     model_config = _IGNORE_EXTRA
     name: Name
+    original_name: Name = ""
     fewest: Annotated[Whole, _between(0, MAX_MODELS)]
     most: Annotated[Whole, _between(1, MAX_MODELS)]
     leadership: Leadership
@@ -121,6 +121,7 @@ class ModelRow(PlainModel):
 class WeaponRow(PlainWeapon):
     model_config = _IGNORE_EXTRA
     name: Name
+    original_name: Name = ""
     profile: Name = ""
     range: Range
     abilities: Annotated[

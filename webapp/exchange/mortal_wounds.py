@@ -42,7 +42,9 @@ def comes_first(effect: Effect, change: Change) -> bool:
 
 def demise_of(model_group: ModelGroup) -> Dice | None:
     for name in model_group.part.sheet.core:
-        if (found := _DEMISE.fullmatch(name)) and (found[2] or "") in model_group.kind.name:
+        if (found := _DEMISE.fullmatch(name)) and (found[2] or "") in (
+            model_group.kind.published_name or model_group.kind.name
+        ):
             return Dice.parse(found[1])
     return None
 

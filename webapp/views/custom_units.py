@@ -7,9 +7,11 @@ from flask.typing import ResponseReturnValue
 
 from webapp.catalogue.catalogue import NotFound
 from webapp.custom_units.datasheets import book_entry, copy_of, original_of
-from webapp.custom_units.fields import TABLES, Fields, fields_from_form, fields_of
+from webapp.custom_units.fields import TABLES, Fields, fields_from_form, fields_of, split_names
 from webapp.custom_units.paste_sections import MAX_PASTE
 from webapp.custom_units.pasting import UnreadablePaste, parse_paste
+from webapp.custom_units.renaming import Renames, new_names
+from webapp.custom_units.row_edits import EVERY_MODEL, ONE_MODEL, carried, note_shown_names, with_row_edits
 from webapp.custom_units.store import load_unit, save_unit
 from webapp.custom_units.validation import InvalidUnit, parse_rule_entry, validate_unit
 from webapp.matchup.editing import with_unit
@@ -17,7 +19,7 @@ from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup, Squad
 from webapp.matchup.setup import Preparer
 from webapp.rules.book import Rule
-from webapp.rules.names import rule_slug
+from webapp.rules.names import rule_slug, slug
 from webapp.rules.units.datasheet import Datasheet
 from webapp.views import datasheet_words
 from webapp.views.context import catalogue, edition_asked, matchup_url, store, text_asked
@@ -28,6 +30,7 @@ blueprint = Blueprint("custom_units", __name__)
 MAX_ROWS = 150
 """In all of a form's tables, which is above what a unit may have."""
 
+NEW_ROWS: Fields = {"models": {}, "weapons": {"carrier": EVERY_MODEL}, "abilities": {}, "points": {}}
 _ROW_NAMES = {"models": "Model", "weapons": "Weapon", "abilities": "Ability", "points": "Price"}
 LABELS = {
     "name": "Name", "faction": "Faction", "role": "Joins units as", "keywords": "Keywords",
@@ -39,6 +42,7 @@ LABELS = {
     "feel_no_pain": "Feel No Pain", "wargear": "Each carries", "profile": "Profile", "range": "Range",
     "attacks": "Attacks", "skill": "BS or WS", "strength": "Strength", "ap": "AP", "damage": "Damage",
     "lines": "Notation lines", "read": "Wording", "cost": "Points", "first": "From unit", "last": "To unit",
+    "carrier": "Carried by",
 }  # fmt: skip
 
 
@@ -67,7 +71,18 @@ def _ability_rules(fields: Fields, edition: int) -> list[Rule | None]:
         entry = book_entry(catalogue(), name, row.get("book", ""), edition) or entry
         return Rule("", "", name, entry) if entry else None
 
-    return list(map(meaning, fields["abilities"]))
+    weapons, models = (
+        new_names((row.get("original_name", ""), row.get("shown_name") or row.get("name", "")) for row in fields[table])
+        for table in ("weapons", "models")
+    )
+    renames = Renames(weapons, models, frozenset(map(slug, split_names(fields.get("keywords", "")))))
+    return [rule and renames.rule(rule) for rule in map(meaning, fields["abilities"])]
+
+
+def _carriers(fields: Fields) -> list[tuple[str, str]]:
+    """The choices of who carries a weapon that nobody has yet."""
+    names = [row["name"] for row in fields["models"] if row.get("name")] if len(fields["models"]) > 1 else []
+    return [("", "Nobody"), (EVERY_MODEL, "Every model"), *((ONE_MODEL + name, name) for name in names)]
 
 
 def _render_editor(
@@ -75,6 +90,7 @@ def _render_editor(
 ) -> str:
     if sum(len(fields[table]) for table in TABLES) > MAX_ROWS:
         abort(422, f"A unit is limited to {MAX_ROWS} models, weapons, abilities and prices in all.")
+    note_shown_names(fields)
     edition = 10 if fields.get("edition") == "10" else 11
     return render_template(
         "custom_units/editor.html",
@@ -86,6 +102,8 @@ def _render_editor(
         meanings=_ability_rules(fields, edition),
         mistakes=[(each.field, _field_label(fields, each), each.message) for each in mistakes],
         faults={each.field: each.message for each in mistakes},
+        carried=carried(fields),
+        carriers=_carriers(fields),
         checks=checks,
         added=added,
     )
@@ -103,6 +121,14 @@ def leading_url(leader: Datasheet, unit_id: str, edition: int) -> str:
     blank = Preparer(catalogue()).prepare(Matchup.model_validate({"edition": edition}))
     matchup = with_unit(catalogue(), blank, "attacker", catalogue().datasheet(unit_id, edition))
     return matchup_url(matchup.with_side("attacker", **{leader.role or "leader": Squad(unit=leader.id)}))
+
+
+@blueprint.app_template_global()
+def uncarried_weapons(sheet: Datasheet) -> list[str]:
+    """Those that no model starts with and no wargear option offers."""
+    given = [*(model.wargear for model in sheet.models), *(each for option in sheet.options for each in option.choices)]
+    ids = {slug(name) for names in given for name in names}
+    return [weapon.name for weapon in sheet.weapons if weapon.id not in ids]
 
 
 @blueprint.get("/own")
@@ -128,7 +154,12 @@ def paste() -> ResponseReturnValue:
 def edit() -> str:
     edition, unit_id = edition_asked(), text_asked("copy")
     if not unit_id:
-        blank: Fields = {"models": [{"fewest": "1", "most": "1"}], "weapons": [{}], "abilities": [], "points": []}
+        blank: Fields = {
+            "models": [{"fewest": "1", "most": "1"}],
+            "weapons": [NEW_ROWS["weapons"]],
+            "abilities": [],
+            "points": [],
+        }
         return _render_editor({**blank, "edition": str(edition)})
     try:
         sheet = catalogue().find_datasheet(unit_id, None, edition)
@@ -139,9 +170,9 @@ def edit() -> str:
 
 @blueprint.post("/own/edit")
 def save() -> ResponseReturnValue:
-    fields = fields_from_form(request.form)
+    fields = with_row_edits(fields_from_form(request.form))
     if (table := fields.get("add")) in TABLES:
-        fields[table].append({})
+        fields[table].append(NEW_ROWS[table])
         return _render_editor(fields, added=f"{table}.{len(fields[table]) - 1}")
     try:
         unit = validate_unit(catalogue(), fields)

@@ -46,7 +46,7 @@ def summary(report: Report) -> Summary:
     )
     asked = matchup.attacker, matchup.defender
     models = (sum(model_group.models for model_group in resolved.army.unit.model_groups) for resolved in sides)
-    own = any(sheet.id.startswith(OWN) for _, sheet in report.datasheets)
+    own = any(part.sheet.id.startswith(OWN) for resolved in sides for part in resolved.army.unit.parts)
     said = [
         # First, because the card and chat previews cut a long name, and its mark with it.
         *(["With a player’s own datasheet"] if own else []),

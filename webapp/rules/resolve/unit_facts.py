@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from webapp.rules.names import slug
 from webapp.rules.notation.effects import Condition, Fact, matches
 from webapp.rules.resolve.force import ActiveRule
 from webapp.rules.units.unit import Unit, bits
@@ -107,7 +106,7 @@ class UnitFacts:
         if name == "has":
             return self.has(fact.names)
         if name == "contains":
-            return any(slug(model_group.kind.name) in fact.names for model_group in unit.among(-1))
+            return any(model_group.kind.name_slugs.intersection(fact.names) for model_group in unit.among(-1))
         if name in ("attached", "leading"):
             return bool(unit.bodyguard) and (
                 name == "attached" or not active or bool(active.datasheet & ~unit.bodyguard)
@@ -148,7 +147,7 @@ class UnitFacts:
         if fact.name == "carrying":
             return bits([sum(map(model_group.wargear.count, fact.names)) >= fact.low for model_group in model_groups])
         named = zip(self.keywords, model_groups, strict=True)
-        return bits([matches(fact.keywords, words | {slug(model_group.kind.name)}) for words, model_group in named])
+        return bits([matches(fact.keywords, words | model_group.kind.name_slugs) for words, model_group in named])
 
     def fits(self, who: tuple[Condition, ...]) -> bool:
         return all(any(self.holds(fact) != fact.negated for fact in condition) for condition in who)

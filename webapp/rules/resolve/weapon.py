@@ -62,7 +62,11 @@ class ArmedWeapon:
         self.context, self.weapon, self.profile = context, weapon, profile
         self._given: list[ActiveModifier] = []
         if any(live.pending for live in lives):
-            self._names = {weapon.id, slug(f"{weapon.name} {profile.name}"), slug(weapon.name.partition(" (")[0])}
+            self._names = {
+                slug(form)
+                for name in filter(None, (weapon.name, weapon.published_name))
+                for form in (name, f"{name} {profile.name}", name.partition(" (")[0])
+            }
             self._printed = ability_names(profile.abilities)
             self._given = [live for live in self._narrowed(lives) if live.change.ability and not live.pending]
             lives = self._narrowed(lives)

@@ -44,6 +44,8 @@ class Profile:
 class Weapon:
     name: str
     profiles: tuple[Profile, ...]
+    published_name: str = ""
+    """If a player has renamed it. Rules that ask for this name still apply to it."""
 
     @cached_property
     def id(self) -> str:
@@ -70,6 +72,12 @@ class ModelType:
     """Those of the datasheet's keywords that only this model has."""
     wargear: tuple[str, ...] = ()
     """The names of what it carries by default, once for each copy."""
+    published_name: str = ""
+    """If a player has renamed it. Rules that ask for this name still apply to it."""
+
+    @cached_property
+    def name_slugs(self) -> frozenset[str]:
+        return frozenset(map(slug, (self.name, self.published_name or self.name)))
 
     @cached_property
     def defences(self) -> tuple[int | None, ...]:
