@@ -48,7 +48,7 @@
   function offerOwnUnits() {
     try {
       byId("own").value = JSON.parse(localStorage.own).map((unit) => unit.id).join(",");
-      byId("own-units").hidden = !byId("own").value;
+      byId("own-fold").hidden = !byId("own").value;
     } catch {
       // This device has none.
     }
@@ -89,6 +89,16 @@
       input.dispatchEvent(new Event("change"));
     }
   });
+
+  // With no signal, the browser would replace the form by its own error page.
+  document.addEventListener("submit", (event) => {
+    if (navigator.onLine || event.target.method !== "post") return;
+    event.preventDefault();
+    byId("unsaved")?.remove();
+    const words = "No connection, so nothing was saved. Your changes are still here: try again when you have signal.";
+    document.querySelector("main").append(element("p", { id: "unsaved", className: "notice", role: "alert" }, words));
+  });
+  addEventListener("online", () => byId("unsaved")?.remove());
 
   byId("size")?.addEventListener("change", followSize);
   if (byId("own")) offerOwnUnits();

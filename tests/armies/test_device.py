@@ -95,6 +95,18 @@ def test_the_counts_follow_the_size_on_the_screen(page):
         expect(page.locator("#unit-2")).to_contain_text(text)
 
 
+def test_saving_with_no_signal_keeps_the_form(page):
+    paste(page)
+    page.get_by_label("Name, seen by").fill("Kept")
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("nothing was saved")
+    page.context.set_offline(False)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("h1")).to_contain_text("Kept")
+
+
 def test_an_own_unit_opened_on_this_device_is_offered(page, catalogue, store):
     unit_id = save_unit(store, copy_of(catalogue, catalogue.datasheet("tyranids/haruspex", 11), 11))
     title = catalogue.datasheet(unit_id, 11).title
