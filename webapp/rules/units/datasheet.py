@@ -90,6 +90,7 @@ class WargearOption:
     alike: int | None = None
     alike_per_models: int | None = None
     sizes: tuple[int, int] | None = None
+    together: bool = False
 
     def limit(self, size: int) -> int | None:
         """How many models of a unit of that size may take it. None for any number."""
@@ -182,7 +183,11 @@ class Datasheet:
     def checked_wargear(self) -> frozenset[str]:
         """The ids of the wargear whose limits are known: a model starts with it, or an option gives it."""
         given = [*(model.wargear for model in self.models), *(each for one in self.options for each in one.choices)]
-        return frozenset(slug(name) for names in given for name in names) - set(map(slug, self.unchecked))
+        # A composition of “10 models maximum” is stored without its optional models, whose numbers are then unknown.
+        rows = zip(self.models, zip(*self.compositions, strict=True), strict=False)
+        absent = [name for model, spans in rows if not any(most for _, most in spans) for name in model.wargear]
+        absent += [name for o in self.options if set(o.replaces) & set(absent) for each in o.choices for name in each]
+        return frozenset(slug(name) for names in given for name in names) - set(map(slug, (*self.unchecked, *absent)))
 
     def wargear_now(self, item: str) -> str:
         return item if item in self.wargear_names else dict(self.renamed).get(item, item)

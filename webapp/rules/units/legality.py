@@ -5,15 +5,32 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 
+from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet
-from webapp.rules.units.loadout import Model, default_models, equip, wargear_counts
+from webapp.rules.units.loadout import Model, default_models, equip, takers, wargear_counts
 from webapp.rules.units.option_search import can_carry
 from webapp.rules.units.own import OWN
 
 
 def is_legal(sheet: Datasheet, size: int, wargear: Mapping[str, int], left: int | None = None) -> bool:
     """Too little is legal: lists leave out plain weapons, and players those that do not fire."""
-    return sheet.id.startswith(OWN) or size not in sheet.sizes or can_carry(sheet, size, left or size, wargear)
+    if sheet.id.startswith(OWN) or size not in sheet.sizes:
+        return True
+    return not _mixes(sheet, wargear) and can_carry(sheet, size, left or size, wargear)
+
+
+def _mixes(sheet: Datasheet, wargear: Mapping[str, int]) -> bool:
+    """Whether only some models have made a swap that all must make together."""
+    for option in (option for option in sheet.options if option.together):
+        others = [kind.wargear for kind in sheet.models if kind not in takers(sheet, option)]
+        others += [choice for other in sheet.options if other is not option for choice in other.choices]
+        elsewhere = {slug(name) for names in others for name in names}
+        kits = [set(map(slug, names)) for names in (option.replaces, *option.choices)]
+        starting = {slug(name) for kind in sheet.models for name in kind.wargear} - kits[0]
+        telling = (kit.difference(elsewhere, starting, *(each for each in kits if each is not kit)) for kit in kits)
+        if sum(any(map(wargear.get, kit)) for kit in telling) > 1:
+            return True
+    return False
 
 
 def wargear_problems(sheet: Datasheet, size: int, wargear: Mapping[str, int], left: int | None = None) -> list[str]:

@@ -31,11 +31,10 @@ def _updated(held: Datasheet, new: Datasheet) -> Datasheet:
     if held.offered and all(old[each] == now[each] for each in ("models", "default wargear", "sizes")):
         carried = {slug(item) for model in held.models for item in model.wargear}
         gear = tuple(dict.fromkeys((*held.gear, *new.gear)))
-        options = held.options if held.weapon_by_id.keys() == new.weapon_by_id.keys() else new.options
+        armed = held if held.weapon_by_id.keys() == new.weapon_by_id.keys() else new
         if carried <= {*new.weapon_by_id, *map(slug, gear)}:
-            return replace(
-                new, models=held.models, compositions=held.compositions, gear=gear, options=options, gaps=held.gaps
-            )
+            new = replace(new, options=armed.options, unchecked=armed.unchecked)
+            return replace(new, models=held.models, compositions=held.compositions, gear=gear, gaps=held.gaps)
     return new
 
 

@@ -8,7 +8,8 @@ from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Damaged, Datasheet, ModelType
 from webapp.sources.importing.composition import Rank, hand_out, likeness, ranks_of
 from webapp.sources.importing.export import Card
-from webapp.sources.importing.wargear import Armoury, number, option_of, stem, weapons_of
+from webapp.sources.importing.options import read_options
+from webapp.sources.importing.wargear import Armoury, number, stem, weapons_of
 from webapp.sources.printed import PrintedRow
 
 _KNOWN_CORE = re.compile(
@@ -141,8 +142,6 @@ def build_sheet(card: Card, known: Datasheet | None, known_gear: Sequence[str]) 
             wargear, lacking = usual, []
         models.append(replace(model, wargear=wargear))
         gaps += lacking
-    lines = [line for line in card.options if slug(line) not in ("", "none") and not line.startswith("*")]
-    options = {line: option_of(line, armoury, [model.name for model in models]) for line in lines}
     core = {slug(name): name for name in printed.core if not slug(name).startswith("damaged")}
     # Wahapedia prints the keywords that a unit has only in some army as if it always had them.
     sometimes = {slug(word) for _, word in known.gains} - set(map(slug, known.keywords)) if known else set()
@@ -157,9 +156,7 @@ def build_sheet(card: Card, known: Datasheet | None, known_gear: Sequence[str]) 
         keywords=tuple(spelt.get(stem(word), word) for word in keywords if word not in card.faction_keywords),
         faction_keywords=tuple(word for word in card.faction_keywords if word in keywords),
         weapons=weapons,
-        gear=tuple(armoury.gear),
         renamed=known.renamed if known else (),
-        options=tuple(filter(None, options.values())),
         points=card.points,
         core=tuple(_spelt(key, name) for key, name in core.items()),
         damaged=_damaged(card, known),
@@ -170,7 +167,8 @@ def build_sheet(card: Card, known: Datasheet | None, known_gear: Sequence[str]) 
         mode=card.mode,
         version_of=known.version_of if known else "",
     )
-    unread = [line for line, option in options.items() if option is None]
+    options, unread, unchecked = read_options(card.options, armoury, sheet)
+    sheet = replace(sheet, gear=tuple(armoury.gear), options=options, unchecked=unchecked)
     return replace(sheet, gaps=tuple(dict.fromkeys((*gaps, *_gaps(sheet, card))))), unread
 
 

@@ -1,4 +1,4 @@
-"""An imported datasheet's weapons and wargear options, under the names that the catalogue already uses."""
+"""An imported datasheet's weapons and other wargear, under the names that the catalogue already uses."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from dataclasses import replace
 from webapp.engine.dice import Dice
 from webapp.rules.names import closest, slug, untagged
 from webapp.rules.units.abilities import printed_ability
-from webapp.rules.units.datasheet import Profile, WargearOption, Weapon
+from webapp.rules.units.datasheet import Profile, Weapon
 from webapp.sources.printed import PrintedRow
 
 NUMBERS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
@@ -147,37 +147,3 @@ class Armoury:
         others = {name: set(map(stem, slug(name).split("-"))) for name in self._weapons}
         found = [name for name, theirs in others.items() if words <= theirs or theirs <= words]
         return found if len(found) == 1 else None
-
-
-_SWAPS = (
-    r"(?:can (?:each )?)?have (?:its|their) (?P<old>.+?) replaced with(?P<new>.+)",
-    r"can (?:each )?replace (?:its|their) (?P<old>.+?) with(?P<new>.+)",
-    r"[’']s? (?P<old>.+?) can (?:each )?be replaced with(?P<new>.+)",
-    r"can (?:each )?(?:be equipped with|have(?= \d))(?P<old>)(?P<new>.+)",
-)
-
-
-def option_of(line: str, armoury: Armoury, models: Sequence[str]) -> WargearOption | None:
-    """The stock sentences of Wargear Options. None for any other, whose weapons can still be chosen freely."""
-    found = next(filter(None, (re.search(pattern, line[:2000]) for pattern in _SWAPS)), None)
-    if not found:
-        return None
-    who = line[: found.start()].lower()
-    lead, *items = found["new"].split("◦")
-    choices = [armoury.find(re.sub(r"^\W*(?:up to )?", "", item)) for item in items or [lead.split(". ")[0]]]
-    replaces = armoury.find(found["old"]) if found["old"] else []
-    if replaces is None or not all(choices):
-        return None
-    every = re.search(r"for every (\d+) models", who)
-    count = re.search(r"(?:^|, )(?:up to )?(\d+|one|two|three|four) ", who)
-    return WargearOption(
-        choices=tuple(tuple(choice or ()) for choice in choices),
-        replaces=tuple(replaces),
-        model=max((name for name in models if len(models) > 1 and stem(name) in stem(who)), key=len, default=""),
-        per_models=int(every[1]) if every else None,
-        most=(NUMBERS.get(count[1]) or int(count[1]))
-        if count
-        else 1
-        if who.startswith(("the ", "this model"))
-        else None,
-    )
