@@ -3,12 +3,12 @@
 import json
 
 from playwright.sync_api import expect
-from webapp.custom_units.datasheets import copy_of
 
 from tests.armies.forms import gaunts
 from tests.armies.samples import IOS
 from webapp.armies.army import Army
 from webapp.armies.store import save_army
+from webapp.custom_units.datasheets import copy_of
 from webapp.custom_units.store import save_unit
 
 

@@ -4,12 +4,12 @@ import csv
 import io
 
 import pytest
-from webapp.custom_units.datasheets import copy_of
 
 from tests.armies.forms import entry, gaunts, soup, submit
 from webapp.armies.army import MAX_ARMY_NAME, Army, ArmyUnit, fielded, wargear_of
 from webapp.armies.checks import failed_checks
 from webapp.armies.store import load_army, save_army
+from webapp.custom_units.datasheets import copy_of
 from webapp.custom_units.store import save_unit
 
 CLAWS, CUNNING = "chitinous-claws-and-teeth", "invasion-fleet/alien-cunning"

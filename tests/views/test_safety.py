@@ -7,8 +7,7 @@ import pytest
 from tests.engine.profiles import firing, gun, models, unit
 from webapp.armies import review
 from webapp.armies.army import Army, ArmyUnit
-from webapp.armies.list_parser import read_army, roster
-from webapp.armies.list_parser import resolve as mustering
+from webapp.armies.list_parser import read_army, resolve, roster
 from webapp.custom_units.paste_sections import stat_lines
 from webapp.engine import dice
 from webapp.matchup import model
