@@ -10,10 +10,10 @@ from webapp.armies.army import Army, FieldedUnit, codex_of, fielded, title_of, u
 from webapp.game.choices import is_mark, standing_picks, with_choice
 from webapp.game.state import MAX_CP, Chosen, GameState, Left, check_length, read_chosen
 from webapp.matchup.calculator import Calculator
-from webapp.matchup.editing import wargear_after_losses
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import ATTACHED, Attacker, Defender, Matchup, Squad, read_matchup
 from webapp.matchup.setup import Setup
+from webapp.matchup.squad_edits import with_models_left
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 from webapp.rules.units.datasheet import Datasheet
@@ -39,7 +39,7 @@ class Member:
     sheet: Datasheet
     squad: Squad
     points: int
-    _carried: dict[int, dict[str, int] | None] = field(default_factory=dict, init=False)
+    _survivors: dict[int, Squad] = field(default_factory=dict, init=False)
 
     @property
     def pieces_of_wargear(self) -> int:
@@ -50,12 +50,10 @@ class Member:
         return self.squad.models_left or self.squad.size or self.sheet.sizes[0]
 
     def fields(self, left: Left) -> dict[str, Any]:
-        fields = {**self.squad.model_dump(exclude_defaults=True), "wounds_lost": left.lost}
-        if left.models < self.models:
-            if left.models not in self._carried:
-                self._carried[left.models] = wargear_after_losses(self.sheet, self.squad, left.models)
-            fields.update(models_left=left.models, wargear=self._carried[left.models])
-        return fields
+        if left.models not in self._survivors:
+            hurt = left.models < self.models
+            self._survivors[left.models] = with_models_left(self.sheet, self.squad, left.models) if hurt else self.squad
+        return {**self._survivors[left.models].model_dump(exclude_defaults=True), "wounds_lost": left.lost}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,8 @@
-"""Changes to a matchup that are more than one field's. Each takes and gives a matchup with ids for names."""
+"""Changes to a matchup that touch several fields. Each takes and gives a matchup with ids for names."""
 
 from webapp.catalogue.catalogue import Catalogue
-from webapp.matchup.model import Attacker, Defender, Matchup, PlainModel, PlainWeapon, Side, Squad
+from webapp.matchup.model import Attacker, Defender, Matchup, PlainModel, PlainWeapon, Side
 from webapp.matchup.setup import SITUATIONS_OF, Setup
-from webapp.matchup.units import living_models
 from webapp.rules.codex import CORE
 from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.loadout import default_models, wargear_counts
@@ -11,22 +10,26 @@ from webapp.rules.units.loadout import default_models, wargear_counts
 STARTING_WEAPON = PlainWeapon(count=10, attacks="2", skill=3, strength="4", ap=-1, damage="1")
 STARTING_MODEL = PlainModel(count=5, toughness=4, save=3, wounds=2)
 
-_KINDS: dict[str, type[Attacker] | type[Defender]] = {"attacker": Attacker, "defender": Defender}
+_SIDE_CLASSES: dict[str, type[Attacker] | type[Defender]] = {"attacker": Attacker, "defender": Defender}
 
 
-def _replaced(matchup: Matchup, name: str, **fields: object) -> Matchup:
+def _with_new_side(matchup: Matchup, name: str, **fields: object) -> Matchup:
+    """Whatever was said of the old side goes with it."""
     situation = tuple(each for each in matchup.situation if each not in SITUATIONS_OF[name])
     goal = matchup.goal if name == "attacker" else ""
-    return matchup.model_copy(update={name: _KINDS[name].model_validate(fields), "situation": situation, "goal": goal})
+    return matchup.model_copy(
+        update={name: _SIDE_CLASSES[name].model_validate(fields), "situation": situation, "goal": goal}
+    )
 
 
 def with_plain(matchup: Matchup, name: str) -> Matchup:
     if name == "attacker":
-        return _replaced(matchup, name, weapons=(STARTING_WEAPON,))
-    return _replaced(matchup, name, models=(STARTING_MODEL,), keywords=("infantry",))
+        return _with_new_side(matchup, name, weapons=(STARTING_WEAPON,))
+    return _with_new_side(matchup, name, models=(STARTING_MODEL,), keywords=("infantry",))
 
 
 def prefers_melee(sheet: Datasheet) -> bool:
+    """Whether its default melee weapons are, roughly, over twice as strong as its guns."""
     weight = {True: 0.0, False: 0.0}
     for item, count in wargear_counts(default_models(sheet, sheet.sizes[0])).items():
         for profile in sheet.weapon_by_id[item].profiles[:1] if item in sheet.weapon_by_id else ():
@@ -44,7 +47,7 @@ def with_unit(catalogue: Catalogue, setup: Setup, name: str, sheet: Datasheet) -
     if resolved and army and sheet.faction in (army.id, army.family):
         wide = (pick.id for pick in resolved.picks if pick.rule.entry.kind in ("army", "detachment"))
         kept = {"faction": army.id, "detachments": side.detachments, "rules": tuple(wide)}
-    matchup = _replaced(setup.matchup, name, unit=sheet.id, **kept)
+    matchup = _with_new_side(setup.matchup, name, unit=sheet.id, **kept)
     if name == "attacker":
         armed = {profile.melee for weapon in sheet.weapons for profile in weapon.profiles}
         first = not setup.sides and matchup.phase == "shooting"
@@ -61,7 +64,7 @@ def swapped(setup: Setup) -> Matchup:
         fields = {field: getattr(side, field) for field in Side.model_fields}
         played = {pick.id for pick in resolved.picks if pick.rule.entry.kind == "stratagem"} if resolved else set()
         fields["rules"] = tuple(rule for rule in side.rules if rule not in played)
-        matchup = with_plain(matchup, new) if side.plain else _replaced(matchup, new, **fields)
+        matchup = with_plain(matchup, new) if side.plain else _with_new_side(matchup, new, **fields)
     return matchup
 
 
@@ -73,12 +76,3 @@ def without_leftovers(setup: Setup, gone: set[tuple[str, str]]) -> Matchup:
         stale |= {p.id for p in resolved.picks if p.rule.group_slug != CORE and (name, p.rule.group_slug) in gone}
         matchup = matchup.with_side(name, rules=tuple(rule for rule in matchup.side(name).rules if rule not in stale))
     return matchup
-
-
-def wargear_after_losses(sheet: Datasheet, before: Squad, left: int) -> dict[str, int] | None:
-    """What `left` models carry, where the squad has lost some since `before` or gained default ones."""
-    if before.wargear is None:
-        return None
-    models, _ = living_models(sheet, before, ())
-    added = default_models(sheet, sheet.sizes[-1])[: max(0, left - len(models))]
-    return dict(wargear_counts([*added, *models][-left:]))

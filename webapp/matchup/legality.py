@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from webapp.matchup.passengers import deck_problems
 from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import PHASES, Rule
 from webapp.rules.codex import CORE
 from webapp.rules.resolve.hit_roll import BIG
+from webapp.rules.units.legality import wargear_problems
+from webapp.rules.units.loadout import wargear_counts
 from webapp.rules.units.own import listed_as
 
 DETACHMENT_POINTS = 3
@@ -72,11 +75,21 @@ def _retired(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
         yield f"{rule.name} is retired from the game."
 
 
+def _wargear_limits(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
+    unit = resolved.army.unit
+    for part in unit.parts:
+        models = unit.models_of(part)
+        problems = wargear_problems(part.sheet, part.size, wargear_counts(models), len(models))
+        yield from (f"{part.sheet.name}: {problem}" for problem in problems)
+    yield from deck_problems(unit, setup.matchup.edition)
+
+
 def warnings(setup: Setup) -> list[str]:
     found = [
         warning
         for resolved in setup.sides.values()
-        for warning in (*_retired(setup, resolved), *_stratagem_limits(setup, resolved), *_army_limits(setup, resolved))
+        for check in (_retired, _stratagem_limits, _army_limits, _wargear_limits)
+        for warning in check(setup, resolved)
     ]
     situation = set(setup.matchup.situation)
     if "stationary" in situation and (moved := sorted(situation & {"advanced", "charged"})):

@@ -20,7 +20,7 @@ PREFIXES = {"a": "attacker", "d": "defender"}
 _SHORT = {"left": "models_left", "lost": "wounds_lost", "off": "rules_off", "own": "own_rule"}
 _LONG = {long: short for short, long in _SHORT.items()}
 _LISTS = ("rules", "rules_off", "detachments", "state", "keywords", "abilities", "situation", "order", "allocation")
-_MAPS = ("wargear", "profiles")
+_MAPS = ("wargear", "starting_wargear", "profiles")
 _ROWS = {"weapon": ("weapons", tuple(PlainWeapon.model_fields)), "model": ("models", tuple(PlainModel.model_fields))}
 _IGNORED = ("utm_", "fbclid", "gclid", "igsh", "si")
 """What chat apps and social sites add to a link."""
@@ -46,6 +46,8 @@ def _side_pairs(prefix: str, plain: Plain) -> Iterator[tuple[str, str]]:
             yield from ((f"{prefix}.mod.{name}", _text(each)) for name, each in value.items())
         elif field == "own_rule":
             yield from ((f"{prefix}.own", line) for line in value)
+        elif field == "passengers":
+            yield from ((f"{prefix}.passenger", f"{e['unit']};{_text(e.get('weapons'))}".rstrip(";")) for e in value)
         elif field in ("weapons", "models"):
             columns = _ROWS[field[:-1]][1]
             for row in value:
@@ -71,12 +73,18 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
+def _entries(text: str) -> dict[str, str]:
+    return {name: value for name, _, value in (item.partition(":") for item in _items(text) if item != "none")}
+
+
 def _put(holder: Plain, field: str, text: str) -> None:
     if field in _LISTS:
         holder.setdefault(field, []).extend(_items(text))
     elif field in _MAPS:
-        entries = (item.partition(":") for item in _items(text) if item != "none")
-        holder.setdefault(field, {}).update({name: value for name, _, value in entries})
+        holder.setdefault(field, {}).update(_entries(text))
+    elif field == "passenger":
+        unit, _, guns = text.partition(";")
+        holder.setdefault("passengers", []).append({"unit": unit, "weapons": _entries(guns) if guns else None})
     elif field == "own_rule":
         holder.setdefault(field, []).extend(line.strip() for line in text.splitlines() if line.strip())
     elif field in _ROWS:
@@ -102,7 +110,8 @@ def _place(plain: Plain, key: str) -> tuple[Plain, str] | None:
     elif len(path) == 2 and path[0] == "mod":
         return holder.setdefault("modifiers", {}), path[1]
     field = _SHORT.get(path[0], path[0]) if path else "unit"
-    return None if len(path) > 1 or field in ("modifiers", "weapons", "models", *ATTACHED) else (holder, field)
+    nested = ("modifiers", "weapons", "models", "passengers", *ATTACHED)
+    return None if len(path) > 1 or field in nested else (holder, field)
 
 
 def read_pairs(pairs: Pairs) -> tuple[Plain, list[str]]:

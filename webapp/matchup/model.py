@@ -26,6 +26,8 @@ MAX_ATTACK_DICE = 2000
 MAX_DEFENDING_WOUNDS = 1000
 MAX_WEAPONS = 30
 MAX_MODEL_GROUPS = 20
+MAX_PASSENGERS = 6
+MAX_COUNT = 200
 MAX_RULES = 40
 MAX_OWN_LINES = 12
 MAX_OWN_RULE = 600
@@ -95,6 +97,7 @@ StatModifier = Annotated[Whole, _between(-20, 20)]
 Leadership = Annotated[Whole, _between(2, 12)]
 WoundsLost = Annotated[Whole, _between(0, MAX_DEFENDING_WOUNDS)]
 Abilities = Annotated[tuple[Annotated[Name, AfterValidator(lambda text: str(parse_ability(text)))], ...], _at_most(20)]
+Counts = Annotated[dict[Name, Annotated[Whole, _between(0, MAX_COUNT)]], Field(max_length=60)]
 Reroll = Literal["ones", "failures", "non-critical"]
 _Trimmed = AfterValidator(lambda text: text.strip())
 """A link drops a part that is blank, by Python's idea of white space, which is wider than pydantic's."""
@@ -174,7 +177,10 @@ class Squad(Value):
     size: Annotated[Whole, _between(1, 100)] | None = None
     models_left: Annotated[Whole, _between(1, 100)] | None = None
     wounds_lost: WoundsLost = 0
-    wargear: Annotated[dict[Name, Annotated[Whole, _between(0, 200)]], Field(max_length=60)] | None = None
+    wargear: Counts | None = None
+    """Among the living models."""
+    starting_wargear: Counts | None = None
+    """Before any losses. Without `wargear`, the living have what is left of this."""
     profiles: Annotated[dict[Name, Name], Field(max_length=60)] = {}
     rules: Names = ()
 
@@ -194,7 +200,15 @@ class Side(Squad):
     keywords: Names = ()
 
 
+class Passenger(Value):
+    """A unit in the attacker, and those of its guns that are fired through the Firing Deck."""
+
+    unit: Name
+    weapons: Counts | None = None
+
+
 class Attacker(Side):
+    passengers: Annotated[tuple[Passenger, ...], _at_most(MAX_PASSENGERS)] = ()
     weapons: Annotated[tuple[PlainWeapon, ...], _at_most(MAX_WEAPONS)] = ()
     leadership: Leadership | None = None
     modifiers: AttackerModifiers = AttackerModifiers()

@@ -34,6 +34,8 @@ def repaired(calculator: Calculator, plain: Plain, most: int = MAX_MISTAKES) -> 
             # A plain profile with one wrong cell is no profile at all.
             if len(path) > 3 and path[1] in ("weapons", "models"):
                 path = path[:3]
+            if path[1:2] == ("passengers",) and path[3:] == ("unit",):
+                path = path[:3]
             notices.append(f"{error.message} It was left out." if not error.message.endswith("?") else error.message)
             if not _remove(plain, path):
                 break
@@ -50,5 +52,6 @@ def _drop_emptied(side: Plain | None, path: Path) -> None:
         if side and role in side and not side[role].get("unit"):
             del side[role]
     for squad in filter(None, (side, side.get("leader"), side.get("support"))) if side else ():
-        if "wargear" in path and squad.get("wargear") == {}:
-            del squad["wargear"]
+        for field in ("wargear", "starting_wargear"):
+            if field in path and squad.get(field) == {}:
+                del squad[field]

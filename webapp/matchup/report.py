@@ -16,6 +16,7 @@ from webapp.rules.resolve.force import ActiveRule
 from webapp.rules.resolve.selection import is_switch
 from webapp.rules.units.abilities import TITLES
 from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.firing_deck import deck_size
 from webapp.rules.units.ordering import group_name
 
 
@@ -142,7 +143,13 @@ class Report:
     @cached_property
     def not_modelled(self) -> list[Note]:
         notes = [note for resolved in self.setup.sides.values() for note in gaps(resolved)]
-        return list(dict.fromkeys([*notes, *self._unknown_abilities()]))
+        return list(dict.fromkeys([*notes, *self._unknown_abilities(), *self._empty_deck()]))
+
+    def _empty_deck(self) -> Iterator[Note]:
+        resolved, shooting = self.setup.sides["attacker"], not self.setup.setting.melee
+        size = deck_size(resolved.army.unit.parts[0].sheet)
+        if size and shooting and not resolved.selection.overwatch and not self.setup.matchup.attacker.passengers:
+            yield Note("attacker", f"Firing Deck {size}", "No passengers are given, so only its own guns fire.")
 
     def _unknown_abilities(self) -> Iterator[Note]:
         resolved, edition = self.setup.sides["attacker"], self.setup.setting.edition

@@ -10,6 +10,7 @@ from webapp.matchup import naming, units
 from webapp.matchup.errors import BadInput, Path
 from webapp.matchup.manual import manual_actives
 from webapp.matchup.model import ATTACHED, SIDES, Attacker, Defender, Matchup, Squad
+from webapp.matchup.passengers import with_passengers
 from webapp.rules.codex import Codex, Faction, Pick
 from webapp.rules.names import slug
 from webapp.rules.notation.states import ARMY_OF_STATE, ATTACKER_SITUATIONS, CIRCUMSTANCES, DEFENDER_SITUATIONS
@@ -20,7 +21,7 @@ from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.unit import Unit
 
 SITUATIONS_OF = {"attacker": ATTACKER_SITUATIONS, "defender": DEFENDER_SITUATIONS}
-_SQUAD_FIELDS = ("size", "models_left", "wounds_lost", "wargear", "profiles", *ATTACHED)
+_SQUAD_FIELDS = ("size", "models_left", "wounds_lost", "wargear", "starting_wargear", "profiles", *ATTACHED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +92,11 @@ def setting_of(matchup: Matchup) -> Setting:
 def _unit_key(side: Attacker | Defender, setting: Setting) -> object:
     """A cache key: the fields of a side that decide its `UnitInArmy`."""
     squads = [
-        each and (each.unit, each.size, each.models_left, each.wounds_lost, str(each.wargear), str(each.profiles))
+        each and (each.unit, *(str(getattr(each, field)) for field in _SQUAD_FIELDS if field not in ATTACHED))
         for each in (side, side.leader, side.support)
     ]
     rows, leadership = (side.weapons, side.leadership) if isinstance(side, Attacker) else (side.models, None)
-    own = type(side), side.faction, side.detachments, side.keywords, leadership
+    own = type(side), side.faction, side.detachments, side.keywords, leadership, str(getattr(side, "passengers", ()))
     return setting.edition.number, setting.melee, own, rows and (rows, side.rules, side.state), *squads
 
 
@@ -156,7 +157,7 @@ class Preparer:
         faction = self._named_faction(name, side)
         fields: dict[str, object] = {}
         if side.plain:
-            if given := [field for field in ("unit", *_SQUAD_FIELDS) if getattr(side, field)]:
+            if given := [field for field in ("unit", "passengers", *_SQUAD_FIELDS) if getattr(side, field, None)]:
                 raise BadInput((name, given[0]), f"“{given[0]}” is for a datasheet, and this side has plain profiles.")
             parts, model_groups = (
                 units.from_weapons(side, setting.melee) if isinstance(side, Attacker) else units.from_models(side)
@@ -174,6 +175,9 @@ class Preparer:
             faction = usual if faction is None or faction.id == usual.parent else faction
             gained = {faction.name} if faction.parent == sheet.faction else set()
             fields["faction"] = None if faction is usual else faction.id
+            if isinstance(side, Attacker) and side.passengers:
+                carrying = with_passengers(catalogue, (parts, model_groups), side.passengers, faction, edition)
+                (parts, model_groups), fields["passengers"] = carrying
         codex = catalogue.codex(faction.id if faction else None, edition)
         detachments = tuple(
             dict.fromkeys(

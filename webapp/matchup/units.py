@@ -21,7 +21,8 @@ MAX_COPIES = 24
 MAX_SWAPPED = 400
 """Pieces of wargear that a squad gains or gives up. Handing out each one looks at every model."""
 
-Built = tuple[tuple[Part, ...], tuple[ModelGroup, ...]]
+UnitModels = tuple[tuple[Part, ...], tuple[ModelGroup, ...]]
+"""A unit's datasheets, and its living models."""
 
 
 def find_datasheet(catalogue: Catalogue, name: str, faction: Faction | None, edition: int, path: Path) -> Datasheet:
@@ -37,7 +38,7 @@ def sizes_in_words(sizes: list[int]) -> str:
     return " or ".join(map(str, sizes))
 
 
-def _wargear_id(sheet: Datasheet, name: str, known: Mapping[str, str], path: Path) -> str:
+def wargear_id(sheet: Datasheet, name: str, known: Mapping[str, str], path: Path) -> str:
     item = sheet.wargear_now(slug(name))
     # The package's ids may end in the unit's own.
     found = next((each for each in (item, item.removesuffix(f"-{sheet.id.partition('/')[2]}")) if each in known), None)
@@ -49,7 +50,7 @@ def _wargear_id(sheet: Datasheet, name: str, known: Mapping[str, str], path: Pat
 def _profiles(sheet: Datasheet, wanted: Mapping[str, str], path: Path) -> dict[str, str]:
     chosen = {}
     for name, profile in wanted.items():
-        weapon = sheet.weapon_by_id[_wargear_id(sheet, name, {w.id: w.name for w in sheet.weapons}, path)]
+        weapon = sheet.weapon_by_id[wargear_id(sheet, name, {w.id: w.name for w in sheet.weapons}, path)]
         known = [each.name for each in weapon.profiles if each.name]
         found = [each for each in known if slug(profile) in (slug(each), slug(f"{weapon.name} {each}"))]
         if found:
@@ -60,59 +61,78 @@ def _profiles(sheet: Datasheet, wanted: Mapping[str, str], path: Path) -> dict[s
     return chosen
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _equipped(sheet: Datasheet, size: int, left: int, wanted: tuple[tuple[str, int], ...]) -> tuple[Model, ...]:
-    """Kept, since a link is looked up again after each of its mistakes."""
+    """Cached, since a link is looked up again after each of its mistakes."""
     return tuple(equip(sheet, default_models(sheet, size)[size - left :], dict(wanted)))
 
 
+def equipped(sheet: Datasheet, size: int, left: int, wargear: Mapping[str, int] | None) -> list[Model]:
+    """The last `left` models of the unit, first casualty first, with that wargear among them or else their default."""
+    if wargear is None:
+        return default_models(sheet, size)[size - left :]
+    return list(_equipped(sheet, size, left, tuple((i, wargear[i]) for i in sheet.wargear_names if wargear.get(i))))
+
+
+def _counts_by_id(sheet: Datasheet, named: Mapping[str, int], models: list[Model], path: Path) -> dict[str, int]:
+    """Checks the limits on wargear for those models."""
+    counts: Counter[str] = Counter()
+    for name, count in named.items():
+        if count > MAX_COPIES * len(models):
+            raise BadInput((*path, name), f"“{name}” is limited to {MAX_COPIES} for each model.")
+        counts[wargear_id(sheet, name, sheet.wargear_names, path)] += count
+    if sheet.id.startswith(OWN):
+        dice = sum(counts[w.id] * max(each.attacks.most for each in w.profiles) for w in sheet.weapons)
+        if dice > MAX_ATTACK_DICE:
+            raise BadInput(path, f"The weapons can make {dice:,} attacks, and the limit is {MAX_ATTACK_DICE:,}.")
+    usual = wargear_counts(models)
+    if (swapped := (counts - usual).total() + (usual - counts).total()) > MAX_SWAPPED:
+        message = f"{sheet.name} gains or loses {swapped:,} pieces of wargear, and the limit is {MAX_SWAPPED}."
+        raise BadInput(path, message)
+    return {item: counts[item] for item in sheet.wargear_names if counts[item]}
+
+
 def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Model], Squad]:
-    """The models, first casualty first, and the squad with ids for names and nothing said that is the default."""
+    """The models, first casualty first, and the squad with ids for names and its defaults left out."""
     size = squad.size or sheet.sizes[0]
     if size not in sheet.sizes:
         raise BadInput((*path, "size"), f"{sheet.name} has {sizes_in_words(sheet.sizes)} models, not {size}.")
     left = squad.models_left or size
     if left > size:
         raise BadInput((*path, "models_left"), f"{sheet.name} began with {size} models, so {left} cannot be left.")
-    models = default_models(sheet, size)[size - left :]
-    wargear = None
+    default = default_models(sheet, size)
+    starting = wargear = None
+    if squad.starting_wargear is not None:
+        starting = _counts_by_id(sheet, squad.starting_wargear, default, (*path, "starting_wargear"))
     if squad.wargear is not None:
-        counts: Counter[str] = Counter()
-        for name, count in squad.wargear.items():
-            if count > MAX_COPIES * left:
-                raise BadInput((*path, "wargear", name), f"“{name}” is limited to {MAX_COPIES} for each model.")
-            if (slug(name), "") not in sheet.renamed:
-                counts[_wargear_id(sheet, name, sheet.wargear_names, (*path, "wargear"))] += count
-        wanted = {item: counts[item] for item in sheet.wargear_names if counts.get(item)}
-        if sheet.id.startswith(OWN):
-            dice = sum(wanted.get(w.id, 0) * max(each.attacks.most for each in w.profiles) for w in sheet.weapons)
-            if dice > MAX_ATTACK_DICE:
-                message = f"The weapons can make {dice:,} attacks, and the limit is {MAX_ATTACK_DICE:,}."
-                raise BadInput((*path, "wargear"), message)
-        if wanted != (usual := wargear_counts(models)):
-            swapped = (Counter(wanted) - usual).total() + (usual - Counter(wanted)).total()
-            if swapped > MAX_SWAPPED:
-                message = f"{sheet.name} gains or loses {swapped:,} pieces of wargear, and the limit is {MAX_SWAPPED}."
-                raise BadInput((*path, "wargear"), message)
-            models, wargear = list(_equipped(sheet, size, left, tuple(wanted.items()))), wanted
-    said = {
+        wargear = _counts_by_id(sheet, squad.wargear, default[size - left :], (*path, "wargear"))
+    if left == size:
+        starting, wargear = None, starting if wargear is None else wargear
+    models = equipped(sheet, size, size, starting)[size - left :]
+    if wargear is None or wargear == wargear_counts(models):
+        wargear, starting = None, None if starting == wargear_counts(default) else starting
+    else:
+        models = equipped(sheet, size, left, wargear)
+    shortest = {
         "unit": sheet.id,
         "size": None if size == sheet.sizes[0] else size,
         "models_left": None if left == size else left,
         "wargear": wargear,
+        "starting_wargear": starting,
         "profiles": _profiles(sheet, squad.profiles, (*path, "profiles")),
     }
-    return models, squad.model_copy(update=said)
+    return models, squad.model_copy(update=shortest)
 
 
 def from_datasheets(
     catalogue: Catalogue, side: Side, sheet: Datasheet, edition: int, path: Path
-) -> tuple[Built, dict[str, object]]:
+) -> tuple[UnitModels, dict[str, object]]:
     """The unit, and the side's fields in their shortest form."""
-    models, said = living_models(sheet, side, path)
-    parts = [Part("unit", sheet, side.size or sheet.sizes[0], said.profiles)]
+    models, shortest = living_models(sheet, side, path)
+    parts = [Part("unit", sheet, side.size or sheet.sizes[0], shortest.profiles)]
     model_groups = list(model_groups_of(parts[0], models, side.wounds_lost))
-    fields = {name: getattr(said, name) for name in ("unit", "size", "models_left", "wargear", "profiles")}
+    names = ("unit", "size", "models_left", "wargear", "starting_wargear", "profiles")
+    fields = {name: getattr(shortest, name) for name in names}
     for role in ATTACHED:
         squad: Squad | None = getattr(side, role)
         if squad is None:
@@ -137,7 +157,7 @@ def _plain_sheet(name: str, kinds: Iterable[ModelType], side: Side, weapons: tup
     return Datasheet(id="", name=name, models=tuple(kinds), compositions=(), keywords=side.keywords, weapons=weapons)
 
 
-def from_weapons(side: Attacker, melee: bool) -> Built:
+def from_weapons(side: Attacker, melee: bool) -> UnitModels:
     """Each copy of a weapon is taken to be on a model of its own, so that all of them attack."""
     dice = sum(weapon.count * Dice.parse(weapon.attacks).most for weapon in side.weapons)
     if dice > MAX_ATTACK_DICE:
@@ -166,7 +186,7 @@ def from_weapons(side: Attacker, melee: bool) -> Built:
     return (part,), tuple(ModelGroup(part, kind, (weapon.id,), given.count) for weapon, given in pairs)
 
 
-def from_models(side: Defender) -> Built:
+def from_models(side: Defender) -> UnitModels:
     wounds = sum(model.count * model.wounds for model in side.models)
     if wounds > MAX_DEFENDING_WOUNDS:
         message = f"The models have {wounds:,} wounds, and the limit is {MAX_DEFENDING_WOUNDS:,}."

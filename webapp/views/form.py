@@ -10,16 +10,20 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl
 
 from webapp.catalogue.catalogue import NotFound
-from webapp.matchup import editing
+from webapp.matchup import editing, squad_edits
 from webapp.matchup.calculator import Calculator
+from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, Plain, read_pairs
-from webapp.matchup.model import ATTACHED, MAX_NAME, SIDES, PlainModel, PlainWeapon, Squad
+from webapp.matchup.model import ATTACHED, MAX_COUNT, MAX_NAME, SIDES, PlainModel, PlainWeapon, Squad
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
 from webapp.matchup.units import living_models
+from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.loadout import wargear_counts
 
 _ITEM = re.compile(r"([ad](?:\.leader|\.support)?)\.(wargear|profiles)\.(.+)")
+_GUN = re.compile(r"a\.guns\.([^.]+)\.(.+)")
+_EDITED = ("size", "models_left", "wargear", "starting_wargear")
 _CELL = re.compile(r"([ad])\.(\d{1,2})\.(\w+)")
 _ROWS = {
     "a": ("weapon", PlainWeapon.model_fields, editing.STARTING_WEAPON),
@@ -43,16 +47,24 @@ def read_link(calculator: Calculator, pairs: Iterable[tuple[str, str]]) -> Readi
 
 
 def _as_link(pairs: list[tuple[str, str]], action: str) -> list[tuple[str, str]]:
+    """Gathers the form's separate counts and cells into the link's lists and rows."""
     link = []
     rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    guns: dict[str, list[str]] = defaultdict(list)
     for key, text in pairs:
-        if item := _ITEM.fullmatch(key):
+        if gun := _GUN.fullmatch(key):
+            guns[gun[1]].append(f"{gun[2]}:{text or 0}")
+        elif item := _ITEM.fullmatch(key):
             if text or item[2] == "wargear":
                 link.append((f"{item[1]}.{item[2]}", f"{item[3]}:{text or 0}"))
         elif cell := _CELL.fullmatch(key):
             rows[cell[1], cell[2]][cell[3]] = text.replace(";", ",")
         elif key not in ("was", "do") and not key.startswith("find."):
             link.append((key, text))
+    link = [
+        (key, f"{text};{','.join(guns.pop(text))}" if key == "a.passenger" and text in guns else text)
+        for key, text in link
+    ]
     for prefix, (name, columns, starting) in _ROWS.items():
         kept = [row for (side, place), row in rows.items() if side == prefix and action != f"drop:{prefix}:{place}"]
         if action == f"add:{prefix}":
@@ -61,26 +73,49 @@ def _as_link(pairs: list[tuple[str, str]], action: str) -> list[tuple[str, str]]
     return link
 
 
-def _settle_squad(calculator: Calculator, plain: Plain, before: Squad | None, edition: int, reset: bool) -> None:
-    """The form always sends counts, so they mean something only where they differ from those that it showed."""
-    if not before or not before.unit or plain.get("unit") != before.unit:
-        for key in set(plain).intersection(("size", "models_left", "wounds_lost", "wargear", "profiles", "rules")):
-            del plain[key]
+def _number(text: object, least: int, most: int) -> int | None:
+    return (
+        int(text) if isinstance(text, str) and re.fullmatch("[0-9]{1,3}", text) and least <= int(text) <= most else None
+    )
+
+
+def _edited(sheet: Datasheet, squad: Squad, sent: Plain) -> Squad | None:
+    """The squad after what the player has changed in its fields. None if a field is wrong, for `repaired` to name."""
+    old_size = squad.size or sheet.sizes[0]
+    old_left = squad.models_left or old_size
+    size = _number(sent.get("size", str(sheet.sizes[0])), 1, sheet.sizes[-1])
+    left = _number(sent.get("models_left", str(size)), 1, sheet.sizes[-1])
+    shown = wargear_counts(living_models(sheet, squad, ())[0])
+    typed = {**dict.fromkeys(shown, "0"), **sent["wargear"]} if "wargear" in sent else {}
+    counts = {item: _number(text, 0, MAX_COUNT) for item, text in typed.items()}
+    if size not in sheet.sizes or not left or None in counts.values() or counts.keys() - sheet.wargear_names.keys():
+        return None
+    changed = {item: count or 0 for item, count in counts.items() if count != shown[item]}
+    if size != old_size:
+        squad = squad_edits.with_size(sheet, squad, size)
+    if left != old_left:
+        squad = squad_edits.with_models_left(sheet, squad, left)
+    return squad_edits.with_wargear(sheet, squad, changed) if changed else squad
+
+
+def _apply_squad_edits(calculator: Calculator, sent: Plain, before: Squad | None, edition: int, reset: bool) -> None:
+    """The form always sends every count, so one means something only where it differs from what the form showed."""
+    if not before or not before.unit or sent.get("unit") != before.unit:
+        for key in sent.keys() & {*_EDITED, "wounds_lost", "profiles", "rules", "passengers"}:
+            del sent[key]
         return
     sheet = calculator.catalogue.datasheet(before.unit, edition)
-    size = plain.get("size", str(sheet.sizes[0]))
-    if size != str(before.size or sheet.sizes[0]):
-        plain.pop("models_left", None)
-    left = str(plain.get("models_left", size))
-    if left != str(before.models_left or before.size or sheet.sizes[0]):
-        plain.pop("wounds_lost", None)
-    shown = {item: str(count) for item, count in wargear_counts(living_models(sheet, before, ())[0]).items()}
-    sent = {item: count for item, count in plain.get("wargear", shown).items() if count != "0"}
     if reset:
-        plain["wargear"] = None
-    elif sent == shown:
-        fitting = left.isdecimal() and 0 < len(left) < 4 and int(left)
-        plain["wargear"] = editing.wargear_after_losses(sheet, before, fitting) if fitting else None
+        before = before.model_copy(update={"wargear": None, "starting_wargear": None})
+        sent.pop("wargear", None)
+    try:
+        after = _edited(sheet, before, sent)
+    except BadInput:
+        after = None
+    if after:
+        if (after.size, after.models_left) != (before.size, before.models_left):
+            sent.pop("wounds_lost", None)
+        sent.update({field: getattr(after, field) for field in _EDITED})
 
 
 def _keep_newest_options(plain: Plain, before: Setup, name: str) -> None:
@@ -105,19 +140,20 @@ def read_form(calculator: Calculator, pairs: list[tuple[str, str]]) -> Reading:
             for role, holder, squad in (("", side, old), *((r, side.get(r), getattr(old, r)) for r in ATTACHED)):
                 reset = action == f"reset:{'.'.join(filter(None, (prefix, role)))}"
                 if holder is not None:
-                    _settle_squad(calculator, holder, squad, before.matchup.edition, reset)
+                    _apply_squad_edits(calculator, holder, squad, before.matchup.edition, reset)
         for role in ATTACHED:
             if role in side and not side[role].get("unit"):
                 del side[role]
         _keep_newest_options(side, before, name)
     setup, mistakes = repaired(calculator, plain)
     reading = Reading(setup, [*notices, *mistakes], plain, {k: v for k, v in sent.items() if k.startswith("find.")})
-    _tidy(calculator, reading, before)
-    _act(calculator, reading, action)
+    _match_rules_to_army(calculator, reading, before)
+    _press_button(calculator, reading, action)
     return reading
 
 
-def _tidy(calculator: Calculator, reading: Reading, before: Setup) -> None:
+def _match_rules_to_army(calculator: Calculator, reading: Reading, before: Setup) -> None:
+    """Adds the detachment of a new stratagem, and drops rules that a change of unit or phase has left behind."""
     old, new = before.matchup, reading.setup.matchup
     gone = {
         (name, each) for name in SIDES for each in old.side(name).detachments if each not in new.side(name).detachments
@@ -133,7 +169,7 @@ def _tidy(calculator: Calculator, reading: Reading, before: Setup) -> None:
         reading.setup = calculator.prepare(editing.without_leftovers(reading.setup, gone))
 
 
-def _act(calculator: Calculator, reading: Reading, action: str) -> None:
+def _press_button(calculator: Calculator, reading: Reading, action: str) -> None:
     verb, prefix, unit = [*action.split(":", 2), "", ""][:3]
     setup, catalogue, matchup = reading.setup, calculator.catalogue, None
     if verb == "swap":

@@ -4,10 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 
 from webapp.catalogue.catalogue import Catalogue
-from webapp.matchup.model import ATTACHED, Squad
+from webapp.matchup.model import ATTACHED, Attacker, Squad
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Faction
-from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.datasheet import Datasheet, Weapon
+from webapp.rules.units.firing_deck import deck_size, deck_weapons
+from webapp.rules.units.loadout import wargear_counts
 from webapp.views.switches import PREFIX_OF
 
 
@@ -16,11 +18,26 @@ class SquadView:
     prefix: str
     sheet: Datasheet
     said: Squad
+    """Its fields in the matchup."""
     size: int
     left: int
     wounds: int
     """Of the model that is hurt first."""
     wargear: Counter[str]
+
+    @property
+    def model_counts(self) -> list[int]:
+        """What Models left offers: any losses, and then the larger legal sizes."""
+        return [*range(1, self.size), *(size for size in self.sheet.sizes if size >= self.size)]
+
+
+@dataclass(frozen=True)
+class FiringDeckView:
+    size: int
+    candidates: list[tuple[str, str]]
+    """The id and name of each unit that is offered as a passenger."""
+    passengers: list[tuple[str, list[tuple[Weapon, int]]]]
+    """Each one's id, and how many are fired of each gun that it can have."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +48,21 @@ class UnitView:
     armies: list[Faction]
     """The chapters, or other armies, that it may be counted in."""
     points: int | None
+    deck: FiringDeckView | None
+
+
+def _deck_view(
+    catalogue: Catalogue, attacker: Attacker, sheet: Datasheet, army: Faction, edition: int
+) -> FiringDeckView:
+    aboard = [(catalogue.datasheet(each.unit, edition), each.weapons or {}) for each in attacker.passengers]
+    fielded = (each for each in catalogue.every_datasheet(edition) if each.faction in (army.id, army.family))
+    infantry = [each for each in fielded if "Infantry" in each.keywords and each.mode in ("", sheet.mode)]
+    names = {each.id: each.name for each in (*filter(deck_weapons, infantry), *(each for each, _ in aboard))}
+    return FiringDeckView(
+        deck_size(sheet),
+        sorted(names.items(), key=lambda pair: pair[1]),
+        [(each.id, [(gun, fired.get(item, 0)) for item, gun in deck_weapons(each).items()]) for each, fired in aboard],
+    )
 
 
 def unit_view(catalogue: Catalogue, setup: Setup, name: str) -> UnitView | None:
@@ -41,18 +73,13 @@ def unit_view(catalogue: Catalogue, setup: Setup, name: str) -> UnitView | None:
     unit, wounds = resolved.army.unit, setup.wounds_of(name)
     squads = []
     for part in unit.parts:
-        places = [place for place, model_group in enumerate(unit.model_groups) if model_group.part is part]
-        model_groups = [unit.model_groups[place] for place in places]
-        carried = Counter(item for model_group in model_groups for item in model_group.wargear * model_group.models)
-        attached = part.role in ATTACHED
-        prefix, said = (
-            (f"{PREFIX_OF[name]}.{part.role}", getattr(side, part.role)) if attached else (PREFIX_OF[name], side)
-        )
-        squads.append(
-            SquadView(
-                prefix, part.sheet, said, part.size, sum(s.models for s in model_groups), wounds[places[0]], carried
-            )
-        )
+        first = next(place for place, model_group in enumerate(unit.model_groups) if model_group.part is part)
+        attached, models = part.role in ATTACHED, unit.models_of(part)
+        prefix = f"{PREFIX_OF[name]}.{part.role}" if attached else PREFIX_OF[name]
+        fields = getattr(side, part.role) if attached else side
+        # Looked up again, since a transport's part also lists its passengers' guns.
+        sheet = catalogue.datasheet(part.sheet.id, setup.matchup.edition)
+        squads.append(SquadView(prefix, sheet, fields, part.size, len(models), wounds[first], wargear_counts(models)))
     sheet, army = unit.parts[0].sheet, resolved.army.codex.faction
     leaders = catalogue.leaders(sheet.id, setup.matchup.edition)
     if army and army.parent:
@@ -63,4 +90,7 @@ def unit_view(catalogue: Catalogue, setup: Setup, name: str) -> UnitView | None:
             joiners[part.role].append(part.sheet)
     armies = [each for each in catalogue.factions.values() if sheet.faction in (each.id, each.parent) or each is army]
     costs = [part.sheet.cost(part.size) for part in unit.parts]
-    return UnitView(squads, joiners, armies, None if None in costs else sum(filter(None, costs)))
+    deck = None
+    if isinstance(side, Attacker) and army and deck_size(sheet):
+        deck = _deck_view(catalogue, side, sheet, army, setup.matchup.edition)
+    return UnitView(squads, joiners, armies, None if None in costs else sum(filter(None, costs)), deck)

@@ -162,6 +162,7 @@ FORMS = (
         "weapon named ([^:,]+)",
         lambda names: Fact(About.WEAPON, "named", f"with weapons named “{_either(names)}”", _names(names)),
     ),
+    _fixed("firing deck", About.WEAPON, "with passengers’ weapons"),
     _fixed("one copy", About.WEAPON, "for one such weapon on a model"),
     ConditionForm("psychic", "psychic", lambda: Fact(About.WEAPON, "ability", "for Psychic attacks", ("psychic",))),
     ConditionForm(

@@ -11,6 +11,7 @@ from webapp.rules.resolve.context import ActiveModifier, AttackContext
 from webapp.rules.resolve.unit_facts import narrow
 from webapp.rules.units.abilities import Ability
 from webapp.rules.units.datasheet import Profile, Weapon
+from webapp.rules.units.firing_deck import PassengerWeapon
 
 SIDEARMS = frozenset({"pistol", "close-quarters"})
 """Two names for one ability (24.07)."""
@@ -104,6 +105,8 @@ class ArmedWeapon:
             return None
         if fact.name == "one-copy":
             return True
+        if fact.name == "firing-deck":
+            return isinstance(self.weapon, PassengerWeapon)
         if fact.name == "name":
             return not self._names.isdisjoint(fact.names)
         if fact.name == "named":

@@ -13,6 +13,7 @@ from webapp.rules.resolve.hit_roll import BIG
 from webapp.rules.resolve.weapon import ArmedWeapon
 from webapp.rules.units.abilities import parse_ability
 from webapp.rules.units.datasheet import Profile, Weapon
+from webapp.rules.units.firing_deck import PassengerWeapon
 from webapp.rules.units.unit import ModelGroup
 
 MAX_OPTIONS = 64
@@ -64,6 +65,8 @@ def why_unusable(armed: ArmedWeapon, big: bool) -> str:
     if profile.melee:
         return ""
     states, circumstances = context.attacker.states, context.circumstances
+    if "overwatch" in circumstances and isinstance(arming.weapon, PassengerWeapon):
+        return "a Firing Deck works only in its own Shooting phase"
     if "advanced" in states and "assault" not in abilities:
         return "only Assault weapons fire after advancing"
     if "engaged" in states and not big and not armed.sidearm:

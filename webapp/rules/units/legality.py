@@ -7,14 +7,13 @@ from functools import lru_cache
 
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet
-from webapp.rules.units.loadout import Model, default_models, equip, takers, wargear_counts
+from webapp.rules.units.loadout import Model, default_models, equip, in_dying_order, takers, wargear_counts
 from webapp.rules.units.option_search import can_carry
-from webapp.rules.units.own import OWN
 
 
 def is_legal(sheet: Datasheet, size: int, wargear: Mapping[str, int], left: int | None = None) -> bool:
     """Too little is legal: lists leave out plain weapons, and players those that do not fire."""
-    if sheet.id.startswith(OWN) or size not in sheet.sizes:
+    if not sheet.checked_wargear or size not in sheet.sizes:
         return True
     return not _mixes(sheet, wargear) and can_carry(sheet, size, left or size, wargear)
 
@@ -34,7 +33,7 @@ def _mixes(sheet: Datasheet, wargear: Mapping[str, int]) -> bool:
 
 
 def wargear_problems(sheet: Datasheet, size: int, wargear: Mapping[str, int], left: int | None = None) -> list[str]:
-    """Empty if the options allow these counts, by wargear id, or are not known. `left` is the models that carry them."""
+    """Empty if the options allow these counts, by wargear id, or are not known. `left` models carry them."""
     counts = tuple((item, wargear[item]) for item in sheet.wargear_names if wargear.get(item))
     return list(_problems(sheet, size, left or size, counts))
 
@@ -65,20 +64,24 @@ def _problems(sheet: Datasheet, size: int, left: int, counts: tuple[tuple[str, i
 
 
 def resized(sheet: Datasheet, wargear: Mapping[str, int], old_size: int, new_size: int) -> dict[str, int]:
-    """Keeps every choice that the new size allows. Extra models copy what most of their type carry."""
+    """Keeps every choice that the new size allows. Both sizes must be the datasheet's."""
     if old_size == new_size:
         return dict(wargear)
     old = equip(sheet, default_models(sheet, old_size), wargear)
-    new = default_models(sheet, new_size)
-    was_legal = is_legal(sheet, old_size, wargear)
+    return dict(wargear_counts(refilled(sheet, old, new_size, is_legal(sheet, old_size, wargear))))
+
+
+def refilled(sheet: Datasheet, models: list[Model], size: int, legally: bool = True) -> list[Model]:
+    """A unit of `size` with as many of `models` as fit. Further models copy what most of their type carry."""
+    unit = default_models(sheet, size)
     for kind in sheet.models:
-        places = [place for place, model in enumerate(new) if model.kind is kind]
-        kept: list[Model] = [model for model in reversed(old) if model.kind is kind]
+        places = [place for place, model in enumerate(unit) if model.kind is kind]
+        kept = [model for model in reversed(models) if model.kind is kind]
         usual = [model for model, count in Counter(kept).items() if 2 * count > len(kept)]
         for model in (*kept, *usual * len(places)):
             if places:
-                tried = [model if place == places[-1] else each for place, each in enumerate(new)]
-                if tried == new or not was_legal or is_legal(sheet, new_size, wargear_counts(tried)):
-                    new = tried
+                tried = [model if place == places[-1] else each for place, each in enumerate(unit)]
+                if tried == unit or not legally or can_carry(sheet, size, size, wargear_counts(tried)):
+                    unit = tried
                     places.pop()
-    return dict(wargear_counts(new))
+    return in_dying_order(sheet, unit)

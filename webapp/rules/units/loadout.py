@@ -1,7 +1,7 @@
 """Which models a unit has, what each carries, and who dies first."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from webapp.rules.names import slug
@@ -29,16 +29,35 @@ def default_models(sheet: Datasheet, size: int) -> list[Model]:
     counts = [low for low, _ in spans]
     for row in sorted(range(len(spans)), key=lambda row: -spans[row][1]):
         counts[row] += min(size - sum(counts), spans[row][1] - counts[row])
-    rows = sorted(zip(sheet.models, counts, strict=True), key=lambda row: -row[1])
-    return in_dying_order([Model(kind, _default_wargear(kind)) for kind, count in rows for _ in range(count)])
+    rows = sorted(zip(sheet.models, counts, strict=True), key=lambda row: (row[0].character, row[0].champion, -row[1]))
+    return [Model(kind, _default_wargear(kind)) for kind, count in rows for _ in range(count)]
 
 
-def in_dying_order(models: list[Model]) -> list[Model]:
-    """Models with default wargear, then those with other wargear, then the champion, then characters."""
-    return sorted(models, key=lambda m: (m.kind.character, m.kind.champion, m.wargear != _default_wargear(m.kind)))
+def in_dying_order(sheet: Datasheet, models: list[Model]) -> list[Model]:
+    """Default wargear first, then other wargear from the commonest, special weapons, the champion and characters.
+
+    A special weapon is one that only some models may take. It outlives a champion who is just like his squad.
+    """
+    rationed = (option for option in sheet.options if option.most or option.per_models)
+    special = {slug(name) for option in rationed for choice in option.choices for name in choice}
+    special &= sheet.weapon_by_id.keys()
+    alike = Counter(model.wargear for model in models)
+    troopers = {(m.kind.wounds, m.kind.toughness, m.kind.defences, m.wargear) for m in models if not m.kind.champion}
+
+    def rank(model: Model) -> tuple[bool, int, int]:
+        kind, usual = model.kind, _default_wargear(model.kind)
+        armed = not special.isdisjoint(Counter(model.wargear) - Counter(usual))
+        if kind.champion:
+            ordinary = not armed and (kind.wounds, kind.toughness, kind.defences, model.wargear) in troopers
+            return kind.character, 2 if ordinary else 4, 0
+        if model.wargear == usual:
+            return kind.character, 0, 0
+        return kind.character, 3 if armed else 1, -alike[model.wargear]
+
+    return sorted(models, key={model: rank(model) for model in dict.fromkeys(models)}.__getitem__)
 
 
-def wargear_counts(models: list[Model]) -> Counter[str]:
+def wargear_counts(models: Iterable[Model]) -> Counter[str]:
     return Counter(item for model in models for item in model.wargear)
 
 
@@ -52,18 +71,20 @@ def equip(sheet: Datasheet, models: list[Model], wanted: Mapping[str, int]) -> l
         for choice in sorted(option.choices, key=len, reverse=True):
             _take_option(option, Counter(map(slug, choice)), models, held, surplus, missing, changed)
 
+    # What no option explains is taken from, or given to, whichever model it suits best.
     for item in surplus.elements():
         holders = [place for place in range(len(held)) if item in held[place]]
         place = max(holders, key=lambda p: (held[p].count(item), p in changed, not models[p].kind.champion, p))
         held[place].remove(item)
         changed.add(place)
-    loads = [Counter(_sort(sheet, item) for item in items) for items in held] if missing else []
+    loads = [Counter(_category(sheet, item) for item in items) for items in held] if missing else []
     for item in missing.elements():
-        sort = _sort(sheet, item)
-        place = min(range(len(held)), key=lambda p: (held[p].count(item), loads[p][sort], p not in changed, -p))
+        category = _category(sheet, item)
+        place = min(range(len(held)), key=lambda p: (held[p].count(item), loads[p][category], p not in changed, -p))
         held[place].append(item)
-        loads[place][sort] += 1
-    return in_dying_order([Model(model.kind, tuple(sorted(items))) for model, items in zip(models, held, strict=True)])
+        loads[place][category] += 1
+    pairs = zip(models, held, strict=True)
+    return in_dying_order(sheet, [Model(model.kind, tuple(sorted(items))) for model, items in pairs])
 
 
 def _take_option(
@@ -75,6 +96,7 @@ def _take_option(
     missing: Counter[str],
     changed: set[int],
 ) -> None:
+    """Has models take the choice for as long as it gives what is `missing` in exchange for what is `surplus`."""
     replaced = Counter(map(slug, option.replaces))
     gained, lost = choice - replaced, replaced - choice
     named = [place for place, model in enumerate(models) if model.kind.name == option.model]
@@ -89,7 +111,8 @@ def _take_option(
         changed.add(place)
 
 
-def _sort(sheet: Datasheet, item: str) -> str:
+def _category(sheet: Datasheet, item: str) -> str:
+    """A model rarely has two weapons of one category, so spare weapons go to models that have none."""
     weapon = sheet.weapon_by_id.get(item)
     if weapon is None:
         return "gear"

@@ -69,7 +69,7 @@ def _search(start: Balances, changes: list[Balances]) -> bool:
                 remedies[key].append(number)
     finite = [[(key, -n) for key, n in change.items() if n < 0 and key not in remedies] for change in changes]
     stack: list[tuple[Balances, tuple[int, ...]]] = [(start, ())]
-    seen = set()
+    seen: set[tuple[int, ...]] = set()
     while stack and len(seen) < MAX_STATES:
         balances, made = stack.pop()
         if made:

@@ -1,6 +1,7 @@
 """A datasheet of a player's own, which brings its abilities with it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from webapp.rules.book import Rule
 from webapp.rules.codex import Codex, Pick
@@ -15,6 +16,11 @@ class OwnDatasheet(Datasheet):
     """The datasheet that it counts as when units are attached."""
     inherited: tuple[Rule, ...] = ()
     written: tuple[Rule, ...] = ()
+
+    @cached_property
+    def checked_wargear(self) -> frozenset[str]:
+        """Its options cannot be edited, so they say nothing of what it may carry."""
+        return frozenset()
 
 
 def abilities_of(sheet: Datasheet, codex: Codex) -> list[Rule]:

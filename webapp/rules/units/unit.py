@@ -102,6 +102,9 @@ class Unit:
     def of(self, part: Part) -> int:
         return bits([model_group.part is part for model_group in self.model_groups])
 
+    def models_of(self, part: Part) -> list[Model]:
+        return [Model(each.kind, each.wargear) for each in self.among(self.of(part)) for _ in range(each.models)]
+
     def among(self, model_groups: int) -> Iterator[ModelGroup]:
         return (
             model_group

@@ -13,7 +13,8 @@ _MAX_LINE = 2000
 _MAX_SIZE = 100
 _NUMBER = r"(\d{1,2}|one|two|three|four|five|six)"
 _SWAPS = (
-    r"can (?:each )?have (?:its|their|each) (?P<old>.+?) (?:it is equipped with |can be )?replaced(?: with)?(?P<new>.+)",
+    r"can (?:each )?have (?:its|their|each) (?P<old>.+?) (?:it is equipped with |can be )?"
+    r"replaced(?: with)?(?P<new>.+)",
     r"can (?:each )?replace (?:one of )?(?:its|their|(?=\d)) ?(?P<old>.+?) with(?P<new>.+)",
     r"(?:[’']s|(?<=s)[’']|, its) (?P<old>.+?) can (?:each )?be replaced with(?P<new>.+)",
     r"can (?:each )?(?:be equipped(?: with)?|have(?= \d))(?P<old>)(?P<new>.+)",

@@ -1,0 +1,70 @@
+"""The passengers whose guns an attacking transport fires through its Firing Deck."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from webapp.catalogue.catalogue import Catalogue
+from webapp.matchup.errors import BadInput
+from webapp.matchup.model import Passenger
+from webapp.matchup.units import UnitModels, find_datasheet, wargear_id
+from webapp.rules.codex import Faction
+from webapp.rules.names import slug
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.firing_deck import (
+    PassengerWeapon,
+    deck_size,
+    deck_weapons,
+    default_guns,
+    places_taken,
+    with_guns,
+)
+from webapp.rules.units.unit import Unit
+
+MAX_GUNS = 60
+
+
+def with_passengers(
+    catalogue: Catalogue, unit: UnitModels, passengers: Sequence[Passenger], army: Faction, edition: int
+) -> tuple[UnitModels, tuple[Passenger, ...]]:
+    """The transport with their guns, and the passengers with ids for names. Those of one datasheet are merged."""
+    (transport, *attached), (carrier, *others) = unit
+    room = deck_size(transport.sheet)
+    if not room:
+        raise BadInput(("attacker", "passengers"), f"{transport.sheet.name} has no Firing Deck for passengers to use.")
+    sheets: dict[str, Datasheet] = {}
+    counts: dict[str, Counter[str]] = {}
+    for place, passenger in enumerate(passengers):
+        path = ("attacker", "passengers", place)
+        sheet = find_datasheet(catalogue, passenger.unit, army, edition, path)
+        sheet = sheets.setdefault(sheet.name, sheet)
+        chosen = counts.setdefault(sheet.name, Counter())
+        for name, count in (default_guns(sheet, room) if passenger.weapons is None else passenger.weapons).items():
+            item = wargear_id(sheet, name, sheet.wargear_names, (*path, "weapons"))
+            if item not in deck_weapons(sheet):
+                message = f"A Firing Deck takes only ranged weapons without One Shot, not {sheet.wargear_names[item]}."
+                raise BadInput((*path, "weapons", name), message)
+            chosen[item] += count
+            room -= count * places_taken(sheet)
+        if sum(each.total() for each in counts.values()) > MAX_GUNS:
+            raise BadInput(path, f"Passengers are limited to {MAX_GUNS} guns.")
+    guns = {(sheets[name], item): n for name, chosen in counts.items() for item, n in sorted((+chosen).items())}
+    armed = replace(transport, sheet=with_guns(transport.sheet, tuple(guns)))
+    borrowed = zip(armed.sheet.weapons[len(transport.sheet.weapons) :], guns.values(), strict=True)
+    wargear = tuple(sorted((*carrier.wargear, *(weapon.id for weapon, count in borrowed for _ in range(count)))))
+    # Only one model of a unit of transports has these passengers.
+    groups = [carrier._replace(wargear=wargear, models=1), carrier._replace(models=carrier.models - 1), *others]
+    groups = [group._replace(part=armed) if group.part is transport else group for group in groups if group.models]
+    said = tuple(Passenger(unit=sheets[name].id, weapons=dict(sorted((+n).items()))) for name, n in counts.items())
+    return ((armed, *attached), tuple(groups)), said
+
+
+def deck_problems(unit: Unit, edition: int) -> Iterator[str]:
+    first = unit.model_groups[0]
+    sheet = first.part.sheet
+    weapons = map(sheet.weapon_by_id.get, first.wargear)
+    taken = sum(weapon.places for weapon in weapons if isinstance(weapon, PassengerWeapon))
+    if taken and taken > deck_size(sheet):
+        yield f"{sheet.name} has Firing Deck {deck_size(sheet)}, and its passengers’ guns need {taken}."
+    if taken and edition == 10 and slug("’Ard Case") in first.wargear:
+        yield f"{sheet.name} has no Firing Deck with an ’Ard Case."

@@ -1,0 +1,77 @@
+"""Changes to a squad's size, losses and wargear. Each takes a squad with ids for names, and keeps its other choices."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from webapp.matchup.model import Squad
+from webapp.matchup.units import equipped, living_models
+from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.legality import refilled, resized
+from webapp.rules.units.loadout import Model, in_dying_order, wargear_counts
+from webapp.rules.units.swaps import with_count
+
+
+def _size(sheet: Datasheet, squad: Squad) -> int:
+    return squad.size or sheet.sizes[0]
+
+
+def _living_and_fallen(sheet: Datasheet, squad: Squad) -> tuple[list[Model], list[Model]]:
+    """The fallen are in the order in which they return, which is the reverse of that in which they died."""
+    size, (living, _) = _size(sheet, squad), living_models(sheet, squad, ())
+    if squad.starting_wargear is None and squad.wargear is not None:
+        everyone = refilled(sheet, living, size)
+    else:
+        everyone = equipped(sheet, size, size, squad.starting_wargear)
+    fallen = list((Counter(everyone) - Counter(living)).elements())[: size - len(living)]
+    # Any that should have outlived the next to die were removed by the player, so before the others.
+    order = in_dying_order(sheet, [*fallen, *living])
+    early = [model for model in fallen if order.index(model) > order.index(living[0])]
+    return living, [*reversed([model for model in fallen if model not in early]), *early]
+
+
+def _starting_wargear(sheet: Datasheet, squad: Squad) -> Mapping[str, int]:
+    living, fallen = _living_and_fallen(sheet, squad)
+    if not fallen or squad.starting_wargear is None:
+        return wargear_counts([*living, *fallen])
+    return squad.starting_wargear
+
+
+def _changed(sheet: Datasheet, squad: Squad, **fields: object) -> Squad:
+    return living_models(sheet, squad.model_copy(update=fields), ())[1]
+
+
+def with_size(sheet: Datasheet, squad: Squad, size: int) -> Squad:
+    """At full strength. `size` must be one of the datasheet's."""
+    chosen = squad.wargear is not None or squad.starting_wargear is not None
+    wargear = resized(sheet, _starting_wargear(sheet, squad), _size(sheet, squad), size) if chosen else None
+    return _changed(sheet, squad, size=size, models_left=None, wounds_lost=0, wargear=wargear, starting_wargear=None)
+
+
+def with_models_left(sheet: Datasheet, squad: Squad, left: int) -> Squad:
+    """Models that come back have the weapons that they fell with. More than the unit had makes it a larger unit."""
+    if left > _size(sheet, squad):
+        squad = with_size(sheet, squad, next(size for size in sheet.sizes if size >= left))
+    living, fallen = _living_and_fallen(sheet, squad)
+    if left == len(living):
+        return squad
+    wargear = None
+    if fallen and squad.wargear is not None and left < _size(sheet, squad):
+        wargear = wargear_counts([*living[-left:], *fallen[: max(0, left - len(living))]])
+    starting = _starting_wargear(sheet, squad)
+    return _changed(sheet, squad, models_left=left, wounds_lost=0, wargear=wargear, starting_wargear=starting)
+
+
+def with_wargear(sheet: Datasheet, squad: Squad, counts: Mapping[str, int]) -> Squad:
+    """`counts` are the new ones among the living. Other wargear makes way for them, or comes back."""
+    size, (living, fallen) = _size(sheet, squad), _living_and_fallen(sheet, squad)
+    wargear = wargear_counts(living)
+    for item in sorted(counts, key=lambda item: counts[item] > wargear[item]):
+        wargear = with_count(sheet, size, living, item, counts[item])
+        living = equipped(sheet, size, len(living), wargear)
+    if len(counts) > 1:
+        wargear = +Counter({**wargear, **counts})
+    # If the unit began with all of this, the player has only said that other models died.
+    starting = Counter(_starting_wargear(sheet, squad))
+    if not wargear <= starting:
+        starting = wargear + wargear_counts(fallen)
+    return _changed(sheet, squad, wargear=wargear, starting_wargear=starting)
