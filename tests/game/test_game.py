@@ -13,6 +13,8 @@ from webapp.matchup.errors import BadInput
 
 def matchup(game, attacker, defender, phase="shooting"):
     return game.setup(game.pieces[attacker], game.pieces[defender], phase).matchup
+from webapp.matchup.units import living_models
+from webapp.rules.units.loadout import wargear_counts
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +24,8 @@ def address(store):
 
 def test_a_squad_loses_its_plain_models_first(catalogue):
     side = matchup(game_of(catalogue, *["models.0.0.-1"] * 7), "0.0", "1.0").attacker
-    assert (side.models_left, side.wargear["fleshborer"], side.wargear["shardlauncher"]) == (3, 2, 1)
+    wargear = wargear_counts(living_models(catalogue.datasheet(side.unit, 11), side, ())[0])
+    assert (side.models_left, wargear["fleshborer"], wargear["shardlauncher"]) == (3, 2, 1)
 
 
 def test_wounds_carry_over_to_models_and_back(catalogue):

@@ -73,6 +73,7 @@ ROLL, FLAG, SMALL = st.integers(2, 6), st.booleans(), st.integers(-6, 6)
 SAVE = st.none() | st.integers(2, 7)
 ABILITIES = few(one("Torrent", "Sustained Hits D3", "Anti-Vehicle 2+", "Lethal Hits: non-Monster/Vehicle", "Blast 2"))
 OWN = one("melee, against Vehicle: +1 to wound", " incoming,  ranged: -1 ap ", "melee:\nlethal hits", "ranged: +1 ap")
+COUNTS = st.just({}) | st.dictionaries(ID, st.integers(0, 200), max_size=3)
 REROLL = one(None, "ones", "failures", "non-critical")
 
 FIELDS = {
@@ -106,10 +107,11 @@ FIELDS = {
         "unit": ID,
         **dict.fromkeys(("size", "models_left"), st.integers(1, 100)),
         "wounds_lost": st.integers(0, 9),
-        "wargear": st.just({}) | st.dictionaries(ID, st.integers(0, 200), max_size=3),
+        **dict.fromkeys(("wargear", "starting_wargear"), COUNTS),
         "profiles": st.dictionaries(ID, ID, max_size=3),
         "rules": few(ID),
     },
+    model.Passenger: {"unit": ID, "weapons": COUNTS},
     model.Choices: {
         "weapon_order": one("best", "listed"),
         "lethal_hits": one("best", "always", "never"),
@@ -132,6 +134,7 @@ FIELDS[model.Attacker] = {
     "leadership": st.integers(2, 12),
     "modifiers": some(model.AttackerModifiers),
     "order": few(ID),
+    "passengers": few(some(model.Passenger, "unit")),
 }
 FIELDS[model.Defender] = {
     **SIDE,

@@ -12,6 +12,7 @@ from webapp.rules.notation.effects import About
 from webapp.rules.notation.parser import parse_who
 from webapp.rules.resolve.selection import is_switch
 from webapp.rules.resolve.weapon import ability_names
+from webapp.rules.units.firing_deck import deck_size
 from webapp.rules.units.loadout import default_models
 
 UNITS_TRIED = 12
@@ -129,6 +130,13 @@ class Case:
             yield from islice(found, 3 if rule.datasheets else 1)
         if self.change.verb in ("mortals", "weapon", "reroll-pool") or self.change.role == "unit":
             yield None
+        if self.carries_guns(sheets):
+            yield None
+
+    def carries_guns(self, sheets):
+        """Whether the line may be meant for passengers' weapons."""
+        asked = self.wanted("firing-deck") or any("anti" in fact.names for fact in self.wanted("ability"))
+        return self.attacking and asked and deck_size(sheets[0])
 
     def squad(self, sheet, weapon=None, profile=None):
         """Only the weapon in question is carried, so that the solve is small."""
@@ -156,6 +164,8 @@ class Case:
             side["size"] = unit.sheets[0].sizes[-1]
             side |= {"models_left": 1, "wounds_lost": default_models(unit.sheets[0], side["size"])[-1].kind.wounds - 1}
             side["wargear"] = dict.fromkeys(side["wargear"], 1)
+        if self.carries_guns(unit.sheets):
+            side["passengers"] = [{"unit": "drukhari/kabalite-warriors"}]
         side["state"] = [fact.names[0] for fact in self.wanted("state", About.UNIT)]
         side["own_rule"] = [self.probe()] if self.change.role == "unit" and self.change.stat != "overwatch" else []
         if self.change.verb.startswith("critical") and self.attacking:

@@ -83,9 +83,8 @@ def test_default_wargear_follows_the_size(visit):
 
 def test_special_weapons_are_the_last_to_fall(visit):
     page = visit(SQUAD).submit({"a.wargear.storm-bolter": "4", "a.wargear.assault-cannon": "1"})
-    address = page.submit({"a.left": "2"}).address
-    assert "assault-cannon:1" in address
-    assert "storm-bolter:1" in address
+    fields = dict(page.submit({"a.left": "2"}).fields())
+    assert (fields["a.wargear.assault-cannon"], fields["a.wargear.storm-bolter"]) == ("1", "1")
 
 
 def test_swapping_keeps_the_units_and_their_detachments(visit):

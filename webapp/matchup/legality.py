@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from webapp.matchup.model import ATTACHED
 from webapp.matchup.passengers import deck_problems
 from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import PHASES, Rule
 from webapp.rules.codex import CORE
 from webapp.rules.resolve.hit_roll import BIG
 from webapp.rules.units.legality import wargear_problems
-from webapp.rules.units.loadout import wargear_counts
 from webapp.rules.units.own import listed_as
 
 DETACHMENT_POINTS = 3
@@ -76,10 +76,13 @@ def _retired(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
 
 
 def _wargear_limits(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
-    unit = resolved.army.unit
+    unit, side = resolved.army.unit, setup.matchup.side(resolved.name)
     for part in unit.parts:
-        models = unit.models_of(part)
-        problems = wargear_problems(part.sheet, part.size, wargear_counts(models), len(models))
+        squad = getattr(side, part.role) if part.role in ATTACHED else side
+        if squad.wargear is not None:
+            problems = wargear_problems(part.sheet, part.size, squad.wargear, len(unit.models_of(part)))
+        else:
+            problems = wargear_problems(part.sheet, part.size, squad.starting_wargear or {})
         yield from (f"{part.sheet.name}: {problem}" for problem in problems)
     yield from deck_problems(unit, setup.matchup.edition)
 

@@ -65,7 +65,7 @@ def why_unusable(armed: ArmedWeapon, big: bool) -> str:
     if profile.melee:
         return ""
     states, circumstances = context.attacker.states, context.circumstances
-    if "overwatch" in circumstances and isinstance(arming.weapon, PassengerWeapon):
+    if "overwatch" in circumstances and isinstance(armed.weapon, PassengerWeapon):
         return "a Firing Deck works only in its own Shooting phase"
     if "advanced" in states and "assault" not in abilities:
         return "only Assault weapons fire after advancing"

@@ -35,7 +35,7 @@ def _mixes(sheet: Datasheet, wargear: Mapping[str, int]) -> bool:
 def wargear_problems(sheet: Datasheet, size: int, wargear: Mapping[str, int], left: int | None = None) -> list[str]:
     """Empty if the options allow these counts, by wargear id, or are not known. `left` models carry them."""
     counts = tuple((item, wargear[item]) for item in sheet.wargear_names if wargear.get(item))
-    return list(_problems(sheet, size, left or size, counts))
+    return list(_problems(sheet, size, left or size, counts)) if counts else []
 
 
 @lru_cache(maxsize=256)

@@ -68,8 +68,19 @@ def equip(sheet: Datasheet, models: list[Model], wanted: Mapping[str, int]) -> l
     surplus, missing = have - Counter(wanted), Counter(wanted) - have
     changed: set[int] = set()
     for option in sorted(sheet.options, key=lambda option: (not option.replaces, not option.model)):
+        turns: Counter[int] = Counter()
         for choice in sorted(option.choices, key=len, reverse=True):
-            _take_option(option, Counter(map(slug, choice)), models, held, surplus, missing, changed)
+            gained = Counter(map(slug, choice)) - Counter(map(slug, option.replaces))
+            lost = Counter(map(slug, option.replaces)) - Counter(map(slug, choice))
+            wanted_now = gained and gained <= missing and lost <= surplus
+            for place in _able(sheet, option, models, held, gained, changed, turns) if wanted_now else ():
+                if gained - missing or lost - surplus:
+                    break
+                held[place] = list((Counter(held[place]) - lost + gained).elements())
+                surplus -= lost
+                missing -= gained
+                changed.add(place)
+                turns[place] += 1
 
     # What no option explains is taken from, or given to, whichever model it suits best.
     for item in surplus.elements():
@@ -87,28 +98,22 @@ def equip(sheet: Datasheet, models: list[Model], wanted: Mapping[str, int]) -> l
     return in_dying_order(sheet, [Model(model.kind, tuple(sorted(items))) for model, items in pairs])
 
 
-def _take_option(
+def _able(
+    sheet: Datasheet,
     option: WargearOption,
-    choice: Counter[str],
     models: list[Model],
     held: list[list[str]],
-    surplus: Counter[str],
-    missing: Counter[str],
+    gained: Counter[str],
     changed: set[int],
-) -> None:
-    """Has models take the choice for as long as it gives what is `missing` in exchange for what is `surplus`."""
-    replaced = Counter(map(slug, option.replaces))
-    gained, lost = choice - replaced, replaced - choice
-    named = [place for place, model in enumerate(models) if model.kind.name == option.model]
-    for place in sorted(named or range(len(models)), key=lambda p: (p in changed, models[p].kind.champion, -p)):
-        if not gained or gained - missing or lost - surplus:
-            return
-        if replaced - Counter(held[place]) or (not replaced and gained.keys() & set(held[place])):
-            continue
-        held[place] = list((Counter(held[place]) - lost + gained).elements())
-        surplus -= lost
-        missing -= gained
-        changed.add(place)
+    turns: Counter[int],
+) -> list[int]:
+    """The places of the models that can still take the option, those with the plainest wargear first."""
+    replaced, kinds = Counter(map(slug, option.replaces)), takers(sheet, option)
+    named = [place for place, model in enumerate(models) if model.kind in kinds] or range(len(models))
+    able = (p for p in named if (replaced <= Counter(held[p]) if replaced else turns[p] < option.picks))
+    return sorted(
+        able, key=lambda p: (not gained.keys().isdisjoint(held[p]), p in changed, models[p].kind.champion, -p)
+    )
 
 
 def _category(sheet: Datasheet, item: str) -> str:
