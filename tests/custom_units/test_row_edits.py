@@ -51,7 +51,9 @@ def test_a_weapon_that_nobody_carries_is_pointed_out(save, copy, client):
     unit = save(SHOWN | second_weapon())
     assert "Nobody carries Tongue." in client.get(f"/units/{unit}").text
     assert client.get(f"/own/edit?copy={unit}").text.count("Nobody carries it") == 1
-    assert "Nobody carries" not in client.get(f"/units/{save(copy('Necron Warriors'))}").text
+    with_options = save(with_every_name_changed(copy("Necron Warriors")))
+    for address in (f"/units/{with_options}", f"/own/edit?copy={with_options}"):
+        assert "Nobody carries" not in client.get(address).text
 
 
 def test_a_weapons_profiles_are_renamed_together(save, store):

@@ -79,6 +79,10 @@ def _ability_rules(fields: Fields, edition: int) -> list[Rule | None]:
     return [rule and renames.rule(rule) for rule in map(meaning, fields["abilities"])]
 
 
+def _wargear_in_options(sheet: Datasheet | None) -> set[str]:
+    return {slug(name) for option in sheet.options for choice in option.choices for name in choice} if sheet else set()
+
+
 def _carriers(fields: Fields) -> list[tuple[str, str]]:
     """The choices of who carries a weapon that nobody has yet."""
     names = [row["name"] for row in fields["models"] if row.get("name")] if len(fields["models"]) > 1 else []
@@ -103,6 +107,7 @@ def _render_editor(
         mistakes=[(each.field, _field_label(fields, each), each.message) for each in mistakes],
         faults={each.field: each.message for each in mistakes},
         carried=carried(fields),
+        options=_wargear_in_options(original_of(catalogue(), fields.get("original", ""), edition)[0]),
         carriers=_carriers(fields),
         checks=checks,
         added=added,
@@ -126,8 +131,7 @@ def leading_url(leader: Datasheet, unit_id: str, edition: int) -> str:
 @blueprint.app_template_global()
 def uncarried_weapons(sheet: Datasheet) -> list[str]:
     """Those that no model starts with and no wargear option offers."""
-    given = [*(model.wargear for model in sheet.models), *(each for option in sheet.options for each in option.choices)]
-    ids = {slug(name) for names in given for name in names}
+    ids = {slug(name) for model in sheet.models for name in model.wargear} | _wargear_in_options(sheet)
     return [weapon.name for weapon in sheet.weapons if weapon.id not in ids]
 
 
