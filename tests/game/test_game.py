@@ -9,12 +9,12 @@ from webapp.armies.army import Army
 from webapp.game.choices import is_mark, standing_picks
 from webapp.game.state import MAX_TALLY, Left
 from webapp.matchup.errors import BadInput
+from webapp.matchup.units import living_models
+from webapp.rules.units.loadout import wargear_counts
 
 
 def matchup(game, attacker, defender, phase="shooting"):
     return game.setup(game.pieces[attacker], game.pieces[defender], phase).matchup
-from webapp.matchup.units import living_models
-from webapp.rules.units.loadout import wargear_counts
 
 
 @pytest.fixture(scope="module")

@@ -31,14 +31,15 @@ def with_passengers(
     (transport, *attached), (carrier, *others) = unit
     room = deck_size(transport.sheet)
     if not room:
-        raise BadInput(("attacker", "passengers"), f"{transport.sheet.name} has no Firing Deck for passengers to use.")
+        raise BadInput(("attacker", "passengers"), f"{transport.sheet.title} has no Firing Deck for passengers to use.")
     sheets: dict[str, Datasheet] = {}
     counts: dict[str, Counter[str]] = {}
     for place, passenger in enumerate(passengers):
         path = ("attacker", "passengers", place)
         sheet = find_datasheet(catalogue, passenger.unit, army, edition, path)
-        sheet = sheets.setdefault(sheet.name, sheet)
-        chosen = counts.setdefault(sheet.name, Counter())
+        if sheets.setdefault(sheet.slug, sheet).id != sheet.id:
+            raise BadInput(path, f"Two different passengers are both named {sheet.title}.")
+        chosen = counts.setdefault(sheet.slug, Counter())
         for name, count in (default_guns(sheet, room) if passenger.weapons is None else passenger.weapons).items():
             item = wargear_id(sheet, name, sheet.wargear_names, (*path, "weapons"))
             if item not in deck_weapons(sheet):
@@ -65,6 +66,6 @@ def deck_problems(unit: Unit, edition: int) -> Iterator[str]:
     weapons = map(sheet.weapon_by_id.get, first.wargear)
     taken = sum(weapon.places for weapon in weapons if isinstance(weapon, PassengerWeapon))
     if taken and taken > deck_size(sheet):
-        yield f"{sheet.name} has Firing Deck {deck_size(sheet)}, and its passengers’ guns need {taken}."
+        yield f"{sheet.title} has Firing Deck {deck_size(sheet)}, and its passengers’ guns need {taken}."
     if taken and edition == 10 and slug("’Ard Case") in first.wargear:
-        yield f"{sheet.name} has no Firing Deck with an ’Ard Case."
+        yield f"{sheet.title} has no Firing Deck with an ’Ard Case."

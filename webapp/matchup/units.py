@@ -43,7 +43,7 @@ def wargear_id(sheet: Datasheet, name: str, known: Mapping[str, str], path: Path
     # The package's ids may end in the unit's own.
     found = next((each for each in (item, item.removesuffix(f"-{sheet.id.partition('/')[2]}")) if each in known), None)
     if found is None:
-        raise BadInput((*path, name), f"{sheet.name} has no “{name}”.{did_you_mean(name, known.values())}")
+        raise BadInput((*path, name), f"{sheet.title} has no “{name}”.{did_you_mean(name, known.values())}")
     return found
 
 
@@ -87,7 +87,7 @@ def _counts_by_id(sheet: Datasheet, named: Mapping[str, int], models: list[Model
             raise BadInput(path, f"The weapons can make {dice:,} attacks, and the limit is {MAX_ATTACK_DICE:,}.")
     usual = wargear_counts(models)
     if (swapped := (counts - usual).total() + (usual - counts).total()) > MAX_SWAPPED:
-        message = f"{sheet.name} gains or loses {swapped:,} pieces of wargear, and the limit is {MAX_SWAPPED}."
+        message = f"{sheet.title} gains or loses {swapped:,} pieces of wargear, and the limit is {MAX_SWAPPED}."
         raise BadInput(path, message)
     return {item: counts[item] for item in sheet.wargear_names if counts[item]}
 
@@ -96,10 +96,10 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
     """The models, first casualty first, and the squad with ids for names and its defaults left out."""
     size = squad.size or sheet.sizes[0]
     if size not in sheet.sizes:
-        raise BadInput((*path, "size"), f"{sheet.name} has {sizes_in_words(sheet.sizes)} models, not {size}.")
+        raise BadInput((*path, "size"), f"{sheet.title} has {sizes_in_words(sheet.sizes)} models, not {size}.")
     left = squad.models_left or size
     if left > size:
-        raise BadInput((*path, "models_left"), f"{sheet.name} began with {size} models, so {left} cannot be left.")
+        raise BadInput((*path, "models_left"), f"{sheet.title} began with {size} models, so {left} cannot be left.")
     default = default_models(sheet, size)
     starting = wargear = None
     if squad.starting_wargear is not None:
@@ -146,7 +146,7 @@ def from_datasheets(
         else:
             joined = find_datasheet(catalogue, squad.unit, family, edition, (*path, role))
         if not joined.role and not any(model.character for model in joined.models):
-            raise BadInput((*path, role, "unit"), f"{joined.name} cannot be attached to another unit.")
+            raise BadInput((*path, role, "unit"), f"{joined.title} cannot be attached to another unit.")
         models, fields[role] = living_models(joined, squad, (*path, role))
         parts.append(Part(role, joined, squad.size or joined.sizes[0], _profiles(joined, squad.profiles, path)))
         model_groups += model_groups_of(parts[-1], models, squad.wounds_lost)

@@ -57,7 +57,7 @@ def _deck_view(
     aboard = [(catalogue.datasheet(each.unit, edition), each.weapons or {}) for each in attacker.passengers]
     fielded = (each for each in catalogue.every_datasheet(edition) if each.faction in (army.id, army.family))
     infantry = [each for each in fielded if "Infantry" in each.keywords and each.mode in ("", sheet.mode)]
-    names = {each.id: each.name for each in (*filter(deck_weapons, infantry), *(each for each, _ in aboard))}
+    names = {each.id: each.title for each in (*filter(deck_weapons, infantry), *(each for each, _ in aboard))}
     return FiringDeckView(
         deck_size(sheet),
         sorted(names.items(), key=lambda pair: pair[1]),

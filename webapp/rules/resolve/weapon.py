@@ -66,7 +66,11 @@ class ArmedWeapon:
         self.context, self.weapon, self.profile = context, weapon, profile
         self._given: list[ActiveModifier] = []
         if any(modifier.pending for modifier in modifiers):
-            self._names = {weapon.id, slug(f"{weapon.name} {profile.name}"), slug(weapon.name.partition(" (")[0])}
+            self._names = {
+                slug(form)
+                for name in filter(None, (weapon.name, weapon.published_name))
+                for form in (name, f"{name} {profile.name}", name.partition(" (")[0])
+            }
             self._printed = ability_names(profile.abilities)
             self._given = [
                 modifier for modifier in self._narrowed(modifiers) if modifier.change.ability and not modifier.pending

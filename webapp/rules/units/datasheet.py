@@ -44,6 +44,8 @@ class Profile:
 class Weapon:
     name: str
     profiles: tuple[Profile, ...]
+    published_name: str = ""
+    """If a player has renamed it. Rules that ask for this name still apply to it."""
 
     @cached_property
     def id(self) -> str:
@@ -70,6 +72,12 @@ class ModelType:
     """Those of the datasheet's keywords that only this model has."""
     wargear: tuple[str, ...] = ()
     """The names of what it carries by default, once for each copy."""
+    published_name: str = ""
+    """If a player has renamed it. Rules that ask for this name still apply to it."""
+
+    @cached_property
+    def name_slugs(self) -> frozenset[str]:
+        return frozenset(map(slug, (self.name, self.published_name or self.name)))
 
     @cached_property
     def defences(self) -> tuple[int | None, ...]:
@@ -167,6 +175,15 @@ class Datasheet:
     @cached_property
     def slug(self) -> str:
         return slug(self.name)
+
+    def marked(self, name: str) -> str:
+        """The name of the unit or of one of its models, with a mark if the datasheet is a player's own."""
+        return name
+
+    @property
+    def title(self) -> str:
+        """The name to show. `name` is the one that rules and look-ups match."""
+        return self.marked(self.name)
 
     @property
     def offered(self) -> bool:

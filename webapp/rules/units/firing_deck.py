@@ -60,5 +60,5 @@ def with_guns(transport: Datasheet, guns: Guns) -> Datasheet:
     for passenger, item in guns:
         weapon = passenger.weapon_by_id[item]
         profiles = tuple(replace(profile) for profile in _usable_profiles(weapon))
-        borrowed.append(PassengerWeapon(f"{weapon.name} ({passenger.name})", profiles, places_taken(passenger)))
+        borrowed.append(PassengerWeapon(f"{weapon.name} ({passenger.title})", profiles, places_taken(passenger)))
     return replace(transport, weapons=(*transport.weapons, *borrowed))

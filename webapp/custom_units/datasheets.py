@@ -1,12 +1,13 @@
-"""From a stored own unit to its datasheet, and from any datasheet to a copy."""
+"""Builds a datasheet from a stored own unit, and an own unit as a copy of any datasheet."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from webapp.catalogue.catalogue import Catalogue
+from webapp.custom_units.renaming import Renames, new_names
 from webapp.custom_units.unit import OwnAbility, OwnModel, OwnPrice, OwnProfile, OwnUnit
 from webapp.engine.dice import Dice
 from webapp.rules.book import Rule, RuleEntry
@@ -15,15 +16,15 @@ from webapp.rules.units.abilities import printed_ability
 from webapp.rules.units.datasheet import Damaged, Datasheet, ModelType, Price, Profile, Weapon
 from webapp.rules.units.own import OwnDatasheet
 
-_CORE = re.compile(
+_KNOWN_CORE_ABILITY = re.compile(
     r"deep-strike|fights-first|hover|infiltrators|leader|support|stealth|super-heavy-walker|feel-no-pain-[2-6]"
     r"|(?:deadly-demise|firing-deck|lone-operative|scouts)(?:-[\dd-]+)?"
 )
-UNKNOWN = "Woundroll does not know what it does. Edit the unit to give it notation lines"
+UNKNOWN_ABILITY = "Woundroll does not know what it does. Edit the unit to give it notation lines"
 
 
 def original_of(catalogue: Catalogue, unit_id: str, edition: int) -> tuple[Datasheet | None, list[Rule]]:
-    """With its abilities. An import may have it for one edition alone, or may have been removed."""
+    """The catalogue's datasheet and its abilities. Falls back on the other edition, and is None if neither has it."""
     for each in (edition, 21 - edition) if unit_id else ():
         if unit_id in catalogue.units(each).by_id:
             sheet = catalogue.datasheet(unit_id, each)
@@ -32,7 +33,7 @@ def original_of(catalogue: Catalogue, unit_id: str, edition: int) -> tuple[Datas
 
 
 def book_entry(catalogue: Catalogue, name: str, book: str, edition: int) -> RuleEntry | None:
-    """The entry that was written from the wording, in either edition, or else that rule as it is worded now."""
+    """The rule book's entry for a pasted ability, preferring one with the same wording. See `OwnAbility.book`."""
     faction, _, digest = book.partition(":")
     editions = (edition, 21 - edition) if faction in catalogue.factions and digest else ()
     rules = [pick.rule for each in editions for pick in catalogue.codex(faction, each).named(name) if not pick.option]
@@ -40,8 +41,11 @@ def book_entry(catalogue: Catalogue, name: str, book: str, edition: int) -> Rule
     return found.entry.model_copy(update={"also": [], "retired": False}) if found else None
 
 
-def _written(catalogue: Catalogue, unit: OwnUnit, ability: OwnAbility, edition: int) -> Rule:
-    carried = {slug(name) for name in (*unit.gear, *(profile.name for profile in unit.weapons))}
+def _ability_rule(catalogue: Catalogue, unit: OwnUnit, ability: OwnAbility, renames: Renames, edition: int) -> Rule:
+    """The rule for an ability that the player typed or pasted."""
+    carried = {
+        slug(name) for name in (*unit.gear, *(name for row in unit.weapons for name in (row.name, row.original_name)))
+    }
     blank = RuleEntry(kind="wargear" if rule_slug(ability.name) in carried else "ability")
     if ability.lines:
         entry: RuleEntry | None = blank.model_copy(
@@ -53,12 +57,26 @@ def _written(catalogue: Catalogue, unit: OwnUnit, ability: OwnAbility, edition: 
         with suppress(ValueError):  # The notation may have changed since the unit was stored.
             kind = "ability" if ability.book and entry.kind == "ability" else blank.kind
             rule = Rule(unit.faction, unit.name, ability.name, entry.model_copy(update={"kind": kind}))
+            renamed = renames.rule(rule)
+            # The editor has already renamed what is in typed lines.
+            rule = replace(rule, name=renamed.name) if ability.lines else renamed
             rule.check()
             return rule
-    return Rule(unit.faction, unit.name, ability.name, blank.model_copy(update={"not_modelled": UNKNOWN}))
+    return Rule(unit.faction, unit.name, ability.name, blank.model_copy(update={"not_modelled": UNKNOWN_ABILITY}))
 
 
-def _weapons(unit: OwnUnit) -> tuple[Weapon, ...]:
+def _published_name(row: OwnModel | OwnProfile, published: Sequence[ModelType | Weapon]) -> str:
+    """A name that the player made up and then changed brings no rules with it."""
+    return row.original_name if any(slug(each.name) == slug(row.original_name) for each in published) else ""
+
+
+def _models(unit: OwnUnit, original: Datasheet | None) -> Iterator[ModelType]:
+    for row in unit.models:
+        stats = row.model_dump(exclude={"fewest", "most", "original_name"})
+        yield ModelType(**stats, published_name=_published_name(row, original.models if original else ()))
+
+
+def _weapons(unit: OwnUnit, original: Datasheet | None) -> tuple[Weapon, ...]:
     rows = defaultdict(list)
     for row in unit.weapons:
         rows[slug(row.name)].append(row)
@@ -68,18 +86,24 @@ def _weapons(unit: OwnUnit) -> tuple[Weapon, ...]:
         abilities = tuple(map(printed_ability, row.abilities))
         return Profile(attacks, strength, damage, row.ap, row.skill, row.range, abilities, row.profile)
 
-    return tuple(Weapon(each[0].name, tuple(map(profile, each))) for each in rows.values())
+    # A name that another weapon has taken over means that one.
+    published = [weapon for weapon in original.weapons if weapon.id not in rows] if original else []
+    return tuple(
+        Weapon(each[0].name, tuple(map(profile, each)), _published_name(each[0], published)) for each in rows.values()
+    )
 
 
-def _spans(sheet: Datasheet) -> tuple[tuple[int, int], ...]:
+def _model_count_ranges(sheet: Datasheet) -> tuple[tuple[int, int], ...]:
+    """The fewest and most of each model, over all of the unit's compositions."""
     by_model = zip(*sheet.compositions, strict=True)
-    return tuple((min(low for low, _ in spans), max(high for _, high in spans)) for spans in by_model)
+    return tuple((min(low for low, _ in ranges), max(high for _, high in ranges)) for ranges in by_model)
 
 
 def _gaps(catalogue: Catalogue, unit: OwnUnit, copied: Datasheet | None, faction: str, edition: int) -> Iterator[str]:
+    """What the page lists as not modelled."""
     given = copied.ability_slugs if copied else frozenset()
     for name in unit.core:
-        if not _CORE.fullmatch(slug(name)) and slug(name) not in given:
+        if not _KNOWN_CORE_ABILITY.fullmatch(slug(name)) and slug(name) not in given:
             yield f"“{name}” is not a core ability that Woundroll knows."
     known = {rule.slug for rule in catalogue.codex(faction, edition).of_groups(["army"])}
     for name in unit.army:
@@ -96,14 +120,20 @@ def datasheet_of(catalogue: Catalogue, unit_id: str, unit: OwnUnit, edition: int
     faction = unit.faction if unit.faction in catalogue.factions else next(iter(catalogue.factions))
     # A copied ability that only the other edition has is rightly absent; one that neither has is not modelled.
     other = original_of(catalogue, unit.original, 21 - edition)[1]
-    booked = {rule.slug for rule in (*rules, *other) if copied}
-    written = [each for each in unit.abilities if each.lines or not (each.copied and rule_slug(each.name) in booked)]
+    in_book = {rule.slug for rule in (*rules, *other) if copied}
+    written = [each for each in unit.abilities if each.lines or not (each.copied and rule_slug(each.name) in in_book)]
     replaced = {*unit.dropped, *(rule_slug(each.name) for each in written)}
-    weapons, spans = _weapons(unit), tuple((model.fewest, model.most) for model in unit.models)
+    weapons, ranges = _weapons(unit, original), tuple((model.fewest, model.most) for model in unit.models)
     carried = {*map(slug, unit.gear), *(weapon.id for weapon in weapons)}
+    renames = Renames(
+        new_names((row.original_name, row.name) for row in unit.weapons),
+        new_names((row.original_name, row.name) for row in unit.models),
+        frozenset(map(slug, unit.keywords)),
+    )
+    kept = {rule: renames.rule(rule) for rule in rules if copied and rule.slug not in replaced}
     options = [
         option
-        for option in (original.options if original else ())
+        for option in map(renames.option, original.options if original else ())
         if carried.issuperset(slug(name) for names in (option.replaces, *option.choices) for name in names)
     ]
     known_gap = copied.damaged.not_modelled if copied and copied.damaged else ""
@@ -111,8 +141,8 @@ def datasheet_of(catalogue: Catalogue, unit_id: str, unit: OwnUnit, edition: int
     return OwnDatasheet(
         id=unit_id,
         name=unit.name,
-        models=tuple(ModelType(**model.model_dump(exclude={"fewest", "most"})) for model in unit.models),
-        compositions=copied.compositions if copied and _spans(copied) == spans else (spans,),
+        models=tuple(_models(unit, original)),
+        compositions=copied.compositions if copied and _model_count_ranges(copied) == ranges else (ranges,),
         faction=faction,
         keywords=unit.keywords,
         faction_keywords=unit.faction_keywords,
@@ -131,8 +161,12 @@ def datasheet_of(catalogue: Catalogue, unit_id: str, unit: OwnUnit, edition: int
         edition=copied.edition if copied and copied.edition > edition else edition,
         source="A player’s own",
         original=original,
-        inherited=tuple(rule for rule in rules if copied and rule.slug not in replaced),
-        written=tuple(_written(catalogue, unit, ability, edition) for ability in written),
+        edited=unit.copy_of_original,
+        inherited=tuple(rule for rule, renamed in kept.items() if renamed is rule),
+        written=(
+            *(renamed for rule, renamed in kept.items() if renamed is not rule),
+            *(_ability_rule(catalogue, unit, ability, renames, edition) for ability in written),
+        ),
     )
 
 
@@ -153,8 +187,12 @@ def copy_of(catalogue: Catalogue, sheet: Datasheet, edition: int) -> OwnUnit:
         army=tuple(name for name in sheet.abilities if rule_slug(name) not in rules),
         gear=sheet.gear,
         models=tuple(
-            OwnModel(fewest=fewest, most=most, **asdict(model))
-            for model, (fewest, most) in zip(sheet.models, _spans(sheet), strict=True)
+            OwnModel(
+                fewest=fewest,
+                most=most,
+                **{key: value for key, value in asdict(model).items() if key in OwnModel.model_fields},
+            )
+            for model, (fewest, most) in zip(sheet.models, _model_count_ranges(sheet), strict=True)
         ),
         weapons=tuple(
             OwnProfile(
