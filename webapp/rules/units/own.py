@@ -1,6 +1,7 @@
 """A datasheet of a player's own, which brings its abilities with it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from webapp.rules.book import Rule
 from webapp.rules.codex import Codex, Pick
@@ -25,6 +26,11 @@ class OwnDatasheet(Datasheet):
 
     def marked(self, name: str) -> str:
         return own_title(name, self.edited)
+
+    @cached_property
+    def checked_wargear(self) -> frozenset[str]:
+        """Its options cannot be edited, so they say nothing of what it may carry."""
+        return frozenset()
 
 
 def abilities_of(sheet: Datasheet, codex: Codex) -> list[Rule]:
