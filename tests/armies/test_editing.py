@@ -40,6 +40,11 @@ def test_suggestions_on_default_wargear_keep_the_other_weapons(catalogue, client
     assert stored(response).units[0].wargear == {**default, **taken}
 
 
+def test_a_short_name_suggests_the_weapon_that_holds_it(client, address):
+    page = soup(client.get(address(entry("thousand-sons/sekhetar-robots", 4, unknown_wargear={"Melta": 1}))))
+    assert page.select_one("[label=Perhaps] option")["value"] == "pyreflux-meltagun"
+
+
 def test_a_suggestion_in_a_counted_list_takes_nothing_away(client, address, stored):
     unit = gaunts(wargear={"fleshborer": 9, CLAWS: 10}, unknown_wargear={"Shard hurler": 1})
     (unit,) = stored(submit(client, address(unit), {"wargear-0-0": "shardlauncher"})).units

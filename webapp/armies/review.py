@@ -155,8 +155,10 @@ class Review:
                 fixes.append(_fix_without_choices(field, written, "is not on the datasheet"))
                 continue
             alike = [item for item, noun in nouns.items() if noun == noun_of(name)]
+            abbreviated = [item for item in sheet.wargear_names if len(slug(name)) > 3 and slug(name) in item]
             guesses = [
                 *_similar(name, sheet.wargear_names),
+                *abbreviated,
                 *(item for item in absent if absent[item] == count),
                 *alike,
                 *sorted(absent, key=lambda item: abs(absent[item] - count)),
