@@ -67,7 +67,7 @@ def test_special_weapons_die_last_unless_the_player_says_otherwise(opened):
     assert counts(whole.submit({"a.left": "2"}), *guns) == [2, 0]
     page = whole.submit({"a.left": "8"})
     assert counts(page, *guns) == [2, 6]
-    page = page.submit({"a.wargear.assault-cannon": "1"}).submit({"a.wargear.storm-shield": "7"})
+    page = page.submit({"a.wargear.assault-cannon": "1"})
     assert counts(page, *guns) == [1, 7]
     assert page.submit({"a.left": "7"}).submit({"a.left": "8"}).address == page.address
     assert page.submit({"a.left": "10"}).address == whole.address

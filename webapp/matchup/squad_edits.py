@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from webapp.matchup.model import Squad
 from webapp.matchup.units import equipped, living_models
+from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.legality import refilled, resized
 from webapp.rules.units.loadout import Model, in_dying_order, wargear_counts
@@ -61,12 +62,27 @@ def with_models_left(sheet: Datasheet, squad: Squad, left: int) -> Squad:
     return _changed(sheet, squad, models_left=left, wounds_lost=0, wargear=wargear, starting_wargear=starting)
 
 
+def _traded(living: list[Model], fallen: list[Model], item: str, count: int) -> list[Model]:
+    """The living, had other models died instead, as far as that brings them nearer to `count` of the item."""
+    living = list(living)
+    for other in fallen:
+        missing = count - wargear_counts(living)[item]
+        for place, model in enumerate(living):
+            change = other.wargear.count(item) - model.wargear.count(item)
+            # Fewer of a default weapon means only that it does not fire.
+            chosen = change > 0 or item not in map(slug, model.kind.wargear)
+            if model.kind is other.kind and change * missing > 0 and chosen:
+                living[place] = other
+                break
+    return living
+
+
 def with_wargear(sheet: Datasheet, squad: Squad, counts: Mapping[str, int]) -> Squad:
-    """`counts` are the new ones among the living. Other wargear makes way for them, or comes back."""
+    """`counts` are the new ones among the living. After losses they say who died, or else wargear is swapped."""
     size, (living, fallen) = _size(sheet, squad), _living_and_fallen(sheet, squad)
     wargear = wargear_counts(living)
     for item in sorted(counts, key=lambda item: counts[item] > wargear[item]):
-        wargear = with_count(sheet, size, living, item, counts[item])
+        wargear = with_count(sheet, size, _traded(living, fallen, item, counts[item]), item, counts[item])
         living = equipped(sheet, size, len(living), wargear)
     if len(counts) > 1:
         wargear = +Counter({**wargear, **counts})

@@ -42,14 +42,16 @@ def places_taken(passenger: Datasheet) -> int:
     return 2 if "embarking" in passenger.ability_slugs else 1
 
 
+def _power(profile: Profile) -> tuple[float, int]:
+    """A rough measure, with range to break ties."""
+    return profile.attacks.mean * profile.strength.mean * profile.damage.mean * (1 - profile.ap / 4), profile.range or 0
+
+
 def default_guns(passenger: Datasheet, room: int) -> dict[str, int]:
     """The strongest guns of the smallest squad with default wargear, one from each model, as far as there is room."""
-    power = {
-        item: max(p.attacks.mean * p.strength.mean * p.damage.mean * (1 - p.ap / 4) for p in _usable_profiles(weapon))
-        for item, weapon in deck_weapons(passenger).items()
-    }
+    power = {item: max(map(_power, _usable_profiles(weapon))) for item, weapon in deck_weapons(passenger).items()}
     carried = ([item for item in m.wargear if item in power] for m in default_models(passenger, passenger.sizes[0]))
-    best = sorted((max(guns, key=power.__getitem__) for guns in carried if guns), key=lambda item: -power[item])
+    best = sorted((max(guns, key=power.__getitem__) for guns in carried if guns), key=power.__getitem__, reverse=True)
     return dict(Counter(best[: max(0, room) // places_taken(passenger)]))
 
 
@@ -60,5 +62,9 @@ def with_guns(transport: Datasheet, guns: Guns) -> Datasheet:
     for passenger, item in guns:
         weapon = passenger.weapon_by_id[item]
         profiles = tuple(replace(profile) for profile in _usable_profiles(weapon))
-        borrowed.append(PassengerWeapon(f"{weapon.name} ({passenger.title})", profiles, places_taken(passenger)))
+        borrowed.append(
+            PassengerWeapon(
+                f"{weapon.name} ({passenger.title})", profiles, weapon.published_name, places_taken(passenger)
+            )
+        )
     return replace(transport, weapons=(*transport.weapons, *borrowed))
