@@ -14,6 +14,7 @@ from webapp.views import (
     api,
     armies,
     assets,
+    cached_markup,
     coverage,
     custom_units,
     datasheets,
@@ -26,7 +27,6 @@ from webapp.views import (
     matrix,
     offline,
     page,
-    recurring,
     reference,
     sharing,
 )
@@ -51,8 +51,10 @@ def build_app(loaded: Catalogue, store: Store, settings: Settings) -> Flask:
     app.extensions.update(catalogue=loaded, store=store)
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters.update(figures.FILTERS | recurring.FILTERS)
-    app.jinja_env.globals.update(catalogue=catalogue, matchup_url=matchup_url, recurring=recurring.recurring)
+    app.jinja_env.filters.update(figures.FILTERS | cached_markup.FILTERS)
+    app.jinja_env.globals.update(
+        catalogue=catalogue, matchup_url=matchup_url, render_cached=cached_markup.render_cached
+    )
     for module in (
         advice,
         advice_api,

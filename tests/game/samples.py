@@ -37,9 +37,9 @@ MARINES = Army(
 )
 
 
-def game_of(catalogue, *moves, tally="", armies=(TYRANIDS, MARINES), edition=11):
+def game_of(catalogue, *moves, state="", armies=(TYRANIDS, MARINES), edition=11):
     armies = [army.model_copy(update={"edition": edition}) for army in armies]
-    game = Game(Calculator(catalogue), armies, read_state(tally)[0])
+    game = Game(Calculator(catalogue), armies, read_state(state)[0])
     for move in moves:
         game.play(move)
     return game

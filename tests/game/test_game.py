@@ -7,12 +7,12 @@ import pytest
 from tests.game.samples import HYPER, MARINES, OATH, TYRANIDS, address_of, game_of, soup, unit
 from webapp.armies.army import Army
 from webapp.game.choices import is_mark, standing_picks
-from webapp.game.state import MAX_TALLY, Left
+from webapp.game.state import MAX_STATE_LENGTH, Survivors
 from webapp.matchup.errors import BadInput
 
 
 def matchup(game, attacker, defender, phase="shooting"):
-    return game.setup(game.pieces[attacker], game.pieces[defender], phase).matchup
+    return game.setup(game.units[attacker], game.units[defender], phase).matchup
 
 
 @pytest.fixture(scope="module")
@@ -27,29 +27,29 @@ def test_a_squad_loses_its_plain_models_first(catalogue):
 
 def test_wounds_carry_over_to_models_and_back(catalogue):
     game = game_of(catalogue)
-    wounds = game.wounds(game.pieces["1.0"].members[0])
+    wounds = game.wounds(game.units["1.0"].members[0])
     for _ in range(wounds + 1):
         game.play("wounds.1.0.-1")
-    assert game.tally.left == {(1, 0): Left(4, 1)}
+    assert game.state.survivors == {(1, 0): Survivors(4, 1)}
     side = matchup(game, "0.0", "1.0").defender
     assert (side.models_left, side.wounds_lost, side.leader.wounds_lost) == (4, 1, 0)
     for _ in range(wounds + 3):
         game.play("wounds.1.0.1")
-    assert str(game.tally) == ""
+    assert str(game.state) == ""
 
 
 def test_a_leader_outlives_its_bodyguard_and_a_bodyguard_its_leader(catalogue):
-    game = game_of(catalogue, tally="left.1.0.0.0,left.1.1.1.2")
+    game = game_of(catalogue, state="left.1.0.0.0,left.1.1.1.2")
     side = matchup(game, "0.0", "1.0").defender
     assert (side.unit, side.wounds_lost, side.leader) == (MARINES.units[1].unit, 2, None)
-    assert "bodyguard" in game.notes(game.pieces["1.0"])[0]
-    side = matchup(game_of(catalogue, tally="left.1.1.0.0"), "0.0", "1.0").defender
+    assert "bodyguard" in game.notes(game.units["1.0"])[0]
+    side = matchup(game_of(catalogue, state="left.1.1.0.0"), "0.0", "1.0").defender
     assert (side.unit, side.leader) == (MARINES.units[0].unit, None)
 
 
 def test_a_destroyed_unit_has_no_matchup_until_it_is_restored(catalogue):
     game = game_of(catalogue, "destroy.1.0")
-    assert [piece.id for piece in game.standing(1)] == ["1.2"]
+    assert [unit.id for unit in game.living_units(1)] == ["1.2"]
     with pytest.raises(BadInput, match="destroyed"):
         matchup(game, "0.0", "1.0")
     game.play("restore.1.0")
@@ -107,10 +107,10 @@ def test_marks_are_told_from_choices_for_own_units(catalogue, faction, rule, mar
 
 
 def test_a_tally_survives_its_text_and_turns_round(catalogue):
-    tally = game_of(catalogue, "cp.0.2", "cp.1.-1", "wounds.0.1.-1", f"mark.1.1.{OATH}", edition=10).tally
-    assert str(tally) == f"cp.0.2,left.0.1.1.1,mark.1.1.{OATH}"
-    turned = game_of(catalogue, tally=str(tally.turned()), armies=(MARINES, TYRANIDS), edition=10)
-    assert (str(turned.tally), turned.notices) == (f"cp.1.2,left.1.1.1.1,mark.0.1.{OATH}", [])
+    state = game_of(catalogue, "cp.0.2", "cp.1.-1", "wounds.0.1.-1", f"mark.1.1.{OATH}", edition=10).state
+    assert str(state) == f"cp.0.2,left.0.1.1.1,mark.1.1.{OATH}"
+    swapped = game_of(catalogue, state=str(state.swapped()), armies=(MARINES, TYRANIDS), edition=10)
+    assert (str(swapped.state), swapped.notices) == (f"cp.1.2,left.1.1.1.1,mark.0.1.{OATH}", [])
 
 
 def test_a_matchup_from_a_game_is_a_plain_link(client, address):
@@ -147,7 +147,7 @@ def test_a_part_that_does_not_fit_is_named_and_the_rest_kept(client, address, pa
     [
         "?u=9.9",
         "?turn=2",
-        "?s=" + "x" * (MAX_TALLY + 1),
+        "?s=" + "x" * (MAX_STATE_LENGTH + 1),
         "/odds?a=0.0&d=0.1",
         "/odds?a=0.0",
         "/matrix?skip=-1",

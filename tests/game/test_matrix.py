@@ -9,9 +9,9 @@ from tests.game.samples import HYPER, MARINES, TYRANIDS, address_of, game_of, so
 from webapp.armies.army import Army
 from webapp.engine.outcome import mean_of
 from webapp.game import matrix as matrices
-from webapp.game.matrix import Matrix, inert
+from webapp.game.matrix import Matrix, spreadsheet_safe
 
-TALLY = f"left.0.0.6.0,left.1.0.2.1,left.1.2.1.4,on.0.all.{HYPER}/hyper-aggression"
+STATE = f"left.0.0.6.0,left.1.0.2.1,left.1.2.1.4,on.0.all.{HYPER}/hyper-aggression"
 
 
 @pytest.fixture(scope="module")
@@ -20,13 +20,13 @@ def address(store):
 
 
 def whole(game, phase, turn=0, situation=()):
-    return Matrix(game, game.standing(turn), game.standing(1 - turn), phase, situation)
+    return Matrix(game, game.living_units(turn), game.living_units(1 - turn), phase, situation)
 
 
 @pytest.mark.parametrize("turn", [0, 1])
 @pytest.mark.parametrize("phase", ["shooting", "fight"])
 def test_every_cell_is_what_its_matchup_gives(catalogue, odds, phase, turn):
-    game = game_of(catalogue, tally=TALLY)
+    game = game_of(catalogue, state=STATE)
     cells = whole(game, phase, turn).cells.values()
     assert len(cells) == 6
     for cell in cells:
@@ -36,7 +36,7 @@ def test_every_cell_is_what_its_matchup_gives(catalogue, odds, phase, turn):
 
 def test_both_phases_at_a_tank_are_the_sum_of_the_two(catalogue):
     game = game_of(catalogue)
-    pair = game.pieces["0.0"], game.pieces["1.2"]
+    pair = game.units["0.0"], game.units["1.2"]
     shot, fought = (
         game.calculator.solve(game.setup(*pair, each)).outcome.wounds_lost for each in matrices.PHASES["both"]
     )
@@ -50,13 +50,13 @@ def test_both_phases_at_a_tank_are_the_sum_of_the_two(catalogue):
 
 
 def test_points_are_those_of_what_is_left(catalogue):
-    game = game_of(catalogue, tally="left.0.0.4.0")
-    found = whole(game, "both", 1).cells[game.pieces["1.0"], game.pieces["0.0"]].odds
+    game = game_of(catalogue, state="left.0.0.4.0")
+    found = whole(game, "both", 1).cells[game.units["1.0"], game.units["0.0"]].odds
     assert (found.destroyed, found.points) == pytest.approx((1, 24), rel=0.01)
 
 
 def test_a_cell_opens_the_matchup_that_it_shows(client, address):
-    cell = soup(client.get(f"{address}/matrix?s={TALLY}&if=cover")).select("#matrix td a")[3]
+    cell = soup(client.get(f"{address}/matrix?s={STATE}&if=cover")).select("#matrix td a")[3]
     page = soup(client.get(cell["href"], follow_redirects=True))
     assert page.title.text.startswith("Exocrine vs Rhino")
     assert page.select_one("#destroyed").text == cell.select_one(".destroyed").text
@@ -99,9 +99,7 @@ def test_it_says_what_the_matchup_says_is_left_out(catalogue, odds):
     orks = Army(faction="orks", units=[unit(cleaver.id, cleaver.sizes[0], wargear={weapon.id: 1})] * 2)
     game = game_of(catalogue, armies=(orks, MARINES), edition=10)
     matrix = whole(game, "fight")
-    alone = odds(
-        **game.setup(game.pieces["0.0"], game.pieces["1.2"], "fight").matchup.model_dump(exclude_defaults=True)
-    )
+    alone = odds(**game.setup(game.units["0.0"], game.units["1.2"], "fight").matchup.model_dump(exclude_defaults=True))
     note = next(note for note in alone["not_modelled"] if note.startswith("Cleave"))
     assert matrix.footnotes()[f"Not modelled: {note}"] == matrix.attackers
     assert alone["notes"][0] in matrix.assumed()
@@ -112,7 +110,7 @@ def test_the_csv_has_the_figures_and_what_they_leave_out(client, catalogue, stor
     response = client.get(f"{address_of(store, TYRANIDS, MARINES.model_copy(update={'units': units}))}/matrix.csv")
     rows = list(csv.reader(io.StringIO(response.data.decode("utf-8-sig"))))
     game = game_of(catalogue)
-    expected = whole(game, "shooting").cells[game.pieces["0.1"], game.pieces["1.2"]].odds.destroyed
+    expected = whole(game, "shooting").cells[game.units["0.1"], game.units["1.2"]].odds.destroyed
     assert (rows[0][1], rows[2][0], float(rows[2][1])) == ("Rhino", "Exocrine", pytest.approx(expected, abs=1e-6))
     assert "x,=cmd()" in response.text
     assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@"))]
@@ -120,4 +118,4 @@ def test_the_csv_has_the_figures_and_what_they_leave_out(client, catalogue, stor
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " \r\n=1"])
 def test_text_is_never_a_formula(text):
-    assert inert(text) == f"'{text.strip()}"
+    assert spreadsheet_safe(text) == f"'{text.strip()}"

@@ -12,10 +12,10 @@ FIGHT = (
     "a=tyranids/haruspex&a.detachments=assimilation-swarm&a.rules=assimilation-swarm/secure-biomass"
     "&d=adeptus-astartes/terminator-squad&d.leader=adeptus-astartes/captain-in-terminator-armour&phase=fight&v=1"
 )
-TALLY = f"s=left.0.2.0.0,left.1.0.2.1,on.0.all.{HYPER}/hyper-aggression,mark.1.1.{OATH}"
+STATE = f"s=left.0.2.0.0,left.1.0.2.1,on.0.all.{HYPER}/hyper-aggression,mark.1.1.{OATH}"
 PAGES = [
     "/",
-    "{game}/odds?a=0.1&d=1.0&" + TALLY,
+    "{game}/odds?a=0.1&d=1.0&" + STATE,
     *(f"{panel}?{FIGHT}" for panel in ("/advice/spend", "/advice/dice", "/advice/compare", "/focus", "/exchange")),
     f"/share?{FIGHT}",
     "/armies",
@@ -23,8 +23,8 @@ PAGES = [
     "{army}/add?q=gaunt",
     "{army}/units/0",
     "/game?mine={army}",
-    "{game}?u=1.0&" + TALLY,
-    "{game}/matrix?phase=both&" + TALLY,
+    "{game}?u=1.0&" + STATE,
+    "{game}/matrix?phase=both&" + STATE,
     "{game}/threats?u=1.2",
     "{game}/invite",
     "/units",

@@ -1,9 +1,9 @@
-"""The standing choices that an army's own rules and its detachments offer."""
+"""Standing choices: army and detachment rules that stay switched on from one matchup of a game to the next."""
 
 import re
 from collections.abc import Iterable, Sequence
 
-from webapp.game.state import Chosen
+from webapp.game.state import StandingChoice
 from webapp.rules.book import Rule
 from webapp.rules.codex import Codex, Pick
 
@@ -11,12 +11,15 @@ _ABOUT_THE_ENEMY = re.compile(r"\b(enemy|target)\b", re.IGNORECASE)
 
 
 def is_mark(rule: Rule) -> bool:
-    """Orders and auras are optional support too. Only the note tells that a switch is a fact about the enemy."""
+    """Whether the rule marks an enemy unit, as Oath of Moment does.
+
+    Orders and auras are optional support rules too, so only the entry's note tells them apart.
+    """
     return rule.entry.optional and rule.entry.support and bool(_ABOUT_THE_ENEMY.search(rule.entry.note))
 
 
 def standing_picks(codex: Codex, detachments: Iterable[str]) -> dict[str, Pick]:
-    """By id. Retired rules are among them, since a stored game may have one on."""
+    """The choices on offer, by id. Retired rules are included, since a stored game may have one on."""
     picks = []
     for rule in codex.of_groups(("army", *detachments)):
         if rule.entry.kind in ("army", "detachment"):
@@ -25,10 +28,12 @@ def standing_picks(codex: Codex, detachments: Iterable[str]) -> dict[str, Pick]:
     return {pick.id: pick for pick in picks}
 
 
-def with_choice(chosen: Sequence[Chosen], new: Chosen, picks: dict[str, Pick]) -> tuple[Chosen, ...]:
-    """An option puts out the oldest beyond its rule's limit. A mark with no options moves from the unit that had it."""
+def with_choice(
+    choices: Sequence[StandingChoice], new: StandingChoice, picks: dict[str, Pick]
+) -> tuple[StandingChoice, ...]:
+    """Adds `new`. Past its rule's limit the oldest option goes. A mark with no options leaves its previous unit."""
     rule, option, _ = picks[new.pick]
-    same = [each for each in chosen if each[:2] == new[:2] and picks[each.pick].rule is rule]
-    rivals = [each for each in same if each.place == new.place and picks[each.pick].option]
-    out = same if new.mark and not rule.options else rule.ousted(rivals) if option else ()
-    return (*(each for each in chosen if each not in out), new)
+    same = [each for each in choices if each[:2] == new[:2] and picks[each.pick].rule is rule]
+    options = [each for each in same if each.place == new.place and picks[each.pick].option]
+    replaced = same if new.mark and not rule.options else rule.ousted(options) if option else ()
+    return (*(each for each in choices if each not in replaced), new)

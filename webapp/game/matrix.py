@@ -1,4 +1,4 @@
-"""Many units against many, within a bound on cost."""
+"""The matrix: the odds of each attacker against each defender, up to a limit on work."""
 
 import csv
 import io
@@ -38,7 +38,7 @@ class Odds(NamedTuple):
     share: float
     """The mean part of the target's remaining wounds that it loses."""
     phase: Phase
-    """The one that takes more wounds."""
+    """The phase in which the target loses more wounds."""
 
 
 class Cell(NamedTuple):
@@ -104,12 +104,12 @@ class Matrix:
         odds = self._solved[key]
         return Cell(attacker, defender, None, odds) if isinstance(odds, str) else Cell(attacker, defender, odds)
 
-    def _solve(self, piece: GameUnit, setups: list[Setup], points: Sequence[float]) -> Odds:
+    def _solve(self, unit: GameUnit, setups: list[Setup], points: Sequence[float]) -> Odds:
         """The fight starts from whatever the shooting left."""
         results: list[Result] = []
         for setup in setups:
             before = results[-1].distribution if results else None
-            working = _has_odd_weapons(piece, setup.setting.edition)
+            working = _may_have_unmodelled_ability(unit, setup.setting.edition)
             results.append(self.game.calculator.solve(setup, working, before))
             if working:
                 notes = [note for note in Report(setup, results[-1]).not_modelled if note.side == "attacker"]
@@ -128,33 +128,33 @@ class Matrix:
     def ranked(self, measure: str) -> list[Cell]:
         """Best first. A chance too small to show is no reason to prefer a target, so wounds settle it."""
 
-        def merit(cell: Cell) -> tuple[float, float]:
+        def score(cell: Cell) -> tuple[float, float]:
             return (round(getattr(cell.odds, measure), 3), cell.odds.share) if cell.odds else (-1, 0)
 
-        return sorted(self.cells.values(), key=merit, reverse=True)
+        return sorted(self.cells.values(), key=score, reverse=True)
 
     @cached_property
     def caveats(self) -> dict[GameUnit, list[str]]:
         """For each unit that has any, what its figures leave out."""
         found: dict[GameUnit, dict[str, None]] = {}
-        for piece, resolved in self._sides:
-            unpriced = [f"{m.sheet.name} has no points, so it counts as 0." for m in piece.members if not m.points]
+        for unit, resolved in self._sides:
+            unpriced = [f"{m.sheet.name} has no points, so it counts as 0." for m in unit.members if not m.points]
             unmodelled = [f"Not modelled: {note}" for note in self._gaps.get(resolved) or gaps(resolved)]
-            notes = [*self.game.notes(piece), *unpriced, *unmodelled]
-            own_name = f"{piece.members[0].sheet.name}: "
-            found.setdefault(piece, {}).update(dict.fromkeys(note.removeprefix(own_name) for note in notes))
-        return {piece: list(found[piece]) for piece in (*self.attackers, *self.defenders) if found.get(piece)}
+            notes = [*self.game.notes(unit), *unpriced, *unmodelled]
+            own_name = f"{unit.members[0].sheet.name}: "
+            found.setdefault(unit, {}).update(dict.fromkeys(note.removeprefix(own_name) for note in notes))
+        return {unit: list(found[unit]) for unit in (*self.attackers, *self.defenders) if found.get(unit)}
 
     def footnotes(self) -> dict[str, list[GameUnit]]:
         """Each caveat once, with the units that it is about."""
         found: dict[str, list[GameUnit]] = {}
-        for piece, notes in self.caveats.items():
+        for unit, notes in self.caveats.items():
             for note in notes:
-                found.setdefault(note, []).append(piece)
+                found.setdefault(note, []).append(unit)
         return found
 
     def assumed(self) -> Iterator[str]:
-        """What holds for the whole of it."""
+        """The assumptions behind every cell, in players' words."""
         yield (
             "The game’s losses and standing choices count. "
             "Every weapon is in range, and no stratagem or other switch is on."
@@ -163,7 +163,7 @@ class Matrix:
             yield "Both is shooting, and then fighting what is left."
         yield "Points are those of the wounds that the target loses, spread evenly over each model’s Wounds."
         edition = self.game.edition
-        if any(each.sheet.edition != edition for piece in self.game.pieces.values() for each in piece.members):
+        if any(each.sheet.edition != edition for unit in self.game.units.values() for each in unit.members):
             yield f"These are {edition}th edition rules on 11th edition stat lines."
         rules = [rule for _, resolved in self._sides for rule, _ in resolved.selection.on if rule.all_effects]
         for doubt, said in (("unverified", "are unverified"), ("automatic", "were read automatically")):
@@ -175,11 +175,11 @@ class Matrix:
     def left_out(self) -> Iterator[str]:
         if len(self.cells) < self.size:
             yield f"Only {len(self.cells):,} of the {self.size:,} matchups are here, to keep the answer quick."
-        troubled: dict[str, list[Cell]] = {}
+        by_problem: dict[str, list[Cell]] = {}
         for cell in self.cells.values():
             if cell.problem:
-                troubled.setdefault(cell.problem, []).append(cell)
-        for problem, (first, *rest) in troubled.items():
+                by_problem.setdefault(cell.problem, []).append(cell)
+        for problem, (first, *rest) in by_problem.items():
             more = f", and {len(rest)} more" if rest else ""
             yield f"{first.attacker.label} against {first.defender.label}{more}: {problem}"
         for player in self.game.players:
@@ -187,13 +187,13 @@ class Matrix:
                 yield f"No datasheet, so not in the game: {', '.join(player.missing)}."
 
 
-def _has_odd_weapons(piece: GameUnit, edition: Edition) -> bool:
-    """Whether a weapon may have an ability that is not modelled. Only the working tells, and it costs time."""
-    names = {ability.name for member in piece.members for ability in member.sheet.weapon_abilities}
+def _may_have_unmodelled_ability(unit: GameUnit, edition: Edition) -> bool:
+    """A cheap check, since finding out for sure takes a slower solve that records its working."""
+    names = {ability.name for member in unit.members for ability in member.sheet.weapon_abilities}
     return bool(names - TITLES.keys()) or "conversion" in names or ("cleave" in names and not edition.has_cleave)
 
 
-def inert(text: str) -> str:
+def spreadsheet_safe(text: str) -> str:
     """Text that a spreadsheet will not take for a formula, even one that splits cells at semicolons or tabs."""
     text = " ".join(text.replace(";", ",").split())
     return f"'{text}" if normalize("NFKC", text).startswith(("=", "+", "-", "@")) else text
@@ -204,11 +204,11 @@ def as_csv(matrix: Matrix, measure: str) -> str:
     out = io.StringIO()
     writer = csv.writer(out)
     about = ", ".join((MEASURES[measure], " then ".join(PHASES[matrix.phase]), *matrix.situation))
-    writer.writerow(map(inert, (about, *(piece.label for piece in matrix.defenders))))
+    writer.writerow(map(spreadsheet_safe, (about, *(unit.label for unit in matrix.defenders))))
     for attacker in matrix.rows:
         cells = (matrix.cells.get((attacker, defender)) for defender in matrix.defenders)
         figures = (f"{max(0, getattr(cell.odds, measure)):.6f}" if cell and cell.odds else "" for cell in cells)
-        writer.writerow([inert(attacker.label), *figures])
+        writer.writerow([spreadsheet_safe(attacker.label), *figures])
     caveats = (f"{', '.join(each.listed.name for each in who)}: {note}" for note, who in matrix.footnotes().items())
-    writer.writerows([[], *([inert(note)] for note in (*matrix.left_out(), *matrix.assumed(), *caveats))])
+    writer.writerows([[], *([spreadsheet_safe(note)] for note in (*matrix.left_out(), *matrix.assumed(), *caveats))])
     return out.getvalue()

@@ -31,7 +31,7 @@ Values = dict[str, Any]
 
 
 class _Panel:
-    """One request for a panel. Its own parameters are forgiven as the matchup's are: named, and left out."""
+    """One request for a panel. A bad parameter is left out with a notice, as in a matchup's link."""
 
     def __init__(self, *own_keys: str) -> None:
         self.calculator = Calculator(catalogue())
@@ -88,7 +88,7 @@ def _gain(goal: Goal, gain: float) -> str:
     return f"{text}%" if goal.is_chance else f"{text} wounds"
 
 
-def _judged(evaluator: Evaluator) -> Values:
+def _goal_values(evaluator: Evaluator) -> Values:
     goal, now = evaluator.goal, evaluator.now
     return {
         "goal": goal,
@@ -108,12 +108,12 @@ def _spend(panel: _Panel) -> Values:
         points = CommandPoints()
         panel.leave_out(error, *POINTS)
     evaluator, counts = panel.evaluator(), [(count, count) for count in range(MAX_COMMAND_POINTS + 1)]
-    return {**_judged(evaluator), "spending": best_spend(evaluator, points), "points": points, "counts": counts}
+    return {**_goal_values(evaluator), "spending": best_spend(evaluator, points), "points": points, "counts": counts}
 
 
 def _dice(panel: _Panel) -> Values:
     evaluator = panel.evaluator()
-    return {**_judged(evaluator), "advice": dice_advice(evaluator)}
+    return {**_goal_values(evaluator), "advice": dice_advice(evaluator)}
 
 
 def _overlay(panel: _Panel) -> Values:
@@ -127,11 +127,11 @@ def _overlay(panel: _Panel) -> Values:
         return values
     if pinned is None:
         return values
-    laid = comparing.overlay(pinned.outcome, present.outcome)
-    likely = [row for row in laid.at_least if max(row[1:]) >= 0.005] or laid.at_least[:1]
+    overlay = comparing.overlay(pinned.outcome, present.outcome)
+    likely = [row for row in overlay.at_least if max(row[1:]) >= 0.005] or overlay.at_least[:1]
     step = -(-len(likely) // MAX_BARS)
     changes = comparing.differences(calculator, pinned.matchup, matchup)
-    return {**values, "pinned": pinned, "overlay": laid, "bars": likely[step - 1 :: step], "changes": changes}
+    return {**values, "pinned": pinned, "overlay": overlay, "bars": likely[step - 1 :: step], "changes": changes}
 
 
 def _compare(panel: _Panel) -> Values:

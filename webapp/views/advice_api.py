@@ -24,7 +24,7 @@ from webapp.views.context import catalogue, json_body, matchup_url
 
 blueprint = Blueprint("advice_api", __name__, url_prefix="/api/v1")
 
-Plain = dict[str, Any]
+Json = dict[str, Any]
 
 
 class _Budget(Value):
@@ -50,18 +50,18 @@ def read_faction(name: object, setup: Setup) -> Faction | None:
         raise BadInput(("faction",), str(error)) from None
 
 
-def _request(*own_keys: str) -> tuple[Calculator, Setup, Plain]:
+def _request(*own_keys: str) -> tuple[Calculator, Setup, Json]:
     body = json_body()
     own = {key: body.pop(key, None) for key in own_keys} if isinstance(body, dict) else {}
     calculator = Calculator(catalogue())
     return calculator, calculator.prepare(read_matchup(body)), own
 
 
-def _odds(trial: Trial) -> Plain:
+def _odds(trial: Trial) -> Json:
     return {"destroyed": trial.result.outcome.destroyed, "value": trial.value, "url": matchup_url(trial.matchup)}
 
 
-def _spend(spend: Spend) -> Plain:
+def _spend(spend: Spend) -> Json:
     return {
         "rules": [spelling(pick) for pick in spend.picks],
         "ids": [pick.id for pick in spend.picks],
@@ -72,7 +72,7 @@ def _spend(spend: Spend) -> Plain:
     }
 
 
-def _search(search: Search) -> Plain:
+def _search(search: Search) -> Json:
     return {
         "best": _spend(search.best),
         "advised": _spend(search.advised),
@@ -130,7 +130,7 @@ def dice() -> ResponseReturnValue:
     }
 
 
-def _entry(entry: ComparisonRow) -> Plain:
+def _entry(entry: ComparisonRow) -> Json:
     return {
         "name": entry.name,
         "destroyed": entry.outcome.destroyed,
@@ -143,7 +143,7 @@ def _entry(entry: ComparisonRow) -> Plain:
     }
 
 
-def _table(table: Comparison) -> Plain:
+def _table(table: Comparison) -> Json:
     return {
         "rows": [_entry(entry) for entry in table.entries],
         "left_out": [{"name": name, "reason": reason} for name, reason in table.left_out],
@@ -158,12 +158,12 @@ def overlay() -> ResponseReturnValue:
     pinned = comparing.pinned(calculator, setup)
     if pinned is None:
         raise BadInput(("pin",), "“pin” is missing. It is the url of the matchup to compare with.")
-    laid = comparing.overlay(pinned.outcome, present.outcome)
+    both = comparing.overlay(pinned.outcome, present.outcome)
     return {
         "pinned": _entry(pinned),
         "present": _entry(present),
-        "measure": laid.measure,
-        "at_least": [{"count": count, "pinned": old, "present": new} for count, old, new in laid.at_least],
+        "measure": both.measure,
+        "at_least": [{"count": count, "pinned": old, "present": new} for count, old, new in both.at_least],
     }
 
 

@@ -1,4 +1,4 @@
-"""A static file is cached for as long as its contents stand."""
+"""Puts a hash of each static file in its URL, so that browsers can cache it until it changes."""
 
 import hashlib
 from functools import lru_cache

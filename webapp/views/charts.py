@@ -30,7 +30,7 @@ class Chart:
 
     @property
     def usual_or_more(self) -> str:
-        """A bare 0 would say that 9 times in 10 nothing happens, so it stands only where nothing can."""
+        """Such as “3+”. With no plus, “0” would wrongly say that 9 times in 10 nothing happens."""
         return f"{self.usual}{'+' * any(self.chances[self.usual + 1 :])}"
 
     @property

@@ -33,8 +33,8 @@ def matchup_url(matchup: Matchup) -> str:
 
 def setup_asked(calculator: Calculator, *own_keys: str) -> tuple[Setup, list[str]]:
     """The matchup in the request's query, and a notice for each part of it that had to be left out."""
-    reading = read_link(calculator, (pair for pair in request.args.items(multi=True) if pair[0] not in own_keys))
-    return reading.setup, reading.notices
+    parsed = read_link(calculator, (pair for pair in request.args.items(multi=True) if pair[0] not in own_keys))
+    return parsed.setup, parsed.notices
 
 
 def wants_fragment() -> bool:

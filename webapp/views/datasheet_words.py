@@ -36,8 +36,8 @@ def weapon_rows(sheet: Datasheet, melee: bool) -> list[tuple[str, Profile]]:
     ]
 
 
-def _joined(first: Composition, second: Composition) -> Composition | None:
-    """Two make-ups as one, where they differ in one model only and its counts run on."""
+def _merged(first: Composition, second: Composition) -> Composition | None:
+    """Two compositions as one, if they differ in one model only and its ranges are adjacent."""
     differing = [place for place, (a, b) in enumerate(zip(first, second, strict=True)) if a != b]
     if len(differing) != 1 or first[place := differing[0]][1] + 1 != second[place][0]:
         return None
@@ -47,7 +47,7 @@ def _joined(first: Composition, second: Composition) -> Composition | None:
 def compositions(sheet: Datasheet) -> list[str]:
     merged: list[Composition] = []
     for each in dict.fromkeys(sheet.compositions):
-        if merged and (both := _joined(merged[-1], each)):
+        if merged and (both := _merged(merged[-1], each)):
             merged[-1] = both
         else:
             merged.append(each)
@@ -103,5 +103,5 @@ def phases(rule: Rule) -> str:
 
 
 def who(text: str) -> str:
-    """A rule's `for` or `bearer`."""
+    """A rule's `for` or `bearer` field, in words."""
     return text.replace("/", " or ").replace("+", " ").replace("has ", "with ")

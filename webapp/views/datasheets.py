@@ -63,7 +63,7 @@ def _army_asked(sheet: Datasheet) -> Faction:
     raise BadInput(("army",), f"{sheet.name} is not a unit of “{shortened(wanted)}”.")
 
 
-def _starts(sheet: Datasheet, codex: Codex, detachment: str, edition: int) -> dict[str, str]:
+def _matchup_urls(sheet: Datasheet, codex: Codex, detachment: str, edition: int) -> dict[str, str]:
     """The address of a matchup with the unit on each side, in the army and detachment that are chosen."""
     blank = Preparer(catalogue()).prepare(Matchup.model_validate({"edition": edition}))
     army = codex.faction.id if codex.faction and codex.faction.id != sheet.faction else None
@@ -114,5 +114,5 @@ def page(faction: str, name: str) -> ResponseReturnValue:
         phases=GAME_PHASES,
         notice=notice,
         groups=list(browsing.filtered(sheet, codex, edition, detachment, phase)),
-        starts=_starts(sheet, codex, detachment, edition),
+        starts=_matchup_urls(sheet, codex, detachment, edition),
     )

@@ -28,17 +28,17 @@ def _address(matchup: Matchup, terms: ExchangeOptions) -> str:
     return f"{url_for('exchange.panel')}?{own}{'&' if own else ''}{query_of(matchup)}"
 
 
-def _switched(calculator: Calculator, setup: Setup) -> tuple[Setup, list[str]]:
+def _with_ticked_rules(calculator: Calculator, setup: Setup) -> tuple[Setup, list[str]]:
     matchup = setup.matchup
     if not setup.complete or not any(key in request.args for key in _SWITCHES):
         return setup, []
     for prefix, name in PREFIXES.items():
         on, had = (request.args.getlist(f"{verb}.{prefix}")[:MAX_RULES] for verb in ("use", "had"))
-        fresh = {rule.rpartition("/")[0] for rule in on if rule not in had}
+        changed = {rule.rpartition("/")[0] for rule in on if rule not in had}
         kept = [pick for pick in setup.sides[name].picks if pick.option and (pick.id in on or pick.id not in had)]
-        rules = {pick.rule for pick in kept if pick.rule.id in fresh}
-        rivals = {pick.id for rule in rules for pick in rule.ousted([each for each in kept if each.rule is rule])}
-        matchup = with_switches(matchup, name, [rule for rule in on if rule not in rivals], [*had, *rivals])
+        rules = {pick.rule for pick in kept if pick.rule.id in changed}
+        replaced = {pick.id for rule in rules for pick in rule.ousted([each for each in kept if each.rule is rule])}
+        matchup = with_switches(matchup, name, [rule for rule in on if rule not in replaced], [*had, *replaced])
     return repaired(calculator, matchup.model_dump(mode="json", exclude_defaults=True))
 
 
@@ -46,7 +46,7 @@ def _switched(calculator: Calculator, setup: Setup) -> tuple[Setup, list[str]]:
 def panel() -> ResponseReturnValue:
     calculator = Calculator(catalogue())
     setup, notices = setup_asked(calculator, *ExchangeOptions.model_fields, *_SWITCHES)
-    (setup, problems), terms, exchange = _switched(calculator, setup), ExchangeOptions(), None
+    (setup, problems), terms, exchange = _with_ticked_rules(calculator, setup), ExchangeOptions(), None
     try:
         terms = read_options({key: text for key in ExchangeOptions.model_fields if (text := request.args.get(key))})
         exchange = solve_exchange(calculator, setup, terms)

@@ -28,7 +28,7 @@ _ROWS = {
 
 
 @dataclass
-class Reading:
+class ParsedMatchup:
     setup: Setup
     notices: list[str]
     typed: Plain
@@ -36,13 +36,14 @@ class Reading:
     searches: dict[str, str] = field(default_factory=dict)
 
 
-def read_link(calculator: Calculator, pairs: Iterable[tuple[str, str]]) -> Reading:
-    plain, notices = read_pairs(pairs)
-    setup, mistakes = repaired(calculator, plain)
-    return Reading(setup, [*notices, *mistakes], plain)
+def read_link(calculator: Calculator, pairs: Iterable[tuple[str, str]]) -> ParsedMatchup:
+    fields, notices = read_pairs(pairs)
+    setup, mistakes = repaired(calculator, fields)
+    return ParsedMatchup(setup, [*notices, *mistakes], fields)
 
 
 def _as_link(pairs: list[tuple[str, str]], action: str) -> list[tuple[str, str]]:
+    """Turns the form's wargear counts and typed-in rows into a link's parameters."""
     link = []
     rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for key, text in pairs:
@@ -61,81 +62,87 @@ def _as_link(pairs: list[tuple[str, str]], action: str) -> list[tuple[str, str]]
     return link
 
 
-def _settle_squad(calculator: Calculator, plain: Plain, before: Squad | None, edition: int, reset: bool) -> None:
-    """The form always sends counts, so they mean something only where they differ from those that it showed."""
-    if not before or not before.unit or plain.get("unit") != before.unit:
-        for key in set(plain).intersection(("size", "models_left", "wounds_lost", "wargear", "profiles", "rules")):
-            del plain[key]
+def _drop_stale_fields(calculator: Calculator, fields: Plain, before: Squad | None, edition: int, reset: bool) -> None:
+    """Drops the fields that a change of unit, size or models left has made stale.
+
+    The form always sends wargear counts, so they are the player's choice only if they differ from those it showed.
+    """
+    if not before or not before.unit or fields.get("unit") != before.unit:
+        for key in set(fields).intersection(("size", "models_left", "wounds_lost", "wargear", "profiles", "rules")):
+            del fields[key]
         return
     sheet = calculator.catalogue.datasheet(before.unit, edition)
-    size = plain.get("size", str(sheet.sizes[0]))
+    size = fields.get("size", str(sheet.sizes[0]))
     if size != str(before.size or sheet.sizes[0]):
-        plain.pop("models_left", None)
-    left = str(plain.get("models_left", size))
+        fields.pop("models_left", None)
+    left = str(fields.get("models_left", size))
     if left != str(before.models_left or before.size or sheet.sizes[0]):
-        plain.pop("wounds_lost", None)
+        fields.pop("wounds_lost", None)
     shown = {item: str(count) for item, count in wargear_counts(living_models(sheet, before, ())[0]).items()}
-    sent = {item: count for item, count in plain.get("wargear", shown).items() if count != "0"}
+    sent = {item: count for item, count in fields.get("wargear", shown).items() if count != "0"}
     if reset:
-        plain["wargear"] = None
+        fields["wargear"] = None
     elif sent == shown:
         fitting = left.isdecimal() and 0 < len(left) < 4 and int(left)
-        plain["wargear"] = editing.wargear_after_losses(sheet, before, fitting) if fitting else None
+        fields["wargear"] = editing.wargear_after_losses(sheet, before, fitting) if fitting else None
 
 
-def _keep_newest_options(plain: Plain, before: Setup, name: str) -> None:
+def _keep_newest_options(fields: Plain, before: Setup, name: str) -> None:
     """Ticking one option of a rule that allows no more unticks the oldest."""
     resolved = before.sides.get(name)
-    for holder in filter(None, (plain, *map(plain.get, ATTACHED))):
-        rules = holder.get("rules", [])
+    for squad_fields in filter(None, (fields, *map(fields.get, ATTACHED))):
+        rules = squad_fields.get("rules", [])
         for pick in resolved.picks if resolved else ():
             others = [rule for rule in rules if rule.startswith(f"{pick.rule.id}/") and rule != pick.id]
             if pick.option and pick.id in rules and pick.rule.ousted(others):
                 rules.remove(pick.id)
 
 
-def read_form(calculator: Calculator, pairs: list[tuple[str, str]]) -> Reading:
+def read_form(calculator: Calculator, pairs: list[tuple[str, str]]) -> ParsedMatchup:
     sent = dict(pairs)
     action = sent.get("do", "")
     before = read_link(calculator, parse_qsl(sent["was"])).setup
-    plain, notices = read_pairs(_as_link(pairs, action))
+    fields, notices = read_pairs(_as_link(pairs, action))
     for prefix, name in PREFIXES.items():
-        side, old = plain.get(name, {}), before.matchup.side(name)
+        side, old = fields.get(name, {}), before.matchup.side(name)
         if old.unit:
-            for role, holder, squad in (("", side, old), *((r, side.get(r), getattr(old, r)) for r in ATTACHED)):
+            for role, squad_fields, squad in (("", side, old), *((r, side.get(r), getattr(old, r)) for r in ATTACHED)):
                 reset = action == f"reset:{'.'.join(filter(None, (prefix, role)))}"
-                if holder is not None:
-                    _settle_squad(calculator, holder, squad, before.matchup.edition, reset)
+                if squad_fields is not None:
+                    _drop_stale_fields(calculator, squad_fields, squad, before.matchup.edition, reset)
         for role in ATTACHED:
             if role in side and not side[role].get("unit"):
                 del side[role]
         _keep_newest_options(side, before, name)
-    setup, mistakes = repaired(calculator, plain)
-    reading = Reading(setup, [*notices, *mistakes], plain, {k: v for k, v in sent.items() if k.startswith("find.")})
-    _tidy(calculator, reading, before)
-    _act(calculator, reading, action)
-    return reading
+    setup, mistakes = repaired(calculator, fields)
+    parsed = ParsedMatchup(
+        setup, [*notices, *mistakes], fields, {k: v for k, v in sent.items() if k.startswith("find.")}
+    )
+    _follow_changes(calculator, parsed, before)
+    _apply_action(calculator, parsed, action)
+    return parsed
 
 
-def _tidy(calculator: Calculator, reading: Reading, before: Setup) -> None:
-    old, new = before.matchup, reading.setup.matchup
-    gone = {
+def _follow_changes(calculator: Calculator, parsed: ParsedMatchup, before: Setup) -> None:
+    """Adds the detachment of a newly picked stratagem, and drops rules that no longer apply."""
+    old, new = before.matchup, parsed.setup.matchup
+    removed = {
         (name, each) for name in SIDES for each in old.side(name).detachments if each not in new.side(name).detachments
     }
-    parts = [[resolved.army.unit.name for resolved in setup.sides.values()] for setup in (before, reading.setup)]
-    for name, resolved in reading.setup.sides.items():
+    parts = [[resolved.army.unit.name for resolved in setup.sides.values()] for setup in (before, parsed.setup)]
+    for name, resolved in parsed.setup.sides.items():
         # A stratagem that was found by name brings its detachment.
-        fresh = (pick.rule.group_slug for pick in resolved.picks if pick.id not in old.side(name).rules)
-        brought = tuple(group for group in fresh if group in resolved.army.codex.detachments)
-        if brought and not resolved.army.detachments:
-            reading.setup = calculator.prepare(reading.setup.matchup.with_side(name, detachments=brought[:1]))
-    if gone or old.phase != new.phase or parts[0] != parts[1]:
-        reading.setup = calculator.prepare(editing.without_leftovers(reading.setup, gone))
+        added = (pick.rule.group_slug for pick in resolved.picks if pick.id not in old.side(name).rules)
+        detachments = tuple(group for group in added if group in resolved.army.codex.detachments)
+        if detachments and not resolved.army.detachments:
+            parsed.setup = calculator.prepare(parsed.setup.matchup.with_side(name, detachments=detachments[:1]))
+    if removed or old.phase != new.phase or parts[0] != parts[1]:
+        parsed.setup = calculator.prepare(editing.without_leftovers(parsed.setup, removed))
 
 
-def _act(calculator: Calculator, reading: Reading, action: str) -> None:
+def _apply_action(calculator: Calculator, parsed: ParsedMatchup, action: str) -> None:
     verb, prefix, unit = [*action.split(":", 2), "", ""][:3]
-    setup, catalogue, matchup = reading.setup, calculator.catalogue, None
+    setup, catalogue, matchup = parsed.setup, calculator.catalogue, None
     if verb == "swap":
         matchup = editing.swapped(setup)
     elif verb == "plain" and prefix in PREFIXES:
@@ -145,10 +152,10 @@ def _act(calculator: Calculator, reading: Reading, action: str) -> None:
             sheet = catalogue.find_datasheet(unit[:MAX_NAME], None, setup.matchup.edition)
             matchup = editing.with_unit(catalogue, setup, PREFIXES[prefix], sheet)
         except NotFound as error:
-            reading.notices.append(str(error))
+            parsed.notices.append(str(error))
     if matchup:
-        reading.typed = matchup.model_dump(mode="json", exclude_defaults=True)
-        changed, mistakes = repaired(calculator, reading.typed)
-        reading.setup = calculator.prepare(editing.without_leftovers(changed, set()))
-        reading.notices += mistakes
-        reading.searches = {}
+        parsed.typed = matchup.model_dump(mode="json", exclude_defaults=True)
+        changed, mistakes = repaired(calculator, parsed.typed)
+        parsed.setup = calculator.prepare(editing.without_leftovers(changed, set()))
+        parsed.notices += mistakes
+        parsed.searches = {}

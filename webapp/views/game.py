@@ -14,7 +14,7 @@ from webapp.catalogue.catalogue import NotFound
 from webapp.game.choices import is_mark
 from webapp.game.game import Game, GameUnit, check_editions
 from webapp.game.matrix import PHASES, SITUATIONS, situation_in
-from webapp.game.state import Chosen, read_state
+from webapp.game.state import StandingChoice, read_state
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
 from webapp.views.context import catalogue, matchup_url, store, wants_fragment
@@ -37,8 +37,8 @@ def one_of(name: str, known: Collection[str], default: str) -> str:
 
 
 @dataclass
-class GameScreen:
-    """The game that a request names, and how it is being looked at."""
+class GameView:
+    """The game that a request names, with the turn, phase and situation on view."""
 
     mine: str
     theirs: str
@@ -50,27 +50,27 @@ class GameScreen:
     notices: list[str]
 
     def query(self, **changes: object) -> str:
-        said = {"s": str(self.game.tally), "turn": self.turn, "phase": self.phase, "if": ",".join(self.situation)}
-        kept = {key: value for key, value in {**said, **changes}.items() if value and value != "shooting"}
+        values = {"s": str(self.game.state), "turn": self.turn, "phase": self.phase, "if": ",".join(self.situation)}
+        kept = {key: value for key, value in {**values, **changes}.items() if value and value != "shooting"}
         return urlencode(kept, safe="/,")
 
     def url(self, endpoint: str, **changes: object) -> str:
         return f"{url_for(endpoint, mine=self.mine, theirs=self.theirs)}?{self.query(**changes)}".rstrip("?")
 
-    def piece(self, name: str) -> GameUnit:
+    def unit(self, name: str) -> GameUnit:
         text = request.args.get(name, "")
-        if text not in self.game.pieces:
+        if text not in self.game.units:
             raise BadInput((name,), f"The game has no unit “{shortened(text)}”.")
-        return self.game.pieces[text]
+        return self.game.units[text]
 
 
-def table_asked(mine: str, theirs: str) -> GameScreen:
+def view_asked(mine: str, theirs: str) -> GameView:
     try:
         armies = [load_army(store(), each) for each in (mine, theirs)]
     except NotFound as error:
         abort(404, str(error))
-    tally, notices = read_state(request.args.get("s", ""))
-    game = Game(Calculator(catalogue()), armies, tally)
+    state, notices = read_state(request.args.get("s", ""))
+    game = Game(Calculator(catalogue()), armies, state)
     asked = set(filter(None, request.args.get("if", "").split(",")))
     if unknown := asked - SITUATIONS.keys():
         raise BadInput(("if",), f"“if” takes {', '.join(SITUATIONS)}, not “{shortened(min(unknown))}”.")
@@ -78,7 +78,7 @@ def table_asked(mine: str, theirs: str) -> GameScreen:
     if len(notices) > MAX_NOTICES:
         notices[MAX_NOTICES:] = [f"So were {len(notices) - MAX_NOTICES} more parts."]
     turn = int(one_of("turn", ("0", "1"), "0"))
-    return GameScreen(mine, theirs, game, turn, one_of("phase", PHASES, "shooting"), sorted(asked), notices)
+    return GameView(mine, theirs, game, turn, one_of("phase", PHASES, "shooting"), sorted(asked), notices)
 
 
 def _army_asked(name: str) -> tuple[str, Army]:
@@ -121,46 +121,46 @@ def choose() -> ResponseReturnValue:
 
 @blueprint.get("/game/<mine>/<theirs>")
 def screen(mine: str, theirs: str) -> ResponseReturnValue:
-    table, moves = table_asked(mine, theirs), request.args.getlist("do")
-    game = table.game
-    table.phase, table.situation = PHASES[table.phase][0], []
+    view, moves = view_asked(mine, theirs), request.args.getlist("do")
+    game = view.game
+    view.phase, view.situation = PHASES[view.phase][0], []
     if len(moves) > MAX_MOVES:
         raise BadInput(("do",), f"A request is limited to {MAX_MOVES} moves.")
     for move in moves:
         try:
             game.play(move)
         except BadInput as error:
-            table.notices.append(error.message)
-    chosen = table.piece("u") if request.args.get("u") else None
-    address = table.url(".screen", u=chosen and chosen.id)
-    if moves and not (wants_fragment() or table.notices):
+            view.notices.append(error.message)
+    selected = view.unit("u") if request.args.get("u") else None
+    address = view.url(".screen", u=selected and selected.id)
+    if moves and not (wants_fragment() or view.notices):
         return redirect(address, 303)
     template = "game/_screen.html" if wants_fragment() else "game/screen.html"
-    values = {"table": table, "game": game, "chosen": chosen, "address": address, "is_mark": is_mark, "Chosen": Chosen}
-    return render_template(template, **values)
+    values = {"view": view, "game": game, "selected": selected, "address": address}
+    return render_template(template, is_mark=is_mark, StandingChoice=StandingChoice, **values)
 
 
 @blueprint.get("/game/<mine>/<theirs>/odds")
 def odds(mine: str, theirs: str) -> ResponseReturnValue:
-    """The matchup is a plain link. Its fragment tells the script which game it came from, and is then removed."""
-    table = table_asked(mine, theirs)
-    attacker, defender, phase = table.piece("a"), table.piece("d"), PHASES[table.phase][0]
-    setup = table.game.setup(attacker, defender, phase, situation_in(phase, table.situation))
-    origin = table.query(turn=attacker.player, a=attacker.id, d=defender.id)
+    """Redirects to an ordinary matchup link. The URL fragment tells the script which game it came from."""
+    view = view_asked(mine, theirs)
+    attacker, defender, phase = view.unit("a"), view.unit("d"), PHASES[view.phase][0]
+    setup = view.game.setup(attacker, defender, phase, situation_in(phase, view.situation))
+    origin = view.query(turn=attacker.player, a=attacker.id, d=defender.id)
     return redirect(f"{matchup_url(setup.matchup)}#game/{mine}/{theirs}?{origin}", 303)
 
 
 @blueprint.get("/game/<mine>/<theirs>/rows")
 def rows(mine: str, theirs: str) -> ResponseReturnValue:
-    """The two rows that stand above a matchup."""
-    table = table_asked(mine, theirs)
-    attacker, defender = table.piece("a"), table.piece("d")
-    return render_template("game/_rows.html", table=table, game=table.game, attacker=attacker, defender=defender)
+    """Both armies' units, shown above a matchup that was opened from a game."""
+    view = view_asked(mine, theirs)
+    attacker, defender = view.unit("a"), view.unit("d")
+    return render_template("game/_rows.html", view=view, game=view.game, attacker=attacker, defender=defender)
 
 
 @blueprint.get("/game/<mine>/<theirs>/invite")
 def invite(mine: str, theirs: str) -> ResponseReturnValue:
-    table = table_asked(mine, theirs)
-    turned = GameScreen(theirs, mine, table.game, 1 - table.turn, table.phase, [], [])
-    link = in_full(turned.url(".screen", s=str(table.game.tally.turned())))
-    return render_template("game/invite.html", table=table, link=link, qr=qr_svg(link, "QR code of this game"))
+    view = view_asked(mine, theirs)
+    swapped = GameView(theirs, mine, view.game, 1 - view.turn, view.phase, [], [])
+    link = in_full(swapped.url(".screen", s=str(view.game.state.swapped())))
+    return render_template("game/invite.html", view=view, link=link, qr=qr_svg(link, "QR code of this game"))

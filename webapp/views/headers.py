@@ -1,4 +1,4 @@
-"""What every response carries."""
+"""Security and caching headers for every response."""
 
 from flask import Blueprint, Response, g
 

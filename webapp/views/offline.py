@@ -33,7 +33,7 @@ def manifest() -> ResponseReturnValue:
 
 @blueprint.get("/worker.js")
 def worker() -> ResponseReturnValue:
-    """A worker controls only what lies under its own address, so it is not served from /static."""
+    """A service worker controls only URLs under its own, so it is not served from /static."""
     response = Response((ROOT / "static" / "worker.js").read_bytes(), mimetype="text/javascript")
     response.cache_control.no_cache = True
     response.add_etag()

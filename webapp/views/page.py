@@ -17,9 +17,9 @@ from webapp.matchup.previews import Previewer
 from webapp.matchup.report import Report
 from webapp.views.charts import Chart
 from webapp.views.context import catalogue, edition_asked, matchup_url, store, wants_fragment
-from webapp.views.form import Reading, read_form, read_link
+from webapp.views.form import ParsedMatchup, read_form, read_link
 from webapp.views.squads import unit_view
-from webapp.views.switches import board, situation_switches
+from webapp.views.switches import side_switches, situation_switches
 
 blueprint = Blueprint("page", __name__)
 
@@ -53,12 +53,12 @@ def pick() -> ResponseReturnValue:
     return render_template("matchup/_found.html", prefix=prefix, text=text, found=found)
 
 
-def _solved(calculator: Calculator, reading: Reading) -> dict[str, Any]:
-    setup = reading.setup
+def _solved(calculator: Calculator, parsed: ParsedMatchup) -> dict[str, Any]:
+    setup = parsed.setup
     try:
         report = Report(setup, calculator.solve(setup))
     except BadInput as error:
-        reading.notices.append(error.message)
+        parsed.notices.append(error.message)
         return {}
     outcome = report.outcome
     charts = [Chart("Wounds lost", outcome.wounds_lost)]
@@ -68,17 +68,17 @@ def _solved(calculator: Calculator, reading: Reading) -> dict[str, Any]:
     return {"report": report, "charts": charts, "previewer": previewer}
 
 
-def page_values(calculator: Calculator, reading: Reading) -> dict[str, Any]:
-    setup = reading.setup
-    solved = _solved(calculator, reading) if setup.complete else {}
-    previewer, searches = solved.get("previewer"), reading.searches
+def page_values(calculator: Calculator, parsed: ParsedMatchup) -> dict[str, Any]:
+    setup = parsed.setup
+    solved = _solved(calculator, parsed) if setup.complete else {}
+    previewer, searches = solved.get("previewer"), parsed.searches
     return {
         **solved,
         "setup": setup,
         "matchup": setup.matchup,
         "query": query_of(setup.matchup),
-        "typed": reading.typed,
-        "notices": reading.notices,
+        "typed": parsed.typed,
+        "notices": parsed.notices,
         "warnings": warnings(setup),
         "searches": searches,
         "factions": tuple((each.id, (*each.aliases, each.name)[0]) for each in catalogue().factions.values()),
@@ -93,7 +93,7 @@ def page_values(calculator: Calculator, reading: Reading) -> dict[str, Any]:
         },
         "units": {name: unit_view(catalogue(), setup, name) for name in SIDES},
         "situations": situation_switches(setup, previewer) if setup.complete else ([], []),
-        "boards": {name: board(setup, name, previewer) for name in setup.sides},
+        "switches_by_side": {name: side_switches(setup, name, previewer) for name in setup.sides},
         "spent": {name: command_points(resolved) for name, resolved in setup.sides.items()},
     }
 
@@ -102,12 +102,12 @@ def page_values(calculator: Calculator, reading: Reading) -> dict[str, Any]:
 def matchup() -> ResponseReturnValue:
     calculator, pairs = Calculator(catalogue()), list(request.args.items(multi=True))
     from_form = "was" in request.args
-    reading = read_form(calculator, pairs) if from_form else read_link(calculator, pairs)
-    address = matchup_url(reading.setup.matchup)
-    if from_form and not (wants_fragment() or reading.notices or any(reading.searches.values())):
+    parsed = read_form(calculator, pairs) if from_form else read_link(calculator, pairs)
+    address = matchup_url(parsed.setup.matchup)
+    if from_form and not (wants_fragment() or parsed.notices or any(parsed.searches.values())):
         return redirect(address, 303)
     template = "matchup/_matchup.html" if wants_fragment() else "matchup/page.html"
-    response: Response = make_response(render_template(template, **page_values(calculator, reading)))
+    response: Response = make_response(render_template(template, **page_values(calculator, parsed)))
     unchanged = request.headers.get("HX-Current-URL", "").endswith(address)
     response.headers["HX-Replace-Url" if unchanged else "HX-Push-Url"] = address
     return response

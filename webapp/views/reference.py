@@ -66,7 +66,7 @@ def faction(faction: str) -> str:
     )
 
 
-def _taker(army: Faction, name: str, edition: int) -> Faction | None:
+def _faction_with_detachment(army: Faction, name: str, edition: int) -> Faction | None:
     """The faction, or else the chapter that the detachment is limited to."""
     if name in catalogue().codex(army.id, edition).detachments:
         return army
@@ -79,7 +79,7 @@ def _taker(army: Faction, name: str, edition: int) -> Faction | None:
 @blueprint.get("/detachments/<faction>/<name>")
 def detachment(faction: str, name: str) -> str:
     edition, named, phase, key = edition_asked(), _faction(faction), phase_asked(), slug(name[:MAX_NAME])
-    army = _taker(named, key, edition)
+    army = _faction_with_detachment(named, key, edition)
     if army is None:
         names = [each.name for each in catalogue().codex(named.id, edition).detachments.values()]
         missing = f"{named.name} have no detachment “{shortened(name)}” in {edition}th edition."
@@ -91,7 +91,7 @@ def detachment(faction: str, name: str) -> str:
     return _page(
         "detachment",
         edition,
-        editions=[each for each in (11, 10) if _taker(named, key, each)],
+        editions=[each for each in (11, 10) if _faction_with_detachment(named, key, each)],
         faction=army,
         group=group.keeping(rule for rule in group.rules if browsing.in_phase(rule, phase)),
         phase=phase,

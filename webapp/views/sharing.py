@@ -1,4 +1,4 @@
-"""Sharing a matchup: its page of ways, short links, and the preview card."""
+"""Sharing a matchup: the share page, short links, and the preview card."""
 
 from urllib.parse import parse_qsl
 
@@ -33,8 +33,8 @@ def in_full(address: str) -> str:
 
 def _solved(pairs: Pairs) -> tuple[Report, list[str]]:
     calculator = Calculator(catalogue())
-    reading = read_link(calculator, pairs)
-    return Report(reading.setup, calculator.solve(reading.setup)), reading.notices
+    parsed = read_link(calculator, pairs)
+    return Report(parsed.setup, calculator.solve(parsed.setup)), parsed.notices
 
 
 def _stored(link_id: str) -> ShortLink:
@@ -44,7 +44,7 @@ def _stored(link_id: str) -> ShortLink:
         abort(404, str(error))
 
 
-def _ways(report: Report, notices: list[str], link_id: str = "") -> str:
+def _share_page(report: Report, notices: list[str], link_id: str = "") -> str:
     matchup = report.setup.matchup
     link = in_full(url_for(".follow", link_id=link_id) if link_id else matchup_url(matchup))
     try:
@@ -67,7 +67,7 @@ def create() -> ResponseReturnValue:
 
 @blueprint.get("/share")
 def ways() -> ResponseReturnValue:
-    return _ways(*_solved(request.args.items(multi=True)))
+    return _share_page(*_solved(request.args.items(multi=True)))
 
 
 @blueprint.post("/share")
@@ -75,16 +75,16 @@ def shorten() -> ResponseReturnValue:
     report, notices = _solved(parse_qsl(request.form.get("query", "")))
     link_id = save_link(store(), report.setup.matchup, report.outcome)
     if wants_fragment() or notices:
-        return _ways(report, notices, link_id)
+        return _share_page(report, notices, link_id)
     return redirect(url_for(".short_ways", link_id=link_id), 303)
 
 
 @blueprint.get("/s/<link_id>/share")
 def short_ways(link_id: str) -> ResponseReturnValue:
-    return _ways(*_solved(_stored(link_id).pairs), link_id)
+    return _share_page(*_solved(_stored(link_id).pairs), link_id)
 
 
-def _written(figures: Figures) -> str:
+def _in_words(figures: Figures) -> str:
     destroyed, slain, lost = figures
     return f"{percent(destroyed)} destroyed, {figure(slain)} slain and {figure(lost)} wounds lost"
 
@@ -93,8 +93,8 @@ def _written(figures: Figures) -> str:
 def follow(link_id: str) -> ResponseReturnValue:
     link, calculator = _stored(link_id), Calculator(catalogue())
     values = page_values(calculator, read_link(calculator, link.pairs))
-    then = _written(link.figures)
-    now = _written(Figures.of(values["report"].outcome)) if "report" in values else ""
+    then = _in_words(link.figures)
+    now = _in_words(Figures.of(values["report"].outcome)) if "report" in values else ""
     if not now:
         values["notices"].append(f"When this link was made, on {link.date}, it gave {then}.")
     elif now != then:

@@ -45,7 +45,7 @@ def summary(report: Report) -> Summary:
     )
     asked = matchup.attacker, matchup.defender
     models = (sum(model_group.models for model_group in resolved.army.unit.model_groups) for resolved in sides)
-    said = [
+    setting = [
         f"{matchup.phase.title()} phase",
         *([] if matchup.attacker.plain else ["{} vs {} models".format(*models)]),
         f"{matchup.edition}th edition",
@@ -57,5 +57,5 @@ def summary(report: Report) -> Summary:
     missing = ", ".join(dict.fromkeys(note.name for note in report.not_modelled))
     attacker, defender = (resolved.army.unit.name for resolved in sides)
     return Summary(
-        attacker, defender, figures, ", ".join(dict.fromkeys(said)) + ".", missing and f"Not modelled: {missing}."
+        attacker, defender, figures, ", ".join(dict.fromkeys(setting)) + ".", missing and f"Not modelled: {missing}."
     )

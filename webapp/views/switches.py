@@ -36,7 +36,7 @@ class Switch(NamedTuple):
 
     @property
     def is_reroll(self) -> bool:
-        """The options of the one core stratagem that has them are shown together."""
+        """Whether it is an option of Command Re-roll. Those are shown together."""
         return bool(self.rule and self.rule.group_slug == CORE and self.value != self.rule.id)
 
     @property
@@ -47,17 +47,17 @@ class Switch(NamedTuple):
 
 
 @dataclass
-class Board:
+class SideSwitches:
     """One side's switches."""
 
     sections: dict[str, list[Switch]] = field(default_factory=dict)
-    standing: list[Switch] = field(default_factory=list)
-    elsewhere: list[Switch] = field(default_factory=list)
+    always_on: list[Switch] = field(default_factory=list)
+    from_any_detachment: list[Switch] = field(default_factory=list)
     idle: list[Rule] = field(default_factory=list)
 
 
 def situation_switches(setup: Setup, preview: Previewer | None) -> tuple[list[Switch], list[Switch]]:
-    """Those that matter here, and the rest."""
+    """The situation switches that are on or would change the odds, and then the rest."""
     shown: list[Switch] = []
     rest: list[Switch] = []
     for each in situations(setup):
@@ -78,7 +78,7 @@ def _text(setup: Setup, side: str, offer: Offer) -> str:
 
 
 def _source(setup: Setup, side: str, offer: Offer) -> str:
-    """Where the rule comes from, when that is not plain."""
+    """Where the rule comes from, unless that is obvious."""
     army, pick = setup.sides[side].army, offer.pick
     if pick.role:
         return next(part.sheet.name for part in army.unit.parts if part.role == pick.role)
@@ -88,8 +88,8 @@ def _source(setup: Setup, side: str, offer: Offer) -> str:
     return "" if general else pick.rule.group
 
 
-def board(setup: Setup, side: str, preview: Previewer | None) -> Board:
-    prefix, resolved, found = PREFIX_OF[side], setup.sides[side], Board(idle=idle_stratagems(setup, side))
+def side_switches(setup: Setup, side: str, preview: Previewer | None) -> SideSwitches:
+    prefix, resolved, found = PREFIX_OF[side], setup.sides[side], SideSwitches(idle=idle_stratagems(setup, side))
     for offer in offers(setup, side):
         pick = offer.pick
         result = preview(flip(setup.matchup, side, offer)) if preview else None
@@ -99,12 +99,14 @@ def board(setup: Setup, side: str, preview: Previewer | None) -> Board:
         if offer.on or not (switch.is_reroll and result and result.same):
             found.sections.setdefault(offer.section, []).append(switch)
     for rule in stratagems_elsewhere(setup, side):
-        found.elsewhere.append(Switch(f"{prefix}.rules", rule.id, rule.name, False, None, rule, source=rule.group))
+        found.from_any_detachment.append(
+            Switch(f"{prefix}.rules", rule.id, rule.name, False, None, rule, source=rule.group)
+        )
     for rule in dict.fromkeys(holding.rule for holding in resolved.selection.standing):
         acting = [effect for effect in rule.effects if acts(effect, side == "attacker", setup.setting.melee)]
         if acting or rule.id in resolved.off:
             text = " ".join(map(describe, acting))
-            found.standing.append(
+            found.always_on.append(
                 Switch(f"{prefix}.off", rule.id, rule.name, rule.id in resolved.off, None, rule, text)
             )
     return found

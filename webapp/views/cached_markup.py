@@ -1,4 +1,4 @@
-"""Markup that recurs on most pages, and so is written once."""
+"""Caches the HTML that most pages repeat, such as a select's options."""
 
 from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from functools import lru_cache
@@ -10,7 +10,7 @@ from webapp.rules.codex import Detachment, Faction
 
 
 @lru_cache(maxsize=32)
-def recurring(template: str, **values: Hashable) -> Markup:
+def render_cached(template: str, **values: Hashable) -> Markup:
     """The template sees only those values, and nothing of the request."""
     return Markup(current_app.jinja_env.get_template(template).render(values))
 
@@ -38,7 +38,7 @@ def options(choices: Iterable[tuple[object, object]], current: object) -> Markup
 
 @lru_cache(maxsize=64)
 def counts(low: int, high: int, total: int = 0) -> tuple[tuple[int, int], ...]:
-    """Options for the numbers from `low` to `high`. With `total`, each one's value is what it lacks of that."""
+    """Options for the numbers from `low` to `high`. With `total`, an option shows n and has the value total - n."""
     return tuple((total - count if total else count, count) for count in range(low, high + 1))
 
 
