@@ -15,7 +15,7 @@ from tests.commands import copy_of
 from tests.sources.samples import wahapedia_files
 from webapp import create_app
 from webapp.settings import Settings
-from webapp.sources import startup as starting
+from webapp.sources import startup
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -60,14 +60,14 @@ def program():
 def filled_database(tmp_path_factory, pytestconfig):
     """A filled SQLite file, never written to. pytest's cache keeps it, and it is filled again if it is out of date."""
     cache, folder = getattr(pytestconfig, "cache", None), tmp_path_factory.mktemp("filled")
-    real, mark = starting.fingerprint, starting.fingerprint(None)
+    real, mark = startup.fingerprint, startup.fingerprint(None)
     kept = (cache.mkdir("catalogue") if cache else folder) / f"{mark}.sqlite"
     with pytest.MonkeyPatch.context() as patch:
         # Otherwise an edit during the run would have every copy filled again.
-        patch.setattr(starting, "fingerprint", lambda overlay: real(overlay) if overlay else mark)
+        patch.setattr(startup, "fingerprint", lambda overlay: real(overlay) if overlay else mark)
         with suppress(OSError):
             shutil.copy(kept, folder / "woundroll.sqlite")
-        starting.open_contents(f"sqlite:///{folder / 'woundroll.sqlite'}")
+        startup.open_contents(f"sqlite:///{folder / 'woundroll.sqlite'}")
         if not kept.exists():
             for old in kept.parent.glob("*.sqlite") if cache else ():
                 old.unlink(missing_ok=True)

@@ -14,7 +14,7 @@ from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import SIDES, read_matchup
 from webapp.matchup.offers import flip, flip_situation, offers, situations
-from webapp.sources.built_in import gather
+from webapp.sources.built_in import built_in_contents
 
 ENEMIES = {
     "attacker": {
@@ -94,7 +94,7 @@ def sweep(catalogue, job):
 
 @cache
 def _catalogue():
-    return Catalogue(gather())
+    return Catalogue(built_in_contents())
 
 
 def _work(job):

@@ -12,7 +12,7 @@ from webapp import create_app
 from webapp.cli import main
 from webapp.paths import ROOT
 from webapp.settings import Settings
-from webapp.sources import build as filling
+from webapp.sources import build
 from webapp.sources.startup import fingerprint
 from webapp.storage.database import connect
 
@@ -21,7 +21,7 @@ TARGET = {"models": [{"count": 10, "toughness": 4, "save": 4, "wounds": 1}]}
 
 @pytest.fixture
 def woundroll(own_database, monkeypatch):
-    monkeypatch.setattr(filling, "gather", built_in)
+    monkeypatch.setattr(build, "built_in_contents", built_in)
 
     def run(*words, code=0):
         env = {"DATABASE_URL": own_database, "WOUNDROLL_RULES": None}
@@ -122,11 +122,11 @@ def test_an_import_keeps_the_factions_that_it_does_not_cover(woundroll, worker, 
 def test_imports_outlive_an_upgrade_and_one_that_no_longer_reads_is_set_aside(woundroll, own_database, tmp_path):
     woundroll("wahapedia", written(wahapedia_files(), tmp_path / "a"))
     imported, engine = rows(own_database), connect(own_database)
-    filling.fill(engine, "a newer rule book", None)
+    build.rebuild(engine, "a newer rule book", None)
     assert rows(own_database) == imported
     with engine.begin() as connection:
         connection.exec_driver_sql("UPDATE archive SET data = x'00'")
-    filling.fill(engine, "a newer reader", None)
+    build.rebuild(engine, "a newer reader", None)
     assert "Not in use" in woundroll("list")
 
 
@@ -155,8 +155,8 @@ def test_an_import_without_the_servers_rule_folder_is_refused(woundroll, own_dat
 
 def test_an_import_killed_while_it_writes_changes_nothing(own_database, tmp_path):
     script = (
-        "import os; from webapp.sources import filling; from webapp.cli import main; store = filling.store;"
-        "filling.store = lambda *given: (store(*given), os._exit(9)); main()"
+        "import os; from webapp.sources import build; from webapp.cli import main; store = build.store;"
+        "build.store = lambda *given: (store(*given), os._exit(9)); main()"
     )
     before, folder = rows(own_database), written(wahapedia_files(), tmp_path / "a")
     command = [sys.executable, "-c", script, "import", "wahapedia", folder]

@@ -12,8 +12,7 @@ from tests.sources.samples import built_in, tables, wahapedia_files
 from webapp import create_app
 from webapp.cli import main
 from webapp.settings import Settings
-from webapp.sources import build as filling
-from webapp.sources import daily, updating
+from webapp.sources import build, daily, updating
 from webapp.sources.startup import open_contents
 
 HARUSPEX = 11, "tyranids/haruspex"
@@ -47,11 +46,11 @@ def site(monkeypatch):
 
 @pytest.fixture
 def database(tmp_path, monkeypatch):
-    def haruspex_alone(overlay):
+    def haruspex_alone(rule_folder):
         contents = built_in()
         return replace(contents, datasheets={HARUSPEX: contents.datasheets[HARUSPEX]}, detachments={}, rules={})
 
-    monkeypatch.setattr(filling, "gather", haruspex_alone)
+    monkeypatch.setattr(build, "built_in_contents", haruspex_alone)
     return f"sqlite:///{tmp_path}/small.sqlite"
 
 

@@ -8,15 +8,15 @@ from webapp.rules.book import Rule
 from webapp.rules.names import rule_slug, slug
 from webapp.rules.units.datasheet import Datasheet
 from webapp.sources import datacards
-from webapp.sources.built_in import gather
+from webapp.sources.built_in import built_in_contents
 from webapp.sources.importing.tables import read_tables
-from webapp.sources.importing.wahapedia_rules import worded_rules
+from webapp.sources.importing.wahapedia_rules import army_rules, datasheet_rules, grouped
 
 
 class Pair(NamedTuple):
     edition: int
     family: str
-    worded: RuleWording
+    wording: RuleWording
     rule: Rule
 
 
@@ -29,18 +29,22 @@ class Corpus(NamedTuple):
 
 def corpus(shared):
     """One pair for each entry and edition whose digest matches its wording."""
-    contents = gather()
+    contents = built_in_contents()
     family = {faction.id: faction.family for faction in contents.factions.values()} | {"core": "core"}
     tables = read_tables({path.name: path.read_bytes() for path in (shared / "wahapedia-10e").glob("*.csv")})
     files = sorted(shared / "datacards-11e" / f"{stem}.json" for stem in datacards.FACTIONS)
-    wordings = [(11, each) for path in files for each in datacards.worded_rules(datacards.read_faction(path))]
-    wordings += [(10, each) for _, each in worded_rules(tables)]
+    factions = [datacards.parse_faction(path.name, path.read_bytes()) for path in files]
+    wordings = [(11, each) for faction in factions for each in datacards.rule_wordings(faction)]
+    tenth, abilities = list(army_rules(tables, 10)), grouped(tables["Datasheets_abilities"])
+    for sheet in tables["Datasheets"]:
+        tenth += datasheet_rules("", sheet["name"], abilities[sheet["id"]])
+    wordings += [(10, each.wording) for each in tenth]
     found = {(edition, slug(w.group), rule_slug(w.name), digest(w.text)): w for edition, w in wordings}
     pairs = [
-        Pair(edition, family[faction], worded._replace(kind=rule.entry.kind), rule)
+        Pair(edition, family[faction], wording._replace(kind=rule.entry.kind), rule)
         for (edition, faction, _), rule in contents.rules.items()
         for mark in rule.digests[:1]
-        if (worded := found.get((edition, rule.group_slug, rule.slug, mark)))
+        if (wording := found.get((edition, rule.group_slug, rule.slug, mark)))
     ]
     sheets, keywords = defaultdict(list), set()
     for sheet in contents.datasheets.values():

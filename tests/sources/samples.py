@@ -5,16 +5,16 @@ from copy import copy
 from dataclasses import replace
 from functools import cache
 
-from webapp.sources.built_in import gather
+from webapp.sources.built_in import built_in_contents
 from webapp.sources.importing import game_datacards, wahapedia
 from webapp.sources.importing.merge import merge
-from webapp.sources.importing.stack import Stack
+from webapp.sources.importing.working_catalogue import WorkingCatalogue
 
 ODD_WORDING = 'Hum a <span class="kwb">TUNE</span> until the foe weeps.'
-_built_in = cache(gather)
+_built_in = cache(built_in_contents)
 
 
-def built_in(overlay=None):
+def built_in(rule_folder=None):
     """A fresh copy, without the seconds that gathering takes."""
     held = _built_in()
     return replace(
@@ -135,7 +135,7 @@ def written(files, folder):
     return folder
 
 
-def laid(files, stack=None):
-    stack = stack or Stack(built_in())
+def merged(files, working=None):
+    working = working or WorkingCatalogue(built_in())
     export = (game_datacards if "tyranids.json" in files else wahapedia).read_export(files)
-    return stack, merge(stack, export, "sample", "Sample")
+    return working, merge(working, export, "sample", "Sample")

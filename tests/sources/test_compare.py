@@ -64,7 +64,7 @@ def run(tmp_path, monkeypatch):
     """Runs the command on one faction file, against a catalogue of one datasheet."""
 
     def invoke(text, *options, **entry):
-        monkeypatch.setattr(built_in, "gather", lambda: contents(**entry))
+        monkeypatch.setattr(built_in, "built_in_contents", lambda: contents(**entry))
         (tmp_path / "tyranids.json").write_bytes(text if isinstance(text, bytes) else text.encode())
         return CliRunner().invoke(compare, [str(tmp_path), *options])
 
@@ -148,5 +148,5 @@ def test_a_wrong_folder_is_told_where_the_files_are(tmp_path):
 def test_the_catalogue_agrees_with_the_july_folder_where_no_update_has_come_since(shared):
     cards = read_folder(shared / "datacards-11e", ["chaos-knights", "genestealer-cults"])
     assert sum(len(each.datasheets) for each in cards) > 40
-    findings = findings_of(built_in.gather(), cards)
+    findings = findings_of(built_in.built_in_contents(), cards)
     assert [finding for finding in findings if finding.topic not in ("new", "other-wording")] == []

@@ -15,7 +15,7 @@ from webapp.sources.built_in import UNWRITTEN
 from webapp.sources.facts import facts_of
 from webapp.sources.importing import files, tables, wahapedia
 from webapp.sources.importing.merge import merge
-from webapp.sources.importing.stack import Stack
+from webapp.sources.importing.working_catalogue import WorkingCatalogue
 
 TARGET = {"keywords": ["Infantry"], "models": [{"count": 10, "toughness": 4, "save": 3, "wounds": 2}]}
 GUARD = "adeptus-custodes/custodian-guard"
@@ -135,10 +135,10 @@ def test_10th_edition_has_its_own_numbers_and_units(odds, listed, client):
 
 
 def test_10th_edition_is_what_its_export_says(shared):
-    stack = Stack(built_in.gather())
+    working = WorkingCatalogue(built_in.built_in_contents())
     export = wahapedia.read_export(files.from_path(shared / "wahapedia-10e", tables.FILES), None, "2026-06-14")
-    merge(stack, export, "export", "Export")
-    pairs = [(ours, stack.contents.datasheets[key]) for key, ours in stack.built_in.items() if key[0] == 10]
+    merge(working, export, "export", "Export")
+    pairs = [(ours, working.contents.datasheets[key]) for key, ours in working.built_in.items() if key[0] == 10]
     pairs = [(facts_of(ours), facts_of(theirs), ours.id) for ours, theirs in pairs if ours.offered]
     assert len(pairs) > 1000
     for fact in ("models", "weapons", "points"):
@@ -189,7 +189,7 @@ def test_a_current_rule_that_the_book_lacks_counts_against_its_coverage(monkeypa
         return tables
 
     monkeypatch.setattr(built_in, "read_toml", with_one_more)
-    [tyranids] = (each for each in coverage(Catalogue(built_in.gather()), 11) if each.id == "tyranids")
+    [tyranids] = (each for each in coverage(Catalogue(built_in.built_in_contents()), 11) if each.id == "tyranids")
     assert "Second Helping" in [rule.name for rule in tyranids.missing]
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from webapp.rules.names import slug
 from webapp.rules.resolve.selection import printed_rules
-from webapp.sources.built_in import gather
+from webapp.sources.built_in import built_in_contents
 from webapp.sources.corrections import corrected
 
 UNARMED = {
@@ -19,7 +19,7 @@ UNARMED = {
 
 @pytest.fixture(scope="module")
 def sheets():
-    return {key: sheet for (edition, key), sheet in gather().datasheets.items() if edition == 11}
+    return {key: sheet for (edition, key), sheet in built_in_contents().datasheets.items() if edition == 11}
 
 
 def test_only_units_printed_without_weapons_have_none(sheets):

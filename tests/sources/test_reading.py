@@ -6,10 +6,10 @@ import pytest
 
 from tests.sources.samples import datacards_files, tables, wahapedia_files, written
 from webapp.sources.importing import files, game_datacards, wahapedia
-from webapp.sources.importing.composition import hand_out, ranks_of
+from webapp.sources.importing.composition import assign_wargear, parse_composition
 from webapp.sources.importing.markup import sanitised
 from webapp.sources.importing.tables import FILES, read_table, read_tables
-from webapp.sources.printed import Kit
+from webapp.sources.printed import DefaultWargear
 
 
 def by_spreadsheet(raw, separator):
@@ -73,7 +73,7 @@ def test_the_links_give_the_edition_and_the_edition_its_core_stratagems():
     for edition, wording in ((10, "Old smoke."), (11, "New smoke.")):
         export = wahapedia.read_export(wahapedia_files(edition))
         assert export.edition == edition
-        assert [text.worded.text for text in export.rules if text.faction == "core"] == [wording]
+        assert [text.wording.text for text in export.rules if text.faction == "core"] == [wording]
     with pytest.raises(ValueError, match="10th edition, not 11th"):
         wahapedia.read_export(wahapedia_files(10), 11)
 
@@ -106,13 +106,15 @@ def test_html_keeps_only_text_emphasis_lists_and_keywords():
     ],
 )
 def test_compositions(lines, spans):
-    assert [rank.spans for rank in ranks_of(lines)] == spans
+    assert [entry.spans for entry in parse_composition(lines)] == spans
 
 
 def test_models_of_one_name_with_different_wargear_are_told_apart():
-    ranks = ranks_of(["3 Newts"])
-    assert not hand_out(ranks, [Kit("One Newt", ("hook",)), Kit("Every other Newt", ("rod",))])
-    assert [(rank.most, rank.items) for rank in ranks] == [(2, ("rod",)), (1, ("hook",))]
+    entries = parse_composition(["3 Newts"])
+    assert not assign_wargear(
+        entries, [DefaultWargear("One Newt", ("hook",)), DefaultWargear("Every other Newt", ("rod",))]
+    )
+    assert [(entry.most, entry.items) for entry in entries] == [(2, ("rod",)), (1, ("hook",))]
 
 
 def zipped(path, members):

@@ -9,8 +9,8 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import read_matchup
 from webapp.paths import DATA
 from webapp.settings import Settings
-from webapp.sources.built_in import Book
-from webapp.sources.overlay import MAX_FILE_BYTES, rule_files
+from webapp.sources.built_in import RuleBook
+from webapp.sources.rule_folder import MAX_FILE_BYTES, rule_files
 from webapp.sources.startup import CannotStart, open_contents
 
 HOUSE_RULES = """
@@ -48,13 +48,13 @@ def test_a_folder_replaces_removes_and_adds_rules_and_a_mistake_loses_nothing(tm
 
 
 @pytest.fixture
-def lay_over(catalogue, tmp_path):
+def merge_file(catalogue, tmp_path):
     def read(name, content):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        book = Book(catalogue.factions)
-        book.lay_over(DATA / "rules" / "tyranids.toml")
+        book = RuleBook(catalogue.factions)
+        book.merge_file(DATA / "rules" / "tyranids.toml")
         for path in rule_files(tmp_path):
-            book.lay_over(path, [catalogue.datasheet("tyranids/termagants", 11)])
+            book.merge_file(path, [catalogue.datasheet("tyranids/termagants", 11)])
         return book.rules
 
     return read
@@ -70,10 +70,10 @@ def lay_over(catalogue, tmp_path):
     ],
     ids=("capitals", "windows", "utf-16", "cp1252"),
 )
-def test_files_as_editors_save_them(lay_over, tmp_path, name, content):
+def test_files_as_editors_save_them(merge_file, tmp_path, name, content):
     (tmp_path / "._tyranids.toml").write_bytes(b"\x00\x05\x16\x07")
     (tmp_path / "notes.txt").write_text("Ours")
-    assert lay_over(name, content)[11, "tyranids", "termagants/queens-favour"].description == "Feel No Pain 4+."
+    assert merge_file(name, content)[11, "tyranids", "termagants/queens-favour"].description == "Feel No Pain 4+."
 
 
 @pytest.mark.parametrize(
@@ -97,9 +97,9 @@ def test_files_as_editors_save_them(lay_over, tmp_path, name, content):
     ],
     ids=range(11),
 )
-def test_a_wrong_file_gets_a_message_that_names_the_cause(lay_over, name, content, message):
+def test_a_wrong_file_gets_a_message_that_names_the_cause(merge_file, name, content, message):
     with pytest.raises(ValueError, match=re.escape(message)):
-        lay_over(name, content)
+        merge_file(name, content)
 
 
 def test_a_missing_folder_stops_the_start(tmp_path, own_database):

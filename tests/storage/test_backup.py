@@ -11,7 +11,7 @@ from tests.commands import sql, woundroll
 from tests.sources.samples import built_in, datacards_files, wahapedia_files, written
 from webapp import create_app
 from webapp.settings import Settings
-from webapp.sources import build as filling
+from webapp.sources import build
 from webapp.sources.archives import Archive, row_keys, with_restored
 from webapp.sources.importing.sources import SOURCES
 from webapp.storage.backup import restore
@@ -20,7 +20,7 @@ from webapp.storage.database import connect
 
 @pytest.fixture(autouse=True)
 def quick_filling(monkeypatch):
-    monkeypatch.setattr(filling, "gather", built_in)
+    monkeypatch.setattr(build, "built_in_contents", built_in)
 
 
 def test_a_backup_holds_every_table_and_brings_imports_to_a_new_machine(own_database, tmp_path):

@@ -10,8 +10,8 @@ from sqlmodel import SQLModel
 from tests.commands import sql, woundroll
 from tests.sources.samples import built_in
 from webapp.rules.units.datasheet import dump_datasheet
-from webapp.sources import build as filling
-from webapp.sources.built_in import gather
+from webapp.sources import build
+from webapp.sources.built_in import built_in_contents
 from webapp.sources.startup import CannotStart, open_contents
 from webapp.storage.database import connect
 
@@ -29,7 +29,7 @@ def test_the_catalogue_is_filled_again_only_when_its_sources_change(own_database
 
 
 def test_the_database_gives_back_all_that_it_was_filled_with(catalogue):
-    stored, gathered = catalogue.contents, gather()
+    stored, gathered = catalogue.contents, built_in_contents()
     assert (stored.factions, stored.detachments) == (gathered.factions, gathered.detachments)
     assert [(key, rule.entry) for key, rule in stored.rules.items()] == [
         (key, rule.entry) for key, rule in gathered.rules.items()
@@ -57,7 +57,7 @@ def test_a_new_database_and_its_logs_are_for_their_owner_alone(tmp_path):
 
 
 def test_house_rules_are_dropped_only_when_the_operator_says_so(own_database, tmp_path, monkeypatch):
-    monkeypatch.setattr(filling, "gather", built_in)
+    monkeypatch.setattr(build, "built_in_contents", built_in)
     (ours := tmp_path / "ours").mkdir()
     (other := tmp_path / "other").mkdir()
     open_contents(own_database, ours)

@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from tests.views.pages import fetch, text_of
 from webapp.catalogue import browsing
-from webapp.catalogue.browsing_glossary import glossary, term_for
 from webapp.catalogue.catalogue import Catalogue
+from webapp.catalogue.glossary import glossary, term_for
 from webapp.rules.codex import CORE
 from webapp.rules.units.abilities import TITLES
 from webapp.rules.units.datasheet import WargearOption

@@ -6,7 +6,7 @@ from itertools import takewhile
 import pytest
 
 from tests.views.pages import fetch, text_of
-from webapp.catalogue.browsing_glossary import term_for
+from webapp.catalogue.glossary import term_for
 from webapp.rules.names import slug
 
 PAGES = [

@@ -63,7 +63,7 @@ class Catalogue:
         return self._units[edition]
 
     def wording(self, rule: Rule, edition: int) -> Markup | None:
-        """The rule's full wording, where an import has the wording that the rule in use stands for."""
+        """The rule's full text, if an import has the text that its entry was written from."""
         html = self.contents.wordings.get((edition, rule.faction, rule.id))
         return None if html is None else Markup(html)
 
@@ -143,7 +143,7 @@ class Catalogue:
         return sorted(each for each in self.factions if (edition, each, slug(name)) in self.contents.detachments)
 
     def every_datasheet(self, edition: int) -> Iterator[Datasheet]:
-        """Those that are no longer offered too."""
+        """Includes those that are no longer offered."""
         return (sheet for (of_edition, _), sheet in self.contents.datasheets.items() if of_edition == edition)
 
     def every_rule(self, edition: int) -> Iterator[Rule]:

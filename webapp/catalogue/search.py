@@ -21,7 +21,7 @@ class Listing(NamedTuple):
     successors: tuple[str, ...] = ()
 
 
-def _fit(typed: str, word: str) -> float:
+def _word_score(typed: str, word: str) -> float:
     """1 for a word that begins as typed, less for one that nearly does, and otherwise 0."""
     if word.startswith(typed):
         return 1.0
@@ -30,8 +30,8 @@ def _fit(typed: str, word: str) -> float:
     if typed in word:
         return 0.8
     allowed = 1 + len(typed) // 7
-    slips = min(OSA.distance(typed, word[: len(typed) + more], score_cutoff=allowed) for more in (-1, 0, 1))
-    return 0.9 - 0.15 * slips if slips <= allowed else 0.0
+    typos = min(OSA.distance(typed, word[: len(typed) + more], score_cutoff=allowed) for more in (-1, 0, 1))
+    return 0.9 - 0.15 * typos if typos <= allowed else 0.0
 
 
 class UnitIndex:
@@ -60,7 +60,7 @@ class UnitIndex:
         self._words = list(self._by_word)
 
     def current(self, listing: Listing) -> list[Listing]:
-        """What its name means today: itself, its successor, or nothing in an edition that never had it."""
+        """The datasheet that this name finds today: itself, its successor, or none in an edition that never had it."""
         if listing.mode == ONLY_11TH:
             return []
         return [self.by_id[listing.successors[0]] if listing.successors else listing]
@@ -71,7 +71,7 @@ class UnitIndex:
         own = self.by_id.get(f"{faction.id}/{name}") if faction and faction.parent == family else None
         return own.id if own and own.offered else unit_id
 
-    def _serves(self, listing: Listing, faction: Faction | None) -> bool:
+    def _is_in_faction(self, listing: Listing, faction: Faction | None) -> bool:
         """A chapter has its own datasheets and its family's; the family has those of every chapter."""
         if faction is None:
             return True
@@ -82,14 +82,14 @@ class UnitIndex:
     def named(self, name: str, faction: Faction | None) -> list[Listing]:
         """Exact matches. A Combat Patrol, Legends or retired datasheet counts only when nothing else does."""
         family = self._factions[faction.family] if faction else None
-        found = [each for each in dict.fromkeys(self._by_name.get(slug(name), ())) if self._serves(each, family)]
+        found = [each for each in dict.fromkeys(self._by_name.get(slug(name), ())) if self._is_in_faction(each, family)]
         found = [self.by_id[self.own_version(each.id, faction)] for each in found]
         by_id = [listing for listing in found if faction and listing.id.partition("/")[2] == slug(name)]
         usual = [listing for listing in found if not listing.mode] or found
         return by_id or [listing for listing in usual if listing.id not in self._secondary] or usual
 
     def of(self, faction: Faction | None) -> list[Listing]:
-        return [listing for listing in self.listings if self._serves(listing, faction)]
+        return [listing for listing in self.listings if self._is_in_faction(listing, faction)]
 
     def _matching(self, typed: str) -> dict[int, float]:
         scores: dict[int, float] = {}
@@ -99,9 +99,9 @@ class UnitIndex:
             found = process.extract(typed, self._words, scorer=fuzz.partial_ratio, score_cutoff=65, limit=None)
             near = [word for word, _, _ in found]
         for word in near:
-            if fit := _fit(typed, word):
+            if score := _word_score(typed, word):
                 for place, own in self._by_word[word]:
-                    scores[place] = max(scores.get(place, 0), fit if own else fit / 2)
+                    scores[place] = max(scores.get(place, 0), score if own else score / 2)
         return scores
 
     def search(self, text: str, faction: Faction | None = None, limit: int = 50) -> list[Listing]:
@@ -129,5 +129,5 @@ class UnitIndex:
             secondary = self.listings[place].id in self._secondary
             return mode == "Combat Patrol", -score, bool(mode), name[:3] != typed[:3], len(name), secondary
 
-        places = (place for place in scores if self._serves(self.listings[place], faction))
+        places = (place for place in scores if self._is_in_faction(self.listings[place], faction))
         return [self.listings[place] for place in sorted(places, key=rank)[:limit]]

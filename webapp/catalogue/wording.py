@@ -1,4 +1,4 @@
-"""A rule's wording in some outside source. Only its digest is kept."""
+"""A rule's text as an outside source prints it, and the digest by which the rule book recognises that text."""
 
 import hashlib
 import html
@@ -26,6 +26,6 @@ def plain_text(markup: str) -> str:
 
 
 def digest(text: str) -> str:
-    """Blind to markup, case, spacing and punctuation, but not to a number's sign."""
+    """A short hash that ignores markup, case, spacing and punctuation, but not a number's sign."""
     signed = re.sub(r"(?<![\w+])[-‑‐–−](?=\d)", "minus", _LABELS.sub("", plain_text(text)))
     return hashlib.sha256(slug.__wrapped__(signed).replace("-", "").encode()).hexdigest()[:8]

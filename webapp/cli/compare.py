@@ -32,7 +32,7 @@ def compare(folder: Path, factions: tuple[str, ...], topics: tuple[str, ...]) ->
     """List how the Game Datacards files in FOLDER differ from the built-in datasheets and rule book."""
     try:
         cards = read_folder(folder, factions)
-        findings = comparing.compare(built_in.gather(), cards)
+        findings = comparing.compare(built_in.built_in_contents(), cards)
     except ValueError as error:
         raise click.ClickException(str(error)) from None
     findings = [finding for finding in findings if not topics or finding.topic in topics]

@@ -9,12 +9,12 @@ from typing import Any
 import click
 
 from webapp.cli.database import database
-from webapp.sources.archives import Archive, held_archives, with_import
-from webapp.sources.build import fill
+from webapp.sources.archives import Archive, stored_archives, with_import
+from webapp.sources.build import rebuild
 from webapp.sources.credits import IMPORT_CREDITS
 from webapp.sources.importing import files
 from webapp.sources.importing.sources import SOURCES
-from webapp.sources.importing.stack import Report
+from webapp.sources.importing.working_catalogue import ImportReport
 from webapp.sources.startup import check_rule_folder, fingerprint
 
 _EXAMPLES = 3
@@ -29,7 +29,7 @@ def progress(step: str) -> None:
     click.echo(f"{step}...", err=True)
 
 
-def report_lines(report: Report, verbose: bool) -> Iterator[str]:
+def report_lines(report: ImportReport, verbose: bool) -> Iterator[str]:
     for what in ("factions", "datasheets", "detachments", "rules", "new wording"):
         done = {outcome: names for (each, outcome), names in sorted(report.done.items()) if each == what}
         counts = [f"{len(names):,} {outcome}" for outcome, names in done.items()]
@@ -72,13 +72,15 @@ def _run(
             fetched = files.from_path(path, source.files, source.folder)
         progress(f"Reading {len(fetched)} files")
         export = source.read(fetched, edition, date.date().isoformat() if date else "")
-        if not export.cards:
+        if not export.datasheets:
             reason = next((f": {skip.name}: {skip.reason}" for skip in export.skipped if skip.what == "datasheets"), "")
             raise ValueError(f"The files hold no datasheet that can be read{reason}.")
         key = f"{name}-{export.edition}"
-        new, held, overlay = Archive.of(key, fetched, export), held_archives(engine), settings.rules_folder
-        built = fill(engine, fingerprint(overlay), overlay, lambda archives: with_import(archives, new), progress)
-    assert built  # An edit always fills.
+        new, held, rule_folder = Archive.of(key, fetched, export), stored_archives(engine), settings.rules_folder
+        built = rebuild(
+            engine, fingerprint(rule_folder), rule_folder, lambda archives: with_import(archives, new), progress
+        )
+    assert built  # An edit always rebuilds.
     report = built.reports[new]
     kept = {(each.source, each.data) for each in built.archives if each is not new}
     replaced = " and ".join(each.date for each in held if (each.source, each.data) not in kept)
@@ -138,7 +140,7 @@ def list_() -> None:
     """List the imports that the database holds."""
     with database() as (engine, _):
         engine.connect().close()  # A database that is out of reach is not one with no imports.
-        held = held_archives(engine)
+        held = stored_archives(engine)
     for each in held:
         fault = f"  Not in use, and to be imported again: {each.fault}" if each.fault else ""
         click.echo(f"{each.source}  {each.date}{fault}")
@@ -152,10 +154,16 @@ def remove(source: str) -> None:
     """Remove an import, and bring back what it covered."""
     with database() as (engine, settings):
         check_rule_folder(engine, settings.rules_folder)
-        if all(each.source != source for each in held_archives(engine)):
+        if all(each.source != source for each in stored_archives(engine)):
             raise ValueError(f"{source} is not imported.")
-        overlay = settings.rules_folder
-        fill(engine, fingerprint(overlay), overlay, lambda held: [a for a in held if a.source != source], progress)
+        rule_folder = settings.rules_folder
+        rebuild(
+            engine,
+            fingerprint(rule_folder),
+            rule_folder,
+            lambda held: [a for a in held if a.source != source],
+            progress,
+        )
     click.echo(f"Removed {source}.")
 
 
@@ -163,5 +171,5 @@ def remove(source: str) -> None:
 def drop_rules() -> None:
     """Take the rules of WOUNDROLL_RULES out of the catalogue, for every server that uses this database."""
     with database() as (engine, _):
-        fill(engine, fingerprint(None), None, progress=progress)
+        rebuild(engine, fingerprint(None), None, progress=progress)
     click.echo("The catalogue has no rule folder. A server that starts with WOUNDROLL_RULES brings its rules in.")

@@ -5,8 +5,8 @@ import click
 from webapp.cli.database import database
 from webapp.cli.importing import progress
 from webapp.sources import updating
-from webapp.sources.archives import held_archives, with_import
-from webapp.sources.build import fill
+from webapp.sources.archives import stored_archives, with_import
+from webapp.sources.build import rebuild
 from webapp.sources.credits import WAHAPEDIA
 from webapp.sources.importing.files import SILENCE_SECONDS
 from webapp.sources.startup import check_rule_folder, fingerprint, open_contents
@@ -21,17 +21,17 @@ def update(url: str | None, verbose: bool) -> None:
     """Fetch Wahapedia's 11th edition export and use it, unless it is unchanged or broken."""
     with database() as (engine, settings):
         check_rule_folder(engine, settings.rules_folder)
-        given, overlay = url or settings.update_url, settings.rules_folder
-        held = next((each for each in held_archives(engine) if each.source == updating.SOURCE), None)
+        given, rule_folder = url or settings.update_url, settings.rules_folder
+        held = next((each for each in stored_archives(engine) if each.source == updating.SOURCE), None)
         new = updating.fetch([given] if given else updating.ADDRESSES, held, progress, SILENCE_SECONDS)
         if new is None:
             click.echo(f"Already up to date, with the export of {held and held.date}.")
             return
-        before = open_contents(settings.database_url, overlay).contents
-        built = fill(
+        before = open_contents(settings.database_url, rule_folder).contents
+        built = rebuild(
             engine,
-            fingerprint(overlay),
-            overlay,
+            fingerprint(rule_folder),
+            rule_folder,
             lambda archives: with_import(archives, new),
             progress,
             check=lambda built: updating.refuse_losses(before, built.contents, new.export),

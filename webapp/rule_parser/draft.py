@@ -1,16 +1,16 @@
-"""What has been read of a rule so far, and what its pronouns point at."""
+"""The parser's state: the effects found so far, and what the rule's pronouns refer to."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from webapp.rule_parser.grammar import Unread
+from webapp.rule_parser.grammar import CannotParse
 from webapp.rules.book import Kind
 
 Conditions = tuple[str, ...]
 
 
-class Party(NamedTuple):
-    """Whom some words mean: the rule's own unit, other friendly units that match `who`, or the enemy."""
+class UnitRef(NamedTuple):
+    """The unit that a noun phrase means: the rule's own, friendly units with the keywords `who`, or an enemy."""
 
     side: Literal["own", "friend", "enemy"]
     who: str = ""
@@ -21,32 +21,32 @@ class Party(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """What governs the next change."""
+    """The conditions, attack and timing that apply to the next effect in a sentence."""
 
     conditions: Conditions = ()
-    provisos: Conditions = ()
-    """Conditions that began with "if", which a following sentence does not take over."""
+    if_conditions: Conditions = ()
+    """Conditions that began with "if". Unlike the others, they do not carry over to the next sentence."""
     attack: Literal["", "made", "taken"] = ""
-    party: Party | None = None
-    target: Party | None = None
+    ref: UnitRef | None = None
+    target: UnitRef | None = None
     phases: tuple[str, ...] = ()
     theirs: bool = False
     """Whether those phases are the opponent's."""
     selected: str = ""
     """Ranged or melee, if the sentence is set off by being selected to shoot or to fight."""
-    span: Literal["", "phase", "turn", "longer"] = ""
+    duration: Literal["", "phase", "turn", "longer"] = ""
     after: str = ""
-    """The event that sets the sentence off: shot, fought, charged, moved, or "aside" for one that we do not follow."""
+    """The trigger: shot, fought, charged, moved, or "untracked" for an event that the calculator does not follow."""
 
 
 class EffectLine(NamedTuple):
     conditions: Conditions
     change: str
-    party: Party
+    ref: UnitRef
     scope: Scope
 
 
-class Pool(NamedTuple):
+class DiceRoll(NamedTuple):
     dice: str
     conditions: Conditions = ()
     faces: str = ""
@@ -71,36 +71,36 @@ class Draft:
     upgrade: bool = False
     phases: tuple[str, ...] = ()
     lines: list[EffectLine] = field(default_factory=list)
-    asides: list[str] = field(default_factory=list)
+    summaries: list[str] = field(default_factory=list)
     switches: list[str] = field(default_factory=list)
     choices: list[str] = field(default_factory=list)
-    owed: set[str] = field(default_factory=set)
-    """What the wording has announced and not yet used, such as a named status or a choice."""
-    gate: Scope = field(default_factory=Scope)
-    """Governs every sentence from here on."""
+    pending: set[str] = field(default_factory=set)
+    """What the wording has introduced and not yet used, such as a choice. Any left at the end fails the parse."""
+    base_scope: Scope = field(default_factory=Scope)
+    """The scope that each following sentence starts from."""
     scope: Scope = field(default_factory=Scope)
     outer: Scope = field(default_factory=Scope)
     """The scope before the sentence's "each time an attack"."""
-    earlier: Scope | None = None
+    last_scope: Scope | None = None
     """The scope of the last change."""
-    that: Party | None = None
-    friend: Party | None = None
-    enemy: Party | None = None
-    weapons: tuple[Party, Conditions] | None = None
-    statuses: dict[str, Party] = field(default_factory=dict)
-    pool: Pool | None = None
+    that: UnitRef | None = None
+    friend: UnitRef | None = None
+    enemy: UnitRef | None = None
+    weapons: tuple[UnitRef, Conditions] | None = None
+    statuses: dict[str, UnitRef] = field(default_factory=dict)
+    dice_roll: DiceRoll | None = None
     reach: str = ""
     """The words that say where a picked unit must be."""
     price: str = ""
-    """The condition that a price on offer has been paid."""
-    menu: Scope | None = None
-    """What governs each of a list of named choices."""
+    """The condition that stands for having paid an optional cost, such as 1CP."""
+    choice_scope: Scope | None = None
+    """The scope shared by a list of named choices."""
     limited: bool = False
     """Whether the rule has to be used, and is not simply always on."""
     replacing: bool = False
     """Whether this sentence has said "instead"."""
-    acted: bool = False
-    """Whether this sentence has had a change or an aside yet."""
+    has_change: bool = False
+    """Whether this sentence has had a change or a summary yet."""
     groups: list[int] = field(default_factory=list)
     """Where in `lines` each run of changes under one scope begins."""
     latest: int = 0
@@ -115,7 +115,7 @@ class Draft:
         self.change_scope(conditions=(*self.scope.conditions, *conditions))
 
     def switch(self, name: str) -> str:
-        """A condition that only the players can judge."""
+        """Adds a switch for something that only the players can judge, and returns its condition."""
         if name not in self.switches:
             self.switches.append(name)
         return f"with {name}"
@@ -131,29 +131,30 @@ class Draft:
         return f"with {name}"
 
     def recall_attack(self) -> None:
-        """A sentence that speaks of an attack and introduces none goes on from the one before."""
+        """For a sentence that says "that attack" without introducing one: reuses the previous sentence's attack."""
         if self.scope.attack:
             return
-        if not self.earlier or not self.earlier.attack:
-            raise Unread("it speaks of an attack without saying which")
-        conditions = (*self.earlier.conditions, *self.scope.conditions)
-        self.scope = self.earlier._replace(conditions=conditions, provisos=self.scope.provisos)
+        if not self.last_scope or not self.last_scope.attack:
+            raise CannotParse("it speaks of an attack without saying which")
+        conditions = (*self.last_scope.conditions, *self.scope.conditions)
+        self.scope = self.last_scope._replace(conditions=conditions, if_conditions=self.scope.if_conditions)
 
-    def add(self, party: Party, conditions: Conditions, *changes: str) -> None:
+    def add(self, ref: UnitRef, conditions: Conditions, *changes: str) -> None:
         scope = self.scope
-        if self.pool and self.pool.faces and self.acted and not changes[0].startswith("enemy tests"):
-            raise Unread("it is unclear whether its last change comes once for each die")
-        if not self.acted or scope != self.earlier:
+        if self.dice_roll and self.dice_roll.faces and self.has_change and not changes[0].startswith("enemy tests"):
+            raise CannotParse("it is unclear whether its last change comes once for each die")
+        if not self.has_change or scope != self.last_scope:
             self.groups.append(len(self.lines))
-        every = (*party.conditions, *scope.conditions, *scope.provisos, *conditions)
-        self.lines += [EffectLine(tuple(dict.fromkeys(every)), change, party, scope) for change in changes]
-        self.acted, self.earlier = True, scope
+        every = (*ref.conditions, *scope.conditions, *scope.if_conditions, *conditions)
+        self.lines += [EffectLine(tuple(dict.fromkeys(every)), change, ref, scope) for change in changes]
+        self.has_change, self.last_scope = True, scope
 
-    def aside(self, summary: str) -> None:
-        self.asides.append(summary)
-        self.acted = True
+    def summarise(self, summary: str) -> None:
+        self.summaries.append(summary)
+        self.has_change = True
 
     def narrow(self, start: int, end: int | None, conditions: Conditions) -> None:
+        """Adds conditions to those lines."""
         self.lines[start:end] = [
             line._replace(conditions=(*line.conditions, *conditions)) for line in self.lines[start:end]
         ]

@@ -1,6 +1,6 @@
-"""Phrases: patterns with slots, and what reading each one does.
+"""The pattern language: regular expressions with named slots, each pattern registered with a function.
 
-In a pattern, `(...)` only groups. `<slot>` and `<=a|b>` are handed to the phrase's function, and `<~slot>` is not.
+In a pattern, `(...)` only groups. `<slot>` and `<=a|b>` are passed to the function, and `<~slot>` is not.
 Every repeat has an upper bound, and a match is tried at one place only, so time is bounded.
 """
 
@@ -24,11 +24,10 @@ SLOTS = {
         "((an?|one|any|each|every|all|this|that|those|((one|either) of )?your|the|such a|its|their) )?"
         "((friendly|enemy|other|visible|eligible|attacking|target|selected|battle-shocked) ){0,2}"
         "(<~keys> )?(units?|models?)"
-        ""
         "(<~except>)?( from your army)?( with this ability)?(<~except>)?"
     ),
-    "party": "(<~noun>|the bearer|(this|that|your) <~key>|it|they)( in (<~noun>|it|the bearer))?('s unit)?(<~except>)?",
-    "owner": "<~party>'s( <~keys> models?'s)?|its|their",
+    "ref": "(<~noun>|the bearer|(this|that|your) <~key>|it|they)( in (<~noun>|it|the bearer))?('s unit)?(<~except>)?",
+    "owner": "<~ref>'s( <~keys> models?'s)?|its|their",
     "word": (
         r"(?!(an?|the|this|that|those|its|their|and|or|with|in|by|to|ha(s|ve)|is|are|if|while|each|equipped|targets?"
         r"|weapons?|attacks?|units?|models?|your?|one|all|any|other|friendly|enemy|makes?|scores?|instead|as|for"
@@ -39,8 +38,8 @@ SLOTS = {
 }
 
 
-class Unread(Exception):
-    """The wording has a part that cannot be placed. The message is fit to show."""
+class CannotParse(Exception):
+    """Part of the wording is not understood. The message is fit to show."""
 
 
 def _expanded(pattern: str) -> str:
@@ -72,11 +71,11 @@ def _opening(pattern: str) -> str:
     return next((each for each in _literals(pattern)[:1] if pattern.startswith(each)), "")
 
 
-def whole(pattern: str, text: str) -> re.Match[str] | None:
+def full_match(pattern: str, text: str) -> re.Match[str] | None:
     return compiled(pattern).fullmatch(text)
 
 
-def holds(pattern: str, text: str) -> bool:
+def has_word(pattern: str, text: str) -> bool:
     return re.search(rf"\b(?:{pattern})\b", text) is not None
 
 

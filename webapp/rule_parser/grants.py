@@ -1,4 +1,4 @@
-"""What units, weapons and attacks "have": abilities, saves, keywords and 11th edition's "+1 S"."""
+"""What a rule grants with "has" or "have": abilities, saves, keywords and 11th edition's "+1 S"."""
 
 import re
 
@@ -12,13 +12,13 @@ from webapp.rule_parser.characteristics import (
     set_to,
     stats_in,
 )
-from webapp.rule_parser.draft import Conditions, Draft, Party
-from webapp.rule_parser.grammar import SLOTS, Phrases, Unread, any_of, clause, holds
-from webapp.rule_parser.parties import keywords, subject
-from webapp.rule_parser.tidying import titled
+from webapp.rule_parser.draft import Conditions, Draft, UnitRef
+from webapp.rule_parser.grammar import SLOTS, CannotParse, Phrases, any_of, clause, has_word
+from webapp.rule_parser.normalising import titled
+from webapp.rule_parser.noun_phrases import keywords, subject
 from webapp.rules.units.abilities import parse_ability
 
-gift: Phrases[None] = Phrases()
+grant: Phrases[None] = Phrases()
 """Each function takes the draft, the holder, then its slots."""
 
 _OF_UNITS = {
@@ -28,8 +28,8 @@ _OF_UNITS = {
     'lone operative( \\d{1,2}")?': "Limits who can target it",
     '[+-]\\d{1,2}" detection range': "Changes visibility",
 }
-SLOTS["harm"] = "mortal wounds|(psychic|ranged|melee) attacks?|that attack|attacks <~damage>"
-SLOTS["harms"] = "( ability)? against <~harm>(,? (and|or) (against )?<~harm>)?"
+SLOTS["source_kind"] = "mortal wounds|(psychic|ranged|melee) attacks?|that attack|attacks <~damage>"
+SLOTS["against"] = "( ability)? against <~source_kind>(,? (and|or) (against )?<~source_kind>)?"
 SLOTS["ability"] = r"\[[^\[\]]{1,60}\]"
 
 
@@ -37,10 +37,10 @@ def _ability(text: str) -> str:
     try:
         return str(parse_ability(text)).lower()
     except ValueError:
-        raise Unread("it gives a weapon ability that is not a core one") from None
+        raise CannotParse("it gives a weapon ability that is not a core one") from None
 
 
-@gift("<ability>")
+@grant("<ability>")
 def _weapon_ability(draft: Draft, holder: Holder, text: str) -> None:
     name, _, targets = _ability(text).partition(": ")
     wanted = "/".join(map(titled, targets.removeprefix("non-").split("/")))
@@ -48,11 +48,11 @@ def _weapon_ability(draft: Draft, holder: Holder, text: str) -> None:
     draft.add(holder[0], (*holder[1], *only), name)
 
 
-@gift("(that|the selected|the chosen) ability")
+@grant("(that|the selected|the chosen) ability")
 def _chosen(draft: Draft, holder: Holder) -> None:
     if not draft.choices:
-        raise Unread("it points back at an ability that it has not named")
-    draft.owed.discard("choice")
+        raise CannotParse("it points back at an ability that it has not named")
+    draft.pending.discard("choice")
     for name in draft.choices:
         draft.add(holder[0], (*holder[1], f"with {name}"), name.lower())
 
@@ -62,54 +62,54 @@ SLOTS["abilities"] = "<~ability>( ability)?((,|,? or|;)? (the )?<~ability>( abil
 
 @clause("(you can )?select (either |one of the following (weapon )?abilities: )?(the )?<abilities>( abilities)?")
 def _choose(draft: Draft, text: str) -> None:
-    draft.owed.add("choice")
+    draft.pending.add("choice")
     for name in re.findall(r"\[[^\]]+\]", text):
         draft.choice(titled(_ability(name)))
-    draft.gate = draft.scope
+    draft.base_scope = draft.scope
 
 
-def _defend(draft: Draft, holder: Holder, change: str, harms: str | None = None) -> None:
+def _defend(draft: Draft, holder: Holder, change: str, against: str | None = None) -> None:
     owner, conditions = holder
     if owner.side == "enemy" or draft.scope.attack == "made":
-        raise Unread("it gives a defence to the enemy or to an attack")
-    kinds = re.findall("mortal|psychic|ranged|melee", harms or "")
-    kinds += of_damage(harms if harms and "damage" in harms else None)
-    against: Conditions = (" or ".join(kinds),) if kinds else ()
-    draft.add(owner, (*conditions, *against), change)
+        raise CannotParse("it gives a defence to the enemy or to an attack")
+    kinds = re.findall("mortal|psychic|ranged|melee", against or "")
+    kinds += of_damage(against if against and "damage" in against else None)
+    limited: Conditions = (" or ".join(kinds),) if kinds else ()
+    draft.add(owner, (*conditions, *limited), change)
 
 
-@gift("feel no pain <n>\\+<harms>?")
-def _feel_no_pain(draft: Draft, holder: Holder, face: str, harms: str | None) -> None:
-    _defend(draft, holder, f"feel no pain {face}+", harms)
+@grant("feel no pain <n>\\+<against>?")
+def _feel_no_pain(draft: Draft, holder: Holder, face: str, against: str | None) -> None:
+    _defend(draft, holder, f"feel no pain {face}+", against)
 
 
-@gift("<n>\\+ (invulnerable save|insv)<harms>?", "(invulnerable save|insv) of <n>\\+<harms>?")
-def _invuln(draft: Draft, holder: Holder, face: str, harms: str | None) -> None:
-    _defend(draft, holder, f"invuln {face}+", harms)
+@grant("<n>\\+ (invulnerable save|insv)<against>?", "(invulnerable save|insv) of <n>\\+<against>?")
+def _invuln(draft: Draft, holder: Holder, face: str, against: str | None) -> None:
+    _defend(draft, holder, f"invuln {face}+", against)
 
 
-@gift("«?<=stealth>»?(?!»? keyword)", "benefit of <=cover>( against (that attack|ranged attacks))?")
-def _concealed(draft: Draft, holder: Holder, change: str) -> None:
+@grant("«?<=stealth>»?(?!»? keyword)", "benefit of <=cover>( against (that attack|ranged attacks))?")
+def _stealth_or_cover(draft: Draft, holder: Holder, change: str) -> None:
     _defend(draft, holder, change)
 
 
-@gift("fights first")
+@grant("fights first")
 def _fights_first(draft: Draft, holder: Holder) -> None:
     _defend(draft, holder, "fights first")
 
 
-@gift("<keys> keywords?")
+@grant("<keys> keywords?")
 def _keyword(draft: Draft, holder: Holder, keys: str) -> None:
     for keyword in re.split("[/+]", keywords(keys)):
         _defend(draft, holder, f"gain {keyword}")
 
 
-@gift("<stat> stat of <value>")
+@grant("<stat> stat of <value>")
 def _stat_of(draft: Draft, holder: Holder, stat: str, value: str) -> None:
     set_to(draft, holder, [stat], value)
 
 
-@gift("<=[+-]\\d> to <=hit|wound|hit and wound|hit rolls and wound> rolls?")
+@grant("<=[+-]\\d> to <=hit|wound|hit and wound|hit rolls and wound> rolls?")
 def _to_roll(draft: Draft, holder: Holder, amount: str, rolls: str) -> None:
     draft.add(*holder, *(f"{amount} to {roll}" for roll in re.findall("hit|wound", rolls)))
 
@@ -117,17 +117,17 @@ def _to_roll(draft: Draft, holder: Holder, amount: str, rolls: str) -> None:
 SLOTS["shorts"] = "<~short>((,| and|/) ?(?!an? )<~short>){0,3}"
 
 
-@gift('<=[+-]\\d{1,2}>"? (to )?<shorts>')
+@grant('<=[+-]\\d{1,2}>"? (to )?<shorts>')
 def _terse_stat(draft: Draft, holder: Holder, amount: str, stats: str) -> None:
     alter(draft, holder, stats_in(stats), f"{amount} {{}}")
 
 
 for _pattern, _summary in _OF_UNITS.items():
-    gift(_pattern)(lambda draft, holder, summary=_summary: draft.aside(summary))
+    grant(_pattern)(lambda draft, holder, summary=_summary: draft.summarise(summary))
 
 _ARTICLE = "(the |an? )?"
-SLOTS["gift"] = f"{_ARTICLE}({any_of(gift.meanings)})( abilit(y|ies))?"
-SLOTS["gifts"] = "<~gift>((,|,? and|\\.|;)? <~gift>){0,5}"
+SLOTS["grant"] = f"{_ARTICLE}({any_of(grant.meanings)})( abilit(y|ies))?"
+SLOTS["grants"] = "<~grant>((,|,? and|\\.|;)? <~grant>){0,5}"
 _HAVE = "(also )?(has|have|gains?):?"
 
 
@@ -138,40 +138,40 @@ def give(draft: Draft, holder: Holder, text: str) -> None:
         place = joint.end() if joint else place
         article = re.compile("the (?!selected|chosen)|an? ").match(text, place)
         if place < len(text):
-            if not (found := gift.longest(text, article.end() if article else place)):
-                raise Unread("it gives something that is not a stock gift")
+            if not (found := grant.longest(text, article.end() if article else place)):
+                raise CannotParse("it gives something that is not a stock gift")
             found[1](draft, holder, *found[0].groups())
             place = found[0].end()
 
 
-@clause(f"<party> {_HAVE} <gifts>")
-def _unit_has(draft: Draft, who: str, gifts: str) -> None:
-    if "[" in gifts or holds("hit|wound", gifts):
+@clause(f"<ref> {_HAVE} <grants>")
+def _unit_has(draft: Draft, who: str, grants: str) -> None:
+    if "[" in grants or has_word("hit|wound", grants):
         if who != "it":
-            raise Unread("it gives a unit what only a weapon can have")
-        return _attack_has(draft, gifts)
-    if not holds("that attack", gifts):
+            raise CannotParse("it gives a unit what only a weapon can have")
+        return _attack_has(draft, grants)
+    if not has_word("that attack", grants):
         leave_attack(draft)
     owner = subject(draft, who)
-    return give(draft, (owner, owner.models), gifts)
+    return give(draft, (owner, owner.models), grants)
 
 
-@clause(f"<weapons> {_HAVE} <gifts>")
-def _weapons_have(draft: Draft, which: str, gifts: str) -> None:
-    give(draft, of_weapons(draft, which), gifts)
+@clause(f"<weapons> {_HAVE} <grants>")
+def _weapons_have(draft: Draft, which: str, grants: str) -> None:
+    give(draft, of_weapons(draft, which), grants)
 
 
-@clause(f"(that attack|those attacks) {_HAVE} <gifts>")
-def _attack_has(draft: Draft, gifts: str) -> None:
-    give(draft, of_attack(draft), gifts)
+@clause(f"(that attack|those attacks) {_HAVE} <grants>")
+def _attack_has(draft: Draft, grants: str) -> None:
+    give(draft, of_attack(draft), grants)
 
 
-@clause(f"<attacks>( with a s <=greater|less> than <~owner> t)? {_HAVE} <gifts>")
-def _attacks_have(draft: Draft, attacks: str, relation: str | None, gifts: str) -> None:
+@clause(f"<attacks>( with a s <=greater|less> than <~owner> t)? {_HAVE} <grants>")
+def _attacks_have(draft: Draft, attacks: str, relation: str | None, grants: str) -> None:
     terse_attacks(draft, attacks)
     if relation:
         draft.require(f"strength {'>' if relation == 'greater' else '<'} toughness")
-    give(draft, of_attack(draft), gifts)
+    give(draft, of_attack(draft), grants)
 
 
 @clause("<attacks>(?= can[ :])")
@@ -182,7 +182,7 @@ def _attacks_can(draft: Draft, attacks: str) -> None:
 @clause("(it|that enemy unit|that unit|models in that (enemy )?unit) cannot have the benefit of cover")
 def _no_cover(draft: Draft) -> None:
     if not draft.enemy:
-        raise Unread("it points back at a unit that it has not named")
+        raise CannotParse("it points back at a unit that it has not named")
     draft.add(draft.enemy, ("ranged",), "ignores cover")
 
 
@@ -191,9 +191,9 @@ def _no_cover_now(draft: Draft) -> None:
     draft.add(of_attack(draft)[0], ("ranged",), "ignores cover")
 
 
-@clause(f"other «character» models attached to (that|this) unit {_HAVE} <gifts>")
-def _other_characters(draft: Draft, gifts: str) -> None:
-    give(draft, (subject(draft, "that unit"), ("models Character", "not this model")), gifts)
+@clause(f"other «character» models attached to (that|this) unit {_HAVE} <grants>")
+def _other_characters(draft: Draft, grants: str) -> None:
+    give(draft, (subject(draft, "that unit"), ("models Character", "not this model")), grants)
 
 
 @clause(
@@ -201,4 +201,4 @@ def _other_characters(draft: Draft, gifts: str) -> None:
     "attacking unit because of this <~key>( model)?, that model has the benefit of cover against that attack"
 )
 def _screens(draft: Draft) -> None:
-    draft.add(Party("friend"), (draft.switch("The unit is partly hidden behind it"), "not own unit"), "cover")
+    draft.add(UnitRef("friend"), (draft.switch("The unit is partly hidden behind it"), "not own unit"), "cover")

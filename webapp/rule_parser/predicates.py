@@ -2,14 +2,14 @@
 
 import re
 
-from webapp.rule_parser.draft import Conditions, Draft, Party, negated
-from webapp.rule_parser.grammar import SLOTS, Phrases, Unread, any_of
-from webapp.rule_parser.parties import keywords, limits
-from webapp.rule_parser.tidying import titled
+from webapp.rule_parser.draft import Conditions, Draft, UnitRef, negated
+from webapp.rule_parser.grammar import SLOTS, CannotParse, Phrases, any_of
+from webapp.rule_parser.normalising import titled
+from webapp.rule_parser.noun_phrases import keyword_conditions, keywords
 from webapp.rules.notation.states import DISTANCES
 
 predicate: Phrases[str] = Phrases()
-"""Each function takes the draft, the party, then its slots, and gives one condition."""
+"""Each function takes the draft, the `UnitRef`, then its slots, and gives one condition."""
 
 _STATES = {
     "below (its |their )?starting strength": "below-starting",
@@ -33,102 +33,102 @@ _STATES = {
     "can «fly»": "Fly",
     "cannot «fly»": "not Fly",
 }
-_DESIGNATIONS = {"(your|the) oath of moment target": "Oath of Moment", "afflicted": "Nurgle’s Gift"}
+_MARKS = {"(your|the) oath of moment target": "Oath of Moment", "afflicted": "Nurgle’s Gift"}
 """Marks that army rules put on the enemy."""
 
 
-def about(party: Party, fact: str) -> str:
-    return f"{'against' if party.side == 'enemy' else 'if'} {fact}"
+def about(ref: UnitRef, fact: str) -> str:
+    return f"{'against' if ref.side == 'enemy' else 'if'} {fact}"
 
 
-def _enemy_only(party: Party, condition: str) -> str:
-    if party.side != "enemy":
-        raise Unread("it says of its own unit what is only known of a target")
+def _enemy_only(ref: UnitRef, condition: str) -> str:
+    if ref.side != "enemy":
+        raise CannotParse("it says of its own unit what is only known of a target")
     return condition
 
 
 for _pattern, _fact in _STATES.items():
-    predicate(_pattern)(lambda draft, party, fact=_fact: about(party, fact))
-for _pattern, _rule in _DESIGNATIONS.items():
-    predicate(_pattern)(lambda draft, party, rule=_rule: _enemy_only(party, f"with {rule}"))
+    predicate(_pattern)(lambda draft, ref, fact=_fact: about(ref, fact))
+for _pattern, _rule in _MARKS.items():
+    predicate(_pattern)(lambda draft, ref, rule=_rule: _enemy_only(ref, f"with {rule}"))
 
 
 @predicate("within range of (an|any) objective (that )?<=you control|your opponent controls|you do not control>")
-def _held(draft: Draft, party: Party, whose: str) -> str:
-    if whose == ("your opponent controls" if party.side == "enemy" else "you control"):
-        return about(party, "on-held-objective")
-    raise Unread("it asks who holds an objective in a way that no switch says")
+def _held(draft: Draft, ref: UnitRef, whose: str) -> str:
+    if whose == ("your opponent controls" if ref.side == "enemy" else "you control"):
+        return about(ref, "on-held-objective")
+    raise CannotParse("it asks who holds an objective in a way that no switch says")
 
 
 @predicate("under the effects of the <name>")
-def _under(draft: Draft, party: Party, name: str) -> str:
-    if party.side == "enemy" or not name.endswith(" doctrine"):
-        raise Unread("it depends on a status that another rule gives")
+def _under(draft: Draft, ref: UnitRef, name: str) -> str:
+    if ref.side == "enemy" or not name.endswith(" doctrine"):
+        raise CannotParse("it depends on a status that another rule gives")
     return f"with {titled(name)}"
 
 
 @predicate("does not have the <keys> keywords?")
-def _lacks(draft: Draft, party: Party, keys: str) -> str:
-    return about(party, f"not {keywords(keys)}")
+def _lacks(draft: Draft, ref: UnitRef, keys: str) -> str:
+    return about(ref, f"not {keywords(keys)}")
 
 
 @predicate("was set up( on the battlefield)? this turn")
-def _set_up(draft: Draft, party: Party) -> str:
+def _set_up(draft: Draft, ref: UnitRef) -> str:
     """A unit that disembarks is set up too."""
-    return f"{about(party, 'arrived')} or {about(party, 'disembarked')}"
+    return f"{about(ref, 'arrived')} or {about(ref, 'disembarked')}"
 
 
 @predicate("has lost any wounds")
-def _wounded(draft: Draft, party: Party) -> str:
-    return draft.switch("The bearer has lost wounds") if "bearer" in party.models else about(party, "wounded")
+def _wounded(draft: Draft, ref: UnitRef) -> str:
+    return draft.switch("The bearer has lost wounds") if "bearer" in ref.models else about(ref, "wounded")
 
 
 @predicate("(wholly )?within <=your|your opponent's> deployment zone")
-def _zone(draft: Draft, party: Party, whose: str) -> str:
-    return about(party, "home-zone" if (whose == "your") != (party.side == "enemy") else "enemy-zone")
+def _zone(draft: Draft, ref: UnitRef, whose: str) -> str:
+    return about(ref, "home-zone" if (whose == "your") != (ref.side == "enemy") else "enemy-zone")
 
 
 @predicate(
     "(an? )?<keys>( (unit|model))?(?! range)", "has the <keys> keywords?", "contains (an?|any) <keys>( models?)?"
 )
-def _is(draft: Draft, party: Party, keys: str) -> str:
-    return about(party, keywords(keys))
+def _is(draft: Draft, ref: UnitRef, keys: str) -> str:
+    return about(ref, keywords(keys))
 
 
 @predicate("(contains|containing|has) <n> or <=more|fewer> models")
-def _size(draft: Draft, party: Party, count: str, way: str) -> str:
-    return about(party, f"{count}+ models" if way == "more" else f"1-{count} models")
+def _size(draft: Draft, ref: UnitRef, count: str, way: str) -> str:
+    return about(ref, f"{count}+ models" if way == "more" else f"1-{count} models")
 
 
 @predicate("the closest( eligible)?( enemy)? (target|unit)")
-def _closest(draft: Draft, party: Party) -> str:
-    return "closest" if draft.scope.attack == "taken" and party.side == "own" else _enemy_only(party, "closest")
+def _closest(draft: Draft, ref: UnitRef) -> str:
+    return "closest" if draft.scope.attack == "taken" and ref.side == "own" else _enemy_only(ref, "closest")
 
 
 @predicate("within half range")
-def _half_range(draft: Draft, party: Party) -> str:
-    return _enemy_only(party, "half-range")
+def _half_range(draft: Draft, ref: UnitRef) -> str:
+    return _enemy_only(ref, "half-range")
 
 
 @predicate(
     "<=within|more than> <n>\"( away)?( (of|from) (it|the bearer|(this|that|your|the bearer's) (model|unit)))?(?! of)"
 )
-def _distance(draft: Draft, party: Party, way: str, inches: str) -> str:
+def _distance(draft: Draft, ref: UnitRef, way: str, inches: str) -> str:
     if int(inches) not in DISTANCES:
-        raise Unread(f"no switch says {inches}″")
-    return _enemy_only(party, f"{'within' if way == 'within' else 'beyond'} {inches}")
+        raise CannotParse(f"no switch says {inches}″")
+    return _enemy_only(ref, f"{'within' if way == 'within' else 'beyond'} {inches}")
 
 
 @predicate(
     '(wholly )?within <=\\d{1,2}"|engagement range> of (an?|any) <=other |>(friendly '
     "|(?=[^.,]{1,80} from your army))<keys> (units?|models?)( from your army)?"
 )
-def _near(draft: Draft, party: Party, reach: str, other: str, keys: str) -> str:
+def _near(draft: Draft, ref: UnitRef, reach: str, other: str, keys: str) -> str:
     near = "engaged with" if reach[0] == "e" else f"within {reach[:-1]}″ of"
     name = keywords(keys).replace("+", " ").replace("/", " & ")
-    switch = draft.switch(f"{'Enemy' if party.side == 'enemy' else 'Unit'} {near} {name}")
+    switch = draft.switch(f"{'Enemy' if ref.side == 'enemy' else 'Unit'} {near} {name}")
     # A unit is always within reach of itself.
-    return switch if other or party.side == "enemy" else f"{switch} or if {keywords(keys)}"
+    return switch if other or ref.side == "enemy" else f"{switch} or if {keywords(keys)}"
 
 
 _COPULA = "(?:(?:is|are) )?(?:also )?(?:an? (?:enemy )?unit (?:that is )?)?"
@@ -137,27 +137,27 @@ SLOTS["state"] = "<~predicate>(,? (or|and|and/or) (that )?<~predicate>){0,2}"
 
 
 def opposite(condition: str) -> Conditions:
-    """A distance that no switch gives is neither within nor beyond."""
+    """Negates a condition. "Not within" becomes "beyond", since an unset distance is neither."""
     return tuple(re.sub(r"^not within (?=\d)", "beyond ", fact) for fact in negated(condition))
 
 
-def conditions_of(draft: Draft, party: Party, text: str) -> Conditions:
+def conditions_of(draft: Draft, ref: UnitRef, text: str) -> Conditions:
     """Reads a `<state>`."""
     found: list[Conditions] = []
     joints, place = set(), 0
     while place < len(text):
         lead = re.compile(f"(?:,? (or|and/or|and) (?:that )?)?{_COPULA}(not )?").match(text, place)
         if not lead or not (match := predicate.longest(text, lead.end())):
-            raise Unread("one of its conditions is not a stock one")
-        condition = match[1](draft, party, *match[0].groups())
+            raise CannotParse("one of its conditions is not a stock one")
+        condition = match[1](draft, ref, *match[0].groups())
         found.append(opposite(condition) if lead[2] else (condition,))
         joints.update([lead[1] == "and"] if lead[1] else [])
         place = match[0].end()
     flat = tuple(condition for each in found for condition in each)
     if len(joints) > 1:
-        raise Unread("it mixes “and” with “or”")
+        raise CannotParse("it mixes “and” with “or”")
     return (" or ".join(flat),) if joints == {False} else flat
 
 
-def excluded(party: Party, text: str | None) -> Conditions:
-    return tuple(about(party, each) for each in limits(text or ""))
+def excluded(ref: UnitRef, text: str | None) -> Conditions:
+    return tuple(about(ref, each) for each in keyword_conditions(text or ""))

@@ -4,8 +4,8 @@ import re
 
 from webapp.rule_parser.attacks import weapons
 from webapp.rule_parser.draft import Draft
-from webapp.rule_parser.grammar import SLOTS, Unread, clause, holds
-from webapp.rule_parser.parties import OWN, subject
+from webapp.rule_parser.grammar import SLOTS, CannotParse, clause, has_word
+from webapp.rule_parser.noun_phrases import OWN, subject
 
 _CAN = "(((you|it|that model|this model|that unit|this unit) )?can:? (also )?)?"
 SLOTS["roll"] = "hit|wound|damage"
@@ -17,8 +17,8 @@ SLOTS["ignored"] = (
 
 def on_attack(draft: Draft, *changes: str, conditions: tuple[str, ...] = ()) -> None:
     draft.recall_attack()
-    assert draft.scope.party
-    draft.add(draft.scope.party, conditions, *changes)
+    assert draft.scope.ref
+    draft.add(draft.scope.ref, conditions, *changes)
 
 
 def signed(verb: str, amount: str) -> str:
@@ -31,22 +31,22 @@ def _modifier(draft: Draft, verb: str, amount: str, *rolls: str | None) -> None:
 
 
 def rerolls(text: str) -> list[str]:
-    ones = holds("of 1", text)
+    ones = has_word("of 1", text)
     rolls = re.findall("hit|wound|damage", text)
     return [f"re-roll {roll} 1s" if ones else f"re-roll {roll}{'s' * (roll != 'damage')}" for roll in rolls]
 
 
 @clause(f"{_CAN}re-roll <=(?:an? |the )?(?:hit|wound|damage)(?: and (?:wound|damage))? rolls?(?: of 1)?>")
 def _reroll(draft: Draft, text: str) -> None:
-    if text.startswith("a") and not holds("of 1", text):
-        raise Unread("it is unclear how many dice it re-rolls")
+    if text.startswith("a") and not has_word("of 1", text):
+        raise CannotParse("it is unclear how many dice it re-rolls")
     on_attack(draft, *rerolls(text))
 
 
 @clause("and <=(?:an?|the) (?:wound|damage) roll(?: of 1)?>")
 def _and_reroll(draft: Draft, text: str) -> None:
     if not draft.trailing or not draft.lines or not draft.lines[-1].change.startswith("re-roll"):
-        raise Unread("it names a roll and no change to it")
+        raise CannotParse("it names a roll and no change to it")
     _reroll(draft, text)
 
 
@@ -56,11 +56,11 @@ _ONE = "one (?:hit roll|wound roll|damage roll)"
 @clause(f"{_CAN}re-roll:? <={_ONE}(?:(?:[,.]|,? and|,? or) (?:you can )?(?:re-roll )?{_ONE}){{0,2}}>")
 def _reroll_one(draft: Draft, text: str) -> None:
     scope = draft.scope
-    if scope.attack or not scope.party or scope.span != "phase":
-        raise Unread("it does not say how often its single re-roll comes")
+    if scope.attack or not scope.ref or scope.duration != "phase":
+        raise CannotParse("it does not say how often its single re-roll comes")
     for roll in re.findall("hit|wound|damage", text):
-        picked = (draft.choice(f"{roll.capitalize()} roll"),) if holds("or", text) else ()
-        draft.add(scope.party, (*scope.party.models, *picked), f"re-roll one {roll}")
+        picked = (draft.choice(f"{roll.capitalize()} roll"),) if has_word("or", text) else ()
+        draft.add(scope.ref, (*scope.ref.models, *picked), f"re-roll one {roll}")
 
 
 @clause(
@@ -68,7 +68,7 @@ def _reroll_one(draft: Draft, text: str) -> None:
     "(hit|wound)(, instead of only a 6)?",
 )
 def _critical(draft: Draft, how: str, roll: str, face: str) -> None:
-    on_attack(draft, f"{'successful ' * holds('successful', how)}{roll}s are critical on {face}+")
+    on_attack(draft, f"{'successful ' * has_word('successful', how)}{roll}s are critical on {face}+")
 
 
 @clause(
@@ -110,7 +110,7 @@ def _overwatch(draft: Draft, face: str) -> None:
 @clause("an unmodified hit roll of <n>\\+ is required to score a hit, instead of an unmodified 6")
 def _overwatch_instead(draft: Draft, face: str) -> None:
     if "overwatch" not in draft.scope.conditions:
-        raise Unread("it speaks of an attack without saying which")
+        raise CannotParse("it speaks of an attack without saying which")
     on_attack(draft, f"overwatch hits on {face}+")
 
 
@@ -122,7 +122,7 @@ def _all_critical(draft: Draft) -> None:
 @clause("add <n> to (any|the) <=armour |>saving throws?( made)? against that attack")
 def _better_save(draft: Draft, amount: str, armour: str) -> None:
     if draft.scope.attack != "taken":
-        raise Unread("it speaks of an attack without saying which")
+        raise CannotParse("it speaks of an attack without saying which")
     on_attack(draft, f"+{amount} to {armour}save")
 
 
@@ -135,7 +135,7 @@ def _reroll_attacks(draft: Draft, which: str) -> None:
     draft.add(owner, (*owner.models, *conditions), "re-roll attacks")
 
 
-@clause("<party> can re-roll rolls to determine the a of a weapon")
+@clause("<ref> can re-roll rolls to determine the a of a weapon")
 def _reroll_a(draft: Draft, who: str) -> None:
     owner = subject(draft, who)
     draft.add(owner, owner.models, "re-roll attacks")
@@ -146,14 +146,14 @@ SLOTS["results"] = "(one|a) (<~roll> roll|saving throw)((,| or|, or) (one |a )?(
 
 
 @clause(
-    "you can change the result of <results> made for <party> to an unmodified 6",
-    "after making <results> for <party>, you can change (the result of )?that roll to an unmodified 6",
+    "you can change the result of <results> made for <ref> to an unmodified 6",
+    "after making <results> for <ref>, you can change (the result of )?that roll to an unmodified 6",
 )
 def _make_six(draft: Draft, results: str, who: str) -> None:
     owner, rolls = subject(draft, who), re.findall("hit|wound|saving|damage", results)
-    if not (draft.switched or "limit" in draft.owed):
-        raise Unread("it does not say how often it can be used")
-    draft.owed.discard("limit")
+    if not (draft.switched or "limit" in draft.pending):
+        raise CannotParse("it does not say how often it can be used")
+    draft.pending.discard("limit")
     for roll in rolls:
         picked = draft.choice("Saving throw" if roll == "saving" else f"{roll.capitalize()} roll")
         draft.add(owner, (*owner.models, picked), f"one {_RESULTS[roll]} becomes 6")

@@ -2,10 +2,10 @@
 
 import re
 
-from webapp.rule_parser.draft import Draft, Party, Scope
-from webapp.rule_parser.grammar import SLOTS, Unread, clause, holds
-from webapp.rule_parser.parties import friends, of_enemy, subject
-from webapp.rule_parser.provisos import IF, provide
+from webapp.rule_parser.draft import Draft, Scope, UnitRef
+from webapp.rule_parser.grammar import SLOTS, CannotParse, clause, has_word
+from webapp.rule_parser.if_clauses import IF, add_conditions
+from webapp.rule_parser.noun_phrases import friends, of_enemy, subject
 
 EMPOWERED = "with Power From Pain"
 PICKED = "The enemy is picked"
@@ -30,15 +30,15 @@ def phases_in(text: str) -> tuple[str, ...]:
 @clause("<=in|during|at the start of|at the end of> <phases>")
 def _in_phase(draft: Draft, when: str, phases: str) -> None:
     if draft.trailing:
-        raise Unread("it names a phase after the change")
-    draft.change_scope(phases=phases_in(phases), theirs=holds("opponent's|either|any", phases))
+        raise CannotParse("it names a phase after the change")
+    draft.change_scope(phases=phases_in(phases), theirs=has_word("opponent's|either|any", phases))
     if when == "at the end of" and phases_in(phases) == ("fight",):
         draft.change_scope(after="fought")
 
 
 @clause("at the (start|beginning) of the (first battle round|battle round|battle)")
 def _at_start(draft: Draft) -> None:
-    draft.change_scope(span="longer")
+    draft.change_scope(duration="longer")
 
 
 @clause(
@@ -49,8 +49,8 @@ def _at_start(draft: Draft) -> None:
     "(while|each time) resolving <=those|its> attacks",
 )
 def _until(draft: Draft, end: str) -> None:
-    span = "turn" if end == "turn" else "longer" if end in ("battle round", "battle", "next") else "phase"
-    draft.change_scope(span=span)
+    duration = "turn" if end == "turn" else "longer" if end in ("battle round", "battle", "next") else "phase"
+    draft.change_scope(duration=duration)
     if draft.trailing:
         latest = draft.lines[draft.latest :]
         draft.lines[draft.latest :] = [line._replace(scope=draft.scope) for line in latest]
@@ -58,26 +58,26 @@ def _until(draft: Draft, end: str) -> None:
 
 @clause("<=(?:up to )?(?:once|twice)> per <=battle round|battle|turn|phase>(,? per (army|unit))?( ‹per (army|unit)›)?")
 def _limited(draft: Draft, times: str, period: str) -> None:
-    draft.owed.add("limit")
+    draft.pending.add("limit")
     if period == "battle":
         _spend(draft, f"{times.removeprefix('up to ').capitalize()} per battle")
 
 
 def _spend(draft: Draft, name: str) -> None:
-    draft.owed.discard("limit")
+    draft.pending.discard("limit")
     draft.limited = True
     if not draft.switched:
         draft.require(draft.switch(name))
-    draft.gate = draft.scope
+    draft.base_scope = draft.scope
 
 
 @clause(
-    "(<party>|you) can use (this|its) (ability|enhancement)",
+    "(<ref>|you) can use (this|its) (ability|enhancement)",
     "one <=unit|model> from your army with this ability can use it",
 )
 def _can_use(draft: Draft, who: str | None) -> None:
     if who and who not in ("unit", "model"):
-        draft.change_scope(party=subject(draft, who))
+        draft.change_scope(ref=subject(draft, who))
     _spend(draft, "Used")
 
 
@@ -90,98 +90,96 @@ def _paid(draft: Draft, price: str) -> str:
 
 @clause("(each time you use this stratagem, )?you can (spend|discard) <price>")
 def _can_pay(draft: Draft, price: str) -> None:
-    draft.price, draft.gate = _paid(draft, price), draft.scope
-    draft.owed.add("price")
+    draft.price, draft.base_scope = _paid(draft, price), draft.scope
+    draft.pending.add("price")
 
 
-@clause("you can spend <price> to empower <party>")
+@clause("you can spend <price> to empower <ref>")
 def _can_empower(draft: Draft, price: str, who: str) -> None:
     if "pain token" not in price:
-        raise Unread("it depends on a status that another rule gives")
+        raise CannotParse("it depends on a status that another rule gives")
     draft.that, draft.price = subject(draft, who), EMPOWERED
     draft.require(EMPOWERED)
-    draft.gate = draft.scope
+    draft.base_scope = draft.scope
 
 
-@clause("while (<party> is )?empowered")
+@clause("while (<ref> is )?empowered")
 def _while_empowered(draft: Draft, who: str | None) -> None:
     if draft.price != EMPOWERED or (who and subject(draft, who).side != "own"):
-        raise Unread("it depends on a status that another rule gives")
+        raise CannotParse("it depends on a status that another rule gives")
 
 
-@clause("each time you select <party> to <=shoot or fight|shoot|fight>")
+@clause("each time you select <ref> to <=shoot or fight|shoot|fight>")
 def _you_select(draft: Draft, who: str, verb: str) -> None:
     _selected(draft, who, verb)
 
 
 @clause(f"{IF} you spend <price>")
 def _if_paying(draft: Draft, word: str, price: str) -> None:
-    provide(draft, word, (_paid(draft, price),))
+    add_conditions(draft, word, (_paid(draft, price),))
 
 
 @clause("if you (spent yp during this (use|usage) of this stratagem|discarded a miracle dice)")
 def _if_paid(draft: Draft) -> None:
     if not draft.price:
-        raise Unread("it depends on a price that it has not named")
-    draft.owed.discard("price")
-    provide(draft, "if", (draft.price,))
+        raise CannotParse("it depends on a price that it has not named")
+    draft.pending.discard("price")
+    add_conditions(draft, "if", (draft.price,))
 
 
 @clause("if (it does|you do|they do)( so)?")
 def _if_so(draft: Draft) -> None:
     if draft.price:
-        draft.owed.difference_update(("price", "limit"))
+        draft.pending.difference_update(("price", "limit"))
         draft.require(draft.price)
-        draft.gate = draft.scope
-    elif draft.gate == Scope() and not (draft.enemy or draft.friend):
-        raise Unread("it depends on a choice that it has not offered")
+        draft.base_scope = draft.scope
+    elif draft.base_scope == Scope() and not (draft.enemy or draft.friend):
+        raise CannotParse("it depends on a choice that it has not offered")
 
 
 @clause(
-    "(each time|after|just after) <party> "
+    "(each time|after|just after) <ref> "
     "<=is selected to (?:shoot or fight|shoot|fight|attack)|fights|shoots|shoots or fights>"
-    ""
 )
 def _selected(draft: Draft, who: str, verb: str) -> None:
     phases = ("shooting",) * ("shoot" in verb) + ("fight",) * ("fight" in verb)
-    draft.change_scope(party=subject(draft, who), span=draft.scope.span or "phase")
-    if draft.scope.party and draft.scope.party.side == "enemy":
-        raise Unread("it is set off by an enemy unit")
+    draft.change_scope(ref=subject(draft, who), duration=draft.scope.duration or "phase")
+    if draft.scope.ref and draft.scope.ref.side == "enemy":
+        raise CannotParse("it is set off by an enemy unit")
     if len(phases) == 1:
         draft.change_scope(selected="ranged" if phases == ("shooting",) else "melee")
 
 
-@clause("(each time|after|just after) <party> (has|have) <=shot|fought>( this phase)?")
+@clause("(each time|after|just after) <ref> (has|have) <=shot|fought>( this phase)?")
 def _has_attacked(draft: Draft, who: str, verb: str) -> None:
     found = subject(draft, who)
-    draft.change_scope(after=verb if found.side == "own" else "aside")
+    draft.change_scope(after=verb if found.side == "own" else "untracked")
     draft.change_scope(phases=draft.scope.phases or (("shooting",) if verb == "shot" else ("fight",)))
 
 
 @clause(
-    "(each time|after|just after) <party> "
+    "(each time|after|just after) <ref> "
     "<=(?:ends|makes) a charge move|remains stationary|disembarks from a «transport»>"
-    ""
 )
 def _after_moving(draft: Draft, who: str, move: str) -> None:
     found = subject(draft, who)
     if found.side == "enemy":
-        raise Unread("it is set off by an enemy unit")
+        raise CannotParse("it is set off by an enemy unit")
     state = "charged" if "charge" in move else "stationary" if "stationary" in move else "disembarked"
     if draft.phases != ("charge",):
         draft.require(f"if {state}")
-    draft.change_scope(after=state, party=found)
+    draft.change_scope(after=state, ref=found)
     draft.that = found._replace(models=())
 
 
-@clause("(each time|after|just after) <party> ends an? <~moves>((,| or) (an? )?<~moves>){0,2} move")
+@clause("(each time|after|just after) <ref> ends an? <~moves>((,| or) (an? )?<~moves>){0,2} move")
 def _after_a_move(draft: Draft, who: str) -> None:
-    draft.change_scope(after="moved" if subject(draft, who).side == "own" else "aside")
+    draft.change_scope(after="moved" if subject(draft, who).side == "own" else "untracked")
 
 
 def pick_enemy(draft: Draft, who: str, switch: str) -> None:
     picked = () if draft.switched else (draft.switch(switch),)
-    draft.that = draft.enemy = Party("enemy", conditions=(*picked, *of_enemy(who)), marked=True)
+    draft.that = draft.enemy = UnitRef("enemy", conditions=(*picked, *of_enemy(who)), marked=True)
 
 
 SLOTS["hit"] = (
@@ -199,45 +197,45 @@ _MOVED_OVER = " (that )?(it|this model|this unit|your unit) moved (over|across) 
 def _select(draft: Draft, who: str, reach: str | None, hit: str | None, more: str | None) -> None:
     draft.reach = f"{who} {reach or ''}"
     who = re.sub(r"\bvisible ", "", who) + (more or "")
-    if not who.startswith("one ") or holds("your|attacking", who.replace("from your army", "")):
-        raise Unread("it picks several units")
-    draft.owed.discard("limit")
-    if holds("friendly|from your army", who):
+    if not who.startswith("one ") or has_word("your|attacking", who.replace("from your army", "")):
+        raise CannotParse("it picks several units")
+    draft.pending.discard("limit")
+    if has_word("friendly|from your army", who):
         found = friends(who)
-        if holds("model", who):
+        if has_word("model", who):
             found = found._replace(models=(*found.models, "one model"))
         picked = () if draft.switched or draft.kind == "enhancement" else (draft.switch("This unit is picked"),)
         draft.that = draft.friend = found._replace(conditions=(*found.conditions, *picked))
-    elif holds("unit", who):
+    elif has_word("unit", who):
         pick_enemy(draft, who, "The enemy has been hit" if hit else PICKED)
     else:
-        raise Unread("it picks one enemy model")
-    draft.gate = draft.scope
+        raise CannotParse("it picks one enemy model")
+    draft.base_scope = draft.scope
 
 
 @clause("for each <~name>( token)? this unit has(?=, (each time|after) )")
 def _per_token(draft: Draft) -> None:
-    """More uses in the battle, and still one at a time."""
+    """Adds nothing: tokens allow more uses in a battle, but still one at a time."""
     if not draft.switched:
-        raise Unread("it counts something that no switch counts")
+        raise CannotParse("it counts something that no switch counts")
 
 
-@clause("each time <party> makes a dark pact")
+@clause("each time <ref> makes a dark pact")
 def _pact(draft: Draft, who: str) -> None:
-    draft.change_scope(party=subject(draft, who))
+    draft.change_scope(ref=subject(draft, who))
     if not draft.switched:
         draft.require("with Dark Pacts")
 
 
-@clause("<party> (must|can) take a leadership test(?=[.:] if (that|the) test is passed)")
+@clause("<ref> (must|can) take a leadership test(?=[.:] if (that|the) test is passed)")
 def _tests(draft: Draft, who: str) -> None:
     if subject(draft, who).side != "own":
-        raise Unread("it is unclear who takes its Leadership test")
+        raise CannotParse("it is unclear who takes its Leadership test")
     draft.require("if leadership passed")
-    draft.gate = draft.scope
+    draft.base_scope = draft.scope
 
 
 @clause("if (that|the) test is passed")
 def _if_passed(draft: Draft) -> None:
     if "if leadership passed" not in draft.scope.conditions:
-        raise Unread("it depends on a test that it has not asked for")
+        raise CannotParse("it depends on a test that it has not asked for")

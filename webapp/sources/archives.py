@@ -1,4 +1,4 @@
-"""The imports that a database holds. Their files are kept, so that each filling can read them again."""
+"""The imports that a database holds. Their files are kept, so that each rebuild can read them again."""
 
 import io
 from collections.abc import Iterable
@@ -46,7 +46,7 @@ class Archive:
         return SOURCES[name].read(self.files, int(edition), self.date)
 
     def checked(self) -> "Archive":
-        """A later reader may refuse what an earlier one took, and that must not keep the server from starting."""
+        """With `fault` up to date. This version may refuse files that an older one took, and must still start."""
         try:
             return self if self.export and not self.fault else replace(self, fault="")
         except ValueError as error:
@@ -54,11 +54,11 @@ class Archive:
 
     @property
     def factions(self) -> set[str]:
-        return set() if self.fault else {card.faction for card in self.export.cards}
+        return set() if self.fault else {sheet.faction for sheet in self.export.datasheets}
 
 
-def held_archives(engine: Engine) -> list[Archive]:
-    """Each source's newest first. None if the database is new or cannot be read."""
+def stored_archives(engine: Engine) -> list[Archive]:
+    """Each source's newest first. Empty if the database is new or cannot be read."""
     with suppress(DBAPIError), Session(engine) as session:
         rows = sorted(session.exec(select(ArchiveRow)), key=lambda row: row.source)
         return [Archive(row.source.partition("/")[0], row.date, row.data, row.fault) for row in rows]
@@ -74,10 +74,10 @@ def row_keys(archives: Iterable[Archive]) -> dict[str, Archive]:
     return found
 
 
-def with_import(held: list[Archive], new: Archive) -> list[Archive]:
+def with_import(stored: list[Archive], new: Archive) -> list[Archive]:
     """The archives once `new` is added. An earlier one stays for as long as it has a faction that no later one has."""
     kept, in_use = [new], set[str]()
-    for archive in held:
+    for archive in stored:
         if archive.source != new.source:
             kept.append(archive)
             continue
@@ -93,13 +93,13 @@ def with_import(held: list[Archive], new: Archive) -> list[Archive]:
     return kept
 
 
-def with_restored(held: list[Archive], restored: list[Archive]) -> list[Archive]:
-    """The archives once a backup's are added. A faction comes from the newest that has it; `held` wins a tie."""
-    known = {(each.source, each.date, each.data) for each in held}
+def with_restored(stored: list[Archive], restored: list[Archive]) -> list[Archive]:
+    """The archives once a backup's are added. A faction comes from the newest that has it; `stored` wins a tie."""
+    known = {(each.source, each.date, each.data) for each in stored}
     new = [each for each in restored if (each.source, each.date, each.data) not in known]
     sources = {each.source for each in new}
-    kept = [each for each in held if each.source not in sources]
-    merged = [each.checked() for each in (*held, *new) if each.source in sources]
+    kept = [each for each in stored if each.source not in sources]
+    merged = [each.checked() for each in (*stored, *new) if each.source in sources]
     for archive in sorted(merged, key=lambda each: each.date, reverse=True):
         later = [each.factions for each in kept if each.source == archive.source]
         if not later or archive.factions.difference(*later):
@@ -113,7 +113,7 @@ def exports_in_use(archives: list[Archive]) -> list[tuple[Archive, Export]]:
     for place, archive in enumerate(archives):
         later = {faction for each in archives[:place] if each.source == archive.source for faction in each.factions}
         if not archive.fault:
-            cards = [card for card in archive.export.cards if card.faction not in later]
-            rules = [text for text in archive.export.rules if text.faction not in later]
-            found.append((archive, replace(archive.export, cards=cards, rules=rules)))
+            sheets = [sheet for sheet in archive.export.datasheets if sheet.faction not in later]
+            rules = [rule for rule in archive.export.rules if rule.faction not in later]
+            found.append((archive, replace(archive.export, datasheets=sheets, rules=rules)))
     return sorted(found, key=lambda pair: (pair[0].date, pair[0].source))

@@ -1,4 +1,4 @@
-"""Migrates the database, and fills it with the built-in data and the imports on top of that."""
+"""Builds the catalogue from the built-in data and the imports, and writes it to the database."""
 
 import hashlib
 from collections.abc import Callable
@@ -8,37 +8,42 @@ from typing import NamedTuple
 from sqlalchemy import Engine
 
 from webapp.catalogue.contents import Contents
-from webapp.sources.archives import Archive, exports_in_use, held_archives, row_keys
-from webapp.sources.built_in import gather
+from webapp.sources.archives import Archive, exports_in_use, row_keys, stored_archives
+from webapp.sources.built_in import built_in_contents
 from webapp.sources.credits import IMPORT_CREDITS
 from webapp.sources.importing.files import Progress
 from webapp.sources.importing.merge import merge
-from webapp.sources.importing.stack import Report, Stack
+from webapp.sources.importing.working_catalogue import ImportReport, WorkingCatalogue
 from webapp.sources.stored import Rows, credited, rows_of, stamps, store
 from webapp.storage.database import exclusively
 from webapp.storage.migrate import upgrade
 from webapp.storage.tables import BUILT_IN, ArchiveRow, Stamp
 
 Edit = Callable[[list[Archive]], list[Archive]]
-"""From the imports that the database holds to those that it is to hold."""
+"""Takes the stored imports, and returns those to store in their place."""
 
 
 class Built(NamedTuple):
     contents: Contents
     archives: list[Archive]
-    reports: dict[Archive, Report]
+    reports: dict[Archive, ImportReport]
 
 
-def build(engine: Engine, overlay: Path | None, edit: Edit | None = None, progress: Progress = lambda _: None) -> Built:
-    """Writes nothing."""
+def build(
+    engine: Engine, rule_folder: Path | None, edit: Edit | None = None, progress: Progress = lambda _: None
+) -> Built:
+    """Builds the catalogue in memory, and writes nothing."""
     progress("Reading the built-in data and earlier imports")
-    stack, archives = Stack(gather(overlay)), [archive.checked() for archive in held_archives(engine)]
+    working, archives = (
+        WorkingCatalogue(built_in_contents(rule_folder)),
+        [archive.checked() for archive in stored_archives(engine)],
+    )
     archives, reports = edit(archives) if edit else archives, {}
     for archive, export in exports_in_use(archives):
-        progress(f"Merging {archive.source} into the catalogue: {len(export.cards):,} datasheets and their rules")
-        reports[archive] = merge(stack, export, archive.source, IMPORT_CREDITS[archive.source].name)
-    contents = stack.contents
-    contents.imported = frozenset({key for _, key in contents.datasheets} - {key for _, key in stack.built_in})
+        progress(f"Merging {archive.source} into the catalogue: {len(export.datasheets):,} datasheets and their rules")
+        reports[archive] = merge(working, export, archive.source, IMPORT_CREDITS[archive.source].name)
+    contents = working.contents
+    contents.imported = frozenset({key for _, key in contents.datasheets} - {key for _, key in working.built_in})
     return Built(credited(contents, {archive.source for archive in reports}), archives, reports)
 
 
@@ -54,17 +59,17 @@ def _rows(built: Built, fingerprint: str) -> Rows:
     return rows
 
 
-def fill(
+def rebuild(
     engine: Engine,
     fingerprint: str,
-    overlay: Path | None,
+    rule_folder: Path | None,
     edit: Edit | None = None,
     progress: Progress = lambda _: None,
     check: Callable[[Built], None] = lambda _: None,
 ) -> Built | None:
-    """The catalogue changes at one stroke, or not at all if `check` raises. None if it was up to date.
+    """Migrates the database and replaces its catalogue in one transaction. None if it was up to date.
 
-    The work is done before the write lock is taken, and done again if another filling has finished meanwhile.
+    `check` may raise to cancel. The build runs before the write lock is taken, and again if another has finished since.
     """
     with exclusively(engine) as connection:
         upgrade(connection)
@@ -73,7 +78,7 @@ def fill(
             before = stamps(connection)
         if not edit and before.get(BUILT_IN) == fingerprint:
             return None
-        built = build(engine, overlay, edit, progress)
+        built = build(engine, rule_folder, edit, progress)
         check(built)
         rows = _rows(built, fingerprint)
         with exclusively(engine) as connection:

@@ -1,4 +1,4 @@
-"""Puts the built-in catalogue together from the package, the corrections and the rule book."""
+"""Puts the built-in catalogue together from the wh40kdc package, our corrections and the rule book."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,15 +12,15 @@ from webapp.rules.codex import CORE, Detachment, Faction
 from webapp.rules.names import did_you_mean, rule_slug, slug
 from webapp.rules.units.datasheet import RETIRED, Datasheet
 from webapp.sources.corrections import corrected, read_toml
-from webapp.sources.overlay import rule_files
 from webapp.sources.package import COMBAT_PATROL, Package
+from webapp.sources.rule_folder import rule_files
 
 UNWRITTEN = "It is not in the rule book."
 _TITANS = Faction("adeptus-titanicus", "Adeptus Titanicus", keywords=("Adeptus Titanicus",), aliases=("Titan Legions",))
 """The one faction that the package lacks."""
 
 
-class Book:
+class RuleBook:
     def __init__(self, factions: dict[str, Faction]) -> None:
         self.factions = factions
         self.rules: dict[RuleKey, Rule] = {}
@@ -28,8 +28,11 @@ class Book:
     def family(self, faction: str) -> str:
         return faction if faction == CORE else self.factions[faction].family
 
-    def lay_over(self, path: Path, sheets: Iterable[Datasheet] | None = None) -> None:
-        """With `sheets`, an entry that could never take effect is a mistake."""
+    def merge_file(self, path: Path, sheets: Iterable[Datasheet] | None = None) -> None:
+        """Adds a TOML file's entries, replacing those of the same name.
+
+        With `sheets`, for house rules, an entry that names no such datasheet or removes nothing is an error.
+        """
         faction, tables = slug(path.stem), read_toml(path)
         if faction != CORE and faction not in self.factions:
             raise ValueError(f"{path.name} is not named after a faction.{did_you_mean(faction, self.factions)}")
@@ -50,8 +53,8 @@ class Book:
                     raise ValueError(f"{path.name}: the book has no {group}/{name} to remove.{hint}")
         self.rules.update({(edition, faction, rule.id): rule for edition, rule in rules})
 
-    def admit(self, named: Iterable[tuple[str, str, Kind, str]], mode: str = "") -> None:
-        """Takes (faction, group, kind, name) of 11th edition rules. Those with no entry show as not modelled."""
+    def add_unwritten(self, named: Iterable[tuple[str, str, Kind, str]], mode: str = "") -> None:
+        """Adds a "not modelled" entry for each 11th edition (faction, group, kind, name) that the book lacks."""
         written = {
             (self.family(faction), group, name)
             for (edition, faction, _), rule in self.rules.items()
@@ -66,7 +69,7 @@ class Book:
                 self.rules[11, faction, rule.id] = rule
 
 
-def _with_book(sheet: Datasheet, rules: list[Rule]) -> Datasheet:
+def _with_abilities(sheet: Datasheet, rules: list[Rule]) -> Datasheet:
     """The book, and not the package, says which abilities a datasheet has now."""
     rules = [rule for rule in rules if not rule.entry.retired or sheet.mode == RETIRED]
     gear = {
@@ -76,7 +79,7 @@ def _with_book(sheet: Datasheet, rules: list[Rule]) -> Datasheet:
     return replace(sheet, gear=(*sheet.gear, *gear.values()), abilities=tuple(abilities))
 
 
-def _detachments(book: Book, listed: dict[tuple[str, str], Detachment]) -> dict[tuple[int, str, str], Detachment]:
+def _detachments(book: RuleBook, listed: dict[tuple[str, str], Detachment]) -> dict[tuple[int, str, str], Detachment]:
     """A detachment is retired once all its rules are. Its own rule may give its cost."""
     groups: dict[tuple[int, str, str], list[Rule]] = defaultdict(list)
     for (edition, faction, _), rule in book.rules.items():
@@ -91,17 +94,17 @@ def _detachments(book: Book, listed: dict[tuple[str, str], Detachment]) -> dict[
     return found
 
 
-def gather(overlay: Path | None = None) -> Contents:
+def built_in_contents(rule_folder: Path | None = None) -> Contents:
     """Raises ValueError, naming the file and the entry, if any of the TOML is wrong."""
-    laid_over = rule_files(overlay) if overlay else []
+    house_rules = rule_files(rule_folder) if rule_folder else []
     package = Package()
     sheets = corrected(package.datasheets(), DATA / "datasheets")
-    book = Book({**package.factions, _TITANS.id: _TITANS})
+    book = RuleBook({**package.factions, _TITANS.id: _TITANS})
     for path in rule_files(DATA / "rules"):
-        book.lay_over(path)
+        book.merge_file(path)
     current = read_toml(DATA / "current-rules.toml")
     date = current.pop("date").isoformat()
-    book.admit(
+    book.add_unwritten(
         (faction, group, kind, name)
         for faction, groups in current.items()
         for group, kinds in groups.items()
@@ -109,11 +112,11 @@ def gather(overlay: Path | None = None) -> Contents:
         for name in names
     )
     patrols = [sheet for sheet in sheets.values() if sheet.mode == COMBAT_PATROL]
-    book.admit(
+    book.add_unwritten(
         [(book.family(s.faction), s.name, "ability", name) for s in patrols for name in s.abilities], COMBAT_PATROL
     )
-    for path in laid_over:
-        book.lay_over(path, sheets.values())
+    for path in house_rules:
+        book.merge_file(path, sheets.values())
 
     abilities: dict[tuple[int, str, str], list[Rule]] = defaultdict(list)
     for (edition, faction, _), rule in book.rules.items():
@@ -123,5 +126,5 @@ def gather(overlay: Path | None = None) -> Contents:
         family = book.family(sheet.faction)
         # A chapter's entry takes the place of its family's, for that chapter's own datasheet.
         rules = [r for each in (family, sheet.faction) for r in abilities[key[0], each, sheet.slug]]
-        sheets[key] = _with_book(sheet, list({rule.id: rule for rule in rules}.values()))
+        sheets[key] = _with_abilities(sheet, list({rule.id: rule for rule in rules}.values()))
     return Contents(book.factions, sheets, _detachments(book, package.detachments()), book.rules, date)

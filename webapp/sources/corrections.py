@@ -35,8 +35,8 @@ def _named(item: str | Plain) -> str:
     return slug(item if isinstance(item, str) else item["name"])
 
 
-def _places(items: list[Plain], name: str, field: str) -> list[int]:
-    """A name, "*" for all, or a place counted from 1 where several share a name."""
+def _indexes(items: list[Plain], name: str, field: str) -> list[int]:
+    """The items that `name` selects: by name, "*" for all, or a position from 1 where several share a name."""
     places = [at for at, item in enumerate(items) if name in ("*", str(at + 1)) or _named(item) == slug(name)]
     if not places:
         raise ValueError(f"there is no “{name}” among its {field}")
@@ -44,7 +44,7 @@ def _places(items: list[Plain], name: str, field: str) -> list[int]:
 
 
 def _rename(sheet: Plain, old: str, new: str) -> None:
-    """Wherever the wargear is named. If the datasheet has the new name already, that one stays."""
+    """Renames wargear throughout the datasheet. If it already has wargear of the new name, that one stays."""
     names = set(map(_named, (*sheet["weapons"], *sheet["gear"])))
     if slug(old) not in names:
         raise ValueError(f"there is no “{old}” to rename")
@@ -67,12 +67,12 @@ def _rename(sheet: Plain, old: str, new: str) -> None:
 def _added(item: Any, others: list[Plain], field: str) -> Any:
     if not isinstance(item, dict) or "like" not in item:
         return item
-    original = others[_places(others, item["like"], field)[0]]
+    original = others[_indexes(others, item["like"], field)[0]]
     return {**original, **{key: value for key, value in item.items() if key != "like"}}
 
 
 def patched(plain: Plain, patch: Plain) -> Plain:
-    """TOML gathers dotted keys out of order, so the steps have an order of their own."""
+    """Applies one table of corrections. TOML does not keep the order of dotted keys, so `_ORDER` sets it."""
     result = deepcopy(plain)
     for key, value in sorted(patch.items(), key=lambda step: _ORDER.get(step[0], 0)):
         if key == "rename":
@@ -89,7 +89,7 @@ def patched(plain: Plain, patch: Plain) -> Plain:
                 result[field] = [item for item in result[field] if _named(item) not in map(slug, items)]
         elif key in ("models", "weapons", "profiles") and isinstance(value, dict):
             for name, change in value.items():
-                for place in _places(result[key], name, key):
+                for place in _indexes(result[key], name, key):
                     result[key][place] = patched(result[key][place], change)
         elif "profiles" in result and key not in ("name", "profiles"):
             result["profiles"] = [patched(profile, {key: value}) for profile in result["profiles"]]
@@ -99,7 +99,7 @@ def patched(plain: Plain, patch: Plain) -> Plain:
 
 
 def _armed_as(plain: Plain, other: Plain) -> Plain:
-    """For a Combat Patrol unit that comes with no wargear: each model gets that of the other's commonest."""
+    """For a Combat Patrol unit with no wargear: each model gets that of the other datasheet's commonest model."""
     most = [most for _, most in other["compositions"][0]]
     wargear = other["models"][most.index(max(most))]["wargear"]
     gap = f"Its own weapons are not known, so it has those of {other['name']}."
@@ -111,7 +111,7 @@ def _armed_as(plain: Plain, other: Plain) -> Plain:
     }
 
 
-def _with_live_options(plain: Plain) -> Plain:
+def _without_stale_options(plain: Plain) -> Plain:
     """Dropping wargear drops the choices that give it, and the options that take it away."""
     known = set(map(_named, (*plain.get("weapons", ()), *plain.get("gear", ()))))
     options = [
@@ -123,7 +123,7 @@ def _with_live_options(plain: Plain) -> Plain:
 
 
 def _checked(plain: Plain) -> Datasheet:
-    sheet = load_datasheet(_with_live_options(plain))
+    sheet = load_datasheet(_without_stale_options(plain))
     carried = {item for model in sheet.models for item in model.wargear}
     if unknown := [item for item in carried if slug(item) not in sheet.wargear_names]:
         raise ValueError(f"a model carries “{unknown[0]}”, which is not among its weapons or gear")
@@ -137,7 +137,7 @@ def _patches(folder: Path) -> dict[str, Plain]:
 
 
 @contextmanager
-def _naming(key: str) -> Iterator[None]:
+def _errors_naming(key: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
@@ -148,7 +148,7 @@ def _naming(key: str) -> Iterator[None]:
 
 
 def _applied(key: str, bases: Mapping[str, Plain], patches: dict[str, Plain]) -> Plain:
-    """A faction's "*" table goes before each datasheet's own, but Combat Patrol has no part in it."""
+    """One datasheet with its corrections: first its faction's "*" table, except in Combat Patrol, then its own."""
 
     def other(field: str) -> Plain:
         if patch[field] not in bases:
@@ -168,7 +168,7 @@ def corrected(sheets: dict[str, Plain], folder: Path) -> dict[tuple[int, str], D
     for edition, patches in ((11, _patches(folder)), (10, _patches(folder / "10th"))):
         for key in {**(sheets if edition == 11 else {}), **patches}:
             if not key.endswith("/*"):
-                with _naming(key):
+                with _errors_naming(key):
                     result[edition, key] = _checked({**_applied(key, sheets, patches), "edition": edition})
     for (edition, key), sheet in list(result.items()):
         if edition == 11 and key in sheets:

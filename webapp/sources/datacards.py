@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from webapp.catalogue.wording import RuleWording, plain_text
 from webapp.rules.book import Kind
-from webapp.sources.printed import Printed, printed_sheet
+from webapp.sources.importing.files import read_file
+from webapp.sources.printed import PrintedSheet, printed_sheet
 
 FACTIONS = {
     "adeptasororitas": "adepta-sororitas",
@@ -41,31 +42,25 @@ FACTIONS = {
 }
 """Our faction for each file name."""
 
-MAX_FILE_BYTES = 30_000_000
 
-
-class Cards(NamedTuple):
+class FactionFile(NamedTuple):
     """What one faction file holds."""
 
     faction: str
-    datasheets: tuple[Printed, ...]
+    datasheets: tuple[PrintedSheet, ...]
     rules: tuple[RuleWording, ...]
 
 
-def read_faction(path: Path) -> dict[str, Any]:
+def parse_faction(name: str, raw: bytes) -> dict[str, Any]:
     """A faction file in UTF-8, -16 or -32, with every translated field reduced to its English text."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ValueError(f"{path.name} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
-        faction = json.loads(path.read_bytes(), object_hook=lambda field: field.get("en", field))
-    except OSError as error:
-        raise ValueError(f"{path.name} cannot be read: {error.strerror}.") from None
+        faction = json.loads(raw, object_hook=lambda field: field.get("en", field))
     except UnicodeDecodeError:
-        raise ValueError(f"{path.name} is not UTF-8 or UTF-16 text. Save it again as UTF-8.") from None
+        raise ValueError(f"{name} is not UTF-8 or UTF-16 text. Save it again as UTF-8.") from None
     except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"{path.name} is not valid JSON: {error}.") from None
+        raise ValueError(f"{name} is not valid JSON: {error}.") from None
     if not isinstance(faction, dict) or not isinstance(faction.get("datasheets"), list):
-        raise ValueError(f"{path.name} is not a Game Datacards faction file: it has no list of datasheets.")
+        raise ValueError(f"{name} is not a Game Datacards faction file: it has no list of datasheets.")
     return faction
 
 
@@ -101,7 +96,7 @@ def datasheet_rules(sheet: dict[str, Any]) -> Iterator[RuleWording]:
             yield RuleWording("ability", name, title, plain_text(text))
 
 
-def worded_rules(faction: dict[str, Any]) -> Iterator[RuleWording]:
+def rule_wordings(faction: dict[str, Any]) -> Iterator[RuleWording]:
     for rule in faction["rules"]["army"]:
         yield RuleWording("army", "Army", rule["name"], _sections(rule))
     for detachment in faction["rules"]["detachment"]:
@@ -114,30 +109,30 @@ def worded_rules(faction: dict[str, Any]) -> Iterator[RuleWording]:
         yield from datasheet_rules(sheet)
 
 
-def _cards(path: Path) -> Cards:
-    faction, sheets, place = read_faction(path), [], ""
+def faction_file(name: str, faction: dict[str, Any]) -> FactionFile:
+    sheets, place = [], ""
     try:
         for number, card in enumerate(faction["datasheets"], 1):
             place = f"datasheet {number}"
             place += f" ({card['name']})"
             sheets.append(printed_sheet(card))
         place = "its rules"
-        rules = tuple(worded_rules(faction))
-        if not all(isinstance(name, str) for rule in rules for name in (rule.group, rule.name)):
+        rules = tuple(rule_wordings(faction))
+        if not all(isinstance(each, str) for rule in rules for each in (rule.group, rule.name)):
             raise TypeError("a name is not text")
     except KeyError as error:
-        raise ValueError(f"{path.name}: the field {error} is missing from {place}.") from None
+        raise ValueError(f"{name}: the field {error} is missing from {place}.") from None
     except (TypeError, AttributeError, ValueError) as error:
-        raise ValueError(f"{path.name}: a value in {place} is not in the 11th edition form: {error}.") from None
-    return Cards(FACTIONS[path.stem.lower()], tuple(sheets), rules)
+        raise ValueError(f"{name}: a value in {place} is not in the 11th edition form: {error}.") from None
+    return FactionFile(FACTIONS[name.lower().removesuffix(".json")], tuple(sheets), rules)
 
 
-def read_folder(folder: Path, factions: Collection[str] = ()) -> list[Cards]:
+def read_folder(folder: Path, factions: Collection[str] = ()) -> list[FactionFile]:
     """Those factions, or all that have a file. Raises ValueError, naming the file, if one is broken."""
     wanted = [stem for stem, faction in FACTIONS.items() if not factions or faction in factions]
     names = [f"{stem}.json" for stem in wanted]
     if paths := [path for path in sorted(folder.glob("*")) if path.name.lower() in names]:
-        return list(map(_cards, paths))
+        return [faction_file(path.name, parse_faction(path.name, read_file(path))) for path in paths]
     nearby = (path for depth in ("*/", "*/*/") for path in sorted(folder.glob(depth + names[-1])))
     hint = next((f" Did you mean {path.parent}?" for path in nearby), "")
     raise ValueError(f"{folder} has no Game Datacards faction file, such as {names[-1]}.{hint}")

@@ -35,9 +35,9 @@ def _ability(keyword: Plain) -> str:
 def _profile(profile: Plain, weapon: str, alone: bool) -> Plain:
     stats, keywords = profile["stats"], profile.get("keywords", [])
     abilities = [_ability(keyword) for keyword in keywords if keyword["keyword_id"] != "hunter"]
-    prey = [keyword["parameters"]["target_keyword"] for keyword in keywords if keyword["keyword_id"] == "hunter"]
-    if prey := prey or (profile.get("target_restrictions") or {}).get("required_keywords_any") or []:
-        abilities.append(f"Hunter: {'/'.join(prey)}")
+    targets = [keyword["parameters"]["target_keyword"] for keyword in keywords if keyword["keyword_id"] == "hunter"]
+    if targets := targets or (profile.get("target_restrictions") or {}).get("required_keywords_any") or []:
+        abilities.append(f"Hunter: {'/'.join(targets)}")
     return {
         "name": "" if alone else re.sub(rf"(?i)^{re.escape(weapon)} ?[-–—] ?", "", profile["name"]),
         "range": None if profile["range"] == "Melee" else profile["range"],
@@ -76,9 +76,9 @@ def _compositions(rows: list[Plain], tiers: list[Plain]) -> list[list[tuple[int,
         spans = defaultdict(list)
         for model in tier["models"]:
             spans[model["name"]].append((model["min"], model["max"]))
-        makeup = [spans[row["name"]].pop(0) if spans[row["name"]] else (0, 0) for row in rows]
-        # There is a tier for each price, so a unit that costs more the second time repeats its make-up.
-        found += [makeup] * (makeup not in found)
+        composition = [spans[row["name"]].pop(0) if spans[row["name"]] else (0, 0) for row in rows]
+        # There is a tier for each price, so a unit that costs more the second time repeats its composition.
+        found += [composition] * (composition not in found)
     return found
 
 
@@ -127,11 +127,11 @@ class Package:
                 continue
             name = weapon["name"]
             profiles = [_profile(profile, name, len(weapon["profiles"]) == 1) for profile in weapon["profiles"]]
-            twin = weapons.get(slug(name))
-            if twin and (twin["profiles"][0]["range"] is None) != (profiles[0]["range"] is None):
-                twin["profiles"] += profiles
-            elif not twin or twin["profiles"] != profiles:
-                name = f"{name} (2)" if twin else name
+            namesake = weapons.get(slug(name))
+            if namesake and (namesake["profiles"][0]["range"] is None) != (profiles[0]["range"] is None):
+                namesake["profiles"] += profiles
+            elif not namesake or namesake["profiles"] != profiles:
+                name = f"{name} (2)" if namesake else name
                 weapons[slug(name)] = {"name": name, "profiles": profiles}
             names[item] = name
         return list(weapons.values()), names
@@ -232,6 +232,6 @@ class Package:
             if each.get("game_modes") == ["combat-patrol"]:
                 continue
             key = self.factions[each["faction_id"]].family, slug(each["name"])
-            takers = (*(found[key].factions if key in found else ()), each["faction_id"])
-            found[key] = Detachment(key[1], each["name"], each["detachment_points"] or 0, factions=takers)
+            factions = (*(found[key].factions if key in found else ()), each["faction_id"])
+            found[key] = Detachment(key[1], each["name"], each["detachment_points"] or 0, factions=factions)
         return found

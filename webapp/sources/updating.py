@@ -20,24 +20,24 @@ MOST_LOST = 0.1
 _STAMP = "Last_update.csv"
 
 
-def _fetched(address: str, held: Archive | None, progress: files.Progress, silence: float) -> Archive | None:
+def _fetched(address: str, stored: Archive | None, progress: files.Progress, silence: float) -> Archive | None:
     source = SOURCES["wahapedia"]
     stamp = files.downloaded(address, [_STAMP], progress, silence)[_STAMP]
-    if held and not held.fault and (held.files.get(_STAMP) == stamp or held.date > wahapedia.date_of(stamp)):
+    if stored and not stored.fault and (stored.files.get(_STAMP) == stamp or stored.date > wahapedia.date_of(stamp)):
         return None
     fetched = files.downloaded(address, source.files, progress, silence, source.optional)
     progress(f"Reading {len(fetched)} files")
     return Archive.of(SOURCE, fetched, source.read(fetched, 11, ""))
 
 
-def fetch(addresses: Sequence[str], held: Archive | None, progress: files.Progress, silence: float) -> Archive | None:
-    """From the first address that works. None if it has nothing newer than `held`."""
+def fetch(addresses: Sequence[str], stored: Archive | None, progress: files.Progress, silence: float) -> Archive | None:
+    """From the first address that works. None if it has nothing newer than `stored`."""
     for address in addresses[:-1]:
         try:
-            return _fetched(address, held, progress, silence)
+            return _fetched(address, stored, progress, silence)
         except ValueError as error:
             progress(f"{error} Trying the mirror")
-    return _fetched(addresses[-1], held, progress, silence)
+    return _fetched(addresses[-1], stored, progress, silence)
 
 
 def _counts(contents: Contents) -> dict[str, int]:
@@ -54,7 +54,7 @@ def _counts(contents: Contents) -> dict[str, int]:
 def refuse_losses(before: Contents, after: Contents, export: Export) -> None:
     """Raises ValueError if the export is cut short, or would take away or break much of the catalogue."""
     had, has = _counts(before), _counts(after)
-    has["datasheets"] = min(has["datasheets"], sum(not card.mode for card in export.cards))
+    has["datasheets"] = min(has["datasheets"], sum(not sheet.mode for sheet in export.datasheets))
     for what, count in had.items():
         if has[what] < (1 - MOST_LOST) * count:
             raise ValueError(
@@ -63,8 +63,8 @@ def refuse_losses(before: Contents, after: Contents, export: Export) -> None:
             )
 
 
-def _facts(contents: Contents) -> dict[str, dict[object, tuple[str, object]]]:
-    """What is on offer, by sort and key: its name, and what it says."""
+def _comparable(contents: Contents) -> dict[str, dict[object, tuple[str, object]]]:
+    """By category and key: the name and the contents of everything that is not retired."""
     return {
         "Datasheets": {
             key: (sheet.name, facts_of(sheet)) for key, sheet in contents.datasheets.items() if sheet.offered
@@ -75,13 +75,13 @@ def _facts(contents: Contents) -> dict[str, dict[object, tuple[str, object]]]:
 
 
 def changes(before: Contents, after: Contents) -> Iterator[tuple[str, str, list[str]]]:
-    """(sort, what became of them, names) for whatever differs."""
-    old_facts = _facts(before)
-    for sort, new in _facts(after).items():
-        old = old_facts[sort]
+    """(category, "added", "changed" or "retired", names) for whatever differs."""
+    old_facts = _comparable(before)
+    for category, new in _comparable(after).items():
+        old = old_facts[category]
         outcomes = {
             "added": [name for key, (name, _) in new.items() if key not in old],
             "changed": [each[0] for key, each in new.items() if old.get(key, each) != each],
             "retired": [name for key, (name, _) in old.items() if key not in new],
         }
-        yield from ((sort, outcome, sorted(names)) for outcome, names in outcomes.items() if names)
+        yield from ((category, outcome, sorted(names)) for outcome, names in outcomes.items() if names)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from webapp.catalogue.browsing_index import printed_keywords
+from webapp.catalogue.reference_index import printed_keywords
 from webapp.rules.units.datasheet import Datasheet, ModelType, Profile, Weapon
 
 

@@ -3,10 +3,10 @@
 from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from webapp.catalogue import browsing
-from webapp.catalogue.browsing_glossary import term_for
-from webapp.catalogue.browsing_index import printed_keywords
+from webapp.catalogue import usable_rules
 from webapp.catalogue.catalogue import NotFound
+from webapp.catalogue.glossary import term_for
+from webapp.catalogue.reference_index import printed_keywords
 from webapp.matchup.editing import with_unit
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import MAX_NAME, SIDES, Matchup
@@ -88,7 +88,7 @@ def page(faction: str, name: str) -> ResponseReturnValue:
             return redirect(unit_url(found.id, edition))
     sheet = catalogue().datasheet(unit_id, edition)
     codex = catalogue().codex(_army_asked(sheet).id, edition)
-    choices = browsing.groups_of(codex)
+    choices = usable_rules.groups_of(codex)
     notice = ""
     if detachment and all(group.id != detachment for group in choices):
         notice, detachment = f"This army has no detachment “{shortened(detachment)}” in {edition}th edition.", ""
@@ -100,8 +100,8 @@ def page(faction: str, name: str) -> ResponseReturnValue:
         editions=[each for each in (11, 10) if own or each == edition or _is_offered(unit_id, each)],
         sheet=sheet,
         keywords=printed_keywords(sheet),
-        abilities=browsing.abilities(sheet, codex),
-        army_rules=browsing.printed_army_rules(sheet, codex, edition),
+        abilities=usable_rules.abilities(sheet, codex),
+        army_rules=usable_rules.printed_army_rules(sheet, codex, edition),
         damaged=next((rule for rule in printed_rules(sheet) if rule.name == "Damaged"), None),
         leads=[units.by_id[each] for each in sheet.leads if _is_offered(each, edition)],
         successors=[units.by_id[each] for each in sheet.successors],
@@ -113,6 +113,6 @@ def page(faction: str, name: str) -> ResponseReturnValue:
         phase=phase,
         phases=GAME_PHASES,
         notice=notice,
-        groups=list(browsing.filtered(sheet, codex, edition, detachment, phase)),
+        groups=list(usable_rules.filtered(sheet, codex, edition, detachment, phase)),
         starts=_matchup_urls(sheet, codex, detachment, edition),
     )

@@ -4,10 +4,10 @@ from itertools import groupby
 
 from flask import Blueprint, abort, render_template
 
-from webapp.catalogue import browsing, browsing_index
-from webapp.catalogue.browsing_glossary import glossary as terms_of
-from webapp.catalogue.browsing_index import MAX_FOUND, Hit
+from webapp.catalogue import reference_index, usable_rules
 from webapp.catalogue.catalogue import NotFound
+from webapp.catalogue.glossary import glossary as terms_of
+from webapp.catalogue.reference_index import MAX_FOUND, SearchResult
 from webapp.catalogue.search import Listing
 from webapp.matchup.errors import shortened
 from webapp.matchup.model import MAX_NAME
@@ -31,22 +31,22 @@ def _faction(name: str) -> Faction:
         abort(404, str(error))
 
 
-def _address(hit: Hit, edition: int) -> str:
-    faction, _, name = hit.id.partition("/")
-    if hit.place == "unit":
-        return unit_url(hit.id, edition, _anchor=hit.anchor)
+def _address(result: SearchResult, edition: int) -> str:
+    faction, _, name = result.id.partition("/")
+    if result.page == "unit":
+        return unit_url(result.id, edition, _anchor=result.anchor)
     values = {
         "faction": {"faction": faction},
         "detachment": {"faction": faction, "name": name},
-        "keyword": {"name": hit.id},
+        "keyword": {"name": result.id},
     }
-    return edition_url(f"reference.{hit.place}", edition, **values.get(hit.place, {}), _anchor=hit.anchor)
+    return edition_url(f"reference.{result.page}", edition, **values.get(result.page, {}), _anchor=result.anchor)
 
 
 @blueprint.get("/units")
 def index() -> str:
     edition, text = edition_asked(), text_asked("q")
-    found = browsing_index.search(catalogue(), text, edition)
+    found = reference_index.search(catalogue(), text, edition)
     return _page("index", edition, text=text, found=found, address=_address, most=MAX_FOUND)
 
 
@@ -59,10 +59,10 @@ def faction(faction: str) -> str:
         "faction",
         edition,
         faction=army,
-        army_rules=browsing.army_rules(codex).rules,
-        groups=[group for group in browsing.groups_of(codex) if group.detachment],
-        roles=browsing_index.by_role(catalogue(), listings, edition),
-        summaries=browsing_index.index(catalogue(), edition).summaries,
+        army_rules=usable_rules.army_rules(codex).rules,
+        groups=[group for group in usable_rules.groups_of(codex) if group.detachment],
+        roles=reference_index.by_role(catalogue(), listings, edition),
+        summaries=reference_index.index(catalogue(), edition).summaries,
     )
 
 
@@ -86,14 +86,14 @@ def detachment(faction: str, name: str) -> str:
         abort(404, missing + did_you_mean(key, names))
     codex = catalogue().codex(army.id, edition)
     found = codex.detachments[key]
-    retired = browsing.Group(key, found.name, tuple(codex.of_groups([key])), found)
-    group = next((group for group in browsing.groups_of(codex) if group.id == key), retired)
+    retired = usable_rules.Group(key, found.name, tuple(codex.of_groups([key])), found)
+    group = next((group for group in usable_rules.groups_of(codex) if group.id == key), retired)
     return _page(
         "detachment",
         edition,
         editions=[each for each in (11, 10) if _faction_with_detachment(named, key, each)],
         faction=army,
-        group=group.keeping(rule for rule in group.rules if browsing.in_phase(rule, phase)),
+        group=group.keeping(rule for rule in group.rules if usable_rules.in_phase(rule, phase)),
         phase=phase,
         phases=GAME_PHASES,
     )
@@ -102,7 +102,7 @@ def detachment(faction: str, name: str) -> str:
 @blueprint.get("/stratagems")
 def core() -> str:
     edition = edition_asked()
-    return _page("core", edition, groups=browsing.groups_of(catalogue().codex(None, edition)))
+    return _page("core", edition, groups=usable_rules.groups_of(catalogue().codex(None, edition)))
 
 
 @blueprint.get("/glossary")
@@ -115,7 +115,7 @@ def glossary() -> str:
 @blueprint.get("/keywords/<name>")
 def keyword(name: str) -> str:
     edition, key, first = edition_asked(), slug(name[:MAX_NAME]), text_asked("faction")
-    index = browsing_index.index(catalogue(), edition)
+    index = reference_index.index(catalogue(), edition)
     if key not in index.keywords:
         hint = did_you_mean(key, (each.name for each in index.keywords.values()))
         abort(404, f"No unit has the keyword “{shortened(name)}” in {edition}th edition.{hint}")

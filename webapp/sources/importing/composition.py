@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 
 from webapp.rules.names import slug
 from webapp.sources.importing.wargear import NUMBERS, stem
-from webapp.sources.printed import Kit
+from webapp.sources.printed import DefaultWargear
 
 MAX_MODELS = 100
 _EVERYONE = re.compile(r"(?:this|every|each|all)(?:-other)?-(?:model|unit)s?(?:-in-this-unit)?")
@@ -16,12 +16,12 @@ _COUNTED = re.compile(r"(?:^|, | and )(\d{1,3})(?: ?- ?(\d{1,3}))? (.+?)(?=, \d|
 
 
 @dataclass
-class Rank:
-    """Alike models, with their fewest and most in each make-up of the unit."""
+class ModelEntry:
+    """One kind of model in a unit. `spans` has its fewest and most in each legal composition."""
 
     name: str
     spans: list[tuple[int, int]]
-    hero: bool = False
+    epic_hero: bool = False
     items: tuple[str, ...] | None = None
     shared: bool = field(default=False, repr=False)
     """Whether `items` are only those that the loadout gives to every model."""
@@ -31,7 +31,7 @@ class Rank:
         return max(most for _, most in self.spans)
 
 
-def likeness(one: str, other: str) -> float:
+def name_similarity(one: str, other: str) -> float:
     """100 for the same name, and 70 or more where one name holds all the words of the other."""
     if stem(one) == stem(other):
         return 100
@@ -39,33 +39,33 @@ def likeness(one: str, other: str) -> float:
     return 0.7 * fuzz.token_set_ratio(*words) + 0.29 * fuzz.ratio(*words)
 
 
-def ranks_of(lines: Sequence[str]) -> list[Rank]:
-    """Lines add up, except that OR starts another make-up and a stated maximum caps them."""
-    makeups: list[dict[str, tuple[int, int]]] = [{}]
-    ranks: dict[str, Rank] = {}
+def parse_composition(lines: Sequence[str]) -> list[ModelEntry]:
+    """The lines of Unit Composition add up, except that OR starts an alternative and a stated maximum caps them."""
+    compositions: list[dict[str, tuple[int, int]]] = [{}]
+    entries: dict[str, ModelEntry] = {}
     cap, each_alone = MAX_MODELS + 1, False
     for line in (line.strip("▪■◦•*. ") for line in lines):
         each_alone = each_alone or slug(line) == "one-of-the-following"
         if each_alone or slug(line) == "or":
-            makeups.append({})
+            compositions.append({})
         if limit := re.search(r"maximum of (\d+) models|(\d+) models maximum", line.lower()):
             cap = int(limit[1] or limit[2])
             continue
         for fewest, most, printed in _COUNTED.findall(re.sub(r" ?[(:].*", "", line) if line[:1].isdigit() else ""):
             name = re.sub(r" ?-? ?epic hero.*|\*| models?$", "", printed, flags=re.IGNORECASE).strip()
-            ranks.setdefault(stem(name), Rank(name, [], "epic-hero" in slug(printed)))
-            low, high = makeups[-1].get(stem(name), (0, 0))
-            makeups[-1][stem(name)] = low + int(fewest), high + max(int(fewest), int(most or 0))
-    for makeup in filter(None, makeups):
-        room = max(0, cap - sum(fewest for fewest, _ in makeup.values()))
-        for key, (fewest, most) in sorted(makeup.items(), key=lambda each: -each[1][1]):
-            makeup[key] = fewest, min(most, fewest + room)
-            room -= makeup[key][1] - fewest
-        if not 0 < sum(most for _, most in makeup.values()) <= MAX_MODELS:
+            entries.setdefault(stem(name), ModelEntry(name, [], "epic-hero" in slug(printed)))
+            low, high = compositions[-1].get(stem(name), (0, 0))
+            compositions[-1][stem(name)] = low + int(fewest), high + max(int(fewest), int(most or 0))
+    for composition in filter(None, compositions):
+        room = max(0, cap - sum(fewest for fewest, _ in composition.values()))
+        for key, (fewest, most) in sorted(composition.items(), key=lambda each: -each[1][1]):
+            composition[key] = fewest, min(most, fewest + room)
+            room -= composition[key][1] - fewest
+        if not 0 < sum(most for _, most in composition.values()) <= MAX_MODELS:
             raise ValueError(f"its composition is outside the limit of 1 to {MAX_MODELS} models")
-        for key, rank in ranks.items():
-            rank.spans.append(makeup.get(key, (0, 0)))
-    return list(ranks.values())
+        for key, entry in entries.items():
+            entry.spans.append(composition.get(key, (0, 0)))
+    return list(entries.values())
 
 
 def _subject(who: str) -> tuple[int | None, str]:
@@ -77,38 +77,38 @@ def _subject(who: str) -> tuple[int | None, str]:
     return count, " ".join(word for word in rest if word.lower() != "other")
 
 
-def _split(ranks: list[Rank], rank: Rank, count: int) -> Rank:
-    """Takes that many models out of a rank, if it has more."""
-    if rank.most <= count:
-        return rank
-    taken = replace(rank, spans=[(min(count, fewest), min(count, most)) for fewest, most in rank.spans])
-    rank.spans = [(max(0, fewest - count), max(0, most - count)) for fewest, most in rank.spans]
-    ranks.append(taken)
+def _split(entries: list[ModelEntry], entry: ModelEntry, count: int) -> ModelEntry:
+    """Splits `count` models off into an entry of their own, if there are more than that."""
+    if entry.most <= count:
+        return entry
+    taken = replace(entry, spans=[(min(count, fewest), min(count, most)) for fewest, most in entry.spans])
+    entry.spans = [(max(0, fewest - count), max(0, most - count)) for fewest, most in entry.spans]
+    entries.append(taken)
     return taken
 
 
-def hand_out(ranks: list[Rank], kits: Sequence[Kit]) -> list[str]:
-    """Gives each rank its items, splitting those whose models differ. Returns the subjects that it can't place."""
+def assign_wargear(entries: list[ModelEntry], loadouts: Sequence[DefaultWargear]) -> list[str]:
+    """Sets each entry's items, splitting it if its models differ. Returns the names that match no model."""
     unplaced, named = [], []
     # Models that join during the battle are no part of the unit's default.
-    for kit in (kit for kit in kits if "added to this unit" not in kit.who):
-        if _EVERYONE.fullmatch(slug(kit.who)):
-            for rank in ranks:
-                rank.items, rank.shared = kit.items, True
+    for loadout in (loadout for loadout in loadouts if "added to this unit" not in loadout.who):
+        if _EVERYONE.fullmatch(slug(loadout.who)):
+            for entry in entries:
+                entry.items, entry.shared = loadout.items, True
             continue
-        whole = any(likeness(_subject(kit.who)[1], rank.name) > 95 for rank in ranks)
-        subjects = [kit.who] if whole else re.split(r",? and |, ", kit.who)
-        named += [(*_subject(who), kit) for who in subjects]
+        whole = any(name_similarity(_subject(loadout.who)[1], entry.name) > 95 for entry in entries)
+        subjects = [loadout.who] if whole else re.split(r",? and |, ", loadout.who)
+        named += [(*_subject(who), loadout) for who in subjects]
 
     def fit(name: str) -> float:
-        return max(likeness(name, rank.name) for rank in ranks)
+        return max(name_similarity(name, entry.name) for entry in entries)
 
-    for count, name, kit in sorted(named, key=lambda each: (each[0] is None, -fit(each[1]))):
-        bare = [rank for rank in ranks if rank.items is None or rank.shared]
-        best = max(bare, key=lambda rank: likeness(name, rank.name), default=None)
-        if best is None or (likeness(name, best.name) < 60 and len(bare) > 1):
-            unplaced.append(kit.who)
+    for count, name, loadout in sorted(named, key=lambda each: (each[0] is None, -fit(each[1]))):
+        unarmed = [entry for entry in entries if entry.items is None or entry.shared]
+        best = max(unarmed, key=lambda entry: name_similarity(name, entry.name), default=None)
+        if best is None or (name_similarity(name, best.name) < 60 and len(unarmed) > 1):
+            unplaced.append(loadout.who)
             continue
-        rank = _split(ranks, best, count) if count else best
-        rank.items, rank.shared = kit.items, False
+        entry = _split(entries, best, count) if count else best
+        entry.items, entry.shared = loadout.items, False
     return unplaced

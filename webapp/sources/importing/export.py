@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from webapp.catalogue.wording import RuleWording
 from webapp.rules.units.datasheet import Price
-from webapp.sources.printed import Invulns, Printed
+from webapp.sources.printed import Invulns, PrintedSheet
 
 
-class Text(NamedTuple):
+class ImportedRule(NamedTuple):
     """A rule's wording. `faction` is the source's id or name for it, and `markup` is not yet sanitised."""
 
     faction: str
-    worded: RuleWording
+    wording: RuleWording
     markup: str
     mode: str = ""
     parts: tuple[str, ...] = ()
@@ -23,18 +23,17 @@ class Text(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Card:
-    """A datasheet, with its composition, options and Damaged bracket still in prose."""
+class ImportedSheet:
+    """A datasheet, with its options and Damaged bracket still in prose."""
 
     faction: str
-    printed: Printed
+    printed: PrintedSheet
     faction_keywords: tuple[str, ...]
-    composition: tuple[str, ...]
     options: tuple[str, ...]
     """One line each, with ◦ before each item of a list."""
     points: tuple[Price, ...]
     damaged: str
-    rules: tuple[Text, ...]
+    rules: tuple[ImportedRule, ...]
     invulns: tuple[Invulns, ...] = ()
     """By stat line, where the source gives each its own."""
     personal: Mapping[str, list[str]] = field(default_factory=dict)
@@ -54,11 +53,11 @@ class Skip(NamedTuple):
 class Export:
     edition: int
     date: str
-    cards: list[Card] = field(default_factory=list)
-    rules: list[Text] = field(default_factory=list)
+    datasheets: list[ImportedSheet] = field(default_factory=list)
+    rules: list[ImportedRule] = field(default_factory=list)
     """Those of armies and detachments, and the core stratagems."""
     detachment_points: dict[str, int] = field(default_factory=dict)
     """By the slug of the detachment's name."""
     faction_names: dict[str, str] = field(default_factory=dict)
-    """By the `faction` of the cards and rules, for those that the catalogue may not have."""
+    """By the `faction` of the datasheets and rules, for those that the catalogue may not have."""
     skipped: list[Skip] = field(default_factory=list)

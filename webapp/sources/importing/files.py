@@ -15,7 +15,7 @@ from webapp.files import BadZip, unzipped
 
 Files = dict[str, bytes]
 Progress = Callable[[str], None]
-_Place = TypeVar("_Place", bound=PurePath)
+_Path = TypeVar("_Path", bound=PurePath)
 
 MB = 1_000_000
 MAX_FILE = 30 * MB
@@ -26,21 +26,33 @@ _FILE_SECONDS = 10
 """How many times the allowed silence one file may take in all."""
 
 
-def _keep(files: Files, name: str, data: bytes) -> None:
+def _within_limit(name: str, data: bytes) -> bytes:
     if len(data) > MAX_FILE:
         raise ValueError(f"{name} is over the limit of {MAX_FILE // MB} MB.")
-    files[name] = data
+    return data
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return _within_limit(path.name, stream.read(MAX_FILE + 1))
+    except OSError as error:
+        raise ValueError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _keep(files: Files, name: str, data: bytes) -> None:
+    files[name] = _within_limit(name, data)
     if sum(map(len, files.values())) > MAX_TOTAL:
         raise ValueError(f"The files are over the limit of {MAX_TOTAL // MB} MB in all.")
 
 
-def _chosen(where: Path, places: Iterable[_Place], names: Sequence[str], hint: str) -> dict[str, _Place]:
+def _chosen(where: Path, candidates: Iterable[_Path], names: Sequence[str], hint: str) -> dict[str, _Path]:
     """The files of the one folder that has any. `hint` tells apart several, as in a zip of a whole repository."""
     wanted = {name.lower(): name for name in names}
-    folders: dict[PurePath, dict[str, _Place]] = defaultdict(dict)
-    for place in places:
-        if place.name.lower() in wanted:
-            folders[place.parent][wanted[place.name.lower()]] = place
+    folders: dict[PurePath, dict[str, _Path]] = defaultdict(dict)
+    for member in candidates:
+        if member.name.lower() in wanted:
+            folders[member.parent][wanted[member.name.lower()]] = member
     if not folders:
         raise ValueError(f"{where} has none of the source's files, such as {names[-1]}.")
     hinted = [folder for folder in folders if hint and f"/{folder.as_posix()}".endswith(f"/{hint}")]
@@ -55,7 +67,7 @@ def unpacked(stream: Path | IO[bytes], where: Path, names: Sequence[str], hint: 
 
     def choose(paths: list[str]) -> dict[str, str]:
         members = {PurePosixPath(each.replace("\\", "/")): each for each in paths}
-        return {name: members[place] for name, place in _chosen(where, members, names, hint).items()}
+        return {name: members[member] for name, member in _chosen(where, members, names, hint).items()}
 
     files: Files = {}
     try:
@@ -83,10 +95,9 @@ def from_path(path: Path, names: Sequence[str], hint: str = "") -> Files:
             if path.stat().st_size > MAX_ZIP:
                 raise ValueError(f"{path} is over the limit of {MAX_ZIP // MB} MB.")
             return unpacked(path, path, names, hint)
-        places = (place for depth in ("*", "*/*", "*/*/*") for place in path.glob(depth) if place.is_file())
-        for name, place in _chosen(path, places, names, hint).items():
-            with place.open("rb") as stream:
-                _keep(files, name, stream.read(MAX_FILE + 1))
+        candidates = (member for depth in ("*", "*/*", "*/*/*") for member in path.glob(depth) if member.is_file())
+        for name, member in _chosen(path, candidates, names, hint).items():
+            _keep(files, name, read_file(member))
     except OSError as error:
         raise ValueError(f"{error.filename or path} cannot be read: {error.strerror}.") from None
     return files

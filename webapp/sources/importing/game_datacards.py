@@ -4,15 +4,13 @@ import html
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from webapp.catalogue.wording import plain_text
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Price
-from webapp.sources.datacards import FACTIONS, Cards, read_faction, read_folder, worded_rules
-from webapp.sources.importing.export import Card, Export, Text
+from webapp.sources.datacards import FACTIONS, FactionFile, faction_file, parse_faction, rule_wordings
+from webapp.sources.importing.export import Export, ImportedRule, ImportedSheet
 from webapp.sources.importing.markup import lines_of
 
 FILES = tuple(f"{stem}.json" for stem in FACTIONS)
@@ -23,7 +21,7 @@ _LABEL = re.compile(r"\b(?:WHEN|TARGET|EFFECT|RESTRICTIONS):")
 
 
 def _escaped(value: Any, key: str = "") -> Any:
-    """Turns prose into escaped HTML, which `worded_rules` then joins and unescapes."""
+    """Turns prose into escaped HTML, which `rule_wordings` then joins and unescapes."""
     if isinstance(value, dict):
         return {name: _escaped(each, name) for name, each in value.items()}
     if isinstance(value, list):
@@ -35,11 +33,13 @@ def _escaped(value: Any, key: str = "") -> Any:
     return html.escape("<br>".join(lines) + "<br>")
 
 
-def _texts(cards: Cards, faction: dict[str, Any]) -> Iterator[Text]:
+def _rules(file: FactionFile, faction: dict[str, Any]) -> Iterator[ImportedRule]:
     costs = {(each["detachment"], each["name"]): int(each.get("cost") or 0) for each in faction["enhancements"]}
-    for worded, marked in zip(cards.rules, worded_rules(_escaped(faction)), strict=True):
-        markup = _LABEL.sub(r"<b>\g<0></b>", marked.text) if worded.kind == "stratagem" else marked.text
-        yield Text(cards.faction, worded, markup.removesuffix("<br>"), points=costs.get((worded.group, worded.name), 0))
+    for wording, marked in zip(file.rules, rule_wordings(_escaped(faction)), strict=True):
+        markup = _LABEL.sub(r"<b>\g<0></b>", marked.text) if wording.kind == "stratagem" else marked.text
+        yield ImportedRule(
+            file.faction, wording, markup.removesuffix("<br>"), points=costs.get((wording.group, wording.name), 0)
+        )
 
 
 def _points(card: dict[str, Any]) -> tuple[Price, ...]:
@@ -53,25 +53,22 @@ def _points(card: dict[str, Any]) -> tuple[Price, ...]:
     return (*prices, *later)
 
 
-def _add(export: Export, cards: Cards, faction: dict[str, Any]) -> None:
-    texts = list(_texts(cards, faction))
-    own = [text for text in texts if text.worded.kind in ("ability", "wargear")]
-    export.rules += [text for text in texts if text.worded.kind not in ("ability", "wargear")]
+def _add(export: Export, file: FactionFile, faction: dict[str, Any]) -> None:
+    rules = list(_rules(file, faction))
+    own = [rule for rule in rules if rule.wording.kind in ("ability", "wargear")]
+    export.rules += [rule for rule in rules if rule.wording.kind not in ("ability", "wargear")]
     for each in faction.get("detachments") or ():
         export.detachment_points[slug(each["name"])] = int(each.get("detachmentPoints") or 0)
-    for printed, card in zip(cards.datasheets, faction["datasheets"], strict=True):
-        # The composition and the loadout spill into each other.
-        lines = [line for text in (*card["composition"], card["loadout"]) for line in lines_of(text)]
-        export.cards.append(
-            Card(
-                faction=cards.faction,
+    for printed, card in zip(file.datasheets, faction["datasheets"], strict=True):
+        export.datasheets.append(
+            ImportedSheet(
+                faction=file.faction,
                 printed=printed,
                 faction_keywords=tuple(map(plain_text, card["factions"])),
-                composition=tuple(line for line in lines if "equipped" not in line),
                 options=tuple(" ".join(lines_of(line)) for line in card.get("wargear") or ()),
                 points=_points(card),
                 damaged=" ".join(lines_of((card["abilities"].get("damaged") or {}).get("description") or "")),
-                rules=tuple(text for text in own if text.worded.group == card["name"]),
+                rules=tuple(rule for rule in own if rule.wording.group == card["name"]),
                 transport=plain_text(card.get("transport") or ""),
                 army_rules=tuple(each["name"] for each in card["abilities"].get("faction") or ()),
                 mode="Legends" if card.get("legends") else "",
@@ -89,18 +86,15 @@ def _date(name: str, faction: dict[str, Any]) -> str:
 def read_export(files: Mapping[str, bytes], edition: int | None = None, dated: str = "") -> Export:
     """Raises ValueError, naming the file, if one is broken. The export is as old as its oldest file."""
     export, dates = Export(EDITION, dated), []
-    with TemporaryDirectory() as folder:
-        for name, raw in sorted(files.items()):
-            path = Path(folder, name)
-            path.write_bytes(raw)
-            faction = read_faction(path)
-            if faction.get("source", "40k-11e") != "40k-11e":
-                raise ValueError(f"{name} is not 11th edition data. Use the files under 11th/gdc.")
-            (cards,) = read_folder(path.parent, [FACTIONS[path.stem]])
-            dates.append(dated or _date(name, faction))
-            try:
-                _add(export, cards, faction)
-            except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
-                raise ValueError(f"{name}: its points, options or detachments cannot be read: {error}.") from None
+    for name, raw in sorted(files.items()):
+        faction = parse_faction(name, raw)
+        if faction.get("source", "40k-11e") != "40k-11e":
+            raise ValueError(f"{name} is not 11th edition data. Use the files under 11th/gdc.")
+        file = faction_file(name, faction)
+        dates.append(dated or _date(name, faction))
+        try:
+            _add(export, file, faction)
+        except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
+            raise ValueError(f"{name}: its points, options or detachments cannot be read: {error}.") from None
     export.date = min(dates)
     return export

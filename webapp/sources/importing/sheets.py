@@ -1,4 +1,4 @@
-"""Builds a datasheet from an imported card. What it cannot place becomes one of the datasheet's gaps."""
+"""Builds a catalogue datasheet from an imported one. What is not understood is listed in its `gaps`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Damaged, Datasheet, ModelType
-from webapp.sources.importing.composition import Rank, hand_out, likeness, ranks_of
-from webapp.sources.importing.export import Card
-from webapp.sources.importing.wargear import Armoury, number, option_of, stem, weapons_of
+from webapp.sources.importing.composition import ModelEntry, assign_wargear, name_similarity, parse_composition
+from webapp.sources.importing.export import ImportedSheet
+from webapp.sources.importing.wargear import WargearMatcher, number, option_of, stem, weapons_of
 from webapp.sources.printed import PrintedRow
 
 _KNOWN_CORE = re.compile(
@@ -22,10 +22,10 @@ _USUAL_DAMAGE = re.compile(
 _USUAL_INVULN = re.compile(r"|.*against-(ranged|melee)-attacks(-only)?|.*-only|excluding-.*|see-.*")
 
 
-def _damaged(card: Card, known: Datasheet | None) -> Damaged | None:
+def _damaged(imported: ImportedSheet, known: Datasheet | None) -> Damaged | None:
     """In 11th it may be a core ability, Damaged X, with no wording."""
-    core = (int(found[1]) for name in card.printed.core if (found := re.fullmatch(r"damaged-(\d+)", slug(name))))
-    wounds, text = card.printed.damaged or next(core, None), card.damaged.lower()
+    core = (int(found[1]) for name in imported.printed.core if (found := re.fullmatch(r"damaged-(\d+)", slug(name))))
+    wounds, text = imported.printed.damaged or next(core, None), imported.damaged.lower()
     if not wounds:
         return None
     usual = Damaged(wounds) if not text or "subtract 1 from the hit roll" in text else Damaged(wounds, ())
@@ -36,65 +36,67 @@ def _damaged(card: Card, known: Datasheet | None) -> Damaged | None:
     return Damaged(wounds, (), "Its Damaged bracket is not the usual −1 to hit.")
 
 
-def _line_of(rank: Rank, ranks: Sequence[Rank], lines: Sequence[PrintedRow]) -> int:
-    """A line that names no model is for the rank and file."""
+def _stat_line_of(entry: ModelEntry, entries: Sequence[ModelEntry], lines: Sequence[PrintedRow]) -> int:
+    """The index of the model's stat line. A line that names no model is for the unit's ordinary models."""
 
-    def fit(each: Rank, line: PrintedRow) -> float:
-        return max(likeness(each.name, name) for name in (line.name, *re.split(r", | and ", line.name.lower())))
+    def fit(each: ModelEntry, line: PrintedRow) -> float:
+        return max(name_similarity(each.name, name) for name in (line.name, *re.split(r", | and ", line.name.lower())))
 
     places = range(len(lines))
-    best = max(places, key=lambda place: fit(rank, lines[place]))
-    others = [each for each in ranks if each.name != rank.name]
-    free = [at for at in places if not any(fit(each, lines[at]) > max(69, fit(rank, lines[at])) for each in others)]
-    if fit(rank, lines[best]) >= 70 and (best in free or not free):
+    best = max(places, key=lambda place: fit(entry, lines[place]))
+    others = [each for each in entries if each.name != entry.name]
+    free = [at for at in places if not any(fit(each, lines[at]) > max(69, fit(entry, lines[at])) for each in others)]
+    if fit(entry, lines[best]) >= 70 and (best in free or not free):
         return best
     unnamed = [at for at in places if all(fit(each, lines[at]) < 100 for each in others)]
-    followers = [at for at in places if fit(ranks[0], lines[at]) < 100]
-    return max(free or unnamed or followers or places, key=lambda place: fit(rank, lines[place]))
+    followers = [at for at in places if fit(entries[0], lines[at]) < 100]
+    return max(free or unnamed or followers or places, key=lambda place: fit(entry, lines[place]))
 
 
-def _labelled(label: str, ranks: Sequence[Rank], labels: Sequence[str]) -> set[str]:
+def _labelled(label: str, entries: Sequence[ModelEntry], labels: Sequence[str]) -> set[str]:
     """The names of the models that a label such as “DARK APOSTLE ONLY” means."""
     if slug(label) == "other-models":
-        taken = {name for each in labels if each != label for name in _labelled(each, ranks, ())}
-        return {rank.name for rank in ranks} - taken
+        taken = {name for each in labels if each != label for name in _labelled(each, entries, ())}
+        return {entry.name for entry in entries} - taken
     names = re.sub(r"( models?)?( only)?\W*$", "", label.lower().strip("* ")).split(" and ")
-    return {max(ranks, key=lambda rank: likeness(name, rank.name)).name for name in names}
+    return {max(entries, key=lambda entry: name_similarity(name, entry.name)).name for name in names}
 
 
-def _characters(card: Card, ranks: Sequence[Rank], known: Datasheet | None) -> set[str]:
-    if "character" not in map(slug, card.printed.keywords):
+def _characters(imported: ImportedSheet, entries: Sequence[ModelEntry], known: Datasheet | None) -> set[str]:
+    if "character" not in map(slug, imported.printed.keywords):
         return set()
-    labels = [label for label, words in card.personal.items() if "character" in map(slug, words)]
-    held = {stem(model.name) for model in known.models if model.character} if known else set()
+    labels = [label for label, words in imported.personal.items() if "character" in map(slug, words)]
+    known_names = {stem(model.name) for model in known.models if model.character} if known else set()
     return (
-        {name for label in labels for name in _labelled(label, ranks, list(card.personal))}
-        or {rank.name for rank in ranks if stem(rank.name) in held}
-        or {rank.name for rank in ranks if rank.hero}
-        or {ranks[0].name}
+        {name for label in labels for name in _labelled(label, entries, list(imported.personal))}
+        or {entry.name for entry in entries if stem(entry.name) in known_names}
+        or {entry.name for entry in entries if entry.epic_hero}
+        or {entries[0].name}
     )
 
 
-def _models(card: Card, ranks: Sequence[Rank], known: Datasheet | None) -> Iterator[ModelType]:
-    printed, note = card.printed, slug(card.printed.invuln_note)
-    characters = _characters(card, ranks, known)
+def _models(imported: ImportedSheet, entries: Sequence[ModelEntry], known: Datasheet | None) -> Iterator[ModelType]:
+    printed, note = imported.printed, slug(imported.printed.invuln_note)
+    characters = _characters(imported, entries, known)
     names = {stem(model.name): model.name for model in known.models} if known else {}
-    excepted = _labelled(note.removeprefix("excluding-the-"), ranks, ()) if note.startswith("excluding") else set()
+    excepted = _labelled(note.removeprefix("excluding-the-"), entries, ()) if note.startswith("excluding") else set()
     if note.endswith("-only") and "against" not in note:
-        excepted = {rank.name for rank in ranks} - _labelled(printed.invuln_note, ranks, ())
-    for rank in ranks:
-        place = _line_of(rank, ranks, printed.models)
+        excepted = {entry.name for entry in entries} - _labelled(printed.invuln_note, entries, ())
+    for entry in entries:
+        place = _stat_line_of(entry, entries, printed.models)
         line = printed.models[place]
-        invulns = card.invulns[place] if card.invulns else printed.invulns
-        ranged, melee = (None, None) if rank.name in excepted else invulns
+        invulns = imported.invulns[place] if imported.invulns else printed.invulns
+        ranged, melee = (None, None) if entry.name in excepted else invulns
         if not {ranged, melee} <= {None, 2, 3, 4, 5, 6}:
             raise ValueError(f"the invulnerable save of {line.name} is not from 2+ to 6+")
         own = (
-            words for label, words in card.personal.items() if rank.name in _labelled(label, ranks, [*card.personal])
+            words
+            for label, words in imported.personal.items()
+            if entry.name in _labelled(label, entries, [*imported.personal])
         )
         always = max(ranged, melee) if ranged and melee else None
         yield ModelType(
-            name=names.get(stem(rank.name), rank.name),
+            name=names.get(stem(entry.name), entry.name),
             toughness=number(line, "toughness", 1, 40),
             save=number(line, "save", 0, 7) or 7,
             wounds=number(line, "wounds", 1, 200),
@@ -104,77 +106,83 @@ def _models(card: Card, ranks: Sequence[Rank], known: Datasheet | None) -> Itera
             invuln=always,
             invuln_ranged=ranged if ranged != always else None,
             invuln_melee=melee if melee != always else None,
-            character=rank.name in characters,
-            champion=rank is ranks[0] and len(ranks) > 1 and rank.most <= 2 <= sum(each.most for each in ranks[1:]),
+            character=entry.name in characters,
+            champion=entry is entries[0]
+            and len(entries) > 1
+            and entry.most <= 2 <= sum(each.most for each in entries[1:]),
             keywords=tuple(word for words in own for word in words if slug(word) != "character"),
         )
 
 
-def _gaps(sheet: Datasheet, card: Card) -> Iterator[str]:
+def _gaps(sheet: Datasheet, imported: ImportedSheet) -> Iterator[str]:
     yield from (f"The core ability {name}." for name in sheet.core if not _KNOWN_CORE.fullmatch(slug(name)))
-    if not _USUAL_INVULN.fullmatch(slug(card.printed.invuln_note)):
-        yield f"The note on its invulnerable save: {card.printed.invuln_note}"
+    if not _USUAL_INVULN.fullmatch(slug(imported.printed.invuln_note)):
+        yield f"The note on its invulnerable save: {imported.printed.invuln_note}"
 
 
-def build_sheet(card: Card, known: Datasheet | None, known_gear: Sequence[str]) -> tuple[Datasheet, list[str]]:
+def build_sheet(
+    imported: ImportedSheet, known: Datasheet | None, known_gear: Sequence[str]
+) -> tuple[Datasheet, list[str]]:
     """The datasheet, without id, faction or source, and the options that were not understood.
 
-    `known` is the catalogue's datasheet of that name, which lends its names. Raises ValueError for a wrong value.
+    `known` is the catalogue's datasheet of that name, whose spellings are kept. Raises ValueError for a wrong value.
     """
-    printed = card.printed
-    ranks = ranks_of(card.composition)
-    if not ranks:
+    printed = imported.printed
+    entries = parse_composition(printed.composition)
+    if not entries:
         raise ValueError("it has no unit composition")
     weapons = weapons_of(printed.weapons, known.weapons if known else ())
-    listed = [text.worded.name for text in card.rules if text.worded.kind == "wargear"]
-    armoury = Armoury(weapons, listed, [*known_gear, *(known.gear if known else ())])
-    gaps = [f"The default wargear of “{who}”, which matches no model." for who in hand_out(ranks, printed.kits)]
+    listed = [text.wording.name for text in imported.rules if text.wording.kind == "wargear"]
+    matcher = WargearMatcher(weapons, listed, [*known_gear, *(known.gear if known else ())])
+    gaps = [
+        f"The default wargear of “{who}”, which matches no model." for who in assign_wargear(entries, printed.loadouts)
+    ]
     models = []
-    for rank, model in zip(ranks, _models(card, ranks, known), strict=True):
-        found = [(item, armoury.find(item) or armoury.guess(item)) for item in rank.items or ()]
+    for entry, model in zip(entries, _models(imported, entries, known), strict=True):
+        found = [(item, matcher.find(item) or matcher.guess(item)) for item in entry.items or ()]
         wargear = tuple(name for _, names in found for name in names or ())
         lacking = [f"“{item}”, for which the source has no profile or rule." for item, names in found if not names]
-        if rank.items is None and weapons:
+        if entry.items is None and weapons:
             lacking.append(f"The default wargear of {model.name}, which the source does not give.")
         usual = next((each.wargear for each in known.models if each.name == model.name), ()) if known else ()
-        if lacking and len(usual) > len(wargear) and {*usual} <= {*armoury.gear, *(each.name for each in weapons)}:
+        if lacking and len(usual) > len(wargear) and {*usual} <= {*matcher.gear, *(each.name for each in weapons)}:
             wargear, lacking = usual, []
         models.append(replace(model, wargear=wargear))
         gaps += lacking
-    lines = [line for line in card.options if slug(line) not in ("", "none") and not line.startswith("*")]
-    options = {line: option_of(line, armoury, [model.name for model in models]) for line in lines}
+    lines = [line for line in imported.options if slug(line) not in ("", "none") and not line.startswith("*")]
+    options = {line: option_of(line, matcher, [model.name for model in models]) for line in lines}
     core = {slug(name): name for name in printed.core if not slug(name).startswith("damaged")}
     # Wahapedia prints the keywords that a unit has only in some army as if it always had them.
     sometimes = {slug(word) for _, word in known.gains} - set(map(slug, known.keywords)) if known else set()
     # Rules know a keyword by one spelling, and sources differ on plurals such as Jump Packs.
-    spelt = {stem(word): word for word in known.keywords} if known else {}
+    spellings = {stem(word): word for word in known.keywords} if known else {}
     keywords = [word for word in dict.fromkeys(printed.keywords) if slug(word) not in sometimes]
     sheet = Datasheet(
         id="",
         name=known.name if known else printed.name,
         models=tuple(models),
-        compositions=tuple(zip(*(rank.spans for rank in ranks), strict=True)),
-        keywords=tuple(spelt.get(stem(word), word) for word in keywords if word not in card.faction_keywords),
-        faction_keywords=tuple(word for word in card.faction_keywords if word in keywords),
+        compositions=tuple(zip(*(entry.spans for entry in entries), strict=True)),
+        keywords=tuple(spellings.get(stem(word), word) for word in keywords if word not in imported.faction_keywords),
+        faction_keywords=tuple(word for word in imported.faction_keywords if word in keywords),
         weapons=weapons,
-        gear=tuple(armoury.gear),
+        gear=tuple(matcher.gear),
         renamed=known.renamed if known else (),
         options=tuple(filter(None, options.values())),
-        points=card.points,
-        core=tuple(_spelt(key, name) for key, name in core.items()),
-        damaged=_damaged(card, known),
+        points=imported.points,
+        core=tuple(_core_name(key, name) for key, name in core.items()),
+        damaged=_damaged(imported, known),
         role="support" if "support" in core else "leader" if "leader" in core or printed.leads else None,
         gains=known.gains if known else (),
-        army_rules=card.army_rules,
-        transport=next(map(int, re.findall(r"capacity of \D*(\d{1,3})\b", card.transport)), 0),
-        mode=card.mode,
+        army_rules=imported.army_rules,
+        transport=next(map(int, re.findall(r"capacity of \D*(\d{1,3})\b", imported.transport)), 0),
+        mode=imported.mode,
         version_of=known.version_of if known else "",
     )
     unread = [line for line, option in options.items() if option is None]
-    return replace(sheet, gaps=tuple(dict.fromkeys((*gaps, *_gaps(sheet, card))))), unread
+    return replace(sheet, gaps=tuple(dict.fromkeys((*gaps, *_gaps(sheet, imported))))), unread
 
 
-def _spelt(key: str, name: str) -> str:
+def _core_name(key: str, name: str) -> str:
     """The rules know these two by their exact spelling."""
     if re.fullmatch(r"feel-no-pain-[2-6]", key):
         return f"Feel No Pain {key[-1]}+"

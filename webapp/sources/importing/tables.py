@@ -80,18 +80,18 @@ def _header(name: str, lines: list[str], wanted: list[str]) -> tuple[int, str]:
 
 def _piped(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
     """A cell may hold line breaks without being quoted, so a row is whole when it has as many bars as the header."""
-    bars, held, seen = lines[0].count("|"), list[str](), 0
+    bars, pending, seen = lines[0].count("|"), list[str](), 0
     for place, line in enumerate(lines):
-        if held or line.strip():
-            held.append(line)
+        if pending or line.strip():
+            pending.append(line)
             seen += line.count("|")
-        if held and (seen >= bars or place == len(lines) - 1):
-            cells = (cell.strip() for cell in "\n".join(held).split("|"))
+        if pending and (seen >= bars or place == len(lines) - 1):
+            cells = (cell.strip() for cell in "\n".join(pending).split("|"))
             yield (
-                place - len(held) + 1,
+                place - len(pending) + 1,
                 [found[1].replace('""', '"') if (found := _QUOTED.fullmatch(cell)) else cell for cell in cells],
             )
-            held, seen = [], 0
+            pending, seen = [], 0
 
 
 def _separated(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:

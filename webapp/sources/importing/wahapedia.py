@@ -8,11 +8,11 @@ from datetime import date
 from webapp.catalogue.wording import plain_text
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Price
-from webapp.sources.importing.export import Card, Export, Skip
+from webapp.sources.importing.export import Export, ImportedSheet, Skip
 from webapp.sources.importing.markup import lines_of
 from webapp.sources.importing.tables import Row, Tables, read_table, read_tables
 from webapp.sources.importing.wahapedia_rules import army_rules, datasheet_rules, faction_ids, grouped
-from webapp.sources.printed import STATS, Invulns, printed_sheet
+from webapp.sources.printed import STATS, parse_invulns, printed_sheet
 
 LEGENDS = "Legends"
 _PROFILE = {"range": "range", "attacks": "a", "skill": "bs_ws", "strength": "s", "ap": "ap", "damage": "d"}
@@ -38,16 +38,6 @@ def date_of(last_update: bytes) -> str:
         return date(*map(int, re.split(r"[-/.]", re.findall(r"^\d{4}[-/.]\d\d?[-/.]\d\d?", text)[0]))).isoformat()
     except (IndexError, ValueError):
         raise ValueError(f"Last_update.csv gives “{text[:40]}”, not a date such as 2026-06-13. Give --date.") from None
-
-
-def _invulns(line: Row) -> Invulns:
-    value, note = next(map(int, re.findall(r"\d", line["inv_sv"])), None), line["inv_sv_descr"].lower()
-    if better := re.search(r"improved to (\d)\+ against melee", note):
-        return value, int(better[1])
-    melee = next(map(int, re.findall(r"(\d)\+ against melee", note)), value)
-    if melee != value:
-        return value, melee
-    return None if "against melee" in note else value, None if "against ranged" in note else value
 
 
 def _points(rows: list[Row]) -> tuple[Price, ...]:
@@ -80,7 +70,7 @@ def _profile(row: Row) -> dict[str, object]:
     return {**values, "range": reach, "name": row["name"], "keywords": abilities}
 
 
-class _Sheets:
+class _SheetReader:
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
         self.rows = {
@@ -105,7 +95,7 @@ class _Sheets:
         core = [f"{row['name'] or self.abilities[row['ability_id']]} {row['parameter']}".strip() for row in rows]
         return [*core, "Support"] if _true(sheet.get("is_support", "")) else core
 
-    def card(self, sheet: Row) -> Card:
+    def imported_sheet(self, sheet: Row) -> ImportedSheet:
         """The rows are put in the form of a Game Datacards datasheet, so that one reader serves both."""
         rows = {name: groups[sheet["id"]] for name, groups in self.rows.items()}
         if sheet["faction_id"] not in self.factions:
@@ -137,16 +127,15 @@ class _Sheets:
         )
         leads = (self.names[row["attached_id"]] for row in rows["leader"] if row["attached_id"] in self.names)
         faction = self.factions[sheet["faction_id"]]
-        return Card(
+        return ImportedSheet(
             faction=faction,
-            printed=printed._replace(leads=tuple(leads)),
+            printed=printed._replace(leads=tuple(leads), composition=tuple(composition)),
             faction_keywords=tuple(dict.fromkeys(faction_words)),
-            composition=tuple(composition),
             options=tuple(" ".join(lines_of(row["description"])) for row in rows["options"]),
             points=_points(rows["models_cost"]),
             damaged=damaged,
             rules=tuple(datasheet_rules(faction, sheet["name"], rows["abilities"])),
-            invulns=tuple(map(_invulns, rows["models"])),
+            invulns=tuple(parse_invulns(row["inv_sv"], row["inv_sv_descr"]) for row in rows["models"]),
             personal=personal,
             transport=plain_text(sheet.get("transport", "")),
             army_rules=tuple(
@@ -162,7 +151,7 @@ def read_export(files: Mapping[str, bytes], edition: int | None = None, dated: s
     """Raises ValueError if a file is broken. A datasheet that cannot be read is skipped, with the reason."""
     tables = read_tables(files)
     export = Export(_edition(tables, edition), dated or date_of(files["Last_update.csv"]))
-    sheets = _Sheets(tables)
+    sheets = _SheetReader(tables)
     export.skipped += sheets.orphans()
     export.faction_names = {slug(row["name"]): plain_text(row["name"]) for row in tables["Factions"]}
     export.rules += army_rules(tables, export.edition)
@@ -175,7 +164,7 @@ def read_export(files: Mapping[str, bytes], edition: int | None = None, dated: s
         try:
             if _true(sheet["virtual"]):
                 raise ValueError("it is not a unit")
-            export.cards.append(sheets.card(sheet))
+            export.datasheets.append(sheets.imported_sheet(sheet))
         except ValueError as error:
             export.skipped.append(Skip("datasheets", sheets.names[sheet["id"]], str(error)))
     return export

@@ -18,7 +18,7 @@ _BARE_PROFILES = ("melee", "ranged", "strike", "sweep")
 
 
 def stem(name: str) -> str:
-    """Blind to plurals, hyphens and a leading “the”, on which sources differ."""
+    """A key that ignores plurals, hyphens and a leading “the”, on which sources differ."""
     words = slug(untagged(name)).removeprefix("the-").split("-")
     return "".join(
         re.sub(r"(?:ies|[iy]z|y|e?s|e|z)$", "", re.sub("men$", "man", re.sub("lves$", "lf", word))) for word in words
@@ -61,20 +61,20 @@ def _named_like(profiles: list[Profile], known: Weapon) -> list[Profile]:
         # “Witchfire” is part of “Focused Witchfire”, and must not take the name of its neighbour.
         free = alike.keys() - {stem(each.name) for each in (*profiles, *named)}
         near = (each for key, each in alike.items() if key in free and profile.name and stem(profile.name) in key)
-        if twin := alike.get(stem(profile.name)) or next(near, None):
-            prey = [each for each in twin.abilities if each.name == "hunter" and not _hunts(profile)]
-            profile = replace(profile, name=twin.name, abilities=(*profile.abilities, *prey))
+        if match := alike.get(stem(profile.name)) or next(near, None):
+            targets = [each for each in match.abilities if each.name == "hunter" and not _has_hunter(profile)]
+            profile = replace(profile, name=match.name, abilities=(*profile.abilities, *targets))
         named.append(profile)
     return named
 
 
-def _hunts(profile: Profile) -> bool:
+def _has_hunter(profile: Profile) -> bool:
     return any(each.name == "hunter" for each in profile.abilities)
 
 
-def _with_prey(profile: Profile) -> Profile:
+def _with_hunter_targets(profile: Profile) -> Profile:
     """Wahapedia leaves out a Hunter profile's targets. In every codex so far they are Monsters and Vehicles."""
-    if "hunter" not in slug(profile.name).split("-") or _hunts(profile):
+    if "hunter" not in slug(profile.name).split("-") or _has_hunter(profile):
         return profile
     return replace(profile, abilities=(*profile.abilities, printed_ability("Hunter: Monster/Vehicle")))
 
@@ -103,14 +103,14 @@ def weapons_of(lines: Sequence[PrintedRow], known: Sequence[Weapon]) -> tuple[We
         if key in _BARE_PROFILES or not (near or key in same):
             # Sources name some weapons differently, and links know them by the catalogue's name.
             near = next((each for each in free if _figures(free[each].profiles[0]) == _figures(profiles[0])), None)
-        if twin := same.get(key) or free.pop(near or "", None):
-            name, profiles = twin.name, _named_like(profiles, twin)
-        weapons.append(Weapon(name, tuple(map(_with_prey, profiles))))
+        if match := same.get(key) or free.pop(near or "", None):
+            name, profiles = match.name, _named_like(profiles, match)
+        weapons.append(Weapon(name, tuple(map(_with_hunter_targets, profiles))))
     return tuple(weapons)
 
 
-class Armoury:
-    """Finds the wargear that prose names. What it meets that is no weapon is gathered as `gear`."""
+class WargearMatcher:
+    """Finds the wargear that a sentence names, and collects in `gear` whatever of it is not a weapon."""
 
     def __init__(self, weapons: Iterable[Weapon], listed: Iterable[str], known: Iterable[str]) -> None:
         """`listed` is the gear that the datasheet has a rule for, and `known` is gear that it may well mention."""
@@ -157,15 +157,15 @@ _SWAPS = (
 )
 
 
-def option_of(line: str, armoury: Armoury, models: Sequence[str]) -> WargearOption | None:
+def option_of(line: str, matcher: WargearMatcher, models: Sequence[str]) -> WargearOption | None:
     """The stock sentences of Wargear Options. None for any other, whose weapons can still be chosen freely."""
     found = next(filter(None, (re.search(pattern, line[:2000]) for pattern in _SWAPS)), None)
     if not found:
         return None
     who = line[: found.start()].lower()
     lead, *items = found["new"].split("◦")
-    choices = [armoury.find(re.sub(r"^\W*(?:up to )?", "", item)) for item in items or [lead.split(". ")[0]]]
-    replaces = armoury.find(found["old"]) if found["old"] else []
+    choices = [matcher.find(re.sub(r"^\W*(?:up to )?", "", item)) for item in items or [lead.split(". ")[0]]]
+    replaces = matcher.find(found["old"]) if found["old"] else []
     if replaces is None or not all(choices):
         return None
     every = re.search(r"for every (\d+) models", who)

@@ -1,4 +1,4 @@
-"""The catalogue as imports are laid over it, and the report of what each one did."""
+"""The catalogue while imports are merged into it, and the report of what each one did."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from webapp.sources.importing.export import Skip
 
 
 @dataclass
-class Report:
+class ImportReport:
     source: str
     date: str
     done: dict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -27,7 +27,7 @@ class Report:
         self.skipped.append(Skip(what, name, reason))
 
 
-class Stack:
+class WorkingCatalogue:
     """Changes `contents` in place."""
 
     def __init__(self, contents: Contents) -> None:
@@ -39,12 +39,12 @@ class Stack:
         self.wordings = contents.wordings
         self._groups: dict[tuple[int, str, str], dict[RuleKey, None]] = defaultdict(dict)
         for key, rule in contents.rules.items():
-            self._file(key, rule)
+            self._index(key, rule)
 
     def family(self, faction: str) -> str:
         return faction if faction == CORE else self.contents.factions[faction].family
 
-    def _file(self, key: RuleKey, rule: Rule) -> None:
+    def _index(self, key: RuleKey, rule: Rule) -> None:
         for group in (rule.group_slug, *rule.datasheets):
             self._groups[key[0], self.family(rule.faction), group][key] = None
 
@@ -61,7 +61,7 @@ class Stack:
     def put(self, edition: int, rule: Rule, source: str | None = None) -> RuleKey:
         key = edition, rule.faction, rule.id
         self.contents.rules[key] = rule
-        self._file(key, rule)
+        self._index(key, rule)
         if source:
             self.origins[key] = source
         return key

@@ -1,4 +1,4 @@
-"""The files of a folder of rules: the book's own, or the one that an operator lays over it."""
+"""Lists the TOML files of data/rules, or of an operator's WOUNDROLL_RULES folder."""
 
 from pathlib import Path
 

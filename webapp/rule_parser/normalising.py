@@ -70,7 +70,7 @@ def _openings(known: frozenset[str]) -> frozenset[str]:
     return frozenset(keyword.partition("-")[0][:3] for keyword in known)
 
 
-def tidy(text: str, known: frozenset[str]) -> str:
+def normalise(text: str, known: frozenset[str]) -> str:
     text = _LOST_STOP.sub(". ", " ".join(text.translate(_CHARACTERS).split())).lower()
     for pattern, spelling in _SPELLINGS:
         text = re.sub(pattern, spelling, text)

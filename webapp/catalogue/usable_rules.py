@@ -49,7 +49,7 @@ def in_phase(rule: Rule, phase: str) -> bool:
 
 
 def _army(sheet: Datasheet, codex: Codex, detachments: tuple[str, ...]) -> UnitInArmy:
-    """One of each kind of model, with all the wargear that the datasheet offers."""
+    """A unit to test rules against: one of each kind of model, with all the wargear that the datasheet offers."""
     faction = codex.faction
     within = {*detachments, faction.id if faction else ""}
     gained = {keyword for where, keyword in sheet.gains if where in within}
@@ -102,6 +102,6 @@ def filtered(sheet: Datasheet, codex: Codex, edition: int, detachment: str = "",
         mode = slug(chosen.detachment.mode) if chosen.detachment else chosen.id
         groups = [chosen, *(g for g in groups if g is not chosen and g.id in (mode, CORE))]
     for group in groups:
-        timely = group.keeping(rule for rule in group.rules if in_phase(rule, phase))
-        if timely.rules and (kept := usable(sheet, codex, timely, edition)).rules:
+        of_phase = group.keeping(rule for rule in group.rules if in_phase(rule, phase))
+        if of_phase.rules and (kept := usable(sheet, codex, of_phase, edition)).rules:
             yield kept
