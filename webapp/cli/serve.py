@@ -1,10 +1,12 @@
 """Serves the app with gunicorn, or with waitress where gunicorn cannot run."""
 
+import ctypes
 import errno
 import gc
 import io
 import ipaddress
 import os
+import platform
 import socket
 import sys
 from contextlib import suppress
@@ -22,6 +24,7 @@ from webapp.sources.startup import CannotStart
 from webapp.storage.database import whereabouts
 
 THREADS = 32  # Each stalled client holds one until it times out.
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 _WAITRESS_BODY = 8_000_000  # It takes in a whole body before the app can refuse it.
 
 
@@ -70,12 +73,22 @@ def _print_address(host: str, port: int, prefix: str) -> None:
                 click.secho(line, fg="bright_white", bg="black")
 
 
+def _save_memory() -> None:
+    """For the master, just before it forks."""
+    gc.collect()
+    gc.freeze()  # Otherwise each worker's collector walks the whole catalogue, and so copies it.
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.malloc_trim(0)  # Gives back what loading has freed.
+        if "MALLOC_ARENA_MAX" not in os.environ:
+            libc.mallopt(_M_ARENA_MAX, 1)  # Otherwise threads get heaps of their own, and each stays at its peak.
+
+
 def gunicorn_options(settings: Settings) -> dict[str, object]:
     """For `woundroll serve` and gunicorn.conf.py alike."""
 
     def when_ready(arbiter: Any) -> None:
-        gc.collect()
-        gc.freeze()  # Otherwise each worker's collector walks the whole catalogue, and so copies it.
+        _save_memory()
         for name in (listener.getsockname() for listener in arbiter.LISTENERS):
             if isinstance(name, tuple):
                 announce(name[0], name[1], settings.prefix)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Container
 from dataclasses import asdict
+from functools import cache
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, delete, insert
@@ -75,13 +76,14 @@ def load_contents(connection: Connection) -> Contents:
         contents = Contents({}, {}, {}, {}, dates[BUILT_IN])
         for faction in session.exec(select(FactionRow)):
             contents.factions[faction.id] = _FACTION.validate_json(faction.data)
-        sheets = session.exec(select(DatasheetRow).order_by(col(DatasheetRow.id))).all()
-        contents.datasheets = {(row.edition, row.id): load_datasheet(row.data) for row in sheets}
-        contents.imported = frozenset(row.id for row in sheets if row.imported)
+        for row in connection.execute(select(DatasheetRow).order_by(col(DatasheetRow.id))):
+            contents.datasheets[row.edition, row.id] = load_datasheet(row.data)
+        contents.imported = frozenset(session.exec(select(DatasheetRow.id).where(col(DatasheetRow.imported))))
         for each in session.exec(select(DetachmentRow)):
             contents.detachments[each.edition, each.faction, each.id] = _DETACHMENT.validate_json(each.data)
+        entry_of = cache(RuleEntry.model_validate_json)  # Many are the same in both editions, and are then shared.
         for row in connection.execute(select(RuleRow).order_by(col(RuleRow.position))):
-            rule = Rule(row.faction, row.group, row.name, RuleEntry.model_validate_json(row.data))
+            rule = Rule(row.faction, row.group, row.name, entry_of(row.data))
             contents.rules[row.edition, row.faction, rule.id] = rule
         contents.wordings = {(w.edition, w.faction, w.id): w.html for w in session.exec(select(WordingRow))}
     return credited(contents, dates)

@@ -1,7 +1,7 @@
 """A datasheet: what a unit can be made of. Its plain-data form is the one stored, and the one in data/datasheets."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, PlainSerializer, PlainValidator, TypeAdapter, with_config
@@ -10,8 +10,10 @@ from webapp.engine.dice import Dice
 from webapp.rules.names import slug
 from webapp.rules.units.abilities import Ability, printed_ability
 
-PrintedDice = Annotated[Dice, PlainValidator(Dice.parse), PlainSerializer(str)]
-PrintedAbility = Annotated[Ability, PlainValidator(printed_ability), PlainSerializer(str)]
+# Thousands of weapon profiles share a few hundred values.
+_dice, _ability = lru_cache(256)(Dice.parse), lru_cache(512)(printed_ability)
+PrintedDice = Annotated[Dice, PlainValidator(lambda value: _dice(str(value))), PlainSerializer(str)]
+PrintedAbility = Annotated[Ability, PlainValidator(lambda text: _ability(text)), PlainSerializer(str)]
 
 RETIRED = "Retired"
 """The mode of a datasheet or a detachment that the game has dropped. Only links and stored armies still name it."""
@@ -22,7 +24,7 @@ _strict = with_config(ConfigDict(extra="forbid"))
 
 
 @_strict
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Profile:
     attacks: PrintedDice
     strength: PrintedDice
@@ -77,7 +79,7 @@ class ModelType:
 
 
 @_strict
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class WargearOption:
     choices: tuple[tuple[str, ...], ...]
     replaces: tuple[str, ...] = ()
@@ -87,7 +89,7 @@ class WargearOption:
 
 
 @_strict
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Price:
     """The cost of up to `models` models, for the `first` to `last` such unit of an army."""
 
