@@ -153,7 +153,7 @@ def _matches(typed: str, texts: list[str]) -> list[tuple[float, int]]:
 
 def search(catalogue: Catalogue, text: str, edition: int) -> dict[str, list[SearchResult]]:
     """By category, the one with the best match first. Each holds one more than MAX_FOUND if it was cut short."""
-    typed = slug.__wrapped__(text)
+    typed = slug(text)
     if not typed:
         return {}
     found, best = {}, {}

@@ -35,5 +35,5 @@ def with_choice(
     rule, option, _ = picks[new.pick]
     same = [each for each in choices if each[:2] == new[:2] and picks[each.pick].rule is rule]
     options = [each for each in same if each.place == new.place and picks[each.pick].option]
-    replaced = same if new.mark and not rule.options else rule.ousted(options) if option else ()
+    replaced = same if new.mark and not rule.options else rule.displaced_options(options) if option else ()
     return (*(each for each in choices if each not in replaced), new)

@@ -83,7 +83,7 @@ class Player:
         self.title = title_of(self._catalogue, army)
         codex = codex_of(self._catalogue, army)
         self.picks = standing_picks(codex, army.detachments)
-        self.retired = {key for key, pick in self.picks.items() if codex.lapsed(pick.rule)}
+        self.retired = {key for key, pick in self.picks.items() if codex.is_retired(pick.rule)}
         self.units = [self._unit(listed) for listed in fielded(self._catalogue, army)]
         self._check_wargear([member for unit in self.units for member in unit.members])
 
