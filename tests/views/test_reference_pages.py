@@ -9,7 +9,7 @@ import pytest
 from markupsafe import Markup
 
 from tests.views.pages import fetch, text_of
-from webapp.catalogue import browsing
+from webapp.catalogue import usable_rules
 from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.glossary import glossary, term_for
 from webapp.rules.codex import CORE
@@ -105,7 +105,7 @@ def test_enhancements_need_a_bearer(client):
 def test_a_keyword_that_a_detachment_gives_counts(catalogue):
     sheet = replace(catalogue.datasheet("tyranids/gargoyles", 11), gains=(("crusher-stampede", "Monster"),))
     names = {
-        rule.name for group in browsing.filtered(sheet, catalogue.codex("tyranids", 11), 11) for rule in group.rules
+        rule.name for group in usable_rules.filtered(sheet, catalogue.codex("tyranids", 11), 11) for rule in group.rules
     }
     assert "Massive Impact" in names
     assert "Crushing Impact" not in names

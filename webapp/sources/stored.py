@@ -76,8 +76,8 @@ def load_contents(connection: Connection) -> Contents:
         contents = Contents({}, {}, {}, {}, dates[BUILT_IN])
         for faction in session.exec(select(FactionRow)):
             contents.factions[faction.id] = _FACTION.validate_json(faction.data)
-        for row in connection.execute(select(DatasheetRow).order_by(col(DatasheetRow.id))):
-            contents.datasheets[row.edition, row.id] = load_datasheet(row.data)
+        for sheet in connection.execute(select(DatasheetRow).order_by(col(DatasheetRow.id))):
+            contents.datasheets[sheet.edition, sheet.id] = load_datasheet(sheet.data)
         contents.imported = frozenset(session.exec(select(DatasheetRow.id).where(col(DatasheetRow.imported))))
         for each in session.exec(select(DetachmentRow)):
             contents.detachments[each.edition, each.faction, each.id] = _DETACHMENT.validate_json(each.data)
