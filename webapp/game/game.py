@@ -88,7 +88,7 @@ class Player:
         self._check_wargear([member for unit in self.units for member in unit.members])
 
     def _check_wargear(self, members: list[Member]) -> None:
-        counts = [(m.sheet.name, m.wargear_count, MAX_SQUAD_WARGEAR + MAX_MODEL_WARGEAR * m.models) for m in members]
+        counts = [(m.sheet.title, m.wargear_count, MAX_SQUAD_WARGEAR + MAX_MODEL_WARGEAR * m.models) for m in members]
         for name, count, limit in (*counts, ("The army", sum(count for _, count, _ in counts), MAX_ARMY_WARGEAR)):
             if count > limit:
                 problem = f"{name} has {count:,} pieces of wargear, and a game allows it {limit:,}."
@@ -202,7 +202,7 @@ class Game:
         """Warnings for the player, where the calculated unit differs from the one on the table."""
         notes, living = list(unit.listed.notes), self.living(unit)
         if living and living[0] is not unit.members[0]:
-            name = living[0].sheet.name
+            name = living[0].sheet.title
             if len(living) > 1:
                 notes.append(f"With the bodyguard dead, {name} counts as the other character’s bodyguard.")
             notes.append(

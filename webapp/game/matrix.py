@@ -138,10 +138,10 @@ class Matrix:
         """For each unit that has any, what its figures leave out."""
         found: dict[GameUnit, dict[str, None]] = {}
         for unit, resolved in self._sides:
-            unpriced = [f"{m.sheet.name} has no points, so it counts as 0." for m in unit.members if not m.points]
+            unpriced = [f"{m.sheet.title} has no points, so it counts as 0." for m in unit.members if not m.points]
             unmodelled = [f"Not modelled: {note}" for note in self._gaps.get(resolved) or gaps(resolved)]
             notes = [*self.game.notes(unit), *unpriced, *unmodelled]
-            own_name = f"{unit.members[0].sheet.name}: "
+            own_name = f"{unit.members[0].sheet.title}: "
             found.setdefault(unit, {}).update(dict.fromkeys(note.removeprefix(own_name) for note in notes))
         return {unit: list(found[unit]) for unit in (*self.attackers, *self.defenders) if found.get(unit)}
 
