@@ -16,8 +16,8 @@ def wording(shared):
 def test_most_modelled_rules_are_read_and_give_the_odds_of_the_book(wording):
     judge, verdicts, read, differing = Judge(wording.sheets), {}, 0, []
     modelled = [pair for pair in wording.pairs if pair.rule.status == "modelled"]
-    for edition, family, wording, rule in modelled:
-        entry = read_wording(wording, wording.keywords)
+    for edition, family, printed, rule in modelled:
+        entry = read_wording(printed, wording.keywords)
         if entry.not_modelled:
             continue
         read += 1
