@@ -4,7 +4,7 @@ import pytest
 
 from webapp.rules.units.datasheet import WargearOption, load_datasheet
 from webapp.sources.importing.options import read_options
-from webapp.sources.importing.wargear import Armoury
+from webapp.sources.importing.wargear import WargearMatcher
 
 PROFILE = {"attacks": 1, "strength": 4, "damage": 1, "range": 12}
 STATS = {"toughness": 4, "save": 4, "wounds": 1, "wargear": ["Sling"]}
@@ -22,7 +22,7 @@ LIST = "◦ 1 mud gun ◦ 1 reed"
 
 
 def read(*lines):
-    return read_options(lines, Armoury(SHEET.weapons, [], []), SHEET)
+    return read_options(lines, WargearMatcher(SHEET.weapons, [], []), SHEET)
 
 
 @pytest.mark.parametrize(

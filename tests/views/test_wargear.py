@@ -118,5 +118,7 @@ def test_passengers_are_chosen_on_the_page(opened):
     page = start.submit({"a.passenger": NEOPHYTES})
     assert f"a.passenger={NEOPHYTES};hybrid-firearm:6&" in page.address
     assert page.submit().address == page.address
-    assert "guns need 7" in page.submit({f"a.guns.{NEOPHYTES}.mining-laser": "1"}).text(".alarm")
+    lasers = f"a.guns.{NEOPHYTES}.mining-laser"
+    assert ";hybrid-firearm:4,mining-laser:2&" in page.submit({lasers: "2"}).address
+    assert "guns need 7" in page.submit({lasers: "7"}).text(".alarm")
     assert page.submit({"a.passenger": ""}).address == start.address

@@ -15,6 +15,7 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, Plain, read_pairs
 from webapp.matchup.model import ATTACHED, MAX_COUNT, MAX_NAME, SIDES, PlainModel, PlainWeapon, Squad
+from webapp.matchup.passengers import making_room
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
 from webapp.matchup.units import living_models
@@ -32,7 +33,7 @@ _ROWS = {
 
 
 @dataclass
-class Reading:
+class ParsedMatchup:
     setup: Setup
     notices: list[str]
     typed: Plain
@@ -40,14 +41,14 @@ class Reading:
     searches: dict[str, str] = field(default_factory=dict)
 
 
-def read_link(calculator: Calculator, pairs: Iterable[tuple[str, str]]) -> Reading:
-    plain, notices = read_pairs(pairs)
-    setup, mistakes = repaired(calculator, plain)
-    return Reading(setup, [*notices, *mistakes], plain)
+def read_link(calculator: Calculator, pairs: Iterable[tuple[str, str]]) -> ParsedMatchup:
+    fields, notices = read_pairs(pairs)
+    setup, mistakes = repaired(calculator, fields)
+    return ParsedMatchup(setup, [*notices, *mistakes], fields)
 
 
 def _as_link(pairs: list[tuple[str, str]], action: str) -> list[tuple[str, str]]:
-    """Gathers the form's separate counts and cells into the link's lists and rows."""
+    """Turns the form's wargear counts and typed-in rows into a link's parameters."""
     link = []
     rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     guns: dict[str, list[str]] = defaultdict(list)
@@ -118,60 +119,67 @@ def _apply_squad_edits(calculator: Calculator, sent: Plain, before: Squad | None
         sent.update({field: getattr(after, field) for field in _EDITED})
 
 
-def _keep_newest_options(plain: Plain, before: Setup, name: str) -> None:
+def _keep_newest_options(fields: Plain, before: Setup, name: str) -> None:
     """Ticking one option of a rule that allows no more unticks the oldest."""
     resolved = before.sides.get(name)
-    for holder in filter(None, (plain, *map(plain.get, ATTACHED))):
-        rules = holder.get("rules", [])
+    for squad_fields in filter(None, (fields, *map(fields.get, ATTACHED))):
+        rules = squad_fields.get("rules", [])
         for pick in resolved.picks if resolved else ():
             others = [rule for rule in rules if rule.startswith(f"{pick.rule.id}/") and rule != pick.id]
             if pick.option and pick.id in rules and pick.rule.displaced_options(others):
                 rules.remove(pick.id)
 
 
-def read_form(calculator: Calculator, pairs: list[tuple[str, str]]) -> Reading:
+def read_form(calculator: Calculator, pairs: list[tuple[str, str]]) -> ParsedMatchup:
     sent = dict(pairs)
     action = sent.get("do", "")
     before = read_link(calculator, parse_qsl(sent["was"])).setup
-    plain, notices = read_pairs(_as_link(pairs, action))
+    fields, notices = read_pairs(_as_link(pairs, action))
     for prefix, name in PREFIXES.items():
-        side, old = plain.get(name, {}), before.matchup.side(name)
+        side, old = fields.get(name, {}), before.matchup.side(name)
         if old.unit:
-            for role, holder, squad in (("", side, old), *((r, side.get(r), getattr(old, r)) for r in ATTACHED)):
+            for role, squad_fields, squad in (("", side, old), *((r, side.get(r), getattr(old, r)) for r in ATTACHED)):
                 reset = action == f"reset:{'.'.join(filter(None, (prefix, role)))}"
-                if holder is not None:
-                    _apply_squad_edits(calculator, holder, squad, before.matchup.edition, reset)
+                if squad_fields is not None:
+                    _apply_squad_edits(calculator, squad_fields, squad, before.matchup.edition, reset)
         for role in ATTACHED:
             if role in side and not side[role].get("unit"):
                 del side[role]
         _keep_newest_options(side, before, name)
-    setup, mistakes = repaired(calculator, plain)
-    reading = Reading(setup, [*notices, *mistakes], plain, {k: v for k, v in sent.items() if k.startswith("find.")})
-    _match_rules_to_army(calculator, reading, before)
-    _press_button(calculator, reading, action)
-    return reading
+    setup, mistakes = repaired(calculator, fields)
+    if setup.matchup.attacker.passengers:
+        passengers = making_room(
+            calculator.catalogue, before.matchup.attacker, setup.matchup.attacker, setup.matchup.edition
+        )
+        setup = calculator.prepare(setup.matchup.with_side("attacker", passengers=passengers))
+    parsed = ParsedMatchup(
+        setup, [*notices, *mistakes], fields, {k: v for k, v in sent.items() if k.startswith("find.")}
+    )
+    _follow_changes(calculator, parsed, before)
+    _apply_action(calculator, parsed, action)
+    return parsed
 
 
-def _match_rules_to_army(calculator: Calculator, reading: Reading, before: Setup) -> None:
-    """Adds the detachment of a new stratagem, and drops rules that a change of unit or phase has left behind."""
-    old, new = before.matchup, reading.setup.matchup
-    gone = {
+def _follow_changes(calculator: Calculator, parsed: ParsedMatchup, before: Setup) -> None:
+    """Adds the detachment of a newly picked stratagem, and drops rules that no longer apply."""
+    old, new = before.matchup, parsed.setup.matchup
+    removed = {
         (name, each) for name in SIDES for each in old.side(name).detachments if each not in new.side(name).detachments
     }
-    parts = [[resolved.army.unit.name for resolved in setup.sides.values()] for setup in (before, reading.setup)]
-    for name, resolved in reading.setup.sides.items():
+    parts = [[resolved.army.unit.name for resolved in setup.sides.values()] for setup in (before, parsed.setup)]
+    for name, resolved in parsed.setup.sides.items():
         # A stratagem that was found by name brings its detachment.
-        fresh = (pick.rule.group_slug for pick in resolved.picks if pick.id not in old.side(name).rules)
-        brought = tuple(group for group in fresh if group in resolved.army.codex.detachments)
-        if brought and not resolved.army.detachments:
-            reading.setup = calculator.prepare(reading.setup.matchup.with_side(name, detachments=brought[:1]))
-    if gone or old.phase != new.phase or parts[0] != parts[1]:
-        reading.setup = calculator.prepare(editing.without_leftovers(reading.setup, gone))
+        added = (pick.rule.group_slug for pick in resolved.picks if pick.id not in old.side(name).rules)
+        detachments = tuple(group for group in added if group in resolved.army.codex.detachments)
+        if detachments and not resolved.army.detachments:
+            parsed.setup = calculator.prepare(parsed.setup.matchup.with_side(name, detachments=detachments[:1]))
+    if removed or old.phase != new.phase or parts[0] != parts[1]:
+        parsed.setup = calculator.prepare(editing.without_leftovers(parsed.setup, removed))
 
 
-def _press_button(calculator: Calculator, reading: Reading, action: str) -> None:
+def _apply_action(calculator: Calculator, parsed: ParsedMatchup, action: str) -> None:
     verb, prefix, unit = [*action.split(":", 2), "", ""][:3]
-    setup, catalogue, matchup = reading.setup, calculator.catalogue, None
+    setup, catalogue, matchup = parsed.setup, calculator.catalogue, None
     if verb == "swap":
         matchup = editing.swapped(setup)
     elif verb == "plain" and prefix in PREFIXES:
@@ -181,10 +189,10 @@ def _press_button(calculator: Calculator, reading: Reading, action: str) -> None
             sheet = catalogue.find_datasheet(unit[:MAX_NAME], None, setup.matchup.edition)
             matchup = editing.with_unit(catalogue, setup, PREFIXES[prefix], sheet)
         except NotFound as error:
-            reading.notices.append(str(error))
+            parsed.notices.append(str(error))
     if matchup:
-        reading.typed = matchup.model_dump(mode="json", exclude_defaults=True)
-        changed, mistakes = repaired(calculator, reading.typed)
-        reading.setup = calculator.prepare(editing.without_leftovers(changed, set()))
-        reading.notices += mistakes
-        reading.searches = {}
+        parsed.typed = matchup.model_dump(mode="json", exclude_defaults=True)
+        changed, mistakes = repaired(calculator, parsed.typed)
+        parsed.setup = calculator.prepare(editing.without_leftovers(changed, set()))
+        parsed.notices += mistakes
+        parsed.searches = {}

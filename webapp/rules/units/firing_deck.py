@@ -42,16 +42,19 @@ def places_taken(passenger: Datasheet) -> int:
     return 2 if "embarking" in passenger.ability_slugs else 1
 
 
-def _power(profile: Profile) -> tuple[float, int]:
-    """A rough measure, with range to break ties."""
-    return profile.attacks.mean * profile.strength.mean * profile.damage.mean * (1 - profile.ap / 4), profile.range or 0
+def power(weapon: Weapon) -> tuple[float, int]:
+    """A rough measure of a passenger's gun, with range to break ties."""
+    return max(
+        (each.attacks.mean * each.strength.mean * each.damage.mean * (1 - each.ap / 4), each.range or 0)
+        for each in _usable_profiles(weapon)
+    )
 
 
 def default_guns(passenger: Datasheet, room: int) -> dict[str, int]:
     """The strongest guns of the smallest squad with default wargear, one from each model, as far as there is room."""
-    power = {item: max(map(_power, _usable_profiles(weapon))) for item, weapon in deck_weapons(passenger).items()}
-    carried = ([item for item in m.wargear if item in power] for m in default_models(passenger, passenger.sizes[0]))
-    best = sorted((max(guns, key=power.__getitem__) for guns in carried if guns), key=power.__getitem__, reverse=True)
+    usable, models = deck_weapons(passenger), default_models(passenger, passenger.sizes[0])
+    carried = ([usable[item] for item in model.wargear if item in usable] for model in models)
+    best = [gun.id for gun in sorted((max(guns, key=power) for guns in carried if guns), key=power, reverse=True)]
     return dict(Counter(best[: max(0, room) // places_taken(passenger)]))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet, WargearOption
-from webapp.sources.importing.wargear import NUMBERS, Armoury, stem
+from webapp.sources.importing.wargear import NUMBERS, WargearMatcher, stem
 
 _MAX_LINE = 2000
 _MAX_SIZE = 100
@@ -44,12 +44,12 @@ def _sentences(line: str) -> list[str]:
     return [first, *(f"{first.partition(' can ')[0]} {other}" for other in others)]
 
 
-def _choices(text: str, armoury: Armoury) -> list[tuple[str, ...]] | None:
+def _choices(text: str, matcher: WargearMatcher) -> list[tuple[str, ...]] | None:
     lead, *items = text.replace("*", "").split("◦")
     shared = re.match(r"(.+) and (?:one|1) of the following", lead) if items else None
     start = f"{shared[1].strip()} and " if shared else ""
     texts = [re.sub(r"^\W*(?:up to )?(?:one )?", "", item) for item in items or [re.split(r"\. | \(th", lead)[0]]]
-    found = [armoury.find(start + each) for each in texts]
+    found = [matcher.find(start + each) for each in texts]
     return [tuple(each) for each in found if each] if all(found) else None
 
 
@@ -95,14 +95,14 @@ def _with_limits(option: WargearOption, who: str, lead: str, notes: str, sheet: 
     )
 
 
-def _read(sentence: str, notes: str, armoury: Armoury, sheet: Datasheet) -> list[WargearOption] | None:
+def _read(sentence: str, notes: str, matcher: WargearMatcher, sheet: Datasheet) -> list[WargearOption] | None:
     found = next(filter(None, (re.search(pattern, sentence) for pattern in _SWAPS)), None)
     if not found or "different" in found["new"]:
         return None
     who, lead = sentence[: found.start()].lower(), found["new"].partition("◦")[0].lower()
     who += " each" * bool(re.search(r"can each be|have each", found[0]))
-    choices = _choices(re.sub(r"^\W*up to \w+ (?!of )", "", found["new"]), armoury)
-    olds = [armoury.find(old) for old in re.split(r" or (?:its )?", found["old"])] if found["old"] else [[]]
+    choices = _choices(re.sub(r"^\W*up to \w+ (?!of )", "", found["new"]), matcher)
+    olds = [matcher.find(old) for old in re.split(r" or (?:its )?", found["old"])] if found["old"] else [[]]
     if not choices or None in olds:
         return None
     lists = [[choice] for choice in choices] if "any of the following" in lead else [choices]
@@ -119,7 +119,7 @@ def _without_detours(options: list[WargearOption], every: list[WargearOption]) -
             yield option
 
 
-def read_options(lines: Sequence[str], armoury: Armoury, sheet: Datasheet) -> ReadOptions:
+def read_options(lines: Sequence[str], matcher: WargearMatcher, sheet: Datasheet) -> ReadOptions:
     """`sheet` gives the models, their numbers and the weapons."""
     lines = [" ".join(line[:_MAX_LINE].split()) for line in lines if slug(line) not in ("", "none")]
     footnotes = [line for line in lines if line.startswith("*")]
@@ -130,12 +130,12 @@ def read_options(lines: Sequence[str], armoury: Armoury, sheet: Datasheet) -> Re
         notes = " ".join(note for note in footnotes if re.findall(r"\*+", note)[0] in marks and "per unit" in note)
         notes += "".join(re.findall(r"\* ?You cannot.* per unit.*", line))
         line = re.sub(r"\*[* ]*[A-Z].*| \[.*", "", line)
-        options = [_read(sentence, notes.lower(), armoury, sheet) for sentence in _sentences(line)]
+        options = [_read(sentence, notes.lower(), matcher, sheet) for sentence in _sentences(line)]
         read += [each for each in options if each]
         if None in options:
             unread.append(line)
     every = [option for options in read for option in options]
-    names = (*(weapon.name for weapon in sheet.weapons), *armoury.gear)
+    names = (*(weapon.name for weapon in sheet.weapons), *matcher.gear)
     return ReadOptions(
         tuple(option for options in read for option in _without_detours(options, every)),
         unread,
