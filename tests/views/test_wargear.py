@@ -67,7 +67,7 @@ def test_special_weapons_die_last_unless_the_player_says_otherwise(opened):
     assert counts(whole.submit({"a.left": "2"}), *guns) == [2, 0]
     page = whole.submit({"a.left": "8"})
     assert counts(page, *guns) == [2, 6]
-    page = page.submit({"a.wargear.assault-cannon": "1"}).submit({"a.wargear.storm-shield": "7"})
+    page = page.submit({"a.wargear.assault-cannon": "1"})
     assert counts(page, *guns) == [1, 7]
     assert page.submit({"a.left": "7"}).submit({"a.left": "8"}).address == page.address
     assert page.submit({"a.left": "10"}).address == whole.address
@@ -118,5 +118,7 @@ def test_passengers_are_chosen_on_the_page(opened):
     page = start.submit({"a.passenger": NEOPHYTES})
     assert f"a.passenger={NEOPHYTES};hybrid-firearm:6&" in page.address
     assert page.submit().address == page.address
-    assert "guns need 7" in page.submit({f"a.guns.{NEOPHYTES}.mining-laser": "1"}).text(".alarm")
+    lasers = f"a.guns.{NEOPHYTES}.mining-laser"
+    assert ";hybrid-firearm:4,mining-laser:2&" in page.submit({lasers: "2"}).address
+    assert "guns need 7" in page.submit({lasers: "7"}).text(".alarm")
     assert page.submit({"a.passenger": ""}).address == start.address

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.errors import BadInput
-from webapp.matchup.model import Passenger
+from webapp.matchup.model import Attacker, Passenger
 from webapp.matchup.units import UnitModels, find_datasheet, wargear_id
 from webapp.rules.codex import Faction
 from webapp.rules.names import slug
@@ -17,6 +17,7 @@ from webapp.rules.units.firing_deck import (
     deck_weapons,
     default_guns,
     places_taken,
+    power,
     with_guns,
 )
 from webapp.rules.units.unit import Unit
@@ -58,6 +59,23 @@ def with_passengers(
     groups = [group._replace(part=armed) if group.part is transport else group for group in groups if group.models]
     said = tuple(Passenger(unit=sheets[name].id, weapons=dict(sorted((+n).items()))) for name, n in counts.items())
     return ((armed, *attached), tuple(groups)), said
+
+
+def making_room(catalogue: Catalogue, before: Attacker, after: Attacker, edition: int) -> tuple[Passenger, ...]:
+    """On a full Firing Deck, the guns that a player has just added take the place of the weakest others."""
+    old = {each.unit: each.weapons or {} for each in before.passengers}
+    new = {each.unit: dict(each.weapons or {}) for each in after.passengers}
+    sheets = {unit: catalogue.datasheet(unit, edition) for unit in new}
+    guns = [(unit, item) for unit, counts in new.items() for item, count in counts.items() for _ in range(count)]
+    others = [(unit, item) for unit, item in guns if new[unit][item] <= old.get(unit, {}).get(item, 0)]
+    over = sum(places_taken(sheets[unit]) for unit, _ in guns) - deck_size(
+        catalogue.datasheet(after.unit or "", edition)
+    )
+    for unit, item in sorted(others, key=lambda gun: power(sheets[gun[0]].weapon_by_id[gun[1]])):
+        if over > 0 and len(others) < len(guns):
+            new[unit][item] -= 1
+            over -= places_taken(sheets[unit])
+    return tuple(Passenger(unit=unit, weapons=counts) for unit, counts in new.items())
 
 
 def deck_problems(unit: Unit, edition: int) -> Iterator[str]:

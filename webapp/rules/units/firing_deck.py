@@ -42,14 +42,19 @@ def places_taken(passenger: Datasheet) -> int:
     return 2 if "embarking" in passenger.ability_slugs else 1
 
 
+def power(weapon: Weapon) -> tuple[float, int]:
+    """A rough measure of a passenger's gun, with range to break ties."""
+    return max(
+        (each.attacks.mean * each.strength.mean * each.damage.mean * (1 - each.ap / 4), each.range or 0)
+        for each in _usable_profiles(weapon)
+    )
+
+
 def default_guns(passenger: Datasheet, room: int) -> dict[str, int]:
     """The strongest guns of the smallest squad with default wargear, one from each model, as far as there is room."""
-    power = {
-        item: max(p.attacks.mean * p.strength.mean * p.damage.mean * (1 - p.ap / 4) for p in _usable_profiles(weapon))
-        for item, weapon in deck_weapons(passenger).items()
-    }
-    carried = ([item for item in m.wargear if item in power] for m in default_models(passenger, passenger.sizes[0]))
-    best = sorted((max(guns, key=power.__getitem__) for guns in carried if guns), key=lambda item: -power[item])
+    usable, models = deck_weapons(passenger), default_models(passenger, passenger.sizes[0])
+    carried = ([usable[item] for item in model.wargear if item in usable] for model in models)
+    best = [gun.id for gun in sorted((max(guns, key=power) for guns in carried if guns), key=power, reverse=True)]
     return dict(Counter(best[: max(0, room) // places_taken(passenger)]))
 
 
@@ -60,5 +65,9 @@ def with_guns(transport: Datasheet, guns: Guns) -> Datasheet:
     for passenger, item in guns:
         weapon = passenger.weapon_by_id[item]
         profiles = tuple(replace(profile) for profile in _usable_profiles(weapon))
-        borrowed.append(PassengerWeapon(f"{weapon.name} ({passenger.title})", profiles, places_taken(passenger)))
+        borrowed.append(
+            PassengerWeapon(
+                f"{weapon.name} ({passenger.title})", profiles, weapon.published_name, places_taken(passenger)
+            )
+        )
     return replace(transport, weapons=(*transport.weapons, *borrowed))
