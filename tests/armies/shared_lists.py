@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import textwrap
 import unicodedata
 import zipfile
 from collections import Counter
@@ -38,6 +39,8 @@ DAMAGE: dict[str, Callable[[str], bytes]] = {
     "no bullets or indentation": _each_line(lambda line: line.strip().lstrip("•◦ ")),
     "no empty lines": lambda text: re.sub(r"\n\s*\n", "\n", text).encode(),
     "double spacing": lambda text: text.replace("\n", "\n\n").encode(),
+    "wrapped at 72": _each_line(lambda line: textwrap.fill(line, 72, break_long_words=False)),
+    "a space before x": _each_line(lambda line: re.sub(r"^(\W*\d+)x ", r"\1 x ", line)),
 }
 
 
@@ -118,16 +121,25 @@ def by_layout(unit: str, block: str, stepped: bool) -> tuple[int, Counter[str]]:
 
 
 def _carried(catalogue: Catalogue, army: Army, unit: ArmyUnit) -> Counter[str]:
-    """By the list's own names."""
+    """Without what the remarks say was added."""
     names = catalogue.datasheet(unit.unit, army.edition).wargear_names if unit.unit else {}
-    renamed = (re.fullmatch(r"“(.+)” was read as (.+)\.", remark) for remark in unit.remarks)
-    written = {found[2]: found[1] for found in renamed if found}
     carried: Counter[str] = Counter()
     for item, count in (unit.wargear or {}).items():
-        carried[_plain(written.get(names[item], names[item]))] += count
+        carried[_plain(names[item])] += count
+    for found in filter(None, (re.fullmatch(r"(\d+)× (.+) added from the datasheet\.", r) for r in unit.remarks)):
+        carried[_plain(found[2])] -= int(found[1])
     for name, count in unit.unknown_wargear.items():
         carried[_plain(name)] += count
     return carried
+
+
+def _renamed(unit: ArmyUnit, wargear: Counter[str]) -> Counter[str]:
+    """Under the names that the remarks say they were read as. One model has one of a weapon that was two."""
+    wargear = wargear.copy()
+    for found in filter(None, (re.fullmatch(r"“(.+)” was read as (.+)\.", remark) for remark in unit.remarks)):
+        count, new = wargear.pop(_plain(found[1]), 0), _plain(found[2])
+        wargear[new] = count if unit.size == 1 and wargear[new] == 1 else wargear[new] + count
+    return wargear
 
 
 def _row(what: str, checks: list[tuple[bool, str]], target: float = 1) -> Row:
@@ -157,7 +169,7 @@ def accuracy(catalogue: Catalogue, lists: list[Sample]) -> list[Row]:
             if "gwapp" in sample.name:
                 size, wargear = by_layout(name, block, stepped)
                 models.append((unit.size == size, f"{where}: {unit.size} for {size}"))
-                read = _carried(catalogue, army, unit)
+                read, wargear = _carried(catalogue, army, unit), _renamed(unit, wargear)
                 totals += [(read[k] == wargear[k], f"{where}: {read[k]} for {wargear[k]} {k}") for k in read | wargear]
     return [
         _row("Lists with the index's unit count", counts),

@@ -137,11 +137,11 @@ def test_gear_named_only_in_a_models_name_counts(read):
 
 
 def test_a_handwritten_list_keeps_what_it_cannot_find(read):
-    army = read("Tonight's bugs\n\n- Haruspex\n- 2x10 Termagants\n- Big stompy one").army
+    army = read("Tonight's bugs\n\n- Haruspex\n- Big stompy one\n- 2x10 Termagants").army
     assert [(unit.unit, unit.size) for unit in army.units] == [
         ("tyranids/haruspex", 1),
-        *[("tyranids/termagants", 10)] * 2,
         (None, 1),
+        *[("tyranids/termagants", 10)] * 2,
     ]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, islice, takewhile
 
 from webapp.armies.army import can_join
 from webapp.armies.list_parser.parsed import ListEntry
@@ -10,12 +10,13 @@ from webapp.armies.list_parser.words import BRACKETS, key_of
 from webapp.rules.units.datasheet import Datasheet
 
 Sheets = Sequence[Datasheet | None]
+_SIZE = re.compile(r" ?[x×]\d+$")
 _ORDINAL = re.compile(r"(.+?) ?(?:\[(\d{1,2})\]|#(\d{1,2})|\((\d{1,2})\)| (\d{1,2}))")
 
 
 def called(text: str, entries: Sequence[ListEntry]) -> list[int]:
     """The places of the units that "Char3", "Boyz" or "Boyz[2]" may refer to."""
-    tag, _, name = text.rpartition(":")
+    tag, _, name = _SIZE.sub("", text).rpartition(":")
     tagged = [at for at, entry in enumerate(entries) if entry.tag and entry.tag in (text, tag)]
     if tagged and (not tag or key_of(entries[tagged[0]].name) == key_of(name)):
         return tagged[:1]
@@ -30,6 +31,10 @@ def _leads(leader: Datasheet | None, squad: Datasheet | None) -> bool:
     return leader is not None and squad is not None and squad.id in leader.leads
 
 
+def _is_leader(sheet: Datasheet | None) -> bool:
+    return sheet is not None and can_join(sheet)
+
+
 def by_role(entries: Sequence[ListEntry]) -> dict[int, int]:
     """The official app puts leaders before their bodyguard, under one heading."""
     joins = {}
@@ -39,6 +44,19 @@ def by_role(entries: Sequence[ListEntry]) -> dict[int, int]:
         for place in places:
             if entries[place].role == "leader" and squads:
                 joins[place] = next((squad for squad in squads if squad > place), squads[-1])
+    return joins
+
+
+def by_group(entries: Sequence[ListEntry], sheets: Sheets) -> dict[int, int]:
+    """For a heading or a line that makes one attached unit of several, without saying which of them leads."""
+    joins = {}
+    for _, section in groupby(range(len(entries)), key=lambda place: entries[place].section):
+        places = [place for place in section if entries[place].grouped and not entries[place].role]
+        led = [place for place in places[:3] if any(_leads(sheets[other], sheets[place]) for other in places[:3])]
+        squad = next(iter(led or [place for place in places if not _is_leader(sheets[place])]), None)
+        if squad is not None:
+            after = takewhile(lambda place: _is_leader(sheets[place]), places[places.index(squad) + 1 :])
+            joins |= {place: squad for place in (*places[: places.index(squad)], *after) if _is_leader(sheets[place])}
     return joins
 
 
@@ -54,8 +72,7 @@ def by_name(entries: Sequence[ListEntry], sheets: Sheets, joins: dict[int, int])
     """Adds to `joins` for lines such as "Leading: Hellblasters", and gives those that it could not follow."""
 
     def leading(place: int) -> bool:
-        sheet = sheets[place]
-        return sheet is not None and can_join(sheet)
+        return _is_leader(sheets[place])
 
     def role(place: int) -> object:
         return getattr(sheets[place], "role", None)
@@ -64,7 +81,9 @@ def by_name(entries: Sequence[ListEntry], sheets: Sheets, joins: dict[int, int])
     # A squad that names its leader is one particular squad, so squads speak first.
     for place in sorted(range(len(entries)), key=leading):
         for partner in entries[place].partners:
-            others = [other for other in called(partner, entries) if other != place]
+            # With no name, it means the squad below.
+            below = (other for other in range(place + 1, len(entries)) if "" not in entries[other].partners)
+            others = [other for other in (called(partner, entries) if partner else islice(below, 1)) if other != place]
             if any(joins.get(place) == other or joins.get(other) == place for other in others):
                 continue
             pairs = [

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 
 from webapp.armies.list_parser.words import BRACKETS, key_of, vocabulary, without, words_of
 from webapp.catalogue.catalogue import Catalogue
-from webapp.catalogue.search import Listing, UnitIndex
+from webapp.catalogue.search import Listing
 from webapp.rules.codex import Codex, Faction
 from webapp.rules.names import slug
 
@@ -76,8 +76,9 @@ def _short_key(words: Iterable[str]) -> str:
 class NameLookup:
     """Finds factions and datasheets by the names that lists give them, in one edition."""
 
-    def __init__(self, catalogue: Catalogue, index: UnitIndex) -> None:
-        self.catalogue, self.index = catalogue, index
+    def __init__(self, catalogue: Catalogue, edition: int) -> None:
+        self.catalogue, self.edition = catalogue, edition
+        self.index = index = catalogue.units(edition)
         self._last_faction: tuple[Faction | None, dict[str, Listing], dict[str, str]] | None = None
         self._factions = {
             key_of(name): faction
@@ -87,7 +88,8 @@ class NameLookup:
         self._units: dict[str, list[Listing]] = defaultdict(list)
         for listing in index.by_id.values():
             known = self._units[_short_key(words_of(listing.name))]
-            known += [each for each in index.current(listing) if each not in known]
+            current = [index.by_id[each] for each in listing.successors] or index.current(listing)
+            known += [each for each in current if each not in known]
         self._keys = list(self._units)
 
     def factions_in(self, text: str) -> list[Faction]:
@@ -99,33 +101,56 @@ class NameLookup:
         key = _short_key(words_of(name))
         return self._units.get(key, []) if key else []
 
+    def has_part(self, unit: str, name: str) -> bool:
+        """Whether a datasheet called `unit` has that name too, or has a model or wargear of that name."""
+        holders = {*vocabulary(self.catalogue).sheets_with.get(key_of(name), ()), *(e.id for e in self.exactly(name))}
+        return any(each.id in holders for each in self.exactly(unit))
+
+    def _is_version(self, listing: Listing) -> bool:
+        return bool(self.catalogue.datasheet(listing.id, self.edition).version_of)
+
     def _distance(self, listing: Listing, faction: Faction | None) -> int:
         """0 to 2 within the faction's family, 3 for a usual ally and 4 for the rest."""
         if faction and self.catalogue.factions[listing.faction].family == faction.family:
             return 0 if listing.faction == faction.id else 1 if listing.faction == faction.family else 2
         return 3 if listing.faction in _ALLIES else 4
 
-    def faction(self, declared: list[Faction], units: list[str]) -> Faction | None:
-        """The declared one that has most of the units, or failing that any that has."""
-        found = [[each for each in self.exactly(name) if not each.mode] for name in units]
-        own = Counter(faction for listings in found for faction in {each.faction for each in listings})
+    def faction(self, declared: list[Faction], units: list[str], other_lines: list[str]) -> Faction | None:
+        """The declared faction that has most of the units, or failing that any that has. None for a tie."""
         factions = self.catalogue.factions
+        found = [(name, [each for each in self.exactly(name) if not each.mode]) for name in units]
+        owners = [factions[each] for each in sorted({each.faction for _, listings in found for each in listings})]
+        names = (name.strip() for line in other_lines[:20] for name in _SEPARATORS.split(without(BRACKETS, line))[:9])
+        hinted = {each for name in names for each in self.catalogue.factions_with_detachment(name, self.edition)}
 
-        def votes(faction: Faction) -> int:
-            return sum(any(each.faction in (faction.id, faction.family) for each in listings) for listings in found)
+        def has(faction: Faction, test: Callable[[str, Listing], bool] = lambda *_: True) -> int:
+            own = (faction.id, faction.family)
+            return sum(any(each.faction in own and test(name, each) for each in listings) for name, listings in found)
 
-        best = max(declared, key=lambda each: (votes(each), bool(each.parent)), default=None)
-        if best is None:
-            return max((factions[each] for each in own), key=lambda f: (votes(f), not f.parent), default=None)
-        chapters = [factions[each] for each in own if factions[each].parent == best.id]
-        return max([best, *chapters], key=votes)
+        def evidence(faction: Faction) -> tuple[int, bool, int, int, bool]:
+            exact = has(faction, lambda name, each: slug(name) == slug(each.name))
+            originals = has(faction, lambda _, each: not self._is_version(each))
+            detachment = not hinted.isdisjoint((faction.id, faction.family))
+            return has(faction), detachment, exact, originals, not faction.parent
+
+        def only_best(choices: list[Faction]) -> Faction | None:
+            scores = list(map(evidence, choices))
+            best = [each for each, score in zip(choices, scores, strict=True) if score == max(scores)]
+            families = {each.family for each in best}
+            return best[0] if len(best) == 1 else factions[families.pop()] if len(families) == 1 else None
+
+        if not declared:
+            return only_best(owners)
+        best = max(declared, key=lambda each: (has(each), bool(each.parent)))
+        return only_best([each for each in owners if each.parent == best.id and has(each) > has(best)]) or best
 
     def _nearest(self, listings: Iterable[Listing], name: str, faction: Faction | None) -> list[Listing]:
         """Those that fit best: standard play first, then the army's own, then the exact spelling."""
 
-        def rank(each: Listing) -> tuple[bool, bool, bool, int]:
+        def rank(each: Listing) -> tuple[bool, bool, bool, int, bool]:
             far = self._distance(each, faction)
-            return bool(each.mode), far > 2, slug(each.name) != slug(name), far
+            inexact = slug(each.name) != slug(name)
+            return bool(each.mode), far > 2, inexact, far if faction else 0, self._is_version(each)
 
         ranked = sorted(listings, key=rank)
         return [each for each in ranked if rank(each) == rank(ranked[0])]
@@ -182,13 +207,17 @@ class NameLookup:
             for holder in holders:
                 scores[holder] += 0.6 / len(holders)
         best = [own[key] for key in sorted(scores, key=lambda key: -scores[key]) if scores[key] >= 0.1]
-        return list(dict.fromkeys([*self.matches(name, faction), *best]))[:5]
+        tied = self.matches(name, faction)
+        found = list(dict.fromkeys([*tied, *best]))[: max(5, len(tied))]
+        names = Counter(each.name for each in found)
+        return [
+            each._replace(name=f"{each.name} ({self.catalogue.factions[each.faction].name})")
+            if names[each.name] > 1
+            else each
+            for each in found
+        ]
 
 
 @lru_cache(maxsize=2)
-def _names(catalogue: Catalogue, index: UnitIndex) -> NameLookup:
-    return NameLookup(catalogue, index)
-
-
 def name_lookup(catalogue: Catalogue, edition: int) -> NameLookup:
-    return _names(catalogue, catalogue.units(edition))
+    return NameLookup(catalogue, edition)

@@ -38,10 +38,12 @@ class ListEntry:
     partial: bool = False
     """Its wargear is a player's note, not the whole of what it carries."""
     section: int = 0
+    grouped: bool = False
+    """Its section is one attached unit."""
     role: str = ""
     """Within its section's attached unit: "leader" or "bodyguard"."""
     partners: list[str] = field(default_factory=list)
-    """The names or tags of the units that it is said to lead or be led by."""
+    """The names or tags of the units that it is said to lead or be led by. "" is the next squad."""
 
     @property
     def contents(self) -> list[str]:
@@ -66,6 +68,7 @@ class ParsedList:
     unread: list[str] = field(default_factory=list)
     people: list[str] = field(default_factory=list)
     """The names of the player and the team, to be kept out of what is stored."""
+    stated_points: int | None = None
     warlord: str = ""
     enhancements: list[tuple[str, str]] = field(default_factory=list)
     """(enhancement, bearer), from a summary at the top."""

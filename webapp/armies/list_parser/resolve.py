@@ -9,6 +9,7 @@ from functools import partial
 from webapp.armies import army as limits
 from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.list_parser import attachments
+from webapp.armies.list_parser.defaults import is_abridged, left_out, most_of, successors
 from webapp.armies.list_parser.files import HOW_TO_EXPORT, refusal, text_of
 from webapp.armies.list_parser.lines import count_items, lines_of
 from webapp.armies.list_parser.lookup import SEGMENTS, detachments_in, name_lookup
@@ -17,8 +18,8 @@ from webapp.armies.list_parser.roster import read_roster
 from webapp.armies.list_parser.text import read_text
 from webapp.armies.list_parser.units import UnitParser
 from webapp.armies.list_parser.wargear import wargear_matcher
-from webapp.armies.list_parser.words import vocabulary
-from webapp.catalogue.catalogue import Catalogue
+from webapp.armies.list_parser.words import vocabulary, words_of
+from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.matchup.errors import shortened
 from webapp.matchup.model import MAX_NAME
 from webapp.rules.units.datasheet import Datasheet
@@ -59,7 +60,9 @@ class _ArmyBuilder:
         declared = [faction for text in parsed.factions for faction in self.names.factions_in(text)]
         declared = declared or [faction for text in parsed.titles for faction in self.names.factions_in(text)]
         self.declared = bool(declared)
-        self.faction = self.names.faction(declared, [entry.name for entry in parsed.entries])
+        self.faction = self.names.faction(
+            declared, [entry.name for entry in parsed.entries], [*parsed.detachments, *parsed.preamble, *parsed.above]
+        )
         self.codex = catalogue.codex(self.faction.id if self.faction else None, edition)
         self.detachments, self.unknown_detachments = self._detachments()
         self._guessed = 0
@@ -98,32 +101,64 @@ class _ArmyBuilder:
         return UnitParser(entry, matcher, partial(vocabulary, self.catalogue), self.parsed.android_bullets)
 
     def _best_datasheet(self, entry: ListEntry) -> UnitParser:
-        """Parses the unit against each datasheet that its name may mean, and keeps the best fit."""
+        """Parses the unit against each datasheet that its name may mean, and keeps the best fit. A tie gives none."""
         sure = self.names.matches(entry.name, self.faction)
-        listings = sure[:4] or self.names.partial_matches(entry.name, self.faction)
+        listings = sure or self.names.partial_matches(entry.name, self.faction)
         if guesses := len(listings) - bool(sure):
             self._guessed += guesses * count_items(entry.contents)
             if self._guessed > MAX_GUESSED_ITEMS:
-                listings = sure[:1]  # A name that is not sure is then left for the player to settle.
+                return self._parse_unit(entry, None)
         units = [self._parse_unit(entry, self.catalogue.datasheet(each.id, self.edition)) for each in listings]
-        if not sure:
+        # In notes, "Rubrics" is short for the one datasheet that has the word.
+        short = entry.partial and len(listings) == 1 and set(words_of(entry.name)) < set(words_of(listings[0].name))
+        if not sure and not short:
             units = [each for each in units if each.matcher.wargear and not each.matcher.unknown]
-        return min(units, key=lambda each: len(each.matcher.unknown)) if units else self._parse_unit(entry, None)
+        fewest = min((len(each.matcher.unknown) for each in units), default=0)
+        best = [each for each in units if len(each.matcher.unknown) == fewest]
+        sheets = [each.matcher.sheet for each in best if each.matcher.sheet]
+        if sure:
+            tied = len({sheet.faction for sheet in sheets}) > 1  # Within a faction, a retired name means the first.
+        else:
+            tied = len(sheets) > 1 and len(words_of(sheets[0].name)) == len(words_of(sheets[1].name))
+        return best[0] if best and not tied else self._parse_unit(entry, None)
 
-    def _unit(self, unit: UnitParser, joins: int | None) -> ArmyUnit:
-        entry, matcher, sheet = unit.entry, unit.matcher, unit.matcher.sheet
-        noted = entry.partial and not entry.body
-        size, wargear, remarks = unit.size, matcher.wargear, list(matcher.remarks)
-        if sheet and size is None:
-            size = _likely_size(sheet, entry.points, Counter() if noted else wargear)
+    def _former(self, sheet: Datasheet) -> Datasheet:
+        """The datasheet as it was before its latest codex, for which 10th edition's stands."""
+        try:
+            return self.catalogue.datasheet(sheet.id, 10)
+        except NotFound:
+            return sheet
+
+    def _complete(self, unit: UnitParser) -> int:
+        """Adds to the unit's wargear what its list leaves unsaid, with a remark for each guess. Gives its size."""
+        matcher, sheet, size = unit.matcher, unit.matcher.sheet, unit.size
+        if sheet is None:
+            return size or 1
+        wargear = matcher.wargear
+        if size is None:
+            size = _likely_size(sheet, unit.entry.points, Counter() if unit.shared or unit.entry.partial else wargear)
             if len(sheet.sizes) > 1 and (size > 1 or not wargear):
-                remarks.append(f"The list gives no number of models, so it was taken to be {size}.")
-        if noted and wargear:
-            remarks = [
-                *remarks,
-                f"It has its default wargear: set {', '.join(matcher.names[item] for item in wargear)}.",
-            ]
-            wargear = Counter()
+                matcher.remarks.append(f"The list gives no number of models, so it was taken to be {size}.")
+        models = unit.model_types(sheet, size) if size <= limits.MAX_MODELS else []
+        if not models or wargear.total() > limits.MAX_COUNT * limits.MAX_WARGEAR:
+            return size
+        for item in unit.shared:
+            wargear[item] = max(wargear[item], most_of(sheet, models, item))
+        absent = left_out(sheet, models, wargear) if matcher.unknown else Counter()
+        for name, new in successors(matcher.unknown, self._former(sheet), sheet, absent).items():
+            wargear[new] += absent.pop(new, 0)
+            del matcher.unknown[name]
+            matcher.read_as(name, new)
+        # An unknown name may be what replaces a default, so the player settles it first.
+        absent = left_out(sheet, models, wargear) if wargear and not matcher.unknown else Counter()
+        if is_abridged(sheet, size, wargear, absent):
+            wargear += absent
+            matcher.remarks += [f"{n}× {matcher.names[item]} added from the datasheet." for item, n in absent.items()]
+        return size
+
+    def _unit(self, unit: UnitParser, size: int, joins: int | None) -> ArmyUnit:
+        entry, matcher, sheet = unit.entry, unit.matcher, unit.matcher.sheet
+        wargear, remarks = matcher.wargear, matcher.remarks
         unknown: Counter[str] = Counter()
         for name, count in matcher.unknown.items():
             unknown[self._storable(name)] += count
@@ -132,7 +167,7 @@ class _ArmyBuilder:
             _distinct(map(self._storable, matcher.unknown_enhancements)),
         )
         for count, limit, what in (
-            (size or 1, limits.MAX_MODELS, "models"),
+            (size, limits.MAX_MODELS, "models"),
             (max((wargear + unknown).values(), default=0), limits.MAX_COUNT, "of one piece of wargear"),
             (max(len(wargear), len(unknown)), limits.MAX_WARGEAR, "kinds of wargear"),
             (max(len(enhancements), len(lacking)), limits.MAX_ENHANCEMENTS, "enhancements"),
@@ -143,7 +178,7 @@ class _ArmyBuilder:
         return ArmyUnit(
             name=self._storable(entry.name),
             unit=sheet.id if sheet else None,
-            size=size or 1,
+            size=size,
             wargear=dict(wargear) or None,
             unknown_wargear=dict(unknown),
             enhancements=enhancements,
@@ -173,13 +208,15 @@ class _ArmyBuilder:
         """The place of each leader's squad, by the leader's place."""
         parsed, entries = self.parsed, self.parsed.entries
         sheets = [unit.matcher.sheet for unit in units]
-        joins = attachments.by_role(entries)
+        joins = attachments.by_role(entries) | attachments.by_group(entries, sheets)
         headed = [0] * bool(parsed.preamble) + [
             place + 1 for place, unit in enumerate(units[:-1]) if unit.free_text[-1:] == unit.entry.body[-1:] != []
         ]
         for start, end in zip(headed, [*headed[1:], len(entries)], strict=False):
             places = [place for place in range(start, end) if entries[place].section == entries[start].section]
-            if not any(entries[place].role for place in places) and (found := attachments.by_heading(places, sheets)):
+            if not any(entries[place].role or entries[place].grouped for place in places) and (
+                found := attachments.by_heading(places, sheets)
+            ):
                 joins.update(found)
                 if start:
                     units[start - 1].free_text.pop()
@@ -190,22 +227,27 @@ class _ArmyBuilder:
 
     def build(self) -> ReadResult:
         parsed = self.parsed
-        units = []
+        units, sizes = [], []
         for entry in parsed.entries:
             units.append(self._best_datasheet(entry))
-            self._unit(units[-1], None)  # A unit past its limits is refused before the rest are read.
-        if not units or not (self.declared or any(unit.matcher.sheet for unit in units)):
+            sizes.append(self._complete(units[-1]))
+            self._unit(units[-1], sizes[-1], None)  # A unit past its limits is refused before the rest are read.
+        if not units or not (
+            self.declared or any(unit.matcher.sheet or self.names.exactly(unit.entry.name) for unit in units)
+        ):
             raise refusal(f"That does not look like a Warhammer 40,000 army list: it names no unit. {HOW_TO_EXPORT}")
         if (most := max(len(self.detachments), len(self.unknown_detachments))) > limits.MAX_DETACHMENTS:
             raise refusal(f"The list has {most} detachments, and the limit is {limits.MAX_DETACHMENTS}.")
         self._from_summary(units)
         joins = self._joins(units)
+        stated = parsed.stated_points or 0
         army = Army(
             edition=10 if self.edition == 10 else 11,
             faction=self.faction.id if self.faction else None,
             detachments=self.detachments,
             unknown_detachments=tuple(map(self._storable, self.unknown_detachments)),
-            units=tuple(self._unit(unit, joins.get(place)) for place, unit in enumerate(units)),
+            units=tuple(self._unit(unit, sizes[place], joins.get(place)) for place, unit in enumerate(units)),
+            stated_points=stated if stated <= limits.MAX_POINTS and stated else None,
         )
         unread = [*parsed.preamble, *(line.text for unit in units for line in unit.free_text), *parsed.unread]
         if (count := len(unread) + len(parsed.above)) > limits.MAX_UNREAD:

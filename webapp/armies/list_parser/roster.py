@@ -19,14 +19,16 @@ from webapp.matchup.errors import shortened
 MAX_NESTING = 40
 MAX_ELEMENTS = 40_000
 MAX_SELECTIONS = 3000
+MAX_LINKS = 4
+"""Leaders or squads that one unit names."""
 MAX_VALUES = 300_000
 """XML attributes or JSON values, counted by their punctuation before any takes up memory."""
 
 Node = dict[str, Any]
 _JSON = re.compile(r'\{[\s>]*"[^"\n]{1,80}"\s*:')
 _XML = re.compile(r"<\?xml|<!DOCTYPE (?!html)|<(?:\w+:)?roster[\s>]")
-_LISTS = ("forces", "selections", "costs", "profiles", "categories")
-_ATTRIBUTES = ("name", "type", "typeName", "number", "group", "value", "catalogueName")
+_LISTS = ("forces", "selections", "costs", "profiles", "categories", "associations", "incomingAssociations")
+_ATTRIBUTES = ("name", "type", "typeName", "number", "group", "value", "catalogueName", "id", "to", "from")
 _TOO_DEEP = f"The file is nested more deeply than the limit of {MAX_NESTING} levels."
 _TOO_MANY = f"The file has more values than the limit of {MAX_VALUES:,}."
 
@@ -131,14 +133,19 @@ def _selection(node: Node) -> Selection:
     )
 
 
-def _points(node: Node) -> int:
-    costs = (cost for each in (node, *_within(node, "selections")) for cost in _each(each, "costs"))
-    return sum(_number(cost.get("value"), 0) for cost in costs if _text(cost).lower() in ("pts", "points"))
+def _points(*nodes: Node) -> int:
+    costs = (cost for each in nodes for cost in _each(each, "costs"))
+    return max(0, sum(_number(cost.get("value"), 0) for cost in costs if _text(cost).lower() in ("pts", "points")))
 
 
 def _entry(node: Node) -> ListEntry:
     whole = _selection(node)
-    return ListEntry(name=whole.name or "Unnamed unit", points=max(0, _points(node)) or None, selections=(whole,))
+    points = _points(node, *_within(node, "selections"))
+    links = (each for key in ("associations", "incomingAssociations") for each in _each(node, key)[:MAX_LINKS])
+    partners = [_text(each, "to") or _text(each, "from") for each in links if each.get("action", "group") == "group"]
+    return ListEntry(
+        whole.name or "Unnamed unit", points or None, tag=_text(node, "id"), selections=(whole,), partners=partners
+    )
 
 
 def _check_names(parsed: ParsedList) -> None:
@@ -167,7 +174,11 @@ def read_roster(text: str) -> ParsedList | None:
         settings = any(_text(each) == "Configuration" for each in _each(node, "categories"))
         if _text(node).lower().startswith("detachment"):
             parsed.detachments += [_text(each) for each in _each(node, "selections")]
-        elif node.get("type") in ("unit", "model") or (_points(node) > 0 and not settings):
+        elif node.get("type") in ("unit", "model") or (_points(node, *_within(node, "selections")) and not settings):
             parsed.entries.append(_entry(node))
+    tags = {entry.tag for entry in parsed.entries if entry.tag}
+    for entry in parsed.entries:
+        entry.partners = [tag for tag in entry.partners if tag in tags]
+    parsed.stated_points = _points(roster) or None
     _check_names(parsed)
     return parsed

@@ -1,103 +1,133 @@
 """Cuts a list's text into its preamble and its units. Every builder begins a unit with its name and points."""
 
 import re
+from copy import deepcopy
 
+from webapp.armies.list_parser import headings
+from webapp.armies.list_parser.handwritten import copies_of, entries_in, sized
+from webapp.armies.list_parser.headings import NUMBER, POINTS, pattern
 from webapp.armies.list_parser.lines import ListLine
 from webapp.armies.list_parser.lookup import NameLookup
 from webapp.armies.list_parser.parsed import ListEntry, ParsedList
-from webapp.armies.list_parser.words import BRACKETS, key_of, without
+from webapp.armies.list_parser.words import BRACKETS, key_of, vocabulary, without
+from webapp.armies.list_parser.wrapping import unwrapped
 from webapp.rules.names import slug
 
-
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
-
-
-def _keys(names: str) -> frozenset[str]:
-    return frozenset(map(key_of, names.split(",")))
-
-
-POINTS = r"(?:pts?|points?|punkte|puntos|punti|pkt)\.?"
-_NUMBER = r"(?P<points>\d{1,2}[,.' ’]\d{3}|\d{1,5})(?:[.,]0{1,2})?"
 _HEADERS = (
-    _pattern(rf"(?P<name>.*?) ?[(\[](?:\d+ ?PL, )?{_NUMBER} ?{POINTS}(?:, [^)\]]*)?[)\]] ?[:\-–]? ?(?P<inline>.*)"),
-    _pattern(rf"(?P<name>.*?[^\d\s+(\[,.:=–—-])[ ,:=–—-]{{1,3}}{_NUMBER} ?{POINTS}(?: ?: ?(?P<inline>.*))?"),
-    _pattern(r"(?P<name>\D.*?|\d+x? .*?) ?[(\[](?P<points>\d[05]|\d{3,4})[)\]](?: ?: ?(?P<inline>.*))?"),
+    pattern(rf"(?P<name>.*?) ?[(\[](?:\d+ ?PL, )?{NUMBER} ?{POINTS}(?:, [^)\]]*)?[)\]] ?[:\-–·]? ?(?P<inline>.*)"),
+    pattern(
+        rf"(?P<name>.*?(?:[^\d\s+(\[,.:=–—-]|×\d\d?))[ ,:=–—-]{{1,3}}{NUMBER} ?{POINTS}"
+        r"(?: ?[:·] ?(?P<inline>.*))?"
+    ),
+    pattern(r"(?P<name>\D.*?|\d+x? .*?) ?[(\[](?P<points>\d[05]|\d{3,4})[)\]](?: ?: ?(?P<inline>.*))?"),
 )
-_COUNTED = _pattern(r"(?:(?P<tag>[a-z]{2,10}\d{1,3}) ?: ?)?(?:(?P<size>\d{1,4})(?: ?[x×] | ))?(?P<name>.*)")
-_SQUADS = _pattern(r"(?P<copies>\d) ?[x×] ?(?P<size>\d{1,2}) (?P<name>.+)")
-_TRAILING_SIZE = _pattern(r"(?P<name>.+?) (?:[x×] ?(?P<size>\d{1,2})|\((?P<models>\d{1,2})(?: models?)?\))")
+_TAGGED = pattern(r"(?P<tag>[a-z]{2,10}\d{1,3}) ?: ?(?P<name>.*)")
+_WARLORD_MARK = pattern(r" ?[(\[]warlord[)\]]")
 _LABELLED = re.compile(r"(?P<label>[^:]{1,50}?) ?:(?!//) ?(?P<value>.*)")
-_BEARER = _pattern(r"(?:& ?)?(?P<name>.+?) \(on (?P<bearer>.+)\)")
-_DETACHMENT_POINTS = _pattern(r"\(\d(?:/\d)? ?(?:DP|[^()]*(?:d[eé]tach|destacam|distacc|kontingent)[^()]*)\)")
-_ATTACHED_HEADING = re.compile(r"attached-units|attached-unit-\d+|unites-attachees|unite-\d+-attachee")
-_CREDIT = _pattern(r"(?:export|created|generated|made|built)\S* (?:with|avec|by|using|mit|con) |https?://\S+$")
-_PEOPLE = _pattern(r"(?:player|team|joueur|[eé]quipe|spieler|club|author|owner|captain name|discord|e-?mail|name$)")
-_ROLE = re.compile(r"attached-as|attachee?-en-tant-que")
-_PARTNER = _pattern(r"(?:leading|leader|leads|led by|attached to|supporting|supported by|joined (?:to|by))\b:? (.+)")
+_BEARER = pattern(r"(?:& ?)?(?P<name>.+?) \(on (?P<bearer>.+)\)")
+_COUNTED = pattern(r"\d+x? ")
 
-_BATTLE_SIZES = _keys("Combat Patrol,Incursion,Strike Force,Onslaught,Force de Frappe,Offensive,Patrouille,Army Roster")
-_SETTINGS = _keys(
-    "Take and Hold,Purge the Foe,Priority Assets,Disruption,Reconnaissance,Éliminez l'Adversaire,Prendre et Tenir,"
-    "Perturbation,Atouts Prioritaires,Show/Hide Options,Battle Size,Force Disposition,Disposition,"
-    "Dispositions des Forces,Total Army Points,Army Points,Points,Total,Total Points,Number of Units,Secondary,"
-    "List Name,Army Name,Interactive List Link"
-)
-_SECTIONS = _keys(
-    "Character,Epic Hero,Epic Heroes,Battleline,Dedicated Transport,Transport,Other Datasheets,Other,Allied Units,"
-    "Allies,Infantry,Vehicle,Monster,Mounted,Beast,Swarm,Aircraft,Fortification,Walker,Configuration,Personnages,"
-    "Ligne,Transport Assigné,Transports Assignés,Autres Fiches Techniques,Unités Alliées"
-)
-_FACTION_LABELS = _keys("Faction,Faction Keyword,Factions Used,Army,Army Faction,Chapter,Subfaction")
-_DETACHMENT_LABELS = _keys("Detachment,Detachment Rule,Detachment Choice,Detachment Used")
-_ENHANCEMENT_LABELS = _keys("Enhancement,Army Enhancements")
+
+def _points(found: re.Match[str]) -> int:
+    return int(re.sub(r"\D", "", found["points"]))
 
 
 def _header(text: str) -> ListEntry | None:
     """The unit that a line such as "10x Boyz (80 pts): Choppa" begins, or None."""
+    text, warlord = _WARLORD_MARK.subn("", text)
     patterns = _HEADERS if re.search(rf"\d ?{POINTS}", text, re.IGNORECASE) else _HEADERS[2:]
-    found = next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)
-    counted = found and _COUNTED.fullmatch(found["name"].strip(" -–"))
-    if not found or not counted:
+    found = next(filter(None, (each.fullmatch(text) for each in patterns)), None)
+    if not found:
         return None
-    entry = ListEntry(counted["name"], int(re.sub(r"\D", "", found["points"])), inline=found["inline"] or "")
-    entry.tag, entry.size = counted["tag"] or "", int(counted["size"] or 0) or None
-    if trailing := _TRAILING_SIZE.fullmatch(entry.name):
-        entry.name, entry.size = trailing["name"], int(trailing["size"] or trailing["models"]) or None
-    return entry
+    title = found["name"].strip(" -–")
+    tagged = _TAGGED.fullmatch(title)
+    name, size = sized(tagged["name"] if tagged else title)
+    inline = ", ".join(filter(None, ["Warlord" * bool(warlord), *(found["inline"] or "").split(" · ")]))
+    return ListEntry(name, _points(found), size, tag=tagged["tag"] if tagged else "", inline=inline)
 
 
 class _TextParser:
     """Goes through the lines once, and gives each to the list as a whole or to the current unit."""
 
     def __init__(self, lines: list[ListLine], names: NameLookup) -> None:
-        self.lines, self.names, self.parsed = lines, names, ParsedList()
-        self.section, self.depth, self.begun = 0, 0, False
+        self.names, self.parsed = names, ParsedList()
+        self.lines = lines = unwrapped(lines, self._is_model_or_wargear, self._begins_unit)
+        self.section, self.depth = 0, 0
+        self.begun = self.grouped = self.in_errors = False
         self.entry: ListEntry | None = None
+        self.paragraph: list[ListEntry] = []
+        """The units since the last empty line or heading."""
         self.headers = [_header(line.text) for line in lines]
         priced = [line for line, entry in zip(lines, self.headers, strict=True) if entry]
         # Where units have no bullets, a bulleted line with a price is wargear or an enhancement.
         self.bulleted = 2 * sum(line.bullet for line in priced) > len(priced)
-        self.priced = sum(bool(entry and entry.name and (entry.points or 0) < 1000) for entry in self.headers) > 0
+        self.priced = any(entry and entry.name and (entry.points or 0) < 1000 for entry in self.headers)
+        self.translated = any(re.search(r"\d (?:Punkte|puntos|punti)\)", line.text) for line in priced)
 
-    def _take_list_line(self, line: ListLine) -> bool:
+    def _is_model_or_wargear(self, name: str) -> bool:
+        return key_of(name) in vocabulary(self.names.catalogue).sheets_with
+
+    def _begins_unit(self, text: str) -> bool:
+        header = _header(text)
+        return bool(header and (header.tag or header.size or self.names.exactly(header.name)))
+
+    def _text(self, place: int) -> str:
+        return self.lines[place].text if 0 <= place < len(self.lines) else ""
+
+    def _begin_section(self, grouped: bool = False) -> None:
+        self.section, self.entry, self.grouped = self.section + 1, None, grouped
+        self.paragraph = []
+
+    def _heads_its_members(self, place: int) -> bool:
+        """Whether the line is ListForge's "Overlord + Immortals (155 pts)", above those units."""
+        header = self.headers[place]
+        if not header or " + " not in header.name:
+            return False
+        members = [key_of(sized(part)[0]) for part in header.name.split(" + ")]
+        below = (key_of(each.name) for each in self.headers[place + 1 :] if each)
+        return next(below, None) in members
+
+    def _is_translated_heading(self, place: int) -> bool:
+        """The app's headings and force dispositions are known by their place in languages that `headings` lacks."""
+        text = self._text(place)
+        if not self.translated or self.lines[place].bullet or re.search(r"[\d:]", text):
+            return False
+        if text.isupper():
+            return bool(_header(self._text(place + 1)))
+        return bool(headings.DETACHMENT_POINTS.search(self._text(place - 1)))
+
+    def _take_list_line(self, place: int) -> bool:
         """Takes a line about the whole list, such as a heading or the faction. False if it is not one."""
-        text, parsed = line.text.strip("+#= "), self.parsed
+        text, parsed, header = self._text(place).strip("+#= "), self.parsed, self.headers[place]
         labelled = _LABELLED.fullmatch(text)
         label, value = (labelled["label"], labelled["value"]) if labelled else (text, "")
         key = key_of(without(BRACKETS, label))
-        if labelled and _PEOPLE.match(label) and not _header(text):
+        self.in_errors = key in headings.ERRORS or (self.in_errors and self.lines[place].bullet)
+        if self.in_errors or headings.FOOTNOTE.match(text):
+            return True
+        if labelled and headings.PEOPLE.match(label) and not header:
             parsed.people.append(value)
-        elif key in _FACTION_LABELS and labelled:
+        elif key in headings.FACTION_LABELS and labelled:
             parsed.factions.append(value)
-        elif (key in _DETACHMENT_LABELS and labelled) or _DETACHMENT_POINTS.search(text):
-            parsed.detachments.append(value if key in _DETACHMENT_LABELS else text)
-        elif (key in _SECTIONS and not value) or _ATTACHED_HEADING.fullmatch(slug(text)):
-            self.section, self.entry = self.section + 1, None
-        elif _CREDIT.match(text):
+        elif (key in headings.DETACHMENT_LABELS and labelled) or headings.DETACHMENT_POINTS.search(text):
+            parsed.detachments.append(value if key in headings.DETACHMENT_LABELS else text)
+        elif key in headings.TOTALS or headings.OUT_OF_LIMIT.fullmatch(text):
+            if total := re.search(NUMBER, text):
+                parsed.stated_points = _points(total)
+        elif headings.ATTACHED_UNIT.fullmatch(slug(header.name if header else text)) or self._heads_its_members(place):
+            self._begin_section(grouped=True)
+        elif (
+            (key in headings.SECTIONS and not value)
+            or slug(label) == "attached-units"
+            or self._is_translated_heading(place)
+        ):
+            self._begin_section()
+        elif headings.CREDIT.match(text):
             self.entry = None
             return True
-        elif not (key in _BATTLE_SIZES or key in _SETTINGS):
+        elif not (
+            key in headings.BATTLE_SIZES or key in headings.SETTINGS or headings.ONLY_DETACHMENT_POINTS.fullmatch(text)
+        ):
             return False
         self.begun = True
         return True
@@ -107,10 +137,11 @@ class _TextParser:
         text, parsed = line.text.strip("+# "), self.parsed
         labelled = _LABELLED.fullmatch(text)
         key = key_of(without(BRACKETS, labelled["label"])) if labelled else ""
+        enhancement = labelled["value"] if labelled and key in headings.ENHANCEMENT_LABELS else None
         if labelled and key == "warlord":
             parsed.warlord = labelled["value"]
-        elif text.startswith("&") or key in _ENHANCEMENT_LABELS:
-            if borne := _BEARER.fullmatch(labelled["value"] if labelled and key in _ENHANCEMENT_LABELS else text):
+        elif text.startswith("&") or enhancement is not None:
+            if borne := _BEARER.fullmatch(enhancement or text):
                 parsed.enhancements.append((borne["name"], borne["bearer"]))
         elif self.names.factions_in(text) and not self.names.exactly(text):
             parsed.factions.append(text)
@@ -122,86 +153,128 @@ class _TextParser:
 
     def _is_title(self, place: int, entry: ListEntry) -> bool:
         """A list's own name has points too, and may even be a unit's name."""
-        after = self.lines[place + 1].text if place + 1 < len(self.lines) else ""
+        after, points = self._text(place + 1), entry.points or 0
         if not entry.name or self.names.factions_in(entry.name):
             return not self.names.exactly(entry.name)
-        if self.parsed.entries or entry.inline or entry.tag:
+        if self.parsed.entries or entry.tag:
             return False
-        if self.names.factions_in(after) or key_of(without(BRACKETS, after)) in _BATTLE_SIZES:
+        if self.names.factions_in(after) or key_of(without(BRACKETS, after)) in headings.BATTLE_SIZES:
             return True
-        others = [each.points or 0 for each in self.headers[place + 1 :] if each and (each.points or 0) < 1000]
-        if re.match(r"\d+ ?[x×] ", after) and not self.headers[place + 1]:
+        if self._has_contents(place) and (points < 1000 or _COUNTED.match(after)):
             return False
-        known = bool(self.names.exactly(entry.name))
-        return (entry.points or 0) >= 1000 or (
-            not known and len(others) > 1 and (entry.points or 0) >= 0.95 * sum(others) and not self._has_lines(place)
-        )
+        if self.names.exactly(entry.name):
+            return points >= 1000 and not entry.inline
+        others = [each.points or 0 for each in self.headers[place + 1 :] if each and (each.points or 0) < 1000]
+        return points >= 1000 or points == sum(others) or (len(others) > 1 and points >= 0.95 * sum(others))
 
-    def _has_lines(self, place: int) -> bool:
-        return any(line.bullet and not line.after_blank for line in self.lines[place + 1 : place + 2])
+    def _has_contents(self, place: int) -> bool:
+        """Whether models or wargear follow the line."""
+        if place + 1 == len(self.lines) or self.headers[place + 1]:
+            return False
+        after = self.lines[place + 1]
+        return bool(after.bullet or _COUNTED.match(after.text) or self._is_model_or_wargear(after.text))
 
-    def _handwritten(self, line: ListLine) -> list[ListEntry]:
-        """The units of a line without points, such as "2x5 Intercessors (power fist)"."""
-        text, copies = line.text, 1
-        if squads := _SQUADS.fullmatch(text):
-            copies, text = int(squads["copies"]), f"{squads['size']}x {squads['name']}"
-        if trailing := _TRAILING_SIZE.fullmatch(text):
-            text = f"{trailing['size'] or trailing['models']}x {trailing['name']}"
-        counted = _COUNTED.fullmatch(text)
-        name, *notes = re.split(r" ?[(:+] ?|, ", counted["name"] if counted else text, maxsplit=1)
-        size = int(counted["size"] or 0) or None if counted else None
-        inline = "".join(notes).rstrip(")")
-        return [ListEntry(name, size=size, inline=inline, partial=True) for _ in range(copies if name else 0)]
+    def _may_be_a_name(self, place: int, entry: ListEntry) -> bool:
+        """Whether nothing shows a first priced line to be a unit. It may be the player's name, so is not stored."""
+        if self.parsed.entries or self.section or entry.size or entry.tag or self._has_contents(place):
+            return False
+        wargear = any(map(self._is_model_or_wargear, entry.inline.split(",")))
+        return not wargear and not any(self.names.matches(each.name, None) for each in self._members(entry))
+
+    def _members(self, header: ListEntry) -> list[ListEntry]:
+        """The units of a priced line such as "10 Hellblasters with Azrael (330 pts)". The first has the points."""
+        found = [] if self.names.exactly(header.name) else entries_in(header.name, self.names)
+        if len(found) < 2 or not self.names.exactly(found[0].name):
+            return [header]
+        found[0].points, found[0].size = header.points, header.size
+        return found
 
     def _unpriced(self, place: int, line: ListLine) -> list[ListEntry]:
         """The units that a line without points begins, if any."""
-        last = self.entry
+        last, counted = self.entry, _COUNTED.match(line.text)
         after = self.lines[place + 1] if place + 1 < len(self.lines) else None
-        if self.priced:
-            # One unit that has lost its points: it stands after_blank, above lines of its own.
-            heads = line.after_blank and not line.bullet and after and after.bullet and not after.after_blank
-            return self._handwritten(line) if heads and self.names.matches(without(BRACKETS, line.text), None) else []
-        if last and line.depth > self.depth:
+        # One unit that has lost its points stands apart, above lines of its own.
+        heads = line.after_blank and not line.bullet and after and after.bullet and not after.after_blank
+        if self.priced and heads and self.names.matches(without(BRACKETS, line.text), None):
+            return entries_in(line.text, self.names)
+        if (last and line.depth > self.depth) or (self.priced and last and last.body and not line.after_blank):
             return []
-        found = self._handwritten(line)
-        if found and (self.names.matches(found[0].name, None) or (line.bullet and self.parsed.entries)):
+        found = entries_in(copies_of(line.text)[1], self.names)
+        if not found or headings.PARTNER.match(line.text):
+            return []
+        name = found[0].name
+        if self.priced:
+            known = not last or (self.names.exactly(last.name) and not self.names.has_part(last.name, name))
+            wanted = known and self.names.exactly(name) and (counted or not last or not self._is_model_or_wargear(name))
+            return found if wanted and (self.begun or last) else []
+        if self.names.matches(name, None):
             return found
-        return found if last and not line.bullet and after and after.depth > line.depth else []
+        if line.last and not counted:
+            return []
+        if line.bullet:
+            return found if self.parsed.entries or counted else []
+        own_lines = after and after.depth > line.depth
+        return found if last and (own_lines or (counted and not self.names.has_part(last.name, name))) else []
 
-    def _add(self, line: ListLine) -> None:
-        entry = self.entry
+    def _add_line(self, line: ListLine) -> None:
+        entry, parsed = self.entry, self.parsed
         labelled = _LABELLED.fullmatch(line.text)
         if entry is None:
-            lost = (
-                self.parsed.unread if self.parsed.entries else self.parsed.preamble if self.begun else self.parsed.above
-            )
-            lost.append(line.text)
-        elif labelled and _ROLE.fullmatch(slug(labelled["label"])):
-            entry.role = "bodyguard" if re.match("bodyguard|garde", slug(labelled["value"])) else "leader"
-        elif partner := _PARTNER.fullmatch(line.text):
+            (parsed.unread if parsed.entries else parsed.preamble if self.begun else parsed.above).append(line.text)
+        elif labelled and headings.ROLE.fullmatch(slug(labelled["label"])):
+            entry.role = "bodyguard" if headings.BODYGUARD.match(labelled["value"]) else "leader"
+        elif partner := headings.PARTNER.fullmatch(line.text):
             entry.partners.append(partner[1])
-        else:
+        elif not (labelled and not labelled["value"] and key_of(labelled["label"]) in headings.CONTENT_LABELS):
             entry.body.append(line)
+
+    def _add_entries(self, entries: list[ListEntry], line: ListLine) -> None:
+        """Several are one attached unit."""
+        if len(entries) > 1:
+            self._begin_section(grouped=True)
+        for entry in entries:
+            entry.section, entry.grouped = self.section, self.grouped
+        if len(entries) > 1:
+            self._begin_section()
+        self.parsed.entries += entries
+        self.paragraph = [*([] if line.after_blank else self.paragraph), entries[-1]]
+        self.entry, self.depth = entries[-1], line.depth
+
+    def _read_header(self, place: int, header: ListEntry) -> None:
+        line, parsed = self.lines[place], self.parsed
+        led = headings.PARTNER.fullmatch(header.name)
+        if led and self.entry:
+            # Warmind writes a squad under its leaders, as "Leads: Immortals ×5 (70 pts)".
+            header.name = led[1]
+            leaders = self.paragraph[-2:] or [self.entry]
+            del parsed.entries[len(parsed.entries) - len(leaders) :]
+            self._add_entries([*leaders, header], line._replace(depth=self.depth))
+            self.paragraph = []
+        elif line.bullet and not self.bulleted and self.entry and not self.names.exactly(header.name):
+            self._add_line(line)
+        elif self._is_title(place, header):
+            parsed.titles.append(header.name)
+            parsed.stated_points = parsed.stated_points or header.points
+            self.begun = True
+        elif self._may_be_a_name(place, header):
+            self._add_line(line)
+        else:
+            self._add_entries(self._members(header), line)
 
     def read(self) -> ParsedList:
         parsed = self.parsed
         for place, (line, header) in enumerate(zip(self.lines, self.headers, strict=True)):
-            if self._take_list_line(line):
+            if self._take_list_line(place):
                 continue
-            if header and line.bullet and not self.bulleted and self.entry and not self.names.exactly(header.name):
-                header = None
-            if header and self._is_title(place, header):
-                parsed.titles.append(header.name)
-                self.begun = True
-            elif not header and not parsed.entries and self._take_summary_line(line):
+            if header:
+                self._read_header(place, header)
+            elif not parsed.entries and self._take_summary_line(line):
                 continue
-            elif entries := [header] if header else self._unpriced(place, line):
-                for entry in entries:
-                    entry.section = self.section
-                parsed.entries += entries
-                self.entry, self.depth = entries[-1], line.depth
+            elif entries := self._unpriced(place, line):
+                for _ in range(copies_of(line.text)[0]):
+                    self._add_entries(deepcopy(entries), line)
             else:
-                self._add(line)
+                self._add_line(line)
         counted = [line for entry in parsed.entries for line in entry.body if re.match(r"\d+x ", line.text)]
         parsed.android_bullets = len({line.bullet for line in counted}) == 2
         return parsed

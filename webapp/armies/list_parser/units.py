@@ -9,10 +9,13 @@ from collections.abc import Callable, Iterable
 
 from rapidfuzz import fuzz, process
 
+from webapp.armies.list_parser.headings import CONTENT_LABELS
 from webapp.armies.list_parser.lines import ListLine
 from webapp.armies.list_parser.parsed import ListEntry, Selection
 from webapp.armies.list_parser.wargear import PRICE, WargearMatcher, counted, listed
 from webapp.armies.list_parser.words import BRACKETS, Vocabulary, key_of, noun_of, without, words_of
+from webapp.rules.units.datasheet import Datasheet, ModelType
+from webapp.rules.units.loadout import default_models
 
 _ENHANCEMENT = re.compile(r"(?:enhancements?|upgrades?|optimisations?|verbesserung|mejora|e) ?: ?(.*)", re.IGNORECASE)
 _EACH = re.compile(r"(\d{1,4}) with ", re.IGNORECASE)
@@ -37,25 +40,62 @@ class UnitParser:
         self.free_text: list[ListLine] = []
         """Lines that seem no part of the unit."""
         self._equipped = 0
-        self._lines = entry.body
-        self._nested = any(self._has_children(place) for place in range(len(entry.body)))
+        self.model_names: Counter[str] = Counter()
+        """By the key of the name."""
+        self.shared: list[str] = []
+        """Wargear on the unit's own line with no count. It is for every model that can have it."""
+        self._lines = self._own_lines()
+        self._nested = any(self._has_children(place) for place in range(len(self._lines)))
         self._last_model = -2
         self._possible_models: list[tuple[str, int]] = []
-        if entry.inline:
-            self._each(entry.inline, entry.size or 1)
-        for place in range(len(entry.body)):
+        for place in range(len(self._lines)):
             self._read(place)
+        self._read_inline(matcher.without_notes(entry.inline))
         self._walk(entry.selections, top=True)
         self._recover_models()
         matcher.close()
+        self.free_text.sort(key=lambda line: line is entry.body[-1])
+
+    def _own_lines(self) -> list[ListLine]:
+        """Sets aside free text among bulleted lines, which would otherwise pass for a model above its wargear."""
+        lines, body = [], self.entry.body
+        bullets = any(line.bullet for line in body)
+        for line in body:
+            name = line.text.partition(":")[0]
+            unknown = bullets and not line.bullet and not self._vocabulary().model_score[noun_of(name)]
+            if unknown and not self._named_as_model(name) and self._is_free_text(line):
+                self.free_text.append(line)
+            elif text := self.matcher.without_notes(line.text):
+                lines.append(line._replace(text=text))
+        return lines
+
+    def _read_inline(self, text: str) -> None:
+        """Reads the wargear on the unit's own line."""
+        entry, matcher = self.entry, self.matcher
+        if _EACH.search(text) or (entry.size and not self.models and not entry.partial):
+            self._each(text, entry.size or 1)
+            return
+        before = matcher.wargear.copy()
+        matcher.take(text)
+        if not re.search(r"(?:^|[ ,(])(?:x?\d|two |three )", without(PRICE, text), re.IGNORECASE):
+            self.shared = [item for item, count in (matcher.wargear - before).items() if count == 1]
 
     @property
     def size(self) -> int | None:
         """As the list gives it."""
         return self.entry.size or self.models or self._equipped or None
 
+    def model_types(self, sheet: Datasheet, size: int) -> list[ModelType]:
+        """One for each model: as the list names them, or else as the datasheet has them at that size."""
+        named = [model for model in sheet.models for _ in range(self.model_names[key_of(model.name)])]
+        if len(named) == size:
+            return named
+        return [model.kind for model in default_models(sheet, size)] if size in sheet.sizes else []
+
     def _model(self, name: str, count: int) -> None:
         self.models += count
+        key = key_of(name)
+        self.model_names[key if key in self._titles else key_of(_WITH.split(without(BRACKETS, name))[0])] += count
         self.matcher.imply(name, count)
 
     def _each(self, text: str, models: int) -> None:
@@ -63,7 +103,7 @@ class UnitParser:
         items = [counted(part) for part in listed(text)]
         totals = all(item.explicit and item.number % max(1, models) == 0 for item in items)
         self._equipped += sum(int(found[1]) for part in listed(text) if (found := _EACH.match(part)))
-        self.matcher.take(text, 1 if totals or _EACH.search(text) or self.entry.partial else models)
+        self.matcher.take(text, 1 if totals or _EACH.search(text) else models)
 
     def _after(self, place: int) -> ListLine | None:
         """The next line that could be wargear."""
@@ -159,9 +199,11 @@ class UnitParser:
 
     def _is_free_text(self, line: ListLine) -> bool:
         """Free text may hold someone's name, so it is not kept as wargear."""
-        if counted(line.text).explicit or PRICE.search(line.text) or (line.bullet and not line.after_blank):
+        if counted(line.text).explicit or PRICE.search(line.text) or _ENHANCEMENT.match(line.text):
             return False
-        parts = [part for each in listed(line.text) for part in self.matcher.parts(each)]
+        if line.bullet and not line.after_blank and not line.last:
+            return False
+        parts = [part for each in listed(line.text.replace(":", ",")) for part in self.matcher.parts(each)]
         if any(known or self.matcher.nearly(part) or self.matcher.is_built_in(part) for part, known in parts):
             return False
         return line.after_blank or self._vocabulary().model_score[noun_of(line.text)] >= 0
@@ -176,18 +218,13 @@ class UnitParser:
             matcher.enhance(found[1])
         elif _EACH.match(text):
             self._each(text, 1)
-        elif (
-            _LOADOUT_HEADING.fullmatch(text)
-            and after
-            and not _WITH.search(text)
-            and self._is_loadout_heading(text, after)
-        ):
+        elif _LOADOUT_HEADING.fullmatch(text) and not _WITH.search(text) and self._is_loadout_heading(place):
             return
         elif colon and (explicit or self._named_as_model(name)) and not matcher.knows(text):
             self._model(name, count)
             self._each(tail.strip(), count)
             self._last_model = -2 if tail else place
-        elif colon and any(map(matcher.knows, listed(tail))):
+        elif colon and (key_of(head) in CONTENT_LABELS or any(map(matcher.knows, listed(tail)))):
             matcher.take(tail)
         elif self._model_with(text):
             return
@@ -217,8 +254,11 @@ class UnitParser:
                 matcher.wargear -= Counter({matcher.exactly(name) or "": count})
                 matcher.unknown -= Counter({name: count})
 
-    def _is_loadout_heading(self, text: str, after: ListLine) -> bool:
+    def _is_loadout_heading(self, place: int) -> bool:
         """Whether the line, such as "1 flamer, 7 rifles", only heads the models that carry those."""
+        text, after = self._lines[place].text, self._after(place)
+        if not after or not (re.search("[,:]", text) or self._has_children(place) or _TIMES.match(after.text)):
+            return False
         model = counted(after.text.partition(":")[0]).name
         return self._named_as_model(model) and not self._named_as_model(counted(text).name) and self.models > 0
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
+from webapp.armies.list_parser.headings import POINTS
 from webapp.armies.list_parser.lookup import split_names
-from webapp.armies.list_parser.text import POINTS
 from webapp.armies.list_parser.words import BRACKETS, key_of, without, words_of
 from webapp.catalogue.catalogue import Catalogue
 from webapp.rules.book import Rule
@@ -23,6 +23,7 @@ _COUNT = re.compile(rf"(?:(\d{{1,6}})(?: ?[x×] |[x×](?=[A-Z])| )|({'|'.join(_N
 _TRAILING_COUNT = re.compile(r" \(?[x×] ?(\d{1,6})\)?$")
 _EACH = re.compile(r"(\d{1,4}) with (.+)", re.IGNORECASE)
 _SEPARATORS = re.compile(r"(\s(?:and|&|\+|with|w/)\s)", re.IGNORECASE)
+_NOTE = re.compile(r" (?:[-–—]{1,2}>?|<-{1,2}|//) ")
 _MARKS = re.compile(r"[()\[\],;]")
 _GRANTED_WEAPON = re.compile(r"extra weapon (.+?) \(")
 _WARLORD = ("warlord", "seigneurdeguerre", "kriegsherr")
@@ -95,6 +96,9 @@ class WargearMatcher:
         self.warlord = False
         self.names = sheet.wargear_names if sheet else {}
         self._keys = {key_of(untagged(name)): item for item, name in reversed(self.names.items())}
+        renamed = {key_of(old): sheet.wargear_now(old) for old, _ in sheet.renamed} if sheet else {}
+        self._renamed = {key: item for key, item in renamed.items() if key not in self._keys and item in self.names}
+        self._first_profiles: dict[str, str] = {}
         titles = (sheet.name, *(model.name for model in sheet.models)) if sheet else ()
         self.models = frozenset(map(key_of, titles))
         self.own_words = frozenset(word for title in titles for word in words_of(title))
@@ -124,7 +128,8 @@ class WargearMatcher:
         """The id of the wargear of that name, singular or plural."""
         if name not in self._exact:
             bare = without(PRICE, name)
-            self._exact[name] = slug(bare) if slug(bare) in self.names else self._keys.get(key_of(untagged(bare)))
+            key = key_of(untagged(bare))
+            self._exact[name] = slug(bare) if slug(bare) in self.names else self._keys.get(key, self._renamed.get(key))
         return self._exact[name]
 
     def _short_key(self, text: str) -> str:
@@ -186,6 +191,29 @@ class WargearMatcher:
             elif key_of(name) not in ("", "none"):
                 self.unknown_enhancements.append(without(PRICE, name))
 
+    def read_as(self, name: str, item: str) -> None:
+        self.remarks.append(f"“{name}” was read as {self.names[item]}.")
+
+    def _once_per_weapon(self, part: str) -> str:
+        """Some exports list each profile of a weapon: "Dawn Blade - strike, Dawn Blade - sweep"."""
+        count, name, explicit = counted(part.lstrip("➤ "))
+        head, _, profile = name.rpartition(" - ")
+        weapon = self.sheet and self.sheet.weapon_by_id.get(self.exactly(head) or "")
+        if not weapon or not (part.startswith("➤") or key_of(profile) in (key_of(p.name) for p in weapon.profiles)):
+            return part
+        return f"{count}x " * explicit + head if self._first_profiles.setdefault(weapon.id, profile) == profile else ""
+
+    def without_notes(self, text: str) -> str:
+        """Cuts a player's note, as in "2x Lascannon - good into tanks", and the names of weapons' profiles."""
+        if " - " in text:
+            label, colon, items = text.rpartition(": ")
+            text = label + colon + ", ".join(filter(None, map(self._once_per_weapon, listed(items))))
+        head, *note = _NOTE.split(text, maxsplit=1)
+        if not note or self.knows(text) or any(map(self.knows, listed(note[0]))):
+            return text
+        name = counted("".join(listed(head.rpartition(": ")[2])[-1:])).name
+        return head if self.knows(name) or self.nearly(name) or key_of(name) in self.models else text
+
     def take_one(self, text: str, times: int = 1) -> None:
         """Adds one name, with its count, to whichever collection it belongs in."""
         count, name, _ = Counted(1, text, False) if self.exactly(text) else counted(text)
@@ -195,6 +223,8 @@ class WargearMatcher:
             return
         if item := self.exactly(name):
             self.wargear[item] += count
+            if key in self._renamed:
+                self.read_as(name, item)
         elif key in _WARLORD:
             self.warlord = True
         elif key in self._enhancements:
@@ -207,7 +237,7 @@ class WargearMatcher:
             return
         elif item := self.nearly(name):
             self.wargear[item] += count
-            self.remarks.append(f"“{name}” was read as {self.names[item]}.")
+            self.read_as(name, item)
         elif PRICE.search(name):
             self.enhance(name)
         else:

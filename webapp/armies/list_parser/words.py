@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from webapp.catalogue.catalogue import Catalogue
 from webapp.rules.names import slug
 
-_SPELLINGS = {"armor": "armour", "armored": "armoured", "demon": "daemon", "w": "with"}
+_SPELLINGS = {"armor": "armour", "armored": "armoured", "demon": "daemon", "w": "with", "defense": "defence"}
 _PLURALS = {
     "knives": "knife",
     "lves": "lf",
@@ -37,9 +37,10 @@ def _stem(word: str) -> str:
 
 @lru_cache(maxsize=512)
 def words_of(name: str) -> tuple[str, ...]:
-    """Singular, in lower case, and without "the"."""
+    """Singular, in lower case, and without "the". A "Winged Hive Tyrant" is a "Hive Tyrant with Wings"."""
     bare = slug.__wrapped__(name.replace("&", " and ").replace("\ufffd", "").replace("?", ""))
-    return tuple([_stem(word) for word in bare.split("-") if word not in ("", "the")])
+    words = [_stem(word) for word in bare.split("-") if word not in ("", "the")]
+    return (*words[1:], "with", "wing") if words[:1] == ["winged"] else tuple(words)
 
 
 def key_of(name: str) -> str:
