@@ -1,5 +1,7 @@
 """The checks of an army against its datasheets and its own points."""
 
+import re
+
 import pytest
 
 from tests.armies.forms import entry, gaunts, soup, submit
@@ -11,6 +13,8 @@ from webapp.armies.list_parser import read_army
 from webapp.armies.store import save_army
 
 CLAWS, UNDERSTOOD = "chitinous-claws-and-teeth", "Every line was understood"
+WHOLE = re.sub("1.?985", "290", IOS)
+"""The sample, stating the total that its three units add up to."""
 EXOCRINE = entry("tyranids/exocrine", points=140)
 
 
@@ -59,13 +63,15 @@ def test_every_datasheet_passes_as_it_comes(catalogue):
 
 
 def test_the_api_gives_the_checks(client):
-    assert client.post("/api/v1/armies", data=IOS).json["checks"] == []
-    (check,) = client.post("/api/v1/armies", data=IOS.replace("9x Fleshborer", "29x Fleshborer")).json["checks"]
+    assert client.post("/api/v1/armies", data=WHOLE).json["checks"] == []
+    (check,) = client.post("/api/v1/armies", data=WHOLE.replace("9x Fleshborer", "29x Fleshborer")).json["checks"]
     assert (check["kind"], check["unit"], "Fleshborer" in check["message"]) == ("wargear", 2, True)
+    answer = client.post("/api/v1/armies", data=IOS).json
+    assert (answer["stated_points"], answer["points"], answer["checks"][0]["kind"]) == (1985, 290, "total")
 
 
 def test_a_line_left_out_is_still_counted_after_a_reload(client):
-    address = client.post("/api/v1/armies", data=f"{IOS}\nDo not forget the dice").json["url"]
+    address = client.post("/api/v1/armies", data=f"{WHOLE}\nDo not forget the dice").json["url"]
     assert "1 line was left out" in client.get(address).text
     assert UNDERSTOOD in client.get(submit(client, address, {}).location).text
 
