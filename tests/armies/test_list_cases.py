@@ -74,6 +74,20 @@ def test_each_unit_is_found_with_its_leader(read, text):
             "Doomsday Ark (200 pts)\n• Doomsday cannon",
             {"doomsday-cannon": 1, "gauss-flayer-array": 2, "armoured-bulk": 1},
         ),
+        (
+            "Techmarine55 points\n• 1x Omnissian power axe\n• 1x Servo-arm",
+            {"omnissian-power-axe-and-servo-arm": 1, "forge-bolter": 1, "grav-pistol": 1},
+        ),
+        (
+            "Death Guard\nChaos Rhino (75 pts)\n· Combi-bolter, Additional combi-bolter",
+            {"combi-bolter": 2, "armoured-tracks": 1},
+        ),
+        (
+            "Armoured Sentinels (65 pts)\n• 1x Close combat weapon\n• 1x Autocannon\n• 1x Sentinel chainsaw\n"
+            "• 1x Hunter-killer missile",
+            {"close-combat-weapon": 1, "autocannon": 1, "sentinel-chainsaw": 1, "hunter-killer-missile": 1},
+        ),
+        ("3x Venatari Custodians (165 pts): Venatari lance", {"verutum-lance": 3}),
         ("Overlord (85 pts)\n• Voidscythe // keep him back, and safe", {"voidscythe": 1}),
         (
             "Commander Farsight [70 pts]\nWeapons: ➤ Dawn Blade - strike, ➤ Dawn Blade - sweep",
@@ -146,6 +160,21 @@ def test_a_name_above_or_below_the_list_is_not_stored(read, text):
 def test_the_evidence_settles_a_faction_that_is_not_named(read, text, faction):
     army = read(text).army
     assert (army.faction, army.units[0].unit.partition("/")[0]) == (faction, faction)
+
+
+def test_enhancements_show_a_detachment_that_is_not_named(read):
+    assert read(IOS[IOS.index("ATTACHED") :]).army.detachments == ("invasion-fleet",)
+
+
+def test_a_model_named_for_its_weapon_is_a_model(read):
+    text = "Fellgor Beastmen (60 pts)\n• 9x Beastman\n• 9x Autopistol\n• Beastman w/ great weapon\n• Great weapon"
+    [unit] = read(text).army.units
+    assert (unit.size, unit.wargear["great-weapon"], unit.unknown_wargear) == (10, 1, {})
+
+
+def test_a_detachments_keyword_is_an_option(read):
+    text = "Detachment: Houndpack Lance\nWar Dog Stalker (140 pts)\n• Houndpack Lance Character"
+    assert read(text).army.units[0].options == ("houndpack-lance/keywords/character",)
 
 
 def test_a_real_tie_is_asked_about(read, catalogue):

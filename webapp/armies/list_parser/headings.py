@@ -25,7 +25,7 @@ BODYGUARD = pattern("bodyguard|garde|leibw|guardia|escolta")
 PARTNER = pattern(
     r"(?:leading|leader(?=:| )|leads|led by|attached to|supporting|supports|supported by|joined (?:to|by))\b:? ?(.*)"
 )
-CREDIT = pattern(r"(?:export|created|generated|made|built)\S* (?:with|avec|by|using|mit|con) |https?://\S+$")
+CREDIT = pattern(r"(?:export|created|generated|made|built)\S* (?:with|from|avec|by|using|mit|con) |https?://\S+$")
 FOOTNOTE = pattern(r"this datasheet |cette fiche |dieses datenblatt ")
 PEOPLE = pattern(r"(?:player|team|joueur|[eé]quipe|spieler|club|author|owner|captain name|discord|e-?mail|name$)")
 

@@ -44,7 +44,8 @@ def _likely_size(sheet: Datasheet, points: int | None, wargear: Counter[str]) ->
     """For a list that gives none: the size whose default wargear, and then whose price, is nearest."""
 
     def distance(size: int) -> tuple[int, int]:
-        difference = abs(wargear_counts(default_models(sheet, size)).total() - wargear.total()) if wargear else 0
+        default = wargear_counts(default_models(sheet, size))
+        difference = sum(abs(default[item] - count) for item, count in wargear.items() if item in default)
         return difference, abs((sheet.cost(size) or 0) - points) if points else 0
 
     priced = {price.models for price in sheet.points}
@@ -113,8 +114,8 @@ class _ArmyBuilder:
         short = entry.partial and len(listings) == 1 and set(words_of(entry.name)) < set(words_of(listings[0].name))
         if not sure and not short:
             units = [each for each in units if each.matcher.wargear and not each.matcher.unknown]
-        fewest = min((len(each.matcher.unknown) for each in units), default=0)
-        best = [each for each in units if len(each.matcher.unknown) == fewest]
+        fewest = min((each.matcher.unknown.total() for each in units), default=0)
+        best = [each for each in units if each.matcher.unknown.total() == fewest]
         sheets = [each.matcher.sheet for each in best if each.matcher.sheet]
         if sure:
             tied = len({sheet.faction for sheet in sheets}) > 1  # Within a faction, a retired name means the first.
@@ -124,8 +125,10 @@ class _ArmyBuilder:
 
     def _former(self, sheet: Datasheet) -> Datasheet:
         """The datasheet as it was before its latest codex, for which 10th edition's stands."""
+        listings = self.names.index.by_id.values()
+        retired = next((each.id for each in listings if sheet.id in each.successors), sheet.id)
         try:
-            return self.catalogue.datasheet(sheet.id, 10)
+            return self.catalogue.datasheet(retired, 10)
         except NotFound:
             return sheet
 
@@ -144,11 +147,12 @@ class _ArmyBuilder:
             return size
         for item in unit.shared:
             wargear[item] = max(wargear[item], most_of(sheet, models, item))
-        absent = left_out(sheet, models, wargear) if matcher.unknown else Counter()
-        for name, new in successors(matcher.unknown, self._former(sheet), sheet, absent).items():
-            wargear[new] += absent.pop(new, 0)
-            del matcher.unknown[name]
-            matcher.read_as(name, new)
+        if matcher.unknown:
+            absent = left_out(sheet, models, wargear)
+            for name, new in successors(matcher.unknown, self._former(sheet), sheet, absent).items():
+                wargear[new] += absent.pop(new, 0)
+                del matcher.unknown[name]
+                matcher.read_as(name, new)
         # An unknown name may be what replaces a default, so the player settles it first.
         absent = left_out(sheet, models, wargear) if wargear and not matcher.unknown else Counter()
         if is_abridged(sheet, size, wargear, absent):
@@ -204,6 +208,14 @@ class _ArmyBuilder:
                 else:
                     parsed.unread.append(f"{name} (on {bearer})")
 
+    def _implied_detachments(self, units: list[UnitParser]) -> tuple[str, ...]:
+        """A list that has lost its top still shows its detachments by its enhancements, unless two share a name."""
+        rules, borne = self.codex.enhancements, {each for unit in units for each in unit.matcher.enhancements}
+        names = Counter(rule.name for rule in rules if not rule.entry.retired)
+        groups = (rule.group_slug for rule in rules if rule.id in borne and names[rule.name] == 1)
+        implied = _distinct(group for group in groups if group in self.codex.detachments)
+        return () if self.unknown_detachments else implied[: limits.MAX_DETACHMENTS]
+
     def _joins(self, units: list[UnitParser]) -> dict[int, int]:
         """The place of each leader's squad, by the leader's place."""
         parsed, entries = self.parsed, self.parsed.entries
@@ -244,7 +256,7 @@ class _ArmyBuilder:
         army = Army(
             edition=10 if self.edition == 10 else 11,
             faction=self.faction.id if self.faction else None,
-            detachments=self.detachments,
+            detachments=self.detachments or self._implied_detachments(units),
             unknown_detachments=tuple(map(self._storable, self.unknown_detachments)),
             units=tuple(self._unit(unit, sizes[place], joins.get(place)) for place, unit in enumerate(units)),
             stated_points=stated if stated <= limits.MAX_POINTS and stated else None,

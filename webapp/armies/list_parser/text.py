@@ -19,6 +19,7 @@ _HEADERS = (
         rf"(?P<name>.*?(?:[^\d\s+(\[,.:=–—-]|×\d\d?))[ ,:=–—-]{{1,3}}{NUMBER} ?{POINTS}"
         r"(?: ?[:·] ?(?P<inline>.*))?"
     ),
+    pattern(rf"(?P<name>\D*[^\W\d]){NUMBER} {POINTS}(?P<inline>)"),  # Copied from a web page, with no space.
     pattern(r"(?P<name>\D.*?|\d+x? .*?) ?[(\[](?P<points>\d[05]|\d{3,4})[)\]](?: ?: ?(?P<inline>.*))?"),
 )
 _TAGGED = pattern(r"(?P<tag>[a-z]{2,10}\d{1,3}) ?: ?(?P<name>.*)")
@@ -35,7 +36,7 @@ def _points(found: re.Match[str]) -> int:
 def _header(text: str) -> ListEntry | None:
     """The unit that a line such as "10x Boyz (80 pts): Choppa" begins, or None."""
     text, warlord = _WARLORD_MARK.subn("", text)
-    patterns = _HEADERS if re.search(rf"\d ?{POINTS}", text, re.IGNORECASE) else _HEADERS[2:]
+    patterns = _HEADERS if re.search(rf"\d ?{POINTS}", text, re.IGNORECASE) else _HEADERS[-1:]
     found = next(filter(None, (each.fullmatch(text) for each in patterns)), None)
     if not found:
         return None
@@ -246,7 +247,7 @@ class _TextParser:
         if led and self.entry:
             # Warmind writes a squad under its leaders, as "Leads: Immortals ×5 (70 pts)".
             header.name = led[1]
-            leaders = self.paragraph[-2:] or [self.entry]
+            leaders = [*(each for each in self.paragraph[-2:-1] if not each.size), self.entry]
             del parsed.entries[len(parsed.entries) - len(leaders) :]
             self._add_entries([*leaders, header], line._replace(depth=self.depth))
             self.paragraph = []

@@ -42,6 +42,7 @@ class UnitParser:
         self._equipped = 0
         self.model_names: Counter[str] = Counter()
         """By the key of the name."""
+        self._nouns: set[str] = set()
         self.shared: list[str] = []
         """Wargear on the unit's own line with no count. It is for every model that can have it."""
         self._lines = self._own_lines()
@@ -94,6 +95,7 @@ class UnitParser:
 
     def _model(self, name: str, count: int) -> None:
         self.models += count
+        self._nouns.add(noun_of(name))
         key = key_of(name)
         self.model_names[key if key in self._titles else key_of(_WITH.split(without(BRACKETS, name))[0])] += count
         self.matcher.imply(name, count)
@@ -136,7 +138,8 @@ class UnitParser:
             if key_of(name) in matcher.models:
                 return nested or (not self._nested and place != self._last_model + 1 and after is not None)
             return nested and twice
-        if self._named_as_model(name):
+        head, *carried = _WITH.split(name, maxsplit=1)
+        if self._named_as_model(name) or (carried and noun_of(head) in self._nouns):
             return True
         single = matcher.sheet is not None and matcher.sheet.sizes == [1]
         if after is None or (single and self.models) or place == self._last_model + 1:
@@ -206,7 +209,7 @@ class UnitParser:
         parts = [part for each in listed(line.text.replace(":", ",")) for part in self.matcher.parts(each)]
         if any(known or self.matcher.nearly(part) or self.matcher.is_built_in(part) for part, known in parts):
             return False
-        return line.after_blank or self._vocabulary().model_score[noun_of(line.text)] >= 0
+        return (line.after_blank and not line.bullet) or self._vocabulary().model_score[noun_of(line.text)] >= 0
 
     def _read(self, place: int) -> None:
         """Reads one line of a text list."""

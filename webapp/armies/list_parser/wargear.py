@@ -24,6 +24,7 @@ _TRAILING_COUNT = re.compile(r" \(?[x×] ?(\d{1,6})\)?$")
 _EACH = re.compile(r"(\d{1,4}) with (.+)", re.IGNORECASE)
 _SEPARATORS = re.compile(r"(\s(?:and|&|\+|with|w/)\s)", re.IGNORECASE)
 _NOTE = re.compile(r" (?:[-–—]{1,2}>?|<-{1,2}|//) ")
+_ADDITIONAL = re.compile(r"^(?:additional|extra|second) ", re.IGNORECASE)
 _MARKS = re.compile(r"[()\[\],;]")
 _GRANTED_WEAPON = re.compile(r"extra weapon (.+?) \(")
 _WARLORD = ("warlord", "seigneurdeguerre", "kriegsherr")
@@ -98,6 +99,7 @@ class WargearMatcher:
         self._keys = {key_of(untagged(name)): item for item, name in reversed(self.names.items())}
         renamed = {key_of(old): sheet.wargear_now(old) for old, _ in sheet.renamed} if sheet else {}
         self._renamed = {key: item for key, item in renamed.items() if key not in self._keys and item in self.names}
+        self._half_counts: Counter[str] = Counter()
         self._first_profiles: dict[str, str] = {}
         titles = (sheet.name, *(model.name for model in sheet.models)) if sheet else ()
         self.models = frozenset(map(key_of, titles))
@@ -113,10 +115,11 @@ class WargearMatcher:
         optional = {key_of(rule.name) for rule in rules if rule.entry.kind == "wargear" and not rule.entry.no_effect}
         self._built_in = {key_of(without(BRACKETS, name)) for name in printed} - optional | {*_NO_WARGEAR, *self.models}
         self._options = {
-            key_of(option): f"{rule.id}/{slug(option)}"
+            key_of(name): f"{rule.id}/{slug(option)}"
             for rule in (*codex.of_groups(detachments), *rules)
             if rule.entry.kind in ("detachment", "ability")
             for option in rule.entry.options
+            for name in (option, f"{rule.group} {option}")
         }
         self._enhancements = _enhancement_keys(codex)
         # A line is asked about many times, while it is settled whether it is a model or wargear.
@@ -149,13 +152,18 @@ class WargearMatcher:
             self._near[name] = self._nearly(without(BRACKETS, name))
         return self._near[name]
 
+    def _halves(self, item: str) -> list[str]:
+        """Some builders name a weapon such as "Power axe and servo-arm" by one half, or as two."""
+        return list(map(key_of, self.names[item].split(" and "))) if " and " in self.names[item] else []
+
     def _nearly(self, name: str) -> str | None:
-        key = key_of(name)
+        key = key_of(_ADDITIONAL.sub("", name))
         close = process.extractOne(key, list(self._keys), scorer=fuzz.ratio, score_cutoff=91)
         if close and abs(len(close[0]) - len(key)) < 3:
             return self._keys[close[0]]
         short, bare = self._short_key(name), self._short_keys
         found = {item for known, item in self._keys.items() if short == known or key == bare[item]}
+        found = found or {item for item in self.names if key in self._halves(item)}
         return found.pop() if len(found) == 1 else None
 
     def knows(self, text: str) -> bool:
@@ -236,6 +244,10 @@ class WargearMatcher:
         elif self.is_built_in(name) and not self.nearly(name):
             return
         elif item := self.nearly(name):
+            if key in (halves := self._halves(item)):
+                before = max(self._half_counts[half] for half in halves)
+                self._half_counts[key] += count
+                count = max(0, self._half_counts[key] - before)
             self.wargear[item] += count
             self.read_as(name, item)
         elif PRICE.search(name):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
+from webapp.armies.list_parser.headings import PARTNER
 from webapp.armies.list_parser.lines import MAX_LINE, ListLine
 from webapp.armies.list_parser.words import key_of
 
@@ -16,7 +17,8 @@ _OWN_LINE = re.compile(r"\d+ with |& |[^,(]*:")
 def _could_wrap(line: ListLine, after: ListLine, width: int) -> bool:
     """Whether the next line's first word would not have fitted on this one."""
     full = line.width + 1 + len(after.text.split()[0]) > width
-    return full and line.width <= _WIDEST and not after.bullet and not after.after_blank
+    own_line = after.bullet or after.after_blank or after.depth > line.depth or PARTNER.match(after.text)
+    return full and line.width <= _WIDEST and not own_line
 
 
 def _splits_a_name(line: ListLine, after: ListLine, is_name: Callable[[str], bool]) -> bool:
