@@ -80,7 +80,8 @@ def _counts_by_id(sheet: Datasheet, named: Mapping[str, int], models: list[Model
     for name, count in named.items():
         if count > MAX_COPIES * len(models):
             raise BadInput((*path, name), f"“{name}” is limited to {MAX_COPIES} for each model.")
-        counts[wargear_id(sheet, name, sheet.wargear_names, path)] += count
+        if (slug(name), "") not in sheet.renamed:
+            counts[wargear_id(sheet, name, sheet.wargear_names, path)] += count
     if sheet.id.startswith(OWN):
         dice = sum(counts[w.id] * max(each.attacks.most for each in w.profiles) for w in sheet.weapons)
         if dice > MAX_ATTACK_DICE:
