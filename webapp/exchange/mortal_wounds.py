@@ -42,7 +42,9 @@ def comes_first(effect: Effect, change: Change) -> bool:
 
 def demise_of(model_group: ModelGroup) -> Dice | None:
     for name in model_group.part.sheet.core:
-        if (found := _DEMISE.fullmatch(name)) and (found[2] or "") in model_group.kind.name:
+        if (found := _DEMISE.fullmatch(name)) and (found[2] or "") in (
+            model_group.kind.published_name or model_group.kind.name
+        ):
             return Dice.parse(found[1])
     return None
 
@@ -159,7 +161,7 @@ class MortalWounds:
             return ways.items()
         attack_context = context.context(stage, joint, side)
         prices = [line for line in context.lines(stage, joint, side, "suffers-by-pool") if line.active is active]
-        for live in attack_context.lives():
+        for live in attack_context.modifiers():
             change = live.change
             if live.active is not active or live.effect is not effect or not live.attackers:
                 continue

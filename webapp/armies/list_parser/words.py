@@ -38,7 +38,7 @@ def _stem(word: str) -> str:
 @lru_cache(maxsize=512)
 def words_of(name: str) -> tuple[str, ...]:
     """Singular, in lower case, and without "the". A "Winged Hive Tyrant" is a "Hive Tyrant with Wings"."""
-    bare = slug.__wrapped__(name.replace("&", " and ").replace("\ufffd", "").replace("?", ""))
+    bare = slug(name.replace("&", " and ").replace("\ufffd", "").replace("?", ""))
     words = [_stem(word) for word in bare.split("-") if word not in ("", "the")]
     return (*words[1:], "with", "wing") if words[:1] == ["winged"] else tuple(words)
 
