@@ -90,7 +90,7 @@ def test_each_unit_is_found_with_its_leader(read, text):
         ("3x Venatari Custodians (165 pts): Venatari lance", {"verutum-lance": 3}),
         ("Overlord (85 pts)\n• Voidscythe // keep him back, and safe", {"voidscythe": 1}),
         (
-            "Commander Farsight [70 pts]\nWeapons: ➤ Dawn Blade - strike, ➤ Dawn Blade - sweep",
+            "Commander Farsight [70 pts]\nWeapons: ➤ Dawn Blade - strike, ➤ Dawn Blade – sweep",
             {"dawn-blade": 1, "high-intensity-plasma-rifle": 1},
         ),
         (

@@ -49,7 +49,7 @@ def by_role(entries: Sequence[ListEntry]) -> dict[int, int]:
 
 def by_group(entries: Sequence[ListEntry], sheets: Sheets) -> dict[int, int]:
     """For a heading or a line that makes one attached unit of several, without saying which of them leads."""
-    joins = {}
+    joins: dict[int, int] = {}
     for _, section in groupby(range(len(entries)), key=lambda place: entries[place].section):
         places = [place for place in section if entries[place].grouped and not entries[place].role]
         led = [place for place in places[:3] if any(_leads(sheets[other], sheets[place]) for other in places[:3])]

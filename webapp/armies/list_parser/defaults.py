@@ -15,7 +15,7 @@ def default_wargear(models: Sequence[ModelType]) -> Counter[str]:
 def _is_melee(sheet: Datasheet, item: str) -> bool | None:
     """None for wargear that is no weapon."""
     weapon = sheet.weapon_by_id.get(item)
-    return weapon and weapon.profiles[0].melee
+    return weapon.profiles[0].melee if weapon else None
 
 
 def most_of(sheet: Datasheet, models: Sequence[ModelType], item: str) -> int:

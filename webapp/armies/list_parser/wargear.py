@@ -205,7 +205,7 @@ class WargearMatcher:
     def _once_per_weapon(self, part: str) -> str:
         """Some exports list each profile of a weapon: "Dawn Blade - strike, Dawn Blade - sweep"."""
         count, name, explicit = counted(part.lstrip("➤ "))
-        head, _, profile = name.rpartition(" - ")
+        head, _, profile = name.replace(" – ", " - ").replace(" — ", " - ").rpartition(" - ")
         weapon = self.sheet and self.sheet.weapon_by_id.get(self.exactly(head) or "")
         if not weapon or not (part.startswith("➤") or key_of(profile) in (key_of(p.name) for p in weapon.profiles)):
             return part
@@ -213,7 +213,7 @@ class WargearMatcher:
 
     def without_notes(self, text: str) -> str:
         """Cuts a player's note, as in "2x Lascannon - good into tanks", and the names of weapons' profiles."""
-        if " - " in text:
+        if _NOTE.search(text):
             label, colon, items = text.rpartition(": ")
             text = label + colon + ", ".join(filter(None, map(self._once_per_weapon, listed(items))))
         head, *note = _NOTE.split(text, maxsplit=1)

@@ -11,7 +11,7 @@ from webapp.armies.list_parser.words import key_of
 _NARROWEST, _WIDEST = 60, 80
 _UNFINISHED = re.compile(r"(?:[,&+]| (?:and|with|w/|\d+x?)|[(\[][^)\]]*)$")
 _CONTINUING = re.compile(r"[(\[]|(?:and|with|w/) ")
-_OWN_LINE = re.compile(r"\d+ with |& |[^,(]*:")
+_OWN_LINE = re.compile(r"\d+x? |& |[^,(]*:")
 
 
 def _could_wrap(line: ListLine, after: ListLine, width: int) -> bool:
