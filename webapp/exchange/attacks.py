@@ -1,20 +1,19 @@
-"""One unit's attacks in an exchange, made by whoever is left of it, and the enemy's rolls to fight on death."""
+"""One unit's attacks in an exchange, made by whoever is left of it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import accumulate, islice, product
-from math import comb, prod
-from typing import NamedTuple, TypeVar
+from itertools import accumulate
+from typing import NamedTuple
 
 from webapp.engine.limits import LOOP, TooCostly
 from webapp.engine.target import State, StateDistribution
 from webapp.exchange.context import ExchangeContext, attack_lines
 from webapp.exchange.mortal_wounds import comes_first
+from webapp.exchange.on_death import OnDeath, OnDeathActivator
 from webapp.exchange.stages import Stage
-from webapp.exchange.states import MAX_JOINT_STATES, JointDistribution, JointState
+from webapp.exchange.states import BOTH, JointDistribution, JointState
 from webapp.rules.notation.effects import Effect
-from webapp.rules.resolve.activation import Activator
 from webapp.rules.resolve.defence import Distribution
 from webapp.rules.resolve.force import Force
 from webapp.rules.resolve.plan import WeaponLine
@@ -26,47 +25,25 @@ MAX_OMITTED = 1e-4
 """A strike that needs more than `ALL_FOLLOWED` activations drops its rarest, up to this chance in all."""
 
 _DIGITS = 13
-_CACHED_LISTS, _CACHED_ITEMS = 500, 100_000
 
-T = TypeVar("T")
-
-_OnDeathOdds = list[tuple[tuple[int, ...], float]]
-_NONE_FIGHT: _OnDeathOdds = [((), 1.0)]
-_TargetOutcome = tuple[State, tuple[tuple[int, ...], tuple[int, ...]], bool, float]
-"""The target's state, each side's models that fight on death, whether it is destroyed, and the chance."""
+_Hazards = tuple[tuple[int, int], ...]
 
 
 class AttackCase(NamedTuple):
-    """Joint states that differ only in the state of the target, so that one activation serves them all."""
+    """Joint states that one activation serves: the same models attack, and their target's states are as likely."""
 
-    key: tuple[object, object]
-    """Equal for equal activations: the attacking models, and the distribution of their target."""
-    joint: JointState
-    chance: float
     start: StateDistribution
+    joints: list[tuple[JointState, float]]
+    """Each stands for all those that differ from it only in the target's state, and has their chance."""
 
 
-def _without_rarest(cases: list[AttackCase]) -> list[AttackCase]:
-    """Drops the cases of the rarest activations, if there are many. The rest are ordered to keep those with the same
-    attacking models together, since they share their planning.
-    """
-    chances: dict[object, float] = defaultdict(float)
-    for case in cases:
-        chances[case.key] += case.chance
+def _without_rarest(strikers: list[list[AttackCase]]) -> list[list[AttackCase]]:
+    """Drops the rarest activations, if there are many."""
+    chances = {id(case): sum(chance for _, chance in case.joints) for cases in strikers for case in cases}
     rarest = sorted(chances, key=chances.__getitem__)[:-ALL_FOLLOWED]
     totals = accumulate(chances[key] for key in rarest)
     dropped = {key for key, total in zip(rarest, totals, strict=True) if total <= MAX_OMITTED}
-    by_strikers: dict[object, list[AttackCase]] = defaultdict(list)
-    for case in cases:
-        if case.key not in dropped:
-            by_strikers[case.key[0]].append(case)
-    return [case for alike in by_strikers.values() for case in alike]
-
-
-def _make_room(cache: dict[object, list[T]]) -> None:
-    """Empties a cache whose lists have grown large. Those of a unit with many kinds of model would fill the memory."""
-    if len(cache) > _CACHED_LISTS or sum(map(len, cache.values())) > _CACHED_ITEMS:
-        cache.clear()
+    return [kept for cases in strikers if (kept := [case for case in cases if id(case) not in dropped])]
 
 
 def _attacks_only(force: Force, known: dict[Effect, Effect]) -> Force:
@@ -82,14 +59,15 @@ def _attacks_only(force: Force, known: dict[Effect, Effect]) -> Force:
 
 
 def may_be_hazardous(stage: Stage, side: int) -> bool:
-    printed = (ability for part in stage.forces[side].unit.parts for ability in part.sheet.weapon_abilities)
+    melee = stage.settings[side].melee
+    printed = (ability for part in stage.forces[side].unit.parts for ability in part.sheet.abilities_by_phase[melee])
     given = (
         c.ability.name if c.ability else c.text for *_, effect in attack_lines(stage, side) for c in effect.changes
     )
     return any("hazardous" in name.lower() for name in (*(ability.name for ability in printed), *given))
 
 
-def hazards_of(weapons: Iterable[tuple[WeaponLine, float]], unit: Unit) -> tuple[tuple[int, int], ...]:
+def hazards_of(weapons: Iterable[tuple[WeaponLine, float]], unit: Unit) -> _Hazards:
     """A test for each Hazardous weapon used, by the groups of models that carry it."""
     tests: dict[int, float] = defaultdict(float)
     living = [at for at, model_group in enumerate(unit.model_groups) if model_group.models]
@@ -104,21 +82,20 @@ def hazards_of(weapons: Iterable[tuple[WeaponLine, float]], unit: Unit) -> tuple
 class AttackResolver:
     """Resolves a unit's attacks in every joint state, and solves each different activation once."""
 
-    def __init__(self, context: ExchangeContext, activator: Activator) -> None:
-        self.context, self.activator = context, activator
+    def __init__(self, context: ExchangeContext) -> None:
+        self.context, self.activator = context, OnDeathActivator(context.edition, context.meter)
+        self.on_death = [OnDeath(context, side) for side in BOTH]
         self.exhaustive = True
         self.applied: dict[tuple[Stage, int], set[tuple[bool, str]]] = defaultdict(set)
         """The rules that took part in those attacks, however their rolls and wounds fell."""
         self._wounds = [defence.target.wounds for defence in context.defences]
         self._explained: dict[object, set[tuple[int, int]]] = defaultdict(set)
         self._effects: dict[Effect, Effect] = {}
-        self._on_death: dict[object, _OnDeathOdds] = {}
-        self._forces: dict[object, tuple[Force, Force]] = {}
-        self._known: dict[object, tuple[StateDistribution, tuple[tuple[int, int], ...]]] = {}
+        self._activations = 0
 
     def can_strike(self, joint: JointState, side: int) -> bool:
         own, enemy = (sum(joint.states[at]) < self._wounds[at] for at in (side, 1 - side))
-        return enemy and (own or any(joint.fights_on_death[side]))
+        return enemy and (own or bool(joint.fights_on_death[side]))
 
     def strike(self, stage: Stage, joints: JointDistribution, side: int, answer: str = "") -> JointDistribution:
         """`side` attacks, and must be able to in every joint state.
@@ -128,16 +105,32 @@ class AttackResolver:
         context, victim = self.context, 1 - side
         joints = context.roll(stage, joints, side, attack_lines(stage, side))
         joints = context.roll(stage, joints, victim, context.lines_with(stage, victim, answer))
-        cases, hazardous = _without_rarest(self._cases(stage, joints, side, answer)), may_be_hazardous(stage, side)
-        if len(self._known.keys() | {case.key for case in cases}) > MAX_ACTIVATIONS:
+        strikers = _without_rarest(self._cases(stage, joints, side, answer))
+        if self._activations + sum(map(len, strikers)) > MAX_ACTIVATIONS:
             raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS:,} different ways")
-        for case in cases:
-            if case.key not in self._known:
-                self._activate(stage, side, case, hazardous)
-        return self._landed(stage, cases, side, answer)
+        hazardous = may_be_hazardous(stage, side)
+        landed: dict[object, tuple[JointState, dict[int, float], dict[State, float]]] = {}
+        for cases in strikers:
+            forces = self._forces(stage, side, cases[0].joints[0][0])
+            for case in cases:
+                ends, hazards = self._activate(stage, side, forces, case, hazardous)
+                for joint, total in case.joints:
+                    # Who struck no longer matters, so the ends are summed before any is found too rare to keep.
+                    chances = self.on_death[victim].chances(joint, answer)
+                    before = joint._replace(fights_on_death=((), ()), hazards=hazards)
+                    alive = context.attack_key(joint, victim) if chances else None
+                    key = joint.states[side], before[1:], alive, *chances.items()
+                    if key not in landed:
+                        landed[key] = before, chances, defaultdict(float)
+                        context.check_size(len(landed) * len(ends))
+                    context.meter.charge((20 + len(ends) // 2) * LOOP)
+                    sums = landed[key][2]
+                    for state, chance in ends.items():
+                        sums[state] += total * chance
+        return self._joined(landed.values(), side)
 
-    def _cases(self, stage: Stage, joints: JointDistribution, side: int, answer: str) -> list[AttackCase]:
-        """Groups the joint states into activations.
+    def _cases(self, stage: Stage, joints: JointDistribution, side: int, answer: str) -> list[list[AttackCase]]:
+        """Groups the joint states into activations, and those by the attacking models, who share their planning.
 
         Targets with different losses are kept apart if it matters which models these attacks slay, or which weapons
         were used.
@@ -156,53 +149,59 @@ class AttackResolver:
                 group = groups[key] = joint, {}
             group[1][state] = chance
         context.meter.charge(30 * len(groups) * LOOP)
-        return [self._case(stage, side, *group) for group in groups.values()]
+        cases: dict[object, dict[object, AttackCase]] = defaultdict(dict)
+        for joint, starts in groups.values():
+            total = sum(starts.values())
+            shares = {state: chance / total for state, chance in sorted(starts.items())}
+            strikers, rolls = context.attack_key(joint, side, striking=True), context.relevant_rolls(stage, joint, side)
+            start = tuple([(state, round(share, _DIGITS)) for state, share in shares.items()])
+            open_rolls = tuple([each if each.least < each.most else None for each in joint.fights_on_death[side]])
+            cases[strikers, open_rolls if any(open_rolls) else (), joint.shocked, rolls].setdefault(
+                start, AttackCase(shares, [])
+            ).joints.append((joint, total))
+        return [list(alike.values()) for alike in cases.values()]
 
-    def _landed(self, stage: Stage, cases: list[AttackCase], side: int, answer: str) -> JointDistribution:
-        """The joint states after the attacks of those cases, which are solved already."""
+    def _joined(
+        self, landed: Iterable[tuple[JointState, dict[int, float], StateDistribution]], side: int
+    ) -> JointDistribution:
+        """The joint states after the attacks: each end of the target, with each result of its rolls on death."""
         context, victim = self.context, 1 - side
         after: JointDistribution = defaultdict(float)
-        outcomes: dict[object, list[_TargetOutcome]] = {}
-        for key, before, total, _ in cases:
-            ends, hazards = self._known[key]
-            on_death = self._on_death_chances(stage, before, victim, answer)
-            alike = id(ends), context.attack_key(before, victim) if on_death else None, *on_death.items()
-            if alike not in outcomes:
-                _make_room(outcomes)
-                every = self._target_outcomes(before, victim, ends, on_death)
-                outcomes[alike] = list(islice(every, MAX_JOINT_STATES + 1))
-                context.check_size(len(outcomes[alike]))
-            context.meter.charge((20 + 3 * len(outcomes[alike])) * LOOP)
-            own, (_, shocked, rolls, _, rolled_demise, _, killer) = before.states[side], before
-            for state, fights_on_death, destroyed, chance in outcomes[alike]:
-                if (chance := total * chance) > context.negligible:
-                    states, slayer = (state, own) if side else (own, state), side if destroyed else killer
-                    fields = states, shocked, rolls, fights_on_death, rolled_demise, hazards, slayer
-                    after[tuple.__new__(JointState, fields)] += chance
-            context.check_size(len(after))
+        for before, chances, ends in landed:
+            own, (_, shocked, rolls, _, rolled_demise, hazards, killer) = before.states[side], before
+            for state, total in ends.items():
+                states = (state, own) if side else (own, state)
+                slayer = side if sum(state) == self._wounds[victim] else killer
+                odds = self.on_death[victim].results(before, state, chances) if chances else [((), 1.0)]
+                context.meter.charge((4 + 3 * len(odds)) * LOOP)
+                for up, share in odds:
+                    if (chance := total * share) > context.negligible:
+                        fields = (
+                            states,
+                            shocked,
+                            rolls,
+                            ((), up) if victim else (up, ()),
+                            rolled_demise,
+                            hazards,
+                            slayer,
+                        )
+                        after[tuple.__new__(JointState, fields)] += chance
+                context.check_size(len(after))
         return after
 
-    def _case(self, stage: Stage, side: int, joint: JointState, starts: dict[State, float]) -> AttackCase:
-        context, total = self.context, sum(starts.values())
-        shares = {state: chance / total for state, chance in sorted(starts.items())}
-        strikers, rolls = context.attack_key(joint, side, striking=True), context.relevant_rolls(stage, joint, side)
-        setting = stage, side, strikers, joint.shocked, rolls
-        key = setting, tuple([(state, round(share, _DIGITS)) for state, share in shares.items()])
-        return AttackCase(key, joint, total, shares)
+    def _forces(self, stage: Stage, side: int, joint: JointState) -> tuple[Force, Force]:
+        context = self.context
+        units = {side: context.unit(joint, side, striking=True), 1 - side: stage.forces[1 - side].unit}
+        own, enemy = (
+            context.with_rolls(context.force(stage, joint, at, unit), joint, at) for at, unit in units.items()
+        )
+        return self.activator.with_open_rolls(_attacks_only(own, self._effects), joint.fights_on_death[side]), enemy
 
-    def _forces_in(self, stage: Stage, side: int, case: AttackCase) -> tuple[Force, Force]:
-        context, joint = self.context, case.joint
-        if (setting := case.key[0]) not in self._forces:
-            units = {side: context.unit(joint, side, striking=True), 1 - side: stage.forces[1 - side].unit}
-            own, enemy = (
-                context.with_rolls(context.force(stage, joint, at, unit), joint, at) for at, unit in units.items()
-            )
-            self._forces[setting] = _attacks_only(own, self._effects), enemy
-        return self._forces[setting]
-
-    def _activate(self, stage: Stage, side: int, case: AttackCase, hazardous: bool) -> None:
-        context, victim, (key, joint, _, start) = self.context, 1 - side, case
-        own, enemy = self._forces_in(stage, side, case)
+    def _activate(
+        self, stage: Stage, side: int, forces: tuple[Force, Force], case: AttackCase, hazardous: bool
+    ) -> tuple[StateDistribution, _Hazards]:
+        context, victim, (own, enemy), joint, start = self.context, 1 - side, forces, case.joints[0][0], case.start
+        self._activations += 1
         # Only the working names the rules that took part. It is needed again whenever other conditions hold.
         fallen = stage, side, joint.shocked, context.relevant_rolls(stage, joint, side)
         seen = set() if hazardous else {context.condition_ids(joint.with_state(victim, state)) for state in start}
@@ -214,52 +213,7 @@ class AttackResolver:
             self.applied[stage, side] |= result.applied
         self.exhaustive &= result.outcome.exhaustive
         weapons = ((row.line, row.chance * row.working.weapon.copies) for row in result.rows)
-        self._known[key] = result.outcome.states, hazards_of(weapons, own.unit) if hazardous else ()
-        for _, active, effect in context.lines_with(stage, victim, "endangers") if self._known[key][1] else ():
+        hazards = hazards_of(weapons, own.unit) if hazardous else ()
+        for _, active, effect in context.lines_with(stage, victim, "endangers") if hazards else ():
             context.used[victim, active.label][effect] = None
-
-    def _target_outcomes(
-        self, before: JointState, side: int, ends: StateDistribution, on_death: dict[int, float]
-    ) -> Iterator[_TargetOutcome]:
-        """Each end state of `side`, the target, with each result of its rolls to fight on death."""
-        wounds = self.context.defences[side].target.wounds
-        for state, chance in ends.items():
-            for fights_on_death, share in (
-                self._on_death_odds(before, state, side, on_death) if on_death else _NONE_FIGHT
-            ):
-                if chance * share > self.context.negligible:
-                    yield (
-                        state,
-                        ((), fights_on_death) if side else (fights_on_death, ()),
-                        sum(state) == wounds,
-                        chance * share,
-                    )
-
-    def _on_death_chances(self, stage: Stage, joint: JointState, side: int, verb: str) -> dict[int, float]:
-        """For each group of models, the chance that a slain one fights on death. Of several rules the best counts."""
-        lines = self.context.lines(stage, joint, side, verb)
-        self.context.use(side, lines)
-        chances: dict[int, float] = defaultdict(float)
-        for line, at in product(lines, range(len(stage.forces[side].unit.model_groups))):
-            if line.model_groups >> at & 1:
-                chances[at] = max(chances[at], (7 - max(1, line.change.number)) / 6)
-        return chances
-
-    def _on_death_odds(self, before: JointState, state: State, side: int, chances: dict[int, float]) -> _OnDeathOdds:
-        """The odds of how many in each group fight on death: a D6 for each model that these attacks slew (05.04.05)."""
-        was, now = (self.context.unit(joint, side).model_groups for joint in (before, before.with_state(side, state)))
-        key = tuple(
-            (one.models - two.models, chances.get(at, 0.0)) for at, (one, two) in enumerate(zip(was, now, strict=True))
-        )
-        if key not in self._on_death:
-            _make_room(self._on_death)
-            odds = ([comb(slain, up) * p**up * (1 - p) ** (slain - up) for up in range(slain + 1)] for slain, p in key)
-            ways = [[(up, chance) for up, chance in enumerate(each) if chance] for each in odds]
-            self.context.check_size(prod(map(len, ways)))
-            self.context.meter.charge((20 + 10 * prod(map(len, ways))) * LOOP)
-            falls = (zip(*fallen, strict=True) for fallen in product(*ways))
-            self._on_death[key] = [
-                (fights_on_death if any(fights_on_death) else (), prod(shares)) for fights_on_death, shares in falls
-            ]
-        self.context.meter.charge((6 + len(self._on_death[key])) * LOOP)
-        return self._on_death[key]
+        return result.outcome.states, hazards

@@ -25,7 +25,7 @@ from webapp.rules.resolve.rule_rolls import GATED, chance_to_pass
 from webapp.rules.resolve.unit_facts import UnitFacts, narrow
 from webapp.rules.units.unit import Unit
 
-_BY_WOUNDS = frozenset({"wounded", "below-starting", "below-half", "half-or-below"})
+BY_WOUNDS = frozenset({"wounded", "below-starting", "below-half", "half-or-below"})
 
 
 RuleLines = list[tuple[int, ActiveRule, Effect]]
@@ -178,7 +178,7 @@ class ExchangeContext:
             if key[2]:
                 # A slain model strikes as if on its last wound. Only the slain shoot back.
                 melee = self.main.settings[0].melee
-                counts = zip(unit.model_groups, key[2], defence.wounds, strict=True)
+                counts = zip(unit.model_groups, (each.least for each in key[2]), defence.wounds, strict=True)
                 left = tuple((s.models * melee + up, w - 1 if up and not s.models else s.lost) for s, up, w in counts)
             # Many joint states leave the same models to strike, and share one view.
             if (alike := (side, left) if left else key) not in self._units:
@@ -189,9 +189,9 @@ class ExchangeContext:
     def _view(self, unit: Unit, side: int) -> _UnitView:
         asked, wounds = self._asked, self.defences[side].wounds
         hurt: tuple[bool, ...] = ()
-        if asked & _BY_WOUNDS or "damaged" in asked:
+        if asked & BY_WOUNDS or "damaged" in asked:
             standing = UnitFacts(unit, frozenset(), [], wounds)
-            if asked & _BY_WOUNDS:
+            if asked & BY_WOUNDS:
                 now, start = standing.strength
                 hurt = (
                     any(model_group.lost for model_group in unit.model_groups),
@@ -205,7 +205,7 @@ class ExchangeContext:
         return _UnitView(unit, (models, hurt), (unit.living, unit.models if "models" in asked else 0, hurt))
 
     def unit(self, joint: JointState, side: int, striking: bool = False) -> Unit:
-        """The models that are left. With `striking`, those that fight on death count too."""
+        """The models that are left. With `striking`, those that are sure to fight on death count too."""
         return self._unit(joint, side, striking).unit
 
     def attack_key(self, joint: JointState, side: int, striking: bool = False) -> object:

@@ -40,7 +40,7 @@ class DeadlyDemise:
         """A slain model that has yet to roll. One that fights on death rolls after its attacks."""
         for side, at, dice in self.model_groups:
             was, now = self.context.main.forces[side].unit, self.context.unit(joint, side)
-            waiting = joint.fights_on_death[side][at] if joint.fights_on_death[side] else 0
+            waiting = joint.fights_on_death[side][at].least if joint.fights_on_death[side] else 0
             if (
                 was.model_groups[at].models - now.model_groups[at].models
                 > joint.rolled_demise[side].count(at) + waiting

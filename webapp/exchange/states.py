@@ -17,6 +17,14 @@ BOTH = (0, 1)
 """The matchup's attacker and its defender. They keep these numbers when the roles turn."""
 
 
+class Slain(NamedTuple):
+    """From `least` to `most` of a group's slain models strike on death. Each of the `most` has that `chance`."""
+
+    least: int
+    most: int
+    chance: float
+
+
 class JointState(NamedTuple):
     """One possible state of both units. Each pair is (attacker, defender)."""
 
@@ -24,8 +32,8 @@ class JointState(NamedTuple):
     shocked: tuple[bool, bool]
     rolls: tuple[tuple[RuleRoll, int], ...] = ()
     """Results of rolls inside rules that a later step reads again. In a roll's key, True is the matchup's attacker."""
-    fights_on_death: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
-    """For each group of models, how many slain ones have yet to fight or shoot on death."""
+    fights_on_death: tuple[tuple[Slain, ...], tuple[Slain, ...]] = ((), ())
+    """For each group of models, the slain that have yet to fight or shoot on death. Empty if there are none."""
     rolled_demise: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
     """The group of each slain model that has rolled for Deadly Demise."""
     hazards: tuple[tuple[int, int], ...] = ()
@@ -42,10 +50,9 @@ class JointState(NamedTuple):
     def with_shock(self, side: int, shocked: bool = True) -> "JointState":
         return self._replace(shocked=(self.shocked[0], shocked) if side else (shocked, self.shocked[1]))
 
-    def with_none_on_death(self, side: int) -> "JointState":
-        """Once that side's slain have had their chance to attack."""
+    def with_on_death(self, side: int, slain: tuple[Slain, ...]) -> "JointState":
         first, second = self.fights_on_death
-        return self._replace(fights_on_death=(first, ()) if side else ((), second))
+        return self._replace(fights_on_death=(first, slain) if side else (slain, second))
 
 
 JointDistribution = dict[JointState, float]

@@ -81,7 +81,7 @@ class Timeline:
         self.mortals = MortalWounds(
             self.context, activator.solver, self.melee or engaged or "within-6" in circumstances
         )
-        self.resolver = AttackResolver(self.context, activator)
+        self.resolver = AttackResolver(self.context)
         self.attacker_has_models = not setup.matchup.attacker.plain
         """Plain weapons have no models to take wounds."""
         self.losses: list[dict[str, float]] = [defaultdict(float), defaultdict(float)]
@@ -103,7 +103,7 @@ class Timeline:
         joints: JointDistribution = {context.start: 1.0}
         if not self.melee:
             joints = self._activation(main, self._prices(joints, "opening"), 0, "shoots-on-death")
-            fights_on_death, others = _split(joints, lambda joint: any(joint.fights_on_death[1]))
+            fights_on_death, others = _split(joints, lambda joint: bool(joint.fights_on_death[1]))
             return Ending(self._prices(joined(self._activation(main, fights_on_death, 1), others), "end"))
         assert self.approach
         joints, stopped = _split(self._overwatch(self.approach, joints), lambda joint: not context.destroyed(joint, 0))
@@ -245,25 +245,27 @@ class Timeline:
         """All that happens when a unit is selected to attack."""
         context, resolver, mortals = self.context, self.resolver, self.mortals
         context.meter.charge(10 * len(joints) * LOOP)
-        able, idle = _split(
-            joints, lambda joint: resolver.can_strike(joint, side) and (self.attacker_has_models or not side)
-        )
+
+        def by_ability(now: JointDistribution) -> tuple[JointDistribution, JointDistribution]:
+            return _split(resolver.on_death[side].again(now), lambda joint: resolver.can_strike(joint, side))
+
+        able, idle = by_ability(joints) if self.attacker_has_models or not side else ({}, joints)
         cause, impact = "overwatch" if stage.approach else "attacks", self._on_impact(side)
 
         def early(active: ActiveRule, effect: Effect) -> bool:
             return not impact(active, effect)
 
         able = self._price(stage, able, side, "before")
-        able, spent = _split(able, lambda joint: resolver.can_strike(joint, side))
+        able, spent = by_ability(able)
         able = context.roll(stage, able, side, [line for line in attack_lines(stage, side) if line[2].settles])
         able = self._step(cause, able, lambda now: mortals.inflict(stage, now, side, early))
-        able, done = _split(able, lambda joint: resolver.can_strike(joint, side))
+        able, done = by_ability(able)
         able = self._step(cause, able, lambda now: resolver.strike(stage, now, side, answer))
         able = self._price(stage, able, side, "after")
         if side == 0 and not self.attacker_has_models:
             able = context.each(able, lambda joint: [(joint._replace(hazards=()), 1.0)])
         able = self._step("hazardous", able, lambda now: mortals.hazards(stage, now, side))
-        rest = context.each(joined(idle, spent, done), lambda joint: [(joint.with_none_on_death(side), 1.0)])
+        rest = context.each(joined(idle, spent, done), lambda joint: [(joint.with_on_death(side, ()), 1.0)])
         return self._explosions(
             joined(able, rest), apart=stage.approach and "within-6" not in stage.settings[1].circumstances
         )

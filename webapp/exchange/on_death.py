@@ -1,0 +1,214 @@
+"""The rolls to fight or shoot on death: a D6 for each model that the enemy's attacks slew (05.04.05).
+
+A unit with many kinds of model has thousands of results. So only the rolls that some rule could notice are made
+beforehand. The others matter only through the number of attack dice, and are made with those.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+from math import comb, prod
+
+from webapp.engine.attacks import Activation, Amount, WeaponAttacks
+from webapp.engine.dice import Odds, collect, repeat
+from webapp.engine.limits import LOOP
+from webapp.engine.outcome import Outcome
+from webapp.engine.target import State, StateDistribution
+from webapp.exchange.context import BY_WOUNDS, ExchangeContext, RuleLines, attack_lines
+from webapp.exchange.mortal_wounds import demise_of
+from webapp.exchange.states import BOTH, JointDistribution, JointState, Outcomes, Slain
+from webapp.rules.names import slug
+from webapp.rules.notation.effects import About, Change, Effect, Fact
+from webapp.rules.resolve.activation import Activator
+from webapp.rules.resolve.attack import PER_ATTACK
+from webapp.rules.resolve.defence import Defence
+from webapp.rules.resolve.force import ActiveRule, Force
+
+FEW_RESULTS = 100
+"""A unit whose rolls can fall in no more ways makes them all beforehand."""
+
+_APART = frozenset({"extra-attacks", "hazardous"})
+"""Abilities by which a model's roll decides more than one weapon's dice."""
+_STATS = frozenset({"toughness", "save", "wounds"})
+_MARK = Effect("", ((Fact(About.MODEL, "source", ""),),), (Change("add", "attacks"),))
+"""Adds no attacks, but keeps a group's weapons apart from the same ones in other hands."""
+
+Results = list[tuple[tuple[Slain, ...], float]]
+
+
+def _passing(slain: Slain) -> Odds:
+    """How many pass, given that the least do."""
+    least, most, p = slain
+    ways = [(up, comb(most, up) * p**up * (1 - p) ** (most - up)) for up in range(least, most + 1)]
+    total = sum(chance for _, chance in ways)
+    return tuple((up, chance / total) for up, chance in ways)
+
+
+def _exactly(models: int) -> Slain:
+    return Slain(models, models, 1.0)
+
+
+def _needs_every_roll(own: bool, effect: Effect, change: Change) -> bool:
+    """Whether the change counts or picks among the striking models, or gives them more to roll than flat attacks."""
+    by_weapon = any(fact.about is About.WEAPON for fact in effect.facts) and not effect.fact_names & PER_ATTACK
+    return bool(
+        (change.per and (change.per.of == "enemy-models") != own)
+        or "one-model" in effect.fact_names
+        or (change.verb == "mortals" and by_weapon)
+        or change.verb in ("weapon", "suffers-by-pool")
+        or (change.verb == "set" and change.stat == "attacks" and change.dice and change.dice.number)
+        or (change.ability and change.ability.name in _APART)
+    )
+
+
+class OnDeath:
+    """One side's rolls."""
+
+    def __init__(self, context: ExchangeContext, side: int) -> None:
+        self.context, self.side, self.unit = context, side, context.main.forces[side].unit
+        self._known: dict[object, Results] = {}
+
+    def chances(self, joint: JointState, verb: str) -> dict[int, float]:
+        """For each group of models, the chance that a slain one passes. Of several rules the best counts."""
+        lines = self.context.lines(self.context.main, joint, self.side, verb)
+        self.context.use(self.side, lines)
+        chances: dict[int, float] = defaultdict(float)
+        for line, at in product(lines, range(len(self.unit.model_groups))):
+            if line.model_groups >> at & 1:
+                chances[at] = max(chances[at], (7 - max(1, line.change.number)) / 6)
+        return chances
+
+    def results(self, before: JointState, state: State, chances: dict[int, float]) -> Results:
+        """For the models slain between `before` and that state."""
+        was, now = self._living(before.states[self.side]), self._living(state)
+        rolls = ((was[at] - now[at], chances.get(at, 0.0)) for at in range(len(was)))
+        return self._noticed(now, tuple(Slain(0, n, p) if n and 0 < p < 1 else _exactly(n * (p > 0)) for n, p in rolls))
+
+    def again(self, joints: JointDistribution) -> JointDistribution:
+        """Once more models have died, the rules may notice more of the rolls."""
+
+        def rolled(joint: JointState) -> Outcomes:
+            results = self._noticed(self._living(joint.states[self.side]), joint.fights_on_death[self.side])
+            return [(joint.with_on_death(self.side, slain), chance) for slain, chance in results]
+
+        open_rolls = (joint.fights_on_death[self.side] for joint in joints)
+        return self.context.each(joints, rolled) if any(open_rolls) and any(self._likeness) else joints
+
+    def _living(self, state: State) -> tuple[int, ...]:
+        return tuple([group.models for group in self.context.defences[self.side].unit_at(state).model_groups])
+
+    @cached_property
+    def _lines(self) -> RuleLines:
+        main = self.context.main
+        exchange = [(at, a, effect) for at in BOTH for a in main.forces[at].actives for effect in a.exchange]
+        return [*attack_lines(main, self.side), *exchange]
+
+    @cached_property
+    def _facts(self) -> list[Fact]:
+        """What either side's rules ask of this unit."""
+        asked = ((at == self.side, fact) for at, _, effect in self._lines for fact in effect.facts)
+        return [fact for own, fact in asked if fact.about in ((About.UNIT, About.MODEL) if own else (About.ENEMY,))]
+
+    @cached_property
+    def _thresholds(self) -> set[int]:
+        """The numbers of models from which some condition changes."""
+        found = {edge for fact in self._facts if fact.name == "models" for edge in (fact.low, fact.high + 1)}
+        size, asked = self.unit.size, BY_WOUNDS.intersection(fact.name for fact in self._facts)
+        return found | {
+            {"below-half": (size + 1) // 2, "half-or-below": size // 2 + 1}.get(name, size) for name in asked
+        }
+
+    @cached_property
+    def _likeness(self) -> list[object]:
+        """Equal for groups of which the rules ask only whether any has a model. None if a group's number matters."""
+        context, groups = self.context, self.unit.model_groups
+        changes = ((at == self.side, effect, c) for at, _, effect in self._lines for c in effect.changes)
+        few = prod(group.models + 1 for group in groups) <= FEW_RESULTS
+        if few or not context.main.settings[0].melee or any(_needs_every_roll(*each) for each in changes):
+            return [None] * len(groups)
+        facts, asked = context.context(context.main, context.start, self.side).attacker, {f.name for f in self._facts}
+        named = {name for fact in self._facts for name in frozenset(fact.names).union(*fact.keywords)}
+        picked = []
+        for active, effect in ((active, effect) for at, active, effect in self._lines if at == self.side):
+            picked += [active.source, *active.copies]
+            picked += [facts.stands_where(fact, active) for fact in effect.facts if fact.about is About.MODEL]
+
+        def likeness(at: int) -> object:
+            part, kind, wargear, *_ = groups[at]
+            profiles = [p for w in part.sheet.weapons if w.id in wargear for p in w.profiles if p.melee]
+            plain = not any(p.attacks.number or _APART.intersection(a.name for a in p.abilities) for p in profiles)
+            if not plain or part.sheet.damaged or demise_of(groups[at]):
+                return None
+            marks = frozenset(named.intersection((*self.unit.keywords[at], *wargear, slug(kind.name))))
+            stats = (kind.toughness, kind.save, kind.wounds) if asked & _STATS else ()
+            nerve = kind.leadership if asked & {"leadership", "test"} else 0
+            return part, marks, stats, nerve, *(each >> at & 1 for each in picked)
+
+        return list(map(likeness, range(len(groups))))
+
+    def _seen(self, models: list[int]) -> object:
+        """All that the rules can see of those models. If it is the same for two sets, so it is for those between."""
+        groups = {self._likeness[at] or (at, count) for at, count in enumerate(models) if count}
+        return groups, sum(sum(models) >= threshold for threshold in self._thresholds)
+
+    def _noticed(self, living: tuple[int, ...], slain: tuple[Slain, ...]) -> Results:
+        if (living, slain) not in self._known:
+            self._known[living, slain] = list(self._rolled(living, slain, 1.0)) if slain else [((), 1.0)]
+        return self._known[living, slain]
+
+    def _rolled(
+        self, living: tuple[int, ...], slain: tuple[Slain, ...], chance: float
+    ) -> Iterator[tuple[tuple[Slain, ...], float]]:
+        """Makes rolls until the rules see the same unit, however the others fall."""
+        self.context.meter.charge(8 * len(slain) * LOOP)
+        least = [count + each.least for count, each in zip(living, slain, strict=True)]
+        most = [count + each.most for count, each in zip(living, slain, strict=True)]
+        if (seen := self._seen(least)) == self._seen(most):
+            yield slain if any(each.most for each in slain) else (), chance
+            return
+        unsure = sorted((at for at in range(len(slain)) if least[at] < most[at]), key=lambda at: least[at] - most[at])
+        at = next((at for at in unsure if self._seen([*least[:at], most[at], *least[at + 1 :]]) != seen), unsure[0])
+        fewest, share = _passing(slain[at])[0]
+        more = slain[at]._replace(least=fewest + 1) if fewest + 1 < slain[at].most else _exactly(fewest + 1)
+        for result, part in ((_exactly(fewest), share), (more, 1 - share)):
+            if chance * part > self.context.negligible:
+                yield from self._rolled(living, (*slain[:at], result, *slain[at + 1 :]), chance * part)
+
+
+class OnDeathActivator(Activator):
+    """Makes the rolls that are still open together with the attack dice."""
+
+    _models: dict[str, Odds]
+    """By the label of a group's mark, how many of its models attack."""
+
+    def with_open_rolls(self, force: Force, slain: tuple[Slain, ...]) -> Force:
+        """The force to attack with next. It has the models that are sure to strike, and gains those that may."""
+        left, marks, self._models = [(group.models, group.lost) for group in force.unit.model_groups], [], {}
+        for at, each in enumerate(slain):
+            if each.least < each.most:
+                living = left[at][0] - each.least
+                left[at] = living + each.most, left[at][1]
+                marks.append(ActiveRule(f"\0{at}", (_MARK,), source=1 << at))
+                self._models[marks[-1].label] = tuple((living + up, chance) for up, chance in _passing(each))
+        return replace(force, unit=force.unit.with_losses(left), actives=(*force.actives, *marks)) if marks else force
+
+    def solve(
+        self, defence: Defence, activation: Activation, start: StateDistribution, working: bool, share: float = 1
+    ) -> Outcome:
+        if self._models:
+            marked = ((ways, v) for weapon, (_, ways) in self.known.lines.items() for v in weapon.lives)
+            labels = {id(ways): v.active.label for ways, v in marked if v.effect is _MARK}
+
+            def rolled(weapon: WeaponAttacks) -> WeaponAttacks:
+                if id(weapon.ways) not in labels:
+                    return weapon
+                models = self._models[labels[id(weapon.ways)]]
+                assert weapon.copies == models[-1][0] and not weapon.attacks.dice.number
+                dice = ((n, p * q) for up, p in models for n, q in repeat(weapon.attacks.results[0], up))
+                return weapon._replace(copies=1, attacks=Amount.flat(0)._replace(results=(collect(dice),)))
+
+            choices = tuple(tuple(tuple(map(rolled, option)) for option in choice) for choice in activation.choices)
+            activation = activation._replace(choices=choices)
+        return super().solve(defence, activation, start, working, share)
