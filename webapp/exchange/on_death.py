@@ -25,12 +25,14 @@ from webapp.rules.resolve.activation import Activator
 from webapp.rules.resolve.attack import PER_ATTACK
 from webapp.rules.resolve.defence import Defence
 from webapp.rules.resolve.force import ActiveRule, Force
+from webapp.rules.resolve.unit_facts import narrow
 
 FEW_RESULTS = 100
 """A unit whose rolls can fall in no more ways makes them all beforehand."""
 
 _APART = frozenset({"extra-attacks", "hazardous"})
 """Abilities by which a model's roll decides more than one weapon's dice."""
+_IN_A_FIGHT = {"melee": True, "ranged": False}
 _STATS = frozenset({"toughness", "save", "wounds"})
 _MARK = Effect("", ((Fact(About.MODEL, "source", ""),),), (Change("add", "attacks"),))
 """Adds no attacks, but keeps a group's weapons apart from the same ones in other hands."""
@@ -94,16 +96,18 @@ class OnDeath:
             return [(joint.with_on_death(self.side, slain), chance) for slain, chance in results]
 
         open_rolls = (joint.fights_on_death[self.side] for joint in joints)
-        return self.context.each(joints, rolled) if any(open_rolls) and any(self._likeness) else joints
+        return self.context.each(joints, rolled) if any(open_rolls) and any(self._traits) else joints
 
     def _living(self, state: State) -> tuple[int, ...]:
         return tuple([group.models for group in self.context.defences[self.side].unit_at(state).model_groups])
 
     @cached_property
     def _lines(self) -> RuleLines:
+        """Both sides' lines that can act while this side's slain fight."""
         main = self.context.main
         exchange = [(at, a, effect) for at in BOTH for a in main.forces[at].actives for effect in a.exchange]
-        return [*attack_lines(main, self.side), *exchange]
+        lines = (*attack_lines(main, self.side), *exchange)
+        return [line for line in lines if narrow(line[2].conditions, lambda f: _IN_A_FIGHT.get(f.name)) is not None]
 
     @cached_property
     def _facts(self) -> list[Fact]:
@@ -121,37 +125,41 @@ class OnDeath:
         }
 
     @cached_property
-    def _likeness(self) -> list[object]:
-        """Equal for groups of which the rules ask only whether any has a model. None if a group's number matters."""
+    def _traits(self) -> list[set[object]]:
+        """For each group, what the rules can notice of it while it has any model. Empty if its number matters too."""
         context, groups = self.context, self.unit.model_groups
         changes = ((at == self.side, effect, c) for at, _, effect in self._lines for c in effect.changes)
         few = prod(group.models + 1 for group in groups) <= FEW_RESULTS
         if few or not context.main.settings[0].melee or any(_needs_every_roll(*each) for each in changes):
-            return [None] * len(groups)
-        facts, asked = context.context(context.main, context.start, self.side).attacker, {f.name for f in self._facts}
+            return [set() for _ in groups]
+        unit, asked = context.context(context.main, context.start, self.side).attacker, {f.name for f in self._facts}
         named = {name for fact in self._facts for name in frozenset(fact.names).union(*fact.keywords)}
-        picked = []
-        for active, effect in ((active, effect) for at, active, effect in self._lines if at == self.side):
-            picked += [active.source, *active.copies]
-            picked += [facts.stands_where(fact, active) for fact in effect.facts if fact.about is About.MODEL]
 
-        def likeness(at: int) -> object:
+        def traits(at: int) -> Iterator[object]:
             part, kind, wargear, *_ = groups[at]
             profiles = [p for w in part.sheet.weapons if w.id in wargear for p in w.profiles if p.melee]
-            plain = not any(p.attacks.number or _APART.intersection(a.name for a in p.abilities) for p in profiles)
-            if not plain or part.sheet.damaged or demise_of(groups[at]):
-                return None
-            marks = frozenset(named.intersection((*self.unit.keywords[at], *wargear, slug(kind.name))))
-            stats = (kind.toughness, kind.save, kind.wounds) if asked & _STATS else ()
-            nerve = kind.leadership if asked & {"leadership", "test"} else 0
-            return part, marks, stats, nerve, *(each >> at & 1 for each in picked)
+            if any(p.attacks.number or _APART.intersection(a.name for a in p.abilities) for p in profiles):
+                return
+            if part.sheet.damaged or demise_of(groups[at]):
+                return
+            yield from named & {*self.unit.keywords[at], *wargear, *part.sheet.ability_slugs, slug(kind.name)}
+            yield "leadership", kind.leadership if asked & {"leadership", "test"} else 0
+            if asked & _STATS:
+                yield "stats", self.unit.bodyguard >> at & 1, kind.toughness, kind.save, unit.wounds[at]
+            for _, active, effect in (line for line in self._lines if line[0] == self.side):
+                if active.source >> at & 1:
+                    yield "source", active.source
+                # A change to some models' attacks goes with their dice. Any other needs one of them to be there.
+                if effect.picks_models and any(c.role != "attack" or c.verb == "mortals" for c in effect.changes):
+                    picked = (unit.stands_where(fact, active) for fact in effect.facts if fact.about is About.MODEL)
+                    yield effect, active.source, *(each >> at & 1 for each in (*picked, *active.copies))
 
-        return list(map(likeness, range(len(groups))))
+        return [set(traits(at)) for at in range(len(groups))]
 
     def _seen(self, models: list[int]) -> object:
         """All that the rules can see of those models. If it is the same for two sets, so it is for those between."""
-        groups = {self._likeness[at] or (at, count) for at, count in enumerate(models) if count}
-        return groups, sum(sum(models) >= threshold for threshold in self._thresholds)
+        traits = set[object]().union(*(self._traits[at] or [(at, count)] for at, count in enumerate(models) if count))
+        return traits, sum(sum(models) >= threshold for threshold in self._thresholds)
 
     def _noticed(self, living: tuple[int, ...], slain: tuple[Slain, ...]) -> Results:
         if (living, slain) not in self._known:
