@@ -5,7 +5,8 @@
 
 import gc
 import sys
-from math import log2
+from itertools import product
+from math import log2, prod
 from random import Random
 from statistics import median
 
@@ -15,9 +16,20 @@ from benchmarks.dearest import MEGABYTES, SECONDS, measure
 from benchmarks.dearest_matchups import ENEMY_GATES, GATES, ORDINARY, arsenal, models, motley, overarmed, plain
 from benchmarks.dearest_requests import own_unit, post
 from tests.views.addresses import side_of
+from webapp.matchup.calculator import Calculator
+from webapp.matchup.model import read_matchup
 
 REAL, INFLATED = 60, 100
 REAL_SECONDS = 0.5
+MOTLEY, RIVALS = 12, 3
+ON_DEATH = {"own_rule": ["fights on death on 4+"]}
+HORDES = [
+    {"unit": unit, "size": 20, "leader": {"unit": leader}, "support": {"unit": support}, **ON_DEATH}
+    for unit, leader, support in (
+        ("Crusader Squad", "High Marshal Helbrecht", "Castellan"),
+        ("orks/boyz", "orks/warboss", "orks/painboy"),
+    )
+]
 ATTACKING = ["re-roll hits", "re-roll one hit", "+2 attacks", "hazardous", "always hits", *GATES[:2]]
 ATTACKING += ["if charged: D3 mortal wounds per 4+ on 10 dice"]
 DEFENDING = ["feel no pain 4+", "+2 wounds", "fights on death on 4+", "reanimate D3 wounds", *ENEMY_GATES[:2]]
@@ -31,8 +43,8 @@ class Draws(Random):
         led = (each for each in listings if catalogue().leaders(each.id, edition))
         self.squads = [each for each in led if catalogue().datasheet(each.id, edition).sizes[-1] >= 5]
 
-    def exchange(self, attacker, defender, overwatch=False, phase="fight"):
-        body = {"edition": self.edition, "phase": phase, "attacker": attacker, "defender": defender}
+    def exchange(self, attacker, defender, overwatch=False, phase="fight", first=None):
+        body = {"edition": self.edition, "phase": phase, "attacker": attacker, "defender": defender, "first": first}
         more = {"charge": 7, "defender": {**defender, "rules": ["Fire Overwatch"]}} if overwatch else {}
         return post("/api/v1/exchange", json=body | more)
 
@@ -53,6 +65,38 @@ class Draws(Random):
         leaders = [each for each in catalogue().leaders(sheet.id, self.edition) if each.faction == sheet.faction]
         side |= {each.role or "leader": {"unit": each.id} for each in self.sample(leaders, len(leaders))}
         return {**side, "size": sheet.sizes[-1]}
+
+    def largest(self, unit):
+        """With the leader and the support character that have the most models, and then the most Wounds."""
+        side = {"unit": unit, "size": catalogue().datasheet(unit, self.edition).sizes[-1]}
+        sheets = [catalogue().datasheet(each.id, self.edition) for each in catalogue().leaders(unit, self.edition)]
+        sheets.sort(key=lambda sheet: (sheet.sizes[-1], len(sheet.models), max(kind.wounds for kind in sheet.models)))
+        return side | {sheet.role or "leader": {"unit": sheet.id, "size": sheet.sizes[-1]} for sheet in sheets}
+
+    def subsets(self, side):
+        """The number of different sets of its models."""
+        setup = Calculator(catalogue()).prepare(read_matchup({"edition": self.edition, "attacker": side}))
+        return prod(group.models + 1 for group in setup.sides["attacker"].force.unit.model_groups)
+
+    def hardest(self):
+        """Lists of requests, by their kind, for the squads with the most kinds of model. Both sides fight on death."""
+        motley = sorted((self.largest(each.id) | ON_DEATH for each in self.squads), key=self.subsets)[
+            : -MOTLEY - 1 : -1
+        ]
+        rivals = list(product(motley[1 : 2 * RIVALS : 2], repeat=2))
+        return {
+            "motley squads charged by hordes": [
+                self.exchange(*pair, first="attacker") for pair in product(HORDES, motley)
+            ],
+            "the same with Overwatch": [self.exchange(*pair, True) for pair in product(HORDES, motley)],
+            "motley squads charging through Overwatch, and struck first": [
+                self.exchange(*pair, True, first="defender") for pair in product(motley[::2], HORDES)
+            ],
+            "motley squads against each other, with Overwatch": [self.exchange(*pair, True) for pair in rivals],
+            "focus fires of six motley squads": [
+                self.focus(motley[::2], each, phase) for each in HORDES for phase in ("shooting", "fight")
+            ],
+        }
 
     def armed(self, lines):
         side = self.squad()
@@ -75,6 +119,7 @@ class Draws(Random):
             "exchanges with Overwatch": exchanges(True),
             "exchanges with fighting on death": exchanges(False, "fights on death on 4+"),
             "exchanges with both": exchanges(True, "fights on death on 4+"),
+            "focus fires of five": [self.focus([self.squad() for _ in range(5)], self.squad()) for _ in range(REAL)],
             "focus fires of six": [self.focus([self.squad() for _ in range(6)], self.squad()) for _ in range(REAL)],
         }
 
@@ -109,7 +154,7 @@ def _report(name, requests, target):
 
 def main(seed=2, edition=11):
     draws = Draws(int(seed), int(edition))
-    real, inflated = draws.real(), [*map(draws.inflated, range(INFLATED))]
+    real, inflated = draws.real() | draws.hardest(), [*map(draws.inflated, range(INFLATED))]
     gc.freeze()
     refused = sum(_report(name, requests, REAL_SECONDS) for name, requests in real.items())
     _report("with inflated wargear, rules and own units", inflated, SECONDS)

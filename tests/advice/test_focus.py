@@ -104,7 +104,8 @@ def test_identical_attackers_are_not_tried_in_each_others_places(focus):
 
 
 @pytest.mark.parametrize("goal", ["destroy", "damage", "slay-3"])
-def test_no_move_or_swap_of_attackers_beats_the_best_order(focus, goal):
+def test_no_move_or_swap_of_attackers_beats_the_best_order(focus, monkeypatch, goal):
+    monkeypatch.setattr("webapp.advice.focus.MAX_ORDERS", 1)
     attackers = [RIFLES, CANNON, BLAST, gun(2, 2, 5, -1, 3), gun(3, 3, 9, -2, "D6")]
     best = focus(attackers, squad(5, 3), goal=goal)["best"]
     assert not best["exhaustive"]
@@ -116,8 +117,15 @@ def test_no_move_or_swap_of_attackers_beats_the_best_order(focus, goal):
             assert focus([attackers[at] for at in order], squad(5, 3), goal=goal)["value"] <= best["value"] + 1e-9
 
 
+def test_every_order_of_five_is_tried(focus):
+    best = focus([RIFLES, CANNON, BLAST, gun(2, 2, 5, -1, 3), gun(3, 3, 9, -2, "D6")], squad(5, 3))["best"]
+    assert (best["orders_tried"], best["exhaustive"]) == (120, True)
+
+
 def test_a_search_of_six_is_bounded_and_says_so(focus, client):
-    found = focus([RIFLES, CANNON, BLAST] * 2, squad(5, 3), goal="destroy")
+    found = focus(
+        [RIFLES, CANNON, BLAST, BLAST, gun(2, 2, 5, -1, 3), gun(1, 3, 9, -2, "D6")], squad(5, 3), goal="destroy"
+    )
     assert not found["best"]["exhaustive"]
     assert found["best"]["orders_tried"] < found["best"]["orders"] == 720
     assert found["best"]["value"] >= found["destroyed"]

@@ -158,5 +158,11 @@ def test_an_exchange_agrees_with_the_reference(client, catalogue, name, edition)
     check(client, catalogue, edition, *CASES[name])
 
 
+@pytest.mark.parametrize("edition", [11, 10])
+def test_rolls_on_death_that_are_made_with_the_attack_dice_agree_too(client, catalogue, monkeypatch, edition):
+    monkeypatch.setattr("webapp.exchange.on_death.FEW_RESULTS", 0)
+    check(client, catalogue, edition, *CASES["death frenzy after overwatch"])
+
+
 def test_crushing_impact_hurts_both_units_with_the_same_dice(client, catalogue):
     check(client, catalogue, 11, *CRUSHING)

@@ -19,7 +19,7 @@ from webapp.rules.resolve.activation import Result
 from webapp.rules.resolve.defence import Distribution
 
 MAX_ATTACKERS = 6
-MAX_ORDERS = 30
+MAX_ORDERS = 120
 """Up to so many different orders, all are tried."""
 SEARCH_WORK = 7_000_000_000
 REPEAT_WORK = 1_000_000_000
@@ -79,7 +79,7 @@ class _Sequences:
 
 
 class _Search:
-    """Tries every order if they are few. Otherwise it goes on until no move or swap of attackers gains anything."""
+    """Goes on until no move or swap of attackers gains anything, and then tries the other orders if they are few."""
 
     def __init__(self, sequences: _Sequences, goal: Goal, given: OrderResult) -> None:
         self.sequences, self.goal, self.best = sequences, goal, given
@@ -120,14 +120,13 @@ class _Search:
 
     def run(self) -> None:
         try:
-            if len({*map(self.sequences.key, self.orders)}) <= MAX_ORDERS:
-                for order in self.orders:
-                    self._improves(order)
-                return
             alone = [mean_of(self.sequences.after((at,)).outcome.wounds_lost) for at in sorted(self.best.order)]
             self._improves(tuple(at for run in self._runs for at in sorted(run, key=lambda at: -alone[at])))
             while any(map(self._improves, self._neighbours())):
                 pass
+            if len({*map(self.sequences.key, self.orders)}) <= MAX_ORDERS:
+                for order in self.orders:
+                    self._improves(order)
         except (BadInput, OverBudget):
             self.finished = False
 

@@ -16,9 +16,13 @@ MAX_WORK = 2_000_000_000
 """For the attacks of one activation."""
 MAX_PREPARING = 600_000_000
 """For applying the rules of one activation."""
-SEARCH_WORK = 12_000_000
-"""What the search for an activation's best weapons may spend beyond its first answer."""
+CHOICE_WORK = 800_000_000
+"""What the search for an activation's best weapons and profiles may spend beyond its first answer."""
+ORDER_WORK = 12_000_000
+"""What the search for the best order of one set of weapons may spend."""
 REQUEST_WORK = 20_000_000_000
+ON_DEATH_WORK = 150_000_000_000
+"""In place of `REQUEST_WORK`, for an exchange in which the slain strike back. Real squads can need most of it."""
 OPTIONAL_WORK = 8_000_000_000
 """Previews and searches stop once a request has spent this, which leaves the rest for the answer itself."""
 
@@ -45,7 +49,7 @@ class Meter:
     """Counts the work of one request, and raises TooCostly before work that would pass a limit."""
 
     def __init__(self) -> None:
-        self.spent = 0.0
+        self.spent, self.limit = 0.0, REQUEST_WORK
         self.preparing_left = inf
         """What the present activation may still spend on preparing."""
         self._refused = False
@@ -74,7 +78,7 @@ class Meter:
     def charge(self, work: float) -> None:
         """A refusal holds to the end of the activation. Otherwise a search that catches it would give
         other odds than the same matchup has in a request of its own."""
-        self._refused |= self.spent + work > REQUEST_WORK
+        self._refused |= self.spent + work > self.limit
         if self._refused:
             raise OverBudget
         self.spent += work

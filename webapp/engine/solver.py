@@ -8,7 +8,7 @@ from webapp.engine.attacks import Activation, WeaponAttacks
 from webapp.engine.batch import Batch
 from webapp.engine.edition import Edition
 from webapp.engine.layout import VectorLayout, collect_once_only
-from webapp.engine.limits import LOOP, MAX_CELLS, MAX_PREPARING, MAX_WORK, SEARCH_WORK, Meter, TooCostly
+from webapp.engine.limits import CHOICE_WORK, LOOP, MAX_CELLS, MAX_PREPARING, MAX_WORK, ORDER_WORK, Meter, TooCostly
 from webapp.engine.outcome import Outcome
 from webapp.engine.search import Order, Score
 from webapp.engine.target import Floats, State, StateDistribution, StateSpace, Target
@@ -117,7 +117,7 @@ class _Run:
         self._orders[picks] = order
         self._reserve = MAX_PREPARING / 2
         self.exhaustive &= exhaustive
-        self._limit = min(self._limit, self.spent + SEARCH_WORK)
+        self._limit = min(self._limit, self.spent + CHOICE_WORK)
         return score
 
     def _ordered(self, groups: list[AttackGroup]) -> tuple[Score, Order, bool]:
@@ -128,7 +128,7 @@ class _Run:
         if free and width <= _MATRIX_WIDTH and not any(map(self.groups.waits, groups)):
             fresh = [batch for batch in batches if id(batch) not in self._charged]
             costs = [batch.cost(width) for batch in fresh]
-            cheap = all(more < SEARCH_WORK and cells < MAX_CELLS for more, cells in costs)
+            cheap = all(more < ORDER_WORK and cells < MAX_CELLS for more, cells in costs)
             if cheap and self.spent + sum(more for more, _ in costs) < self._max_work / 2:
                 self._charged.update(map(id, fresh))
                 self._charge(sum(more for more, _ in costs) / 4)
@@ -155,7 +155,7 @@ class _Run:
         if not free:
             return score(listed := tuple(range(len(groups)))), listed, True
         return search.best_order(
-            len(groups), score, heaviest_first(groups), max(2, min(24, int(SEARCH_WORK / 2 / work)))
+            len(groups), score, heaviest_first(groups), max(2, min(24, int(ORDER_WORK / 2 / work)))
         )
 
     def least_work(self) -> float:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from webapp.engine.limits import LOOP, TooCostly
+from webapp.engine.limits import LOOP, ON_DEATH_WORK, TooCostly
 from webapp.engine.target import State, StateDistribution
 from webapp.exchange.context import ExchangeContext, attack_lines
 from webapp.exchange.mortal_wounds import comes_first
@@ -104,7 +104,9 @@ class AttackResolver:
         """
         context, victim = self.context, 1 - side
         joints = context.roll(stage, joints, side, attack_lines(stage, side))
-        joints = context.roll(stage, joints, victim, context.lines_with(stage, victim, answer))
+        if answering := context.lines_with(stage, victim, answer):
+            context.meter.limit = ON_DEATH_WORK
+        joints = context.roll(stage, joints, victim, answering)
         strikers = _without_rarest(self._cases(stage, joints, side, answer))
         if self._activations + sum(map(len, strikers)) > MAX_ACTIVATIONS:
             raise TooCostly(f"the survivors can strike in over {MAX_ACTIVATIONS:,} different ways")

@@ -143,6 +143,7 @@ class OnDeath:
             if part.sheet.damaged or demise_of(groups[at]):
                 return
             yield from named & {*self.unit.keywords[at], *wargear, *part.sheet.ability_slugs, slug(kind.name)}
+            # Every model has some such trait, so an empty unit is always told from the rest.
             yield "leadership", kind.leadership if asked & {"leadership", "test"} else 0
             if asked & _STATS:
                 yield "stats", self.unit.bodyguard >> at & 1, kind.toughness, kind.save, unit.wounds[at]
@@ -188,6 +189,7 @@ class OnDeath:
 class OnDeathActivator(Activator):
     """Makes the rolls that are still open together with the attack dice."""
 
+    had_open_rolls = False
     _models: dict[str, Odds]
     """By the label of a group's mark, how many of its models attack."""
 
@@ -206,6 +208,7 @@ class OnDeathActivator(Activator):
         self, defence: Defence, activation: Activation, start: StateDistribution, working: bool, share: float = 1
     ) -> Outcome:
         if self._models:
+            self.had_open_rolls = True
             marked = ((ways, v) for weapon, (_, ways) in self.known.lines.items() for v in weapon.lives)
             labels = {id(ways): v.active.label for ways, v in marked if v.effect is _MARK}
 
@@ -213,7 +216,8 @@ class OnDeathActivator(Activator):
                 if id(weapon.ways) not in labels:
                     return weapon
                 models = self._models[labels[id(weapon.ways)]]
-                assert weapon.copies == models[-1][0] and not weapon.attacks.dice.number
+                assert weapon.copies == models[-1][0]
+                assert not weapon.attacks.dice.number
                 dice = ((n, p * q) for up, p in models for n, q in repeat(weapon.attacks.results[0], up))
                 return weapon._replace(copies=1, attacks=Amount.flat(0)._replace(results=(collect(dice),)))
 

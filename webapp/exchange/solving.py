@@ -151,6 +151,8 @@ class Exchange:
                     found.append(f"{rule.name} is counted after the exchange, so the {name} gains no attacks by it.")
         if not timeline.resolver.exhaustive:
             found.append("There were too many weapon orders and profiles to try them all. This is the best found.")
+        if timeline.resolver.activator.had_open_rolls:
+            found.append("Weapons and their order are picked before some rolls to fight on death, not for each result.")
         if self.omitted_probability >= _WORTH_SAYING:
             found.append(f"The rarest outcomes are left out, {self.omitted_probability:.3%} in all.")
         return list(dict.fromkeys(found))
