@@ -152,7 +152,7 @@ class OnDeath:
                     yield "source", active.source
                 # A change to some models' attacks goes with their dice. Any other needs one of them to be there.
                 if effect.picks_models and any(c.role != "attack" or c.verb == "mortals" for c in effect.changes):
-                    picked = (unit.stands_where(fact, active) for fact in effect.facts if fact.about is About.MODEL)
+                    picked = (unit.groups_where(fact, active) for fact in effect.facts if fact.about is About.MODEL)
                     yield effect, active.source, *(each >> at & 1 for each in (*picked, *active.copies))
 
         return [set(traits(at)) for at in range(len(groups))]
@@ -209,7 +209,7 @@ class OnDeathActivator(Activator):
     ) -> Outcome:
         if self._models:
             self.had_open_rolls = True
-            marked = ((ways, v) for weapon, (_, ways) in self.known.lines.items() for v in weapon.lives)
+            marked = ((ways, v) for weapon, (_, ways) in self.cache.lines.items() for v in weapon.lives)
             labels = {id(ways): v.active.label for ways, v in marked if v.effect is _MARK}
 
             def rolled(weapon: WeaponAttacks) -> WeaponAttacks:

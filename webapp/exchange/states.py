@@ -7,7 +7,7 @@ from typing import NamedTuple
 from webapp.engine.target import State
 from webapp.rules.resolve.context import RuleRoll
 
-MAX_JOINT_STATES = 150_000
+MAX_JOINT_STATES = 400_000
 MANY_JOINT_STATES = 20_000
 NEGLIGIBLE = 1e-14
 """A joint state that is less likely is dropped, which also ends chains of explosions."""

@@ -257,7 +257,7 @@ class Timeline:
 
         able = self._price(stage, able, side, "before")
         able, spent = by_ability(able)
-        able = context.roll(stage, able, side, [line for line in attack_lines(stage, side) if line[2].settles])
+        able = context.roll(stage, able, side, [line for line in attack_lines(stage, side) if line[2].unit_changes])
         able = self._step(cause, able, lambda now: mortals.inflict(stage, now, side, early))
         able, done = by_ability(able)
         able = self._step(cause, able, lambda now: resolver.strike(stage, now, side, answer))
