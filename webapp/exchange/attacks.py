@@ -157,10 +157,9 @@ class AttackResolver:
             shares = {state: chance / total for state, chance in sorted(starts.items())}
             strikers, rolls = context.attack_key(joint, side, striking=True), context.relevant_rolls(stage, joint, side)
             start = tuple([(state, round(share, _DIGITS)) for state, share in shares.items()])
-            open_rolls = tuple([each if each.least < each.most else None for each in joint.fights_on_death[side]])
-            cases[strikers, open_rolls if any(open_rolls) else (), joint.shocked, rolls].setdefault(
-                start, AttackCase(shares, [])
-            ).joints.append((joint, total))
+            unsure = tuple([pair for pair in enumerate(joint.fights_on_death[side]) if pair[1].least < pair[1].most])
+            alike = cases[strikers, unsure, joint.shocked, rolls]
+            alike.setdefault(start, AttackCase(shares, [])).joints.append((joint, total))
         return [list(alike.values()) for alike in cases.values()]
 
     def _joined(
@@ -176,17 +175,10 @@ class AttackResolver:
                 slayer = side if sum(state) == self._wounds[victim] else killer
                 odds = self.on_death[victim].results(before, state, chances) if chances else [((), 1.0)]
                 context.meter.charge((4 + 3 * len(odds)) * LOOP)
-                for up, share in odds:
+                for slain, share in odds:
                     if (chance := total * share) > context.negligible:
-                        fields = (
-                            states,
-                            shocked,
-                            rolls,
-                            ((), up) if victim else (up, ()),
-                            rolled_demise,
-                            hazards,
-                            slayer,
-                        )
+                        on_death = ((), slain) if victim else (slain, ())
+                        fields = states, shocked, rolls, on_death, rolled_demise, hazards, slayer
                         after[tuple.__new__(JointState, fields)] += chance
                 context.check_size(len(after))
         return after

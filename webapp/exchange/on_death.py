@@ -209,7 +209,7 @@ class OnDeathActivator(Activator):
     ) -> Outcome:
         if self._models:
             self.had_open_rolls = True
-            marked = ((ways, v) for weapon, (_, ways) in self.cache.lines.items() for v in weapon.lives)
+            marked = ((ways, v) for weapon, (_, ways) in self.cache.lines.items() for v in weapon.modifiers)
             labels = {id(ways): v.active.label for ways, v in marked if v.effect is _MARK}
 
             def rolled(weapon: WeaponAttacks) -> WeaponAttacks:
