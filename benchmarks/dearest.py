@@ -11,12 +11,12 @@ import sys
 from time import process_time
 
 from benchmarks import verdict
-from benchmarks.common import app, catalogue
+from benchmarks.common import app
 from benchmarks.dearest_requests import dearest_requests
 
 SECONDS = 5
 MEGABYTES = 300
-_GIVE_UP_SECONDS = 30
+_GIVE_UP_SECONDS = 60
 
 
 def _peak():
@@ -25,7 +25,7 @@ def _peak():
 
 def _send(request, pipe):
     resource.setrlimit(resource.RLIMIT_CPU, (_GIVE_UP_SECONDS, _GIVE_UP_SECONDS))
-    catalogue().engine.dispose(close=False)
+    app().extensions["store"].engine.dispose(close=False)
     client = app().test_client()
     client.get("/healthz")
     before, began = _peak(), process_time()

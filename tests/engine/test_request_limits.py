@@ -48,6 +48,18 @@ def test_resending_the_best_order_of_a_heavy_focus_fire_finds_nothing_better(cli
     assert again["value"] == pytest.approx(best["value"], abs=1e-12)
 
 
+def test_a_real_squads_search_for_its_best_weapons_is_not_cut_short(odds, monkeypatch):
+    attacker = {"unit": "aeldari/corsair-voidscarred", "size": 10, "leader": {"unit": "aeldari/prince-yriel"}}
+    attacker["support"] = {"unit": "aeldari/the-visarch"}
+    means = []
+    for work in (limits.CHOICE_WORK, 1e12, 1):
+        monkeypatch.setattr("webapp.engine.solver.CHOICE_WORK", work)
+        means.append(
+            odds(attacker, HEAVY[0]["request"]["defender"] | {"rules": []}, phase="fight")["wounds_lost"]["mean"]
+        )
+    assert means[0] == means[1] > means[2]
+
+
 class TestWithNoWorkLeftForSearches:
     @pytest.fixture(autouse=True)
     def _spent(self, monkeypatch):
@@ -92,6 +104,13 @@ def test_focus_fire_keeps_its_answer_when_only_its_search_is_too_dear(client, mo
     assert cut["destroyed_after"] == whole["destroyed_after"]
     assert (whole["best"]["exhaustive"], cut["best"]["exhaustive"]) == (True, False)
     assert ["may be a better one" in " ".join(each["warnings"]) for each in (whole, cut)] == [False, True]
+
+
+def test_only_an_exchange_in_which_the_slain_strike_back_has_the_larger_count(client, monkeypatch):
+    monkeypatch.setattr(limits, "REQUEST_WORK", 2e7)
+    defender = {**BODY["defender"], "own_rule": ["fights on death on 4+"]}
+    bodies = BODY | {"charge": 2}, BODY | {"charge": 2, "defender": defender}
+    assert [client.post("/api/v1/exchange", json=body).status_code for body in bodies] == [422, 200]
 
 
 def test_a_refusal_holds_to_the_end_of_its_activation_and_no_longer():
