@@ -268,6 +268,13 @@ def _own_units(app):
         unit = app.test_client().post("/own/edit", data=own_unit(kinds)).headers["Location"].removeprefix("/units/")
         body = {"phase": "fight", "attacker": {"unit": unit}, "defender": {"unit": f"{MARINES}/land-raider"}}
         yield f"{5 * kinds} models that explode", post("/api/v1/exchange", json=body)
+    crusaders = {"unit": "Crusader Squad", "size": 20, "leader": {"unit": "High Marshal Helbrecht"}}
+    chosen = {"unit": "Chosen", "size": 10, "leader": {"unit": "Dark Apostle"}, "own_rule": ["fights on death on 4+"]}
+    for rules in (["Fire Overwatch"], ["Fire Overwatch", "Sustained Hits 1"]):
+        attacker = {**crusaders, "support": {"unit": "Castellan"}}
+        defender = {**chosen, "support": {"unit": "Masters of the Maelstrom"}, "rules": rules}
+        body = {"phase": "fight", "charge": 7, "attacker": attacker, "defender": defender}
+        yield f"led Chosen who fight on death, with {' and '.join(rules)}", post("/api/v1/exchange", json=body)
 
 
 def _references():

@@ -13,6 +13,8 @@ from tests.fuzz.routes import Visitor, routes_of
 
 HANG_SECONDS = 6
 """Of CPU time, for one input. A wait that uses none is given ten times as long."""
+EXCHANGE_SECONDS = 40
+"""An exchange in which the slain strike back has a larger count of work."""
 PARSER_INPUTS = 20
 """For each visit to a route, which costs far more."""
 
@@ -69,13 +71,13 @@ def targets(app):
     }
 
 
-def fuzz(name, target, seed, count, hang_seconds=HANG_SECONDS):
+def fuzz(name, target, seed, count, hang_seconds=None):
     """(How many inputs were tried, the failures)."""
     tried, failures = 0, []
     for number in range(count):
         sent = None
         try:
-            with _alarms(hang_seconds) as wind:
+            with _alarms(hang_seconds or (EXCHANGE_SECONDS if name.endswith("/exchange") else HANG_SECONDS)) as wind:
                 wind()
                 for sent in target(Random(f"{seed} {name} {number}")):  # noqa: B007
                     tried += 1

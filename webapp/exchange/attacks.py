@@ -19,7 +19,7 @@ from webapp.rules.resolve.force import Force
 from webapp.rules.resolve.plan import WeaponLine
 from webapp.rules.units.unit import Unit
 
-MAX_ACTIVATIONS = 5_000
+MAX_ACTIVATIONS = 10_000
 ALL_FOLLOWED = 500
 MAX_OMITTED = 1e-4
 """A strike that needs more than `ALL_FOLLOWED` activations drops its rarest, up to this chance in all."""
