@@ -1,7 +1,7 @@
 """A datasheet: what a unit can be made of. Its plain-data form is the one stored, and the one in data/datasheets."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, PlainSerializer, PlainValidator, TypeAdapter, with_config
@@ -10,8 +10,10 @@ from webapp.engine.dice import Dice
 from webapp.rules.names import slug
 from webapp.rules.units.abilities import Ability, printed_ability
 
-PrintedDice = Annotated[Dice, PlainValidator(Dice.parse), PlainSerializer(str)]
-PrintedAbility = Annotated[Ability, PlainValidator(printed_ability), PlainSerializer(str)]
+# Thousands of weapon profiles share a few hundred values.
+_dice, _ability = lru_cache(256)(Dice.parse), lru_cache(512)(printed_ability)
+PrintedDice = Annotated[Dice, PlainValidator(lambda value: _dice(str(value))), PlainSerializer(str)]
+PrintedAbility = Annotated[Ability, PlainValidator(lambda text: _ability(text)), PlainSerializer(str)]
 
 RETIRED = "Retired"
 """The mode of a datasheet or a detachment that the game has dropped. Only links and stored armies still name it."""
@@ -22,7 +24,7 @@ _strict = with_config(ConfigDict(extra="forbid"))
 
 
 @_strict
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Profile:
     attacks: PrintedDice
     strength: PrintedDice
@@ -44,6 +46,8 @@ class Profile:
 class Weapon:
     name: str
     profiles: tuple[Profile, ...]
+    published_name: str = ""
+    """If a player has renamed it. Rules that ask for this name still apply to it."""
 
     @cached_property
     def id(self) -> str:
@@ -70,6 +74,12 @@ class ModelType:
     """Those of the datasheet's keywords that only this model has."""
     wargear: tuple[str, ...] = ()
     """The names of what it carries by default, once for each copy."""
+    published_name: str = ""
+    """If a player has renamed it. Rules that ask for this name still apply to it."""
+
+    @cached_property
+    def name_slugs(self) -> frozenset[str]:
+        return frozenset(map(slug, (self.name, self.published_name or self.name)))
 
     @cached_property
     def defences(self) -> tuple[int | None, ...]:
@@ -77,7 +87,7 @@ class ModelType:
 
 
 @_strict
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class WargearOption:
     choices: tuple[tuple[str, ...], ...]
     replaces: tuple[str, ...] = ()
@@ -87,7 +97,7 @@ class WargearOption:
 
 
 @_strict
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Price:
     """The cost of up to `models` models, for the `first` to `last` such unit of an army."""
 
@@ -152,6 +162,15 @@ class Datasheet:
     @cached_property
     def slug(self) -> str:
         return slug(self.name)
+
+    def marked(self, name: str) -> str:
+        """The name of the unit or of one of its models, with a mark if the datasheet is a player's own."""
+        return name
+
+    @property
+    def title(self) -> str:
+        """The name to show. `name` is the one that rules and look-ups match."""
+        return self.marked(self.name)
 
     @property
     def offered(self) -> bool:
