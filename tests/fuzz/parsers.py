@@ -19,7 +19,8 @@ from webapp.matchup.link import pairs_of
 from webapp.matchup.model import read_matchup
 from webapp.rule_parser import read_wording
 from webapp.rules.book import Rule
-from webapp.rules.notation.parser import NotationError, describe, parse_effect
+from webapp.rules.notation.description import describe
+from webapp.rules.notation.parser import NotationError, parse_effect
 from webapp.rules.units.abilities import parse_ability
 from webapp.sources.importing import game_datacards, wahapedia
 from webapp.views.form import read_link

@@ -11,7 +11,8 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import read_matchup
 from webapp.paths import PACKAGE
 from webapp.rules.notation import changes, conditions
-from webapp.rules.notation.parser import MAX_LINE, NotationError, describe, parse_effect
+from webapp.rules.notation.description import describe
+from webapp.rules.notation.parser import MAX_LINE, NotationError, parse_effect
 from webapp.rules.notation.states import STATES
 
 MANUAL = (PACKAGE.parent / "docs" / "notation.md").read_text("utf-8")

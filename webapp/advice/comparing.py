@@ -14,6 +14,7 @@ from webapp.matchup.model import ATTACHED, MAX_PIN, Attacker, Defender, Matchup,
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Faction
+from webapp.rules.notation.states import ARMY_OF_STATE
 
 COMPARE_WORK = 4_000_000_000
 """What one table may spend, in the units of `engine.limits`."""
@@ -149,32 +150,40 @@ def _needs(setup: Setup, side: str, plain: str) -> None:
         raise BadInput((side,), f"The {side} needs a unit, or plain {plain}.")
 
 
+def _states_for_others(states: tuple[str, ...], faction: Faction | None) -> tuple[str, ...]:
+    """Those of one unit's states that any unit of that faction could be in."""
+    foreign = {state for state, army in ARMY_OF_STATE.items() if not faction or army != faction.id}
+    return tuple(state for state in states if state not in {*foreign, "warlord"})
+
+
 def standard_targets(calculator: Calculator, setup: Setup) -> Comparison:
-    """The attacker and the situation stay as they are. Raises BadInput."""
+    """The attacker, the situation and the defender's states stay as they are. Raises BadInput."""
     _needs(setup, "attacker", "weapons")
+    state = _states_for_others(setup.matchup.defender.state, None)
     matchups = [
-        (name, setup.matchup.model_copy(update={"defender": Defender(unit=unit), "goal": ""}))
+        (name, setup.matchup.model_copy(update={"defender": Defender(unit=unit, state=state), "goal": ""}))
         for name, unit in STANDARD_TARGETS.items()
     ]
     return _table(calculator, matchups)
 
 
 def faction_ranking(calculator: Calculator, setup: Setup, faction: Faction) -> Comparison:
-    """The defender and the situation stay as they are, and so do the attacker's detachments if it is of that faction.
+    """The defender and the situation stay as they are, and so do the attacker's states.
 
-    Raises BadInput.
+    An attacker of that faction also passes on its detachments and army-wide choices. Raises BadInput.
     """
     _needs(setup, "defender", "models")
     catalogue, matchup = calculator.catalogue, setup.matchup
     own = "attacker" in setup.sides and setup.sides["attacker"].army.codex.faction == faction
-    detachments = matchup.attacker.detachments if own else ()
+    picks = setup.sides["attacker"].picks if own else ()
+    army = Attacker(
+        faction=faction.id,
+        detachments=matchup.attacker.detachments if own else (),
+        rules=tuple(pick.id for pick in picks if pick.rule.entry.kind in ("army", "detachment")),
+        state=_states_for_others(matchup.attacker.state, faction),
+    )
     matchups = [
-        (
-            each.name,
-            matchup.model_copy(
-                update={"attacker": Attacker(unit=each.id, faction=faction.id, detachments=detachments)}
-            ),
-        )
+        (each.name, matchup.model_copy(update={"attacker": army.model_copy(update={"unit": each.id})}))
         for each in catalogue.units(matchup.edition).of(faction)
         if not each.mode and each.faction in (faction.id, faction.family)
     ]

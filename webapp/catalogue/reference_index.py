@@ -1,5 +1,6 @@
 """Which units have each keyword, and search over units, factions, detachments, rules, keywords and the glossary."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -168,4 +169,6 @@ def search(catalogue: Catalogue, text: str, edition: int) -> dict[str, list[Sear
     for category, (texts, results) in _searchable(catalogue, edition).items():
         if matches := _matches(typed, texts):
             found[category], best[category] = [results[place] for _, place in matches[: MAX_FOUND + 1]], matches[0][0]
+    if any(slug(result.name) == typed for result in found.get("Glossary", ())):
+        best["Glossary"] = math.inf  # A core rule goes before a datasheet's rule of the same name.
     return dict(sorted(found.items(), key=lambda pair: -best[pair[0]]))

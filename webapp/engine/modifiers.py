@@ -80,6 +80,6 @@ def thresholds(needed: int, critical: int, if_successful: int, floor: int = 2) -
     return needs, max(needs, min(critical, if_successful, 6))
 
 
-def to_save(armour: int, invuln: int) -> int:
-    """The natural roll that saves, given what each kind of save needs. A 1 never does, nor must a 6 (05.04)."""
-    return max(2, min(armour, invuln, 7))
+def to_save(needed: int) -> int:
+    """The natural roll that saves. A 1 never does, nor must a 6 (05.04)."""
+    return max(2, min(needed, 7))

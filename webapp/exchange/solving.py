@@ -21,7 +21,8 @@ from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import SIDES, RollModifier, Value, Whole
 from webapp.matchup.report import Note, Report
 from webapp.matchup.setup import Setup
-from webapp.rules.notation.parser import describe
+from webapp.rules.not_modelled import ALL_ROLES, EXCHANGE
+from webapp.rules.notation.description import describe
 
 LEADERSHIPS = (5, 6, 7, 8)
 
@@ -156,6 +157,11 @@ class Exchange:
         return list(dict.fromkeys(found))
 
     @cached_property
+    def not_modelled(self) -> list[Note]:
+        """In a fight both units attack, and the defender may shoot at the charge."""
+        return self.report.not_modelled_with(ALL_ROLES if self.timeline.melee else frozenset({EXCHANGE}))
+
+    @cached_property
     def not_counted(self) -> list[Note]:
         """Rules that are on and have no lines at all. Their summaries let a player judge whether they matter."""
         rules = (
@@ -209,7 +215,7 @@ class Exchange:
             "bystanders": list(self.bystanders()),
             "applied": list(dict.fromkeys(map(str, (*self.report.applied, *self.applied)))),
             "no_effect": list(map(str, self.no_effect)),
-            "not_modelled": list(map(str, self.report.not_modelled)),
+            "not_modelled": list(map(str, self.not_modelled)),
             "not_counted": list(map(str, self.not_counted)),
             "left_out": self.left_out,
             "warnings": self.warnings,

@@ -10,8 +10,8 @@ from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 from webapp.rules.names import rule_slug
+from webapp.rules.notation.description import describe
 from webapp.rules.notation.effects import About, Change, Effect, Fact
-from webapp.rules.notation.parser import describe
 from webapp.rules.resolve.selection import HeldRule, is_switch
 from webapp.rules.resolve.unit_facts import UnitFacts, narrow
 

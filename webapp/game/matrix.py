@@ -12,8 +12,9 @@ from unicodedata import normalize
 from webapp.engine.edition import Edition
 from webapp.game.game import Game, GameUnit, Phase
 from webapp.matchup.errors import BadInput
-from webapp.matchup.report import Note, Report, gaps
+from webapp.matchup.report import Note, Report, gaps, role_of
 from webapp.matchup.setup import ResolvedSide, Setup
+from webapp.rules.not_modelled import Role
 from webapp.rules.resolve.activation import Result
 from webapp.rules.units.abilities import TITLES
 
@@ -66,7 +67,7 @@ class Matrix:
 
     def __post_init__(self) -> None:
         self._solved: dict[object, Odds | str] = {}
-        self._sides: dict[tuple[GameUnit, ResolvedSide], None] = {}
+        self._sides: dict[tuple[GameUnit, ResolvedSide], Role] = {}
         self._gaps: dict[ResolvedSide, dict[Note, None]] = {}
         self._exhaustive = True
         calculator = self.game.calculator
@@ -93,7 +94,8 @@ class Matrix:
         except BadInput as error:
             return Cell(attacker, defender, None, error.message)
         for setup in setups:
-            self._sides[attacker, setup.sides["attacker"]] = self._sides[defender, setup.sides["defender"]] = None
+            for unit, resolved in ((attacker, setup.sides["attacker"]), (defender, setup.sides["defender"])):
+                self._sides[unit, resolved] = role_of(setup, resolved)
         points = tuple(member.points / member.models for member in self.game.living(defender))
         key = points, *(resolved for setup in setups for resolved in setup.sides.values())
         if key not in self._solved:
@@ -137,9 +139,11 @@ class Matrix:
     def caveats(self) -> dict[GameUnit, list[str]]:
         """For each unit that has any, what its figures leave out."""
         found: dict[GameUnit, dict[str, None]] = {}
-        for unit, resolved in self._sides:
+        for (unit, resolved), role in self._sides.items():
             unpriced = [f"{m.sheet.title} has no points, so it counts as 0." for m in unit.members if not m.points]
-            unmodelled = [f"Not modelled: {note}" for note in self._gaps.get(resolved) or gaps(resolved)]
+            unmodelled = [
+                f"Not modelled: {note}" for note in self._gaps.get(resolved) or gaps(resolved, frozenset({role}))
+            ]
             notes = [*self.game.notes(unit), *unpriced, *unmodelled]
             own_name = f"{unit.members[0].sheet.title}: "
             found.setdefault(unit, {}).update(dict.fromkeys(note.removeprefix(own_name) for note in notes))

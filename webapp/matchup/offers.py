@@ -8,6 +8,7 @@ from webapp.matchup.setup import SITUATIONS_OF, ResolvedSide, Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 from webapp.rules.names import rule_slug
+from webapp.rules.not_modelled import Role, could_change
 from webapp.rules.notation.effects import About, Change, Effect, Fact
 from webapp.rules.notation.states import CIRCUMSTANCES, STATES
 from webapp.rules.resolve.selection import HeldRule, is_switch
@@ -121,6 +122,7 @@ def offers(setup: Setup, side: str) -> list[Offer]:
         role = part.role if part and part.role in ATTACHED and rule.entry.kind == "enhancement" else ""
         picks = [Pick(rule, name, role) for name, lines in rule.options.items() if wanted(rule_slug(name), lines)]
         unwritten = rule.status == "not_modelled" and not rule.all_effects and not rule.datasheets
+        unwritten = unwritten and Role(attackers, melee) in could_change(rule.entry.not_modelled)
         alone = wanted(rule.slug, rule.effects) and (rule.effects or not picks)
         if rule.id not in always_on and rule.status != "no_effect" and (alone or unwritten):
             picks.insert(0, Pick(rule, "", role))

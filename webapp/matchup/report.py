@@ -8,15 +8,21 @@ from typing import Any, NamedTuple
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.manual import OWN_RULE
+from webapp.matchup.offers import acts
+from webapp.matchup.reasons import STAGES
 from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.matchup.working import WeaponWorking, working_of
-from webapp.rules.notation.parser import describe
+from webapp.rules.book import Rule
+from webapp.rules.not_modelled import ALL_ROLES, EXCHANGE, Role, Roles, could_change
+from webapp.rules.notation.description import describe
 from webapp.rules.resolve.activation import Result
 from webapp.rules.resolve.force import ActiveRule
 from webapp.rules.resolve.selection import is_switch
 from webapp.rules.units.abilities import TITLES
 from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.ordering import group_name
+
+_DEFENDERS_CORE_RULES = ("Cover", "Stealth", "Feel No Pain", "Invulnerable saves")
 
 
 class Note(NamedTuple):
@@ -111,7 +117,13 @@ class Report:
                     doubtful = any(active.label.startswith(name) for name in unverified)
                     read = any(active.label.startswith(name) for name in automatic)
                     notes.append(Note(resolved.name, active.label, _described(active), doubtful, read))
-        return list(dict.fromkeys(notes))
+        return list(dict.fromkeys([*notes, *self._core_rules({note.name for note in notes})]))
+
+    def _core_rules(self, listed: set[str]) -> Iterator[Note]:
+        for term in (term for weapon in self.working if weapon.reasons for term in weapon.reasons.core_rules):
+            if term.name not in listed:
+                side = "defender" if term.name in _DEFENDERS_CORE_RULES else "attacker"
+                yield Note(side, term.name, f"{term.text} ({term.number})" if term.number else term.text)
 
     @cached_property
     def no_effect(self) -> list[Note]:
@@ -123,13 +135,15 @@ class Report:
                 if reason := resolved.selection.refused.get(pick):
                     notes.append(Note(resolved.name, pick.label, f"No effect. {reason}"))
                 elif rule.status == "no_effect":
-                    text = f"No effect on damage. {rule.entry.no_effect}."
+                    where = "Counts in the whole exchange, not here" if rule.exchange else "No effect on damage"
+                    text = f"{where}. {rule.summary}"
                     notes.append(Note(resolved.name, pick.label, text, automatic=rule.entry.automatic))
-                elif rule.all_effects and not (
+                elif (rule.all_effects or self._left_out_elsewhere(resolved, rule)) and not (
                     self._took_part(resolved, pick.label) or self._took_part(resolved, rule.name)
                 ):
                     unpicked = rule.options and not any(other.option for other in resolved.picks if other.rule is rule)
                     idle = f"Nothing in it holds for the {resolved.name} here."
+                    idle += f" In the whole exchange: {rule.exchange_description}" if rule.exchange else ""
                     why = f"Pick one of: {', '.join(rule.options)}." if unpicked else idle
                     notes.append(Note(resolved.name, pick.label, f"No effect. {why}"))
             manual = resolved.force.actives[len(resolved.selection.actives) :]
@@ -140,9 +154,18 @@ class Report:
             ]
         return list(dict.fromkeys(notes))
 
+    def _left_out_elsewhere(self, resolved: ResolvedSide, rule: Rule) -> bool:
+        return bool(rule.entry.not_modelled) and role_of(self.setup, resolved) not in _could_change(resolved, rule)
+
     @cached_property
     def not_modelled(self) -> list[Note]:
-        notes = [note for resolved in self.setup.sides.values() for note in gaps(resolved)]
+        """What is left out that could change these odds."""
+        return self.not_modelled_with(frozenset())
+
+    def not_modelled_with(self, roles: Roles) -> list[Note]:
+        """Also what could change the odds in these other roles."""
+        sides = self.setup.sides.values()
+        notes = [note for resolved in sides for note in gaps(resolved, roles | {role_of(self.setup, resolved)})]
         return list(dict.fromkeys([*notes, *self._unknown_abilities()]))
 
     def _unknown_abilities(self) -> Iterator[Note]:
@@ -204,6 +227,7 @@ class Report:
                     "count": w.count,
                     "rolls": w.rolls,
                     "abilities": w.abilities,
+                    "why": w.reasons.to_json() if w.reasons else {stage: [] for stage in STAGES},
                     "means": w.means._asdict(),
                 }
                 for w in self.working
@@ -223,12 +247,30 @@ def _described(active: ActiveRule) -> str:
     return " ".join(map(describe, active.effects)) if active.names or active.label == OWN_RULE else ""
 
 
-def gaps(resolved: ResolvedSide) -> Iterator[Note]:
+def role_of(setup: Setup, resolved: ResolvedSide) -> Role:
+    return Role(resolved.name == "attacker", setup.setting.melee)
+
+
+def _could_change(resolved: ResolvedSide, rule: Rule) -> Roles:
+    """Judged by the rule's own lines or, as for a Combat Patrol's, by those of the army's rules of the same name."""
+    alike = [rule] if rule.all_effects else [pick.rule for pick in resolved.army.codex.named(rule.name)]
+    effects = [effect for each in alike for effect in each.all_effects]
+    if not effects or any(effect.unit_changes for effect in effects):
+        return could_change(rule.entry.not_modelled)
+    roles = frozenset(role for role in ALL_ROLES if role and any(acts(effect, *role) for effect in effects))
+    return could_change(rule.entry.not_modelled, roles)
+
+
+def gaps(resolved: ResolvedSide, roles: Roles) -> Iterator[Note]:
+    """What is left out of one side that could change the odds in any of these roles."""
     army = resolved.army
     # An ability that is off is listed too when it has no switch, since nothing else would mention it.
     switchless = (h for h in army.offered if h.part and is_switch(h.rule) and not h.rule.all_effects)
     for rule, _ in (*resolved.selection.on, *switchless):
-        if rule.status == "not_modelled":
+        if rule.status == "not_modelled" and roles & _could_change(resolved, rule):
+            # An exchange can bring a unit into its Damaged bracket.
+            if rule.name == "Damaged" and EXCHANGE not in roles and not resolved.selection.side.damaged():
+                continue
             text = rule.entry.not_modelled.rstrip(".")
             yield Note(
                 resolved.name, rule.name, f"Applied in part. Left out: {text}." if rule.all_effects else f"{text}."
@@ -240,4 +282,5 @@ def gaps(resolved: ResolvedSide) -> Iterator[Note]:
             if item not in sheet.weapon_by_id and item not in ruled and sheet.id:
                 yield Note(resolved.name, sheet.wargear_names[item], "No rule is known for this wargear.")
     for part in army.unit.parts:
-        yield from (Note(resolved.name, f"Part of the {part.sheet.title} datasheet", gap) for gap in part.sheet.gaps)
+        relevant = (gap for gap in part.sheet.gaps if roles & could_change(gap))
+        yield from (Note(resolved.name, f"Part of the {part.sheet.title} datasheet", gap) for gap in relevant)

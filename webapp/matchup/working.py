@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from webapp.engine import rolls
-from webapp.engine.attacks import NEVER, Amount, Attack, IncomingWound, Roll
-from webapp.engine.dice import Odds
+from webapp.engine.attacks import NEVER, Attack, IncomingWound
 from webapp.engine.outcome import Stages
+from webapp.matchup.reasons import Reasons
 from webapp.rules.resolve.activation import Result, WorkingRow
 from webapp.rules.resolve.attack import AttackProgress
+from webapp.rules.resolve.derivation import amount_text, roll_text, span_text
 from webapp.rules.units.abilities import Ability
 
 
@@ -22,40 +22,7 @@ class WeaponWorking:
     """What each stage needs, in words. Empty for a rule's mortal wounds."""
     abilities: tuple[str, ...] = ()
     varies: bool = False
-
-
-def _span(odds: Odds) -> str:
-    return str(odds[0][0]) if len(odds) == 1 else f"{odds[0][0]}–{odds[-1][0]}"
-
-
-def _amount(amount: Amount) -> str:
-    odds, dice = rolls.outcome(amount), amount.dice
-    shift = odds[0][0] - dice.odds[0][0]
-    shifted = dice.bonus + shift >= 0 and [value - shift for value, _ in odds] == [value for value, _ in dice.odds]
-    text = str(dice._replace(bonus=dice.bonus + shift)) if shifted else _span(odds)
-    return (
-        text + {0: "", 1: ", re-rolling 1s", 6: ", re-rolling low"}[amount.reroll] + _once_only(len(amount.once_only))
-    )
-
-
-def _once_only(count: int) -> str:
-    return f", {count} roll{'s' * (count > 1)} helped" if count else ""
-
-
-def _needs(roll: Roll) -> str:
-    if not roll.needs:
-        return "automatic"
-    if roll.needs == NEVER:
-        return "none"
-    text = f"{roll.needs}+"
-    if roll.critical < 6:
-        text += f", critical on {roll.critical}+"
-    if roll.rerolled:
-        highest = max(roll.rerolled)
-        text += ", re-rolling " + (
-            "1s" if highest == 1 else "failures" if highest == roll.needs - 1 else f"1–{highest}"
-        )
-    return text + _once_only(sum(each.use.name != "MARK" for each in roll.once_only))
+    reasons: Reasons | None = None
 
 
 def _each(texts: list[str]) -> str:
@@ -67,8 +34,8 @@ def _save_and_damage(incoming: IncomingWound | None) -> dict[str, str]:
     if incoming is None:
         return {}
     said = {
-        "save": _each([_needs(save) for save in incoming.saves]),
-        "damage": _each([_amount(each.damage) for each in incoming.damages]),
+        "save": _each([roll_text(save) for save in incoming.saves]),
+        "damage": _each([amount_text(each.damage) for each in incoming.damages]),
     }
     if any(each.feel_no_pain < NEVER for each in incoming.damages):
         said["feel_no_pain"] = _each(
@@ -80,11 +47,11 @@ def _save_and_damage(incoming: IncomingWound | None) -> dict[str, str]:
 def _rolls(row: WorkingRow) -> dict[str, str]:
     attack: Attack = row.working.attack
     resolver = row.line.resolvers[row.working.case]
-    strength = _span(resolver.strength(resolver.changes_at(AttackProgress())))
+    strength = span_text(resolver.strength(resolver.changes_at(AttackProgress())))
     return {
-        "attacks": _amount(row.working.weapon.attacks),
-        "hit": _needs(attack.hit),
-        "wound": " or ".join(dict.fromkeys(_needs(roll) for _, roll in attack.plain.rolls)),
+        "attacks": amount_text(row.working.weapon.attacks),
+        "hit": roll_text(attack.hit),
+        "wound": " or ".join(dict.fromkeys(roll_text(roll) for _, roll in attack.plain.rolls)),
         "strength": f"S{strength} against T{resolver.toughness}",
         "ap": f"AP {-resolver.ap}",
         **_save_and_damage(attack.plain.plain.incoming),
@@ -120,5 +87,5 @@ def working_of(result: Result) -> list[WeaponWorking]:
             continue
         ways = [attack for each in rows for attack in each.working.weapon.ways[each.working.way]]
         varies = ways.count(ways[0]) < len(ways)
-        found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row), varies))
+        found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row), varies, Reasons(row)))
     return found

@@ -8,8 +8,9 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from webapp.rules.names import did_you_mean, rule_slug, slug
+from webapp.rules.notation.description import describe
 from webapp.rules.notation.effects import Condition, Effect
-from webapp.rules.notation.parser import describe, parse_effect, parse_who
+from webapp.rules.notation.parser import parse_effect, parse_who
 
 Kind = Literal["army", "detachment", "stratagem", "enhancement", "ability", "wargear", "custom"]
 Status = Literal["modelled", "no_effect", "not_modelled"]
@@ -132,6 +133,16 @@ class Rule:
     @cached_property
     def description(self) -> str:
         return " ".join(map(describe, self.effects))
+
+    @cached_property
+    def exchange_description(self) -> str:
+        return " ".join(map(describe, self.exchange))
+
+    @property
+    def summary(self) -> str:
+        """For a rule that changes no attack: what it does, with the numbers that the exchange uses."""
+        counted = f" As counted: {self.exchange_description}" if self.exchange else ""
+        return f"{self.entry.no_effect.rstrip('.')}.{counted}"
 
     def displaced_options(self, options: Sequence[T]) -> Sequence[T]:
         """Given its options that are on, oldest first, those that must go off to make room for one more."""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import filterfalse
 
@@ -39,3 +39,11 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing."""
     guess = closest(name, known)
     return f" Did you mean “{guess}”?" if guess else ""
+
+
+def listed(items: Sequence[str], joint: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def with_article(words: str) -> str:
+    return f"{'an' if words[0] in 'AEIOUaeiou' else 'a'} {words}"

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from webapp.rules.book import PHASES, Rule
+from webapp.rules.notation.description import describe
 from webapp.rules.notation.effects import Effect
-from webapp.rules.notation.parser import describe
 from webapp.rules.units.datasheet import Datasheet, ModelType, Price, Profile, WargearOption
 
 Composition = tuple[tuple[int, int], ...]

@@ -19,7 +19,7 @@ from webapp.matchup.previews import Preview, Previewer
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import CORE
-from webapp.rules.notation.parser import describe
+from webapp.rules.notation.description import describe
 
 PREFIX_OF = {side: prefix for prefix, side in PREFIXES.items()}
 
@@ -74,7 +74,9 @@ def _text(setup: Setup, side: str, offer: Offer) -> str:
         return reason
     effects = offer.effects or (rule.effects if offer.pick.option else ())
     acting = [effect for effect in effects if acts(effect, side == "attacker", setup.setting.melee)]
-    return " ".join(describe(effect, bool(acting)) for effect in acting or effects) or rule.entry.no_effect
+    if rule.status == "no_effect":
+        return rule.summary + " It counts in the whole exchange." * bool(rule.exchange)
+    return " ".join(describe(effect, bool(acting)) for effect in acting or effects)
 
 
 def _source(setup: Setup, side: str, offer: Offer) -> str:

@@ -16,6 +16,18 @@ _STAT = "|".join((*_ATTACK_STATS, *_MODEL_STATS, "leadership"))
 _LABELS = {"skill": "BS/WS", "ap": "AP"}
 _ROLLS = {"hit": "hit roll", "wound": "wound roll", "save": "save", "damage": "Damage roll", "attacks": "Attacks roll"}
 _MODIFIED = {"hit": "hit roll", "wound": "wound roll", "all": "roll and weapon"}
+_COUNTS_AS = {
+    "charged": "having charged",
+    "was-charged": "having been charged",
+    "advanced": "having advanced",
+    "fell-back": "having fallen back",
+    "disembarked": "having disembarked",
+    "arrived": "set up this turn",
+    "battle-shocked": "Battle-shocked",
+    "cover": "in cover",
+    "synapse-range": "in Synapse range",
+    "warlord": "the Warlord",
+}
 _ROLL = "|".join(_ROLLS)
 
 
@@ -33,7 +45,7 @@ def _add(sign: str, amount: str, enemy: str | None, stat: str, per: str | None, 
         raise ValueError("dice can only be added to attacks, strength or damage, and not per anything")
     if enemy and _role(stat) == "attack":
         raise ValueError("write “incoming” before the colon to change the enemy’s attacks")
-    words = f"{sign}{dice} {'to the enemy’s ' if enemy else ''}{_label(stat)}"
+    words = f"{'the enemy has ' if enemy else ''}{sign}{dice} {_label(stat)}"
     return Change(
         "add",
         stat,
@@ -75,7 +87,7 @@ def _lose(name: str) -> Change:
     if not name[0].isupper():
         hint = did_you_mean(name, TITLES.values())
         raise ValueError(f"“{name}” is not a weapon ability, and a keyword starts with a capital.{hint}")
-    return Change("keyword", slug(name), -1, "unit", words=f"loses {name}")
+    return Change("keyword", slug(name), -1, "unit", words=f"loses the {name} keyword")
 
 
 WEAPON_LINE = re.compile(
@@ -89,7 +101,14 @@ def _extra_weapon(text: str) -> Change:
         raise ValueError("write a weapon as in “Spike (ranged A3 3+ S5 AP-1 DD3 Blast; Assault)”")
     for ability in found[8].split(";") if found[8] else ():
         parse_ability(ability)
-    return Change("weapon", text=text, words=f"also attacks with {text}")
+    name, kind, attacks, skill, strength, ap, damage, abilities = found.groups()
+    hits = f"hits on {skill}+" if skill else "hits automatically"
+    profile = (
+        f"{kind}{'″' * kind[-1].isdigit()}, Attacks {attacks}, {hits}, Strength {strength}, AP {ap}, Damage {damage}"
+    )
+    return Change(
+        "weapon", text=text, words=f"also attacks with {name} ({'; '.join(filter(None, (profile, abilities)))})"
+    )
 
 
 def _say(example: str, verb: str, stat: str = "", role: Role = "attack", words: str = "") -> ChangeForm:
@@ -243,7 +262,7 @@ FORMS = (
     _say("cover", "cover", role="defence", words="has cover"),
     _say("stealth", "stealth", role="defence", words="Stealth"),
     _say(
-        "first failed save does 0 damage", "blank-failed", role="defence", words="the first failed save takes 0 Damage"
+        "first failed save does 0 damage", "blank-failed", role="defence", words="the first failed save costs no wounds"
     ),
     _say("one attack does 0 damage", "blank-allocated", role="defence", words="one attack’s Damage becomes 0"),
     ChangeForm(
@@ -254,7 +273,7 @@ FORMS = (
             slug(name),
             role="unit",
             on_enemy=bool(enemy),
-            words=f"{'the enemy ' if enemy else ''}gains {name}",
+            words=f"{'the enemy ' if enemy else ''}gains the {name} keyword",
         ),
     ),
     ChangeForm(
@@ -265,7 +284,7 @@ FORMS = (
             state,
             role="unit",
             on_enemy=bool(enemy),
-            words=f"{'the enemy ' if enemy else ''}counts as: {STATES[state]}",
+            words=f"{'the enemy ' if enemy else ''}counts as {_COUNTS_AS.get(state) or STATES[state].lower()}",
         ),
     ),
     ChangeForm(
@@ -283,7 +302,7 @@ FORMS = (
     ChangeForm(
         "activates Assault Doctrine",
         f"activates ({NAME})",
-        lambda name: Change("activates", role="unit", text=name, words=f"has {name} switched on"),
+        lambda name: Change("activates", role="unit", text=name, words=f"gains {name}"),
     ),
     *mortal_forms.FORMS,
     *exchange_forms.FORMS,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from webapp.rules.names import rule_slug, slug
+from webapp.rules.names import listed, rule_slug, slug, with_article
 from webapp.rules.notation.effects import About, Fact, Keywords
 from webapp.rules.notation.states import DISTANCES, STATES
 
@@ -24,7 +24,7 @@ def parse_keywords(text: str) -> Keywords:
 
 
 def _either(text: str) -> str:
-    return text.replace("/", " or ").replace("+", " ")
+    return listed(re.sub(r"\+(?=\w)", " ", text).split("/"), "or")
 
 
 def _names(text: str) -> tuple[str, ...]:
@@ -34,6 +34,11 @@ def _names(text: str) -> tuple[str, ...]:
 def _ranged(about: About, name: str, words: str, numbers: str, names: tuple[str, ...] = ()) -> Fact:
     low, _, high = numbers.rstrip("+").partition("-")
     return Fact(about, name, words, names, low=int(low), high=999 if "+" in numbers else int(high or low))
+
+
+def _faces(numbers: str) -> str:
+    low, _, high = numbers.partition("-")
+    return low if low == high else numbers
 
 
 def _fixed(example: str, about: About, words: str) -> ConditionForm:
@@ -57,6 +62,7 @@ _STATE_WORDS = {
     "cover": "has cover",
     "synapse-range": "is in Synapse range",
     "warlord": "holds the Warlord",
+    "battle-shocked": "is Battle-shocked",
 }
 
 
@@ -96,7 +102,9 @@ UNIT_FORMS = (
     ConditionForm(
         "Monster/Vehicle",
         f"({NAME})",
-        lambda text: Fact(About.UNIT, "keywords", f"is {_either(text)}", keywords=parse_keywords(text)),
+        lambda text: Fact(
+            About.UNIT, "keywords", f"is {with_article(_either(text))} unit", keywords=parse_keywords(text)
+        ),
     ),
 )
 """What may follow `if` (the rule's own unit) or `against` (the enemy unit)."""
@@ -121,7 +129,7 @@ FORMS = (
     ),
     _fixed("own unit", About.MATCHUP, "for the rule’s own unit"),
     ConditionForm(
-        "on roll 4+", f"on roll {_NUMBERS}", lambda n: _ranged(About.MATCHUP, "roll", f"on a D6 roll of {n}", n)
+        "on roll 4+", f"on roll {_NUMBERS}", lambda n: _ranged(About.MATCHUP, "roll", f"on a {_faces(n)}", n)
     ),
     ConditionForm(
         "this model",
@@ -160,10 +168,10 @@ FORMS = (
     ConditionForm(
         "weapon named bolt",
         "weapon named ([^:,]+)",
-        lambda names: Fact(About.WEAPON, "named", f"with weapons named “{_either(names)}”", _names(names)),
+        lambda names: Fact(About.WEAPON, "named", f"with any {_either(names)} weapon", _names(names)),
     ),
     _fixed("one copy", About.WEAPON, "for one such weapon on a model"),
-    ConditionForm("psychic", "psychic", lambda: Fact(About.WEAPON, "ability", "for Psychic attacks", ("psychic",))),
+    ConditionForm("psychic", "psychic", lambda: Fact(About.WEAPON, "ability", "with Psychic attacks", ("psychic",))),
     ConditionForm(
         "strength > toughness",
         "strength (>|>=|<|<=|=) toughness",
@@ -186,8 +194,8 @@ FORMS = (
     _fixed("on critical wound", About.ATTACK, "on a critical wound"),
     _fixed("on hit", About.MOMENT, "on each hit"),
     _fixed("on wound", About.MOMENT, "on each wound"),
-    _fixed("after attacking", About.MOMENT, "after the attacks"),
-    _fixed("after hitting", About.MOMENT, "after the attacks, if any hit"),
+    _fixed("after attacking", About.MOMENT, "after its attacks"),
+    _fixed("after hitting", About.MOMENT, "after it scores a hit"),
 )
 
 _CIRCUMSTANCE_WORDS: dict[str, str] = {
@@ -211,7 +219,8 @@ EXAMPLES = (
 def _match(forms: tuple[ConditionForm, ...], text: str) -> Fact | None:
     for form in forms:
         if found := re.fullmatch(form.pattern, text):
-            return form.build(*found.groups())
+            fact = form.build(*found.groups())
+            return fact._replace(plain=fact.words)
     return None
 
 

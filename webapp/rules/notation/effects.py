@@ -41,6 +41,8 @@ class Fact(NamedTuple):
     keywords: Keywords = ()
     low: int = 0
     high: int = 999
+    plain: str = ""
+    """Its words with no subject and no negation, as in “is engaged”."""
     negated: bool = False
 
 

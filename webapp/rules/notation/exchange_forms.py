@@ -12,11 +12,36 @@ AT_THE_END = "end"
 INSTEAD = "instead"
 
 
+_WORDS = (
+    (r"(\S+) to enemy charge", r"the enemy has \1 to charge"),
+    (r"(\S+) to enemy battle-shock", r"the enemy has \1 to Battle-shock tests"),
+    (r"(\S+) to enemy test for", r"the enemy has \1 to its test for"),
+    ("(to|re-roll) battle-shock", r"\1 Battle-shock tests"),
+    ("passes battle-shock", "passes a Battle-shock test"),
+    ("enemy tests battle-shock", "the enemy tests Battle-shock"),
+    ("test battle-shock", "test Battle-shock"),
+    ("re-roll charges", "re-roll charge rolls"),
+    ("no overwatch", "cannot be shot in Overwatch"),
+    ("on death", "when slain"),
+    (r" on (\d\+)", r" on a \1"),
+    ("enemy weapons are hazardous", "the enemy treats its weapons as Hazardous"),
+    (r"^(heal|reanimate|return) ", r"\1s "),
+    ("in its pool", "that it rolls for this"),
+)
+"""The notation's words, and what a player says."""
+
+
+def _words(text: str) -> str:
+    for written, said in _WORDS:
+        text = re.sub(written, said, text)
+    return text
+
+
 def _plain(example: str, pattern: str, verb: str, stat: str = "") -> ChangeForm:
     """A form with one whole number in it at most."""
 
     def build(whole: str, number: str | None = None) -> Change:
-        return Change(verb, stat, int(number or 0), "exchange", words=whole)
+        return Change(verb, stat, int(number or 0), "exchange", words=_words(whole))
 
     return ChangeForm(example, f"({pattern})", build)
 
@@ -24,13 +49,15 @@ def _plain(example: str, pattern: str, verb: str, stat: str = "") -> ChangeForm:
 def _healing(example: str, verb: str, noun: str) -> ChangeForm:
     def build(whole: str, amount: str, instead: str | None, kill: str | None) -> Change:
         stat, when = INSTEAD if instead else "", AFTER_A_KILL if kill else ""
-        return Change(verb, stat, role="exchange", dice=read_dice(amount), text=when, words=whole)
+        return Change(verb, stat, role="exchange", dice=read_dice(amount), text=when, words=_words(whole))
 
     return ChangeForm(example, f"({verb} {DICE} {noun}s?( instead)?( after a kill)?)", build)
 
 
 def _suffers(whole: str, amount: str, last: str | None) -> Change:
-    return Change("suffers", role="exchange", dice=read_dice(amount), text=AT_THE_END if last else "", words=whole)
+    return Change(
+        "suffers", role="exchange", dice=read_dice(amount), text=AT_THE_END if last else "", words=_words(whole)
+    )
 
 
 def _suffers_by_pool(whole: str, amount: str, faces: str, most: str | None) -> Change:
@@ -38,11 +65,13 @@ def _suffers_by_pool(whole: str, amount: str, faces: str, most: str | None) -> C
     if low > high:
         raise ValueError("write the lower face first, as in 1-2")
     band = Band(low, high, read_dice(amount))
-    return Change("suffers-by-pool", role="exchange", bands=(band,), limit=int(most) if most else None, words=whole)
+    return Change(
+        "suffers-by-pool", role="exchange", bands=(band,), limit=int(most) if most else None, words=_words(whole)
+    )
 
 
 def _one_test(whole: str, number: str, rule: str) -> Change:
-    return Change("add", "forced-battle-shock", int(number), "exchange", text=rule_slug(rule), words=whole)
+    return Change("add", "forced-battle-shock", int(number), "exchange", text=rule_slug(rule), words=_words(whole))
 
 
 FORMS = (

@@ -12,6 +12,11 @@ MAX_POOL_WOUNDS = 12
 _BAND = rf"{DICE}(?: mortal wounds?)? per (\d(?:\+|-\d)?)"
 
 
+def _pool_words(text: str) -> str:
+    text = re.sub(r"^([^(]+?) per (\S+) on 1 die$", r"\1 on a \2", text)
+    return text.replace("1 die per", "a die for each").replace("toughness dice", "as many dice as its Toughness")
+
+
 def _pool(text: str) -> Change:
     found = re.fullmatch(
         rf"(.+?) on (toughness|\d{{1,2}}) (?:dice|die){PER}(?: \(at most (\d{{1,2}}) dice\))?{MOST}", text
@@ -36,7 +41,7 @@ def _pool(text: str) -> Change:
         per=Count("toughness") if by_toughness else read_count(found[3]),
         most_dice=int(found[4]) if found[4] else None,
         limit=int(found[5]) if found[5] else None,
-        words=text.replace("toughness dice", "as many dice as its Toughness"),
+        words=_pool_words(text),
     )
 
 
@@ -46,7 +51,7 @@ def _mortals(amount: str, instead: str | None) -> Change:
         "mortal wounds equal to the Damage" if dice is None else f"{dice} mortal wound{'' if amount == '1' else 's'}"
     )
     return Change(
-        "mortals", "instead" if instead else "", dice=dice, words=words + (", and the attack ends" if instead else "")
+        "mortals", "instead" if instead else "", dice=dice, words=words + (" in place of its damage" if instead else "")
     )
 
 

@@ -1,4 +1,4 @@
-"""Reads a line of the rule notation, `conditions: changes`, and says it back in words."""
+"""Reads a line of the rule notation, `conditions: changes`."""
 
 import re
 from collections.abc import Iterator
@@ -117,18 +117,3 @@ def parse_effect(line: str) -> Effect:
 def parse_who(text: str) -> tuple[Condition, ...]:
     """Reads who a rule is for, as in `Tyranids+Monster, not Titanic`."""
     return tuple(_condition(text, f"if {part}", column) for part, column in _parts(text, 0))
-
-
-@lru_cache(maxsize=8192)
-def describe(effect: Effect, phase_known: bool = False) -> str:
-    """With `phase_known`, leaves out that the effect is for melee or for shooting."""
-    said = (c for c in effect.conditions if not (phase_known and len(c) == 1 and c[0].name in ("melee", "ranged")))
-    when = [" or ".join(fact.words for fact in condition) for condition in said]
-    if effect.incoming:
-        when = [
-            words.replace("when shooting", "ranged").replace("against the closest", "as the closest") for words in when
-        ]
-        when.insert(0, "attacks allocated to it" if effect.allocated else "attacks against it")
-    what = ", ".join(change.words for change in effect.changes)
-    sentence = f"{', '.join(when)}: {what}." if when else f"{what}."
-    return sentence[0].upper() + sentence[1:]

@@ -19,11 +19,20 @@ from webapp.engine.attacks import (
     WoundResult,
 )
 from webapp.engine.dice import NOTHING, Dice, Odds, add, mean
-from webapp.engine.modifiers import amount, capped, modify, thresholds, to_wound
+from webapp.engine.modifiers import to_wound
 from webapp.rules.notation.effects import Fact
 from webapp.rules.resolve import hit_roll, save_roll
 from webapp.rules.resolve.attack_changes import AttackChanges, once_only_use
 from webapp.rules.resolve.context import ActiveModifier
+from webapp.rules.resolve.derivation import (
+    CoreRule,
+    Derivation,
+    characteristic,
+    modified_roll,
+    natural_rolls,
+    roll_text,
+    with_roll_rerolls,
+)
 from webapp.rules.resolve.mortal_wounds import mortal_wounds
 from webapp.rules.resolve.unit_facts import narrow
 from webapp.rules.resolve.weapon import ArmedWeapon, usable_abilities
@@ -47,6 +56,7 @@ _FACTS_BY_FIELD = (("on-critical-hit",), ("on-critical-wound",), ("mortal",), ("
 _PROGRESS = [[AttackProgress(hit, wound) for wound in (False, True)] for hit in (False, True)]
 """By critical hit, then by critical wound."""
 _START = AttackProgress()
+_LANCE = CoreRule("Lance")
 
 
 def _uncritical(roll: Roll) -> Roll:
@@ -102,7 +112,7 @@ class Resolver:
                 for modifier in armed.modifiers
                 if self._takes_part(modifier)
             )
-        self.toughness = self._toughness()
+        self.toughness = self.find_toughness()
         changes = self.changes_at(_START)
         self.ap, self.damage = save_roll.armour_penetration(armed, changes), save_roll.damage(armed, changes)
         self.attacks = hit_roll.attacks(armed, changes)
@@ -174,28 +184,40 @@ class Resolver:
             return False
         return change.verb != "mortals" or not PER_ATTACK.isdisjoint(modifier.effect.fact_names)
 
-    def strength(self, changes: AttackChanges) -> Odds:
-        if "strength" not in changes:
-            return self.armed.profile.strength.odds
-        return rolls.outcome(amount(self.setting.edition, self.armed.profile.strength, changes.modifiers("strength")))
+    def strength(self, changes: AttackChanges, why: Derivation | None = None) -> Odds:
+        printed = self.armed.profile.strength
+        if "strength" not in changes and not why:
+            return printed.odds
+        return rolls.outcome(characteristic(self.setting.edition, printed, changes, "strength", why))
 
-    def _toughness(self) -> int:
+    def find_toughness(self, why: Derivation | None = None) -> int:
         """The highest among the models that count (05.02.01, 19.02)."""
         changing = [m for m in self.armed.modifiers if m.change.stat == "toughness" and not m.pending]
-        if not changing:
+        if not changing and not why:
             return self.context.defender.unit.toughness_among(self.toughness_groups)
-        unit, majority = self.context.defender.unit, any(m.change.verb == "majority" for m in changing)
+        unit, majority = self.context.defender.unit, [m for m in changing if m.change.verb == "majority"]
         # The majority is counted once, when the unit is targeted.
         toughness_groups = (unit.living & unit.bodyguard or unit.living) if majority else self.toughness_groups
         models: Counter[int] = Counter()
+        steps: dict[int, Derivation | None] = {}
         for place, model_group in enumerate(unit.model_groups):
             if toughness_groups >> place & 1:
-                modifiers = AttackChanges(m for m in changing if m.attackers or m.model_groups >> place & 1).modifiers(
-                    "toughness"
+                changes = AttackChanges(m for m in changing if m.attackers or m.model_groups >> place & 1)
+                printed, own = Dice.flat(model_group.kind.toughness), Derivation() if why else None
+                value = max(
+                    1, rolls.outcome(characteristic(self.setting.edition, printed, changes, "toughness", own))[0][0]
                 )
-                base = modifiers.set_to.bonus if modifiers.set_to else model_group.kind.toughness
-                models[modify(self.setting.edition, max(1, base), modifiers)] += model_group.models
-        return max(models, key=lambda value: (majority * models[value], value), default=1)
+                models[value] += model_group.models
+                steps[value] = own
+        toughness = max(models, key=lambda value: (bool(majority) * models[value], value), default=1)
+        if why:
+            why.extend(steps.get(toughness) or ())
+            if len({model_group.kind.toughness for model_group in unit.among(-1)}) > 1:
+                whose = "The bodyguard’s" if unit.bodyguard & toughness_groups else "The highest"
+                why.note(
+                    majority[0] if majority else CoreRule("Attached units", f"{whose} Toughness counts"), toughness
+                )
+        return toughness
 
     def _abilities(self, changes: AttackChanges) -> dict[str, Dice | None]:
         if not self._pending_facts:
@@ -205,26 +227,28 @@ class Resolver:
             self._usable[changes] = usable_abilities(self.armed.profile.abilities, changes, keywords)
         return self._usable[changes]
 
-    def _wound_roll(self, progress: AttackProgress, strength: int, fishing: bool) -> Roll:
+    def wound_roll(self, progress: AttackProgress, strength: int, fishing: bool, why: Derivation | None = None) -> Roll:
         changes = self.changes_at(progress._replace(strength=strength) if self._pending_facts else progress)
-        if changes.get("automatic", "wound"):
+        needed = to_wound(strength, self.toughness)
+        if why:
+            why.note(CoreRule("Wound roll", f"S{strength} against T{self.toughness}"), f"{needed}+")
+        if automatic := changes.get("automatic", "wound"):
+            if why:
+                why.note(automatic[0], roll_text(AUTOMATIC))
             return AUTOMATIC
         abilities = self._abilities(changes)
         lance = int("lance" in abilities and "charged" in self.context.attacker.states)
-        needed = to_wound(strength, self.toughness) - capped(changes.total("wound", lance))
+        needed = modified_roll(changes, "wound", needed, {_LANCE: lance}, why)
         anti = abilities.get("anti")
-        needs, critical = thresholds(
-            changes.lowest("succeeds", "wound", needed),
-            changes.lowest("critical", "wound", anti.bonus if anti else NEVER),
-            changes.lowest("critical-if-successful", "wound", NEVER),
-            max(changes.numbers("fails", "wound"), default=1) + 1,
+        roll = Roll(
+            *natural_rolls(changes, "wound", needed, {"critical": (CoreRule("Anti"), anti.bonus)} if anti else {}, why)
         )
-        if changes.get("no-reroll", "wound"):
-            return Roll(needs, critical, once_only=changes.once_only("wound", may_reroll=False))
-        rerolled = changes.rerolled("wound", needs, critical, fishing)
-        if "twin-linked" in abilities:
-            rerolled |= set(range(1, critical if fishing else needs))
-        return Roll(needs, critical, rerolled, changes.once_only("wound"))
+        banned = next(iter(changes.get("no-reroll", "wound")), None)
+        if "twin-linked" in abilities and not banned:
+            roll = roll._replace(rerolled=frozenset(range(1, roll.critical if fishing else roll.needs)))
+            if why:
+                why.note(CoreRule("Twin-linked"), roll_text(roll))
+        return with_roll_rerolls(roll, changes, "wound", why, fishing, banned)
 
     def _precise(self, changes: AttackChanges) -> bool:
         unit = self.context.defender.unit
@@ -296,7 +320,7 @@ class Resolver:
         if key not in self._hit_results:
             strengths = self.strength(self.changes_at(progress))
             wound_rolls = [
-                (chance, self._wound_roll(progress, value, policy.fish_wounds)) for value, chance in strengths
+                (chance, self.wound_roll(progress, value, policy.fish_wounds)) for value, chance in strengths
             ]
             critical = self._wound_result(critical_hit, True) if any(roll.needs for _, roll in wound_rolls) else plain
             if critical == plain:

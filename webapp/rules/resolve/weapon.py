@@ -91,7 +91,7 @@ class ArmedWeapon:
         self.abilities = usable_abilities(profile.abilities, self.changes, context.defender.unit_keywords)
         self.half_range = self._half_range(self.changes.get("half-range"))
         self.denies_cover = profile.melee or "ignores-cover" in self.abilities
-        self.unit_cover = not self.denies_cover and self._given_cover()
+        self.unit_cover = not self.denies_cover and self.given_cover()
 
     def _narrowed(self, modifiers: list[ActiveModifier]) -> list[ActiveModifier]:
         narrowed = []
@@ -140,7 +140,7 @@ class ArmedWeapon:
         unseen = "indirect" in self.context.circumstances and not self.profile.melee
         return unseen and "indirect-fire" in self.abilities and "torrent" not in self.abilities
 
-    def _given_cover(self) -> bool:
+    def given_cover(self) -> bool:
         """13.08. However many sources it has, it counts once."""
         context = self.context
         stealth = context.setting.edition.stealth_is_cover and self.changes.get("stealth")

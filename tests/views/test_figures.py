@@ -1,0 +1,118 @@
+"""Every figure that links to a matchup equals the figure of the matchup that it opens."""
+
+import re
+
+import pytest
+
+from tests.game.samples import HYPER, address_of
+from tests.views.visit import Visit
+
+MARINES = "d=adeptus-astartes/intercessor-squad"
+FIGHT = f"phase=fight&a=tyranids/genestealers&a.state=synapse-range&a.detachments=invasion-fleet&a.rules={HYPER}/swarming-instincts&{MARINES}"  # noqa: E501
+SHOTS = "a=tyranids/exocrine&a.detachments=invasion-fleet&d=adeptus-astartes/terminator-squad&d.detachments=gladius-task-force&situation=cover"  # noqa: E501
+LED = "edition=10&a=adeptus-astartes/hellblaster-squad&a.leader=adeptus-astartes/lieutenant&a.detachments=gladius-task-force&d=necrons/canoptek-wraiths&d.detachments=awakened-dynasty&d.state=battle-shocked"  # noqa: E501
+MATCHUPS = [pytest.param(query, id=name) for name, query in {"fight": FIGHT, "shots": SHOTS, "led": LED}.items()]
+
+
+def figures(page):
+    """As the matchup page prints them."""
+    assert not page.text("#notices")
+    rows = {
+        row.th.get_text(" ").split()[0].lower(): row.td.text for row in page.soup.select("#results tr") if row.td.text
+    }
+    return {"destroyed": page.text("#destroyed"), "wounds": rows["wounds"], "slain": rows.get("models")}
+
+
+def opened(page, link):
+    return figures(Visit(page.client, link["href"]))
+
+
+def links(page, selector):
+    found = page.soup.select(selector)
+    assert found, selector
+    return found
+
+
+@pytest.mark.parametrize("query", MATCHUPS)
+def test_standard_targets(client, query):
+    page = Visit(client, f"/advice/compare?{query}&view=targets&v=1")
+    for link in links(page, "a.tip"):
+        real = opened(page, link)
+        assert link.b.text == real["destroyed"]
+        assert f"{real['wounds']} of " in link.text
+
+
+@pytest.mark.parametrize("query", MATCHUPS[:2])
+def test_a_faction_ranking(client, query):
+    page = Visit(client, f"/advice/compare?{query}&view=faction&v=1")
+    for link in links(page, "a.tip")[::6]:
+        real = opened(page, link)
+        assert re.match(rf"{real['wounds']} wounds for \d+ points, {real['destroyed']} destroyed", link.small.text)
+
+
+def test_a_unit_ranks_as_in_the_matchup_that_the_ranking_came_from(client):
+    page = Visit(client, f"/advice/compare?{FIGHT}&view=faction&v=1")
+    link = next(each for each in links(page, "a.tip") if each.span.text == "Genestealers")
+    assert opened(page, link) == figures(Visit(client, f"/?{FIGHT}&v=1"))
+
+
+def test_a_standard_target_keeps_the_defenders_ticked_state(client):
+    query = f"a=tyranids/exocrine&a.own=against battle-shocked: %2B1 to wound&{MARINES}&d.state=battle-shocked"
+    page = Visit(client, f"/advice/compare?{query}&view=targets&v=1")
+    assert opened(page, links(page, "a.tip")[1]) == figures(Visit(client, f"/?{query}&v=1"))
+
+
+@pytest.mark.parametrize("query", MATCHUPS)
+@pytest.mark.parametrize("panel", ["spend", "dice"])
+@pytest.mark.parametrize(("goal", "measure"), [("destroy", "destroyed"), ("damage", "wounds")])
+def test_best_spend_and_dice_advice(client, query, panel, goal, measure):
+    page = Visit(client, f"/advice/{panel}?{query}&goal={goal}&v=1")
+    for link in links(page, "a.tip")[:4] if panel == "spend" else page.soup.select("a.tip"):
+        assert link.select_one(".outlook").text.split()[-1] == opened(page, link)[measure], link.text
+
+
+def test_focus_fire(client):
+    page = Visit(
+        client, f"/focus?a=tyranids/termagants&{MARINES}&situation=cover&goal=destroy&add=tyranids/exocrine&v=1"
+    )
+    page = Visit(client, page.address.replace("&v=1", "&add=tyranids/tyrannofex&v=1"))
+    first = links(page, ".lineup li")[0]
+    assert first.select_one(".after b").text == opened(page, first.select_one("a.primary"))["destroyed"]
+    best = page.soup.find("a", string="Use this order")
+    promised = re.search(r"(?:› |Still )(\S+%)", page.text("#focus"))[1]
+    assert links(Visit(client, best["href"]), ".after b")[-1].text == promised
+
+
+@pytest.mark.parametrize("view", ["if=cover,half-range,stationary", "phase=fight&if=charged", "turn=1&if=half-range"])
+def test_the_matrix_and_the_game_rankings(client, store, view):
+    game = address_of(store)
+    query = f"s=left.0.0.6.0,left.1.0.2.1,left.1.2.1.4,on.0.all.{HYPER}/hyper-aggression&{view}"
+    page = Visit(client, f"{game}/matrix?{query}")
+    for link in links(page, "#matrix td a:has(.wounds)"):
+        real = opened(page, link)
+        assert [link.select_one(f".{name}").text for name in ("destroyed", "wounds")] == [*real.values()][:2]
+    for ranking in ("targets", "threats"):
+        page = Visit(client, f"{game}/{ranking}?{query}&u=0.1")
+        for row in links(page, "#ranking tbody tr"):
+            assert [cell.text for cell in row.select("td")][:2] == [*opened(page, row.a).values()][:2]
+
+
+@pytest.mark.parametrize("query", MATCHUPS)
+def test_the_previews_of_switches(client, query):
+    page = Visit(client, f"/?{query}&v=1")
+    now, heading = figures(page), page.text("h3.columns small")
+    measure = next(
+        name for name, word in (("destroyed", "destroy"), ("slain", "slain"), ("wounds", "")) if word in heading
+    )
+    for label in links(page, "#form label:has(.outlook)"):
+        box, said = label.input, label.select_one(".outlook").text
+        tick = box["name"], box["value"]
+        if box.has_attr("checked"):
+            others = [pair for pair in page.fields() if pair[0] == tick[0] and pair != tick]
+            real = figures(page.submit({tick[0]: ""}, others))
+        else:
+            real = figures(page.submit(ticks=[tick]))
+        if said == "no effect":
+            assert real == now, tick
+        else:
+            assert said.split()[0 if box.has_attr("checked") else -1] == real[measure], tick
