@@ -47,6 +47,13 @@ def test_a_fight_exchange_names_the_attackers_defences_too(client):
     assert "Shadowfield" in left_out(client.post("/api/v1/exchange", json=request).json)
 
 
+def test_wargear_with_a_tag_finds_its_rule(odds):
+    psyker = {"weapons": [{"attacks": 6, "skill": 2, "strength": 12, "damage": 1, "abilities": ["Psychic"]}]}
+    answer = odds(psyker, {"unit": "Nekrosor Ammentar"})
+    assert not left_out(answer)
+    assert "Nullstone Field Generator" in " ".join(answer["applied"])
+
+
 def test_each_listed_reason_is_still_given(catalogue):
     reasons = {"The note on its invulnerable save"}  # Only an import gives this one.
     for edition in (11, 10):
@@ -63,7 +70,7 @@ def test_a_rule_of_the_exchange_says_what_it_does_and_where(odds, client, catalo
     (note,) = odds(GAUNTS, defender, phase="fight")["no_effect"]
     assert "Counts in the whole exchange" in note
     assert said in note
-    page = fetch(client, f"/factions/tyranids/{rule.group_slug}")
+    page = fetch(client, f"/detachments/tyranids/{rule.group_slug}")
     entry = text_of(page.partition(f'id="{rule.id.replace("/", "-")}"')[2].partition("</article>")[0])
     assert "No effect" not in entry
     assert said in entry

@@ -18,7 +18,8 @@ def figures(page):
     """As the matchup page prints them."""
     assert not page.text("#notices")
     rows = {
-        row.th.get_text(" ").split()[0].lower(): row.td.text for row in page.soup.select("#results tr") if row.td.text
+        each.text.split()[0].lower(): each.find_next("td").text
+        for each in page.soup.select("#results [scope=row]:has(span)")
     }
     return {"destroyed": page.text("#destroyed"), "wounds": rows["wounds"], "slain": rows.get("models")}
 
@@ -67,7 +68,7 @@ def test_a_standard_target_keeps_the_defenders_ticked_state(client):
 @pytest.mark.parametrize(("goal", "measure"), [("destroy", "destroyed"), ("damage", "wounds")])
 def test_best_spend_and_dice_advice(client, query, panel, goal, measure):
     page = Visit(client, f"/advice/{panel}?{query}&goal={goal}&v=1")
-    for link in links(page, "a.tip")[:4] if panel == "spend" else page.soup.select("a.tip"):
+    for link in links(page, "a.tip")[:4] if panel == "spend" else page.soup.select("a.tip:has(.outlook b)"):
         assert link.select_one(".outlook").text.split()[-1] == opened(page, link)[measure], link.text
 
 

@@ -275,7 +275,7 @@ def gaps(resolved: ResolvedSide, roles: Roles) -> Iterator[Note]:
             yield Note(
                 resolved.name, rule.name, f"Applied in part. Left out: {text}." if rule.all_effects else f"{text}."
             )
-    ruled = {held.rule.slug for held in army.held_rules}
+    ruled = {item for held in army.held_rules for item in held.rule.wargear_ids}
     for model_group in army.unit.model_groups:
         sheet = model_group.part.sheet
         for item in model_group.wargear:

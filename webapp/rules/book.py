@@ -73,6 +73,11 @@ class Rule:
         return rule_slug(self.name)
 
     @cached_property
+    def wargear_ids(self) -> frozenset[str]:
+        """A datasheet may list the wargear with its tag, as in “Gloom Prism (Aura)”."""
+        return frozenset({self.slug, slug(self.name)})
+
+    @cached_property
     def group_slug(self) -> str:
         return slug(self.group)
 

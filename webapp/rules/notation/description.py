@@ -150,7 +150,7 @@ class _Sentence:
 
     def _rest(self, unit: str) -> str:
         """The conditions that are left. `unit` is what to call the rule's own unit."""
-        phrases, ifs, unlesses = [], [], []
+        phrases, ifs, unlesses = [], list[tuple[str, str]](), []
         for condition in sorted(self.left, key=len):
             if not all(fact.about in (About.UNIT, About.ENEMY) or fact.name == "rule" for fact in condition):
                 phrases.append(" or ".join(map(self._phrase, condition)).replace(" or against ", " or "))

@@ -219,8 +219,13 @@ def _in_order(
     edition: Edition, changes: AttackChanges, stat: str, added: Iterable[CoreRule]
 ) -> list[ActiveModifier | CoreRule]:
     """02.02.01."""
-    plus = [*added, *(modifier for modifier in changes.get("add", stat) if modifier.change.number >= 0)]
+    plus: list[ActiveModifier | CoreRule] = [
+        *added,
+        *(modifier for modifier in changes.get("add", stat) if modifier.change.number >= 0),
+    ]
     minus = [modifier for modifier in changes.get("add", stat) if modifier.change.number < 0]
     times, over = changes.get("multiply", stat), changes.get("divide", stat)
-    middle = [*times, *plus, *over] if edition.adds_before_dividing else [*over, *times, *plus]
+    middle: list[ActiveModifier | CoreRule] = (
+        [*times, *plus, *over] if edition.adds_before_dividing else [*over, *times, *plus]
+    )
     return [*changes.get("set", stat), *middle, *minus, *([_ignorer(changes, stat)] if changes.ignores(stat) else ())]

@@ -99,7 +99,8 @@ class UnitInArmy:
 
     def _carriers(self, held: HeldRule, copies: int) -> int:
         model_groups = self.unit.model_groups
-        return bits([s.part is held.part and s.wargear.count(held.rule.slug) >= copies for s in model_groups])
+        ids = held.rule.wargear_ids
+        return bits([s.part is held.part and sum(map(s.wargear.count, ids)) >= copies for s in model_groups])
 
     def bearers(self, rule: Rule, side: UnitFacts) -> list[Part]:
         """The parts that may carry an enhancement, characters first."""
