@@ -56,7 +56,7 @@ def test_the_defenders_rules_slow_a_charge_and_the_attackers_can_stop_overwatch(
 
 def test_a_rule_that_waits_for_a_roll_is_listed_when_the_defender_strikes_back(exchange):
     found = exchange(marines(), tyranids("Lictor", own_rule=["on roll 4+: +1 strength"]), charge=5)
-    assert "Your own rule: On a D6 roll of 4+: +1 Strength." in found["applied"]
+    assert "Your own rule: On a 4+, +1 Strength." in found["applied"]
 
 
 @pytest.mark.parametrize(

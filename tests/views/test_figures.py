@@ -68,7 +68,7 @@ def test_a_standard_target_keeps_the_defenders_ticked_state(client):
 @pytest.mark.parametrize(("goal", "measure"), [("destroy", "destroyed"), ("damage", "wounds")])
 def test_best_spend_and_dice_advice(client, query, panel, goal, measure):
     page = Visit(client, f"/advice/{panel}?{query}&goal={goal}&v=1")
-    for link in links(page, "a.tip")[:4] if panel == "spend" else page.soup.select("a.tip:has(.outlook b)"):
+    for link in links(page, "a.tip")[:4] if panel == "spend" else page.soup.select("a.tip:has(> .outlook):has(b)"):
         assert link.select_one(".outlook").text.split()[-1] == opened(page, link)[measure], link.text
 
 

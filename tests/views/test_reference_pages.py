@@ -130,7 +130,7 @@ def test_a_rule_shows_what_it_does_and_its_status(client, catalogue):
     text = text_of(fetch(client, f"{HARUSPEX}?detachment=assimilation-swarm"))
     [secure], [reclaim] = (catalogue.codex("tyranids", 11).named(n) for n in ("Secure Biomass", "Reclaim Biomass"))
     assert f"Modelled {secure.rule.description}" in text
-    assert f"No effect on damage {reclaim.rule.entry.no_effect}" in text
+    assert f"Counts in the whole exchange {reclaim.rule.entry.no_effect}" in text
     assert "Not modelled: A Leader lends" in text_of(fetch(client, "/stratagems?edition=10"))
 
 
