@@ -93,7 +93,7 @@ def test_rules_that_cancel_are_both_shown(odds):
         "attacks": "Attacks 2",
         "hit": "BS 3+; Cover 4+ (13.08); Your own rule 3+",
         "wound": "Strength 4; Toughness 4; S4 against T4: 4+ (05.02)",
-        "save": "Save 3+; AP -1: 4+ (05.03)",
+        "save": "Save 3+; AP -1: 4+ (05.04)",
         "damage": "Damage 2",
     }
     assert [note.partition(":")[0] for note in answer["applied"]] == ["Your own rule", "Cover"]

@@ -105,6 +105,7 @@ class Reasons:
             return Reason(label, step.value, "" if words in label else words)
         if isinstance(cause, CoreRule):
             term = self._terms[slug(cause.term)]
+            term = term._replace(number=cause.number) if term.number and cause.number else term
             return Reason(cause.phrase or term.name, step.value, "" if cause.phrase else self._origin(term), term)
         return Reason(cause, step.value)
 

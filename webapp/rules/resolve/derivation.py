@@ -20,6 +20,8 @@ class CoreRule(NamedTuple):
 
     term: str
     phrase: str = ""
+    number: str = ""
+    """Where that part has a number of its own."""
 
 
 Cause = ActiveModifier | CoreRule | str

@@ -23,7 +23,7 @@ from webapp.rules.resolve.weapon import ArmedWeapon
 
 BIG = frozenset({"monster", "vehicle"})
 COVER, PLUNGING_FIRE = CoreRule("Cover"), CoreRule("Plunging Fire")
-_RAPID_FIRE, _HEAVY, _INDIRECT = CoreRule("Rapid Fire"), CoreRule("Heavy"), CoreRule("Indirect Fire")
+_RAPID_FIRE, _HEAVY, _INDIRECT = CoreRule("Rapid Fire"), CoreRule("Heavy"), CoreRule("Indirect Fire", number="10.07")
 
 
 def attacks(armed: ArmedWeapon, changes: AttackChanges, why: Derivation | None = None) -> Amount:
@@ -168,6 +168,6 @@ def hit_roll(armed: ArmedWeapon, changes: AttackChanges, fishing: bool, why: Der
         needs, critical = natural_rolls(changes, "hit", needed, limits, why)
     banned: Cause | None = next(iter(changes.get("no-reroll", "hit")), None)
     if (snap or armed.indirect) and not edition.rerolls_blind_shots:
-        term = "Snap shooting" if snap else "Indirect Fire"
-        banned = CoreRule(term, f"{term} allows no re-roll")
+        rule = CoreRule("Snap shooting") if snap else _INDIRECT
+        banned = rule._replace(phrase=f"{rule.term} allows no re-roll")
     return with_roll_rerolls(Roll(needs, critical), changes, "hit", why, fishing, banned)

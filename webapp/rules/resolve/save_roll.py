@@ -29,7 +29,7 @@ def armour_penetration(
 ) -> int:
     """Without its sign. The steps are recorded as what they make of a save of `armour`."""
     if why:
-        why.note(CoreRule("Save rolls", f"AP {armed.profile.ap}"), f"{armour - armed.profile.ap}+")
+        why.note(CoreRule("Save rolls", f"AP {armed.profile.ap}", "05.04"), f"{armour - armed.profile.ap}+")
     base = set_value(changes, "ap", -armed.profile.ap, why, lambda ap: f"{armour + ap}+")
     core = {PLUNGING_FIRE: int(armed.context.setting.edition.plunging_improves == "ap" and armed.plunging)}
     ap = base + total(changes, "ap", core, why, lambda more: f"{armour + base + more}+")
@@ -109,7 +109,7 @@ def save_roll(armed: ArmedWeapon, kind: ModelType, changes: AttackChanges, why: 
         why.extend(Step(modifier, why[-1].value) for modifier in changes.get("ignores-invuln"))
         if not 2 <= best <= 6:
             phrase = "A 1 always fails" if best < 2 else "No roll is enough"
-            why.note(CoreRule("Save rolls", phrase), roll_text(Roll(needs)))
+            why.note(CoreRule("Save rolls", phrase, "05.04"), roll_text(Roll(needs)))
     if needs == NEVER:
         # In 11th the die may go on to a group that can use it, so a re-roll of 1s still counts (05.04).
         batches = armed.context.setting.edition.batches
