@@ -65,7 +65,7 @@ def _with_what_it_asks(calculator, matchup, job, offer):
     named = {name for effect in offer.effects for fact in effect.facts if not fact.negated for name in fact.names}
     matchup = setup.matchup
     for situation in situations(setup) if named else ():
-        if situation.asked and not situation.on and situation.name in named:
+        if situation.asked and not situation.on and situation.fact.name in named:
             matchup = flip_situation(matchup, situation)
     return matchup
 

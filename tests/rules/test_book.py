@@ -75,7 +75,8 @@ class Names:
 
 def unknown_names(rule, codex, own, anyone):
     effects = (*rule.all_effects, *rule.exchange)
-    facts = [(fact, False) for condition in (*rule.who, *rule.bearer) for fact in condition]
+    needs = [condition for option in ("", *rule.options) for condition in Pick(rule, option).needs]
+    facts = [(fact, False) for condition in (*rule.who, *rule.bearer, *needs, *rule.on_when) for fact in condition]
     for fact, incoming in facts + [(fact, effect.incoming) for effect in effects for fact in effect.facts]:
         names = anyone if fact.about is About.ENEMY or (incoming and fact.about is About.WEAPON) else own
         words = {word for needed in fact.keywords for word in needed}

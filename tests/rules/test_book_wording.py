@@ -92,7 +92,9 @@ def lines(effects):
 
 def meaning(rule):
     options = {name: lines(effects) for name, effects in rule.options.items()}
-    return lines(rule.effects), options, lines(rule.exchange), rule.status
+    # Transports share a rule's wording, and differ in what they can carry.
+    triggers = {fact for condition in rule.needs for fact in condition if fact.name == "state"}
+    return lines(rule.effects), options, lines(rule.exchange), triggers, rule.status
 
 
 def twins(entries):

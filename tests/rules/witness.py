@@ -262,7 +262,7 @@ _LED = (("leading", About.UNIT), ("attached", About.UNIT), ("bodyguard", About.M
 def cases(armoury, pick):
     rule = pick.rule
     for effect in rule.options[pick.option] if pick.option else rule.effects:
-        for facts, change in product(islice(product(*effect.conditions), 6), effect.changes):
+        for facts, change in product(islice(product(*effect.conditions, *pick.needs), 6), effect.changes):
             attacking = change in effect.attacking or change.role == "unit"
             said = {fact.name: not fact.negated for fact in facts}
             for melee in (True, False) if rule.phases & {"fight", "charge"} else (False, True):

@@ -10,6 +10,7 @@ from pydantic import Field
 from webapp.advice.trials import SIGNS, Evaluator, Trial
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
+from webapp.matchup.facts import TableFact, with_facts, without
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import MAX_RULES, SIDES, Attacker, Defender, Matchup, Value, Whole
 from webapp.matchup.offers import offers
@@ -114,6 +115,8 @@ class Spending:
     """Stratagems on offer that the search could not weigh in full."""
     unstated: list[Rule]
     """Those that were weighed without their options, which only the players can know to hold."""
+    untriggered: dict[Rule, list[TableFact]]
+    """Those that were not weighed, since they need facts that are off and would change the odds by themselves."""
 
     @property
     def searches(self) -> tuple[Search, ...]:
@@ -167,7 +170,8 @@ def _idle(use: StratagemUse, never_rolled: set[str]) -> bool:
 class _StratagemChoices:
     """The stratagems that one side can choose among. Those that are on are chosen afresh, if they are modelled."""
 
-    def __init__(self, calculator: Calculator, setup: Setup, side: str, points: int) -> None:
+    def __init__(self, evaluator: Evaluator, setup: Setup, side: str, points: int) -> None:
+        calculator = evaluator.calculator
         self.calculator, self.side, self._matchup = calculator, side, setup.matchup
         offered = [offer.pick for offer in offers(setup, side) if offer.section == "stratagem"]
         fixed = {p.rule for p in offered if p.role or not p.rule.all_effects or _sets_the_scene(p.rule)}
@@ -188,6 +192,19 @@ class _StratagemChoices:
         self.uses = [use for use in uses if not _idle(use, never_rolled)]
         self.unstated = [rule for rule in free if rule.entry.given and not any(p.rule is rule and p.option for p in on)]
         self._legal: dict[tuple[Pick, ...], Attacker | Defender | None] = {}
+        waiting = {use: facts for use in self.uses if (facts := self._missing_trigger(evaluator, bare, use))}
+        self.untriggered = {use[0].rule: facts for use, facts in waiting.items()}
+        self.uses = [use for use in self.uses if use not in waiting]
+
+    def _missing_trigger(self, evaluator: Evaluator, bare: Setup, use: StratagemUse) -> list[TableFact]:
+        """The facts that it would turn on, if those alone change the odds: a CP does not buy the charge."""
+        if not any(pick.needs for pick in use) or not (side := self.legal(use)):
+            return []
+        new = sorted(self.calculator.prepare(self.with_side(bare.matchup, side)).facts.on - bare.facts.on)
+        triggered = evaluator.try_solve(with_facts(bare.matchup, new)) if new else None
+        if triggered and triggered.rank == evaluator.solve(bare.matchup).rank:
+            return []
+        return [fact for fact in new if fact.name != "was-charged"] or new
 
     def _holding(self, picks: tuple[Pick, ...]) -> Attacker | Defender:
         return self._matchup.side(self.side).model_copy(update={"rules": (*self._rules, *(p.id for p in picks))})
@@ -246,13 +263,22 @@ def _search(evaluator: Evaluator, choices: _StratagemChoices, matchup: Matchup) 
     return Search(choices.side, spends, price, bounded, unsolved)
 
 
+def _with_facts_stated(calculator: Calculator, setup: Setup) -> Setup:
+    """A unit that used a stratagem for charging has still charged when the stratagems are chosen afresh."""
+    facts = setup.facts
+    played = (claim for claim in facts.standing if claim.pick and claim.pick.rule.entry.kind == "stratagem")
+    implied = facts.on.intersection(fact for claim in played for fact in claim.holds)
+    return calculator.prepare(with_facts(without(setup.matchup, (lost for lost, _ in facts.gave_way)), implied))
+
+
 def best_spend(evaluator: Evaluator, points: CommandPoints) -> Spending:
     """Raises BadInput."""
-    calculator, setup = evaluator.calculator, evaluator.now.setup
-    ours, theirs = both = [_StratagemChoices(calculator, setup, side, getattr(points, side)) for side in SIDES]
+    setup = _with_facts_stated(evaluator.calculator, evaluator.now.setup)
+    ours, theirs = both = [_StratagemChoices(evaluator, setup, side, getattr(points, side)) for side in SIDES]
     attack = _search(evaluator, ours, setup.matchup)
     answer = _search(evaluator, theirs, attack.best.trial.matchup)
     other = answer if attack.advised is attack.best else _search(evaluator, theirs, attack.advised.trial.matchup)
     unweighed = list(dict.fromkeys(rule for choices in both for rule in choices.not_modelled))
     kept = {choices.side: choices.kept for choices in both}
-    return Spending(attack, answer, other, kept, unweighed, [*ours.unstated, *theirs.unstated])
+    unstated, untriggered = [*ours.unstated, *theirs.unstated], ours.untriggered | theirs.untriggered
+    return Spending(attack, answer, other, kept, unweighed, unstated, untriggered)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from webapp.advice.trials import Evaluator, Trial
 from webapp.matchup.model import SIDES, Matchup
 from webapp.matchup.offers import flip, flip_situation, offers, situations
-from webapp.matchup.setup import SITUATIONS_OF, Setup
+from webapp.matchup.setup import Setup
 from webapp.rules.codex import Pick
 
 OPTIONS_WORK = 1_000_000_000
@@ -36,9 +36,9 @@ def _flipped(setup: Setup) -> Iterator[tuple[Option, Matchup]]:
             yield option, flip(setup.matchup, side, offer)
     for each in situations(setup):
         if each.on or each.asked:
-            side = each.side or ("defender" if each.name in SITUATIONS_OF["defender"] else "attacker")
-            kind = "state" if each.side else "situation"
-            yield Option(each.name, each.name, side, kind, 0, each.on), flip_situation(setup.matchup, each)
+            side, name = each.fact
+            kind = "situation" if each.fact.in_situation else "state"
+            yield Option(name, name, side or "attacker", kind, 0, each.on), flip_situation(setup.matchup, each)
 
 
 def options(evaluator: Evaluator) -> list[Option]:

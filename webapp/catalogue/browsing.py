@@ -67,7 +67,7 @@ def _may_use(army: UnitInArmy, side: UnitFacts, rule: Rule, edition: int) -> boo
         if not part or rule.entry.support:
             return bool(part)
     settings = (Setting(EDITIONS[edition], melee) for melee in (False, True))
-    return any(not army.refusal(HeldRule(rule, part), side, setting, False) for setting in settings)
+    return any(not army.restriction(HeldRule(rule, part), side, setting, False) for setting in settings)
 
 
 def usable(sheet: Datasheet, codex: Codex, group: Group, edition: int) -> Group:

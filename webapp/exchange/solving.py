@@ -17,6 +17,7 @@ from webapp.exchange.states import BOTH
 from webapp.exchange.timeline import CAUSES, Ending, Timeline, fires_overwatch
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
+from webapp.matchup.facts import CHARGED, with_facts
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import SIDES, RollModifier, Value, Whole
 from webapp.matchup.report import Note, Report
@@ -176,10 +177,7 @@ class Exchange:
 
     @property
     def warnings(self) -> list[str]:
-        found = warnings(self.setup)
-        if self.options.charge and self.setup.sides["attacker"].force.states & {"advanced", "fell-back"}:
-            found.append("A unit that advanced or fell back can charge only if a rule allows it.")
-        return found
+        return warnings(self.setup)
 
     def _side(self, side: int) -> dict[str, Any]:
         found = self.sides[side]
@@ -223,9 +221,7 @@ def _after_a_charge(calculator: Calculator, setup: Setup) -> Setup:
     matchup = setup.matchup
     if not setup.setting.melee:
         raise BadInput(("charge",), "A charge leads to the Fight phase, and this matchup is in the Shooting phase.")
-    situation = tuple(sorted({*matchup.situation, "charged"} - {"stationary"}))
-    matchup = matchup.with_side("defender", state=(*matchup.defender.state, "was-charged"))
-    return calculator.prepare(matchup.model_copy(update={"situation": situation}))
+    return calculator.prepare(with_facts(matchup, [CHARGED]))
 
 
 def _to_switch_off(setup: Setup) -> str:

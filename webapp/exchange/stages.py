@@ -72,10 +72,11 @@ def _approaching(setup: Setup, name: str, snap: Setting, shooting: Setting) -> t
     states = resolved.force.states - _IN_CONTACT
     # A stratagem of any phase is paid for once, and is spent in the fight.
     picks = [pick for pick in resolved.picks if not (pick.rule.entry.kind == "stratagem" and "any" in pick.rule.phases)]
-    now = resolved.army.select(picks, resolved.off, states, snap)
+    ruled_out = setup.facts.ruled_out(name)
+    now = resolved.army.select(picks, resolved.off, states, snap, ruled_out)
     rules = {holding.rule.name: holding.rule for holding in now.on}
     # What a rule of the Shooting phase does to a charge outlasts that phase.
-    before = resolved.army.select(resolved.picks, resolved.off, states, shooting)
+    before = resolved.army.select(resolved.picks, resolved.off, states, shooting, ruled_out)
     lasting = [each._replace(effects=()) for each in before.actives if each.exchange and each.label not in rules]
     rules = {holding.rule.name: holding.rule for holding in before.on} | rules
     actives = (*now.actives, *lasting, *manual_actives(setup.matchup.side(name)))

@@ -71,6 +71,7 @@ def switches(setup: Setup, name: str) -> list[Switch]:
     resolved, attackers, melee = setup.sides[name], name == "attacker", setup.setting.melee
     on = {pick.id for pick in resolved.picks}
     standing = {holding.rule.id for holding in resolved.army.offered if not is_switch(holding.rule)}
+    standing.update(holding.rule.id for holding in resolved.selection.always_on)
     elsewhere = {offer.pick.id for offer in offers(setup, name) if not offer.on}
     usable = dict(_usable(setup, resolved))
     lines = {rule: _lines(rule, resolved.selection.side, attackers, melee) for rule in usable}

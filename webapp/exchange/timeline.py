@@ -156,7 +156,8 @@ class Timeline:
         for side in BOTH:
             joints = context.roll(stage, joints, side, wanted[side])
         charge.modifier, charge.needed, charge.reroll = charge_terms(context.start)
-        made = {w: 0.0 if context.destroyed(w, 1) else charge_chance(*charge_terms(w)[1:]) for w in joints}
+        forbidden = "charged" not in self.main.forces[0].states
+        made = {w: 0.0 if forbidden or context.destroyed(w, 1) else charge_chance(*charge_terms(w)[1:]) for w in joints}
         arrived = context.each(joints, lambda joint: [(joint, made[joint])])
         charge.chance = sum(arrived.values())
         return arrived, context.each(joints, lambda joint: [(joint, 1 - made[joint])])

@@ -1,8 +1,9 @@
 """Changes to a matchup that are more than one field's. Each takes and gives a matchup with ids for names."""
 
 from webapp.catalogue.catalogue import Catalogue
+from webapp.matchup.facts import SITUATIONS_OF
 from webapp.matchup.model import Attacker, Defender, Matchup, PlainModel, PlainWeapon, Side, Squad
-from webapp.matchup.setup import SITUATIONS_OF, Setup
+from webapp.matchup.setup import Setup
 from webapp.matchup.units import living_models
 from webapp.rules.codex import CORE
 from webapp.rules.units.datasheet import Datasheet

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from webapp.matchup.facts import CHARGED
 from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import PHASES, Rule
 from webapp.rules.codex import CORE
 from webapp.rules.resolve.hit_roll import BIG
+from webapp.rules.resolve.needs import unmet_need
 from webapp.rules.units.own import listed_as
 
 DETACHMENT_POINTS = 3
@@ -72,15 +74,28 @@ def _retired(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
         yield f"{rule.name} is retired from the game."
 
 
+def _unmet_needs(resolved: ResolvedSide) -> Iterator[str]:
+    for pick, reason in resolved.selection.refused.items():
+        if reason == unmet_need(pick.needs, resolved.selection.side):
+            yield f"{pick.label} is not counted. {reason}"
+
+
 def warnings(setup: Setup) -> list[str]:
     found = [
         warning
         for resolved in setup.sides.values()
-        for warning in (*_retired(setup, resolved), *_stratagem_limits(setup, resolved), *_army_limits(setup, resolved))
+        for warning in (
+            *_retired(setup, resolved),
+            *_stratagem_limits(setup, resolved),
+            *_army_limits(setup, resolved),
+            *_unmet_needs(resolved),
+        )
     ]
+    found += [claim.gave_way_to(winner.label) for claim, winner in setup.facts.gave_way]
     situation = set(setup.matchup.situation)
-    if "stationary" in situation and (moved := sorted(situation & {"advanced", "charged"})):
-        found.append(f"A unit that remained stationary cannot have {moved[0]}.")
+    hurried = "advanced" in situation or "fell-back" in setup.matchup.attacker.state
+    if hurried and setup.setting.melee and CHARGED in setup.facts.on:
+        found.append("A unit that advanced or fell back can charge only if a rule allows it.")
     if "target-engaged" in situation and setup.complete and not setup.setting.melee:
         defender = setup.sides["defender"].selection.side
         if BIG.isdisjoint(defender.unit_keywords):

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from webapp.matchup.facts import CHARGED, Claim, TableFact, with_facts, without
 from webapp.matchup.model import ATTACHED, SIDES, Matchup
-from webapp.matchup.setup import SITUATIONS_OF, ResolvedSide, Setup
+from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 from webapp.rules.names import rule_slug
@@ -36,14 +37,23 @@ class Offer(NamedTuple):
 
 
 class Situation(NamedTuple):
-    """A state of one side or, with no side, an entry of the matchup's `situation`."""
+    """A fact that has a switch."""
 
-    name: str
-    side: str
-    label: str
-    on: bool
+    fact: TableFact
+    reasons: tuple[Claim, ...]
+    """The switches that make it so: its own, and those that imply it."""
     asked: bool
     """Whether some rule or weapon in play depends on it."""
+
+    @property
+    def on(self) -> bool:
+        return bool(self.reasons)
+
+    @property
+    def implied_by(self) -> str:
+        """Empty if the player has stated it."""
+        stated = any(claim.fact == self.fact for claim in self.reasons)
+        return "" if stated else ", ".join(claim.label for claim in self.reasons)
 
 
 def _in_phase(effect: Effect, melee: bool) -> bool:
@@ -206,34 +216,27 @@ def _asked(setup: Setup) -> Iterator[tuple[str, str]]:
                     yield "", fact.names[0]
     for name in (name for ability in abilities for name in _ASKED_BY_ABILITY.get(ability, ())):
         yield "attacker" if name in STATES else "", name
-    if not melee:
-        yield "defender", "cover"
+    yield CHARGED if melee else ("defender", "cover")
 
 
 def situations(setup: Setup) -> list[Situation]:
     """Those that are on or asked about, and those that bear on any shooting."""
-    matchup, edition = setup.matchup, setup.setting.edition
+    facts, edition = setup.facts, setup.setting.edition
     asked = set(_asked(setup))
     if not edition.indirect_floors[0] > edition.indirect_floors[1]:
         asked.discard(("", "indirect-spotted"))
     general = {("attacker", "engaged"), ("attacker", "advanced"), ("", "plunging-fire"), ("", "target-engaged")}
-    if "engaged" in matchup.situation:
+    if ("attacker", "engaged") in facts.on:
         general.add(("", "engaged-elsewhere"))
     if edition.heavy_allows_short_move and ("attacker", "stationary") in asked:
         general.add(("", "steady"))
-    found = []
-    for side, labels in (("defender", STATES), ("", CIRCUMSTANCES), ("attacker", STATES)):
-        for name, label in labels.items():
-            shared = not side or name in SITUATIONS_OF[side]
-            on = name in (matchup.situation if shared else matchup.side(side).state)
-            if on or (side, name) in asked or ((side, name) in general and not setup.setting.melee):
-                whose = f"Defender: {label[0].lower()}{label[1:]}" if side == "defender" and not shared else label
-                found.append(Situation(name, "" if shared else side, whose, on, (side, name) in asked))
-    return found
+    # An implied fact is shown only if it is asked about or general, as any other is.
+    shown = {*asked, *(claim.fact for claim in facts.standing), *(() if setup.setting.melee else general)}
+    every = (("defender", STATES), ("", CIRCUMSTANCES), ("attacker", STATES))
+    found = (TableFact(side, name) for side, names in every for name in names if (side, name) in shown)
+    return [Situation(fact, facts.reasons_for(fact), fact in asked) for fact in found if fact not in facts.fixed]
 
 
 def flip_situation(matchup: Matchup, situation: Situation) -> Matchup:
-    if situation.side:
-        states = set(matchup.side(situation.side).state) ^ {situation.name}
-        return matchup.with_side(situation.side, state=tuple(sorted(states)))
-    return matchup.model_copy(update={"situation": tuple(sorted(set(matchup.situation) ^ {situation.name}))})
+    """Turning a fact off turns off whatever implies it."""
+    return without(matchup, situation.reasons) if situation.on else with_facts(matchup, [situation.fact])

@@ -6,6 +6,8 @@ from webapp.engine.outcome import Outcome, mean_of
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup
+from webapp.matchup.setup import Setup
+from webapp.matchup.taps import after_tap
 
 MAX_WORK = 1_000_000_000
 """A page stops previewing once it has cost this much, in the units of `engine.limits`."""
@@ -39,8 +41,8 @@ def alike(first: Outcome, second: Outcome) -> bool:
 
 
 class Previewer:
-    def __init__(self, calculator: Calculator, outcome: Outcome) -> None:
-        self._calculator, self._outcome = calculator, outcome
+    def __init__(self, calculator: Calculator, setup: Setup, outcome: Outcome) -> None:
+        self._calculator, self._setup, self._outcome = calculator, setup, outcome
         self.measure = measure_for(outcome)
         self.now = measured(outcome, self.measure)
         self._each = calculator.meter.spent
@@ -51,7 +53,8 @@ class Previewer:
         if calculator.meter.spent + self._each > MAX_WORK:
             return None
         try:
-            outcome = calculator.solve(calculator.prepare(matchup), working=False).outcome
+            setup, _ = after_tap(calculator, self._setup, calculator.prepare(matchup))
+            outcome = calculator.solve(setup, working=False).outcome
         except BadInput:
             return None
         return Preview(measured(outcome, self.measure), alike(outcome, self._outcome))

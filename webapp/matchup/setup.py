@@ -1,5 +1,6 @@
 """Looks up everything that a matchup names, and gives the two forces."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,18 +9,27 @@ from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.engine.edition import EDITIONS
 from webapp.matchup import naming, units
 from webapp.matchup.errors import BadInput, Path
+from webapp.matchup.facts import (
+    SITUATIONS_OF,
+    Claim,
+    Facts,
+    TableFact,
+    fact_claim,
+    rule_claim,
+    stated_facts,
+    unit_claims,
+)
 from webapp.matchup.manual import manual_actives
 from webapp.matchup.model import ATTACHED, SIDES, Attacker, Defender, Matchup, Squad
 from webapp.rules.codex import Codex, Faction, Pick
 from webapp.rules.names import slug
-from webapp.rules.notation.states import ARMY_OF_STATE, ATTACKER_SITUATIONS, CIRCUMSTANCES, DEFENDER_SITUATIONS
+from webapp.rules.notation.states import ARMY_OF_STATE
 from webapp.rules.resolve.context import AttackContext
 from webapp.rules.resolve.force import Force, Setting
 from webapp.rules.resolve.selection import Selection, UnitInArmy
 from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.unit import Unit
 
-SITUATIONS_OF = {"attacker": ATTACKER_SITUATIONS, "defender": DEFENDER_SITUATIONS}
 _SQUAD_FIELDS = ("size", "models_left", "wounds_lost", "wargear", "profiles", *ATTACHED)
 
 
@@ -34,6 +44,11 @@ class ResolvedSide:
     selection: Selection
     force: Force
 
+    @cached_property
+    def on(self) -> list[Pick]:
+        """The picks that count."""
+        return [pick for pick in self.picks if pick not in self.selection.refused]
+
 
 @dataclass(frozen=True, eq=False)
 class Setup:
@@ -43,6 +58,7 @@ class Setup:
     sides: dict[str, ResolvedSide]
     """A side that is still empty is missing."""
     catalogue: Catalogue
+    facts: Facts = Facts()
 
     @property
     def complete(self) -> bool:
@@ -71,13 +87,13 @@ class _BuiltUnit(NamedTuple):
     fields: dict[str, object]
 
 
-def setting_of(matchup: Matchup) -> Setting:
+def setting_of(matchup: Matchup, circumstances: frozenset[str]) -> Setting:
     edition, choices = EDITIONS[matchup.edition], matchup.choices
     reduce = edition.reduces_devastating if choices.reduce_devastating is None else choices.reduce_devastating
     return Setting(
         edition=edition,
         melee=matchup.phase == "fight",
-        circumstances=frozenset(CIRCUMSTANCES.keys() & matchup.situation),
+        circumstances=circumstances,
         best_order=choices.weapon_order == "best" and not matchup.attacker.order,
         lethal_hits=choices.lethal_hits,
         rerolls=choices.rerolls,
@@ -99,6 +115,14 @@ def _unit_key(side: Attacker | Defender, setting: Setting) -> object:
     return setting.edition.number, setting.melee, own, rows and (rows, side.rules, side.state), *squads
 
 
+def _claims(setup: Setup, stated: frozenset[TableFact]) -> Iterator[Claim]:
+    melee = setup.setting.melee
+    yield from (fact_claim(fact, melee) for fact in stated)
+    for name, resolved in setup.sides.items():
+        yield from unit_claims(name, resolved.selection.side)
+        yield from (rule_claim(name, pick, resolved.selection.side, melee) for pick in resolved.on)
+
+
 class Preparer:
     """Remembers the sides that it has built, since a page's switches change one thing each. Use one per request."""
 
@@ -109,7 +133,15 @@ class Preparer:
 
     def prepare(self, matchup: Matchup) -> Setup:
         """Raises BadInput."""
-        setting = setting_of(matchup)
+        stated = stated_facts(matchup)
+        setup = self._prepare(matchup, stated, Facts())
+        facts = Facts.settle(_claims(setup, stated))
+        if facts.on != stated or facts.gave_way:
+            return self._prepare(setup.matchup, facts.on, facts)
+        return replace(setup, facts=facts)
+
+    def _prepare(self, matchup: Matchup, on: frozenset[TableFact], facts: Facts) -> Setup:
+        setting = setting_of(matchup, frozenset(fact.name for fact in on if not fact.side))
         sides: dict[str, ResolvedSide] = {}
         said, seen = {}, setting
         situation = set(matchup.situation)
@@ -117,10 +149,10 @@ class Preparer:
             side = matchup.side(name)
             situation.update(state for state in side.state if state in SITUATIONS_OF[name])
             if side.unit or side.plain:
-                states = frozenset((*side.state, *situation.intersection(SITUATIONS_OF[name])))
-                key = states, matchup.edition, matchup.phase, "overwatch" in seen.circumstances
+                states, ruled_out = frozenset(fact.name for fact in on if fact.side == name), facts.ruled_out(name)
+                key = states, ruled_out, matchup.edition, matchup.phase, "overwatch" in seen.circumstances
                 if (id(side), key) not in self._sides:
-                    resolved, shortest = self._resolve_side(name, side, states, seen)
+                    resolved, shortest = self._resolve_side(name, side, states, seen, ruled_out)
                     self._sides[id(side), key] = self._sides[id(shortest), key] = side, resolved, shortest
                 _, sides[name], said[name] = self._sides[id(side), key]
                 if name == "attacker" and sides[name].selection.overwatch and not setting.melee:
@@ -129,7 +161,7 @@ class Preparer:
             elif side.faction:
                 self._named_faction(name, side)
         shortest_form = matchup.model_copy(update={**said, "situation": tuple(sorted(situation))})
-        return Setup(shortest_form, setting, sides, self.catalogue)
+        return Setup(shortest_form, setting, sides, self.catalogue, facts)
 
     def _named_faction(self, name: str, side: Attacker | Defender) -> Faction | None:
         try:
@@ -205,7 +237,12 @@ class Preparer:
         return self._armies[key]
 
     def _resolve_side(
-        self, name: str, side: Attacker | Defender, states: frozenset[str], setting: Setting
+        self,
+        name: str,
+        side: Attacker | Defender,
+        states: frozenset[str],
+        setting: Setting,
+        ruled_out: Sequence[tuple[Pick, str]],
     ) -> tuple[ResolvedSide, Attacker | Defender]:
         army, built = self._army(name, side, setting)
         fields = dict(built)
@@ -230,7 +267,7 @@ class Preparer:
         fields["state"] = tuple(sorted(set(side.state).difference(SITUATIONS_OF[name])))
         fields["keywords"] = tuple(dict.fromkeys(filter(None, map(slug, side.keywords))))
         chosen = tuple({(pick.id, pick.role): pick for _, pick in picks}.values())
-        selection = army.select(chosen, off, states, setting)
+        selection = army.select(chosen, off, states, setting, ruled_out)
         if isinstance(side, Attacker):
             fields["order"] = order = naming.find_weapons(army.unit, side.order, (name, "order"))
             force = Force(army.unit, (*selection.actives, *manual_actives(side)), states, weapon_order=order)

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from webapp.rules.names import did_you_mean, rule_slug, slug
-from webapp.rules.notation.effects import Condition, Effect
-from webapp.rules.notation.parser import describe, parse_effect, parse_who
+from webapp.rules.notation.effects import About, Condition, Effect, Fact
+from webapp.rules.notation.parser import describe, parse_conditions, parse_effect, parse_who
 
 Kind = Literal["army", "detachment", "stratagem", "enhancement", "ability", "wargear", "custom"]
 Status = Literal["modelled", "no_effect", "not_modelled"]
@@ -33,6 +33,9 @@ class RuleEntry(BaseModel):
     points: int = Field(default=0, ge=0, le=999)
     lasts: bool = False
     who: str = Field(default="", alias="for")
+    needs: str = ""
+    option_needs: dict[str, str] = {}
+    on_when: str = ""
     bearer: str = ""
     upgrade: bool = False
     also: list[str] = []
@@ -104,6 +107,14 @@ class Rule:
         return parse_who(self.entry.who)
 
     @cached_property
+    def needs(self) -> tuple[Condition, ...]:
+        return parse_conditions(self.entry.needs)
+
+    @cached_property
+    def on_when(self) -> tuple[Condition, ...]:
+        return parse_conditions(self.entry.on_when)
+
+    @cached_property
     def bearer(self) -> tuple[Condition, ...]:
         return parse_who(self.entry.bearer)
 
@@ -152,6 +163,26 @@ class Rule:
             raise ValueError(f"{', '.join(sorted(unknown))} is not one of the phases {', '.join(PHASES)}")
         if any(fact.name not in ("keywords", "has") for c in (*self.who, *self.bearer) for fact in c):
             raise ValueError("for and bearer take only keywords and “has”")
+        self._check_needs()
+
+    def _check_needs(self) -> None:
+        entry = self.entry
+        if entry.needs and not (entry.optional or entry.kind == "stratagem"):
+            raise ValueError("needs is for a stratagem or an optional rule; other rules put conditions in their lines")
+        if unknown := entry.option_needs.keys() - entry.options.keys():
+            raise ValueError(f"option_needs names “{min(unknown)}”, which is not an option")
+        needs = (*self.needs, *(c for text in entry.option_needs.values() for c in parse_conditions(text)))
+        if not all(_can_be_needed(fact, len(condition) > 1) for condition in needs for fact in condition):
+            raise ValueError("needs takes states, circumstances, “not with”, and what the unit itself is")
+        facts = (fact for condition in self.on_when for fact in condition)
+        if any(f.name not in ("melee", "ranged") and (f.about, f.name) != (About.UNIT, "keywords") for f in facts):
+            raise ValueError("on_when takes only melee, ranged and the unit’s keywords")
+
+
+def _can_be_needed(fact: Fact, among_others: bool) -> bool:
+    if fact.name == "rule":
+        return fact.negated and not among_others
+    return fact.name in ("state", "circumstance") or (fact.about is About.UNIT and fact.name != "test")
 
 
 def read_book(faction: str, tables: Mapping[str, Any]) -> Iterator[tuple[int, Rule]]:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from webapp.rules.book import Rule
 from webapp.rules.names import rule_slug, slug
+from webapp.rules.notation.effects import Condition
+from webapp.rules.notation.parser import parse_conditions
 from webapp.rules.units.datasheet import RETIRED
 
 CORE = "core"
@@ -54,6 +56,10 @@ class Pick(NamedTuple):
     @property
     def label(self) -> str:
         return f"{self.rule.name}: {self.option}" if self.option else self.rule.name
+
+    @property
+    def needs(self) -> tuple[Condition, ...]:
+        return (*self.rule.needs, *parse_conditions(self.rule.entry.option_needs.get(self.option, "")))
 
 
 def _spellings(rule: Rule) -> Iterator[tuple[str, str]]:

@@ -106,6 +106,7 @@ def spend() -> ResponseReturnValue:
         "kept": {side: [rule.name for rule in rules] for side, rules in spending.kept.items()},
         "not_modelled": [rule.name for rule in spending.not_modelled],
         "unstated": [rule.name for rule in spending.unstated],
+        "untriggered": {rule.name: [fact.name for fact in facts] for rule, facts in spending.untriggered.items()},
         "warnings": warnings(setup),
     }
 

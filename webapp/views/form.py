@@ -5,17 +5,20 @@ The form also sends `was`, the matchup that it showed, which tells what a player
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl
 
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup import editing
 from webapp.matchup.calculator import Calculator
+from webapp.matchup.facts import CHARGED, TableFact, stated_facts, with_facts
 from webapp.matchup.link import PREFIXES, Plain, read_pairs
 from webapp.matchup.model import ATTACHED, MAX_NAME, SIDES, PlainModel, PlainWeapon, Squad
+from webapp.matchup.offers import situations
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
+from webapp.matchup.taps import after_tap
 from webapp.matchup.units import living_models
 from webapp.rules.units.loadout import wargear_counts
 
@@ -112,9 +115,30 @@ def read_form(calculator: Calculator, pairs: list[tuple[str, str]]) -> Reading:
         _keep_newest_options(side, before, name)
     setup, mistakes = repaired(calculator, plain)
     reading = Reading(setup, [*notices, *mistakes], plain, {k: v for k, v in sent.items() if k.startswith("find.")})
+    _read_facts(calculator, reading, before, action)
     _tidy(calculator, reading, before)
     _act(calculator, reading, action)
     return reading
+
+
+def drop_contradictions(
+    calculator: Calculator, reading: Reading, before: Setup, unticked: Collection[TableFact] = ()
+) -> None:
+    reading.setup, notices = after_tap(calculator, before, reading.setup, unticked)
+    reading.notices += notices
+
+
+def _read_facts(calculator: Calculator, reading: Reading, before: Setup, action: str) -> None:
+    """An implied fact is shown ticked, so the form sends it though the player never stated it."""
+    matchup = reading.setup.matchup
+    if action in ("charged:on", "charged:off"):
+        matchup = with_facts(matchup, [CHARGED], on=action == "charged:on")
+    ticked = [each for each in situations(before) if each.on] if before.complete and before.facts.on else []
+    sent = stated_facts(matchup)
+    matchup = with_facts(matchup, (each.fact for each in ticked if each.implied_by), on=False)
+    if matchup is not reading.setup.matchup:
+        reading.setup = calculator.prepare(matchup)
+    drop_contradictions(calculator, reading, before, [each.fact for each in ticked if each.fact not in sent])
 
 
 def _tidy(calculator: Calculator, reading: Reading, before: Setup) -> None:

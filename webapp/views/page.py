@@ -17,9 +17,9 @@ from webapp.matchup.previews import Previewer
 from webapp.matchup.report import Report
 from webapp.views.charts import Chart
 from webapp.views.context import catalogue, edition_asked, matchup_url, store, wants_fragment
-from webapp.views.form import Reading, read_form, read_link
+from webapp.views.form import Reading, drop_contradictions, read_form, read_link
 from webapp.views.squads import unit_view
-from webapp.views.switches import board, situation_switches
+from webapp.views.switches import board, charge_switch, situation_switches
 
 blueprint = Blueprint("page", __name__)
 
@@ -62,7 +62,7 @@ def _solved(calculator: Calculator, reading: Reading) -> dict[str, Any]:
         return {}
     outcome = report.outcome
     charts = [Chart("Wounds lost", outcome.wounds_lost)]
-    previewer = Previewer(calculator, outcome)
+    previewer = Previewer(calculator, setup, outcome)
     if outcome.target.models > 1:
         charts.insert(previewer.measure == "wounds", Chart("Models slain", outcome.models_slain))
     return {"report": report, "charts": charts, "previewer": previewer}
@@ -72,6 +72,7 @@ def page_values(calculator: Calculator, reading: Reading) -> dict[str, Any]:
     setup = reading.setup
     solved = _solved(calculator, reading) if setup.complete else {}
     previewer, searches = solved.get("previewer"), reading.searches
+    situations = situation_switches(setup, previewer) if setup.complete else ([], [])
     return {
         **solved,
         "setup": setup,
@@ -92,7 +93,8 @@ def page_values(calculator: Calculator, reading: Reading) -> dict[str, Any]:
             for prefix in PREFIXES
         },
         "units": {name: unit_view(catalogue(), setup, name) for name in SIDES},
-        "situations": situation_switches(setup, previewer) if setup.complete else ([], []),
+        "situations": situations,
+        "charge": charge_switch(setup, situations),
         "boards": {name: board(setup, name, previewer) for name in setup.sides},
         "spent": {name: command_points(resolved) for name, resolved in setup.sides.items()},
     }
@@ -103,6 +105,7 @@ def matchup() -> ResponseReturnValue:
     calculator, pairs = Calculator(catalogue()), list(request.args.items(multi=True))
     from_form = "was" in request.args
     reading = read_form(calculator, pairs) if from_form else read_link(calculator, pairs)
+    drop_contradictions(calculator, reading, reading.setup)
     address = matchup_url(reading.setup.matchup)
     if from_form and not (wants_fragment() or reading.notices or any(reading.searches.values())):
         return redirect(address, 303)

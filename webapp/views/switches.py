@@ -62,10 +62,19 @@ def situation_switches(setup: Setup, preview: Previewer | None) -> tuple[list[Sw
     rest: list[Switch] = []
     for each in situations(setup):
         result = preview(flip_situation(setup.matchup, each)) if preview and (each.asked or each.on) else None
-        name = f"{PREFIX_OF[each.side]}.state" if each.side else "situation"
+        fact = each.fact
+        name = "situation" if fact.in_situation else f"{PREFIX_OF[fact.side]}.state"
         matters = each.on or (each.asked and not (result and result.same))
-        (shown if matters else rest).append(Switch(name, each.name, each.label, each.on, result))
+        (shown if matters else rest).append(
+            Switch(name, fact.name, fact.label, each.on, result, source=each.implied_by)
+        )
     return sorted(shown, key=lambda switch: len(switch.label)), rest
+
+
+def charge_switch(setup: Setup, switches: tuple[list[Switch], list[Switch]]) -> Switch | None:
+    """Charged, which a fight also shows beside the answer."""
+    found = (each for group in switches for each in group if (each.field, each.value) == ("situation", "charged"))
+    return next(found, None) if setup.setting.melee else None
 
 
 def _text(setup: Setup, side: str, offer: Offer) -> str:

@@ -44,6 +44,9 @@ class Fact(NamedTuple):
     negated: bool = False
 
 
+SET_BY_PLAYERS = frozenset({"state", "circumstance", "rule"})
+"""The names of the facts that are switches on the page. The others follow from the units and the dice."""
+
 Condition = tuple[Fact, ...]
 """Holds when any one of its facts does."""
 

@@ -119,6 +119,12 @@ def parse_who(text: str) -> tuple[Condition, ...]:
     return tuple(_condition(text, f"if {part}", column) for part, column in _parts(text, 0))
 
 
+@lru_cache(maxsize=1024)
+def parse_conditions(text: str) -> tuple[Condition, ...]:
+    """Reads conditions that stand alone, as in `if charged, against not engaged`."""
+    return tuple(_condition(text, part, column) for part, column in _parts(text, 0))
+
+
 @lru_cache(maxsize=8192)
 def describe(effect: Effect, phase_known: bool = False) -> str:
     """With `phase_known`, leaves out that the effect is for melee or for shooting."""

@@ -23,6 +23,9 @@ STATES = {
 }
 """States of one unit."""
 
+MOVES = ("charged", "advanced", "fell-back")
+"""The states that a unit with no Move characteristic cannot be in."""
+
 DISTANCES = (3, 6, 8, 9, 10, 12, 15, 18, 24)
 
 CIRCUMSTANCES = {

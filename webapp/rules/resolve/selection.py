@@ -9,9 +9,11 @@ from typing import NamedTuple
 from webapp.rules.book import Rule, RuleEntry
 from webapp.rules.codex import CORE, Codex, Pick
 from webapp.rules.names import rule_slug
+from webapp.rules.notation.effects import Condition, Fact
 from webapp.rules.resolve.context import AttackContext
 from webapp.rules.resolve.force import ActiveRule, Force, Setting
-from webapp.rules.resolve.unit_facts import UnitFacts
+from webapp.rules.resolve.needs import unmet_need
+from webapp.rules.resolve.unit_facts import UnitFacts, narrow
 from webapp.rules.units.datasheet import RETIRED, Datasheet
 from webapp.rules.units.own import abilities_of
 from webapp.rules.units.unit import Part, Unit, bits
@@ -20,6 +22,13 @@ from webapp.rules.units.unit import Part, Unit, bits
 def is_switch(rule: Rule) -> bool:
     """Whether the rule is off until a player turns it on."""
     return rule.entry.optional or rule.entry.kind in ("stratagem", "enhancement")
+
+
+def _is_on_by_itself(rule: Rule, side: UnitFacts, melee: bool) -> bool:
+    def judge(fact: Fact) -> bool:
+        return melee == (fact.name == "melee") if fact.name in ("melee", "ranged") else side.holds(fact)
+
+    return narrow(rule.on_when, judge) is not None if rule.on_when else not is_switch(rule)
 
 
 class HeldRule(NamedTuple):
@@ -123,6 +132,10 @@ class UnitInArmy:
 
     def refusal(self, held: HeldRule, side: UnitFacts, setting: Setting, overwatch: bool) -> str:
         """Why the unit cannot have the rule now, or nothing."""
+        return self.restriction(held, side, setting, overwatch) or unmet_need(held.rule.needs, side)
+
+    def restriction(self, held: HeldRule, side: UnitFacts, setting: Setting, overwatch: bool) -> str:
+        """As `refusal`, but for what a leader or losses cannot change: whose rule it is, and its phase."""
         rule, entry = held.rule, held.rule.entry
         faction = self.codex.faction
         foreign = (
@@ -180,21 +193,31 @@ class UnitInArmy:
             for change in (change for change in effect.unit_changes if change.verb == "activates"):
                 yield from sorted(self.codex.named(change.text), key=lambda p: p.rule.group_slug not in near)[:1]
 
-    def select(self, picks: Sequence[Pick], off: frozenset[str], states: frozenset[str], setting: Setting) -> Selection:
+    def select(
+        self,
+        picks: Sequence[Pick],
+        off: frozenset[str],
+        states: frozenset[str],
+        setting: Setting,
+        ruled_out: Sequence[tuple[Pick, str]] = (),
+    ) -> Selection:
+        """`ruled_out` holds the picks that other facts contradict, each with the reason."""
+        refused = dict(ruled_out)
+        picks = [pick for pick in picks if pick not in refused]
         effects = (effect for pick in picks for effect in pick.rule.effects)
         overwatch = "overwatch" in setting.circumstances or any(effect.fires_overwatch for effect in effects)
         side = UnitFacts.of(self.unit, states)
         for _ in range(3):
-            selection = Selection(side, overwatch)
+            selection = Selection(side, overwatch, refused=dict(refused))
             seen = setting.melee, overwatch, side.unit_keywords
             if seen not in self._always_on:
-                unswitched = (held for held in self.offered if not is_switch(held.rule))
+                unswitched = (held for held in self.offered if _is_on_by_itself(held.rule, side, setting.melee))
                 self._always_on[seen] = [h for h in unswitched if not self.refusal(h, side, setting, overwatch)]
             selection.always_on = self._always_on[seen]
             on = {(held, ""): None for held in selection.always_on if held.rule.id not in off}
             for pick in picks:
                 held = self.held_rule(pick, side)
-                if reason := self.refusal(held, side, setting, overwatch):
+                if reason := self.restriction(held, side, setting, overwatch) or unmet_need(pick.needs, side):
                     selection.refused[pick] = reason
                 else:
                     on.update({(held, ""): None, (held, pick.option): None})
@@ -229,7 +252,12 @@ class UnitInArmy:
 
 def _has_own_lines(rule: Rule) -> bool:
     """Whether a support rule does something for its owner as well."""
-    return rule.entry.support and any(effect.fact_names & {"own-unit", "source"} for effect in rule.all_effects)
+    own = (effect for effect in rule.all_effects if effect.fact_names & {"own-unit", "source"})
+    return rule.entry.support and any(not any(map(_excludes_owner, effect.conditions)) for effect in own)
+
+
+def _excludes_owner(condition: Condition) -> bool:
+    return all(fact.name == "own-unit" and fact.negated for fact in condition)
 
 
 def _in_words(who: str) -> str:

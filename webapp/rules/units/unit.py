@@ -69,6 +69,11 @@ class Unit:
         return bits([model_group.models > 0 for model_group in self.model_groups])
 
     @cached_property
+    def immobile(self) -> bool:
+        """Whether its Move is "-", as for a Fortification, or an Aircraft in 11th edition."""
+        return any(model_group.kind.move == "-" for model_group in self.among(-1))
+
+    @cached_property
     def bodyguard(self) -> int:
         """The model groups that are led. Plain profiles are led when they mix characters with other models."""
         first = self.parts[0]
