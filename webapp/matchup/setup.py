@@ -58,7 +58,7 @@ class Setup:
     sides: dict[str, ResolvedSide]
     """A side that is still empty is missing."""
     catalogue: Catalogue
-    facts: Facts = Facts()
+    facts: Facts
 
     @property
     def complete(self) -> bool:
