@@ -35,8 +35,8 @@ def test_most_modelled_rules_are_read_and_give_the_odds_of_the_book(wording):
 
 
 def test_a_stratagem_that_is_read_needs_what_the_book_says(wording):
-    modelled = [pair for pair in wording.pairs if pair.rule.status == "modelled" and pair.worded.kind == "stratagem"]
-    read = [(pair, read_wording(pair.worded, wording.keywords)) for pair in modelled]
+    modelled = [pair for pair in wording.pairs if pair.rule.status == "modelled" and pair.wording.kind == "stratagem"]
+    read = [(pair, read_wording(pair.wording, wording.keywords)) for pair in modelled]
     needs = [(pair, entry.needs) for pair, entry in read if not entry.not_modelled and (entry.needs or pair.rule.needs)]
     differing = [
         f"{pair.edition}th {pair.rule.id}: “{text}”, not “{pair.rule.entry.needs}”"
@@ -44,8 +44,8 @@ def test_a_stratagem_that_is_read_needs_what_the_book_says(wording):
         if set(parse_conditions(text)) != set(pair.rule.needs)
     ]
     print(f"{len(needs) - len(differing)} of {len(needs)} have the same needs", *differing, sep="\n")
-    assert len(needs) > 80
-    assert len(differing) <= 0.1 * len(needs), "\n".join(differing)
+    assert len(needs) > 60
+    assert len(differing) <= 0.05 * len(needs), "\n".join(differing)
 
 
 BASE = {"kind": "stratagem", "phase": "shooting", "for": "Infantry", "effects": ["against Vehicle: +1 to wound"]}

@@ -5,6 +5,7 @@ import re
 _ENEMY_CHARGED = "if was-charged, against charged"
 _TRIGGERS = (
     (r"enemy unit ends a charge move.* within engagement range of that enemy|was just charged", _ENEMY_CHARGED),
+    (r"selected as a target of that charge", _ENEMY_CHARGED),
     (r"(?<!enemy unit) (ends|makes|made) a charge move|that charged this turn", "if charged"),
     (r"enemy unit (ends|is selected to make) a fall.back move", "against fell-back"),
     (r"that remained stationary", "if stationary"),
@@ -15,6 +16,7 @@ _TRIGGERS = (
     (r"within range of an objective (that )?you control", "if on-held-objective"),
     (r"within range of an objective(?! (that )?you control)", "if on-objective"),
     (r"friendly hidden|unit is hidden", "if hidden"),
+    (r"that is within «?synapse»? range of your army and", "if synapse-range"),
     (r"that is below half-strength", "if below-half"),
 )
 _SHOOTING_TRIGGERS = (

@@ -1,0 +1,185 @@
+"""Facts imply facts, and those that contradict each other give way (docs/notation.md, What a rule needs)."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.views.visit import Visit
+from webapp.rules.book import BookError, read_book
+
+CASES = [json.loads(line) for line in (Path(__file__).parents[1] / "cases" / "implied.jsonl").read_text().splitlines()]
+BY_THE_BOOK = [*CASES[4:9], CASES[10]]
+
+TARGET = {"keywords": ["Infantry"], "models": [{"toughness": 4, "save": 3, "wounds": 400}]}
+BERZERKERS = {"unit": "Khorne Berzerkers", "faction": "World Eaters", "detachments": ["Berzerker Warband"]}
+ABERRANTS = {"unit": "Aberrants", "detachments": ["Host of Ascension"], "own_rule": ["if charged: +1 attacks"]}
+FRAGDRILL = {"unit": "Tectonic Fragdrill"}
+INTERCESSORS = {"unit": "Intercessor Squad"}
+
+
+def mean(answer):
+    return answer["wounds_lost"]["mean"]
+
+
+@pytest.fixture
+def spend(client):
+    def post(attacker, defender=TARGET, **rest):
+        request = {"attacker": attacker, "defender": defender, "goal": "damage", **rest}
+        response = client.post("/api/v1/best-spend", json=request)
+        assert response.status_code == 200, response.json
+        return response.json
+
+    return post
+
+
+@pytest.mark.parametrize("case", BY_THE_BOOK, ids=[case["name"] for case in BY_THE_BOOK])
+def test_a_request_gives_what_it_implies(odds, case):
+    answer, same = odds(**case["request"]), odds(**case["same_as"])
+    assert answer["wounds_lost"]["pmf"] == pytest.approx(same["wounds_lost"]["pmf"], abs=1e-9)
+    assert mean(answer) == pytest.approx(case["mean_wounds_lost"], abs=1e-8)
+
+
+def test_a_rule_for_attached_units_warns_a_tank_and_counts_for_a_led_squad(odds):
+    request = CASES[6]["request"]
+    tank = odds(**request)
+    assert tank["warnings"][0].startswith("Grotesque Fortitude is not counted.")
+    assert tank["command_points"]["defender"] == 0
+    squad = {**request["defender"], "unit": "Plague Marines", "leader": {"unit": "Malignant Plaguecaster"}}
+    led = odds(request["attacker"], squad)
+    assert (led["warnings"], led["command_points"]["defender"]) == ([], 1)
+
+
+@pytest.mark.parametrize(("size", "counts"), [(5, True), (10, False)])
+def test_a_transport_helps_only_as_many_models_as_it_holds(odds, size, counts):
+    squad = {"unit": "Dire Avengers", "size": size}
+    helped = odds({**squad, "rules": ["Falcon/Fire Support"]}, TARGET)
+    assert (mean(helped) > mean(odds(squad, TARGET)) + 1e-9) is counts
+
+
+def test_a_charge_means_that_the_target_was_charged(odds):
+    braced = {**TARGET, "own_rule": ["incoming, if was-charged: -1 to hit"]}
+    charged, told = (
+        odds(INTERCESSORS, defender, phase="fight", situation=["charged"])
+        for defender in (braced, {**TARGET, "modifiers": {"hit": -1}})
+    )
+    assert mean(charged) == pytest.approx(mean(told))
+
+
+def test_an_aura_is_on_only_in_melee_and_can_be_ignored(odds):
+    marines, gift = {"unit": "death-guard/plague-marines"}, "Nurgle’s Gift (Aura)"
+    assert mean(odds(marines, TARGET)) < mean(odds({**marines, "rules": [gift]}, TARGET))
+    ignored = odds({**marines, "rules_off": [gift]}, TARGET, phase="fight")
+    assert mean(ignored) < mean(odds(marines, TARGET, phase="fight"))
+
+
+@pytest.mark.parametrize(
+    ("attacker", "phase", "situation", "rules", "kept", "gave_way"),
+    [
+        (INTERCESSORS, "shooting", ["stationary", "advanced"], [], ["advanced"], "Stationary gave way to Advanced"),
+        (INTERCESSORS, "shooting", ["engaged"], ["Explosives"], ["engaged"], "Explosives gave way to Engaged"),
+        (ABERRANTS, "fight", ["charged"], ["Tunnel Crawlers"], [], "Charged gave way to Tunnel Crawlers"),
+        ({**FRAGDRILL, "own_rule": ["lance"]}, "fight", ["charged"], [], [], "Charged gave way to Tectonic Fragdrill"),
+    ],
+)
+def test_the_answer_says_which_fact_gave_way(odds, attacker, phase, situation, rules, kept, gave_way):
+    answer = odds({**attacker, "rules": rules}, TARGET, phase=phase, situation=situation)
+    assert [warning.startswith(gave_way) for warning in answer["warnings"]] == [True]
+    assert mean(answer) == pytest.approx(mean(odds(attacker, TARGET, phase=phase, situation=kept)))
+
+
+def test_a_unit_may_remain_stationary_and_then_charge(odds):
+    assert odds(BERZERKERS, TARGET, phase="fight", situation=["stationary", "charged"])["warnings"] == []
+
+
+@pytest.mark.parametrize("attacker", [FRAGDRILL, {**ABERRANTS, "rules": ["Tunnel Crawlers"]}])
+def test_a_forbidden_charge_fails_in_an_exchange(client, attacker):
+    request = {"phase": "fight", "charge": 4, "attacker": attacker, "defender": INTERCESSORS}
+    answer = client.post("/api/v1/exchange", json=request).json
+    assert (answer["charge"]["chance"], mean(answer["defender"])) == (0, 0)
+    assert answer["warnings"][0].startswith("Charged gave way")
+
+
+@pytest.mark.parametrize(
+    ("able", "unable", "rule"),
+    [
+        ({"attacker": INTERCESSORS}, {"situation": ["engaged"]}, "Explosives"),
+        ({"attacker": INTERCESSORS}, {"situation": ["target-engaged"]}, "Explosives"),
+        ({"attacker": {"unit": "Goliath Rockgrinder"}, "phase": "fight"}, {"attacker": FRAGDRILL}, "Crushing Impact"),
+        ({"attacker": {"unit": "Haruspex"}, "phase": "fight"}, {"situation": ["advanced"]}, "Crushing Impact"),
+    ],
+)
+def test_best_spend_does_not_advise_what_the_facts_rule_out(spend, able, unable, rule):
+    assert rule in str(spend(**able)["best"])
+    assert rule not in str(spend(**able | unable)["best"])
+
+
+def test_best_spend_does_not_credit_a_stratagem_with_the_charge(spend):
+    assert spend(BERZERKERS, phase="fight")["untriggered"] == {"Hack and Slash": ["charged"]}
+    stated = spend(BERZERKERS, phase="fight", situation=["charged"])
+    implied = spend({**BERZERKERS, "rules": ["Hack and Slash"]}, phase="fight")
+    assert (implied["best"], implied["untriggered"]) == (stated["best"], {})
+
+
+FIGHT = "/?a=world-eaters/khorne-berzerkers&a.detachments=berzerker-warband&d=necrons/lychguard&phase=fight&v=1"
+HACK = "berzerker-warband/hack-and-slash"
+
+
+def ticked(page, value):
+    return page.switch(value).input.has_attr("checked")
+
+
+def test_an_implied_fact_is_ticked_and_goes_with_its_rule(client):
+    page = Visit(client, FIGHT).submit(ticks=[("a.rules", HACK)])
+    assert ticked(page, "charged")
+    assert "by Hack and Slash" in page.switch("charged").text
+    assert page.submit().address == page.address
+    assert not ticked(page.submit({"a.rules": ""}), "charged")
+
+
+@pytest.mark.parametrize("tap", [{"situation": ""}, {"do": "charged:off"}])
+def test_turning_an_implied_fact_off_turns_its_rule_off(client, tap):
+    page = Visit(client, f"{FIGHT}&a.rules={HACK}").submit(tap)
+    assert not ticked(page, "charged")
+    assert not ticked(page, HACK)
+    assert page.text("#notices") == "Hack and Slash is off too, since it needs Charged."
+
+
+def test_charged_stands_beside_a_fights_answer_with_its_odds(client):
+    page = Visit(client, FIGHT)
+    tapped = page.submit({"do": page.soup.select_one("#headline #charged")["value"]})
+    assert "situation=charged" in tapped.address
+    assert page.text("#charged b") in tapped.text("#figures b").split()
+    for address in (
+        FIGHT.replace("=fight", "=shooting"),
+        "/?a=genestealer-cults/tectonic-fragdrill&d=orks/boyz&phase=fight",
+    ):
+        assert not Visit(client, address).soup.select("#charged, [value=charged], [value='core/crushing-impact']")
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("other", [("a.rules", "core/explosives"), ("situation", "advanced")])
+def test_the_latest_tap_wins_and_gives_what_it_promised(client, other, step):
+    first, second = [("situation", "engaged"), other][::step]
+    page = Visit(client, "/?a=adeptus-astartes/intercessor-squad&d=orks/boyz&v=1").submit(ticks=[first])
+    promised = page.switch(second[1]).select_one(".outlook b")
+    page = page.submit(ticks=[second])
+    assert (ticked(page, first[1]), ticked(page, second[1])) == (False, True)
+    assert "gave way to" in page.text("#notices")
+    assert not promised or promised.text in page.text("#figures b").split()
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"kind": "ability", "needs": "if charged"},
+        {"needs": "weapon Bolt rifle"},
+        {"needs": "against Vehicle"},
+        {"needs": "with Oath of Moment"},
+        {"option_needs": {"Croak": "if charged"}},
+        {"on_when": "if charged"},
+    ],
+)
+def test_the_book_refuses_needs_that_it_cannot_judge(fields):
+    with pytest.raises(BookError, match=r"needs|on_when"):
+        list(read_book("toads", {"Pond": {"Leap": {"kind": "stratagem", "effects": ["stealth"], **fields}}}))
