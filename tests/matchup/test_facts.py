@@ -13,7 +13,12 @@ BY_THE_BOOK = [*CASES[4:9], CASES[10]]
 
 TARGET = {"keywords": ["Infantry"], "models": [{"toughness": 4, "save": 3, "wounds": 400}]}
 BERZERKERS = {"unit": "Khorne Berzerkers", "faction": "World Eaters", "detachments": ["Berzerker Warband"]}
-ABERRANTS = {"unit": "Aberrants", "state": ["arrived"], "detachments": ["Host of Ascension"], "own_rule": ["if charged: +1 attacks"]}
+ABERRANTS = {
+    "unit": "Aberrants",
+    "state": ["arrived"],
+    "detachments": ["Host of Ascension"],
+    "own_rule": ["if charged: +1 attacks"],
+}
 FRAGDRILL = {"unit": "Tectonic Fragdrill"}
 INTERCESSORS = {"unit": "Intercessor Squad"}
 
@@ -116,9 +121,10 @@ def test_best_spend_does_not_advise_what_the_facts_rule_out(spend, able, unable,
 
 
 def test_best_spend_does_not_credit_a_stratagem_with_the_charge(spend):
-    assert spend(BERZERKERS, phase="fight")["untriggered"] == {"Hack and Slash": ["charged"]}
-    stated = spend(BERZERKERS, phase="fight", situation=["charged"])
-    implied = spend({**BERZERKERS, "rules": ["Hack and Slash"]}, phase="fight")
+    tough = {"models": [{"toughness": 6, "save": 3, "wounds": 400}]}
+    assert spend(BERZERKERS, tough, phase="fight")["untriggered"] == {"Hack and Slash": ["charged"]}
+    stated = spend(BERZERKERS, tough, phase="fight", situation=["charged"])
+    implied = spend({**BERZERKERS, "rules": ["Hack and Slash"]}, tough, phase="fight")
     assert (implied["best"], implied["untriggered"]) == (stated["best"], {})
 
 
