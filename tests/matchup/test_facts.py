@@ -62,6 +62,14 @@ def test_a_transport_helps_only_as_many_models_as_it_holds(odds, size, counts):
     assert (mean(helped) > mean(odds(squad, TARGET)) + 1e-9) is counts
 
 
+def test_a_rules_trigger_counts_for_the_units_other_rules(odds):
+    tough = {"models": [{"toughness": 6, "save": 3, "wounds": 400}]}
+    implied = odds({**BERZERKERS, "rules": ["Hack and Slash"]}, tough, phase="fight")
+    plain = {**BERZERKERS, "modifiers": {"ap": 1}}
+    assert mean(implied) == pytest.approx(mean(odds(plain, tough, phase="fight", situation=["charged"])))
+    assert mean(implied) > mean(odds(plain, tough, phase="fight")) + 1
+
+
 def test_a_charge_means_that_the_target_was_charged(odds):
     braced = {**TARGET, "own_rule": ["incoming, if was-charged: -1 to hit"]}
     charged, told = (

@@ -10,7 +10,7 @@ from pydantic import Field
 from webapp.advice.trials import SIGNS, Evaluator, Trial
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
-from webapp.matchup.facts import TableFact, with_facts, without
+from webapp.matchup.facts import TableFact, with_facts, without, worth_stating
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import MAX_RULES, SIDES, Attacker, Defender, Matchup, Value, Whole
 from webapp.matchup.offers import offers
@@ -200,11 +200,11 @@ class _StratagemChoices:
         """The facts that it would turn on, if those alone change the odds: a CP does not buy the charge."""
         if not any(pick.needs for pick in use) or not (side := self.legal(use)):
             return []
-        new = sorted(self.calculator.prepare(self.with_side(bare.matchup, side)).facts.on - bare.facts.on)
+        new = worth_stating(self.calculator.prepare(self.with_side(bare.matchup, side)).facts.on - bare.facts.on)
         triggered = evaluator.try_solve(with_facts(bare.matchup, new)) if new else None
         if triggered and triggered.rank == evaluator.solve(bare.matchup).rank:
             return []
-        return [fact for fact in new if fact.name != "was-charged"] or new
+        return new
 
     def _holding(self, picks: tuple[Pick, ...]) -> Attacker | Defender:
         return self._matchup.side(self.side).model_copy(update={"rules": (*self._rules, *(p.id for p in picks))})
@@ -267,7 +267,7 @@ def _with_facts_stated(calculator: Calculator, setup: Setup) -> Setup:
     """A unit that used a stratagem for charging has still charged when the stratagems are chosen afresh."""
     facts = setup.facts
     played = (claim for claim in facts.standing if claim.pick and claim.pick.rule.entry.kind == "stratagem")
-    implied = facts.on.intersection(fact for claim in played for fact in claim.holds)
+    implied = worth_stating(facts.on.intersection(fact for claim in played for fact in claim.holds))
     return calculator.prepare(with_facts(without(setup.matchup, (lost for lost, _ in facts.gave_way)), implied))
 
 

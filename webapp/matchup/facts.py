@@ -117,6 +117,11 @@ def stated_facts(matchup: Matchup) -> frozenset[TableFact]:
     return frozenset((*shared, *(TableFact(side, name) for side in SIDES for name in matchup.side(side).state)))
 
 
+def worth_stating(facts: frozenset[TableFact]) -> list[TableFact]:
+    """Without those that follow from the others."""
+    return sorted(facts.difference(map(_FOLLOWS.get, facts)))
+
+
 def _precedence(claim: Claim) -> tuple[object, ...]:
     """What a unit is comes first, and then the order of a turn: moves, rules, and last the charge."""
     charges = any(fact.name == "charged" for fact in claim.holds)
