@@ -16,6 +16,8 @@ from webapp.rules.units.loadout import default_models
 
 UNITS_TRIED = 12
 
+RIFLES, RIFLES_RANGE = {"unit": "necrons/immortals"}, 24
+
 SITUATIONS = {
     "lance": ["charged"],
     "heavy": ["stationary"],
@@ -199,6 +201,8 @@ class Case:
     def threats(self, sheets):
         """Plain attackers for which a step in any characteristic shows."""
         toughness, change = max(model.toughness for model in sheets[0].models), self.change
+        if change.stat == "range":  # Plain weapons have none.
+            yield RIFLES
         sign = next((fact.names[0] for fact in self.wanted("compare")), "=")
         strength = self.measure("strength", About.ATTACK, max(1, toughness + {">": 1, "<": -1}.get(sign, 0)))
         abilities = [name for fact in self.wanted("ability") for name in fact.names[:1]]
@@ -218,6 +222,12 @@ class Case:
             threat = [THREATS[change.verb]] if change.verb in THREATS else []
             threat += ["ignores invuln"] * (change.stat == "save" and more < 0)
             yield {**self.enemy_basics(), "weapons": [weapon], "own_rule": threat}
+
+    def distances(self, profile):
+        """A change of range shows at the printed range, or just beyond it."""
+        if self.change.stat != "range":
+            return [None]
+        return [profile.range + 1, profile.range] if profile else [RIFLES_RANGE]
 
     def requests(self):
         """(without the entry, with it), as the JSON API takes them."""
@@ -249,7 +259,9 @@ class Case:
                 off["rules_off"] = [] if is_switch(rule) else [rule.id]
             own, other = ("attacker", "defender") if self.attacking else ("defender", "attacker")
             for enemy in self.targets(arm and arm[2]) if self.attacking else self.threats(unit.sheets):
-                yield [{**shared, "situation": situation, own: side, other: enemy} for side in (off, on)]
+                for distance in self.distances(arm and arm[2]):
+                    facts = {**shared, "situation": situation, "distance": distance}
+                    yield [{**facts, own: side, other: enemy} for side in (off, on)]
             if not self.attacking:
                 # What a rule gives, another may give to larger units.
                 enemy, last = next(self.threats(unit.sheets)), {"models_left": 1, "wargear": None}

@@ -97,7 +97,7 @@ def test_swapping_keeps_the_units_and_their_detachments(visit):
 def test_units_can_be_searched_and_picked_without_a_script(visit):
     page = visit("/").submit({"find.a": "haruspx"})
     page = page.submit({"do": page.soup.select_one("#found-a button")["value"]})
-    assert page.address == "/?a=tyranids/haruspex&phase=fight&v=1"
+    assert page.address == "/?a=tyranids/haruspex&phase=fight&distance=12&v=1"
 
 
 def test_plain_profiles_can_be_added_and_a_mistake_is_kept_on_the_page(visit):

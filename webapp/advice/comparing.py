@@ -110,6 +110,8 @@ def _said(calculator: Calculator, matchup: Matchup) -> list[str]:
         whose, _, field = key.rpartition(".")
         if field in ("situation", "state", "detachments"):
             said += text.replace("-", " ").split(",")
+        elif field == "distance":
+            said.append(f"at {text}″")
         elif field not in (*PREFIXES, *ATTACHED, "rules", "goal", "pin", "v"):
             said.append(f"{PREFIXES.get(whose[:1], '')} {field.replace('_', ' ')} {text}".strip())
     return said

@@ -15,6 +15,7 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.link import VERSION, query_of, read_pairs
 from webapp.matchup.model import Attacker, Defender, Matchup, Value, read_matchup
+from webapp.matchup.ranges import at_usual_distance
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
 from webapp.rules.units.datasheet import Datasheet
@@ -25,7 +26,7 @@ SEPARATOR = "|"
 MAX_MISTAKES = 10
 """In each of the other attackers. Every mistake costs a search of the whole catalogue."""
 
-_OWN = ("attacker", "phase", "situation", "choices")
+_OWN = ("attacker", "phase", "situation", "distance", "choices")
 
 
 class Lineup(NamedTuple):
@@ -70,6 +71,7 @@ class Lineup(NamedTuple):
             situation = tuple(each for each in matchup.situation if each == "cover")
             phase = "fight" if editing.prefers_melee(sheet) else "shooting"
             matchup = matchup.model_copy(update={"phase": phase, "situation": situation})
+            matchup = at_usual_distance(calculator, matchup)
         return self._joined(calculator.prepare(matchup).matchup)
 
 
@@ -105,6 +107,7 @@ class _RequestAttacker(Value):
     attacker: Attacker
     phase: Literal["shooting", "fight"] = "shooting"
     situation: object = ()
+    distance: object = None
     choices: object = {}
 
 

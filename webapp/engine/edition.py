@@ -36,6 +36,8 @@ class Edition:
     stratagems_per_unit: int
     detachments: int
     has_support: bool
+    engagement_range: int
+    """Inches (03.04)."""
     charge_slack: int
     """How many inches short of the gap a charge roll may fall (11.04)."""
     active_player_fights_first: bool
@@ -77,6 +79,7 @@ ELEVENTH = Edition(
     stratagems_per_unit=1,
     detachments=3,
     has_support=True,
+    engagement_range=2,
     charge_slack=0,
     active_player_fights_first=True,
     hazard_fails_on=2,
@@ -110,6 +113,7 @@ TENTH = Edition(
     stratagems_per_unit=99,
     detachments=1,
     has_support=False,
+    engagement_range=1,
     charge_slack=1,
     active_player_fights_first=False,
     hazard_fails_on=1,

@@ -2,7 +2,6 @@
 
 from webapp.engine.dice import Dice, at_least
 from webapp.engine.edition import Edition
-from webapp.rules.notation.states import DISTANCES
 
 MAX_CHARGE = 12
 
@@ -16,7 +15,3 @@ def charge_chance(needed: int, reroll: bool = False) -> float:
     """Only a failed charge is re-rolled."""
     made = 1.0 if needed <= 2 else at_least(Dice(2, 6, 0).odds, needed)
     return made * (2 - made) if reroll else made
-
-
-def circumstances_at(gap: int) -> frozenset[str]:
-    return frozenset(f"within-{inches}" if gap <= inches else f"beyond-{inches}" for inches in DISTANCES)

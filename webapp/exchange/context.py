@@ -301,8 +301,7 @@ class ExchangeContext:
         def rolled(joint: JointState) -> Iterator[tuple[JointState, float]]:
             context = self.context(stage, joint, striker, counting=False)
             for side, active, effect in gated:
-                attackers = side == striker
-                pending = narrow(effect.conditions, lambda fact: context.judge(fact, active, attackers))  # noqa: B023
+                pending = context.pending(effect, active, side == striker)
                 for fact in (fact for condition in pending or () for fact in condition):
                     if gate := rule_roll_of(fact, active, side == 0):
                         for following, chance in self._roll_results(stage, joint, gate, active):

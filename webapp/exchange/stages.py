@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from webapp.exchange.charging import MAX_CHARGE, circumstances_at
+from webapp.exchange.charging import MAX_CHARGE
 from webapp.matchup.manual import manual_actives
 from webapp.matchup.model import SIDES
 from webapp.matchup.setup import ResolvedSide, Setup
@@ -59,9 +59,9 @@ def main_stage(setup: Setup) -> Stage:
 
 def approach_stage(setup: Setup, gap: int | None) -> Stage:
     """Overwatch and the charge roll. Without a gap, Overwatch is fired from the longest charge."""
-    apart = circumstances_at(gap or MAX_CHARGE) | (setup.setting.circumstances & {"closest", "target-engaged"})
-    snap = replace(main_stage(setup).settings[1], melee=False, circumstances=circumstances_at(gap or MAX_CHARGE))
-    snap = replace(snap, circumstances=snap.circumstances | {"overwatch"})
+    apart = setup.setting.circumstances & {"closest", "target-engaged"}
+    snap = replace(main_stage(setup).settings[1], melee=False, distance=gap or MAX_CHARGE)
+    snap = replace(snap, circumstances=frozenset({"overwatch"}))
     earlier = replace(snap, circumstances=apart)
     (first, first_rules), (second, second_rules) = (_approaching(setup, name, snap, earlier) for name in SIDES)
     return Stage((earlier, snap), (first, second), (first_rules, second_rules), approach=True)

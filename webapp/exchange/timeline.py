@@ -17,8 +17,8 @@ from webapp.exchange.states import BOTH, JointDistribution, JointState, joined
 from webapp.matchup.setup import Setup
 from webapp.rules.notation.effects import Effect
 from webapp.rules.notation.exchange_forms import AT_THE_END
-from webapp.rules.notation.states import with_implied
 from webapp.rules.resolve.activation import Activator
+from webapp.rules.resolve.distance import span_of
 from webapp.rules.resolve.force import ActiveRule
 
 CAUSES = ("overwatch", "impact", "price", "attacks", "hazardous", "deadly-demise")
@@ -76,11 +76,8 @@ class Timeline:
         self.melee = setup.setting.melee
         self.approach = approach_stage(setup, gap) if self.melee else None
         self.context = ExchangeContext(self.main, activator.solver.meter, filter(None, [self.approach]))
-        circumstances = with_implied(setup.setting.circumstances)
-        engaged = "engaged" in self.main.forces[0].states and "engaged-elsewhere" not in circumstances
-        self.mortals = MortalWounds(
-            self.context, activator.solver, self.melee or engaged or "within-6" in circumstances
-        )
+        near = span_of(setup.setting, "engaged" in self.main.forces[0].states).within(6)
+        self.mortals = MortalWounds(self.context, activator.solver, near)
         self.resolver = AttackResolver(self.context, activator)
         self.attacker_has_models = not setup.matchup.attacker.plain
         """Plain weapons have no models to take wounds."""
@@ -265,5 +262,5 @@ class Timeline:
         able = self._step("hazardous", able, lambda now: mortals.hazards(stage, now, side))
         rest = context.each(joined(idle, spent, done), lambda joint: [(joint.with_none_on_death(side), 1.0)])
         return self._explosions(
-            joined(able, rest), apart=stage.approach and "within-6" not in stage.settings[1].circumstances
+            joined(able, rest), apart=stage.approach and not span_of(stage.settings[1], False).within(6)
         )

@@ -78,6 +78,7 @@ def warnings(setup: Setup) -> list[str]:
         for resolved in setup.sides.values()
         for warning in (*_retired(setup, resolved), *_stratagem_limits(setup, resolved), *_army_limits(setup, resolved))
     ]
+    found += setup.gave_way
     situation = set(setup.matchup.situation)
     if "stationary" in situation and (moved := sorted(situation & {"advanced", "charged"})):
         found.append(f"A unit that remained stationary cannot have {moved[0]}.")

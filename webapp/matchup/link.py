@@ -29,6 +29,8 @@ _IGNORED = ("utm_", "fbclid", "gclid", "igsh", "si")
 def _text(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:g}"
     if isinstance(value, dict):
         return ",".join(f"{key}:{each}" for key, each in value.items()) or "none"
     if isinstance(value, tuple | list):
@@ -95,7 +97,7 @@ def _place(plain: Plain, key: str) -> tuple[Plain, str] | None:
     if head not in PREFIXES:
         if key in Choices.model_fields:
             return plain.setdefault("choices", {}), key
-        return (plain, key) if key in ("edition", "phase", "situation", "goal", "pin", "focus") else None
+        return (plain, key) if key in ("edition", "phase", "situation", "distance", "goal", "pin", "focus") else None
     holder = plain.setdefault(PREFIXES[head], {})
     if path and path[0] in ATTACHED:
         holder = holder.setdefault(path.pop(0), {})

@@ -32,12 +32,19 @@ MAX_OWN_RULE = 600
 MAX_NAME = 200
 MAX_PIN = 2000
 MAX_FOCUS = 4000
+MAX_DISTANCE = 500
 
 
 def _whole(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("it must be a whole number")
     return value.strip().removesuffix("+").replace("−", "-") if isinstance(value, str) else value
+
+
+def _inches(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it must be a number of inches")
+    return value.strip().rstrip('"″') if isinstance(value, str) else value
 
 
 def _between(low: int, high: int) -> Any:
@@ -94,6 +101,7 @@ RollModifier = Annotated[Whole, _between(-6, 6)]
 StatModifier = Annotated[Whole, _between(-20, 20)]
 Leadership = Annotated[Whole, _between(2, 12)]
 WoundsLost = Annotated[Whole, _between(0, MAX_DEFENDING_WOUNDS)]
+Inches = Annotated[float, BeforeValidator(_inches), _between(0, MAX_DISTANCE), AfterValidator(lambda n: round(n, 2))]
 Abilities = Annotated[tuple[Annotated[Name, AfterValidator(lambda text: str(parse_ability(text)))], ...], _at_most(20)]
 Reroll = Literal["ones", "failures", "non-critical"]
 _Trimmed = AfterValidator(lambda text: text.strip())
@@ -235,6 +243,8 @@ class Matchup(Value):
     situation: Annotated[
         tuple[Annotated[Name, AfterValidator(_one_of(SITUATIONS, "situation"))], ...], _at_most(40)
     ] = ()
+    distance: Inches | None = None
+    """To the target. It holds only in the Shooting phase."""
     attacker: Attacker = Attacker()
     defender: Defender = Defender()
     choices: Choices = Choices()

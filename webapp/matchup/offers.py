@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from webapp.matchup.distance import newest_wins, reach, replaced_switches, ruled_out
 from webapp.matchup.model import ATTACHED, SIDES, Matchup
 from webapp.matchup.setup import SITUATIONS_OF, ResolvedSide, Setup
 from webapp.rules.book import Rule
@@ -81,6 +82,26 @@ def _usable(setup: Setup, resolved: ResolvedSide) -> Iterator[HeldRule]:
                 yield each
 
 
+def _own_choice(rule: Rule) -> bool:
+    """Whether the unit itself decides to use the rule, which it then must be placed to do."""
+    return is_switch(rule) and rule.entry.kind != "enhancement" and not rule.entry.support
+
+
+def out_of_reach(setup: Setup, side: str) -> list[Rule]:
+    """The rules that are off, and that the side would be offered from nearer."""
+    resolved, inches, attackers = setup.sides[side], setup.setting.distance, side == "attacker"
+    if inches is None:
+        return []
+    far = dict.fromkeys(rule for rule, _ in _usable(setup, resolved) if _own_choice(rule) and reach(rule) < inches)
+    return [
+        rule
+        for rule in far
+        if any(acts(effect, attackers, False) for effect in rule.all_effects)
+        if not ruled_out(rule, setup.context, attackers, by_distance=False)
+        if all(pick.rule is not rule for pick in resolved.picks)
+    ]
+
+
 def _section(rule: Rule, own: bool) -> Section:
     if rule.entry.kind == "stratagem":
         return "stratagem"
@@ -118,6 +139,8 @@ def offers(setup: Setup, side: str) -> list[Offer]:
     always_on = {held.rule.id for held in resolved.selection.always_on}
     found: dict[tuple[str, str], Offer] = {}
     for rule, part in usable:
+        if _own_choice(rule) and ruled_out(rule, setup.context, attackers):
+            continue
         role = part.role if part and part.role in ATTACHED and rule.entry.kind == "enhancement" else ""
         picks = [Pick(rule, name, role) for name, lines in rule.options.items() if wanted(rule_slug(name), lines)]
         unwritten = rule.status == "not_modelled" and not rule.all_effects and not rule.datasheets
@@ -221,6 +244,8 @@ def situations(setup: Setup) -> list[Situation]:
         general.add(("", "engaged-elsewhere"))
     if edition.heavy_allows_short_move and ("attacker", "stationary") in asked:
         general.add(("", "steady"))
+    if matchup.distance is not None:
+        asked -= {("", name) for name in replaced_switches(matchup)}
     found = []
     for side, labels in (("defender", STATES), ("", CIRCUMSTANCES), ("attacker", STATES)):
         for name, label in labels.items():
@@ -236,4 +261,5 @@ def flip_situation(matchup: Matchup, situation: Situation) -> Matchup:
     if situation.side:
         states = set(matchup.side(situation.side).state) ^ {situation.name}
         return matchup.with_side(situation.side, state=tuple(sorted(states)))
-    return matchup.model_copy(update={"situation": tuple(sorted(set(matchup.situation) ^ {situation.name}))})
+    flipped = matchup.model_copy(update={"situation": tuple(sorted(set(matchup.situation) ^ {situation.name}))})
+    return newest_wins(matchup, flipped).matchup

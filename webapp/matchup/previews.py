@@ -40,18 +40,21 @@ def alike(first: Outcome, second: Outcome) -> bool:
 
 class Previewer:
     def __init__(self, calculator: Calculator, outcome: Outcome) -> None:
-        self._calculator, self._outcome = calculator, outcome
+        self._calculator, self.outcome = calculator, outcome
         self.measure = measure_for(outcome)
         self.now = measured(outcome, self.measure)
         self._each = calculator.meter.spent
 
-    def __call__(self, matchup: Matchup) -> Preview | None:
+    def solve(self, matchup: Matchup) -> Outcome | None:
         """None where that matchup is refused, or the page can afford no more."""
         calculator = self._calculator
         if calculator.meter.spent + self._each > MAX_WORK:
             return None
         try:
-            outcome = calculator.solve(calculator.prepare(matchup), working=False).outcome
+            return calculator.solve(calculator.prepare(matchup), working=False).outcome
         except BadInput:
             return None
-        return Preview(measured(outcome, self.measure), alike(outcome, self._outcome))
+
+    def __call__(self, matchup: Matchup) -> Preview | None:
+        outcome = self.solve(matchup)
+        return Preview(measured(outcome, self.measure), alike(outcome, self.outcome)) if outcome else None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.engine.edition import EDITIONS
 from webapp.matchup import naming, units
+from webapp.matchup.distance import settled
 from webapp.matchup.errors import BadInput, Path
 from webapp.matchup.manual import manual_actives
 from webapp.matchup.model import ATTACHED, SIDES, Attacker, Defender, Matchup, Squad
@@ -43,6 +44,8 @@ class Setup:
     sides: dict[str, ResolvedSide]
     """A side that is still empty is missing."""
     catalogue: Catalogue
+    gave_way: tuple[str, ...] = ()
+    """A sentence for each fact that contradicted another, and was switched off."""
 
     @property
     def complete(self) -> bool:
@@ -85,6 +88,7 @@ def setting_of(matchup: Matchup) -> Setting:
         reduce_devastating=reduce,
         fixed_toughness=bool(choices.fixed_toughness) or not edition.batches,
         zero_damage_is_final=bool(choices.zero_damage_is_final),
+        distance=matchup.distance if matchup.phase == "shooting" else None,
     )
 
 
@@ -109,6 +113,7 @@ class Preparer:
 
     def prepare(self, matchup: Matchup) -> Setup:
         """Raises BadInput."""
+        matchup, gave_way = settled(matchup)
         setting = setting_of(matchup)
         sides: dict[str, ResolvedSide] = {}
         said, seen = {}, setting
@@ -129,7 +134,7 @@ class Preparer:
             elif side.faction:
                 self._named_faction(name, side)
         shortest_form = matchup.model_copy(update={**said, "situation": tuple(sorted(situation))})
-        return Setup(shortest_form, setting, sides, self.catalogue)
+        return Setup(shortest_form, setting, sides, self.catalogue, gave_way)
 
     def _named_faction(self, name: str, side: Attacker | Defender) -> Faction | None:
         try:

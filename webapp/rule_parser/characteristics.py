@@ -15,9 +15,10 @@ _OF_WEAPONS = {
     "damage": "damage",
     "bs": "skill",
     "ws": "skill",
+    "range": "range",
 }
 _OF_MODELS = ("toughness", "wounds", "save", "leadership")
-_ASIDES = {"move": "Changes movement", "oc": "Changes Objective Control", "range": "Changes range"}
+_ASIDES = {"move": "Changes movement", "oc": "Changes Objective Control"}
 _SHORT = {"a": "attacks", "s": "strength", "d": "damage", "t": "toughness", "w": "wounds", "sv": "save", "m": "move"}
 _SHORT |= {"ld": "leadership", "r": "range"}
 _LOWER_IS_BETTER = ("ap", "bs", "ws", "save", "leadership")
@@ -56,7 +57,7 @@ def of_weapons(draft: Draft, text: str) -> Holder:
 def _holder(draft: Draft, text: str, stats: list[str]) -> Holder:
     if text in ("that attack", "the attack", "that attack's"):
         return of_attack(draft)
-    if any(stat in _OF_WEAPONS or stat == "range" for stat in stats):
+    if any(stat in _OF_WEAPONS for stat in stats):
         return of_weapons(draft, text)
     if not whole("<~party>|<~owner>", text):
         raise Unread("it gives a weapon a model’s characteristic")
@@ -86,7 +87,7 @@ def alter(draft: Draft, holder: Holder, stats: list[str], form: str) -> None:
                 raise Unread("it changes a model for one attack")
             draft.add(owner, conditions, form.format(f"enemy {stat}" if owner.side == "enemy" else stat))
         elif stat != "ws" or "bs" not in stats:
-            lone = ("melee",) * (stat == "ws") + ("ranged",) * (stat == "bs" and "ws" not in stats)
+            lone = ("melee",) * (stat == "ws") + ("ranged",) * (stat in ("bs", "range") and "ws" not in stats)
             draft.add(owner, (*conditions, *lone), form.format(_OF_WEAPONS[stat]))
 
 
@@ -122,7 +123,7 @@ def _halve(draft: Draft, verb: str, whose: str) -> None:
 
 
 def set_to(draft: Draft, holder: Holder, stats: list[str], value: str) -> None:
-    alter(draft, holder, stats, f"{{}} = {value.upper()}")
+    alter(draft, holder, stats, f"{{}} = {value.upper()}".rstrip('"'))
 
 
 SLOTS["value"] = '-?<~dice>[+"]?'

@@ -12,8 +12,11 @@ from urllib.parse import parse_qsl
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup import editing
 from webapp.matchup.calculator import Calculator
+from webapp.matchup.distance import at_distance, newest_wins, reach
+from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, Plain, read_pairs
-from webapp.matchup.model import ATTACHED, MAX_NAME, SIDES, PlainModel, PlainWeapon, Squad
+from webapp.matchup.model import ATTACHED, MAX_NAME, SIDES, Matchup, PlainModel, PlainWeapon, Squad, read_matchup
+from webapp.matchup.ranges import at_usual_distance, within_sight
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
 from webapp.matchup.units import living_models
@@ -94,6 +97,27 @@ def _keep_newest_options(plain: Plain, before: Setup, name: str) -> None:
                 rules.remove(pick.id)
 
 
+def _settle_distance(plain: Plain, before: Matchup) -> tuple[str, ...]:
+    """Keeps whichever of the distance and a switch was tapped last, and says what gave way."""
+    try:
+        sent = read_matchup({key: plain[key] for key in ("edition", "phase", "situation", "distance") if key in plain})
+    except BadInput:
+        return ()  # The mistake is reported with the others.
+    matchup, gave_way = newest_wins(before, sent.model_copy(update={"attacker": before.attacker}))
+    plain.update(situation=list(matchup.situation), distance=matchup.distance)
+    return gave_way
+
+
+def _move_into_reach(calculator: Calculator, reading: Reading, before: Matchup) -> None:
+    """A rule that has just been ticked brings the distance down to its reach."""
+    setup = reading.setup
+    fresh = [p.rule for name, side in setup.sides.items() for p in side.picks if p.id not in before.side(name).rules]
+    nearest = min((rule for rule in fresh if rule.entry.kind != "enhancement"), key=reach, default=None)
+    if nearest and reach(nearest) < (was := setup.setting.distance or 0):
+        reading.setup = calculator.prepare(at_distance(setup.matchup, reach(nearest)))
+        reading.notices.append(f"The distance of {was:g}″ gave way to {nearest.name}: it is now {reach(nearest):g}″.")
+
+
 def read_form(calculator: Calculator, pairs: list[tuple[str, str]]) -> Reading:
     sent = dict(pairs)
     action = sent.get("do", "")
@@ -110,9 +134,11 @@ def read_form(calculator: Calculator, pairs: list[tuple[str, str]]) -> Reading:
             if role in side and not side[role].get("unit"):
                 del side[role]
         _keep_newest_options(side, before, name)
+    notices += _settle_distance(plain, before.matchup)
     setup, mistakes = repaired(calculator, plain)
     reading = Reading(setup, [*notices, *mistakes], plain, {k: v for k, v in sent.items() if k.startswith("find.")})
     _tidy(calculator, reading, before)
+    _move_into_reach(calculator, reading, before.matchup)
     _act(calculator, reading, action)
     return reading
 
@@ -149,6 +175,11 @@ def _act(calculator: Calculator, reading: Reading, action: str) -> None:
     if matchup:
         reading.typed = matchup.model_dump(mode="json", exclude_defaults=True)
         changed, mistakes = repaired(calculator, reading.typed)
-        reading.setup = calculator.prepare(editing.without_leftovers(changed, set()))
+        matchup = editing.without_leftovers(changed, set())
+        if verb != "swap" and matchup.attacker != setup.matchup.attacker:
+            matchup = at_usual_distance(calculator, matchup)
+        elif verb == "pick":
+            matchup = within_sight(changed, matchup)
+        reading.setup = calculator.prepare(matchup)
         reading.notices += mistakes
         reading.searches = {}

@@ -50,6 +50,7 @@ def summary(report: Report) -> Summary:
         *([] if matchup.attacker.plain else ["{} vs {} models".format(*models)]),
         f"{matchup.edition}th edition",
         *(pick.label for resolved in sides for pick in resolved.picks),
+        *([] if setup.setting.distance is None else [f"at {setup.setting.distance:g}″"]),
         *(SITUATIONS[each] for each in matchup.situation),
         *(["manual modifiers"] if any(side.modifiers.model_dump(exclude_defaults=True) for side in asked) else []),
         *(["a player’s own rule"] if any(side.own_rule for side in asked) else []),

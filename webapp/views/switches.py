@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from webapp.matchup.distance import reach, replaced_switches
 from webapp.matchup.link import PREFIXES
 from webapp.matchup.offers import (
     Offer,
@@ -12,6 +13,7 @@ from webapp.matchup.offers import (
     flip_situation,
     idle_stratagems,
     offers,
+    out_of_reach,
     situations,
     stratagems_elsewhere,
 )
@@ -53,6 +55,7 @@ class Board:
     sections: dict[str, list[Switch]] = field(default_factory=dict)
     standing: list[Switch] = field(default_factory=list)
     elsewhere: list[Switch] = field(default_factory=list)
+    nearer: list[Switch] = field(default_factory=list)
     idle: list[Rule] = field(default_factory=list)
 
 
@@ -61,6 +64,8 @@ def situation_switches(setup: Setup, preview: Previewer | None) -> tuple[list[Sw
     shown: list[Switch] = []
     rest: list[Switch] = []
     for each in situations(setup):
+        if not each.on and each.name in replaced_switches(setup.matchup):
+            continue
         result = preview(flip_situation(setup.matchup, each)) if preview and (each.asked or each.on) else None
         name = f"{PREFIX_OF[each.side]}.state" if each.side else "situation"
         matters = each.on or (each.asked and not (result and result.same))
@@ -98,6 +103,8 @@ def board(setup: Setup, side: str, preview: Previewer | None) -> Board:
         switch = Switch(name, pick.id, pick.label, offer.on, result, pick.rule, text, source)
         if offer.on or not (switch.is_reroll and result and result.same):
             found.sections.setdefault(offer.section, []).append(switch)
+    for rule in out_of_reach(setup, side):
+        found.nearer.append(Switch(f"{prefix}.rules", rule.id, rule.name, False, None, rule, f"{reach(rule):g}″"))
     for rule in stratagems_elsewhere(setup, side):
         found.elsewhere.append(Switch(f"{prefix}.rules", rule.id, rule.name, False, None, rule, source=rule.group))
     for rule in dict.fromkeys(holding.rule for holding in resolved.selection.always_on):

@@ -60,6 +60,11 @@ def _set(enemy: str | None, stat: str, minus: str, amount: str) -> Change:
     return Change("set", stat, dice.bonus, _role(stat), dice, on_enemy=bool(enemy), words=words)
 
 
+def _add_range(inches: str, least: str | None) -> Change:
+    words = f"{inches}″ Range{f' ({least}″ at least)' if least else ''}"
+    return Change("add", "range", int(inches), limit=int(least) if least else None, words=words)
+
+
 def _reroll(verb: str, roll: str, words: str, number: int = 0) -> Change:
     return Change(verb, roll, number, "defence" if roll == "save" else "attack", words=words)
 
@@ -79,14 +84,14 @@ def _lose(name: str) -> Change:
 
 
 WEAPON_LINE = re.compile(
-    rf"([^(]+) \((melee|ranged) A{DICE} (?:([2-6])\+|N/A) S{DICE} AP(0|-[1-6]) D{DICE}(?: ([^)]+))?\)"
+    rf"([^(]+) \((melee|ranged|ranged \d{{1,3}}) A{DICE} (?:([2-6])\+|N/A) S{DICE} AP(0|-[1-6]) D{DICE}(?: ([^)]+))?\)"
 )
 
 
 def _extra_weapon(text: str) -> Change:
     found = WEAPON_LINE.fullmatch(text)
     if not found:
-        raise ValueError("write a weapon as in “Spike (ranged A3 3+ S5 AP-1 DD3 Blast; Assault)”")
+        raise ValueError("write a weapon as in “Spike (ranged 12 A3 3+ S5 AP-1 DD3 Blast; Assault)”")
     for ability in found[8].split(";") if found[8] else ():
         parse_ability(ability)
     return Change("weapon", text=text, words=f"also attacks with {text}")
@@ -121,6 +126,10 @@ FORMS = (
         "+1 save (3+ at best)",
         r"\+(\d) save \(([2-6])\+ at best\)",
         lambda n, best: Change("add", "save", int(n), "defence", limit=int(best), words=f"+{n} Save ({best}+ at best)"),
+    ),
+    ChangeForm("+6 range", r"([+-]\d{1,2}) range(?: \((\d{1,2}) at least\))?", _add_range),
+    ChangeForm(
+        "range = 18", r"range = ([1-9]\d?)", lambda n: Change("set", "range", int(n), words=f"Range becomes {n}″")
     ),
     ChangeForm("+1 strength", rf"([+-]){DICE} (enemy )?({_STAT}){PER}{MOST}", _add),
     ChangeForm("attacks = 6", rf"(enemy )?({_STAT}) = (-?){DICE}\+?", _set),
@@ -228,7 +237,7 @@ FORMS = (
         r"\+(\d) (rapid fire|sustained hits|melta|blast|cleave)",
         lambda n, name: Change("raise", slug(name), int(n), words=f"+{n} to {name.title()}"),
     ),
-    ChangeForm("extra weapon Spike (ranged A3 3+ S5 AP-1 D2 Blast; Assault)", "extra weapon (.+)", _extra_weapon),
+    ChangeForm("extra weapon Spike (ranged 12 A3 3+ S5 AP-1 D2 Blast; Assault)", "extra weapon (.+)", _extra_weapon),
     _say("cannot attack", "cannot-attack", words="makes no attacks"),
     _say("feel no pain 5+", "feel-no-pain", role="defence", words="Feel No Pain {}+"),
     _say("invuln 4+", "invuln", role="defence", words="{}+ invulnerable save"),

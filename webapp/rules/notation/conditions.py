@@ -221,7 +221,8 @@ def parse_fact(text: str, subject: str = "") -> tuple[Fact | None, str]:
     assert found
     negated, rest = bool(found[1]) != bool(found[3]), found[4]
     if not found[2] and (fact := _match(FORMS, rest)):
-        return fact._replace(negated=negated, words=f"except {fact.words}" if negated else fact.words), ""
+        words = f"except {fact.words}".replace("except beyond", "within") if negated else fact.words
+        return fact._replace(negated=negated, words=words), ""
     subject = found[2] or subject
     if not subject or not (fact := _match(UNIT_FORMS, rest)):
         return None, subject

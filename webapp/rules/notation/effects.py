@@ -129,6 +129,13 @@ class Effect:
         return any(fact.name == "source" and not fact.negated for fact in self.facts)
 
     @cached_property
+    def changes_weapons(self) -> bool:
+        """Whether all that it does is done to one weapon's attacks at a time, and none of it to a unit as a whole."""
+        apart = self.unit_changes or self.verbs & {"weapon", "reroll-pool"}
+        in_attack = any(name.startswith("on-") for name in self.fact_names)
+        return not apart and (in_attack or "mortals" not in self.verbs)
+
+    @cached_property
     def fires_overwatch(self) -> bool:
         return any(change.verb == "state" and change.stat == "overwatch" for change in self.changes)
 

@@ -40,6 +40,8 @@ CIRCUMSTANCES = {
 }
 """Facts of the attack as a whole."""
 
+RANGE_SWITCHES = frozenset(name for name in CIRCUMSTANCES if name.startswith(("half-range", "within", "beyond")))
+
 ATTACKER_SITUATIONS = ("charged", "stationary", "advanced", "engaged")
 DEFENDER_SITUATIONS = ("cover",)
 """States that a request's `situation` may hold, by whose they are."""
@@ -49,8 +51,6 @@ SITUATIONS = {name: STATES[name] for name in (*DEFENDER_SITUATIONS, *ATTACKER_SI
 IMPLIED = {
     "on-held-objective": ("on-objective",),
     "indirect-spotted": ("indirect",),
-    **{f"within-{d}": tuple(f"within-{e}" for e in DISTANCES if e > d) for d in DISTANCES},
-    **{f"beyond-{d}": tuple(f"beyond-{e}" for e in DISTANCES if e < d) for d in DISTANCES},
 }
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from webapp.rules.names import rule_slug
 from webapp.rules.notation.effects import About, Change, Condition, Count, Effect, Fact
 from webapp.rules.notation.states import with_implied
+from webapp.rules.resolve.distance import Span, asks_distance, span_of
 from webapp.rules.resolve.force import ActiveRule, Force, Setting
 from webapp.rules.resolve.unit_facts import UnitFacts, narrow
 
@@ -173,9 +174,36 @@ class AttackContext:
         name = fact.names[0]
         if self.setting.melee and name != "closest":
             return name.startswith("within")
-        if name == "half-range" and name not in self.circumstances and "within-24" in self.circumstances:
-            return None  # That depends on the weapon's range.
-        return name in self.circumstances
+        return self.span.holds(name) if asks_distance(fact) else name in self.circumstances
+
+    def span_for(self, weapon_range: int) -> Span:
+        engaged, overwatch = "engaged" in self.attacker.states, "overwatch" in self.circumstances
+        return span_of(self.setting, engaged, overwatch, weapon_range)
+
+    @property
+    def span(self) -> Span:
+        """How far apart the units can be."""
+        return self.span_for(0)
+
+    def _depends_on_weapon(self, fact: Fact) -> bool:
+        """Whether a circumstance may hold for some ranged weapons and not for others."""
+        name = fact.names[0]
+        if name.startswith("within"):
+            return not (self.span.holds(name) or self.span.denies(name))
+        if name == "half-range":
+            return name not in self.circumstances
+        return name == "indirect" and name in self.circumstances
+
+    def pending(self, effect: Effect, active: ActiveRule, attackers: bool) -> tuple[Condition, ...] | None:
+        """The effect's conditions that are left for a roll, a model, a weapon or an attack; None if one has failed."""
+        by_weapon = effect.changes_weapons and not self.setting.melee
+
+        def judge(fact: Fact) -> bool | None:
+            if by_weapon and fact.name == "circumstance" and self._depends_on_weapon(fact):
+                return None
+            return self.judge(fact, active, attackers)
+
+        return narrow(effect.conditions, judge)
 
     def _modifiers_of(
         self, attackers: bool, active: ActiveRule, effect: Effect, to_units: bool = False
@@ -184,7 +212,7 @@ class AttackContext:
         side = self.sides[attackers]
         if not changes or (active.own and not active.source & side.unit.living) or (attackers and effect.incoming):
             return
-        pending = narrow(effect.conditions, lambda fact: self.judge(fact, active, attackers))
+        pending = self.pending(effect, active, attackers)
         if pending is None:
             return
         if not effect.picks_models:

@@ -55,3 +55,5 @@ class Setting:
     fixed_toughness: bool = False
     """Toughness and keywords stay as they were when the activation began."""
     zero_damage_is_final: bool = False
+    distance: float | None = None
+    """Inches to the target, when shooting."""

@@ -95,7 +95,7 @@ def hit_roll(armed: ArmedWeapon, changes: AttackChanges, fishing: bool) -> Roll:
     needed -= capped(changes.total("hit", *others, ignoring=_ignoring(armed)))
     if_successful = changes.lowest("critical-if-successful", "hit", NEVER)
     conversion = armed.abilities.get("conversion")
-    if conversion and f"beyond-{conversion.bonus}" in context.circumstances:
+    if conversion and armed.span.beyond(conversion.bonus):
         if_successful = min(if_successful, 4)
     snap = ranged and "overwatch" in context.circumstances
     if snap:

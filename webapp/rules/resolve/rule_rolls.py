@@ -9,7 +9,7 @@ from webapp.engine.limits import TooCostly
 from webapp.rules.names import rule_slug
 from webapp.rules.notation.effects import Fact
 from webapp.rules.resolve.context import AttackContext, RollResults, RuleRoll, rule_roll_of
-from webapp.rules.resolve.unit_facts import UnitFacts, narrow
+from webapp.rules.resolve.unit_facts import UnitFacts
 
 MAX_BRANCHES = 36
 
@@ -40,7 +40,7 @@ def branches(context: AttackContext) -> Branches:
                 acts = effect.unit_changes or (effect.attacking if attackers else effect.defending)
                 if not acts or effect.fact_names.isdisjoint(ROLL_FACTS):
                     continue
-                pending = narrow(effect.conditions, lambda fact: context.judge(fact, active, attackers))  # noqa: B023
+                pending = context.pending(effect, active, attackers)
                 for fact in (fact for condition in pending or () for fact in condition):
                     if rule_roll := rule_roll_of(fact, active, attackers):
                         rule_rolls[rule_roll].append(fact)

@@ -36,6 +36,9 @@ def printed_rules(sheet: Datasheet) -> tuple[Rule, ...]:
     for name in sheet.core:
         if re.fullmatch(r"Feel No Pain [2-6]\+|Stealth", name):
             entries[name] = RuleEntry(kind="ability", effects=[f"own models: {name.lower()}"])
+        elif lone := re.fullmatch(r'Lone Operative(?: (12|15|18)["″])?', name):
+            line = f"incoming, ranged, beyond {lone[1] or 12}, if not attached: cannot attack"
+            entries["Lone Operative"] = RuleEntry(kind="ability", effects=[line])
     if bracket := sheet.damaged:
         lines = [f"if damaged, {line}" if ":" in line else f"if damaged: {line}" for line in bracket.effects]
         entries["Damaged"] = RuleEntry(kind="ability", effects=lines, not_modelled=bracket.not_modelled)

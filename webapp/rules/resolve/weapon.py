@@ -1,13 +1,13 @@
 """A weapon profile as one model uses it: its abilities, and the modifiers that apply to it."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from webapp.engine.dice import Dice
 from webapp.rules.names import slug
 from webapp.rules.notation.effects import About, Change, Fact
-from webapp.rules.notation.states import DISTANCES
 from webapp.rules.resolve.attack_changes import AttackChanges
 from webapp.rules.resolve.context import ActiveModifier, AttackContext
+from webapp.rules.resolve.distance import OVERWATCH_RANGE
 from webapp.rules.resolve.unit_facts import narrow
 from webapp.rules.units.abilities import Ability
 from webapp.rules.units.datasheet import Profile, Weapon
@@ -40,6 +40,10 @@ def usable_abilities(
     return best
 
 
+def _fires_indirectly(abilities: Container[str]) -> bool:
+    return "indirect-fire" in abilities and "torrent" not in abilities
+
+
 def _needs_dice(change: Change, profile: Profile) -> bool:
     """Whether the change re-rolls or sets an Attacks or Damage roll, where this profile has a fixed value."""
     verb, stat = change.verb, change.stat
@@ -64,9 +68,14 @@ class ArmedWeapon:
     ) -> None:
         self.context, self.weapon, self.profile = context, weapon, profile
         self._given: list[ActiveModifier] = []
-        if any(modifier.pending for modifier in modifiers):
+        conditional = any(modifier.pending for modifier in modifiers)
+        if conditional:
             self._names = {weapon.id, slug(f"{weapon.name} {profile.name}"), slug(weapon.name.partition(" (")[0])}
             self._printed = ability_names(profile.abilities)
+        self.range = self._range([modifier for modifier in modifiers if modifier.change.stat == "range"])
+        """Inches, after rules. 0 in melee, and where it is not known."""
+        self.span = context.span_for(self.range)
+        if conditional:
             self._given = [
                 modifier for modifier in self._narrowed(modifiers) if modifier.change.ability and not modifier.pending
             ]
@@ -85,7 +94,7 @@ class ArmedWeapon:
         """An attack targets a unit, so the defender's changes to it must cover every model."""
         self.changes = AttackChanges(modifier for modifier in self.unit_modifiers if not modifier.pending)
         self.abilities = usable_abilities(profile.abilities, self.changes, context.defender.unit_keywords)
-        self.half_range = self._half_range(self.changes.get("half-range"))
+        self.half_range = self._half_range() or bool(self.changes.get("half-range"))
         self.denies_cover = profile.melee or "ignores-cover" in self.abilities
         self.unit_cover = not self.denies_cover and self._given_cover()
 
@@ -99,7 +108,7 @@ class ArmedWeapon:
 
     def _judge(self, fact: Fact, modifier: ActiveModifier) -> bool | None:
         if fact.name == "circumstance":
-            return self._half_range([])
+            return self._circumstance(fact.names[0], modifier)
         if fact.about is not About.WEAPON:
             return None
         if fact.name == "one-copy":
@@ -111,6 +120,25 @@ class ArmedWeapon:
         others = (m.change.ability for m in self._given if m.change.ability and m.active is not modifier.active)
         return not (self._printed | ability_names(others)).isdisjoint(fact.names)
 
+    def _circumstance(self, name: str, modifier: ActiveModifier) -> bool:
+        if name == "indirect":
+            given = ability_names(m.change.ability for m in self._given if m.change.ability)
+            return _fires_indirectly(self._printed | given)
+        if modifier.change.stat == "range":
+            return False  # The range cannot depend on itself.
+        return self._half_range() if name == "half-range" else self.span.holds(name)
+
+    def _range(self, modifiers: list[ActiveModifier]) -> int:
+        printed = self.profile.range or 0
+        if not printed or not modifiers:
+            return printed
+        everyone = self.context.defender.unit.living
+        covering = (m for m in self._narrowed(modifiers) if m.attackers or m.model_groups & everyone == everyone)
+        changes = AttackChanges(modifier for modifier in covering if not modifier.pending)
+        base = max(changes.numbers("set", "range"), default=printed)
+        least = max((modifier.change.limit or 1 for modifier in changes.get("add", "range")), default=1)
+        return max(min(base, least), base + changes.total("range"))
+
     def _counted(self, modifier: ActiveModifier, wargear: tuple[str, ...]) -> ActiveModifier:
         change = modifier.change
         if change.verb != "add" or not change.per:
@@ -119,12 +147,19 @@ class ArmedWeapon:
         limit = change.limit or abs(number)
         return modifier._replace(change=change._replace(number=max(-limit, min(limit, number)), per=None))
 
-    def _half_range(self, granted: list[ActiveModifier]) -> bool:
-        circumstances, reach = self.context.circumstances, self.profile.range or 0
-        if not circumstances:
-            return bool(granted)
-        near = (inches for inches in DISTANCES if f"within-{inches}" in circumstances)
-        return "half-range" in circumstances or bool(granted) or any(2 * inches <= reach for inches in near)
+    def _half_range(self) -> bool:
+        return self.span.within(self.range / 2) if self.range else "half-range" in self.context.circumstances
+
+    @property
+    def reach(self) -> int:
+        """The farthest that it can fire just now, or 0 if that is not known."""
+        if "overwatch" in self.context.circumstances:
+            return min(self.range or OVERWATCH_RANGE, OVERWATCH_RANGE)
+        return self.range
+
+    @property
+    def out_of_range(self) -> bool:
+        return bool(self.reach) and self.span.beyond(self.reach)
 
     @property
     def sidearm(self) -> bool:
@@ -134,7 +169,7 @@ class ArmedWeapon:
     def indirect(self) -> bool:
         """Whether it is firing at an unseen target."""
         unseen = "indirect" in self.context.circumstances and not self.profile.melee
-        return unseen and "indirect-fire" in self.abilities and "torrent" not in self.abilities
+        return unseen and _fires_indirectly(self.abilities)
 
     def _given_cover(self) -> bool:
         """13.08. However many sources it has, it counts once."""

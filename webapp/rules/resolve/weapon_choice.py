@@ -7,7 +7,6 @@ from itertools import islice, product
 from webapp.engine.dice import Dice
 from webapp.rules.names import slug
 from webapp.rules.notation.changes import WEAPON_LINE
-from webapp.rules.notation.states import DISTANCES
 from webapp.rules.resolve.context import ActiveModifier
 from webapp.rules.resolve.hit_roll import BIG
 from webapp.rules.resolve.weapon import ArmedWeapon
@@ -35,7 +34,7 @@ def extra_weapon(text: str) -> Weapon:
         damage=Dice.parse(damage),
         ap=int(ap),
         skill=int(skill) if skill else None,
-        range=None if kind == "melee" else 0,
+        range=None if kind == "melee" else int(kind.removeprefix("ranged") or 0),
         abilities=tuple(map(parse_ability, abilities.split(";"))) if abilities else (),
     )
     return Weapon(name, (profile,))
@@ -72,9 +71,7 @@ def why_unusable(armed: ArmedWeapon, big: bool) -> str:
     fighting = fighting and not armed.changes.get("blast-engaged")
     if "blast" in abilities and (fighting or "target-engaged" in circumstances):
         return "Blast cannot target an engaged unit"
-    if circumstances and any(
-        f"beyond-{inches}" in circumstances and 0 < (profile.range or 0) <= inches for inches in DISTANCES
-    ):
+    if armed.out_of_range:
         return "it is out of range"
     return ""
 

@@ -1,0 +1,150 @@
+"""The attacker's weapon ranges, the distance that it starts at, and the distances at which a matchup changes."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from webapp.engine.outcome import mean_of
+from webapp.matchup.calculator import Calculator
+from webapp.matchup.distance import at_distance
+from webapp.matchup.model import Matchup
+from webapp.matchup.offers import acts
+from webapp.matchup.previews import Previewer, alike, measured
+from webapp.matchup.setup import Setup
+from webapp.rules.notation.effects import Effect
+from webapp.rules.resolve.distance import asks_distance
+from webapp.rules.resolve.weapon import ArmedWeapon
+from webapp.rules.resolve.weapon_choice import carried
+
+MAIN_GUN_SHARE = 0.25
+"""A gun is a main one if all its copies have this share of the firepower of the unit's best gun."""
+
+_AT_HALF_RANGE = frozenset({"half-range", "melta", "rapid-fire"})
+
+
+class Gun(NamedTuple):
+    """A ranged weapon of one model group, with each profile that it may use."""
+
+    profiles: list[ArmedWeapon]
+    copies: int
+
+
+class DistanceChoice(NamedTuple):
+    """Stands for every distance from the next nearer choice up to `inches`."""
+
+    inches: float
+    chosen: bool
+    value: float | None
+    """In the previewer's measure. None where the page can afford no more."""
+    or_more: bool = False
+
+
+def _guns(setup: Setup) -> Iterator[Gun]:
+    context = setup.context
+    modifiers = context.modifiers()
+    for place, group in enumerate(context.attacker.unit.model_groups):
+        covering = [m for m in modifiers if not m.attackers or m.model_groups >> place & 1]
+        for weapon, profiles, copies in carried(group, covering, melee=False) if group.models else ():
+            armed = [ArmedWeapon(context, weapon, profile, group.wargear, covering) for profile in profiles]
+            yield Gun(armed, copies * group.models)
+
+
+def _firepower(armed: ArmedWeapon) -> float:
+    profile = armed.profile
+    return profile.attacks.mean * profile.strength.mean * profile.damage.mean
+
+
+def at_usual_distance(calculator: Calculator, matchup: Matchup) -> Matchup:
+    """At the farthest distance from which all the attacker's main guns can fire. Raises BadInput."""
+    setup = calculator.prepare(at_distance(matchup, None).model_copy(update={"phase": "shooting"}))
+    guns = [(max(gun.profiles, key=_firepower), gun.copies) for gun in _guns(setup)] if setup.sides else []
+    guns = [(armed, copies) for armed, copies in guns if armed.range]
+    firepower: dict[str, float] = {}
+    for armed, copies in [(armed, copies) for armed, copies in guns if not armed.sidearm] or guns:
+        firepower[armed.weapon.id] = firepower.get(armed.weapon.id, 0) + copies * _firepower(armed)
+    least = MAIN_GUN_SHARE * max(firepower.values(), default=0)
+    ranges = [armed.range for armed, _ in guns if firepower.get(armed.weapon.id, -1) >= least]
+    return within_sight(setup, at_distance(matchup, min(ranges, default=None)))
+
+
+def within_sight(setup: Setup, matchup: Matchup) -> Matchup:
+    """No farther than the defender can be shot from, as with Lone Operative."""
+    defender, inches = setup.sides.get("defender"), matchup.distance
+    if not defender or inches is None:
+        return matchup
+    for active in defender.force.actives:
+        for effect in (effect for effect in active.effects if "cannot-attack" in effect.verbs):
+            others = [fact for fact in effect.facts if not asks_distance(fact) and fact.name != "ranged"]
+            if all(setup.context.judge(fact, active, False) != fact.negated for fact in others):
+                inches = min([inches, *_inches_in(effect)])
+    return matchup.model_copy(update={"distance": inches})
+
+
+def _inches_in(effect: Effect) -> list[int]:
+    return [int(fact.names[0].partition("-")[2]) for fact in effect.facts if asks_distance(fact)]
+
+
+def _limits(setup: Setup, armed_weapons: list[ArmedWeapon]) -> list[float]:
+    """The distances just beyond which something may change, nearest first."""
+    effects = [
+        effect
+        for side, resolved in setup.sides.items()
+        for active in resolved.force.actives
+        for effect in active.effects
+        if acts(effect, side == "attacker", melee=False) or effect.unit_changes
+    ]
+    found: set[float] = {inches for effect in effects for inches in _inches_in(effect)}
+    words = {name for effect in effects for fact in effect.facts for name in fact.names}
+    words.update(change.stat for effect in effects for change in effect.changes)
+    for armed in armed_weapons:
+        found.add(armed.reach)
+        if not _AT_HALF_RANGE.isdisjoint(words | armed.abilities.keys()):
+            found.add(armed.range / 2)
+        if conversion := armed.abilities.get("conversion"):
+            found.add(conversion.bonus)
+    return sorted(inches for inches in found if inches > setup.setting.edition.engagement_range)
+
+
+class Ranges:
+    """For a complete matchup in the Shooting phase."""
+
+    def __init__(self, setup: Setup, previewer: Previewer | None) -> None:
+        guns = list(_guns(setup))
+        self.out_of_range = {
+            gun.profiles[0].weapon.name: max(armed.reach for armed in gun.profiles)
+            for gun in guns
+            if all(armed.out_of_range for armed in gun.profiles)
+        }
+        """The weapons that do not reach, and how far they do."""
+        armed_weapons = [armed for gun in guns for armed in gun.profiles]
+        limits = _limits(setup, armed_weapons)
+        endless = any(not armed.reach for armed in armed_weapons)
+        self.choices = _choices(setup.matchup, limits, endless, previewer)
+        """Nearest first. They stay in their places whichever is chosen."""
+
+
+def _choices(matchup: Matchup, limits: list[float], endless: bool, previewer: Previewer | None) -> list[DistanceChoice]:
+    now, last = matchup.distance, int(max(limits, default=0)) + 1
+    limits = [*limits, last] if endless and limits else limits
+    here = None if now is None else next((at for at in limits if now <= at or at == last), None)
+    outcomes = {
+        at: previewer and (previewer.outcome if at == here else previewer.solve(at_distance(matchup, at)))
+        for at in limits
+    }
+
+    def changes(near: float, far: float | None) -> bool:
+        one, other = outcomes[near], outcomes[far] if far else None
+        if one and far is None:
+            return mean_of(one.wounds_lost) > 0
+        return not (one and other and alike(one, other))
+
+    kept = [near for near, far in pairwise([*limits, None]) if near and changes(near, far)]
+    chosen = None if here is None else next((at for at in kept if at >= here), None)
+    found = []
+    for at in kept:
+        outcome, shown = outcomes[at], now if now is not None and at == chosen else at
+        value = measured(outcome, previewer.measure) if outcome and previewer else None
+        found.append(DistanceChoice(shown, at == chosen, value, at == shown == last))
+    if now is not None and chosen is None:
+        found.append(DistanceChoice(now, True, previewer.now if previewer else None))
+    return found
