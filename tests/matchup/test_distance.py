@@ -12,7 +12,7 @@ WALL = {"keywords": ["Vehicle"], "models": [{"toughness": 9, "save": 3, "wounds"
 MARINES = {"unit": "adeptus-astartes/intercessor-squad"}
 SUITS = {"unit": "Crisis Sunforge Battlesuits", "detachments": ["Retaliation Cadre"]}
 KNIGHT = {"unit": "imperial-knights/knight-crusader"}
-SUNFORGE = "/?a=tau-empire/crisis-sunforge-battlesuits&a.detachments=retaliation-cadre&d=adeptus-astartes/rhino"
+SUNFORGE = "/?a=tau-empire/crisis-sunforge-battlesuits&a.detachments=retaliation-cadre&d=adeptus-astartes/land-raider"
 INTERCESSORS = "/?a=adeptus-astartes/intercessor-squad&d=necrons/immortals"
 
 
@@ -149,7 +149,7 @@ def test_advice_keeps_to_a_stratagems_reach_and_needs(client, edition, name, fac
 def test_each_attacker_of_focus_fire_has_its_own_distance(client, odds):
     attackers = [{"attacker": SUITS, "distance": inches} for inches in (6, 13)]
     answer = client.post("/api/v1/focus", json={"defender": WALL, "attackers": attackers}).json
-    assert lost(answer) == pytest.approx(lost(odds(SUITS, WALL, distance=6)))
+    assert lost(answer["steps"][-1]) == pytest.approx(lost(odds(SUITS, WALL, distance=6)))
     assert "Shoots at 13″" in Visit(client, answer["url"]).text(".lineup")
 
 
@@ -163,7 +163,7 @@ def test_each_attacker_of_focus_fire_has_its_own_distance(client, odds):
 )
 def test_picking_a_unit_sets_the_farthest_distance_of_its_main_guns(client, unit, inches):
     page = Visit(client, f"{SUNFORGE}&situation=half-range&v=1").submit({"do": f"pick:a:{unit}"})
-    assert page.address.endswith(f"rhino&distance={inches}&v=1")
+    assert page.address.endswith(f"land-raider&distance={inches}&v=1")
     assert f"{inches}*" in row(page)
     assert f"distance={inches}&" in page.submit({"do": "swap"}).address
 

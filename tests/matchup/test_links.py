@@ -143,6 +143,7 @@ FIELDS[Matchup] = {
     "edition": one(11, 10),
     "phase": one("shooting", "fight"),
     "situation": few(one(*SITUATIONS)),
+    "distance": one(0, 7.5, 24, 500),
     "attacker": some(model.Attacker),
     "defender": some(model.Defender),
     "choices": some(model.Choices),

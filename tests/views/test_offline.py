@@ -82,7 +82,7 @@ def cut(page, hall, down=True):
 
 
 def tick(page, name):
-    page.locator(".chip", has_text=name).first.tap()
+    page.locator(".chip, #distance label", has_text=name).first.tap()
 
 
 def figures(page):
@@ -109,8 +109,8 @@ def test_it_can_be_installed(page, hall):
 
 def test_pages_seen_and_matchups_tapped_open_offline(page, hall):
     first = figures(page)
-    tick(page, "Half range")
-    expect(page).to_have_url(re.compile("half-range"))
+    tick(page, "6″")
+    expect(page).to_have_url(re.compile("distance=6"))
     tapped, second = page.url, figures(page)
     until_kept(page, "seen", tapped)
     cut(page, hall)
@@ -118,7 +118,7 @@ def test_pages_seen_and_matchups_tapped_open_offline(page, hall):
     expect(page.locator("#figures")).to_have_text(first, use_inner_text=True)
     page.goto(tapped)
     assert figures(page) == second != first
-    expect(page.get_by_role("checkbox", name="Half range")).to_be_checked()
+    expect(page.get_by_role("radio", name="6″")).to_be_checked()
     expect(page.locator("#saved")).to_contain_text("copy saved on")
     assert page.evaluate("getComputedStyle(document.querySelector('#headline')).position") == "sticky"
 
@@ -208,10 +208,10 @@ def test_failed_taps_are_kept_marked_and_sent_again(page, hall):
 
 def test_a_tap_and_a_panel_finish_when_the_signal_returns(page, hall):
     cut(page, hall)
-    tick(page, "Half range")
+    tick(page, "6″")
     expect(page.locator("#stale")).to_be_visible()
     cut(page, hall, False)
-    expect(page).to_have_url(re.compile("half-range"))
+    expect(page).to_have_url(re.compile("distance=6"))
     cut(page, hall)
     page.get_by_text("Dice advice").tap()
     panel = page.locator("#advice details[open] .panel")
@@ -223,16 +223,16 @@ def test_a_tap_and_a_panel_finish_when_the_signal_returns(page, hall):
 
 
 def test_a_late_reply_never_overwrites_a_newer_one(page, hall):
-    hall.held = lambda query: "half-range" in query and "cover" not in query
-    tick(page, "Half range")
+    hall.held = lambda query: "distance=6" in query and "cover" not in query
+    tick(page, "6″")
     until(page, hall.waiting.is_set)
     tick(page, "Cover")
-    expect(page).to_have_url(re.compile("situation=cover,half-range"))
+    expect(page).to_have_url(re.compile("situation=cover&distance=6"))
     newer, count = figures(page), len(hall.sent)
     hall.released.set()
     until(page, lambda: len(hall.sent) > count)
     page.wait_for_timeout(300)
-    assert (figures(page), "cover,half-range" in page.url) == (newer, True)
+    assert (figures(page), "cover&distance=6" in page.url) == (newer, True)
 
 
 def test_quick_taps_on_a_slow_line_all_count(page, hall, odds):
@@ -240,10 +240,10 @@ def test_quick_taps_on_a_slow_line_all_count(page, hall, odds):
     session = page.context.new_cdp_session(page)
     session.send("Network.enable")
     session.send("Network.emulateNetworkConditions", slow)
-    for name in ("Cover", "Half range", "Cover"):
+    for name in ("Cover", "6″", "Cover"):
         tick(page, name)
-    expect(page).to_have_url(re.compile("situation=half-range&"))
-    chance = odds({"unit": "Fire Dragons"}, {"unit": "adeptus-astartes/rhino"}, situation=["half-range"])["destroyed"]
+    expect(page).to_have_url(re.compile("rhino&distance=6&"))
+    chance = odds({"unit": "Fire Dragons"}, {"unit": "adeptus-astartes/rhino"}, distance=6)["destroyed"]
     assert float(page.locator("#destroyed").inner_text().rstrip("%")) == pytest.approx(chance * 100, abs=0.5)
 
 

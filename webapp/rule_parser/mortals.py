@@ -8,6 +8,7 @@ from webapp.rule_parser.parties import OWN, subject
 from webapp.rule_parser.predicates import conditions_of
 from webapp.rule_parser.rolls import on_attack
 from webapp.rule_parser.timing import pick_enemy
+from webapp.rules.notation.states import DISTANCES
 
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 SLOTS["count"] = "|".join(_COUNTS)
@@ -38,8 +39,9 @@ def _roll_for_models(draft: Draft, who: str) -> None:
     draft.that, draft.gate = draft.enemy, draft.scope
 
 
-@clause("roll one d6 for each <noun><~reach>")
-def _roll_for_units(draft: Draft, who: str) -> None:
+@clause("roll one d6 for each <noun><reach>")
+def _roll_for_units(draft: Draft, who: str, reach: str) -> None:
+    draft.reach = f"{who} {reach}"
     if not who.startswith("enemy ") or not holds("unit", who):
         raise Unread("it rolls dice in a way that is not a stock one")
     pick_enemy(draft, who, "The enemy is in range")
@@ -108,6 +110,14 @@ def _moment(draft: Draft) -> Conditions:
     raise Unread("it is unclear when its mortal wounds fall")
 
 
+def _in_reach(draft: Draft) -> Conditions:
+    """A reach that is measured once the unit has moved is the distance that it shoots from."""
+    found = re.search(r'within (\d+)"', draft.reach)
+    if not found or int(found[1]) not in DISTANCES or _moment(draft) != ("ranged",):
+        return ()
+    return () if "command" in (draft.scope.phases or draft.phases) else (f"not beyond {found[1]}",)
+
+
 @clause("<party> suffers <dice> mortal wounds?( ‹to a maximum of <n> mortal wounds›)?")
 def _suffers(draft: Draft, who: str, amount: str, most: str | None) -> None:
     if who in ("that unit", "the target", "that enemy unit") and "on critical wound" in (
@@ -133,7 +143,7 @@ def _suffers(draft: Draft, who: str, amount: str, most: str | None) -> None:
     # A charge or a volley says all that the pick would.
     said = draft.scope.after in ("charged", "shot", "fought") or draft.kind == "enhancement"
     conditions = (each for each in victim.conditions if not (said and each.startswith("with ")))
-    return draft.add(OWN, (*_moment(draft), *conditions), wounds)
+    return draft.add(OWN, (*_moment(draft), *_in_reach(draft), *conditions), wounds)
 
 
 @clause("or <dice> mortal wounds(?= instead if)")
