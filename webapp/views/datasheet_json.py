@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from webapp.catalogue.browsing_index import printed_keywords
+from webapp.catalogue.reference_index import printed_keywords
 from webapp.rules.units.datasheet import Datasheet, ModelType, Profile, Weapon
 
 
@@ -28,7 +28,7 @@ def _profile(weapon: Weapon, profile: Profile) -> dict[str, Any]:
 def datasheet_json(sheet: Datasheet) -> dict[str, Any]:
     return {
         "id": sheet.id,
-        "name": sheet.name,
+        "name": sheet.title,
         "date": sheet.date,
         "mode": sheet.mode,
         "successors": sheet.successors,

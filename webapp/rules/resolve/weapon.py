@@ -70,7 +70,11 @@ class ArmedWeapon:
         self._given: list[ActiveModifier] = []
         conditional = any(modifier.pending for modifier in modifiers)
         if conditional:
-            self._names = {weapon.id, slug(f"{weapon.name} {profile.name}"), slug(weapon.name.partition(" (")[0])}
+            self._names = {
+                slug(form)
+                for name in filter(None, (weapon.name, weapon.published_name))
+                for form in (name, f"{name} {profile.name}", name.partition(" (")[0])
+            }
             self._printed = ability_names(profile.abilities)
         self.range = self._range([modifier for modifier in modifiers if modifier.change.stat == "range"])
         """Inches, after rules. 0 in melee, and where it is not known."""
