@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from webapp.engine.outcome import mean_of
+from webapp.engine.outcome import Outcome, mean_of
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.distance import at_distance
 from webapp.matchup.model import Matchup
 from webapp.matchup.offers import acts
-from webapp.matchup.previews import Previewer, alike, measured
+from webapp.matchup.previews import Measure, Previewer, alike, measure_for, measured
 from webapp.matchup.setup import Setup
 from webapp.rules.notation.effects import Effect
 from webapp.rules.resolve.distance import asks_distance
@@ -35,7 +35,7 @@ class DistanceChoice(NamedTuple):
     inches: float
     chosen: bool
     value: float | None
-    """In the previewer's measure. None where the page can afford no more."""
+    """In the row's measure. None where the page can afford no more."""
     or_more: bool = False
 
 
@@ -105,46 +105,47 @@ def _limits(setup: Setup, armed_weapons: list[ArmedWeapon]) -> list[float]:
     return sorted(inches for inches in found if inches > setup.setting.edition.engagement_range)
 
 
-class Ranges:
+class DistanceRow(NamedTuple):
+    choices: list[DistanceChoice]
+    """Nearest first. They keep their places and their measure, whichever is chosen."""
+    measure: Measure
+    out_of_range: dict[str, int]
+    """The weapons that do not reach, and how far they do."""
+
+
+def _changing(outcomes: dict[float, Outcome | None]) -> Iterator[float]:
+    """The farthest distance of each run with the same odds, but for a last one at which nothing happens."""
+    for (inches, near), (_, far) in pairwise(outcomes.items()):
+        if not (near and far and alike(near, far)):
+            yield inches
+    for inches, last in list(outcomes.items())[-1:]:
+        if not last or mean_of(last.wounds_lost):
+            yield inches
+
+
+def distance_row(setup: Setup, previewer: Previewer | None) -> DistanceRow:
     """For a complete matchup in the Shooting phase."""
-
-    def __init__(self, setup: Setup, previewer: Previewer | None) -> None:
-        guns = list(_guns(setup))
-        self.out_of_range = {
-            gun.profiles[0].weapon.name: max(armed.reach for armed in gun.profiles)
-            for gun in guns
-            if all(armed.out_of_range for armed in gun.profiles)
-        }
-        """The weapons that do not reach, and how far they do."""
-        armed_weapons = [armed for gun in guns for armed in gun.profiles]
-        limits = _limits(setup, armed_weapons)
-        endless = any(not armed.reach for armed in armed_weapons)
-        self.choices = _choices(setup.matchup, limits, endless, previewer)
-        """Nearest first. They stay in their places whichever is chosen."""
-
-
-def _choices(matchup: Matchup, limits: list[float], endless: bool, previewer: Previewer | None) -> list[DistanceChoice]:
-    now, last = matchup.distance, int(max(limits, default=0)) + 1
-    limits = [*limits, last] if endless and limits else limits
-    here = None if now is None else next((at for at in limits if now <= at or at == last), None)
-    outcomes = {
-        at: previewer and (previewer.outcome if at == here else previewer.solve(at_distance(matchup, at)))
-        for at in limits
-    }
-
-    def changes(near: float, far: float | None) -> bool:
-        one, other = outcomes[near], outcomes[far] if far else None
-        if one and far is None:
-            return mean_of(one.wounds_lost) > 0
-        return not (one and other and alike(one, other))
-
-    kept = [near for near, far in pairwise([*limits, None]) if near and changes(near, far)]
-    chosen = None if here is None else next((at for at in kept if at >= here), None)
-    found = []
-    for at in kept:
-        outcome, shown = outcomes[at], now if now is not None and at == chosen else at
-        value = measured(outcome, previewer.measure) if outcome and previewer else None
-        found.append(DistanceChoice(shown, at == chosen, value, at == shown == last))
-    if now is not None and chosen is None:
-        found.append(DistanceChoice(now, True, previewer.now if previewer else None))
-    return found
+    guns, now = list(_guns(setup)), setup.matchup.distance
+    armed_weapons = [armed for gun in guns for armed in gun.profiles]
+    limits = _limits(setup, armed_weapons)
+    # Plain weapons reach any distance, so a last choice stands for all that are farther.
+    open_end = int(limits[-1]) + 1 if limits and not all(armed.reach for armed in armed_weapons) else None
+    limits += [open_end] if open_end else []
+    here = None if now is None else next((at for at in limits if now <= at or at == open_end), None)
+    outcomes: dict[float, Outcome | None] = dict.fromkeys(limits)
+    if previewer:
+        for at in limits:
+            outcomes[at] = previewer.outcome if at == here else previewer.solve(at_distance(setup.matchup, at))
+    shown = {at: outcomes[at] for at in _changing(outcomes)}
+    measures = [measure_for(outcome) for outcome in shown.values() if outcome] or ["wounds"]
+    measure: Measure = "destroyed" if "destroyed" in measures else measures[0]
+    if now is not None:
+        # The distance that is set stands in the place of the choice that covers it.
+        shown.pop(next((at for at in shown if here and at >= here), now), None)
+        shown[now] = previewer.outcome if previewer else None
+    choices = [
+        DistanceChoice(at, at == now, measured(outcome, measure) if (outcome := shown[at]) else None, at == open_end)
+        for at in sorted(shown)
+    ]
+    silent = (gun.profiles for gun in guns if all(armed.out_of_range for armed in gun.profiles))
+    return DistanceRow(choices, measure, {each[0].weapon.name: max(armed.reach for armed in each) for each in silent})

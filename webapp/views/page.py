@@ -14,7 +14,7 @@ from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.link import PREFIXES, query_of
 from webapp.matchup.model import MAX_NAME, SIDES
 from webapp.matchup.previews import Previewer
-from webapp.matchup.ranges import Ranges
+from webapp.matchup.ranges import distance_row
 from webapp.matchup.report import Report
 from webapp.views.charts import Chart
 from webapp.views.context import catalogue, edition_asked, matchup_url, store, wants_fragment
@@ -93,7 +93,7 @@ def page_values(calculator: Calculator, parsed: ParsedMatchup) -> dict[str, Any]
             for prefix in PREFIXES
         },
         "units": {name: unit_view(catalogue(), setup, name) for name in SIDES},
-        "ranges": Ranges(setup, previewer) if setup.complete and not setup.setting.melee else None,
+        "ranges": distance_row(setup, previewer) if setup.complete and not setup.setting.melee else None,
         "situations": situation_switches(setup, previewer) if setup.complete else ([], []),
         "switches_by_side": {name: side_switches(setup, name, previewer) for name in setup.sides},
         "spent": {name: command_points(resolved) for name, resolved in setup.sides.items()},
