@@ -92,6 +92,7 @@ def warnings(setup: Setup) -> list[str]:
         )
     ]
     found += [claim.gave_way_to(winner.label) for claim, winner in setup.facts.gave_way]
+    found += setup.gave_way
     situation = set(setup.matchup.situation)
     hurried = "advanced" in situation or "fell-back" in setup.matchup.attacker.state
     if hurried and setup.setting.melee and CHARGED in setup.facts.on:

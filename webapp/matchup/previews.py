@@ -42,19 +42,22 @@ def alike(first: Outcome, second: Outcome) -> bool:
 
 class Previewer:
     def __init__(self, calculator: Calculator, setup: Setup, outcome: Outcome) -> None:
-        self._calculator, self._setup, self._outcome = calculator, setup, outcome
+        self._calculator, self._setup, self.outcome = calculator, setup, outcome
         self.measure = measure_for(outcome)
         self.now = measured(outcome, self.measure)
         self._each = calculator.meter.spent
 
-    def __call__(self, matchup: Matchup) -> Preview | None:
+    def solve(self, matchup: Matchup) -> Outcome | None:
         """None where that matchup is refused, or the page can afford no more."""
         calculator = self._calculator
         if calculator.meter.spent + self._each > MAX_WORK:
             return None
         try:
             setup, _ = after_tap(calculator, self._setup, calculator.prepare(matchup))
-            outcome = calculator.solve(setup, working=False).outcome
+            return calculator.solve(setup, working=False).outcome
         except BadInput:
             return None
-        return Preview(measured(outcome, self.measure), alike(outcome, self._outcome))
+
+    def __call__(self, matchup: Matchup) -> Preview | None:
+        outcome = self.solve(matchup)
+        return Preview(measured(outcome, self.measure), alike(outcome, self.outcome)) if outcome else None

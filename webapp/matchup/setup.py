@@ -8,6 +8,7 @@ from typing import NamedTuple
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.engine.edition import EDITIONS
 from webapp.matchup import naming, units
+from webapp.matchup.distance import facts_at_distance, settled
 from webapp.matchup.errors import BadInput, Path
 from webapp.matchup.facts import (
     SITUATIONS_OF,
@@ -59,6 +60,8 @@ class Setup:
     """A side that is still empty is missing."""
     catalogue: Catalogue
     facts: Facts
+    gave_way: tuple[str, ...] = ()
+    """A sentence for each fact that contradicted another, and was switched off."""
 
     @property
     def complete(self) -> bool:
@@ -101,6 +104,7 @@ def setting_of(matchup: Matchup, circumstances: frozenset[str]) -> Setting:
         reduce_devastating=reduce,
         fixed_toughness=bool(choices.fixed_toughness) or not edition.batches,
         zero_damage_is_final=bool(choices.zero_damage_is_final),
+        distance=matchup.distance if matchup.phase == "shooting" else None,
     )
 
 
@@ -133,12 +137,13 @@ class Preparer:
 
     def prepare(self, matchup: Matchup) -> Setup:
         """Raises BadInput."""
+        matchup, gave_way = settled(matchup)
         stated = stated_facts(matchup)
         setup = self._prepare(matchup, stated, Facts())
-        facts = Facts.settle(_claims(setup, stated))
+        facts = facts_at_distance(matchup, list(_claims(setup, stated)))
         if facts.on != stated or facts.gave_way:
-            return self._prepare(setup.matchup, facts.on, facts)
-        return replace(setup, facts=facts)
+            setup = self._prepare(setup.matchup, facts.on, facts)
+        return replace(setup, facts=facts, gave_way=gave_way)
 
     def _prepare(self, matchup: Matchup, on: frozenset[TableFact], facts: Facts) -> Setup:
         setting = setting_of(matchup, frozenset(fact.name for fact in on if not fact.side))

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from webapp.matchup.calculator import Calculator
+from webapp.matchup.distance import DISTANCE, at_distance
 from webapp.matchup.facts import Claim, TableFact, without
 from webapp.matchup.setup import Setup
 
@@ -17,7 +18,12 @@ def after_tap(
         notices.extend(notice for _, notice in lost)
         return calculator.prepare(without(after.matchup, (claim for claim, _ in lost))) if lost else after
 
-    old, claims = {claim.key for claim in before.facts.claims}, after.facts.claims
+    old = {claim.key for claim in before.facts.claims}
+    too_far = (claim for claim, winner in after.facts.gave_way if winner == DISTANCE and claim.key not in old)
+    if engaging := next(too_far, None):
+        notices.append(f"The distance of {after.matchup.distance:g}″ gave way to {engaging.label}.")
+        after = calculator.prepare(at_distance(after.matchup, None))
+    claims = after.facts.claims
     # A tap that the unit itself rules out takes nothing with it.
     refused = [claim for claim, winner in after.facts.gave_way if not winner.switchable]
     tapped = [claim for claim in claims if claim.key not in old and claim not in refused]

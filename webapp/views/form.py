@@ -12,10 +12,13 @@ from urllib.parse import parse_qsl
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup import editing
 from webapp.matchup.calculator import Calculator
+from webapp.matchup.distance import at_distance, newest_wins, reach
+from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import CHARGED, TableFact, stated_facts, with_facts
 from webapp.matchup.link import PREFIXES, Plain, read_pairs
-from webapp.matchup.model import ATTACHED, MAX_NAME, SIDES, PlainModel, PlainWeapon, Squad
+from webapp.matchup.model import ATTACHED, MAX_NAME, SIDES, Matchup, PlainModel, PlainWeapon, Squad, read_matchup
 from webapp.matchup.offers import situations
+from webapp.matchup.ranges import at_usual_distance, within_sight
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
 from webapp.matchup.taps import after_tap
@@ -101,6 +104,29 @@ def _keep_newest_options(fields: Plain, before: Setup, name: str) -> None:
                 rules.remove(pick.id)
 
 
+def _settle_distance(fields: Plain, before: Matchup) -> tuple[str, ...]:
+    """Keeps whichever of the distance and a switch was tapped last, and says what gave way."""
+    try:
+        sent = read_matchup(
+            {key: fields[key] for key in ("edition", "phase", "situation", "distance") if key in fields}
+        )
+    except BadInput:
+        return ()  # The mistake is reported with the others.
+    matchup, gave_way = newest_wins(before, sent.model_copy(update={"attacker": before.attacker}))
+    fields.update(situation=list(matchup.situation), distance=matchup.distance)
+    return gave_way
+
+
+def _move_into_reach(calculator: Calculator, parsed: ParsedMatchup, before: Matchup) -> None:
+    """A rule that has just been ticked brings the distance down to its reach."""
+    setup = parsed.setup
+    fresh = [p.rule for name, side in setup.sides.items() for p in side.picks if p.id not in before.side(name).rules]
+    nearest = min((rule for rule in fresh if rule.entry.kind != "enhancement"), key=reach, default=None)
+    if nearest and reach(nearest) < (was := setup.setting.distance or 0):
+        parsed.setup = calculator.prepare(at_distance(setup.matchup, reach(nearest)))
+        parsed.notices.append(f"The distance of {was:g}″ gave way to {nearest.name}: it is now {reach(nearest):g}″.")
+
+
 def read_form(calculator: Calculator, pairs: list[tuple[str, str]]) -> ParsedMatchup:
     sent = dict(pairs)
     action = sent.get("do", "")
@@ -117,12 +143,14 @@ def read_form(calculator: Calculator, pairs: list[tuple[str, str]]) -> ParsedMat
             if role in side and not side[role].get("unit"):
                 del side[role]
         _keep_newest_options(side, before, name)
+    notices += _settle_distance(fields, before.matchup)
     setup, mistakes = repaired(calculator, fields)
     parsed = ParsedMatchup(
         setup, [*notices, *mistakes], fields, {k: v for k, v in sent.items() if k.startswith("find.")}
     )
     _read_facts(calculator, parsed, before, action)
     _follow_changes(calculator, parsed, before)
+    _move_into_reach(calculator, parsed, before.matchup)
     _apply_action(calculator, parsed, action)
     return parsed
 
@@ -180,6 +208,11 @@ def _apply_action(calculator: Calculator, parsed: ParsedMatchup, action: str) ->
     if matchup:
         parsed.typed = matchup.model_dump(mode="json", exclude_defaults=True)
         changed, mistakes = repaired(calculator, parsed.typed)
-        parsed.setup = calculator.prepare(editing.without_leftovers(changed, set()))
+        matchup = editing.without_leftovers(changed, set())
+        if verb != "swap" and matchup.attacker.unit != setup.matchup.attacker.unit:
+            matchup = at_usual_distance(calculator, matchup)
+        elif verb == "pick":
+            matchup = within_sight(changed, matchup)
+        parsed.setup = calculator.prepare(matchup)
         parsed.notices += mistakes
         parsed.searches = {}

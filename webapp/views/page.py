@@ -14,6 +14,7 @@ from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.link import PREFIXES, query_of
 from webapp.matchup.model import MAX_NAME, SIDES
 from webapp.matchup.previews import Previewer
+from webapp.matchup.ranges import distance_row
 from webapp.matchup.report import Report
 from webapp.views.charts import Chart
 from webapp.views.context import catalogue, edition_asked, matchup_url, store, wants_fragment
@@ -93,6 +94,7 @@ def page_values(calculator: Calculator, parsed: ParsedMatchup) -> dict[str, Any]
             for prefix in PREFIXES
         },
         "units": {name: unit_view(catalogue(), setup, name) for name in SIDES},
+        "ranges": distance_row(setup, previewer) if setup.complete and not setup.setting.melee else None,
         "situations": situations,
         "charge": charge_switch(setup, situations),
         "switches_by_side": {name: side_switches(setup, name, previewer) for name in setup.sides},
