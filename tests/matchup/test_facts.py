@@ -198,3 +198,20 @@ def test_the_latest_tap_wins_and_gives_what_it_promised(client, other, step):
 def test_the_book_refuses_needs_that_it_cannot_judge(fields):
     with pytest.raises(BookError, match=r"needs|on_when"):
         list(read_book("toads", {"Pond": {"Leap": {"kind": "stratagem", "effects": ["stealth"], **fields}}}))
+
+
+def test_a_rule_that_needs_engaged_never_holds_at_a_far_distance(client, odds):
+    rule = "fellhammer-siege-host/point-blank-destruction"
+    attacker = {"unit": "Legionaries", "faction": "Chaos Space Marines", "detachments": ["Fellhammer Siege-host"]}
+    answer = odds({**attacker, "rules": ["Point-blank Destruction"]}, TARGET, distance=12)
+    assert any("gave way to the distance" in warning for warning in answer["warnings"])
+    assert mean(answer) == pytest.approx(mean(odds(attacker, TARGET, distance=12)))
+
+    address = "/?a=chaos-space-marines/legionaries&a.detachments=fellhammer-siege-host&d=orks/boyz&distance=12&v=1"
+    page = Visit(client, address).submit(ticks=[("a.rules", rule)])
+    assert ticked(page, rule)
+    assert ticked(page, "engaged")
+    assert not dict(page.fields()).get("distance")
+    page = page.submit({"distance": "12"})
+    assert dict(page.fields())["distance"] == "12"
+    assert {rule, "engaged"}.isdisjoint(value for _, value in page.fields())
