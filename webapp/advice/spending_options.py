@@ -41,6 +41,13 @@ def _flipped(setup: Setup) -> Iterator[tuple[Option, Matchup]]:
             yield Option(name, name, side or "attacker", kind, 0, each.on), flip_situation(setup.matchup, each)
 
 
+def _gives_way(option: Option) -> bool:
+    """Whether it is off and cannot be used, since it contradicts what holds."""
+    lost = option.trial.setup.facts.ruled_out(option.side) if option.trial and not option.on else ()
+    return any(pick.id == option.id for pick, _ in lost)
+
+
 def options(evaluator: Evaluator) -> list[Option]:
     evaluator.allow(OPTIONS_WORK)
-    return [option._replace(trial=evaluator.try_solve(matchup)) for option, matchup in _flipped(evaluator.now.setup)]
+    tried = (option._replace(trial=evaluator.try_solve(matchup)) for option, matchup in _flipped(evaluator.now.setup))
+    return [option for option in tried if not _gives_way(option)]
