@@ -6,6 +6,7 @@ from tests.rule_parser.odds import Judge
 from tests.rule_parser.pairs import corpus
 from webapp.rule_parser import read_wording
 from webapp.rules.book import Rule, RuleEntry
+from webapp.rules.notation.parser import parse_conditions
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +32,20 @@ def test_most_modelled_rules_are_read_and_give_the_odds_of_the_book(wording):
     assert len(modelled) > 3000
     assert read >= 0.6 * len(modelled)
     assert read - len(differing) >= 0.99 * read, "\n".join(differing)
+
+
+def test_a_stratagem_that_is_read_needs_what_the_book_says(wording):
+    modelled = [pair for pair in wording.pairs if pair.rule.status == "modelled" and pair.wording.kind == "stratagem"]
+    read = [(pair, read_wording(pair.wording, wording.keywords)) for pair in modelled]
+    needs = [(pair, entry.needs) for pair, entry in read if not entry.not_modelled and (entry.needs or pair.rule.needs)]
+    differing = [
+        f"{pair.edition}th {pair.rule.id}: “{text}”, not “{pair.rule.entry.needs}”"
+        for pair, text in needs
+        if set(parse_conditions(text)) != set(pair.rule.needs)
+    ]
+    print(f"{len(needs) - len(differing)} of {len(needs)} have the same needs", *differing, sep="\n")
+    assert len(needs) > 60
+    assert len(differing) <= 0.05 * len(needs), "\n".join(differing)
 
 
 BASE = {"kind": "stratagem", "phase": "shooting", "for": "Infantry", "effects": ["against Vehicle: +1 to wound"]}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from webapp.advice.trials import Evaluator, Trial
 from webapp.matchup.model import SIDES, Matchup
 from webapp.matchup.offers import flip, flip_situation, offers, situations
-from webapp.matchup.setup import SITUATIONS_OF, Setup
+from webapp.matchup.setup import Setup
 from webapp.rules.codex import Pick
 
 OPTIONS_WORK = 1_000_000_000
@@ -36,11 +36,18 @@ def _flipped(setup: Setup) -> Iterator[tuple[Option, Matchup]]:
             yield option, flip(setup.matchup, side, offer)
     for each in situations(setup):
         if each.on or each.asked:
-            side = each.side or ("defender" if each.name in SITUATIONS_OF["defender"] else "attacker")
-            kind = "state" if each.side else "situation"
-            yield Option(each.name, each.name, side, kind, 0, each.on), flip_situation(setup.matchup, each)
+            side, name = each.fact
+            kind = "situation" if each.fact.in_situation else "state"
+            yield Option(name, name, side or "attacker", kind, 0, each.on), flip_situation(setup.matchup, each)
+
+
+def _gives_way(option: Option) -> bool:
+    """Whether it is off and cannot be used, since it contradicts what holds."""
+    lost = option.trial.setup.facts.ruled_out(option.side) if option.trial and not option.on else ()
+    return any(pick.id == option.id for pick, _ in lost)
 
 
 def options(evaluator: Evaluator) -> list[Option]:
     evaluator.allow(OPTIONS_WORK)
-    return [option._replace(trial=evaluator.try_solve(matchup)) for option, matchup in _flipped(evaluator.now.setup)]
+    tried = (option._replace(trial=evaluator.try_solve(matchup)) for option, matchup in _flipped(evaluator.now.setup))
+    return [option for option in tried if not _gives_way(option)]

@@ -1,8 +1,9 @@
 """Changes to a matchup that touch several fields. Each takes and gives a matchup with ids for names."""
 
 from webapp.catalogue.catalogue import Catalogue
+from webapp.matchup.facts import SITUATIONS_OF
 from webapp.matchup.model import Attacker, Defender, Matchup, PlainModel, PlainWeapon, Side
-from webapp.matchup.setup import SITUATIONS_OF, Setup
+from webapp.matchup.setup import Setup
 from webapp.rules.codex import CORE
 from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.loadout import default_models, wargear_counts

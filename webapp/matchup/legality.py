@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from webapp.matchup.facts import CHARGED
 from webapp.matchup.model import ATTACHED
 from webapp.matchup.passengers import deck_problems
 from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import PHASES, Rule
 from webapp.rules.codex import CORE
 from webapp.rules.resolve.hit_roll import BIG
+from webapp.rules.resolve.needs import unmet_need
 from webapp.rules.units.legality import wargear_problems
 from webapp.rules.units.own import listed_as
 
@@ -87,16 +89,25 @@ def _wargear_limits(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
     yield from deck_problems(unit, setup.matchup.edition)
 
 
+def _unmet_needs(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
+    for pick, reason in resolved.selection.refused.items():
+        if reason == unmet_need(pick.needs, resolved.selection.side):
+            yield f"{pick.label} is not counted. {reason}"
+
+
 def warnings(setup: Setup) -> list[str]:
     found = [
         warning
         for resolved in setup.sides.values()
-        for check in (_retired, _stratagem_limits, _army_limits, _wargear_limits)
+        for check in (_retired, _stratagem_limits, _army_limits, _wargear_limits, _unmet_needs)
         for warning in check(setup, resolved)
     ]
+    found += [claim.gave_way_to(winner.label) for claim, winner in setup.facts.gave_way]
+    found += setup.gave_way
     situation = set(setup.matchup.situation)
-    if "stationary" in situation and (moved := sorted(situation & {"advanced", "charged"})):
-        found.append(f"A unit that remained stationary cannot have {moved[0]}.")
+    hurried = "advanced" in situation or "fell-back" in setup.matchup.attacker.state
+    if hurried and setup.setting.melee and CHARGED in setup.facts.on:
+        found.append("A unit that advanced or fell back can charge only if a rule allows it.")
     if "target-engaged" in situation and setup.complete and not setup.setting.melee:
         defender = setup.sides["defender"].selection.side
         if BIG.isdisjoint(defender.unit_keywords):

@@ -6,6 +6,8 @@ from webapp.engine.outcome import Outcome, mean_of
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup
+from webapp.matchup.setup import Setup
+from webapp.matchup.taps import after_tap
 
 MAX_WORK = 1_000_000_000
 """A page stops previewing once it has cost this much, in the units of `engine.limits`."""
@@ -39,19 +41,23 @@ def alike(first: Outcome, second: Outcome) -> bool:
 
 
 class Previewer:
-    def __init__(self, calculator: Calculator, outcome: Outcome) -> None:
-        self._calculator, self._outcome = calculator, outcome
+    def __init__(self, calculator: Calculator, setup: Setup, outcome: Outcome) -> None:
+        self._calculator, self._setup, self.outcome = calculator, setup, outcome
         self.measure = measure_for(outcome)
         self.now = measured(outcome, self.measure)
         self._each = calculator.meter.spent
 
-    def __call__(self, matchup: Matchup) -> Preview | None:
+    def solve(self, matchup: Matchup) -> Outcome | None:
         """None where that matchup is refused, or the page can afford no more."""
         calculator = self._calculator
         if calculator.meter.spent + self._each > MAX_WORK:
             return None
         try:
-            outcome = calculator.solve(calculator.prepare(matchup), working=False).outcome
+            setup, _ = after_tap(calculator, self._setup, calculator.prepare(matchup))
+            return calculator.solve(setup, working=False).outcome
         except BadInput:
             return None
-        return Preview(measured(outcome, self.measure), alike(outcome, self._outcome))
+
+    def __call__(self, matchup: Matchup) -> Preview | None:
+        outcome = self.solve(matchup)
+        return Preview(measured(outcome, self.measure), alike(outcome, self.outcome)) if outcome else None

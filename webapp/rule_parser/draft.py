@@ -67,6 +67,7 @@ def negated(condition: str) -> Conditions:
 class Draft:
     kind: Kind
     who: str = ""
+    needs: tuple[str, ...] = ()
     bearer: str = ""
     upgrade: bool = False
     phases: tuple[str, ...] = ()

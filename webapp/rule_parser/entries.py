@@ -147,7 +147,9 @@ def fields_of(draft: Draft) -> dict[str, Any]:
         lasts = bool(lasting and {"shooting", "fight"} & set(draft.phases))
         if lasts and len(spans) > 1:
             raise CannotParse("its parts last for different times")
-        fields |= {"phase": ", ".join(draft.phases), "lasts": lasts, "note": _NOTE}
+        # A charge that it forbids comes after the Shooting phase.
+        lasts = lasts or (not attacks and "if not charged" in draft.needs and "shooting" in draft.phases)
+        fields |= {"phase": ", ".join(draft.phases), "lasts": lasts, "needs": ", ".join(draft.needs), "note": _NOTE}
     elif attacks and all(_only_shooting(line) for line in (*attacks, *exchange)):
         fields["phase"], attacks = "shooting", [_without(line, "not overwatch") for line in attacks]
     fields |= _switched(draft, attacks, exchange)

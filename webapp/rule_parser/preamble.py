@@ -6,6 +6,7 @@ from webapp.rule_parser.draft import Draft, UnitRef
 from webapp.rule_parser.grammar import CannotParse, compiled, has_word
 from webapp.rule_parser.noun_phrases import OWN, keyword_conditions
 from webapp.rule_parser.timing import phases_in
+from webapp.rule_parser.triggers import line_conditions, needs_of
 
 _PARTS = re.compile(r"each time: (.*?)\.? target: (.*?)\.? effect: (.*)")
 
@@ -20,7 +21,7 @@ def _target(draft: Draft, when: str, text: str) -> None:
     noun, rest = found[1], text[found.end() :]
     if (excluded := compiled(".{0,300}?<except>$").match(rest)) and not has_word("enemy|friendly", rest):
         noun, rest = noun + excluded[1], rest.removesuffix(excluded[1])
-    # What else the target must satisfy is taken as met by switching the stratagem on.
+    # What else the target must satisfy, but for the stock triggers, is taken as met by switching the stratagem on.
     plain = not rest or re.match(",? (?:that|within|wholly|on the|in|which|affected by|engaged)\\b", rest)
     if not plain or re.search(
         r"‹|\. |\b(?:and|or) (?:up to|one(?! or)|two|an?) |(?:with|has) the .{1,40} ability|keyword", rest
@@ -49,6 +50,12 @@ def stratagem(draft: Draft, text: str) -> str:
     _target(draft, when, target)
     if when.startswith("your opponent's charge phase") and "overwatch" not in effect and "shoot" not in effect:
         draft.base_scope = draft.base_scope._replace(conditions=("melee",))
+    preamble = f"{when}. {target}"
+    draft.needs = needs_of(preamble, draft.phases)
+    if re.search(r"(not eligible to|cannot) declare a charge", effect) and not has_word("if|disembark", effect):
+        draft.needs += ("if not charged",)
+    conditions = (*draft.base_scope.conditions, *line_conditions(preamble, draft.phases))
+    draft.base_scope = draft.base_scope._replace(conditions=conditions)
     if after := re.search(r"\bhas (shot|fought)\b", when):
         draft.base_scope = draft.base_scope._replace(after="untracked" if has_word("enemy", when) else after[1])
     return re.sub(r"\.? restrictions?: ", ". ", effect)

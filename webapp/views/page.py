@@ -14,12 +14,13 @@ from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.link import PREFIXES, query_of
 from webapp.matchup.model import MAX_NAME, SIDES
 from webapp.matchup.previews import Previewer
+from webapp.matchup.ranges import distance_row
 from webapp.matchup.report import Report
 from webapp.views.charts import Chart
 from webapp.views.context import catalogue, edition_asked, matchup_url, store, wants_fragment
-from webapp.views.form import ParsedMatchup, read_form, read_link
+from webapp.views.form import ParsedMatchup, drop_contradictions, read_form, read_link
 from webapp.views.squads import unit_view
-from webapp.views.switches import side_switches, situation_switches
+from webapp.views.switches import charge_switch, side_switches, situation_switches
 
 blueprint = Blueprint("page", __name__)
 
@@ -62,7 +63,7 @@ def _solved(calculator: Calculator, parsed: ParsedMatchup) -> dict[str, Any]:
         return {}
     outcome = report.outcome
     charts = [Chart("Wounds lost", outcome.wounds_lost)]
-    previewer = Previewer(calculator, outcome)
+    previewer = Previewer(calculator, setup, outcome)
     if outcome.target.models > 1:
         charts.insert(previewer.measure == "wounds", Chart("Models slain", outcome.models_slain))
     return {"report": report, "charts": charts, "previewer": previewer}
@@ -72,6 +73,7 @@ def page_values(calculator: Calculator, parsed: ParsedMatchup) -> dict[str, Any]
     setup = parsed.setup
     solved = _solved(calculator, parsed) if setup.complete else {}
     previewer, searches = solved.get("previewer"), parsed.searches
+    situations = situation_switches(setup, previewer) if setup.complete else ([], [])
     return {
         **solved,
         "setup": setup,
@@ -92,7 +94,9 @@ def page_values(calculator: Calculator, parsed: ParsedMatchup) -> dict[str, Any]
             for prefix in PREFIXES
         },
         "units": {name: unit_view(catalogue(), setup, name) for name in SIDES},
-        "situations": situation_switches(setup, previewer) if setup.complete else ([], []),
+        "ranges": distance_row(setup, previewer) if setup.complete and not setup.setting.melee else None,
+        "situations": situations,
+        "charge": charge_switch(setup, situations),
         "switches_by_side": {name: side_switches(setup, name, previewer) for name in setup.sides},
         "spent": {name: command_points(resolved) for name, resolved in setup.sides.items()},
     }
@@ -103,6 +107,7 @@ def matchup() -> ResponseReturnValue:
     calculator, pairs = Calculator(catalogue()), list(request.args.items(multi=True))
     from_form = "was" in request.args
     parsed = read_form(calculator, pairs) if from_form else read_link(calculator, pairs)
+    drop_contradictions(calculator, parsed, parsed.setup)
     address = matchup_url(parsed.setup.matchup)
     if from_form and not (wants_fragment() or parsed.notices or any(parsed.searches.values())):
         return redirect(address, 303)

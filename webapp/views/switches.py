@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from webapp.matchup.distance import reach, replaced_switches
 from webapp.matchup.link import PREFIXES
 from webapp.matchup.offers import (
     Offer,
@@ -12,6 +13,7 @@ from webapp.matchup.offers import (
     flip_situation,
     idle_stratagems,
     offers,
+    out_of_reach,
     situations,
     stratagems_elsewhere,
 )
@@ -53,6 +55,7 @@ class SideSwitches:
     sections: dict[str, list[Switch]] = field(default_factory=dict)
     always_on: list[Switch] = field(default_factory=list)
     from_any_detachment: list[Switch] = field(default_factory=list)
+    out_of_reach: list[Switch] = field(default_factory=list)
     idle: list[Rule] = field(default_factory=list)
 
 
@@ -61,11 +64,22 @@ def situation_switches(setup: Setup, preview: Previewer | None) -> tuple[list[Sw
     shown: list[Switch] = []
     rest: list[Switch] = []
     for each in situations(setup):
+        if not each.on and each.fact.name in replaced_switches(setup.matchup):
+            continue
         result = preview(flip_situation(setup.matchup, each)) if preview and (each.asked or each.on) else None
-        name = f"{PREFIX_OF[each.side]}.state" if each.side else "situation"
+        fact = each.fact
+        name = "situation" if fact.in_situation else f"{PREFIX_OF[fact.side]}.state"
         matters = each.on or (each.asked and not (result and result.same))
-        (shown if matters else rest).append(Switch(name, each.name, each.label, each.on, result))
+        (shown if matters else rest).append(
+            Switch(name, fact.name, fact.label, each.on, result, source=each.implied_by)
+        )
     return sorted(shown, key=lambda switch: len(switch.label)), rest
+
+
+def charge_switch(setup: Setup, switches: tuple[list[Switch], list[Switch]]) -> Switch | None:
+    """Charged, which a fight also shows beside the answer."""
+    found = (each for group in switches for each in group if (each.field, each.value) == ("situation", "charged"))
+    return next(found, None) if setup.setting.melee else None
 
 
 def _text(setup: Setup, side: str, offer: Offer) -> str:
@@ -100,6 +114,8 @@ def side_switches(setup: Setup, side: str, preview: Previewer | None) -> SideSwi
         switch = Switch(name, pick.id, pick.label, offer.on, result, pick.rule, text, source)
         if offer.on or not (switch.is_reroll and result and result.same):
             found.sections.setdefault(offer.section, []).append(switch)
+    for rule in out_of_reach(setup, side):
+        found.out_of_reach.append(Switch(f"{prefix}.rules", rule.id, rule.name, False, None, rule, f"{reach(rule):g}″"))
     for rule in stratagems_elsewhere(setup, side):
         found.from_any_detachment.append(
             Switch(f"{prefix}.rules", rule.id, rule.name, False, None, rule, source=rule.group)

@@ -46,6 +46,9 @@ class Fact(NamedTuple):
     negated: bool = False
 
 
+SET_BY_PLAYERS = frozenset({"state", "circumstance", "rule"})
+"""The names of the facts that are switches on the page. The others follow from the units and the dice."""
+
 Condition = tuple[Fact, ...]
 """Holds when any one of its facts does."""
 
@@ -129,6 +132,13 @@ class Effect:
     @cached_property
     def picks_source(self) -> bool:
         return any(fact.name == "source" and not fact.negated for fact in self.facts)
+
+    @cached_property
+    def changes_weapons(self) -> bool:
+        """Whether all that it does is done to one weapon's attacks at a time, and none of it to a unit as a whole."""
+        apart = self.unit_changes or self.verbs & {"weapon", "reroll-pool"}
+        in_attack = any(name.startswith("on-") for name in self.fact_names)
+        return not apart and (in_attack or "mortals" not in self.verbs)
 
     @cached_property
     def fires_overwatch(self) -> bool:

@@ -117,3 +117,9 @@ def parse_effect(line: str) -> Effect:
 def parse_who(text: str) -> tuple[Condition, ...]:
     """Reads who a rule is for, as in `Tyranids+Monster, not Titanic`."""
     return tuple(_condition(text, f"if {part}", column) for part, column in _parts(text, 0))
+
+
+@lru_cache(maxsize=1024)
+def parse_conditions(text: str) -> tuple[Condition, ...]:
+    """Reads conditions that stand alone, as in `if charged, against not engaged`."""
+    return tuple(_condition(text, part, column) for part, column in _parts(text, 0))

@@ -23,6 +23,9 @@ STATES = {
 }
 """States of one unit."""
 
+MOVES = ("charged", "advanced", "fell-back")
+"""The states that a unit with no Move characteristic cannot be in."""
+
 DISTANCES = (3, 6, 8, 9, 10, 12, 15, 18, 24)
 
 CIRCUMSTANCES = {
@@ -40,6 +43,8 @@ CIRCUMSTANCES = {
 }
 """Facts of the attack as a whole."""
 
+RANGE_SWITCHES = frozenset(name for name in CIRCUMSTANCES if name.startswith(("half-range", "within", "beyond")))
+
 ATTACKER_SITUATIONS = ("charged", "stationary", "advanced", "engaged")
 DEFENDER_SITUATIONS = ("cover",)
 """States that a request's `situation` may hold, by whose they are."""
@@ -49,8 +54,6 @@ SITUATIONS = {name: STATES[name] for name in (*DEFENDER_SITUATIONS, *ATTACKER_SI
 IMPLIED = {
     "on-held-objective": ("on-objective",),
     "indirect-spotted": ("indirect",),
-    **{f"within-{d}": tuple(f"within-{e}" for e in DISTANCES if e > d) for d in DISTANCES},
-    **{f"beyond-{d}": tuple(f"beyond-{e}" for e in DISTANCES if e < d) for d in DISTANCES},
 }
 
 

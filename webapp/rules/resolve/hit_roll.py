@@ -158,7 +158,7 @@ def hit_roll(armed: ArmedWeapon, changes: AttackChanges, fishing: bool, why: Der
         limits["fails"] = _INDIRECT, edition.indirect_floors["indirect-spotted" in context.circumstances] - 1
         core[_INDIRECT] = 0 if changes.get("no-penalty", "indirect") else edition.indirect_hit_modifier
     conversion = armed.abilities.get("conversion")
-    if conversion and f"beyond-{conversion.bonus}" in context.circumstances:
+    if conversion and armed.span.beyond(conversion.bonus):
         limits["critical-if-successful"] = CoreRule("Conversion"), 4
     if snap:
         fails = max((*changes.numbers("fails", "hit"), limits["fails"][1] if armed.indirect else 1))
