@@ -41,7 +41,14 @@ def left_out(sheet: Datasheet, models: Sequence[ModelType], listed: Counter[str]
         for option in (sheet.options if absent and extra else ())
         for choice in option.choices
     ]
-    for taken, given_up in sorted(swaps, key=lambda swap: (-(swap[1] - swap[0]).total(), -swap[0].total())):
+    ways = Counter(item for taken, given_up in swaps for item in taken - given_up)
+
+    def priority(swap: tuple[Counter[str], Counter[str]]) -> tuple[int, int, int]:
+        """Larger swaps first. Then those with no alternative, so that a freer one does not use up what they replace."""
+        taken, given_up = swap
+        return -(given_up - taken).total(), min((ways[item] for item in taken - given_up), default=0), -taken.total()
+
+    for taken, given_up in sorted(swaps, key=priority):
         gained, lost = taken - given_up, given_up - taken
         while gained and gained <= extra and lost <= absent:
             extra -= gained
