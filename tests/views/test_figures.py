@@ -11,12 +11,13 @@ MARINES = "d=adeptus-astartes/intercessor-squad"
 FIGHT = f"phase=fight&a=tyranids/genestealers&a.state=synapse-range&a.detachments=invasion-fleet&a.rules={HYPER}/swarming-instincts&{MARINES}"  # noqa: E501
 SHOTS = "a=tyranids/exocrine&a.detachments=invasion-fleet&d=adeptus-astartes/terminator-squad&d.detachments=gladius-task-force&situation=cover"  # noqa: E501
 LED = "edition=10&a=adeptus-astartes/hellblaster-squad&a.leader=adeptus-astartes/lieutenant&a.detachments=gladius-task-force&d=necrons/canoptek-wraiths&d.detachments=awakened-dynasty&d.state=battle-shocked"  # noqa: E501
+HAD_TWICE = "Hyper-adaptations: Swarming Instincts gave way to Predatory Imperative: Add Swarming Instincts: they cannot both hold."  # noqa: E501
 MATCHUPS = [pytest.param(query, id=name) for name, query in {"fight": FIGHT, "shots": SHOTS, "led": LED}.items()]
 
 
-def figures(page):
+def figures(page, notice=""):
     """As the matchup page prints them."""
-    assert not page.text("#notices")
+    assert (page.text("#notices") or "") == notice
     rows = {
         each.text.split()[0].lower(): each.find_next("td").text
         for each in page.soup.select("#results [scope=row]:has(span)")
@@ -112,7 +113,8 @@ def test_the_previews_of_switches(client, query):
             others = [pair for pair in page.fields() if pair[0] == tick[0] and pair != tick]
             real = figures(page.submit({tick[0]: ""}, others))
         else:
-            real = figures(page.submit(ticks=[tick]))
+            twice = query == FIGHT and re.search("predatory-imperative/.*swarming", tick[1])
+            real = figures(page.submit(ticks=[tick]), HAD_TWICE if twice else "")
         if said == "no effect":
             assert real == now, tick
         else:
