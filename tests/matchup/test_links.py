@@ -112,6 +112,8 @@ FIELDS = {
         "rules": few(ID),
     },
     model.Passenger: {"unit": ID, "weapons": COUNTS},
+    model.ExchangeOptions: {"charge": one(None, 1, 12), "charge_modifier": SMALL, "first": one(None, *model.SIDES)},
+    model.CommandPoints: dict.fromkeys(model.SIDES, st.integers(0, 20)),
     model.Choices: {
         "weapon_order": one("best", "listed"),
         "lethal_hits": one("best", "always", "never"),
@@ -133,7 +135,7 @@ FIELDS[model.Attacker] = {
     "weapons": few(some(model.PlainWeapon, "attacks", "skill", "strength", "damage")),
     "leadership": st.integers(2, 12),
     "modifiers": some(model.AttackerModifiers),
-    "order": few(ID),
+    **dict.fromkeys(("order", "left_out"), few(ID)),
     "passengers": few(some(model.Passenger, "unit")),
 }
 FIELDS[model.Defender] = {
@@ -151,7 +153,9 @@ FIELDS[Matchup] = {
     "defender": some(model.Defender),
     "choices": some(model.Choices),
     "goal": one("", "destroy", "character", "damage", "slay-3"),
-    **dict.fromkeys(("pin", "focus"), ANY_TEXT),
+    **dict.fromkeys(("pin", "focus", "swapped"), ANY_TEXT),
+    "exchange": st.none() | some(model.ExchangeOptions),
+    "command_points": some(model.CommandPoints),
 }
 
 

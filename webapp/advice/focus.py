@@ -131,6 +131,26 @@ class _Search:
             self.finished = False
 
 
+def repeated_rules(setups: Sequence[Setup]) -> Iterator[str]:
+    """15.01, and the defender's rules that can be used only once."""
+    played = Counter(
+        (rule.name, setup.matchup.phase)
+        for setup in setups
+        for rule in stratagems(setup.sides["attacker"])
+        if not rule.entry.support and (setup.matchup.phase in rule.phases or "any" in rule.phases)
+    )
+    for (name, phase), count in played.items():
+        if count > 1:
+            yield f"{name} is on for {count} attackers, and can be used once in the {phase.title()} phase."
+    held: Counter[str] = Counter()
+    for setup in setups:
+        resolved = setup.sides["defender"]
+        once = (a.label for a in resolved.force.actives for e in a.effects for c in e.defending if c.verb in _ONCE)
+        held.update({*once, *(rule.name for rule in stratagems(resolved) if rule.effects)})
+    if several := sorted(name for name, count in held.items() if count > 1):
+        yield f"The defender has {', '.join(several)} afresh against each attacker. Check that it may."
+
+
 @dataclass(frozen=True)
 class Focus:
     setups: Sequence[Setup]
@@ -155,29 +175,11 @@ class Focus:
         """The fewest that destroy the defender with that chance, if it is reached."""
         return next((count for count, dead in enumerate(self.dead_by, 1) if dead >= chance - 1e-12), None)
 
-    def _repeated(self) -> Iterator[str]:
-        """15.01, and the defender's rules that can be used only once."""
-        played = Counter(
-            (rule.name, setup.matchup.phase)
-            for setup in self.setups
-            for rule in stratagems(setup.sides["attacker"])
-            if not rule.entry.support and (setup.matchup.phase in rule.phases or "any" in rule.phases)
-        )
-        for (name, phase), count in played.items():
-            if count > 1:
-                yield f"{name} is on for {count} attackers, and can be used once in the {phase.title()} phase."
-        held: Counter[str] = Counter()
-        for setup in self.setups:
-            resolved = setup.sides["defender"]
-            once = (a.label for a in resolved.force.actives for e in a.effects for c in e.defending if c.verb in _ONCE)
-            held.update({*once, *(rule.name for rule in stratagems(resolved) if rule.effects)})
-        if several := sorted(name for name, count in held.items() if count > 1):
-            yield f"The defender has {', '.join(several)} afresh against each attacker. Check that it may."
-
     @cached_property
     def warnings(self) -> list[str]:
         own = (warning for report in self.reports for warning in report.warnings)
-        return list(dict.fromkeys([*own, *self._repeated(), *([] if self.search_finished else [_CUT_SHORT])]))
+        cut_short = [] if self.search_finished else [_CUT_SHORT]
+        return list(dict.fromkeys([*own, *repeated_rules(self.setups), *cut_short]))
 
     @cached_property
     def not_modelled(self) -> list[str]:

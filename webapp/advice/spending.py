@@ -3,22 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Annotated, NamedTuple
-
-from pydantic import Field
+from typing import NamedTuple
 
 from webapp.advice.trials import SIGNS, Evaluator, Trial
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import TableFact, with_facts, without, worth_stating
 from webapp.matchup.legality import command_points, warnings
-from webapp.matchup.model import MAX_RULES, SIDES, Attacker, Defender, Matchup, Value, Whole
+from webapp.matchup.model import MAX_RULES, SIDES, Attacker, CommandPoints, Defender, Matchup
 from webapp.matchup.offers import offers
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 
-MAX_COMMAND_POINTS = 20
 MAX_SETS = 600
 """The sets that one search may look at, legal or not."""
 
@@ -32,13 +29,6 @@ SLIGHT_SHARE = 0.1
 
 StratagemUse = tuple[Pick, ...]
 """One way to use one stratagem."""
-
-
-class CommandPoints(Value):
-    """What each side has for this attack, counting stratagems that are on already."""
-
-    attacker: Annotated[Whole, Field(ge=0, le=MAX_COMMAND_POINTS)] = 2
-    defender: Annotated[Whole, Field(ge=0, le=MAX_COMMAND_POINTS)] = 2
 
 
 class Spend(NamedTuple):

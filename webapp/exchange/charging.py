@@ -3,8 +3,6 @@
 from webapp.engine.dice import Dice, at_least
 from webapp.engine.edition import Edition
 
-MAX_CHARGE = 12
-
 
 def roll_needed(edition: Edition, gap: int, modifier: int = 0) -> int:
     """The natural 2D6 that covers a gap of so many inches."""

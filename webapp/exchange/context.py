@@ -217,7 +217,7 @@ class ExchangeContext:
     def force(self, stage: Stage, joint: JointState, side: int, unit: Unit) -> Force:
         force = stage.forces[side]
         states = force.states - {"battle-shocked"} | ({"battle-shocked"} if joint.shocked[side] else set())
-        return Force(unit, force.actives, frozenset(states), force.weapon_order, force.allocation)
+        return replace(force, unit=unit, states=frozenset(states))
 
     def context(self, stage: Stage, joint: JointState, side: int, counting: bool = True) -> AttackContext:
         """The context of an attack by `side`. A destroyed unit is seen as it began, for rules that speak of it.

@@ -3,23 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import ValidationError
 
 from webapp.engine.dice import Dice, at_least
 from webapp.engine.limits import TooCostly
 from webapp.engine.outcome import mean_of
 from webapp.exchange import healing
 from webapp.exchange.aftermath import Aftermath, aftermath
-from webapp.exchange.charging import MAX_CHARGE
 from webapp.exchange.states import BOTH
 from webapp.exchange.timeline import CAUSES, Ending, Timeline, fires_overwatch
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.facts import CHARGED, with_facts
 from webapp.matchup.legality import command_points, warnings
-from webapp.matchup.model import SIDES, RollModifier, Value, Whole
+from webapp.matchup.model import SIDES, ExchangeOptions
 from webapp.matchup.report import Note, Report
 from webapp.matchup.setup import Setup
 from webapp.rules.not_modelled import ALL_ROLES, EXCHANGE
@@ -30,16 +29,6 @@ LEADERSHIPS = (5, 6, 7, 8)
 _NOISE = 1e-12
 _WORTH_SAYING = 1e-5
 _ON_DEATH = frozenset({"fights-on-death", "shoots-on-death"})
-_blank = BeforeValidator(lambda value: None if value == "" else value)
-
-
-class ExchangeOptions(Value):
-    """The request's fields beyond those of its matchup."""
-
-    charge: Annotated[Annotated[Whole, Field(ge=1, le=MAX_CHARGE)] | None, _blank] = None
-    """The gap in inches, rounded up."""
-    charge_modifier: RollModifier = 0
-    first: Annotated[Literal["attacker", "defender"] | None, _blank] = None
 
 
 def read_options(plain: object) -> ExchangeOptions:

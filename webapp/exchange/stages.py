@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from webapp.exchange.charging import MAX_CHARGE
 from webapp.matchup.manual import manual_actives
-from webapp.matchup.model import SIDES
+from webapp.matchup.model import MAX_CHARGE, SIDES
 from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import Rule
 from webapp.rules.notation.parser import parse_effect

@@ -9,7 +9,7 @@ from webapp.matchup.errors import BadInput, shortened
 from webapp.rules.resolve.activation import Result
 
 PARAMETER = "goal"
-"""In a link or a JSON request: `destroy`, `slay-3`, `character` or `damage`."""
+"""In a link or a JSON request: `destroy`, `squad`, `character`, `slay-3`, `models` or `damage`."""
 
 IN_REACH = 0.05
 """Destruction is the usual goal once it has this chance."""
@@ -17,10 +17,24 @@ IN_REACH = 0.05
 _DIGITS = 9
 """Values that agree to this many places are a tie."""
 
+_WORDS = {
+    "destroy": ("Destroy the unit", "destroyed"),
+    "squad": ("Destroy the squad", "squad destroyed"),
+    "character": ("Slay the character", "character slain"),
+    "models": ("Slay the most models", "models slain"),
+    "damage": ("Most damage", "wounds lost"),
+}
+
+
+def squad_groups(result: Result) -> list[int]:
+    """The defender's groups that are its bodyguard. None if it is not led."""
+    defence = result.defence
+    return [group for group, place in enumerate(defence.groups) if defence.force.unit.bodyguard >> place & 1]
+
 
 @dataclass(frozen=True)
 class Goal:
-    kind: Literal["destroy", "slay", "character", "damage"] = "destroy"
+    kind: Literal["destroy", "squad", "slay", "character", "models", "damage"] = "destroy"
     models: int = 0
     """For `slay`: at least this many."""
 
@@ -29,26 +43,28 @@ class Goal:
 
     @property
     def is_chance(self) -> bool:
-        """Otherwise the value is a mean number of wounds lost."""
-        return self.kind != "damage"
+        """Otherwise the value is a mean number of models slain or wounds lost."""
+        return self.kind not in ("models", "damage")
 
     @property
     def words(self) -> str:
         """As an order: “Destroy the unit”."""
-        named = {"destroy": "Destroy the unit", "character": "Slay the character", "damage": "Most damage"}
-        return named.get(self.kind) or f"Slay at least {self.models}"
+        return f"Slay at least {self.models}" if self.models else _WORDS[self.kind][0]
 
     @property
     def measure(self) -> str:
         """What follows a value: “31% destroyed”."""
-        named = {"destroy": "destroyed", "character": "character slain", "damage": "wounds lost"}
-        return named.get(self.kind) or f"{self.models} or more slain"
+        return f"{self.models} or more slain" if self.models else _WORDS[self.kind][1]
 
     def value(self, result: Result) -> float:
         """The character is the first one, whom Precision aims at. Without one, that goal's value is 0."""
         outcome = result.outcome
         if self.kind == "damage":
             return mean_of(outcome.wounds_lost)
+        if self.kind == "models":
+            return mean_of(outcome.models_slain)
+        if self.kind == "squad":
+            return min(1.0, outcome.wiped_out(squad_groups(result) or range(len(outcome.target.groups))))
         if self.kind == "slay":
             return min(1.0, sum(outcome.models_slain[self.models :]))
         if self.kind == "character":
@@ -65,11 +81,14 @@ class Goal:
         target = result.outcome.target
         if self.kind == "character" and not target.characters:
             raise BadInput((PARAMETER,), "The goal is to slay the character, and the defender has none.")
+        if self.kind == "squad" and not squad_groups(result):
+            raise BadInput((PARAMETER,), "The goal is to destroy a leader’s squad, and the defender is not led.")
         if self.models > target.models:
             raise BadInput((PARAMETER,), f"The goal is to slay {self.models}, and the defender has {target.models}.")
 
 
-DESTROY, CHARACTER, DAMAGE = Goal("destroy"), Goal("character"), Goal("damage")
+DESTROY, SQUAD, CHARACTER = Goal("destroy"), Goal("squad"), Goal("character")
+MODELS, DAMAGE = Goal("models"), Goal("damage")
 
 
 def read_goal(text: object) -> Goal | None:
@@ -79,17 +98,19 @@ def read_goal(text: object) -> Goal | None:
     name = text.strip().lower() if isinstance(text, str) else ""
     if found := re.fullmatch(r"slay-([1-9][0-9]{0,3})", name):
         return Goal("slay", int(found[1]))
-    for goal in (DESTROY, CHARACTER, DAMAGE):
+    for goal in (DESTROY, SQUAD, CHARACTER, MODELS, DAMAGE):
         if name == goal.kind:
             return goal
-    raise BadInput((PARAMETER,), f"The goal is destroy, character, damage or such as slay-3, not “{shortened(text)}”.")
+    known = "destroy, squad, character, models, damage or such as slay-3"
+    raise BadInput((PARAMETER,), f"The goal is {known}, not “{shortened(text)}”.")
 
 
 def goals_for(result: Result) -> list[Goal]:
     """Every goal that differs from the others against this defender."""
     target = result.outcome.target
     character = [CHARACTER] if target.characters and target.models > 1 else []
-    return [DESTROY, *character, DAMAGE, *(Goal("slay", models) for models in range(1, target.models))]
+    several = [MODELS, *(Goal("slay", models) for models in range(1, target.models))] if target.models > 1 else []
+    return [DESTROY, *[SQUAD] * bool(squad_groups(result)), *character, DAMAGE, *several]
 
 
 def usual_goal(result: Result) -> Goal:

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote_plus
 
 from webapp.matchup.errors import shortened
-from webapp.matchup.model import ATTACHED, Choices, Matchup, PlainModel, PlainWeapon
+from webapp.matchup.model import ATTACHED, Choices, ExchangeOptions, Matchup, PlainModel, PlainWeapon
 
 VERSION = "1"
 MAX_PARAMETERS = 1000
@@ -19,7 +19,11 @@ Pairs = Iterable[tuple[str, str]]
 PREFIXES = {"a": "attacker", "d": "defender"}
 _SHORT = {"left": "models_left", "lost": "wounds_lost", "off": "rules_off", "own": "own_rule"}
 _LONG = {long: short for short, long in _SHORT.items()}
-_LISTS = ("rules", "rules_off", "detachments", "state", "keywords", "abilities", "situation", "order", "allocation")
+_LISTS = (
+    *("rules", "rules_off", "detachments", "state", "keywords", "abilities", "situation"),
+    *("order", "allocation", "left_out"),
+)
+_OWN_FIELDS = ("edition", "phase", "situation", "distance", "goal", "pin", "focus", "swapped")
 _MAPS = ("wargear", "starting_wargear", "profiles")
 _ROWS = {"weapon": ("weapons", tuple(PlainWeapon.model_fields)), "model": ("models", tuple(PlainModel.model_fields))}
 _IGNORED = ("utm_", "fbclid", "gclid", "igsh", "si")
@@ -63,6 +67,9 @@ def pairs_of(matchup: Matchup) -> list[tuple[str, str]]:
     plain = matchup.model_dump(exclude_defaults=True)
     pairs = [pair for prefix, side in PREFIXES.items() for pair in _side_pairs(prefix, plain.pop(side, {}))]
     plain.update(plain.pop("choices", {}))
+    plain.update({f"cp.{side[0]}": count for side, count in plain.pop("command_points", {}).items()})
+    if matchup.exchange:
+        plain.update(plain.pop("exchange") or {"exchange": True})
     return [*pairs, *((field, _text(value)) for field, value in plain.items()), ("v", VERSION)]
 
 
@@ -105,7 +112,11 @@ def _place(plain: Plain, key: str) -> tuple[Plain, str] | None:
     if head not in PREFIXES:
         if key in Choices.model_fields:
             return plain.setdefault("choices", {}), key
-        return (plain, key) if key in ("edition", "phase", "situation", "distance", "goal", "pin", "focus") else None
+        if key in ExchangeOptions.model_fields:
+            return plain.setdefault("exchange", {}), key
+        if key in ("cp.a", "cp.d"):
+            return plain.setdefault("command_points", {}), PREFIXES[path[0]]
+        return (plain, key) if key in _OWN_FIELDS else None
     holder = plain.setdefault(PREFIXES[head], {})
     if path and path[0] in ATTACHED:
         holder = holder.setdefault(path.pop(0), {})
@@ -128,6 +139,8 @@ def read_pairs(pairs: Pairs) -> tuple[Plain, list[str]]:
             version = text
         elif not text.strip() or key.startswith(_IGNORED[:-1]) or key == _IGNORED[-1]:
             continue
+        elif (key, text) == ("exchange", "yes"):
+            plain.setdefault("exchange", {})
         elif place := _place(plain, key):
             _put(*place, text)
         else:

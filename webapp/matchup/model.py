@@ -34,7 +34,10 @@ MAX_OWN_RULE = 600
 MAX_NAME = 200
 MAX_PIN = 2000
 MAX_FOCUS = 4000
+MAX_SWAPPED = 6000
 MAX_DISTANCE = 500
+MAX_CHARGE = 12
+MAX_COMMAND_POINTS = 20
 
 
 def _whole(value: object) -> object:
@@ -222,6 +225,8 @@ class Attacker(Side):
     modifiers: AttackerModifiers = AttackerModifiers()
     order: Names = ()
     """The weapons that go first. It overrides `choices.weapon_order`."""
+    left_out: Names = ()
+    """The weapons that do not attack."""
 
     @property
     def plain(self) -> bool:
@@ -249,6 +254,25 @@ class Choices(Value):
     zero_damage_is_final: bool | None = None
 
 
+_blank = BeforeValidator(lambda value: None if value == "" else value)
+
+
+class ExchangeOptions(Value):
+    """What an exchange needs beyond its matchup."""
+
+    charge: Annotated[Annotated[Whole, _between(1, MAX_CHARGE)] | None, _blank] = None
+    """The gap in inches, rounded up."""
+    charge_modifier: RollModifier = 0
+    first: Annotated[Literal["attacker", "defender"] | None, _blank] = None
+
+
+class CommandPoints(Value):
+    """What each side has for this attack, counting stratagems that are on already."""
+
+    attacker: Annotated[Whole, _between(0, MAX_COMMAND_POINTS)] = 2
+    defender: Annotated[Whole, _between(0, MAX_COMMAND_POINTS)] = 2
+
+
 class Matchup(Value):
     """A side may still be empty, as on a page where no unit has been picked yet."""
 
@@ -267,7 +291,13 @@ class Matchup(Value):
     pin: Annotated[str, StringConstraints(max_length=MAX_PIN), _Trimmed] = ""
     """The query of another matchup, which Compare lays under this one. It does not bear on the odds."""
     focus: Annotated[str, StringConstraints(max_length=MAX_FOCUS), _Trimmed] = ""
-    """The other attackers of focus fire. They do not bear on the odds either."""
+    """The other attackers of focus fire. The page's answer includes them."""
+    exchange: ExchangeOptions | None = None
+    """If given, the page's answer is that of the whole exchange."""
+    command_points: CommandPoints = CommandPoints()
+    """What advice may spend."""
+    swapped: Annotated[str, StringConstraints(max_length=MAX_SWAPPED), _Trimmed] = ""
+    """The query of what held only for the opposite roles, which the next Swap brings back."""
 
     def side(self, name: str) -> Attacker | Defender:
         return self.attacker if name == "attacker" else self.defender

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from webapp.engine.outcome import Outcome, mean_of
+from webapp.matchup.goals import squad_groups
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.manual import OWN_RULE
 from webapp.matchup.offers import acts
@@ -71,7 +72,7 @@ class Report:
         defence, outcome = self.result.defence, self.outcome
         unit = defence.force.unit
         model_groups = [unit.model_groups[place] for place in defence.groups]
-        led = [group for group, place in enumerate(defence.groups) if unit.bodyguard >> place & 1]
+        led = squad_groups(self.result)
         characters = [group for group, model_group in enumerate(model_groups) if model_group.kind.character]
         if not characters or len(model_groups) == 1:
             return []

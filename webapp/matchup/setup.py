@@ -277,10 +277,12 @@ class Preparer:
         fields["keywords"] = tuple(dict.fromkeys(filter(None, map(slug, side.keywords))))
         chosen = tuple({(pick.id, pick.role): pick for _, pick in picks}.values())
         selection = army.select(chosen, off, states, setting, ruled_out)
+        actives = *selection.actives, *manual_actives(side)
         if isinstance(side, Attacker):
             fields["order"] = order = naming.find_weapons(army.unit, side.order, (name, "order"))
-            force = Force(army.unit, (*selection.actives, *manual_actives(side)), states, weapon_order=order)
+            fields["left_out"] = left_out = naming.find_weapons(army.unit, side.left_out, (name, "left_out"))
+            force = Force(army.unit, actives, states, weapon_order=order, left_out=left_out)
         else:
             fields["allocation"] = order = naming.find_models(army.unit, side.allocation, (name, "allocation"))
-            force = Force(army.unit, (*selection.actives, *manual_actives(side)), states, allocation=order)
+            force = Force(army.unit, actives, states, allocation=order)
         return ResolvedSide(name, army, chosen, off, selection, force), side.model_copy(update=fields)

@@ -8,18 +8,18 @@ from flask import Blueprint, Response, make_response, render_template, request
 
 from webapp.advice import comparing
 from webapp.advice.dice import dice_advice
-from webapp.advice.spending import MAX_COMMAND_POINTS, CommandPoints, best_spend
+from webapp.advice.spending import best_spend
 from webapp.advice.trials import Evaluator
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
+from webapp.matchup.figures import figure, percent
 from webapp.matchup.goals import Goal, goals_for, read_goal
 from webapp.matchup.legality import warnings
 from webapp.matchup.link import pairs_of, query_of
-from webapp.matchup.model import MAX_PIN, Matchup
+from webapp.matchup.model import MAX_COMMAND_POINTS, MAX_PIN, CommandPoints, Matchup
 from webapp.matchup.report import Report
 from webapp.views.advice_api import read_faction, read_points
 from webapp.views.context import catalogue, setup_asked, wants_fragment
-from webapp.views.figures import figure, percent
 
 blueprint = Blueprint("advice", __name__)
 

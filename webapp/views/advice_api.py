@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from webapp.advice import comparing
 from webapp.advice.comparing import Comparison, ComparisonRow
 from webapp.advice.dice import dice_advice
-from webapp.advice.spending import CommandPoints, Search, Spend, best_spend
+from webapp.advice.spending import Search, Spend, best_spend
 from webapp.advice.spending_options import options, spelling
 from webapp.advice.trials import Evaluator, Trial
 from webapp.catalogue.catalogue import NotFound
@@ -17,7 +17,7 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.goals import DESTROY, read_goal
 from webapp.matchup.legality import warnings
-from webapp.matchup.model import MAX_NAME, SIDES, Value, read_matchup
+from webapp.matchup.model import MAX_NAME, SIDES, CommandPoints, Value, read_matchup
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Faction
 from webapp.views.context import catalogue, json_body, matchup_url

@@ -28,6 +28,8 @@ def health() -> ResponseReturnValue:
 def odds() -> ResponseReturnValue:
     calculator = Calculator(catalogue())
     setup = calculator.prepare(read_matchup(json_body()))
+    if setup.matchup.exchange:
+        raise BadInput(("exchange",), "These are the odds of one attack. /api/v1/exchange gives the whole exchange.")
     began = perf_counter()
     result = calculator.solve(setup)
     timing = f"engine;dur={(perf_counter() - began) * 1000:.3f}"

@@ -6,13 +6,12 @@ from flask import Blueprint, make_response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.engine.outcome import mean_of
-from webapp.exchange.charging import MAX_CHARGE
-from webapp.exchange.solving import ExchangeOptions, read_options, solve_exchange
+from webapp.exchange.solving import read_options, solve_exchange
 from webapp.exchange.switches import switches, with_switches
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, pairs_of, query_of
-from webapp.matchup.model import MAX_RULES, Matchup, read_matchup
+from webapp.matchup.model import MAX_CHARGE, MAX_RULES, ExchangeOptions, Matchup, read_matchup
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
 from webapp.views.context import catalogue, json_body, setup_asked, wants_fragment

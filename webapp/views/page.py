@@ -9,6 +9,7 @@ from werkzeug.exceptions import ServiceUnavailable
 from webapp.catalogue.search import Listing, UnitIndex
 from webapp.custom_units.store import listings
 from webapp.matchup.calculator import Calculator
+from webapp.matchup.charts import Chart
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.link import PREFIXES, query_of
@@ -16,7 +17,6 @@ from webapp.matchup.model import MAX_NAME, SIDES
 from webapp.matchup.previews import Previewer
 from webapp.matchup.ranges import distance_row
 from webapp.matchup.report import Report
-from webapp.views.charts import Chart
 from webapp.views.context import catalogue, edition_asked, matchup_url, store, wants_fragment
 from webapp.views.form import ParsedMatchup, drop_contradictions, read_form, read_link
 from webapp.views.squads import unit_view

@@ -8,13 +8,13 @@ from flask.typing import ResponseReturnValue
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
+from webapp.matchup.figures import figure, percent
 from webapp.matchup.link import Pairs, query_of
 from webapp.matchup.model import read_matchup
 from webapp.matchup.report import Report
 from webapp.matchup.short_links import Figures, ShortLink, load_link, save_link
 from webapp.views.card import card_png
 from webapp.views.context import catalogue, json_body, matchup_url, store, wants_fragment
-from webapp.views.figures import figure, percent
 from webapp.views.form import read_link
 from webapp.views.page import page_values
 from webapp.views.qr import qr_svg

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from webapp.matchup.charts import Chart
+from webapp.matchup.figures import figure, percent
 from webapp.matchup.report import Report
 from webapp.rules.notation.states import SITUATIONS
 from webapp.rules.units.own import OWN
-from webapp.views.charts import Chart
-from webapp.views.figures import figure, percent
 
 
 class Summary(NamedTuple):

@@ -38,6 +38,8 @@ class Force:
     """The ids of the weapons that go first when it attacks."""
     allocation: tuple[str, ...] = ()
     """The models that take wounds first when it defends, as far as the rules allow."""
+    left_out: tuple[str, ...] = ()
+    """The ids of the weapons that do not attack."""
 
 
 @dataclass(frozen=True)

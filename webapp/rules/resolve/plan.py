@@ -20,6 +20,8 @@ from webapp.rules.resolve.weapon import ArmedWeapon
 from webapp.rules.units.datasheet import Profile, Weapon
 from webapp.rules.units.ordering import weapons_in_order
 
+LEFT_OUT = "it is left out"
+
 _LAST = 1_000_000
 _NOTHING = Activation(())
 
@@ -94,7 +96,8 @@ class Planner:
         self._setting = settings.setdefault((self._common, losses), len(settings))
         self._keys = {id(modifier): modifier.key for modifier in every}
         split = tuple(len(modifiers) for _, modifiers in self._contexts)
-        own = context.attacker.unit, context.forces[True].weapon_order, *context.attacker.keywords
+        force = context.forces[True]
+        own = context.attacker.unit, force.weapon_order, force.left_out, *context.attacker.keywords
         key = self._setting, own, tuple(by_living.items()), split, *self._keys.values()
         if key not in self.cache.plans:
             self.cache.plans[key] = self._make(by_living)
@@ -132,6 +135,9 @@ class Planner:
         alike = self._setting, keys, model_group.wargear if counts_wargear else ()
         weapons = []
         for weapon, profiles, copies in weapon_choice.carried(model_group, covering[0], context.setting.melee):
+            if weapon.id in context.forces[True].left_out:
+                self.plan.unused[weapon.name] = LEFT_OUT
+                continue
             armed_weapons = [
                 self._armed_weapon(weapon, profile, model_group.wargear, covering, alike) for profile in profiles
             ]

@@ -1,0 +1,1 @@
+"""What the matchup page answers: one attack, several attackers, or the whole exchange."""
