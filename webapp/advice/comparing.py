@@ -98,7 +98,7 @@ def pinned(calculator: Calculator, present: Setup) -> ComparisonRow | None:
 
 def pinning(matchup: Matchup) -> Matchup | None:
     """The matchup with itself as its pin, unless that is too long."""
-    query = query_of(matchup.model_copy(update={"goal": "", "pin": ""}))
+    query = query_of(matchup.model_copy(update={"goal": "", "pin": "", "swapped": ""}))
     return matchup.model_copy(update={"pin": query}) if len(query) <= MAX_PIN else None
 
 
@@ -113,7 +113,7 @@ def _said(calculator: Calculator, matchup: Matchup) -> list[str]:
             said += text.replace("-", " ").split(",")
         elif field == "distance":
             said.append(f"at {text}″")
-        elif field not in (*PREFIXES, *ATTACHED, "rules", "goal", "pin", "v"):
+        elif field not in (*PREFIXES, *ATTACHED, "rules", "goal", "pin", "v", "swapped"):
             said.append(f"{PREFIXES.get(whose[:1], '')} {field.replace('_', ' ')} {text}".strip())
     return said
 

@@ -15,7 +15,7 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.link import VERSION, query_of, read_pairs
 from webapp.matchup.model import Attacker, Defender, Matchup, Value, read_matchup
-from webapp.matchup.ranges import at_usual_distance
+from webapp.matchup.opening import opening
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
 from webapp.rules.units.datasheet import Datasheet
@@ -27,6 +27,7 @@ MAX_MISTAKES = 10
 """In each of the other attackers. Every mistake costs a search of the whole catalogue."""
 
 _OWN = ("attacker", "phase", "situation", "distance", "choices")
+_SHARED = {"edition", "defender", "goal", "pin", "exchange", "command_points", "swapped"}
 
 
 class Lineup(NamedTuple):
@@ -51,9 +52,9 @@ class Lineup(NamedTuple):
     def earlier(self, at: int) -> "Lineup":
         return self.reordered([*range(at - 1), at, at - 1, *range(at + 1, len(self.matchups))])
 
-    def in_other_phase(self, at: int) -> "Lineup":
-        phase = "fight" if self.matchups[at].phase == "shooting" else "shooting"
-        return self.without(at)._joined(self.matchups[at].model_copy(update={"phase": phase}))
+    def in_phase_order(self) -> "Lineup":
+        """After the current attacker has changed phase."""
+        return self.without(self.current)._joined(self.matchups[self.current])
 
     def _joined(self, matchup: Matchup) -> "Lineup":
         """A shooter goes after the last shooter, and a fighter last."""
@@ -66,12 +67,10 @@ class Lineup(NamedTuple):
         if len(self.matchups) >= MAX_ATTACKERS:
             raise BadInput(("focus",), f"Focus fire is limited to {MAX_ATTACKERS} attackers.")
         setup = calculator.prepare(self.matchups[self.current])
-        matchup = editing.with_unit(calculator.catalogue, setup, "attacker", sheet)
+        matchup = editing.with_unit(setup, "attacker", sheet)
         if setup.matchup.attacker.unit != sheet.id:
             situation = tuple(each for each in matchup.situation if each == "cover")
-            phase = "fight" if editing.prefers_melee(sheet) else "shooting"
-            matchup = matchup.model_copy(update={"phase": phase, "situation": situation})
-            matchup = at_usual_distance(calculator, matchup)
+            matchup = opening(calculator, matchup.model_copy(update={"situation": situation}))
         return self._joined(calculator.prepare(matchup).matchup)
 
 
@@ -87,7 +86,7 @@ def read_lineup(calculator: Calculator, setup: Setup) -> tuple[Lineup, list[str]
     current = parts.index(THIS) if THIS in parts else 0
     others = [part for part in parts if part != THIS]
     notices = [f"Focus fire is limited to {MAX_ATTACKERS} attackers."] * (len(others) >= MAX_ATTACKERS)
-    shared = own.model_dump(mode="json", exclude_defaults=True, include={"edition", "defender", "goal", "pin"})
+    shared = own.model_dump(mode="json", exclude_defaults=True, include=_SHARED)
     matchups: list[Matchup] = []
     before = 0
     for at, part in enumerate(others[: MAX_ATTACKERS - 1]):

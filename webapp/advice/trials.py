@@ -10,6 +10,7 @@ from webapp.matchup.goals import DAMAGE, Goal, usual_goal
 from webapp.matchup.model import Matchup
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
+from webapp.rules.resolve.defence import Distribution
 
 SIGNS = {"attacker": 1, "defender": -1}
 """The defender wants the goal's value low."""
@@ -35,9 +36,10 @@ class Trial(NamedTuple):
 class Evaluator:
     """`now` is the matchup as asked. Variants that have been solved are remembered."""
 
-    def __init__(self, calculator: Calculator, setup: Setup, goal: Goal | None) -> None:
-        """Raises BadInput."""
-        result = calculator.solve(setup)
+    def __init__(self, calculator: Calculator, setup: Setup, goal: Goal | None, before: Distribution | None = None) -> None:
+        """`before` is what earlier attackers have left of the defender. Raises BadInput."""
+        result = calculator.solve(setup, distribution=before)
+        self._before = before
         self.calculator, self.goal = calculator, goal or usual_goal(result)
         self.goal.check(result)
         self.now = self._trial(setup, result)
@@ -63,7 +65,7 @@ class Evaluator:
         known = self._known.get(key)
         if known is None or (working and not known.result.rows):
             setup = self.calculator.prepare(matchup)
-            known = self._known[key] = self._trial(setup, self.calculator.solve(setup, working))
+            known = self._known[key] = self._trial(setup, self.calculator.solve(setup, working, self._before))
         return known
 
     def try_solve(self, matchup: Matchup, working: bool = False) -> Trial | None:

@@ -34,6 +34,11 @@ class Answer:
         last = self.reports[-1].result
         return replace(last, outcome=self.exchange.sides[1].outcome) if self.exchange else last
 
+    @property
+    def whole(self) -> Report:
+        """For the figures of `result`. Its account of the rules is the last attacker's."""
+        return Report(self.reports[-1].setup, self.result)
+
     @cached_property
     def headline(self) -> Headline:
         return Headline(self.result)

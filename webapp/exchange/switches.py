@@ -100,16 +100,3 @@ def _aids_overwatch(effect: Effect) -> bool:
 def _needs_option(rule: Rule, effect: Effect) -> bool:
     options = set(map(rule_slug, rule.options))
     return any(fact.name == "rule" and not fact.negated and options.intersection(fact.names) for fact in effect.facts)
-
-
-def with_switches(matchup: Matchup, name: str, on: list[str], off: list[str]) -> Matchup:
-    """`on` wins over `off`. Does not validate."""
-    side, dropped = matchup.side(name), set(off).difference(on)
-    changes: dict[str, object] = {}
-    held = set()
-    for role in ATTACHED:
-        if squad := getattr(side, role):
-            held.update(squad.rules)
-            changes[role] = squad.model_copy(update={"rules": tuple(r for r in squad.rules if r not in dropped)})
-    rules = dict.fromkeys(rule for rule in (*side.rules, *on) if rule not in dropped and rule not in held)
-    return matchup.with_side(name, rules=tuple(rules), **changes)

@@ -1,10 +1,24 @@
 """Bad input, with the path of the field at fault."""
 
+import re
+
 from pydantic import ValidationError
 
 from webapp.rules.names import did_you_mean
 
 Path = tuple[str | int, ...]
+
+_LABELS = {
+    **{"attacker": "attacker’s", "defender": "defender’s", "weapons": "weapon", "models": "model"},
+    **{"ap": "AP", "skill": "BS/WS", "own_rule": "own rule, line", "modifiers": "modifier", "abilities": "ability"},
+}
+_PROBLEMS = (
+    ("^Input should be a valid integer[^.]*", "it must be a whole number"),
+    ("^Input should be a valid number[^.]*", "it must be a number"),
+    (r"^Input should be less than or equal to (-?\d+)", r"it must be \1 or less"),
+    (r"^Input should be greater than or equal to (-?\d+)", r"it must be \1 or more"),
+    ("^Input should be", "it must be"),
+)
 
 
 class BadInput(ValueError):
@@ -17,6 +31,18 @@ class BadInput(ValueError):
     @property
     def field(self) -> str:
         return ".".join(map(str, self.path))
+
+    @property
+    def in_words(self) -> str:
+        """The message for a page, which names the field as its label does."""
+        if not self.message.startswith(f"{self.field}: "):
+            return self.message
+        names = (str(part + 1) if isinstance(part, int) else _LABELS.get(part, part) for part in self.path)
+        label = " ".join(names).replace("_", " ")
+        problem = self.message.removeprefix(f"{self.field}: ")
+        for pattern, words in _PROBLEMS:
+            problem = re.sub(pattern, words, problem)
+        return f"{label[0].upper()}{label[1:]}: {problem}"
 
 
 def shortened(value: object) -> str:

@@ -95,13 +95,16 @@ def _unmet_needs(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
             yield f"{pick.label} is not counted. {reason}"
 
 
+def list_warnings(setup: Setup) -> list[str]:
+    """Those about building the army, and not about playing it."""
+    checks = _army_limits, _wargear_limits
+    return [warning for resolved in setup.sides.values() for check in checks for warning in check(setup, resolved)]
+
+
 def warnings(setup: Setup) -> list[str]:
-    found = [
-        warning
-        for resolved in setup.sides.values()
-        for check in (_retired, _stratagem_limits, _army_limits, _wargear_limits, _unmet_needs)
-        for warning in check(setup, resolved)
-    ]
+    checks = _retired, _stratagem_limits, _unmet_needs
+    found = [warning for resolved in setup.sides.values() for check in checks for warning in check(setup, resolved)]
+    found += list_warnings(setup)
     found += [claim.gave_way_to(winner.label) for claim, winner in setup.facts.gave_way]
     found += setup.gave_way
     situation = set(setup.matchup.situation)

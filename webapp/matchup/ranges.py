@@ -29,16 +29,6 @@ class Gun(NamedTuple):
     copies: int
 
 
-class DistanceChoice(NamedTuple):
-    """Stands for every distance from the next nearer choice up to `inches`."""
-
-    inches: float
-    chosen: bool
-    value: float | None
-    """In the row's measure. None where the page can afford no more."""
-    or_more: bool = False
-
-
 def _guns(setup: Setup) -> Iterator[Gun]:
     context = setup.context
     modifiers = context.modifiers()
@@ -84,8 +74,9 @@ def _inches_in(effect: Effect) -> list[int]:
     return [int(fact.names[0].partition("-")[2]) for fact in effect.facts if asks_distance(fact)]
 
 
-def _limits(setup: Setup, armed_weapons: list[ArmedWeapon]) -> list[float]:
-    """The distances just beyond which something may change, nearest first."""
+def distance_limits(setup: Setup) -> list[float]:
+    """The distances just beyond which something may change, nearest first. For the Shooting phase."""
+    armed_weapons = [armed for gun in _guns(setup) for armed in gun.profiles]
     effects = [
         effect
         for side, resolved in setup.sides.items()
@@ -102,50 +93,12 @@ def _limits(setup: Setup, armed_weapons: list[ArmedWeapon]) -> list[float]:
             found.add(armed.range / 2)
         if conversion := armed.abilities.get("conversion"):
             found.add(conversion.bonus)
-    return sorted(inches for inches in found if inches > setup.setting.edition.engagement_range)
+    limits = sorted(inches for inches in found if inches > setup.setting.edition.engagement_range)
+    # Plain weapons reach any distance, so a last one stands for all that are farther.
+    return [*limits, int(limits[-1]) + 1] if limits and not all(armed.reach for armed in armed_weapons) else limits
 
 
-class DistanceRow(NamedTuple):
-    choices: list[DistanceChoice]
-    """Nearest first. They keep their places and their measure, whichever is chosen."""
-    measure: Measure
-    out_of_range: dict[str, int]
-    """The weapons that do not reach, and how far they do."""
+def has_guns(setup: Setup) -> bool:
+    return any(_guns(setup))
 
 
-def _changing(outcomes: dict[float, Outcome | None]) -> Iterator[float]:
-    """The farthest distance of each run with the same odds, but for a last one at which nothing happens."""
-    for (inches, near), (_, far) in pairwise(outcomes.items()):
-        if not (near and far and alike(near, far)):
-            yield inches
-    for inches, last in list(outcomes.items())[-1:]:
-        if not last or mean_of(last.wounds_lost):
-            yield inches
-
-
-def distance_row(setup: Setup, previewer: Previewer | None) -> DistanceRow:
-    """For a complete matchup in the Shooting phase."""
-    guns, now = list(_guns(setup)), setup.matchup.distance
-    armed_weapons = [armed for gun in guns for armed in gun.profiles]
-    limits = _limits(setup, armed_weapons)
-    # Plain weapons reach any distance, so a last choice stands for all that are farther.
-    open_end = int(limits[-1]) + 1 if limits and not all(armed.reach for armed in armed_weapons) else None
-    limits += [open_end] if open_end else []
-    here = None if now is None else next((at for at in limits if now <= at or at == open_end), None)
-    outcomes: dict[float, Outcome | None] = dict.fromkeys(limits)
-    if previewer:
-        for at in limits:
-            outcomes[at] = previewer.outcome if at == here else previewer.solve(at_distance(setup.matchup, at))
-    shown = {at: outcomes[at] for at in _changing(outcomes)}
-    measures = [measure_for(outcome) for outcome in shown.values() if outcome] or ["wounds"]
-    measure: Measure = "destroyed" if "destroyed" in measures else measures[0]
-    if now is not None:
-        # The distance that is set stands in the place of the choice that covers it.
-        shown.pop(next((at for at in shown if here and at >= here), now), None)
-        shown[now] = previewer.outcome if previewer else None
-    choices = [
-        DistanceChoice(at, at == now, measured(outcome, measure) if (outcome := shown[at]) else None, at == open_end)
-        for at in sorted(shown)
-    ]
-    silent = (gun.profiles for gun in guns if all(armed.out_of_range for armed in gun.profiles))
-    return DistanceRow(choices, measure, {each[0].weapon.name: max(armed.reach for armed in each) for each in silent})

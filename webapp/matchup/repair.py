@@ -1,11 +1,11 @@
-"""Reads a link or form with mistakes in it: each is reported and left out, and the rest is kept."""
+"""Reads a link with mistakes in it: each is reported and left out, and the rest is kept."""
 
 from copy import deepcopy
 from typing import Any
 
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, Path
-from webapp.matchup.link import Plain
+from webapp.matchup.link import Pairs, Plain, read_pairs
 from webapp.matchup.model import Matchup, read_matchup
 from webapp.matchup.setup import Setup
 
@@ -36,7 +36,7 @@ def repaired(calculator: Calculator, plain: Plain, most: int = MAX_MISTAKES) -> 
                 path = path[:3]
             if path[1:2] == ("passengers",) and path[3:] == ("unit",):
                 path = path[:3]
-            notices.append(f"{error.message} It was left out." if not error.message.endswith("?") else error.message)
+            notices.append(error.in_words + " It was left out." * (not error.message.endswith("?")))
             if not _remove(plain, path):
                 break
             for side in (plain.get("attacker"), plain.get("defender")):
@@ -44,6 +44,12 @@ def repaired(calculator: Calculator, plain: Plain, most: int = MAX_MISTAKES) -> 
         else:
             return setup, list(dict.fromkeys(notices))
     return calculator.prepare(Matchup()), [*notices[:5], f"There were too many mistakes to go on: the limit is {most}."]
+
+
+def read_link(calculator: Calculator, pairs: Pairs) -> tuple[Setup, list[str]]:
+    plain, notices = read_pairs(pairs)
+    setup, mistakes = repaired(calculator, plain)
+    return setup, [*notices, *mistakes]
 
 
 def _drop_emptied(side: Plain | None, path: Path) -> None:

@@ -23,6 +23,7 @@ class WeaponWorking:
     abilities: tuple[str, ...] = ()
     varies: bool = False
     reasons: Reasons | None = None
+    row: WorkingRow | None = None
 
 
 def _each(texts: list[str]) -> str:
@@ -87,5 +88,6 @@ def working_of(result: Result) -> list[WeaponWorking]:
             continue
         ways = [attack for each in rows for attack in each.working.weapon.ways[each.working.way]]
         varies = ways.count(ways[0]) < len(ways)
-        found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row), varies, Reasons(row)))
+        rolls, abilities = _rolls(row), _abilities(row)
+        found.append(WeaponWorking(row.line.name, count, means, rolls, abilities, varies, Reasons(row), row))
     return found

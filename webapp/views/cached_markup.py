@@ -7,6 +7,8 @@ from flask import current_app
 from markupsafe import Markup
 
 from webapp.rules.codex import Detachment, Faction
+from webapp.rules.names import slug
+from webapp.rules.units.datasheet import Datasheet, Profile
 
 
 @lru_cache(maxsize=32)
@@ -17,6 +19,18 @@ def render_cached(template: str, **values: Hashable) -> Markup:
 
 def faction_pairs(factions: Iterable[Faction]) -> tuple[tuple[str, str], ...]:
     return tuple((each.id, each.name) for each in factions)
+
+
+def title_pairs(sheets: Iterable[Datasheet]) -> list[tuple[str, str]]:
+    return [(each.id, each.title) for each in sheets]
+
+
+def profile_pairs(profiles: Iterable[Profile]) -> list[tuple[str, str]]:
+    return [(slug(each.name), each.name) for each in profiles]
+
+
+def format_pairs(numbers: Iterable[int], pattern: str = "%d") -> list[tuple[int, str]]:
+    return [(number, pattern % number) for number in numbers]
 
 
 def detachment_pairs(
@@ -43,5 +57,6 @@ def counts(low: int, high: int, total: int = 0) -> tuple[tuple[int, int], ...]:
 
 
 FILTERS: dict[str, Callable[..., object]] = {
-    function.__name__: function for function in (faction_pairs, detachment_pairs, options, counts)
+    function.__name__: function
+    for function in (faction_pairs, title_pairs, profile_pairs, format_pairs, detachment_pairs, options, counts)
 }

@@ -12,7 +12,7 @@ from webapp.matchup.link import query_of
 from webapp.matchup.model import MAX_NAME, Matchup
 from webapp.matchup.setup import Setup
 from webapp.store import Store
-from webapp.views.form import read_link
+from webapp.matchup.repair import read_link
 
 
 def catalogue() -> Catalogue:
@@ -33,8 +33,7 @@ def matchup_url(matchup: Matchup) -> str:
 
 def setup_asked(calculator: Calculator, *own_keys: str) -> tuple[Setup, list[str]]:
     """The matchup in the request's query, and a notice for each part of it that had to be left out."""
-    parsed = read_link(calculator, (pair for pair in request.args.items(multi=True) if pair[0] not in own_keys))
-    return parsed.setup, parsed.notices
+    return read_link(calculator, (pair for pair in request.args.items(multi=True) if pair[0] not in own_keys))
 
 
 def wants_fragment() -> bool:

@@ -10,7 +10,8 @@ from webapp.catalogue.reference_index import printed_keywords
 from webapp.matchup.editing import with_unit
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import MAX_NAME, SIDES, Matchup
-from webapp.matchup.setup import Preparer
+from webapp.matchup.calculator import Calculator
+from webapp.matchup.opening import opening
 from webapp.rules.book import PHASES
 from webapp.rules.codex import Codex, Faction
 from webapp.rules.resolve.selection import printed_rules
@@ -65,13 +66,12 @@ def _army_asked(sheet: Datasheet) -> Faction:
 
 def _matchup_urls(sheet: Datasheet, codex: Codex, detachment: str, edition: int) -> dict[str, str]:
     """The address of a matchup with the unit on each side, in the army and detachment that are chosen."""
-    blank = Preparer(catalogue()).prepare(Matchup.model_validate({"edition": edition}))
+    calculator = Calculator(catalogue())
+    blank = calculator.prepare(Matchup.model_validate({"edition": edition}))
     army = codex.faction.id if codex.faction and codex.faction.id != sheet.faction else None
     chosen = (detachment,) if detachment in codex.detachments else ()
-    return {
-        side: matchup_url(with_unit(catalogue(), blank, side, sheet).with_side(side, faction=army, detachments=chosen))
-        for side in SIDES
-    }
+    matchups = (with_unit(blank, side, sheet).with_side(side, faction=army, detachments=chosen) for side in SIDES)
+    return {side: matchup_url(opening(calculator, matchup)) for side, matchup in zip(SIDES, matchups, strict=True)}
 
 
 @blueprint.get("/units/<faction>/<name>")

@@ -12,6 +12,8 @@ def secure(response: Response) -> Response:
     response.headers["Content-Security-Policy"] = POLICY
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Referrer-Policy"] = "same-origin"
+    # A Wi-Fi login page answers 200 too. The scripts take only a reply that has this.
+    response.headers["X-Woundroll"] = "1"
     return response
 
 

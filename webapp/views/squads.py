@@ -10,7 +10,6 @@ from webapp.rules.codex import Faction
 from webapp.rules.units.datasheet import Datasheet, Weapon
 from webapp.rules.units.firing_deck import deck_size, deck_weapons
 from webapp.rules.units.loadout import wargear_counts
-from webapp.views.switches import PREFIX_OF
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,22 @@ def _deck_view(
     )
 
 
+def unit_line(setup: Setup, name: str) -> str:
+    """Its models, or a lone model's wounds, and the defences of the model that is hit first."""
+    unit, matchup = setup.sides[name].army.unit, setup.matchup
+    first, wounds = unit.model_groups[0], setup.wounds_of(name)[0]
+    if name == "attacker" and matchup.attacker.plain:
+        return f"{unit.models} weapon{'s' * (unit.models > 1)}"
+    kind, lost = first.kind, sum(group.lost for group in unit.model_groups)
+    by_phase = kind.invuln_melee if setup.setting.melee else kind.invuln_ranged
+    invuln = min(filter(None, (kind.invuln, by_phase)), default=None)
+    defences = f"T{kind.toughness} {kind.save}+{f' {invuln}++' if invuln else ''}"
+    if unit.size == 1:
+        return f"{wounds - lost} of {wounds} W · {defences}" if lost else f"{defences} W{wounds}"
+    models = f"{unit.models} of {unit.size}" if unit.models < unit.size else f"{unit.models} models"
+    return f"{models}{f', −{lost} W' if lost else ''} · {defences} W{wounds}"
+
+
 def unit_view(catalogue: Catalogue, setup: Setup, name: str) -> UnitView | None:
     """None for plain profiles or an empty side."""
     side, resolved = setup.matchup.side(name), setup.sides.get(name)
@@ -75,7 +90,7 @@ def unit_view(catalogue: Catalogue, setup: Setup, name: str) -> UnitView | None:
     for part in unit.parts:
         first = next(place for place, model_group in enumerate(unit.model_groups) if model_group.part is part)
         attached, models = part.role in ATTACHED, unit.models_of(part)
-        prefix = f"{PREFIX_OF[name]}.{part.role}" if attached else PREFIX_OF[name]
+        prefix = f"{name[0]}.{part.role}" if attached else name[0]
         fields = getattr(side, part.role) if attached else side
         # Looked up again, since a transport's part also lists its passengers' guns.
         sheet = catalogue.datasheet(part.sheet.id, setup.matchup.edition)

@@ -1,40 +1,41 @@
-"""The matchup page's switches, each with what a tap on it would give."""
+"""The matchup page's switches: facts, rules, and rules to ignore."""
 
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from webapp.exchange import switches as exchange
 from webapp.matchup.distance import reach, replaced_switches
-from webapp.matchup.link import PREFIXES
-from webapp.matchup.offers import (
-    Offer,
-    acts,
-    flip,
-    flip_situation,
-    idle_stratagems,
-    offers,
-    out_of_reach,
-    situations,
-    stratagems_elsewhere,
-)
-from webapp.matchup.previews import Preview, Previewer
+from webapp.matchup.offers import Offer, acts, idle_stratagems, offers, out_of_reach, situations, stratagems_elsewhere
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import CORE
 from webapp.rules.notation.description import describe
 
-PREFIX_OF = {side: prefix for prefix, side in PREFIXES.items()}
-
 
 class Switch(NamedTuple):
-    field: str
+    key: str
+    """As in a link."""
     value: str
     label: str
     on: bool
-    preview: Preview | None = None
+    side: str = ""
+    unit: str | None = None
     rule: Rule | None = None
     text: str = ""
     source: str = ""
+    section: str = "fact"
+    idle: bool = False
+    """It is on, and does not apply just now."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.key}={self.value}"
+
+    @property
+    def edit(self) -> str:
+        """What a tap on it says."""
+        return f"{self.unit + '@' if self.unit else ''}{'off' if self.on else 'on'}:{self.id}"
 
     @property
     def is_reroll(self) -> bool:
@@ -42,16 +43,14 @@ class Switch(NamedTuple):
         return bool(self.rule and self.rule.group_slug == CORE and self.value != self.rule.id)
 
     @property
-    def as_chip(self) -> "Switch":
+    def short_label(self) -> str:
         """“Command Re-roll: A hit roll” becomes “Hit”."""
-        option = re.sub("^An? | roll$", "", self.label.rpartition(": ")[2])
-        return self._replace(label=option.capitalize())
+        option = self.label.rpartition(": ")[2] if self.rule else self.label
+        return re.sub("^An? | roll$", "", option).capitalize() if self.is_reroll else option
 
 
 @dataclass
 class SideSwitches:
-    """One side's switches."""
-
     sections: dict[str, list[Switch]] = field(default_factory=dict)
     always_on: list[Switch] = field(default_factory=list)
     from_any_detachment: list[Switch] = field(default_factory=list)
@@ -59,27 +58,20 @@ class SideSwitches:
     idle: list[Rule] = field(default_factory=list)
 
 
-def situation_switches(setup: Setup, preview: Previewer | None) -> tuple[list[Switch], list[Switch]]:
-    """The situation switches that are on or would change the odds, and then the rest."""
-    shown: list[Switch] = []
-    rest: list[Switch] = []
+def _switch(setup: Setup, side: str, field: str, value: str, label: str, on: bool, rule: Rule | None = None) -> Switch:
+    return Switch(f"{side[0]}.{field}", value, label, on, side, setup.matchup.side(side).unit, rule)
+
+
+def fact_switches(setup: Setup) -> list[Switch]:
+    """Those that no rule or weapon in play asks about are in the section `rare`."""
+    found = []
     for each in situations(setup):
-        if not each.on and each.fact.name in replaced_switches(setup.matchup):
-            continue
-        result = preview(flip_situation(setup.matchup, each)) if preview and (each.asked or each.on) else None
         fact = each.fact
-        name = "situation" if fact.in_situation else f"{PREFIX_OF[fact.side]}.state"
-        matters = each.on or (each.asked and not (result and result.same))
-        (shown if matters else rest).append(
-            Switch(name, fact.name, fact.label, each.on, result, source=each.implied_by)
-        )
-    return sorted(shown, key=lambda switch: len(switch.label)), rest
-
-
-def charge_switch(setup: Setup, switches: tuple[list[Switch], list[Switch]]) -> Switch | None:
-    """Charged, which a fight also shows beside the answer."""
-    found = (each for group in switches for each in group if (each.field, each.value) == ("situation", "charged"))
-    return next(found, None) if setup.setting.melee else None
+        if each.on or fact.name not in replaced_switches(setup.matchup):
+            switch = Switch("situation", fact.name, fact.label, each.on, fact.side)
+            switch = switch if fact.in_situation else _switch(setup, fact.side, "state", fact.name, fact.label, each.on)
+            found.append(switch._replace(source=each.implied_by, section="fact" if each.on or each.asked else "rare"))
+    return found
 
 
 def _text(setup: Setup, side: str, offer: Offer) -> str:
@@ -104,27 +96,40 @@ def _source(setup: Setup, side: str, offer: Offer) -> str:
     return "" if general else pick.rule.group
 
 
-def side_switches(setup: Setup, side: str, preview: Previewer | None) -> SideSwitches:
-    prefix, resolved, found = PREFIX_OF[side], setup.sides[side], SideSwitches(idle=idle_stratagems(setup, side))
+def rule_switches(setup: Setup, side: str) -> list[Switch]:
+    found = []
     for offer in offers(setup, side):
         pick = offer.pick
-        result = preview(flip(setup.matchup, side, offer)) if preview else None
-        name = ".".join(filter(None, (prefix, pick.role, "rules")))
+        switch = _switch(setup, side, f"{pick.role}.rules".lstrip("."), pick.id, pick.label, offer.on, pick.rule)
         text, source = _text(setup, side, offer), _source(setup, side, offer)
-        switch = Switch(name, pick.id, pick.label, offer.on, result, pick.rule, text, source)
-        if offer.on or not (switch.is_reroll and result and result.same):
-            found.sections.setdefault(offer.section, []).append(switch)
-    for rule in out_of_reach(setup, side):
-        found.out_of_reach.append(Switch(f"{prefix}.rules", rule.id, rule.name, False, None, rule, f"{reach(rule):g}″"))
-    for rule in stratagems_elsewhere(setup, side):
-        found.from_any_detachment.append(
-            Switch(f"{prefix}.rules", rule.id, rule.name, False, None, rule, source=rule.group)
+        idle = pick in setup.sides[side].selection.refused
+        found.append(switch._replace(text=text, source=source, section=offer.section, idle=idle))
+    return found
+
+
+def exchange_switches(setup: Setup, side: str) -> list[Switch]:
+    """Those that bear only on the defender's attacks are in the section `reversed`."""
+    return [
+        _switch(setup, side, "rules.exchange", each.pick.id, each.pick.label, each.on, each.pick.rule)._replace(
+            text=each.text, section="reversed" if each.reversed_roles else "exchange"
         )
-    for rule in dict.fromkeys(holding.rule for holding in resolved.selection.always_on):
+        for each in exchange.switches(setup, side)
+    ]
+
+
+def side_switches(setup: Setup, side: str, rules: list[Switch]) -> SideSwitches:
+    resolved, found = setup.sides[side], SideSwitches(idle=idle_stratagems(setup, side))
+    for switch in rules:
+        found.sections.setdefault(switch.section, []).append(switch)
+    for rule in out_of_reach(setup, side):
+        switch = _switch(setup, side, "rules", rule.id, rule.name, False, rule)
+        found.out_of_reach.append(switch._replace(text=f"Use it from {reach(rule):g}″."))
+    for rule in stratagems_elsewhere(setup, side):
+        switch = _switch(setup, side, "rules", rule.id, rule.name, False, rule)
+        found.from_any_detachment.append(switch._replace(source=rule.group))
+    for rule in dict.fromkeys(held.rule for held in resolved.selection.always_on):
         acting = [effect for effect in rule.effects if acts(effect, side == "attacker", setup.setting.melee)]
         if acting or rule.id in resolved.off:
-            text = " ".join(map(describe, acting))
-            found.always_on.append(
-                Switch(f"{prefix}.off", rule.id, rule.name, rule.id in resolved.off, None, rule, text)
-            )
+            switch = _switch(setup, side, "off", rule.id, f"Ignore {rule.name}", rule.id in resolved.off, rule)
+            found.always_on.append(switch._replace(text=" ".join(map(describe, acting))))
     return found

@@ -1,0 +1,51 @@
+// Turns the screen's buttons, fields and links into taps. Without a script they are one form.
+import { go, play, tap } from "./queue.js";
+import { screen } from "./screen.js";
+
+const inScreen = (element) => screen()?.contains(element);
+
+// Shown at once, so that a second tap means what the player sees.
+function press(button) {
+  if ("once" in button.dataset) button.disabled = true;
+  if (button.ariaPressed === null) return;
+  const group = button.closest("[data-one]");
+  for (const other of group?.querySelectorAll("[aria-pressed]") ?? []) other.ariaPressed = "false";
+  button.ariaPressed = String(Boolean(group) || button.ariaPressed !== "true");
+  button.value = button.value.replace(/(^|@)(on|off):/, (_, at, verb) => at + (verb === "on" ? "off:" : "on:"));
+}
+
+function step(button) {
+  const field = button.parentElement.querySelector("input, select");
+  const by = Number(button.dataset.step);
+  const before = field.value;
+  if (field.options) field.selectedIndex = Math.max(0, Math.min(field.length - 1, field.selectedIndex + by));
+  else field.stepUp(by);
+  if (field.value !== before) field.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (!inScreen(form)) return;
+  if ("screen" in form.dataset) go(`${form.action}?${new URLSearchParams(new FormData(form, submitter))}`);
+  else if (submitter?.name === "do") tap(submitter.value);
+  else if (submitter?.name === "move") play(submitter.value);
+  else if (form.id !== "taps") return;
+  event.preventDefault();
+  if (submitter) press(submitter);
+});
+
+// A field's name is the edit that it showed, such as `set:a.size=5`.
+document.addEventListener("change", ({ target: field }) => {
+  if (inScreen(field) && field.name?.includes(":")) tap(`${field.name.split("=")[0]}=${field.value}`);
+});
+
+document.addEventListener("click", (event) => {
+  const target = event.target.closest("a[data-do], a[data-screen], button[data-step], .toast");
+  if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (target.dataset.step) return step(target);
+  if (target.matches(".toast")) return target.replaceChildren();
+  if (!screen()) return;
+  event.preventDefault();
+  if (target.dataset.do) tap(target.dataset.do);
+  else go(target.href);
+});

@@ -1,0 +1,67 @@
+"""Applies one edit to a matchup."""
+
+import re
+from collections.abc import Callable
+
+from webapp.advice.focus_lineup import read_lineup
+from webapp.edits import fields, lineup, switches, units
+from webapp.edits.conflicts import after_tap
+from webapp.edits.edit import Edit, Editing
+from webapp.edits.edition import set_edition
+from webapp.edits.swap import swap
+from webapp.matchup.calculator import Calculator
+from webapp.matchup.model import Matchup
+from webapp.matchup.setup import Setup
+
+_SIDE, _SQUAD = "[ad]", r"[ad](\.leader|\.support)?"
+_HANDLERS: dict[str, Callable[[Editing], Matchup]] = {
+    rf"(on|off):{_SQUAD}\.rules(\.exchange)?": switches.switch_rule,
+    rf"(on|off):(situation|{_SIDE}\.state)": switches.switch_fact,
+    rf"(on|off):(a\.left_out|{_SIDE}\.off)": switches.switch_listed,
+    "(on|off):exchange": fields.switch_exchange,
+    rf"(on|off):{_SIDE}\.mod\.\w+": fields.switch_flag,
+    "shoot:.*": switches.shoot_from,
+    "swap:": swap,
+    f"pick:{_SIDE}": units.pick_unit,
+    "pick:more": units.add_attacker,
+    r"show:\d": lineup.show_attacker,
+    r"remove:\d": lineup.remove_attacker,
+    r"earlier:\d": lineup.move_earlier,
+    r"cover:\d": lineup.set_cover,
+    rf"add:{_SIDE}": fields.add_row,
+    rf"drop:{_SIDE}": fields.drop_row,
+    rf"reset:{_SQUAD}": units.reset_wargear,
+    "set:edition": set_edition,
+    "set:(charge|charge_modifier|first)": fields.set_exchange_option,
+    rf"set:{_SIDE}\.(leader|support)": units.set_attached,
+    rf"set:{_SIDE}\.faction": switches.set_faction,
+    rf"set:{_SIDE}\.detachments\.\d": switches.set_detachment,
+    rf"set:{_SQUAD}\.size": units.set_size,
+    rf"set:{_SQUAD}\.left": units.set_models_left,
+    rf"set:{_SQUAD}\.wargear\.[^.]+": units.set_wargear,
+    rf"set:{_SQUAD}\.profiles\.[^.]+": units.set_profile,
+    r"set:a\.passenger\.\d": units.set_passenger,
+    r"set:a\.guns\.[^.]+\.[^.]+": units.set_gun,
+    r"set:(a\.weapon|d\.model)\.\d+\.\w+": fields.set_cell,
+    "set:.+": fields.set_field,
+}
+_PATTERNS = [(re.compile(pattern), handler) for pattern, handler in _HANDLERS.items()]
+
+
+def apply_edit(calculator: Calculator, setup: Setup, text: str) -> tuple[Setup, list[str]]:
+    """The matchup afterwards, and a sentence for whatever gave way. Raises BadInput."""
+    edit = Edit.read(text).aimed(setup.matchup)
+    editing, name = Editing(calculator, setup, edit), f"{edit.verb}:{edit.key}"
+    handler = next((handler for pattern, handler in _PATTERNS if pattern.fullmatch(name)), None)
+    if not handler:
+        raise editing.refusal
+    matchup = handler(editing)
+    # After these the matchup is another attacker's, so nothing in it is new.
+    before = calculator.prepare(matchup) if edit.verb in ("swap", "pick", "show", "remove") else setup
+    unticked = [switches.fact_of(editing)] if handler is switches.switch_fact and edit.verb == "off" else []
+    after, gave_way = after_tap(calculator, before, matchup, unticked)
+    calculator.check(after)
+    moved = edit.verb in ("shoot", "set") or name == "pick:a"
+    if moved and after.complete and after.matchup.focus and after.matchup.phase != setup.matchup.phase:
+        after = calculator.prepare(read_lineup(calculator, after)[0].in_phase_order().link())
+    return after, list(dict.fromkeys([*editing.notices, *gave_way]))
