@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.custom_units.forms import TOAD
-from webapp.views import card
+from tests.views.cards import is_in, text_on_card
 
 UNMARKED = re.compile(r"(Haruspex|Toads|Plasmancer)(?! \((edited|own unit)\))")
 
@@ -45,9 +45,7 @@ def test_every_answer_marks_it(units, client):
     assert client.get(f"/api/v1/units/{haruspex}").json["name"] == "Haruspex (edited)"
 
 
-def test_the_card_marks_it_though_its_name_is_cut(save, client, monkeypatch):
-    drawn, fitted = [], card.fitted
-    monkeypatch.setattr(card, "fitted", lambda *given: drawn.append(fitted(*given)[0]) or fitted(*given))
-    assert client.get(f"/card.png?a={save(TOAD)}&d={save(TOAD | {'name': 'W' * 120})}&v=1").status_code == 200
-    assert "Toads (own unit)" in drawn
-    assert any(line.startswith("With a player’s own datasheet") for line in drawn)
+def test_the_card_marks_it_however_long_its_name(save, client):
+    drawn = text_on_card(client, f"/card.png?a={save(TOAD)}&d={save(TOAD | {'name': 'W' * 120})}&v=1")
+    assert is_in("Toads (own unit) vs " + "W" * 120 + " (own unit)", drawn)
+    assert is_in("with a player’s own datasheet", drawn)

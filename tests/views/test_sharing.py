@@ -12,9 +12,10 @@ from sqlmodel import Session
 
 from tests.views.addresses import addresses
 from webapp import create_app
+from webapp.matchup.short_links import load_link
 from webapp.settings import Settings
 from webapp.storage.tables import LinkRow
-from webapp.views import card
+from webapp.views import drawing
 from webapp.views.figures import percent
 
 HARUSPEX = {"unit": "Haruspex", "rules": ["Secure Biomass", "Command Re-roll/A hit roll"]}
@@ -77,6 +78,22 @@ def test_a_link_whose_rule_or_unit_has_gone_opens_with_the_rest(client, store, q
     assert bool(page.select("#destroyed")) == figures
 
 
+@pytest.mark.parametrize("more", [{"focus": "a=tyranids/exocrine|this"}, {"exchange": {"charge": 9}}])
+def test_a_link_keeps_the_figure_of_the_whole_answer(client, store, odds, more):
+    link, alone = shortened(client, **more), odds(**REQUEST)["destroyed"]
+    page, kept = soup(client.get(link["url"])), load_link(store, link["id"]).figures.destroyed
+    assert percent(kept) != percent(alone)
+    assert f" {percent(kept)} of the time" in page.select_one("meta[name=description]")["content"]
+    assert "Newer data" not in page.text
+
+
+def test_an_older_link_of_several_attackers_is_not_said_to_have_changed(client, store, odds):
+    link, alone = shortened(client, focus="a=tyranids/tyrannofex|this"), odds(**REQUEST)
+    means = {name: alone[name]["mean"] for name in ("models_slain", "wounds_lost")}
+    aged(store, link, destroyed=alone["destroyed"], **means)
+    assert "Newer data" not in client.get(link["url"]).text
+
+
 def test_mistakes_are_named(client):
     assert client.post("/api/v1/links", json={"attacker": HARUSPEX}).json["error"]["field"] == "defender"
     assert client.post("/api/v1/links", data="{").status_code == 400
@@ -95,7 +112,7 @@ def test_a_chat_gets_the_units_the_odds_and_a_card(client, odds):
     link = shortened(client)
     tags = {tag["property"]: tag["content"] for tag in soup(client.get(link["url"])).select("meta[property]")}
     assert tags["og:title"] == "Haruspex vs Brôkhyr Thunderkyn"
-    assert tags["og:description"].startswith(f"{percent(odds(**REQUEST)['destroyed'])} destroyed")
+    assert f" {percent(odds(**REQUEST)['destroyed'])} of the time" in tags["og:description"]
     assert "Secure Biomass" in tags["og:description"]
     assert tags["og:url"] == link["absolute_url"]
     drawn = client.get(tags["og:image"])
@@ -107,7 +124,6 @@ def test_a_chat_gets_the_units_the_odds_and_a_card(client, odds):
 @pytest.mark.parametrize(("dice", "said"), [(1, "0+"), (10, "5+"), (100, "10")])
 def test_what_is_reached_nine_times_in_ten_reads_as_a_floor(client, dice, said):
     page = soup(client.get(f"/?a.weapon={dice};1;2;8;-4;1&d.model=10;4;6;1&v=1"))  # Each die slays 25 times in 36.
-    assert f", {said} nine times in ten." in page.select_one("meta[property='og:description']")["content"]
     assert page.select("#figures b")[2].text == said
 
 
@@ -118,17 +134,10 @@ def test_the_headline_and_the_table_promise_no_more_than_the_weapon_can_do(clien
 
 
 def test_the_card_has_a_letter_for_every_unit_name(catalogue):
-    face = card.font(30, "Bold")
-    letters = {letter for listing in catalogue.units(11).listings for letter in listing.name} | set("ôûÂéñłßč…")
+    face = drawing.font(30, "Bold")
+    letters = {letter for listing in catalogue.units(11).listings for letter in listing.name} | set("ôûÂéñłßč…″×−–·’")
     missing = bytes(face.getmask("\u4e00"))
     assert [letter for letter in letters if bytes(face.getmask(letter)) == missing] == []
-
-
-@pytest.mark.parametrize("name", ["", "Ûthar", "Wolf Guard Terminators + Logan Grimnar + Ancient", "W" * 600])
-def test_a_name_fits_the_card(name):
-    text, face = card.fitted(name, 66, "Bold")
-    assert face.getlength(text) <= card.ROOM
-    assert text == name if len(name) < 50 else text.endswith("W…")
 
 
 def test_the_share_page_needs_no_script(client, odds):

@@ -48,11 +48,15 @@ def _defending(given: DefenderModifiers) -> Iterator[Effect]:
     return (parse_effect(line) for line, wanted in lines.items() if wanted)
 
 
+def _label(effect: Effect) -> str:
+    return f"Manual: {effect.changes[0].words}{' against mortal wounds' * ('mortal' in effect.fact_names)}"
+
+
 def manual_actives(side: Attacker | Defender) -> list[ActiveRule]:
     actives = []
     if side.modifiers.model_fields_set:
         effects = _attacking(side.modifiers) if isinstance(side, Attacker) else _defending(side.modifiers)
-        actives = [ActiveRule(f"Manual: {effect.changes[0].words}", (effect,)) for effect in effects]
+        actives = [ActiveRule(_label(effect), (effect,)) for effect in effects]
     if side.own_rule:
         actives.append(ActiveRule(OWN_RULE, tuple(map(parse_effect, side.own_rule))))
     return actives

@@ -4,7 +4,7 @@ import re
 from dataclasses import asdict, replace
 from typing import Any
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.armies import editing
@@ -22,6 +22,7 @@ from webapp.matchup.model import MAX_NAME
 from webapp.rules.names import slug
 from webapp.rules.units.own import OWN
 from webapp.views.context import catalogue, edition_asked, store, text_asked, wants_fragment
+from webapp.views.link_previews import army_card, render_with_card
 
 blueprint = Blueprint("armies", __name__)
 MAX_FOUND = 12
@@ -93,10 +94,11 @@ def _save_and_redirect(then: str, old_id: str, old: Army, new: Army, place: int 
     return redirect(url_for(then, army_id=army_id, place=place, replaces=replaces), 303)
 
 
-def _review_page(army_id: str, reading: ReadResult, message: str = "") -> str:
+def _review_page(army_id: str, reading: ReadResult, message: str = "") -> str | Response:
     review = Review(catalogue(), reading.army)
-    return render_template(
+    return render_with_card(
         "armies/review.html",
+        army_card(reading.army),
         army_id=army_id,
         army=reading.army,
         title=title_of(catalogue(), reading.army),

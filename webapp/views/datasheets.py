@@ -1,6 +1,6 @@
 """A page for each datasheet."""
 
-from flask import Blueprint, abort, redirect, render_template, url_for
+from flask import Blueprint, abort, redirect, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.catalogue import usable_rules
@@ -18,6 +18,7 @@ from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.own import OWN
 from webapp.views import datasheet_words
 from webapp.views.context import catalogue, edition_asked, matchup_url, text_asked
+from webapp.views.link_previews import datasheet_card, render_with_card
 
 blueprint = Blueprint("datasheets", __name__)
 
@@ -92,8 +93,9 @@ def page(faction: str, name: str) -> ResponseReturnValue:
     notice = ""
     if detachment and all(group.id != detachment for group in choices):
         notice, detachment = f"This army has no detachment “{shortened(detachment)}” in {edition}th edition.", ""
-    return render_template(
+    return render_with_card(
         "reference/unit.html",
+        datasheet_card(sheet),
         words=datasheet_words,
         term_for=term_for,
         edition=edition,

@@ -6,6 +6,7 @@ from flask import Blueprint, Response, make_response, redirect, render_template,
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import ServiceUnavailable
 
+from webapp.answer.answer import solve_answer
 from webapp.catalogue.search import Listing, UnitIndex
 from webapp.custom_units.store import listings
 from webapp.matchup.calculator import Calculator
@@ -57,7 +58,7 @@ def pick() -> ResponseReturnValue:
 def _solved(calculator: Calculator, parsed: ParsedMatchup) -> dict[str, Any]:
     setup = parsed.setup
     try:
-        report = Report(setup, calculator.solve(setup))
+        report, answer = Report(setup, calculator.solve(setup)), solve_answer(calculator, setup)
     except BadInput as error:
         parsed.notices.append(error.message)
         return {}
@@ -66,7 +67,7 @@ def _solved(calculator: Calculator, parsed: ParsedMatchup) -> dict[str, Any]:
     previewer = Previewer(calculator, setup, outcome)
     if outcome.target.models > 1:
         charts.insert(previewer.measure == "wounds", Chart("Models slain", outcome.models_slain))
-    return {"report": report, "charts": charts, "previewer": previewer}
+    return {"report": report, "answer": answer, "charts": charts, "previewer": previewer}
 
 
 def page_values(calculator: Calculator, parsed: ParsedMatchup) -> dict[str, Any]:

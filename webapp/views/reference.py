@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from flask import Blueprint, abort, render_template
+from flask.typing import ResponseReturnValue
 
 from webapp.catalogue import reference_index, usable_rules
 from webapp.catalogue.catalogue import NotFound
@@ -14,14 +15,20 @@ from webapp.matchup.model import MAX_NAME
 from webapp.rules.codex import Faction
 from webapp.rules.names import did_you_mean, slug
 from webapp.views import datasheet_words
+from webapp.views.card import PageCard
 from webapp.views.context import catalogue, edition_asked, text_asked
 from webapp.views.datasheets import GAME_PHASES, edition_url, phase_asked, unit_url
+from webapp.views.link_previews import faction_card, render_with_card, rules_card
 
 blueprint = Blueprint("reference", __name__)
 
 
 def _page(name: str, edition: int, **values: object) -> str:
     return render_template(f"reference/{name}.html", edition=edition, words=datasheet_words, **values)
+
+
+def _page_with_card(name: str, card: PageCard, edition: int, **values: object) -> ResponseReturnValue:
+    return render_with_card(f"reference/{name}.html", card, edition=edition, words=datasheet_words, **values)
 
 
 def _faction(name: str) -> Faction:
@@ -51,17 +58,20 @@ def index() -> str:
 
 
 @blueprint.get("/units/<faction>")
-def faction(faction: str) -> str:
+def faction(faction: str) -> ResponseReturnValue:
     edition, army = edition_asked(), _faction(faction)
     codex = catalogue().codex(army.id, edition)
     listings = (each for each in catalogue().units(edition).of(army) if each.faction in (army.id, army.family))
-    return _page(
+    groups = [group for group in usable_rules.groups_of(codex) if group.detachment]
+    roles = reference_index.by_role(catalogue(), listings, edition)
+    return _page_with_card(
         "faction",
+        faction_card(army, roles, groups, edition),
         edition,
         faction=army,
         army_rules=usable_rules.army_rules(codex).rules,
-        groups=[group for group in usable_rules.groups_of(codex) if group.detachment],
-        roles=reference_index.by_role(catalogue(), listings, edition),
+        groups=groups,
+        roles=roles,
         summaries=reference_index.index(catalogue(), edition).summaries,
     )
 
@@ -77,7 +87,7 @@ def _faction_with_detachment(army: Faction, name: str, edition: int) -> Faction 
 
 
 @blueprint.get("/detachments/<faction>/<name>")
-def detachment(faction: str, name: str) -> str:
+def detachment(faction: str, name: str) -> ResponseReturnValue:
     edition, named, phase, key = edition_asked(), _faction(faction), phase_asked(), slug(name[:MAX_NAME])
     army = _faction_with_detachment(named, key, edition)
     if army is None:
@@ -88,8 +98,9 @@ def detachment(faction: str, name: str) -> str:
     found = codex.detachments[key]
     retired = usable_rules.Group(key, found.name, tuple(codex.of_groups([key])), found)
     group = next((group for group in usable_rules.groups_of(codex) if group.id == key), retired)
-    return _page(
+    return _page_with_card(
         "detachment",
+        rules_card(group, army, edition),
         edition,
         editions=[each for each in (11, 10) if _faction_with_detachment(named, key, each)],
         faction=army,
@@ -100,9 +111,10 @@ def detachment(faction: str, name: str) -> str:
 
 
 @blueprint.get("/stratagems")
-def core() -> str:
+def core() -> ResponseReturnValue:
     edition = edition_asked()
-    return _page("core", edition, groups=usable_rules.groups_of(catalogue().codex(None, edition)))
+    groups = usable_rules.groups_of(catalogue().codex(None, edition))
+    return _page_with_card("core", rules_card(groups[0], None, edition), edition, groups=groups)
 
 
 @blueprint.get("/glossary")

@@ -1,21 +1,23 @@
 """Sharing a matchup: the share page, short links, and the preview card."""
 
+from collections.abc import Iterable
 from urllib.parse import parse_qsl
 
-from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from webapp.answer.answer import Answer, solve_answer
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.figures import figure, percent
 from webapp.matchup.link import Pairs, query_of
 from webapp.matchup.model import read_matchup
-from webapp.matchup.report import Report
 from webapp.matchup.short_links import Figures, ShortLink, load_link, save_link
-from webapp.views.card import card_png
+from webapp.views.card import PageCard, matchup_card, page_card
 from webapp.views.context import catalogue, json_body, matchup_url, store, wants_fragment
 from webapp.views.form import read_link
+from webapp.views.link_previews import LinkPreview
 from webapp.views.page import page_values
 from webapp.views.qr import qr_svg
 from webapp.views.summary import summary
@@ -23,7 +25,16 @@ from webapp.views.summary import summary
 blueprint = Blueprint("sharing", __name__)
 blueprint.add_app_template_global(summary)
 
-CARD_SECONDS = 3600
+SITE_CARD = PageCard(
+    "If this unit attacks that one, what happens?",
+    "Exact Warhammer 40,000 odds at the table, for 11th and 10th edition",
+    rows=(
+        ("Any unit against any unit", "with leaders, wargear and stratagems"),
+        ("The dice to roll", "for each weapon"),
+        ("Advice", "on where a command point does most"),
+        ("Your army against theirs", "from a pasted list"),
+    ),
+)
 
 
 @blueprint.app_template_global()
@@ -31,10 +42,17 @@ def in_full(address: str) -> str:
     return request.host_url.rstrip("/") + address
 
 
-def _solved(pairs: Pairs) -> tuple[Report, list[str]]:
+@blueprint.app_template_global()
+def matchup_preview(answer: Answer, notices: Iterable[str]) -> LinkPreview:
+    said = summary(answer, notices)
+    image = f"{url_for('sharing.card')}?{query_of(answer.setup.matchup)}"
+    return LinkPreview(said.title, said.description, in_full(image))
+
+
+def _solved(pairs: Pairs) -> tuple[Answer, list[str]]:
     calculator = Calculator(catalogue())
     parsed = read_link(calculator, pairs)
-    return Report(parsed.setup, calculator.solve(parsed.setup)), parsed.notices
+    return solve_answer(calculator, parsed.setup), parsed.notices
 
 
 def _stored(link_id: str) -> ShortLink:
@@ -44,8 +62,8 @@ def _stored(link_id: str) -> ShortLink:
         abort(404, str(error))
 
 
-def _share_page(report: Report, notices: list[str], link_id: str = "") -> str:
-    matchup = report.setup.matchup
+def _share_page(answer: Answer, notices: list[str], link_id: str = "") -> str:
+    matchup = answer.setup.matchup
     link = in_full(url_for(".follow", link_id=link_id) if link_id else matchup_url(matchup))
     try:
         code = qr_svg(link, "QR code of this matchup")
@@ -53,14 +71,14 @@ def _share_page(report: Report, notices: list[str], link_id: str = "") -> str:
         code = None
     template = "sharing/_ways.html" if wants_fragment() else "sharing/page.html"
     values = {"link": link, "code": code, "short": bool(link_id), "notices": notices, "query": query_of(matchup)}
-    return render_template(template, said=summary(report), matchup=matchup, **values)
+    return render_template(template, answer=answer, said=summary(answer), matchup=matchup, **values)
 
 
 @blueprint.post("/api/v1/links")
 def create() -> ResponseReturnValue:
     calculator = Calculator(catalogue())
     setup = calculator.prepare(read_matchup(json_body()))
-    link_id = save_link(store(), setup.matchup, calculator.solve(setup, working=False).outcome)
+    link_id = save_link(store(), setup.matchup, solve_answer(calculator, setup, working=False).result.outcome)
     url = url_for(".follow", link_id=link_id)
     return {"id": link_id, "url": url, "absolute_url": in_full(url)}
 
@@ -72,10 +90,10 @@ def ways() -> ResponseReturnValue:
 
 @blueprint.post("/share")
 def shorten() -> ResponseReturnValue:
-    report, notices = _solved(parse_qsl(request.form.get("query", "")))
-    link_id = save_link(store(), report.setup.matchup, report.outcome)
+    answer, notices = _solved(parse_qsl(request.form.get("query", "")))
+    link_id = save_link(store(), answer.setup.matchup, answer.result.outcome)
     if wants_fragment() or notices:
-        return _share_page(report, notices, link_id)
+        return _share_page(answer, notices, link_id)
     return redirect(url_for(".short_ways", link_id=link_id), 303)
 
 
@@ -89,24 +107,32 @@ def _in_words(figures: Figures) -> str:
     return f"{percent(destroyed)} destroyed, {figure(slain)} slain and {figure(lost)} wounds lost"
 
 
+def changes_since(link: ShortLink, calculator: Calculator, answer: Answer | None) -> list[str]:
+    """A notice, if a short link no longer gives the figures that it was made with."""
+    then = _in_words(link.figures)
+    if answer is None:
+        return [f"When this link was made, on {link.date}, it gave {then}."]
+    now = _in_words(Figures.of(answer.result.outcome))
+    # A link that release 0.1 made of several attackers holds the figures of the matchup's own attacker.
+    alone = len(answer.reports) > 1 and _in_words(Figures.of(calculator.solve(answer.setup, working=False).outcome))
+    if then in (now, alone):
+        return []
+    return [f"Newer data changed these odds. On {link.date} this link gave {then}. Now it gives {now}."]
+
+
 @blueprint.get("/s/<link_id>")
 def follow(link_id: str) -> ResponseReturnValue:
     link, calculator = _stored(link_id), Calculator(catalogue())
     values = page_values(calculator, read_link(calculator, link.pairs))
-    then = _in_words(link.figures)
-    now = _in_words(Figures.of(values["report"].outcome)) if "report" in values else ""
-    if not now:
-        values["notices"].append(f"When this link was made, on {link.date}, it gave {then}.")
-    elif now != then:
-        values["notices"].insert(
-            0, f"Newer data changed these odds. On {link.date} this link gave {then}. Now it gives {now}."
-        )
+    values["notices"][:0] = changes_since(link, calculator, values.get("answer"))
     return render_template("matchup/page.html", **values)
 
 
 @blueprint.get("/card.png")
 def card() -> ResponseReturnValue:
-    report, notices = _solved(request.args.items(multi=True))
-    said = summary(report)
-    png = card_png(said._replace(caveat=notices[0]) if notices else said)
-    return Response(png, mimetype="image/png", headers={"Cache-Control": f"public, max-age={CARD_SECONDS}"})
+    return matchup_card(summary(*_solved(request.args.items(multi=True))))
+
+
+@blueprint.get("/woundroll.png")
+def site_card() -> ResponseReturnValue:
+    return page_card(SITE_CARD)
