@@ -228,6 +228,12 @@ def test_a_rule_that_is_always_on_is_listed_if_it_took_part(answer):
     assert "Damaged" not in summary(answer(TANK)).text
 
 
+def test_a_rule_that_stops_every_attack_is_named(answer):
+    assert "Lone Operative" in summary(answer("a=tyranids/exocrine&d=tyranids/lictor&distance=24")).text
+    link = "a=tyranids/exocrine&d=chaos-daemons/skull-cannon&d.rules=Horrible Fascination/Rolled 6"
+    assert "Horrible Fascination: Rolled 6" in summary(answer(link)).text
+
+
 BUSY = f"{FIGHT}&a.rules=Secure Biomass,Adrenal Surge&d.rules=Armour of Contempt&d.left=4&d.lost=1&charge=7"
 
 

@@ -7,8 +7,8 @@ from webapp.matchup.facts import TableFact, worth_stating
 from webapp.matchup.figures import percent
 from webapp.matchup.manual import OWN_RULE, manual_actives
 from webapp.matchup.model import Attacker, Choices, Defender, PlainModel, PlainWeapon
-from webapp.matchup.offers import situations
-from webapp.matchup.report import Report
+from webapp.matchup.offers import acts, situations
+from webapp.matchup.report import Report, role_of
 from webapp.matchup.setup import Setup
 from webapp.matchup.units import equipped
 from webapp.rules.names import slug
@@ -126,11 +126,15 @@ def _orders(setup: Setup, side: Attacker | Defender, unit: Unit) -> Iterator[str
 
 
 def _rules(report: Report, name: str, exchange: Exchange | None) -> Iterator[str]:
-    """The rules that took part, whether the player ticked them or they are always on."""
+    """The ticked rules that act for this side in this phase, and those that are always on and took part."""
     resolved, side = report.setup.sides[name], report.setup.matchup.side(name)
     applied = {note.name for note in (*report.applied, *(exchange.applied if exchange else ())) if note.side == name}
-    idle = {note.name for note in report.no_effect if note.side == name}
-    ticked = [pick for pick in resolved.on if pick.label not in idle or applied & {pick.label, pick.rule.name}]
+    role = role_of(report.setup, resolved)
+    ticked = [
+        pick
+        for pick in resolved.on
+        if exchange or applied & {pick.label, pick.rule.name} or any(acts(e, *role) for e in pick.rule.all_effects)
+    ]
     bearers = {part.role: f" on {part.sheet.title}" for part in resolved.army.unit.parts[1:]}
     named = {label for pick in ticked for label in (pick.label, pick.rule.name)}
     for pick in ticked:
@@ -153,6 +157,10 @@ def _facts(setup: Setup, side: str) -> Iterable[TableFact]:
     return (fact for fact in facts if fact in asked or not (fact.in_situation and fact.name in _SHOOTING_ONLY))
 
 
+def _why_no_attacks(report: Report) -> list[str]:
+    return [f"{name} not used: {reason}" for name, reason in report.result.unused] or ["no weapon for this phase"]
+
+
 def of_side(report: Report, name: str, exchange: Exchange | None = None) -> list[str]:
     setup = report.setup
     side, army = setup.matchup.side(name), setup.sides[name].army
@@ -164,6 +172,7 @@ def of_side(report: Report, name: str, exchange: Exchange | None = None) -> list
         *(army.codex.detachments[each].name for each in army.detachments),
         *(STATES[fact.name] for fact in _facts(setup, name)),
         *dict.fromkeys(_rules(report, name, exchange)),
+        *([] if name == "defender" or report.result.rows else _why_no_attacks(report)),
     ]
 
 
