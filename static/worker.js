@@ -5,8 +5,8 @@ const LIMITS = { core: 2, seen: 150, game: 120, files: 60 };
 const MAX_PAGE = 1000000;
 const PATIENCE = 4000;
 const FRESH = 6 * 3600 * 1000;
-const PART = /<!--part-->[^]*<!--\/part-->/;
-const TITLE = /<title>[^]*?<\/title>/;
+const PART = /<!--part-->[\s\S]*<!--\/part-->/;
+const TITLE = /<title>[\s\S]*?<\/title>/;
 
 // Apps under other prefixes of this host share its storage.
 const shelf = (name) => caches.open(`woundroll ${HOME} ${name}`);
