@@ -105,8 +105,18 @@ class Catalogue:
                     raise NotFound(f"This server has {elsewhere[0].name} only for {other}th edition.")
             guesses = index.search(name, faction, 1) or index.search(name, None, 1)
             hint = f" Did you mean “{guesses[0].name}” ({self.factions[guesses[0].faction].name})?" if guesses else ""
+            hint = f" {legends}" if (legends := self.legends_hint(name, edition)) else hint
             raise NotFound(f"There is no unit “{name}”{f' in {faction.name}' if faction else ''}.{hint}")
         return self.datasheet(found[0].id, edition)
+
+    def legends_hint(self, text: str, edition: int) -> str:
+        """How to get the Legends unit that a search text names, or nothing."""
+        name = self.units(edition).missing_legend(text)
+        command = "woundroll update" if edition == 11 else "woundroll import wahapedia --download --edition 10"
+        return name and (
+            f"{name} is a Legends unit that this server does not have. You can paste its datasheet as your own unit, "
+            f"and whoever runs the server can fetch Legends with “{command}”."
+        )
 
     def why_not_offered(self, sheet: Datasheet) -> str:
         """What to tell a player whose link or army names the datasheet, or nothing."""

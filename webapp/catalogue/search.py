@@ -1,12 +1,13 @@
-"""Finds units by name, forgiving typos, apostrophes and accents."""
+"""Finds units by name or nickname, forgiving typos, plurals, apostrophes and accents."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
+from webapp.catalogue.nicknames import in_full, legends_names, loose_key, nicknamed, nicknames, stems
 from webapp.rules.codex import Faction
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import ONLY_11TH
@@ -54,10 +55,13 @@ class UnitIndex:
         self._by_word: dict[str, list[tuple[int, bool]]] = defaultdict(list)
         for place, (listing, name) in enumerate(zip(self.listings, self._slugs, strict=True)):
             faction = factions[listing.faction]
-            army = slug(" ".join((faction.name, *faction.aliases))).split("-")
+            army = slug(" ".join((faction.name, *faction.aliases, *nicknames().factions.get(faction.id, ())))).split("-")
             for word, own in (dict.fromkeys(army, False) | dict.fromkeys(name.split("-"), True)).items():
                 self._by_word[word].append((place, own))
         self._words = list(self._by_word)
+        self._places = {listing.id: place for place, listing in enumerate(self.listings)}
+        self._keys = [loose_key(listing.name) for listing in self.listings]
+        self._initials = ["".join(word[:1] for word in name.split("-")) for name in self._slugs]
 
     def current(self, listing: Listing) -> list[Listing]:
         """The datasheet that this name finds today: itself, its successor, or none in an edition that never had it."""
@@ -104,25 +108,57 @@ class UnitIndex:
                     scores[place] = max(scores.get(place, 0), score if own else score / 2)
         return scores
 
+    def _by_words(self, typed: list[str]) -> dict[int, float]:
+        # Players say "Terminators" for the Terminator Squad.
+        first, *others = (self._matching(word.removesuffix("s") if len(word) > 5 else word) for word in typed[:8])
+        return {
+            place: (score + sum(other[place] for other in others)) / (1 + len(others))
+            for place, score in first.items()
+            if all(place in other for other in others)
+        }
+
+    def _by_nickname(self, key: str) -> Iterator[tuple[int, float]]:
+        """A whole nickname comes just after an exact name, and one that is half typed after names that begin so."""
+        for nickname, units in nicknamed().items():
+            if nickname == key or (len(key) > 3 and nickname.startswith(key)):
+                places = (self._places[unit] for unit in units if unit in self._places)
+                yield from ((place, (2.0 if nickname == key else 1.15) - at / 100) for at, place in enumerate(places))
+
+    def _scores(self, typed: str) -> Iterator[tuple[int, float]]:
+        """The places of the units that match, once for each way in which they do."""
+        joined, key = typed.replace("-", ""), loose_key(typed)
+        for words in dict.fromkeys((typed, "-".join(in_full(typed)))):
+            yield from self._by_words(words.split("-")).items()
+        for _, score, place in process.extract(joined, self._joined, scorer=fuzz.ratio, score_cutoff=78, limit=None):
+            yield place, score / 100 - 0.1
+        yield from self._by_nickname(key)
+        for place, name in enumerate(self._joined):
+            if name.startswith(joined):
+                yield place, 1.2 + (name == joined)
+            if key == self._keys[place]:
+                yield place, 2.1
+            if len(joined) > 1 and joined == self._initials[place]:
+                yield place, 1.1 if len(joined) > 2 else 0.9
+
+    def missing_legend(self, text: str) -> str:
+        """The name of the Legends unit that the text means, if this catalogue lacks it."""
+        typed, key = set(stems(text)), loose_key(text)
+        if len(key) < 4 or key in self._keys or key in nicknamed():
+            return ""
+        missing = [name for name in legends_names() if loose_key(name) not in self._keys]
+        found = [name for name in missing if loose_key(name) == key]
+        if not found and not any(typed <= set(stems(listing.name)) for listing in self.listings):
+            found = [name for name in missing if typed <= set(stems(name))]
+        return found[0] if found else ""
+
     def search(self, text: str, faction: Faction | None = None, limit: int = 50) -> list[Listing]:
         """The best matches first, Legends after their equals, and Combat Patrol datasheets last."""
         typed = slug(text)
         if not typed:
             return []
-        # Players say "Terminators" for the Terminator Squad.
-        words = [word.removesuffix("s") if len(word) > 5 else word for word in typed.split("-")[:8]]
-        first, *others = map(self._matching, words)
-        scores = {
-            place: (score + sum(other[place] for other in others)) / (1 + len(others))
-            for place, score in first.items()
-            if all(place in other for other in others)
-        }
-        joined = typed.replace("-", "")
-        for _, score, place in process.extract(joined, self._joined, scorer=fuzz.ratio, score_cutoff=78, limit=None):
-            scores[place] = max(scores.get(place, 0), score / 100 - 0.1)
-        for place, name in enumerate(self._joined):
-            if name.startswith(joined):
-                scores[place] = 1.2 + (name == joined)
+        scores: dict[int, float] = {}
+        for place, score in self._scores(typed):
+            scores[place] = max(scores.get(place, 0), score)
 
         def rank(place: int) -> tuple[bool, float, bool, bool, int, bool]:
             name, mode, score = self._slugs[place], self.listings[place].mode, round(scores[place], 2)

@@ -53,7 +53,8 @@ def units() -> ResponseReturnValue:
                 "url": matchup_url(blank.model_copy(update={"attacker": Attacker(unit=listing.id)})),
             }
             for listing in (index.search(text, faction) if text else index.of(faction))
-        ]
+        ],
+        "notes": list(filter(None, [catalogue().legends_hint(text, edition)])),
     }
 
 
