@@ -43,7 +43,9 @@ def nicknames() -> Nicknames:
 
 def in_full(text: str) -> list[str]:
     """Its words, with short forms such as "dread" written out."""
-    return [each for word in re.findall(r"[a-z]+|\d+", slug(text)) for each in nicknames().words.get(stem(word), [word])]
+    return [
+        each for word in re.findall(r"[a-z]+|\d+", slug(text)) for each in nicknames().words.get(stem(word), [word])
+    ]
 
 
 @lru_cache(maxsize=16384)

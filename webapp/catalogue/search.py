@@ -55,7 +55,9 @@ class UnitIndex:
         self._by_word: dict[str, list[tuple[int, bool]]] = defaultdict(list)
         for place, (listing, name) in enumerate(zip(self.listings, self._slugs, strict=True)):
             faction = factions[listing.faction]
-            army = slug(" ".join((faction.name, *faction.aliases, *nicknames().factions.get(faction.id, ())))).split("-")
+            army = slug(" ".join((faction.name, *faction.aliases, *nicknames().factions.get(faction.id, ())))).split(
+                "-"
+            )
             for word, own in (dict.fromkeys(army, False) | dict.fromkeys(name.split("-"), True)).items():
                 self._by_word[word].append((place, own))
         self._words = list(self._by_word)
@@ -122,7 +124,7 @@ class UnitIndex:
         for nickname, units in nicknamed().items():
             if nickname == key or (len(key) > 3 and nickname.startswith(key)):
                 places = (self._places[unit] for unit in units if unit in self._places)
-                yield from ((place, (2.0 if nickname == key else 1.15) - at / 100) for at, place in enumerate(places))
+                yield from ((place, (2.19 if nickname == key else 1.19) - at / 100) for at, place in enumerate(places))
 
     def _scores(self, typed: str) -> Iterator[tuple[int, float]]:
         """The places of the units that match, once for each way in which they do."""
@@ -136,7 +138,7 @@ class UnitIndex:
             if name.startswith(joined):
                 yield place, 1.2 + (name == joined)
             if key == self._keys[place]:
-                yield place, 2.1
+                yield place, 2.0
             if len(joined) > 1 and joined == self._initials[place]:
                 yield place, 1.1 if len(joined) > 2 else 0.9
 
