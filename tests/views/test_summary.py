@@ -10,7 +10,7 @@ from tests.views.cards import is_in, text_on_card
 from webapp.answer.answer import solve_answer
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import Matchup
-from webapp.views.form import read_link
+from webapp.matchup.repair import read_link
 from webapp.views.summary import summary
 
 TANK = "a=tyranids/exocrine&d=adeptus-astartes/land-raider"

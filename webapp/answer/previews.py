@@ -26,6 +26,11 @@ class Preview(NamedTuple):
     same: bool
     """Whether no chance changes at all."""
 
+    @property
+    def direction(self) -> str:
+        gain = self.gain or self.wounds
+        return "better" if gain > 0 else "worse" if gain < 0 else ""
+
 
 def alike(first: Outcome, second: Outcome) -> bool:
     states = first.states.keys() | second.states.keys()

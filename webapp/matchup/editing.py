@@ -1,12 +1,9 @@
 """Puts another unit on one side of a matchup. Each function takes and gives a matchup with ids for names."""
 
-from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.facts import SITUATIONS_OF
-from webapp.matchup.model import Attacker, Defender, Matchup, PlainModel, PlainWeapon, Side
+from webapp.matchup.model import Attacker, Defender, Matchup, PlainModel, PlainWeapon
 from webapp.matchup.setup import Setup
-from webapp.rules.codex import CORE
 from webapp.rules.units.datasheet import Datasheet
-from webapp.rules.units.loadout import default_models, wargear_counts
 
 STARTING_WEAPON = PlainWeapon(count=10, attacks="2", skill=3, strength="4", ap=-1, damage="1")
 STARTING_MODEL = PlainModel(count=5, toughness=4, save=3, wounds=2)

@@ -10,9 +10,9 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.link import query_of
 from webapp.matchup.model import MAX_NAME, Matchup
+from webapp.matchup.repair import read_link
 from webapp.matchup.setup import Setup
 from webapp.store import Store
-from webapp.matchup.repair import read_link
 
 
 def catalogue() -> Catalogue:

@@ -17,6 +17,12 @@ def is_fact(switch: Switch) -> bool:
     return switch.section in ("fact", "ability") or bool(army_wide) or (switch.on and switch.section == "support")
 
 
+def is_stratagem(switch: Switch) -> bool:
+    """Fire Overwatch makes it another attack, and is not a thing to add to this one."""
+    overwatch = switch.rule and any(effect.fires_overwatch for effect in switch.rule.effects)
+    return switch.section == "stratagem" and (switch.on or not overwatch)
+
+
 def _ranked(switches: Sequence[Switch], preview: Previews) -> list[Switch]:
     """Those that change the answer, the most for each CP first. Each side's best comes before any second best."""
     worth: dict[Switch, tuple[bool, float, float]] = {}

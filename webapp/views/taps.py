@@ -48,6 +48,7 @@ class View:
     def pairs(self) -> list[tuple[str, str]]:
         """What the address holds of it."""
         own = [("tab", self.tab)] * (self.tab != "odds") + [("faction", self.faction)] * bool(self.faction)
+        own += [("asked", self.question)] * bool(self.question)
         return [*own, *(("typed", f"set:{key}={text}") for key, (text, _) in self.mistakes.items())]
 
     def query(self, setup: Setup) -> str:
@@ -84,7 +85,11 @@ def view_asked(asked: MultiDict[str, str]) -> View:
 def _is_typed(edit: Edit) -> bool:
     """Whether it comes from a text field."""
     texts = ("own", "keywords", "leadership", "abilities")
-    return edit.verb == "set" and bool(edit.side and edit.path) and (edit.path[0] in ("weapon", "model") or edit.path[-1] in texts)
+    return (
+        edit.verb == "set"
+        and bool(edit.side and edit.path)
+        and (edit.path[0] in ("weapon", "model") or edit.path[-1] in texts)
+    )
 
 
 def _applied(calculator: Calculator, setup: Setup, text: str, view: View) -> Setup:
