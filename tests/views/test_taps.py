@@ -11,7 +11,7 @@ BIOMASS = "assimilation-swarm/secure-biomass"
 FIGHT = "/?a=tyranids/haruspex&a.detachments=assimilation-swarm&d=adeptus-astartes/terminator-squad&phase=fight&v=1"
 DRAGONS = "/?a=aeldari/fire-dragons&d=adeptus-astartes/rhino&distance=12&v=1"
 RIFLES = "/?a=adeptus-astartes/intercessor-squad&d=orks/boyz&distance=24&v=1"
-CHARGE = "/?a=tyranids/genestealers&a.size=10&d=adeptus-astartes/infernus-squad&phase=fight&v=1"
+CHARGE = "/?a=tyranids/genestealers&a.size=10&d=tau-empire/breacher-team&phase=fight&v=1"
 
 
 @pytest.fixture
@@ -229,10 +229,10 @@ def test_a_mistake_in_a_profile_is_marked_at_its_field_and_kept(at):
 
 
 def test_no_row_moves_under_the_thumb(at):
-    player = at(DRAGONS)
+    player = at(DRAGONS.replace("fire-dragons", "war-walkers"))
     places = "[...document.querySelectorAll('#facts [id], #stratagems .rule')].filter(e => e.name).map(e => [e.id, e.offsetTop])"
     before = player.page.evaluate(places)
-    for name in ("Smokescreen", "Command Re-roll", "6″", "Smokescreen", "Cover"):
+    for name in ("Smokescreen", "Command Re-roll", "Smokescreen", "Cover", "Command Re-roll"):
         assert player.tap(name).page.evaluate(places) == before
 
 

@@ -95,11 +95,9 @@ def dice_rows(report: Report) -> list[DiceRow]:
         if not (row := weapon.row):
             rows.append((len(places), DiceRow(weapon.name, f"{figure(weapon.means.mortals)} mortal wounds", (), None)))
             continue
-        item = row.line.resolvers[0].armed.weapon.id
+        item, abilities = row.line.resolvers[0].armed.weapon.id, ", ".join(weapon.abilities)
         name = f"{weapon.count}× {weapon.name}" if weapon.count > 1 else weapon.name
-        found = DiceRow(
-            name, ", ".join(weapon.abilities), _cells(weapon, row), switch(item) if item in listed else None, turn
-        )
+        found = DiceRow(name, abilities, _cells(weapon, row), switch(item) if item in listed else None, turn)
         rows.append((places.get(item, len(places)), found))
     unused = dict(report.result.unused)
     left_out = (item for item in attacker.left_out if unused.get(listed[item]) == LEFT_OUT)
