@@ -135,7 +135,7 @@ def does_the_main_job(server):
     assert odds.status == 200, odds.text
     page = server.ask(odds.json["url"])
     assert "Haruspex" in page.text
-    assert 'id="destroyed"' in page.text
+    assert 'id="figure"' in page.text
     files = re.findall(r'(?:src|href)="([^"]*/static/[^"]*)"', page.text)
     assert {server.ask(file).status for file in files} == {200}
 

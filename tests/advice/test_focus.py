@@ -1,10 +1,10 @@
 from itertools import permutations
-from urllib.parse import urlsplit
 
 import pytest
-from bs4 import BeautifulSoup
 
 from tests.reference import Matchup, Model, Rule, Weapon, activate, every_outcome
+from tests.views.player import Player
+from tests.views.visit import Visit
 from webapp.rules.resolve import plan as planning
 from webapp.rules.resolve.plan import PlanCache, Planner
 
@@ -129,7 +129,7 @@ def test_a_search_of_six_is_bounded_and_says_so(focus, client):
     assert not found["best"]["exhaustive"]
     assert found["best"]["orders_tried"] < found["best"]["orders"] == 720
     assert found["best"]["value"] >= found["destroyed"]
-    assert f"tried {found['best']['orders_tried']} of 720 orders" in client.get(found["url"]).text
+    assert f"tried {found['best']['orders_tried']} of 720 orders" in Visit(client, found["url"]).text("#advice-order")
 
 
 def test_activations_until_the_target_dies(focus):
@@ -163,46 +163,44 @@ def test_bad_input_is_placed(client, change, field):
     assert (response.status_code, response.json["error"]["field"]) == (422, field)
 
 
-def rows(client, address):
-    page = BeautifulSoup(client.get(address, follow_redirects=True).text, "html.parser")
-    return page, [row.b.text for row in page.select(".lineup summary")]
+def rows(page):
+    return [each.text for each in page.soup.select("#order .columns > b")]
 
 
 def test_the_link_holds_every_attacker_and_the_page_edits_them(focus, client):
     attackers = [tyranids("Exocrine"), RIFLES, tyranids("Haruspex") | {"phase": "fight"}]
-    url = focus(attackers, {"unit": "Terminator Squad"})["url"]
-    page, names = rows(client, url)
-    assert names == ["1. Exocrine", "2. Plain weapons", "3. Haruspex"]
-    assert not page.select(".notice")
-    assert rows(client, page.find("a", string="Remove")["href"])[1] == ["1. Plain weapons", "2. Haruspex"]
-    assert rows(client, page.find("a", string="↑ Earlier")["href"])[1][0] == "1. Plain weapons"
-    assert rows(client, f"{url}&add=tyranids/termagants")[1][2:] == ["3. Termagants", "4. Haruspex"]
-    editor, _ = rows(client, page.find_all("a", string="Edit unit and rules")[2]["href"])
-    assert "Haruspex" in editor.title.text
-    assert rows(client, editor.select_one(".in-focus a")["href"])[1] == names
+    page = Visit(client, focus(attackers, {"unit": "Terminator Squad"})["url"])
+    assert rows(page) == ["1. Exocrine", "2. Plain weapons", "3. Haruspex"]
+    assert not page.soup.select("#screen .notice")
+    assert rows(page.do(page.soup.find("button", string="Remove")["value"])) == ["1. Plain weapons", "2. Haruspex"]
+    assert rows(page.do(page.soup.find("button", string="↑ Earlier")["value"]))[0] == "1. Plain weapons"
+    assert rows(page.do("pick:more=tyranids/termagants"))[2:] == ["3. Termagants", "4. Haruspex"]
+    editor = page.do(page.soup.select("#lineup button")[2]["value"])
+    assert "Haruspex" in editor.soup.title.text
+    assert rows(editor) == rows(page)
 
 
-@pytest.mark.parametrize("tail", ["focus=this|a%3Dnobody", "focus=" + "a%3Dtyranids/exocrine|" * 9, "add=nobody"])
+@pytest.mark.parametrize(
+    "tail", ["focus=this|a%3Dnobody", "focus=" + "a%3Dtyranids/exocrine|" * 9, "do=pick:more=nobody"]
+)
 def test_a_bad_link_keeps_what_it_can(client, tail):
-    page, names = rows(client, f"/focus?a=tyranids/exocrine&d=tyranids/termagants&{tail}&v=1")
-    assert page.select(".notice")
-    assert "1. Exocrine" in names
+    page = Visit(client, f"/focus?a=tyranids/exocrine&d=tyranids/termagants&{tail}&v=1")
+    assert page.text("#notices")
+    assert "1. Exocrine" in rows(page)
 
 
 def test_a_player_adds_an_attacker_and_edits_its_rules(page):
-    page.goto("/?a=tyranids/exocrine&d=adeptus-astartes/terminator-squad&v=1")
-    page.get_by_text("Focus fire", exact=True).tap()
-    page.get_by_label("Add an attacker").fill("harus")
-    page.locator("#focus-found button").first.tap()
-    page.get_by_text("2. Haruspex").tap()
-    before = page.locator(".lineup .after b").last.inner_text()
-    page.get_by_role("link", name="Edit unit and rules").tap()
-    page.locator("#reroll-a").get_by_text("Wound").tap()
+    player = Player(page, "/?a=tyranids/exocrine&d=adeptus-astartes/terminator-squad&v=1").pick("more", "Haruspex")
+    last = page.locator("#order li").last
+    player.tab("Advice").tab("Order")
+    assert "2. Haruspex" in last.inner_text()
+    before = last.locator(".outlook").inner_text()
+    player.tab("Rules")
+    page.locator("#reroll-a").get_by_text("Wound", exact=True).tap()
     page.wait_for_url(lambda url: "a-wound-roll" in url)
-    page.get_by_role("link", name="Back to focus fire").tap()
-    page.wait_for_url(lambda url: urlsplit(url).path == "/focus")
-    assert "A wound roll" in page.locator(".lineup summary").last.inner_text()
-    assert page.locator(".lineup .after b").last.inner_text() != before
+    player.settled().tab("Advice").tab("Order")
+    assert "A wound roll" in last.inner_text()
+    assert last.locator(".outlook").inner_text() != before
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 

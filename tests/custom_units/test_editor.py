@@ -102,8 +102,8 @@ def test_an_unknown_id_is_refused(client):
 
 def test_the_picker_offers_only_the_browsers_own(save, client):
     unit = save(TOAD)
-    assert unit in client.get(f"/pick?find.a=toad&recent={unit}").text
-    assert unit not in client.get("/pick?find.a=toad").text
+    assert unit in client.get(f"/pick?find=toad&recent={unit}").text
+    assert unit not in client.get("/pick?find=toad").text
 
 
 def test_a_player_edits_a_copy_and_picks_it(page, server):

@@ -23,8 +23,9 @@ def test_every_page_marks_it(units, client):
     short = client.post("/api/v1/links", json=body).json["url"]
     paths = ["/", "/share", "/focus", "/exchange", "/advice/spend", "/advice/dice", "/advice/compare"]
     addresses = [*(f"{path}?{link}" for path in paths), f"/advice/compare?view=targets&{link}", short]
-    for address in [*addresses, f"/pick?find.a=&recent={haruspex},{toads}"]:
-        response = client.get(address)
+    addresses += [f"/?tab={tab}&{link}" for tab in ("rules", "models", "details")]
+    for address in [*addresses, f"/pick?find=&recent={haruspex},{toads}"]:
+        response = client.get(address, follow_redirects=True)
         assert response.status_code == 200, address
         assert "Haruspex (edited)" in response.text, address
         assert not UNMARKED.findall(response.text), address

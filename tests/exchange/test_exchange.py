@@ -1,8 +1,9 @@
 from itertools import product
 
 import pytest
-from bs4 import BeautifulSoup
 
+from tests.views.player import Player
+from tests.views.visit import Visit
 from webapp.exchange.context import ExchangeContext
 from webapp.rules.resolve.plan import PlanCache, Planner
 
@@ -235,8 +236,8 @@ def test_bad_input_is_placed(client, change, field):
 
 def test_the_panel_offers_what_each_side_can_use(client, exchange):
     url = exchange(marines(), tyranids("Termagants", detachments=["Invasion Fleet"]), charge=7)["url"]
-    page = BeautifulSoup(client.get(url).text, "html.parser")
-    ours, theirs = ({box["value"].split("/")[1] for box in page.select(f"[name='use.{prefix}']")} for prefix in "ad")
+    page = Visit(client, url).soup
+    ours, theirs = ({each["id"].split("/")[1] for each in page.select(f"[id^='{side}.rules.']")} for side in "ad")
     assert {
         "death-frenzy",
         "endless-swarm",
@@ -253,28 +254,22 @@ def test_the_panel_offers_what_each_side_can_use(client, exchange):
 @pytest.mark.parametrize(
     "query",
     [
-        "",
         "charge=far&a=tyranids/haruspex&d=tyranids/haruspex&v=1",
-        "use.a=nothing&a=tyranids/haruspex&d=tyranids/haruspex&v=1",
+        "a.rules=nothing&a=tyranids/haruspex&d=tyranids/haruspex&v=1",
     ],
 )
 def test_a_bad_link_gets_a_notice(client, query):
     for path in ("/exchange", "/focus"):
-        assert BeautifulSoup(client.get(f"{path}?{query}").text, "html.parser").select(".notice")
+        assert Visit(client, f"{path}?{query}").text("#notices")
 
 
 def test_a_player_sets_a_charge_and_switches_overwatch(page):
-    page.goto("/?a=tyranids/genestealers&d=adeptus-astartes/intercessor-squad&phase=fight&v=1")
-    page.get_by_text("The whole exchange", exact=True).tap()
-    page.get_by_label("Charge from").select_option("9")
-    page.get_by_text("Needs 9+").wait_for()
-    assert "28%" in page.locator("#exchange .figures").inner_text()
-    page.locator("#exchange summary", has_text="Defender’s rules").tap()
-    overwatch, row = page.locator("#exchange label", has_text="Fire Overwatch"), page.get_by_text("… to Overwatch")
-    overwatch.tap()
-    row.wait_for()
-    overwatch.tap()
-    row.wait_for(state="detached")
+    player = Player(page, "/?a=tyranids/genestealers&d=adeptus-astartes/intercessor-squad&phase=fight&v=1")
+    player.tab("Exchange").choose("charge", "9")
+    assert "Needs 9+" in player.text("#exchange")
+    assert "28%" in player.text("#exchange .figures")
+    assert "… to Overwatch" in player.tap("Fire Overwatch").text("#exchange")
+    assert "… to Overwatch" not in player.tap("Fire Overwatch").text("#exchange")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 

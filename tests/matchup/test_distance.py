@@ -29,7 +29,9 @@ def fired(answer):
 
 
 def row(page):
-    return [each["value"] + "*" * each.has_attr("checked") for each in page.soup.select("#distance input")]
+    """The distances on offer, with a star on the one that is chosen."""
+    tiles = page.soup.select("#distance [value^='shoot:']:not([value='shoot:'])")
+    return [each["value"].removeprefix("shoot:") + "*" * (each["aria-pressed"] == "true") for each in tiles]
 
 
 @pytest.mark.parametrize("case", [*CASES[:4], CASES[9]], ids=lambda case: case["name"])
@@ -150,7 +152,7 @@ def test_each_attacker_of_focus_fire_has_its_own_distance(client, odds):
     attackers = [{"attacker": SUITS, "distance": inches} for inches in (6, 13)]
     answer = client.post("/api/v1/focus", json={"defender": WALL, "attackers": attackers}).json
     assert lost(answer["steps"][-1]) == pytest.approx(lost(odds(SUITS, WALL, distance=6)))
-    assert "Shoots at 13″" in Visit(client, answer["url"]).text(".lineup")
+    assert "Shoots at 13″" in Visit(client, answer["url"]).text("#order")
 
 
 @pytest.mark.parametrize(
@@ -162,25 +164,26 @@ def test_each_attacker_of_focus_fire_has_its_own_distance(client, odds):
     ],
 )
 def test_picking_a_unit_sets_the_farthest_distance_of_its_main_guns(client, unit, inches):
-    page = Visit(client, f"{SUNFORGE}&situation=half-range&v=1").submit({"do": f"pick:a:{unit}"})
+    page = Visit(client, f"{SUNFORGE}&situation=half-range&v=1").do(f"pick:a={unit}")
     assert page.address.endswith(f"land-raider&distance={inches}&v=1")
     assert f"{inches}*" in row(page)
-    assert f"distance={inches}&" in page.submit({"do": "swap"}).address
+    assert f"distance={inches}&" in page.do("swap").address
 
 
 def test_picking_a_lone_operative_comes_close_enough_to_shoot_it(client):
-    page = Visit(client, f"{INTERCESSORS}&distance=24&v=1").submit({"do": "pick:d:Callidus Assassin"})
+    page = Visit(client, f"{INTERCESSORS}&distance=24&v=1").do("pick:d=Callidus Assassin")
     assert row(page)[-1] == "12*"
 
 
 def test_the_page_offers_the_distances_that_change_the_odds_and_each_gives_what_it_shows(client):
     page = Visit(client, f"{SUNFORGE}&v=1")
     assert row(page) == ["6", "8", "12"]
-    assert not page.soup.find("input", value=["half-range", "within-8", "within-12"])
-    for choice in page.soup.select("#distance label"):
-        tapped = page.submit({"distance": choice.input["value"]})
-        assert choice.small.text == tapped.text("#destroyed")
-        assert tapped.text("#distance label") == page.text("#distance label")
+    assert not any(map(page.tab("rules").switch, ["half-range", "within-8", "within-12"]))
+    choices = "#distance button:not([value='shoot:'])"
+    for choice in page.soup.select(choices):
+        tapped = page.do(choice["value"])
+        assert choice.select_one(".outlook").text == tapped.figures()["destroyed"]
+        assert tapped.text(choices) == page.text(choices)
 
 
 def test_a_distance_between_two_choices_is_kept(client):
@@ -192,21 +195,21 @@ def test_a_distance_between_two_choices_is_kept(client):
 def test_weapons_that_do_not_reach_are_shown(client):
     page = Visit(client, f"{SUNFORGE}&distance=20&v=1")
     assert row(page) == ["6", "8", "12", "20*"]
-    assert "out of range: fusion blaster (12″)" in page.text("#distance").lower()
+    assert "out of range: fusion blaster (12″)" in page.text("#silent").lower()
 
 
 def test_on_the_page_the_later_tap_wins(client):
-    engaged = Visit(client, f"{SUNFORGE}&distance=12&v=1").submit(ticks=[("situation", "engaged")])
+    engaged = Visit(client, f"{SUNFORGE}&distance=12&tab=rules&v=1").tap("engaged")
     assert engaged.text("#notices") == "The distance of 12″ gave way to Engaged."
-    assert row(engaged)[-1] == "12"
-    apart = engaged.submit({"distance": "8"})
+    assert row(engaged.tab("odds"))[-1] == "12"
+    apart = engaged.tab("odds").do("shoot:8")
     assert apart.text("#notices") == "Engaged gave way to the distance of 8″."
     assert apart.submit().address == f"{SUNFORGE}&distance=8&v=1"
 
 
 def test_a_stratagem_out_of_reach_can_be_had_by_coming_closer(client):
-    page = Visit(client, f"{INTERCESSORS}&distance=24&v=1")
+    page = Visit(client, f"{INTERCESSORS}&distance=24&tab=rules&v=1")
     assert page.switch("core/explosives").parent["id"] == "nearer-a"
-    near = page.submit(ticks=[("a.rules", "core/explosives")])
-    assert "8*" in row(near)
-    assert "Explosives" in near.text("#working h3")
+    near = page.tap("core/explosives")
+    assert "8*" in row(near.tab("odds"))
+    assert "Explosives" in near.tab("details").text("#working h3")

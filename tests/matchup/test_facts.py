@@ -140,48 +140,47 @@ FIGHT = "/?a=world-eaters/khorne-berzerkers&a.detachments=berzerker-warband&d=ne
 HACK = "berzerker-warband/hack-and-slash"
 
 
-def ticked(page, value):
-    return page.switch(value).input.has_attr("checked")
-
-
 def test_an_implied_fact_is_ticked_and_goes_with_its_rule(client):
-    page = Visit(client, FIGHT).submit(ticks=[("a.rules", HACK)])
-    assert ticked(page, "charged")
+    page = Visit(client, f"{FIGHT}&tab=rules").tap(HACK)
+    assert page.is_on("charged")
     assert "by Hack and Slash" in page.switch("charged").text
     assert page.submit().address == page.address
-    assert not ticked(page.submit({"a.rules": ""}), "charged")
+    assert not page.tap(HACK).is_on("charged")
 
 
-@pytest.mark.parametrize("tap", [{"situation": ""}, {"do": "charged:off"}])
-def test_turning_an_implied_fact_off_turns_its_rule_off(client, tap):
-    page = Visit(client, f"{FIGHT}&a.rules={HACK}").submit(tap)
-    assert not ticked(page, "charged")
-    assert not ticked(page, HACK)
+@pytest.mark.parametrize("tab", ["rules", "odds"])
+def test_turning_an_implied_fact_off_turns_its_rule_off(client, tab):
+    page = Visit(client, f"{FIGHT}&a.rules={HACK}&tab={tab}").tap("charged")
+    assert not page.is_on("charged")
+    assert not page.is_on(HACK)
     assert page.text("#notices") == "Hack and Slash is off too, since it needs Charged."
 
 
 def test_charged_stands_beside_a_fights_answer_with_its_odds(client):
     page = Visit(client, FIGHT)
-    tapped = page.submit({"do": page.soup.select_one("#headline #charged")["value"]})
+    assert page.switch("charged").parent["id"] == "facts"
+    tapped = page.tap("charged")
     assert "situation=charged" in tapped.address
-    assert page.text("#charged b") in tapped.text("#figures b").split()
+    assert page.promises(page.outlook("charged"), tapped)
     for address in (
         FIGHT.replace("=fight", "=shooting"),
         "/?a=genestealer-cults/tectonic-fragdrill&d=orks/boyz&phase=fight",
     ):
-        assert not Visit(client, address).soup.select("#charged, [value=charged], [value='core/crushing-impact']")
+        for tab in ("odds", "rules"):
+            assert not any(map(Visit(client, f"{address}&tab={tab}").switch, ("charged", "core/crushing-impact")))
 
 
 @pytest.mark.parametrize("step", [1, -1])
-@pytest.mark.parametrize("other", [("a.rules", "core/explosives"), ("situation", "advanced")])
+@pytest.mark.parametrize("other", ["core/explosives", "advanced"])
 def test_the_latest_tap_wins_and_gives_what_it_promised(client, other, step):
-    first, second = [("situation", "engaged"), other][::step]
-    page = Visit(client, "/?a=adeptus-astartes/intercessor-squad&d=orks/boyz&v=1").submit(ticks=[first])
-    promised = page.switch(second[1]).select_one(".outlook b")
-    page = page.submit(ticks=[second])
-    assert (ticked(page, first[1]), ticked(page, second[1])) == (False, True)
-    assert "gave way to" in page.text("#notices")
-    assert not promised or promised.text in page.text("#figures b").split()
+    first, second = ["engaged", other][::step]
+    page = Visit(client, "/?a=adeptus-astartes/intercessor-squad&d=orks/boyz&tab=rules&v=1").tap(first)
+    after = page.tap(second)
+    assert (after.is_on(first), after.is_on(second)) == (False, True)
+    assert "gave way to" in after.text("#notices")
+    if page.switch(second).select_one(".outlook"):
+        said = page.outlook(second)
+        assert after.figures() == page.figures() if said == "no effect" else page.promises(said, after)
 
 
 @pytest.mark.parametrize(
@@ -208,10 +207,8 @@ def test_a_rule_that_needs_engaged_never_holds_at_a_far_distance(client, odds):
     assert mean(answer) == pytest.approx(mean(odds(attacker, TARGET, distance=12)))
 
     address = "/?a=chaos-space-marines/legionaries&a.detachments=fellhammer-siege-host&d=orks/boyz&distance=12&v=1"
-    page = Visit(client, address).submit(ticks=[("a.rules", rule)])
-    assert ticked(page, rule)
-    assert ticked(page, "engaged")
-    assert not dict(page.fields()).get("distance")
-    page = page.submit({"distance": "12"})
-    assert dict(page.fields())["distance"] == "12"
-    assert {rule, "engaged"}.isdisjoint(value for _, value in page.fields())
+    page = Visit(client, address).tab("rules").tap(rule)
+    assert page.is_on(rule)
+    assert page.is_on("engaged")
+    assert "distance" not in page.link
+    assert page.tab("odds").do("shoot:12").link == address

@@ -132,7 +132,7 @@ def test_solving_records_nothing(catalogue, monkeypatch):
 
 
 def test_a_number_opens_without_javascript(client):
-    page = Visit(client, "/?a=tyranids/exocrine&d=adeptus-astartes/intercessor-squad&situation=cover&v=1")
+    page = Visit(client, "/?a=tyranids/exocrine&d=adeptus-astartes/intercessor-squad&situation=cover&tab=details&v=1")
     assert page.text("details#why-1-hits .why") == "BS 3+ Cover 13.08 4+"
     assert page.soup.select_one("#why-1-hits a")["href"].endswith("glossary#cover")
 

@@ -27,12 +27,12 @@ def test_every_kind_of_response_has_the_headers_and_no_cookie(client, address):
 
 def test_there_is_no_secret_key_and_no_script_sets_a_cookie(app):
     assert app.secret_key is None
-    assert [path.name for path in (ROOT / "static").glob("*.js") if "document.cookie" in path.read_text("utf-8")] == []
+    assert [path.name for path in (ROOT / "static").rglob("*.js") if "document.cookie" in path.read_text("utf-8")] == []
 
 
 @pytest.mark.parametrize("address", PAGES)
 def test_a_page_loads_only_our_own_files_and_has_nothing_inline(client, address):
-    page = BeautifulSoup(client.get(address).data, "html.parser")
+    page = BeautifulSoup(client.get(address, follow_redirects=True).data, "html.parser")
     loaded = [tag.get("src") or tag["href"] for tag in page.select("[src], link[href]:not([rel=canonical])")]
     assert loaded
     assert [each for each in loaded if not re.match("/[^/]", each)] == []

@@ -60,9 +60,12 @@ def nginx(program, own_database, tmp_path):
 def test_everything_stays_under_the_prefix_behind_nginx(nginx):
     link = ask(nginx, "/woundroll/api/v1/odds", MATCHUP).json["url"]
     assert link.startswith("/woundroll/?")
-    assert ask(nginx, link, headers={"HX-Request-Type": "partial"}).headers["HX-Push-Url"] == link
+    assert f'data-address="{link}"' in unescape(ask(nginx, link, headers={"HX-Request-Type": "partial"}).text)
     assert ask(nginx, "/woundroll").headers["Location"] == f"http://127.0.0.1:{nginx}/woundroll/"
-    assert ask(nginx, "/woundroll/?was=").headers["Location"].startswith("/woundroll/")
+    assert all(
+        ask(nginx, f"/woundroll/{each}").headers["Location"].startswith("/woundroll/")
+        for each in ("?do=swap", "?q=boyz", "focus")
+    )
 
     form = {"Content-Type": "application/x-www-form-urlencoded", "Origin": f"http://127.0.0.1:{nginx}"}
     army = ask(nginx, "/woundroll/armies", f"list={LIST}", form).headers["Location"]

@@ -16,13 +16,8 @@ MATCHUPS = [pytest.param(query, id=name) for name, query in {"fight": FIGHT, "sh
 
 
 def figures(page, notice=""):
-    """As the matchup page prints them."""
-    assert (page.text("#notices") or "") == notice
-    rows = {
-        each.text.split()[0].lower(): each.find_next("td").text
-        for each in page.soup.select("#results [scope=row]:has(span)")
-    }
-    return {"destroyed": page.text("#destroyed"), "wounds": rows["wounds"], "slain": rows.get("models")}
+    assert page.text("#notices") == notice
+    return page.figures()
 
 
 def opened(page, link):
@@ -74,15 +69,15 @@ def test_best_spend_and_dice_advice(client, query, panel, goal, measure):
 
 
 def test_focus_fire(client):
-    page = Visit(
-        client, f"/focus?a=tyranids/termagants&{MARINES}&situation=cover&goal=destroy&add=tyranids/exocrine&v=1"
-    )
-    page = Visit(client, page.address.replace("&v=1", "&add=tyranids/tyrannofex&v=1"))
-    first = links(page, ".lineup li")[0]
-    assert first.select_one(".after b").text == opened(page, first.select_one("a.primary"))["destroyed"]
-    best = page.soup.find("a", string="Use this order")
-    promised = re.search(r"(?:› |Still )(\S+%)", page.text("#focus"))[1]
-    assert links(Visit(client, best["href"]), ".after b")[-1].text == promised
+    page = Visit(client, f"/focus?a=tyranids/termagants&{MARINES}&situation=cover&goal=destroy&v=1")
+    page = page.do("pick:more=tyranids/exocrine").do("pick:more=tyranids/tyrannofex")
+    first = page.do("remove:2").do("remove:1")
+    assert "a=tyranids/termagants" in first.link
+    running = [each.text for each in links(page, "#order .outlook b")]
+    assert (running[0], running[-1]) == (figures(first)["destroyed"], figures(page)["destroyed"])
+    [best] = links(page, "a.tip.advised")
+    assert "Use this order" in best.text
+    assert links(Visit(client, best["href"]), "#order .outlook b")[-1].text == best.b.text
 
 
 @pytest.mark.parametrize("view", ["if=cover,half-range,stationary", "phase=fight&if=charged", "turn=1&if=half-range"])
@@ -100,22 +95,19 @@ def test_the_matrix_and_the_game_rankings(client, store, view):
 
 
 @pytest.mark.parametrize("query", MATCHUPS)
-def test_the_previews_of_switches(client, query):
-    page = Visit(client, f"/?{query}&v=1")
-    now, heading = figures(page), page.text("h3.columns small")
-    measure = next(
-        name for name, word in (("destroyed", "destroy"), ("slain", "slain"), ("wounds", "")) if word in heading
-    )
-    for label in links(page, "#form label:has(.outlook)"):
-        box, said = label.input, label.select_one(".outlook").text
-        tick = box["name"], box["value"]
-        if box.has_attr("checked"):
-            others = [pair for pair in page.fields() if pair[0] == tick[0] and pair != tick]
-            real = figures(page.submit({tick[0]: ""}, others))
+@pytest.mark.parametrize("tab", ["odds", "rules"])
+def test_the_previews_of_switches(client, query, tab):
+    page = Visit(client, f"/?{query}&tab={tab}&v=1")
+    now = figures(page)
+    for switch in links(page, ":is(#facts, #stratagems, #tab-rules) [aria-pressed]:has(.outlook[id])"):
+        edit, outlook = switch["value"], switch.select_one(".outlook")
+        tapped = page.do(edit)
+        twice = query == FIGHT and re.search("predatory-imperative/.*swarming", edit)
+        real = figures(tapped, HAD_TWICE if twice else "")
+        if outlook.text == "no effect":
+            assert real == now, edit
+        elif switch["aria-pressed"] == "true":
+            assert page.promises(outlook.b.text, page), edit
+            assert tab == "odds" or page.promises(outlook.small.text, tapped), edit
         else:
-            twice = query == FIGHT and re.search("predatory-imperative/.*swarming", tick[1])
-            real = figures(page.submit(ticks=[tick]), HAD_TWICE if twice else "")
-        if said == "no effect":
-            assert real == now, tick
-        else:
-            assert said.split()[0 if box.has_attr("checked") else -1] == real[measure], tick
+            assert page.promises(outlook.text, tapped), edit

@@ -1,11 +1,13 @@
 """The matchup page as a browser without JavaScript uses it."""
 
-from urllib.parse import urlencode
+from html import unescape
+from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
 from tests.views.visit import Visit
 from webapp.views.figures import percent
+from webapp.views.taps import TABS
 
 FIGHT = "/?a=tyranids/haruspex&a.detachments=assimilation-swarm&d=adeptus-astartes/terminator-squad&phase=fight&v=1"
 SQUAD = "/?a=adeptus-astartes/terminator-squad&d=tyranids/termagants&v=1"
@@ -22,42 +24,43 @@ def test_the_empty_page_offers_examples_that_all_open_cleanly(visit):
     assert len(examples) >= 3
     for example in examples:
         page = visit(example["href"])
-        assert page.text("#destroyed")
+        assert page.text("#figure")
         assert not page.text("#notices")
 
 
 def test_a_switch_shows_what_a_tap_then_gives(visit):
     page = visit(FIGHT)
-    promised = page.switch(BIOMASS).select_one(".outlook b").text
-    tapped = page.submit(ticks=[("a.rules", BIOMASS)])
+    tapped = page.tap(BIOMASS)
     assert f"a.rules={BIOMASS}" in tapped.address
-    assert promised in tapped.text("#figures b").split()
-    assert "1CP spent" in tapped.text("#rules-a h2")
+    assert page.promises(page.outlook(BIOMASS), tapped)
+    assert tapped.figures() != page.figures()
+    assert "1 CP spent" in tapped.tab("rules").text("#rules-a h2")
 
 
 def test_only_what_the_unit_can_use_in_this_phase_is_offered(visit):
-    assert not visit(FIGHT.replace("fight", "shooting")).soup.find("input", value=BIOMASS)
-    defending = "/?a=orks/boyz&d=tyranids/{}&d.detachments=assimilation-swarm&v=1"
+    assert visit(FIGHT).tab("rules").switch(BIOMASS)
+    assert not visit(FIGHT.replace("fight", "shooting")).tab("rules").switch(BIOMASS)
+    defending = "/?a=orks/boyz&d=tyranids/{}&d.detachments=assimilation-swarm&tab=rules&v=1"
     assert "Ablative Carapace" in visit(defending.format("haruspex")).text("#rules-d")
     assert "Ablative Carapace" not in visit(defending.format("termagants")).text("#rules-d")
 
 
 def test_a_switch_that_would_do_nothing_says_so(visit):
-    page = visit(FIGHT.replace("assimilation-swarm", "invasion-fleet"))
-    assert "no effect" in page.switch("invasion-fleet/hyper-adaptations/hyper-aggression").text
+    page = visit(FIGHT.replace("assimilation-swarm", "invasion-fleet")).tab("rules")
+    assert page.outlook("invasion-fleet/hyper-adaptations/hyper-aggression") == "no effect"
 
 
 def test_a_stratagem_found_by_name_brings_its_detachment(visit):
-    page = visit(FIGHT.replace("&a.detachments=assimilation-swarm", ""))
+    page = visit(FIGHT.replace("&a.detachments=assimilation-swarm", "")).tab("rules")
     assert "Secure Biomass" in page.text("#elsewhere-a")
-    assert "a.detachments=assimilation-swarm" in page.submit(ticks=[("a.rules", BIOMASS)]).address
+    assert "a.detachments=assimilation-swarm" in page.tap(BIOMASS).address
 
 
 def test_a_second_option_takes_the_place_of_the_first(visit):
     options = [f"invasion-fleet/hyper-adaptations/{name}" for name in ("swarming-instincts", "hive-predators")]
-    page = visit(FIGHT.replace("assimilation-swarm", "invasion-fleet"))
+    page = visit(FIGHT.replace("assimilation-swarm", "invasion-fleet")).tab("rules")
     for option in options:
-        page = page.submit(ticks=[("a.rules", option)])
+        page = page.tap(option)
     assert options[1] in page.address
     assert options[0] not in page.address
 
@@ -72,46 +75,58 @@ def test_a_second_option_takes_the_place_of_the_first(visit):
     ],
 )
 def test_sending_the_form_unchanged_keeps_the_address(visit, address):
-    assert visit(address).submit().address == address
+    for tab in (*TABS, "dice", "order", "pin"):
+        page = visit(f"{address}&tab={tab}")
+        sent = page.submit()
+        assert (sent.link, sent.address, sent.text("#notices")) == (address, page.address, "")
 
 
 def test_default_wargear_follows_the_size(visit):
-    page = visit(SQUAD).submit({"a.size": "10"})
+    page = visit(SQUAD).tab("models").submit({"a.size": "10"})
     assert "wargear" not in page.address
-    assert "10 × Storm bolter" in page.text("#working").replace("Bolter", "bolter")
+    assert "10 × Storm bolter" in page.tab("details").text("#working").replace("Bolter", "bolter")
 
 
 def test_special_weapons_are_the_last_to_fall(visit):
-    page = visit(SQUAD).submit({"a.wargear.storm-bolter": "4", "a.wargear.assault-cannon": "1"})
-    fields = dict(page.submit({"a.left": "2"}).fields())
+    page = visit(SQUAD).tab("models").submit({"a.wargear.storm-bolter": "4", "a.wargear.assault-cannon": "1"})
+    fields = page.submit({"a.left": "2"}).fields()
     assert (fields["a.wargear.assault-cannon"], fields["a.wargear.storm-bolter"]) == ("1", "1")
 
 
 def test_swapping_keeps_the_units_and_their_detachments(visit):
-    address = visit(FIGHT).submit(ticks=[("a.rules", BIOMASS)]).submit({"do": "swap"}).address
-    assert address.startswith("/?a=adeptus-astartes/terminator-squad&d=tyranids/haruspex&d.detachments=assimilation")
-    assert "rules" not in address
+    page = visit(FIGHT).tap(BIOMASS).do("swap")
+    assert page.link.startswith("/?a=adeptus-astartes/terminator-squad&d=tyranids/haruspex&d.detachments=assimilation")
+    assert not {"a.rules", "d.rules"} & dict(parse_qsl(page.link)).keys()
+    assert page.do("swap").is_on(BIOMASS)
 
 
 def test_units_can_be_searched_and_picked_without_a_script(visit):
-    page = visit("/").submit({"find.a": "haruspx"})
-    page = page.submit({"do": page.soup.select_one("#found-a button")["value"]})
+    def sent(page, **fields):
+        hidden = [(each["name"], each["value"]) for each in page.soup.select("dialog[open] #picking [type=hidden]")]
+        return visit(f"/?{urlencode([*fields.items(), *hidden])}")
+
+    page = sent(visit("/").submit(button=("picking", "a")), find="haruspx")
+    page = sent(page, find="haruspx", unit=page.soup.select_one("#found button")["value"])
     assert page.address == "/?a=tyranids/haruspex&phase=fight&distance=12&v=1"
 
 
 def test_plain_profiles_can_be_added_and_a_mistake_is_kept_on_the_page(visit):
-    page = visit(SQUAD).submit({"do": "plain:a"}).submit({"do": "add:a"}).submit({"a.1.damage": "D7"})
-    assert "D7" in page.text("#notices")
-    assert page.soup.find(id="a.1.damage")["value"] == "D7"
-    assert page.text("#destroyed")
+    page = visit(SQUAD).do("pick:a=").tab("models").do("add:a").submit({"a.weapon.1.damage": "D7"})
+    assert "D7" in page.text("[id='a.weapon.1.damage:mistake']")
+    assert page.fields()["a.weapon.1.damage"] == "D7"
+    assert page.text("#figure")
 
 
 def test_a_mistake_in_an_own_rule_gets_its_place_and_a_suggestion(visit):
-    page = visit(FIGHT).submit({"a.own": "melee: +1 to wound\r\nmelee: lethl hits"})
-    assert "character 8" in page.text("#notices")
-    assert "“lethal hits”" in page.text("#notices")
-    assert "lethl" in page.soup.find(id="a.own").text
-    assert "+1 to wound" in page.text("#working")
+    page = visit(FIGHT).tab("rules").submit({"a.own": "melee: +1 to wound\r\nmelee: lethl hits"})
+    assert "character 8" in page.text("#own .mistake")
+    assert "“lethal hits”" in page.text("#own .mistake")
+    assert "lethl" in page.fields()["a.own"]
+    assert "last good value" in page.text("#alarm")
+    assert page.link == FIGHT
+    mended = page.submit({"a.own": "melee: +1 to wound\r\nmelee: lethal hits"})
+    assert "typed" not in mended.address
+    assert "+1 to wound" in mended.tab("details").text("#working")
 
 
 @pytest.mark.parametrize(
@@ -128,7 +143,7 @@ def test_a_mistake_in_an_own_rule_gets_its_place_and_a_suggestion(visit):
 def test_a_bad_part_of_a_link_is_named_and_the_rest_is_kept(visit, old, new, named):
     page = visit(FIGHT.replace(old, new))
     assert named in page.text("#notices")
-    assert page.text("#figures") == visit(FIGHT).text("#figures")
+    assert page.figures() == visit(FIGHT).figures()
 
 
 def test_a_link_cut_off_anywhere_says_so(visit):
@@ -147,7 +162,7 @@ def test_a_fragment_is_sent_only_to_htmx(client):
     assert "<footer>" in whole.text
     assert "<footer>" not in part.text
     assert "HX-Request-Type" in whole.vary
-    assert part.headers["HX-Push-Url"] == FIGHT
+    assert f'data-address="{FIGHT}"' in unescape(part.text)
 
 
 def test_the_footer_credits_the_data(visit):
@@ -169,22 +184,23 @@ def test_only_certainty_is_shown_as_certain(chance, text):
 
 
 def test_the_working_says_when_its_rolls_are_only_the_likeliest(visit):
-    assert "likeliest rolls" not in visit(FIGHT).text("#working")
-    assert "likeliest rolls" in visit(f"{FIGHT}&{urlencode({'a.own': 'on roll 4+: +1 to hit'})}").text("#working")
+    details = f"{FIGHT}&tab=details"
+    assert "likeliest rolls" not in visit(details).text("#working")
+    assert "likeliest rolls" in visit(f"{details}&{urlencode({'a.own': 'on roll 4+: +1 to hit'})}").text("#working")
 
 
 def test_a_stratagem_that_switches_on_another_rule_is_offered_and_counted(visit):
     stratagem = "more-dakka/get-stuck-in-ladz"
-    page = visit("/?edition=10&a=orks/boyz&a.detachments=more-dakka&d=tyranids/termagants&phase=fight&v=1")
-    assert page.switch(stratagem).select_one(".outlook b")
-    working = page.submit(ticks=[("a.rules", stratagem)]).text("#working")
+    page = visit("/?edition=10&a=orks/boyz&a.detachments=more-dakka&d=tyranids/termagants&phase=fight&tab=rules&v=1")
+    assert page.promises(page.outlook(stratagem), page.tap(stratagem))
+    working = page.tap(stratagem).tab("details").text("#working")
     assert "Get Stuck In" in working
     assert "No effect" not in working
 
 
 def test_a_damage_reroll_is_offered_only_where_damage_is_rolled(visit):
     def offered(address):
-        return bool(visit(address).soup.find("input", value="core/command-re-roll/a-damage-roll"))
+        return bool(visit(address).tab("rules").switch("core/command-re-roll/a-damage-roll"))
 
     bolters = "/?a=adeptus-astartes/terminator-squad&d=tyranids/haruspex&v=1"
     assert not offered(bolters)
@@ -194,5 +210,5 @@ def test_a_damage_reroll_is_offered_only_where_damage_is_rolled(visit):
 
 def test_an_idle_option_that_would_put_out_another_shows_the_loss(visit):
     bolters = "/?a=adeptus-astartes/terminator-squad&d=tyranids/haruspex&v=1"
-    page = visit(f"{bolters}&a.rules=core/command-re-roll/a-wound-roll")
+    page = visit(f"{bolters}&a.rules=core/command-re-roll/a-wound-roll&tab=rules")
     assert "no effect" not in page.switch("core/command-re-roll/a-damage-roll").text

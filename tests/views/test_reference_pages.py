@@ -150,7 +150,7 @@ def test_other_modes_stratagems_stay_out_of_matchups(client, catalogue, edition)
     assert not core.detachments
     assert len(core.named("Command Re-roll")) == 1
     assert not moded & {rule.slug for rule in catalogue.every_rule(edition) if rule.faction != CORE}
-    markup = fetch(client, f"/?a=tyranids/haruspex&d=tyranids/gargoyles&edition={edition}&v=1")
+    markup = fetch(client, f"/?a=tyranids/haruspex&d=tyranids/gargoyles&edition={edition}&tab=rules&v=1")
     assert "Command Re-roll" in markup
     assert "boarding-actions" not in markup
 

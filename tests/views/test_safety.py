@@ -36,7 +36,9 @@ def test_a_long_list_is_read_only_as_far_as_its_first_mistake(monkeypatch):
     [("/?a=orks/boyz&a.state={}&v=1", 40), ("/focus?focus=a%3Dorks/boyz%26a.state%3D{}&" + MATCHUP, 10)],
 )
 def test_a_link_may_have_only_so_many_mistakes(client, address, limit):
-    within, past = (client.get(address.format(",".join("x" * count))).text for count in (limit, limit + 1))
+    within, past = (
+        client.get(address.format(",".join("x" * count)), follow_redirects=True).text for count in (limit, limit + 1)
+    )
     assert "too many mistakes" not in within
     assert f"too many mistakes to go on: the limit is {limit}." in past
 

@@ -10,11 +10,11 @@ TRUCK, NEOPHYTES = "genestealer-cults/goliath-truck", "genestealer-cults/neophyt
 
 @pytest.fixture
 def opened(client):
-    return lambda attacker: Visit(client, f"/?a={attacker}&d=tyranids/termagants&v=1")
+    return lambda attacker: Visit(client, f"/?a={attacker}&d=tyranids/termagants&tab=models&v=1")
 
 
 def counts(page, *items):
-    fields = dict(page.fields())
+    fields = page.fields()
     return [int(fields.get(f"a.wargear.{item}", 0)) for item in items]
 
 
@@ -22,13 +22,13 @@ def test_a_weapon_takes_the_place_of_the_one_it_replaces(opened):
     guns = ("storm-bolter", "assault-cannon", "heavy-flamer")
     start = opened("adeptus-astartes/terminator-squad")
     page = start.submit({"a.wargear.assault-cannon": "1"})
-    assert (counts(page, *guns), page.text("#warnings")) == ([4, 1, 0], "")
+    assert (counts(page, *guns), page.text(".warning")) == ([4, 1, 0], "")
     assert counts(page.submit({"a.wargear.heavy-flamer": "1"}), *guns) == [4, 0, 1]
     assert page.submit({"a.wargear.assault-cannon": "0"}).address == start.address
     assert counts(page.submit({"a.size": "10"}), *guns) == [9, 1, 0]
     page = page.submit({"a.wargear.assault-cannon": "2"})
     assert counts(page, *guns) == [3, 2, 0]
-    assert "can have at most 1" in page.text(".alarm")
+    assert "can have at most 1" in page.text(".warning")
 
 
 def test_a_weapon_that_was_removed_first_is_not_removed_again(opened):
@@ -75,7 +75,7 @@ def test_special_weapons_die_last_unless_the_player_says_otherwise(opened):
 
 def test_models_left_goes_on_to_the_larger_sizes(opened):
     page = opened("adeptus-astartes/eradicator-squad-with-melta-rifles")
-    assert page.text('[name="a.left"]') == "1 2 3 4 5 6"
+    assert page.text('[id="a.left"]') == "1 2 3 4 5 6"
     assert "a.size=4&d=" in page.submit({"a.left": "4"}).address
 
 
@@ -115,10 +115,10 @@ def test_wrong_passengers_are_refused(client, unit, weapons, message):
 
 def test_passengers_are_chosen_on_the_page(opened):
     start = opened(TRUCK)
-    page = start.submit({"a.passenger": NEOPHYTES})
+    page = start.submit({"a.passenger.0": NEOPHYTES})
     assert f"a.passenger={NEOPHYTES};hybrid-firearm:6&" in page.address
     assert page.submit().address == page.address
     lasers = f"a.guns.{NEOPHYTES}.mining-laser"
     assert ";hybrid-firearm:4,mining-laser:2&" in page.submit({lasers: "2"}).address
-    assert "guns need 7" in page.submit({lasers: "7"}).text(".alarm")
-    assert page.submit({"a.passenger": ""}).address == start.address
+    assert "guns need 7" in page.submit({lasers: "7"}).text(".warning")
+    assert page.submit({"a.passenger.0": ""}).address == start.address

@@ -6,14 +6,14 @@ from bs4 import BeautifulSoup
 
 
 class Visit:
-    def __init__(self, client, address):
+    def __init__(self, client, address=None, response=None):
         self.client = client
-        response = client.get(address, follow_redirects=True)
+        response = response or client.get(address, follow_redirects=True)
         assert response.status_code == 200
         self.soup = BeautifulSoup(response.text, "html.parser")
-        self.address = self.soup.find(id="screen")["data-address"]
-        self.link = self.soup.find(id="screen").get("data-link")
-        """The address without its tab."""
+        screen = self.soup.find(id="screen") or {}
+        self.address, self.link = screen.get("data-address"), screen.get("data-link")
+        """`link` is the address without its tab."""
 
     def text(self, selector):
         return " ".join(" ".join(each.get_text(" ") for each in self.soup.select(selector)).split())
@@ -37,6 +37,16 @@ class Visit:
         pairs = [(field["name"], changes.get(field.get("id"), value)) for field, value in self._sent()]
         return Visit(self.client, f"/?{urlencode([*pairs, button])}")
 
+    def edits(self):
+        """Each edit that one tap on this page can send, in a list for each control."""
+        found = [[each["value"]] for each in self.soup.select("#taps button[name=do]")]
+        for field in self.soup.select("#taps select[name], #taps input[type=number]"):
+            name, _, shown = field["name"].partition("=")
+            options = [each.get("value", each.text) for each in field.select("option")]
+            values = options if field.name == "select" else [max(0, int(shown) - 1), int(shown) + 1]
+            found.append([f"{name}={value}" for value in values])
+        return found
+
     def do(self, edit):
         return self.submit(button=("do", edit))
 
@@ -49,3 +59,24 @@ class Visit:
 
     def tap(self, value):
         return self.do(self.switch(value)["value"])
+
+    def is_on(self, value):
+        return self.switch(value)["aria-pressed"] == "true"
+
+    def outlook(self, value):
+        """What the switch says of the odds."""
+        return " ".join(self.switch(value).select_one(".outlook").text.split())
+
+    def figures(self):
+        """As the Details tab prints them."""
+        details = self if self.soup.find(id="results") else Visit(self.client, f"{self.link}&tab=details")
+        rows = {each.text: each.find_next("td").text for each in details.soup.select("#results [scope=row]")}
+        starts = {"destroyed": ("Unit destroyed", "Whole unit"), "wounds": "Wounds lost", "slain": "Models slain"}
+        found = {key: next((rows[row] for row in rows if row.startswith(each)), None) for key, each in starts.items()}
+        return {**found, "squad": [rows[row] for row in rows if row.endswith(" destroyed")][-1]}
+
+    def promises(self, text, after):
+        """Whether a preview is the figure of `after`, in this page's measure. The headline there may have another."""
+        words = self.text("#measure").split()
+        measure = next(each for each in ("slain", "wounds", "squad", "destroyed") if each in words)
+        return text.split()[0] == after.figures()[measure]

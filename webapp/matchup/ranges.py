@@ -97,3 +97,8 @@ def distance_limits(setup: Setup) -> list[float]:
 
 def has_guns(setup: Setup) -> bool:
     return any(_guns(setup))
+
+
+def reaches(setup: Setup) -> dict[str, float]:
+    """How far each of the attacker's guns can shoot, by its name."""
+    return {gun.profiles[0].weapon.name: max(armed.reach for armed in gun.profiles) for gun in _guns(setup)}

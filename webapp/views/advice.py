@@ -1,7 +1,6 @@
 """The values of the matchup's slower tabs, and the routes that open them."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
@@ -42,12 +41,15 @@ def _gain(goal: Goal, gain: float) -> str:
 
 def _goal_values(setup: Setup, result: Result) -> Values:
     """A goal that does not fit this defender stays in the link, and the headline's stands in for it."""
-    goal = headline_goal(result)
-    with suppress(BadInput):
+    goal, problem = headline_goal(result), ""
+    try:
         if asked := read_goal(setup.matchup.goal):
             asked.check(result)
             goal = asked
+    except BadInput as error:
+        problem = f"{error.message} The goal here is “{goal.words}”."
     return {
+        "problem": problem,
         "goal": goal,
         "goals": {str(each): each.words for each in (*goals_for(result), goal)},
         "shown": percent if goal.is_chance else figure,
@@ -136,6 +138,6 @@ PANELS: dict[str, Callable[[Calculator, Setup, Answer | None, View], Values]] = 
 @blueprint.get("/focus", defaults={"tab": "order"})
 @blueprint.get("/exchange", defaults={"tab": "exchange"})
 def open_tab(tab: str) -> ResponseReturnValue:
-    own = [("tab", request.args.get("view") or tab), *[("exchange", "yes")] * (tab == "exchange")]
     rest = [pair for pair in request.args.items(multi=True) if pair[0] != "view"]
+    own = [("tab", request.args.get("view") or tab), *[("exchange", "yes")] * bool(rest and tab == "exchange")]
     return redirect(f"{url_for('page.matchup')}?{urlencode([*own, *rest], safe='/,:;')}")

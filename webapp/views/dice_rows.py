@@ -6,6 +6,7 @@ from webapp.engine import rolls
 from webapp.engine.attacks import NEVER, Amount, Roll
 from webapp.engine.dice import Dice
 from webapp.matchup.figures import figure
+from webapp.matchup.ranges import reaches
 from webapp.matchup.report import Report
 from webapp.matchup.working import WeaponWorking
 from webapp.rules.resolve.activation import WorkingRow
@@ -109,6 +110,7 @@ def silent_weapons(report: Report) -> str:
     """Those that cannot attack, and why."""
     by_reason: dict[str, list[str]] = {}
     for name, reason in report.result.unused:
-        by_reason.setdefault(reason.removeprefix("it is "), []).append(name)
+        inches = reaches(report.setup).get(name) if reason.endswith("out of range") else None
+        by_reason.setdefault(reason.removeprefix("it is "), []).append(f"{name} ({inches:g}″)" if inches else name)
     by_reason.pop(LEFT_OUT.removeprefix("it is "), None)
     return " ".join(f"{reason[0].upper()}{reason[1:]}: {', '.join(names)}." for reason, names in by_reason.items())
