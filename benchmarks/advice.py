@@ -52,7 +52,7 @@ def main() -> None:
                 request, label = {**case, "edition": edition}, f"{name}, {edition}th"
                 query = client.post("/api/v1/odds", json=request).get_json()["url"].partition("?")[2]
                 points = {"command_points": {"attacker": 3, "defender": 3}, "goal": "damage"}
-                row(f"best spend panel, {label}", f"/advice/spend?cp.a=3&cp.d=3&{query}", target=TARGET_MS)
+                row(f"best spend panel, {label}", f"/?tab=spend&cp.a=3&cp.d=3&{query}", target=TARGET_MS)
                 row(f"best spend JSON with every option, {label}", "/api/v1/advice", request | points, TARGET_MS)
                 row(f"dice advice, {label}", "/api/v1/advice/dice", request)
         row("standard targets, Redemptor", "/api/v1/compare/targets", CASES["Redemptor"])

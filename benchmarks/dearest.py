@@ -29,7 +29,7 @@ def _send(request, pipe):
     client = app().test_client()
     client.get("/healthz")
     before, began = _peak(), process_time()
-    response = client.open(**request, buffered=True)
+    response = client.open(**request, buffered=True, follow_redirects=request.get("method") != "POST")
     seconds, megabytes = process_time() - began, _peak() - before
     error = response.json.get("error", {}) if response.is_json else {}
     pipe.send((seconds, megabytes, response.status_code, error.get("message", "")))

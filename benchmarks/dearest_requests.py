@@ -23,6 +23,7 @@ from webapp.custom_units.pasting import MAX_ABILITIES
 from webapp.matchup import model
 from webapp.matchup.link import MAX_PARAMETERS, query_of
 from webapp.rule_parser.grammar import clause
+from webapp.views.taps import MAX_EDITS
 
 MARINES = "adeptus-astartes"
 FOUR_NAMES = "Land Raider Crusader Redeemer"
@@ -54,6 +55,7 @@ def _of_a_matchup(body):
     shared = {key: each for key, each in body.items() if key not in _OWN}
     yield post("/api/v1/odds", json=body)
     yield get("/", query)
+    yield get("/", f"tab=rules&columns=3&{query}")
     yield post("/api/v1/advice", json={**body, "command_points": points})
     yield get("/advice/dice", query)
     yield post("/api/v1/compare/targets", json=body)
@@ -68,6 +70,7 @@ def _of_the_dearest_matchup(body):
     yield from (post(f"/api/v1/{path}", json=body) for path in ("links", "advice/dice"))
     yield from (get(path, query) for path in ("/card.png", "/share", "/exchange", "/advice/spend"))
     yield post("/share", data={"query": query})
+    yield get("/", f"{'do=swap&' * MAX_EDITS}{query}")
     yield get("/focus", f"{urlencode({'focus': '|'.join([query] * 5)})}&{query}")
     yield get("/advice/compare", f"{urlencode({'pin': query})}&{query}")
     yield post("/api/v1/compare", json={**body, "pin": query.replace("600", "599")})
@@ -82,10 +85,15 @@ def _mistakes(catalogue):
             (f"{p}.{field}", f"{_gibberish(f'{p}{n}', 90)}{':1' * (field != 'rules')}") for p in "ad" for n in range(19)
         ]
         wrong = f"{urlencode(said)}&{sound}"
-        yield f"wrong {name}", get("/", f"{urlencode({'was': wrong})}&{wrong}")
+        yield f"wrong {name}", get("/", wrong)
     part = "a=orks/boyz&a.rules=" + ",".join(_gibberish(n, 17) for n in range(39))
     focus = urlencode({"focus": "|".join(part.replace("a.rules=", f"a.rules={n}") for n in range(5))})
     yield "wrong rules for each attacker", get("/focus", f"{focus}&{sound}")
+    for name, edit in (("wrong rules", "on:a.rules={}"), ("wrong units", "pick:a={}")):
+        edits = urlencode([("do", edit.format(_gibberish(n, 90))) for n in range(MAX_EDITS)])
+        yield f"edits with {name}", get("/", f"{edits}&{sound}")
+    picks = urlencode([("do", f"pick:a={MARINES}/{name}-squad") for name in ("tactical", "terminator")])
+    yield "most picks", get("/", "&".join([picks] * (MAX_EDITS // 2) + [sound]))
     for edition in (10, 11):
         foreign = list({rule.faction: rule.name for rule in catalogue.every_rule(edition)}.values())
         named = urlencode({"a.rules": ",".join(foreign), "d.rules": ",".join(foreign[::-1]), "edition": edition})
@@ -279,7 +287,7 @@ def _own_units(app):
 
 def _references():
     for text in (_gibberish(0, model.MAX_NAME), "a", "a e i o u " * 20):
-        for path, key in (("/units", "q"), ("/api/v1/units", "q"), ("/pick", "find.a"), ("/focus/find", "find")):
+        for path, key in (("/units", "q"), ("/api/v1/units", "q"), ("/pick", "find"), ("/focus/find", "find")):
             yield f"search for “{text[:12]}”", get(path, urlencode({key: text}))
     paths = (f"/units/{MARINES}", f"/units/{MARINES}/tactical-squad", f"/detachments/{MARINES}/gladius-task-force")
     paths += ("/stratagems", "/glossary", "/keywords/infantry", "/coverage", "/api/v1/coverage", "/notation")

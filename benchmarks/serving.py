@@ -23,7 +23,7 @@ from benchmarks import verdict
 CLIENTS, MEMORY_MB = 8, 300
 PLAYERS, SECONDS, PAUSE = 50, 30, 2.0
 TAP = {"HX-Request-Type": "partial"}
-PANELS = ("/advice/spend", "/advice/dice", "/advice/compare", "/focus", "/exchange", "/share", "/card.png")
+PANELS = (*(f"/?tab={tab}&" for tab in ("rules", "spend", "dice", "pin", "order", "exchange")), "/share?", "/card.png?")
 LIST = "Tyranids\n\nHaruspex (125 points)\n\nTermagants (60 points)\n"
 
 
@@ -112,7 +112,7 @@ def visit(port, addresses, lists=(), at_once=CLIENTS):
 
 
 def everything_else(port, visits):
-    panels = [panel + tap[1:] for panel in PANELS for tap in visits["taps"][:12]]
+    panels = [panel + tap[2:] for panel in PANELS for tap in visits["taps"][:12]]
     armies = visit(port, panels, visits["lists"])
     games = [f"/game/{mine}/{theirs}" for mine, theirs in zip(armies[::2], armies[1::2], strict=True)]
     visit(port, [game + page for game in games for page in ("", "/matrix", "/threats?u=1.2")])
