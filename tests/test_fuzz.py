@@ -32,6 +32,12 @@ def test_no_parser_and_no_route_fails(fuzzed):
         assert tried >= count
 
 
+def test_any_edit_gives_a_page(fuzzed):
+    tried, failures = fuzz("taps", fuzzed[1]["taps"][0], SEED + 1, 15)
+    assert not failures, "\n".join(map(str, failures))
+    assert tried == 60
+
+
 def test_a_planted_crash_in_a_parser_is_found_again_from_its_seed(fuzzed, monkeypatch):
     sound = Dice.parse
 

@@ -16,13 +16,15 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 from bs4 import BeautifulSoup
 from flask import got_request_exception
 
-from tests.fuzz import matchups, mutating, parsers
+from tests.fuzz import edits, matchups, mutating, parsers
+from tests.views.visit import Visit
 from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.store import save_army
 from webapp.matchup.link import pairs_of, query_of
 
 _ASKED = re.compile(r'(?:\.get|\.getlist|_asked|one_of|piece|Panel)\((?:calculator, )?"([\w.-]+)"')
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_FRAGMENT = {"HX-Request-Type": "partial"}
 _SIMPLE = {"attacker": {"unit": "tyranids/exocrine"}, "defender": {"unit": "orks/boyz"}}
 _SAID = {"q": ("term", "a"), "find": ("guard",), "add": ("orks/boyz",), "faction": ("orks", "Necrons")}
 EXTRAS = {
@@ -155,14 +157,14 @@ class Visitor:
             tally = matchups.few(rng, ("cp.0.3", "left.0.0.1.0", "left.1.0.1.1", "left.1.1.0.0", "on.0.all.waaagh"))
             looked = {"phase": rng.choice(("shooting", "fight", "both")), "if": "cover,charged", "s": ",".join(tally)}
             return [("u", "0.0"), ("a", "0.0"), ("d", "1.0"), *looked.items()]
-        if "setup_asked" in (source := _source(self.app.view_functions[rule.endpoint])) or "read_link" in source:
+        if re.search("setup_asked|read_link|open_tab", _source(self.app.view_functions[rule.endpoint])):
             return own + pairs_of(self._matchup(rng, rule.rule))
         return own
 
     def _send(self, rng, method, path, pairs, keys, body=None):
         for _ in range(rng.choice((0, 0, 1, 1, 3))):
             pairs = mutating.pairs(rng, pairs, rng.choice((keys, keys, parsers.LINK_KEYS)))
-        query, headers = _query(pairs), {"HX-Request-Type": "partial"} if rng.random() < 0.3 else {}
+        query, headers = _query(pairs), dict(_FRAGMENT) if rng.random() < 0.3 else {}
         if rng.random() < 0.05:
             query = query[: rng.randint(0, len(query))]
         if rng.random() < 0.1:
@@ -176,6 +178,9 @@ class Visitor:
         yield request
         if isinstance(body, dict):
             request = {**request, "data": {name: (io.BytesIO(data), "list.txt") for name, data in body.items()}}
+        return self._open(request)
+
+    def _open(self, request):
         raised = []
         with got_request_exception.connected_to(lambda _, exception: raised.append(exception), self.app):
             response = self.client.open(**request, buffered=True)
@@ -206,6 +211,19 @@ class Visitor:
             pairs = _filled_in(rng, rng.choice(forms)) + pairs * (rule.rule != "/own/edit")
             pairs = [(key, value) for key, value in pairs if value or key not in typed]
         return self._send(rng, method, path, pairs, keys)
+
+    def taps(self, rng):
+        """The matchup page's own edits and odd ones. Whatever is sent, the reply is the page."""
+        pairs, offered, rows = pairs_of(self._matchup(rng, rng.choice(("/", "/", "focus")))), [], ""
+        for _ in range(4):
+            asked = [*edits.any_edits(rng, self.catalogue, offered), *edits.any_view(rng, rows)]
+            request = {"query_string": _query(pairs + asked), "headers": rng.choice(({}, _FRAGMENT))}
+            yield request
+            response = self._open({"path": "/", "follow_redirects": True, **request})
+            assert response.status_code == 200, response.status
+            page = Visit(self.client, response=response)
+            pairs, offered = parse_qsl(urlsplit(page.address).query), page.edits()
+            rows = page.soup.find(id="screen")["data-rows"]
 
     def visit(self, rng, method, rule):
         """Yields each request before it is sent."""

@@ -64,6 +64,7 @@ def targets(app):
     visitor, catalogue = Visitor(app), app.extensions["catalogue"]
     return {
         **{each.__name__: (lambda rng, each=each: each(rng, catalogue), PARSER_INPUTS) for each in PARSERS},
+        "taps": (visitor.taps, 1),
         **{
             f"{method} {rule.rule}": (partial(visitor.visit, method=method, rule=rule), 1)
             for method, rule in routes_of(app)
@@ -73,11 +74,11 @@ def targets(app):
 
 def fuzz(name, target, seed, count, hang_seconds=None):
     """(How many inputs were tried, the failures)."""
-    tried, failures = 0, []
+    tried, failures, exchanges = 0, [], name.endswith(("/exchange", "taps"))
     for number in range(count):
         sent = None
         try:
-            with _alarms(hang_seconds or (EXCHANGE_SECONDS if name.endswith("/exchange") else HANG_SECONDS)) as wind:
+            with _alarms(hang_seconds or (EXCHANGE_SECONDS if exchanges else HANG_SECONDS)) as wind:
                 wind()
                 for sent in target(Random(f"{seed} {name} {number}")):  # noqa: B007
                     tried += 1
