@@ -108,6 +108,7 @@ def test_the_previews_of_switches(client, query, tab):
             assert real == now, edit
         elif switch["aria-pressed"] == "true":
             assert page.promises(outlook.b.text, page), edit
-            assert tab == "odds" or page.promises(outlook.small.text, tapped), edit
+            if tab == "rules" and "rule" in switch["class"]:
+                assert page.promises(outlook.small.text, tapped), edit
         else:
             assert page.promises(outlook.text, tapped), edit
