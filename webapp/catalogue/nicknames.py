@@ -17,6 +17,8 @@ class Nicknames(NamedTuple):
     """By faction id."""
     units: dict[str, list[str]]
     """By unit id, the likeliest meaning of a shared nickname first."""
+    rules: dict[str, list[str]]
+    """By the name of a rule or an option."""
     words: dict[str, list[str]]
     """The words that a short form stands for, by its stem."""
 
@@ -37,6 +39,7 @@ def nicknames() -> Nicknames:
     return Nicknames(
         {faction: names.split(", ") for faction, names in tables["factions"].items()},
         {f"{faction}/{unit}": names.split(", ") for faction, table in units for unit, names in table.items()},
+        {rule: names.split(", ") for rule, names in tables["rules"].items()},
         {stem(short): full.split() for full, names in tables["words"].items() for short in names.split(", ")},
     )
 

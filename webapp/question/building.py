@@ -109,7 +109,7 @@ class Builder:
         """A fact among the defender's words is the attacker's if it follows the unit, as in "vs boyz, stationary"."""
         after_unit = False
         for term in side.terms:
-            after_unit = after_unit or term.kind == "unit"
+            after_unit = term.kind == "unit" or (after_unit and term.words[0].key not in ("that", "which", "who"))
             if term.kind == "charge_roll":
                 term.kind, term.value = "fact", "charged"
                 self.warnings.append(f"These odds take the “{term.typed}” as made.")
@@ -167,6 +167,9 @@ class Builder:
     def _add_modifier(self, term: Term) -> None:
         side, fields, value = term.value
         old = self.matchup.side(side).modifiers
+        if term.side == "attacker" and fields in ("invuln", "feel_no_pain", "stealth"):
+            self._leave_out(term, "it is among the attacker’s words, and only the defender’s defences count")
+            return
         if fields == "abilities":
             value = (*getattr(old, fields), value)
         elif any(field in old.model_dump(exclude_defaults=True) for field in fields.split()):

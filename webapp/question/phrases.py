@@ -60,7 +60,7 @@ _ABILITIES = {
 _FILLER = (
     "the|my|his|her|their|your|our|some|squad|unit|mob|blob|brick|of|in|on|at|to|is|are|it|its|they|that|who|has|have|"
     "do|does|can|will|would|could|i|if|when|while|after|from|for|by|use|uses|using|used|pop|pops|popping|popped|under|"
-    "active|up|out|armed|equipped|led|leading|leads|attached|joined|phase|strat|stratagem|detachment|enhancement|"
+    "active|up|gets?|which|armed|equipped|led|leading|leads|attached|joined|phase|strat|stratagem|detachment|enhancement|"
     f"what|whats|odds|chances?|average|expected|(?:how much )?damage|please|pls|enemy|opponents?|targets?|{ATTACK}"
 )
 
@@ -78,11 +78,10 @@ _PHRASES: dict[str, Phrase | Callable[..., Phrase]] = {
     f"(?:{FIGHT}|melee|(?:close )?combat|cc)": Phrase("phase", "fight"),
     # The length of a charge is not the distance of a shot.
     f"{_INCHES} (?:inch|inches|in) charge": Phrase("charge_roll"),
-    "how many": Phrase("unknown"),
+    f"how many|{_N} (?:{_WOUNDS}|damage|attacks?|units?|mobs?|targets?)": Phrase("unknown"),
     f"(?:within )?{_INCHES} (?:inch|inches)(?: away| range)?": lambda n: Phrase("distance", float(n)),
-    f"(?:at|within|from|range) {_INCHES}(?: inch| inches| in)?(?: away| range)?": lambda n: Phrase(
-        "distance", float(n)
-    ),
+    f"(?:at|from|range) {_INCHES} (?:inch|inches)(?: away| range)?": lambda n: Phrase("distance", float(n)),
+    f"(?:at|within|from|range) {_INCHES}(?: in)?(?: away| range)?": lambda n: Phrase("bare_distance", float(n)),
     f"(?:on|at|with|has|down to) {_N} {_WOUNDS}(?: left| remaining)?": lambda n: Phrase("wounds_left", int(n)),
     f"{_N} {_WOUNDS} (?:left|remaining)": lambda n: Phrase("wounds_left", int(n)),
     "last wound": Phrase("wounds_left", 1),
@@ -95,7 +94,7 @@ _PHRASES: dict[str, Phrase | Callable[..., Phrase]] = {
     f"{_N}(?: x)?": lambda n: Phrase("number", int(n)),
     f"x {_N}": lambda n: Phrase("times", int(n)),
     "an?": Phrase("article"),
-    "no|not|without": Phrase("negation"),
+    "no|not|without|out of|outside(?: of)?|beyond|over": Phrase("negation"),
     f"{COMMA}|and|with|plus|but|then": Phrase("joint"),
     _FILLER: Phrase("filler"),
     **{pattern: Phrase("fact", fact) for fact, pattern in _FACTS.items()},

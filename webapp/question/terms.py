@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from webapp.catalogue.catalogue import Catalogue
+from webapp.catalogue.nicknames import nicknames, stems
 from webapp.matchup.model import ATTACHED, SIDES
 from webapp.matchup.offers import acts
 from webapp.question.names import Fit, Match, Names
@@ -19,6 +20,10 @@ from webapp.rules.units.datasheet import Datasheet
 MAX_UNITS_TRIED = 8
 """Of those that a name may mean, in search of one that explains the other words."""
 _OVERCHARGED = ("overcharge", "overcharged", "overcharging", "supercharge", "supercharged", "supercharging")
+_PROFILES = {
+    **dict.fromkeys(("Overcharge", "Supercharge"), _OVERCHARGED),
+    "Standard": ("standard", *(f"{no} {each}" for no in ("no", "not", "without") for each in _OVERCHARGED)),
+}
 
 
 @dataclass
@@ -61,7 +66,7 @@ def _wargear_names(sheet: Datasheet) -> Names[str]:
 @lru_cache(maxsize=64)
 def _profile_names(sheet: Datasheet) -> Names[str]:
     names = dict.fromkeys(profile.name for weapon in sheet.weapons for profile in weapon.profiles if profile.name)
-    return Names((), ((each, n) for n in names for each in (_OVERCHARGED if n.lower() in _OVERCHARGED else (n,))))
+    return Names((), ((each, name) for name in names for each in _PROFILES.get(name, (name,))))
 
 
 @lru_cache(maxsize=16)
@@ -75,7 +80,9 @@ def _rule_names(codex: Codex) -> Names[Pick]:
     rules = [rule for rule in codex.rules if not rule.entry.mode]
     options = [Pick(rule, option) for rule in rules for option in rule.entry.options]
     names = [(name, Pick(rule)) for rule in rules for name in (rule.name.partition(" (")[0], *rule.entry.called)]
-    return Names([*names, *((pick.option, pick) for pick in options)], ((pick.label, pick) for pick in options))
+    names += [(pick.option, pick) for pick in options]
+    others = [(other, pick) for name, pick in names for other in nicknames().rules.get(name, ())]
+    return Names([*names, *others], ((pick.label, pick) for pick in options))
 
 
 def _is_near(side: Side, pick: Pick) -> bool:
@@ -139,15 +146,21 @@ class _Reader:
                 yield Term("profile", _best(found), words, side.name, each)
 
     def _rule(self, side: Side, words: Sequence[Word]) -> Iterator[Term]:
-        """Part of a name counts only if it leaves no doubt, since a codex has hundreds of them."""
+        """Part of a name counts only if it is the start of just one, since a codex has hundreds of them."""
         codex = self.catalogue.codex(side.faction and side.faction.id, self.edition)
-        loosest = Fit.PART if len(words) == 1 else Fit.MISSPELT_PART
-        found = [match for match in _rule_names(codex).find(words) if match.fit <= loosest]
+
+        def begins(name: str) -> bool:
+            return stems(words[0].key) == stems(name)[:1]
+
+        found = [
+            m for m in _rule_names(codex).find(words) if m.fit < Fit.PART or begins(m.value.option or m.value.rule.name)
+        ]
         near = [match for match in found if _is_near(side, match.value)]
         far = [m for m in found if m not in near and (m.value.rule.entry.support or not m.value.rule.datasheets)]
-        detachments = [match for match in _detachment_names(codex).find(words) if match.fit <= loosest]
-        if len(words) == 1 and len(words[0].key) < 5:
-            far, detachments = [m for m in far if m.fit < Fit.PART], [m for m in detachments if m.fit < Fit.PART]
+        detachments = [
+            match for match in _detachment_names(codex).find(words) if match.fit < Fit.PART or begins(match.value)
+        ]
+        far = [match for match in far if match.fit < Fit.PART or len(words) > 1]
         for kind, matches in (("rule", near), ("detachment", detachments), ("rule", far)):
             best = _best(matches)
             if kind == "rule" and best:
@@ -169,7 +182,12 @@ class _Reader:
     def _term(self, side: Side, other: Side, start: int, end: int, role: str) -> Term:
         for span in spans(start, end):
             words = side.half.words[slice(*span)]
-            if phrase := phrase_of(words):
+            phrase = phrase_of(words)
+            if phrase and phrase.kind == "bare_distance":
+                # The number in "shoot at 10 boyz" counts the models.
+                counts = span.end <= side.half.span.start and side.half.words[span.end].key != COMMA
+                phrase = None if counts else phrase._replace(kind="distance")
+            if phrase:
                 return Term(*phrase, words, side.name, role)
             if found := list(self._meanings(side, other, words, role)):
                 # A leader who may join is as good as named in full.
@@ -207,28 +225,32 @@ def _acts(term: Term) -> bool:
     return any(acts(effect, term.side == "attacker", melee) for effect in effects for melee in (False, True))
 
 
-def _counted(side: Side) -> None:
+def _counted_by(number: Term, before: list[Term], after: list[Term], squad: bool) -> Iterator[Term]:
+    """What the number may count, the likeliest first. `before` runs backwards from it."""
+    ahead = [term for term in after if term.kind != "filler"]
+    behind = [term for term in before if term.typed not in ("(", "[")][:1]
+    if number.kind == "times":
+        yield from behind
+    # The number in "10 tesla immortals" counts the models.
+    stops = ("unit", "missing", "joint", "number", "unknown", "leader", *(() if squad else ("wargear",)))
+    yield from (term for term in [term for term in ahead if term.kind in stops][:1] if term.kind in ("unit", "missing"))
+    yield from ahead[:1]
+    if not after or after[0].kind == "joint":
+        yield from behind
+
+
+def _count(side: Side) -> None:
     """Gives each number to the unit or the wargear that it counts. One that counts nothing is unknown."""
-    terms = [term for term in side.terms if term.kind != "filler"]
     squad = bool(side.sheets) and side.sheets["unit"].sizes[-1] > 1
-    for at, term in enumerate(terms):
-        before, after = terms[at - 1] if at else None, terms[at + 1 :]
-        following = after[0] if after else None
-        if term.kind == "article":
-            if following and following.kind == "wargear":
-                following.count = 1
-        elif term.kind in ("number", "times"):
-            # The number in "10 tesla immortals" counts the models.
-            stops = ("unit", "missing", "joint", "number", "unknown", "leader", *(() if squad else ("wargear",)))
-            ahead = next((each for each in after if each.kind in stops), None)
-            if before and before.kind == "joint" and at > 1 and before.typed in ("(", "["):
-                before = terms[at - 2]
-            options = [ahead if ahead and ahead.kind in ("unit", "missing") else None, following, before]
-            for each in filter(None, options[::-1] if term.kind == "times" else options):
-                fits = each.kind in ("unit", "missing", "wargear") or (each.kind == "leader" and term.value == 1)
-                if fits and each.count is None and not (each is before and following and following.kind == "unknown"):
-                    each.count, term.kind = term.value, "filler"
-                    break
+    for at, term in enumerate(side.terms):
+        before, after = side.terms[:at][::-1], side.terms[at + 1 :]
+        if term.kind == "article" and after and after[0].kind == "wargear":
+            after[0].count = 1
+        for each in _counted_by(term, before, after, squad) if term.kind in ("number", "times") else ():
+            fits = each.kind in ("unit", "missing", "wargear") or (each.kind == "leader" and term.value == 1)
+            if fits and each.count is None:
+                each.count, term.kind = term.value, "filler"
+                break
 
 
 def _joined_unknowns(terms: list[Term]) -> Iterator[Term]:
@@ -250,6 +272,6 @@ def read_sides(catalogue: Catalogue, halves: Sequence[Half], edition: int) -> li
                 chosen = (place, best.chosen[1]) if at == 0 else (best.chosen[0], place)
                 best = min(best, _Reader(catalogue, halves, chosen, edition), key=lambda reader: reader.misfits)
     for side in best.sides:
-        _counted(side)
+        _count(side)
         side.terms = list(_joined_unknowns(side.terms))
     return best.sides

@@ -88,30 +88,38 @@ class _Finder:
             for span in every
             if (found := factions.find(words[slice(*span)])) and found[0].fit == Fit.NICKNAME
         }
-        self.units = {span: found_ for span in every if (found_ := units.find(words[slice(*span)]))}
+        self.units = {span: named for span in every if (named := units.find(words[slice(*span)]))}
         for span in every:
             missing = _missing_names(catalogue, edition).find(words[slice(*span)])
             known = self.units.get(span)
             if missing and missing[0].fit < (known[0].fit if known else Fit.MISSPELT_PART):
                 self.units[span] = []
+        for faction in (span for span in self.factions if span.end - span.start > 1):
+            # No unit is meant by "guard terminators" in "death guard terminators", nor by "blood angels" alone.
+            cut = [span for span in self.units if faction.start < span.start < faction.end]
+            cut += [faction] * any(match.fit >= Fit.PART for match in self.units.get(faction, ())[:1])
+            self.units = {span: found for span, found in self.units.items() if span not in cut}
 
-    def _is_captain_after_terminators(self, span: Span) -> bool:
+    def _is_squad_and_leader(self, span: Span) -> bool:
         """A "terminator captain" is one model, but in "terminators captain" the first word is a squad."""
         first, found = self.words[span.start].key, self.units[span]
         partial = bool(found) and found[0].fit >= Fit.PART and first.endswith("s")
         return partial and self._leads(Span(span.start + 1, span.end), Span(span.start, span.start + 1))
 
     def _leads(self, leader: Span, squad: Span) -> bool:
+        found = self.units.get(leader, [])
         led = {
             unit
-            for match in self.units.get(leader, ())
+            for match in found
+            if match.fit == found[0].fit
+            or fielded_by(self.catalogue, match.value, self.catalogue.factions[found[0].value.faction])
             for unit in self.catalogue.datasheet(match.value.id, self.edition).leads
         }
         return any(match.value.id in led for match in self.units.get(squad, ()))
 
     def _mentions(self, half: Span) -> list[Span]:
         """The longest names of units, but for the name of a faction that stands before one."""
-        found = [span for span in self.units if span.within(half) and not self._is_captain_after_terminators(span)]
+        found = [span for span in self.units if span.within(half) and not self._is_squad_and_leader(span)]
         names = [*found, *(span for span in self.factions if span.within(half))]
         starts = {span.start for span in found}
         longest = [span for span in found if not any(span != other and span.within(other) for other in names)]
@@ -132,11 +140,12 @@ class _Finder:
             return Half(words)
 
         def vague(span: Span) -> bool:
-            return span.end - span.start == 1 and any(each.fit > Fit.WHOLE for each in self.units[span][:1])
+            return not self.units[span] or (span.end - span.start == 1 and self.units[span][0].fit > Fit.WHOLE)
 
         span = min(mentions, key=lambda span: (vague(span), span.start))
         # In "a captain with 5 terminators" the unit is the squad.
-        span = next((other for other in mentions if other.start >= span.end and self._leads(span, other)), span)
+        squads = (each for each in mentions if not vague(each) or self.words[each.start].key.endswith("s"))
+        span = next((other for other in squads if other.start >= span.end and self._leads(span, other)), span)
         shifted = Span(span.start - half.start, span.end - half.start)
         found = Half(words, shifted, self.units[span], missing=not self.units[span])
         for other, faction in self.factions.items():
@@ -164,6 +173,8 @@ class _Finder:
                 else:
                     # A verb also says how the attacker attacks.
                     yield Span(0, at + (pattern is _VERB)), Span(at + 1, size)
+                    if pattern is _VERB and "with" in keys[at:] and not self.half(Span(0, at)).units:
+                        yield Span(middle := keys.index("with", at), size), Span(0, middle)  # "Kill a rhino with…"
 
 
 def split_sides(catalogue: Catalogue, words: Sequence[Word], edition: int) -> tuple[Half, Half]:
@@ -171,6 +182,6 @@ def split_sides(catalogue: Catalogue, words: Sequence[Word], edition: int) -> tu
     finder = _Finder(catalogue, words, edition)
     cuts = [(finder.half(first), finder.half(second)) for first, second in finder.cuts()]
     whole = next((cut for cut in cuts if all(half.units or half.missing for half in cut)), None)
-    if whole or any(_VERSUS.fullmatch(spelt_right(word)) for word in words):
-        return whole or next(iter(cuts), (finder.half(Span(0, len(words))), Half(())))
+    if whole or (cuts and any(re.fullmatch(f"{_VERSUS.pattern}|{ATTACK}", spelt_right(word)) for word in words)):
+        return whole or cuts[0]
     return finder.half(Span(0, len(words))), Half(())

@@ -52,7 +52,8 @@ def pick() -> ResponseReturnValue:
     prefix = "d" if "find.d" in request.args else "a"
     text, faction = request.args.get(f"find.{prefix}", ""), request.args.get(f"find.{prefix}.faction", "")
     found = _found(edition_asked(), text, faction, request.args.get("recent", "").split(",")[:MAX_RECENT])
-    return render_template("matchup/_found.html", prefix=prefix, text=text, found=found)
+    legends = catalogue().legends_hint(text[:MAX_NAME], edition_asked())
+    return render_template("matchup/_found.html", prefix=prefix, text=text, found=found, legends=legends)
 
 
 def _solved(calculator: Calculator, parsed: ParsedMatchup) -> dict[str, Any]:
