@@ -61,6 +61,10 @@ UNDERSTOOD = {
     "3 terminators vs terminators with librarian on 2 wounds": (
         "a=terminator a.left=3 d=terminator d.leader=librarian-in-terminator d.leader.lost=3"
     ),
+    "10 scions w 2 plasma and 2 melta vs boyz": "a=scions a.size=10 a.wargear=meltagun:2,plasma-gun:2 d=boyz",
+    "kataphron breachers protector vs rhino": "a=kataphron-breachers a.rules=protector-imperative d=rhino",
+    "oblits dark pacts sustained vs rhino": "a=obliterators a.rules=dark-pacts/sustained-hits-1 d=rhino",
+    "mortarion sweeps poxwalkers": "a=mortarion a.profiles=sweep d=poxwalkers phase=fight",
     "kill rig vs fire warriors": "a=kill-rig d=strike-team",
     "hormagaunts": "a=hormagaunts phase=fight",
     "": "",

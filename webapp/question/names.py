@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from rapidfuzz import process
@@ -31,6 +32,7 @@ class Match(NamedTuple, Generic[T]):
     fit: Fit
 
 
+@lru_cache(maxsize=1024)
 def _keys(name: str) -> list[str]:
     """The second is for a name that is typed with more or fewer spaces."""
     return list(dict.fromkeys((loose_key(name), stem("".join(in_full(name))))))
@@ -49,6 +51,7 @@ class Names(Generic[T]):
         self._names: list[tuple[tuple[str, ...], T]] = []
         self._whole: dict[str, list[Match[T]]] = defaultdict(list)
         self._by_word: dict[str, set[int]] = defaultdict(set)
+        self._with_word = lru_cache(128)(self._places_with)
         for name, value in nicknames:
             for key in _keys(name):
                 self._whole[key].append(Match(value, Fit.NICKNAME))
@@ -59,7 +62,7 @@ class Names(Generic[T]):
             for word in stems(name):
                 self._by_word[word].add(place)
 
-    def _with_word(self, word: str) -> set[int]:
+    def _places_with(self, word: str) -> set[int]:
         if word in self._by_word:
             return self._by_word[word]
         begun = [each for each in self._by_word if len(word) > 3 and each.startswith(word)]

@@ -95,7 +95,7 @@ _PHRASES: dict[str, Phrase | Callable[..., Phrase]] = {
     f"x {_N}": lambda n: Phrase("times", int(n)),
     "an?": Phrase("article"),
     "no|not|without|out of|outside(?: of)?|beyond|over": Phrase("negation"),
-    f"{COMMA}|and|with|plus|but|then": Phrase("joint"),
+    f"{COMMA}|and|with|w|plus|but|then": Phrase("joint"),
     _FILLER: Phrase("filler"),
     **{pattern: Phrase("fact", fact) for fact, pattern in _FACTS.items()},
     **{pattern: _modifier("attacker", "abilities", name) for name, pattern in _ABILITIES.items()},

@@ -86,7 +86,9 @@ class SquadBuilder:
 
     def _set_wargear(self, terms: Sequence[Term]) -> None:
         sheet = self.sheet
-        for term in sorted(terms, key=lambda term: term.count is not None or term.negated):
+        counted = [term for term in terms if term.count is not None or term.negated]
+        # Twice, since one swap may undo another.
+        for term in (*(term for term in terms if term not in counted), *counted, *counted):
             count = 0 if term.negated else term.count
             try:
                 squad = self._with_most(term) if count is None else with_wargear(sheet, self.squad, {term.value: count})

@@ -82,7 +82,10 @@ def _rule_names(codex: Codex) -> Names[Pick]:
     names = [(name, Pick(rule)) for rule in rules for name in (rule.name.partition(" (")[0], *rule.entry.called)]
     names += [(pick.option, pick) for pick in options]
     others = [(other, pick) for name, pick in names for other in nicknames().rules.get(name, ())]
-    return Names([*names, *others], ((pick.label, pick) for pick in options))
+    # Players say "dark pact lethal" for Dark Pacts: Lethal Hits.
+    starts = ((pick, pick.option.split()) for pick in options)
+    labels = [(" ".join((p.rule.name, *words[:end])), p) for p, words in starts for end in range(1, len(words) + 1)]
+    return Names([*names, *others], labels)
 
 
 def _is_near(side: Side, pick: Pick) -> bool:
@@ -165,7 +168,7 @@ class _Reader:
             best = _best(matches)
             if kind == "rule" and best:
                 best = [pick for pick in best if not pick.rule.entry.retired] or best
-                best = [pick for pick in best if pick.label == best[0].label or matches[0].fit > Fit.WHOLE]
+                best = [pick for pick in best if pick.label == best[0].label or not pick.label.startswith(best[0].label)]
             if len({each if kind == "detachment" else each.label for each in best}) == 1:
                 yield Term(kind, best[0], words, side.name, fit=matches[0].fit)
 

@@ -16,7 +16,7 @@ from webapp.rules.codex import Faction
 from webapp.rules.units.datasheet import RETIRED
 
 _VERSUS = re.compile("vs?|versus|into|against")
-_VERB = re.compile(f"{CHARGE}|{SHOOT}|{FIGHT}|{ATTACK}|overwatch(?:es|ing)?|survives?")
+_VERB = re.compile(f"{CHARGE}|{SHOOT}|{FIGHT}|{ATTACK}|overwatch(?:es|ing)?|sweeps|survives?")
 _PREPOSITION = re.compile("at|on|to")
 
 
