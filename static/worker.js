@@ -65,7 +65,7 @@ async function keep(name, address, html, from) {
   for (const each of ["Content-Encoding", "Content-Length", "Vary"]) headers.delete(each);
   headers.set("X-Saved", Date.now());
   headers.set("X-Title", encodeURIComponent(html.match(TITLE)?.[0] ?? ""));
-  const named = [...html.matchAll(/<(?:script src|link rel="(?:stylesheet|icon)" href)="([^"]+)"/g)];
+  const named = [...html.matchAll(/<(?:script(?: type="module")? src|link rel="(?:stylesheet|icon|modulepreload)" href)="([^"]+)"/g)];
   await Promise.all(named.map((found) => new URL(found[1], HOME).href).filter(isFile).map(file));
   await put(name, address, new Response(html, { headers }));
 }

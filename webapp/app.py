@@ -28,6 +28,7 @@ from webapp.views import (
     matrix,
     offline,
     page,
+    picker,
     reference,
     sharing,
 )
@@ -60,6 +61,7 @@ def build_app(loaded: Catalogue, store: Store, settings: Settings) -> Flask:
         advice,
         advice_api,
         page,
+        picker,
         api,
         ask,
         armies,
