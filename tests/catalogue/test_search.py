@@ -56,7 +56,7 @@ def test_a_legends_name_says_how_to_get_legends(catalogue, client):
     assert "Leviathan Dreadnought" in hint
     assert "woundroll update" in hint
     assert "--edition 10" in catalogue.legends_hint("kaldor draigo", 10)
-    assert hint in client.get("/pick?find.a=leviathan").text
+    assert hint in client.get("/pick?find=leviathan").text
     assert client.get("/api/v1/units?q=leviathan").json["notes"] == [hint]
     assert hint in client.get("/api/v1/units/adeptus-astartes/leviathan-dreadnought").json["error"]["message"]
     assert [text for text in ("", "dreadnought", "land raider", "zzzz") if catalogue.legends_hint(text, 11)] == []

@@ -168,7 +168,9 @@ class _Reader:
             best = _best(matches)
             if kind == "rule" and best:
                 best = [pick for pick in best if not pick.rule.entry.retired] or best
-                best = [pick for pick in best if pick.label == best[0].label or not pick.label.startswith(best[0].label)]
+                best = [
+                    pick for pick in best if pick.label == best[0].label or not pick.label.startswith(best[0].label)
+                ]
             if len({each if kind == "detachment" else each.label for each in best}) == 1:
                 yield Term(kind, best[0], words, side.name, fit=matches[0].fit)
 
