@@ -11,10 +11,11 @@ from webapp.rules.names import did_you_mean, rule_slug, slug
 from webapp.rules.notation.description import describe
 from webapp.rules.notation.effects import About, Condition, Effect, Fact
 from webapp.rules.notation.parser import parse_conditions, parse_effect, parse_who
+from webapp.rules.notation.timing_fields import TURN_PHASES, Until, parse_limits, parse_windows
 
 Kind = Literal["army", "detachment", "stratagem", "enhancement", "ability", "wargear", "custom"]
 Status = Literal["modelled", "no_effect", "not_modelled"]
-PHASES = ("command", "movement", "shooting", "charge", "fight", "any")
+PHASES = (*TURN_PHASES, "any")
 
 T = TypeVar("T")
 
@@ -33,6 +34,10 @@ class RuleEntry(BaseModel):
     phase: str = ""
     points: int = Field(default=0, ge=0, le=999)
     lasts: bool = False
+    used: str = ""
+    until: Until | None = None
+    limit: str = ""
+    marks: bool = False
     who: str = Field(default="", alias="for")
     needs: str = ""
     option_needs: dict[str, str] = {}
@@ -179,6 +184,9 @@ class Rule:
             raise ValueError(f"{', '.join(sorted(unknown))} is not one of the phases {', '.join(PHASES)}")
         if any(fact.name not in ("keywords", "has") for c in (*self.who, *self.bearer) for fact in c):
             raise ValueError("for and bearer take only keywords and “has”")
+        parse_windows(entry.used)
+        if any(limit.scope == "option" for limit in parse_limits(entry.limit)) and not entry.options:
+            raise ValueError("a limit per option needs options")
         self._check_needs()
 
     def _check_needs(self) -> None:
