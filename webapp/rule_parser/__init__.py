@@ -9,6 +9,7 @@ from webapp.rule_parser.entries import fields_of
 from webapp.rule_parser.grammar import CannotParse
 from webapp.rule_parser.normalising import normalise
 from webapp.rule_parser.sentences import read_sentences
+from webapp.rule_parser.usage import usage_fields
 from webapp.rules.book import PHASES, Rule, RuleEntry
 
 MAX_WORDING = 1500
@@ -36,6 +37,12 @@ def read_wording(wording: RuleWording, known_keywords: frozenset[str]) -> RuleEn
         "phase": ", ".join(phases) if len(phases) < 4 else "any",
         "digest": digest(wording.text),
     }
+    entry = _entry(wording, known, known_keywords)
+    usage = usage_fields(Rule("", wording.group, wording.name, entry), wording.text[:MAX_WORDING])
+    return entry.model_copy(update=usage)
+
+
+def _entry(wording: RuleWording, known: dict[str, Any], known_keywords: frozenset[str]) -> RuleEntry:
     try:
         entry = RuleEntry.model_validate({**known, **_read(wording, known_keywords), "automatic": True})
         Rule("", wording.group, wording.name, entry).check()

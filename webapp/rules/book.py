@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -37,7 +37,9 @@ class RuleEntry(BaseModel):
     used: str = ""
     until: Until | None = None
     limit: str = ""
-    marks: bool = False
+    rounds: list[Annotated[int, Field(ge=1, le=5)]] = []
+    asked: bool = True
+    marks: bool | list[str] = False
     who: str = Field(default="", alias="for")
     needs: str = ""
     option_needs: dict[str, str] = {}
@@ -184,10 +186,16 @@ class Rule:
             raise ValueError(f"{', '.join(sorted(unknown))} is not one of the phases {', '.join(PHASES)}")
         if any(fact.name not in ("keywords", "has") for c in (*self.who, *self.bearer) for fact in c):
             raise ValueError("for and bearer take only keywords and “has”")
+        self._check_needs()
+        self._check_timing()
+
+    def _check_timing(self) -> None:
+        entry = self.entry
         parse_windows(entry.used)
         if any(limit.scope == "option" for limit in parse_limits(entry.limit)) and not entry.options:
             raise ValueError("a limit per option needs options")
-        self._check_needs()
+        if isinstance(entry.marks, list) and (unknown := set(entry.marks) - entry.options.keys()):
+            raise ValueError(f"marks names “{min(unknown)}”, which is not an option")
 
     def _check_needs(self) -> None:
         entry = self.entry

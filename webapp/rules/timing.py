@@ -7,6 +7,7 @@ from webapp.rules.notation.timing_fields import TURN_PHASES, Limit, Turn, Until,
 
 STRATAGEM_LIMIT = Limit(1, "phase", "army")
 """A player may use each stratagem once per phase (15.01)."""
+ANY_TIME = (Window("any"),)
 
 
 class Moment(NamedTuple):
@@ -33,6 +34,8 @@ class Timing(NamedTuple):
     or never."""
     marks: bool
     """Whether it picks out an enemy unit, and holds only for attacks on or by that unit."""
+    rounds: tuple[int, ...] = ()
+    """The only battle rounds in which it can be used, or is asked for. Empty for all."""
 
     def usable(self, phase: str, own_turn: bool) -> bool:
         """Whether it can be used in that phase. The start of a round or the battle counts as a Command phase."""
@@ -53,8 +56,8 @@ class Timing(NamedTuple):
             return used._replace(phase=used.phase + 1)
         if self.until in ("activation", "phase", "turn"):
             return _next_turn(used)
-        phase = 0 if self.until == "end of next turn" else TURN_PHASES.index(self.until.removeprefix("next "))
-        start = Moment(used.round, owners_turn, phase)
+        phase = 0 if self.until == "end of next turn" else TURN_PHASES.index(self.until.split()[-1])
+        start = Moment(used.round, 1 - owners_turn if "opponent" in self.until else owners_turn, phase)
         start = start if start > used else start._replace(round=used.round + 1)
         return _next_turn(start) if self.until == "end of next turn" else start
 
@@ -69,28 +72,47 @@ def default_windows(rule: Rule) -> tuple[Window, ...]:
     turn: Turn = "opponent" if effects and all(e.defending and not e.attacking for e in effects) else "own"
     phases = [phase for phase in TURN_PHASES if phase in rule.phases]
     turns: dict[str, Turn] = {"command": "own", "movement": "own", "fight": "either"}
-    return tuple(Window(phase, turns.get(phase, turn)) for phase in phases) or (Window("any"),)
+    return tuple(Window(phase, turns.get(phase, turn)) for phase in phases) or ANY_TIME
 
 
-def default_until(rule: Rule, windows: tuple[Window, ...]) -> Until:
-    """A choice holds until it is next made, and anything else for the phase."""
+def default_until(rule: Rule, windows: tuple[Window, ...], limited: bool) -> Until:
+    """A choice holds until it is next made, a rule that is used for its phase (01.02.02), and a fact for the turn."""
     by_start: dict[str, Until] = {"battle": "battle", "round": "round", "command": "next command"}
-    if len(windows) == 1 and windows[0].phase in by_start:
+    if len(windows) == 1 and windows[0].phase in by_start and windows[0].turn != "opponent":
         return by_start[windows[0].phase]
-    if rule.entry.kind == "enhancement" and not (rule.options or rule.entry.limit or rule.entry.used):
-        return "battle"
-    return "turn" if rule.entry.lasts or rule.phases in ({"movement"}, {"charge"}) else "phase"
+    if rule.entry.kind != "stratagem" and windows == ANY_TIME and not limited:
+        return "turn" if is_timed(rule) else "battle"
+    # What changes attacks in these phases would be over before any is made.
+    early = rule.all_effects and all(window.phase in ("movement", "charge") for window in windows)
+    return "turn" if rule.entry.lasts or early else "phase"
 
 
-def timing_of(rule: Rule) -> Timing:
-    """For a rule that is always on but has options, this is the timing of the options."""
+def is_timed(rule: Rule) -> bool:
+    """Whether a player turns it or its options on during a game. Other enhancements come with the army list."""
+    entry = rule.entry
+    lent = entry.kind == "enhancement" and entry.support
+    return entry.kind == "stratagem" or entry.optional or lent or bool(entry.options or entry.limit or entry.until)
+
+
+def _asked(rule: Rule, windows: tuple[Window, ...]) -> str:
+    """A rule that reaches only some units is left for the player to bring up, unless it marks an enemy."""
+    entry = rule.entry
+    for_all = entry.kind in ("army", "detachment") and not entry.support
+    menu = entry.kind == "ability" and len(entry.options) > 1 and not entry.support
+    if entry.kind == "stratagem" or not entry.asked or not (for_all or menu or entry.marks):
+        return ""
+    return next((w.phase for w in windows if w.phase in ("battle", "round", "command") and w.turn != "opponent"), "")
+
+
+def timing_of(rule: Rule, option: str = "") -> Timing:
+    """For a rule that is always on but has options, this is the timing of the options.
+
+    Only `marks` depends on the option.
+    """
     entry = rule.entry
     windows, limits = parse_windows(entry.used) or default_windows(rule), parse_limits(entry.limit)
-    if entry.kind == "stratagem":
-        if not any(limit.scope == "army" for limit in limits):
-            limits = (STRATAGEM_LIMIT, *limits)
-        asked = ""
-    else:
-        starts = (w.phase for w in windows if w.phase in ("battle", "round", "command") and w.turn != "opponent")
-        asked = next(starts, "")
-    return Timing(entry.until or default_until(rule, windows), limits, windows, asked, entry.marks)
+    until = entry.until or default_until(rule, windows, bool(limits))
+    if entry.kind == "stratagem" and not any(limit.scope == "army" for limit in limits):
+        limits = (STRATAGEM_LIMIT, *limits)
+    marks = option in entry.marks if isinstance(entry.marks, list) else entry.marks
+    return Timing(until, limits, windows, _asked(rule, windows), marks, tuple(entry.rounds))

@@ -16,9 +16,14 @@ Until = Literal[
     "next shooting",
     "next charge",
     "next fight",
+    "next opponent command",
+    "next opponent movement",
+    "next opponent shooting",
+    "next opponent charge",
+    "next opponent fight",
     "end of next turn",
 ]
-"""`activation` is one roll, one move or one unit's attacks. `next` is the start of the owner's next such phase."""
+"""`activation` is one roll, one move or one unit's attacks. `next` is the start of the next such phase."""
 Period = Literal["phase", "turn", "round", "battle"]
 Turn = Literal["own", "opponent", "either"]
 
