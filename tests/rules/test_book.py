@@ -146,3 +146,14 @@ def test_97_percent_of_11th_edition_is_modelled_and_90_percent_of_each_faction(c
 def test_90_percent_of_10th_edition_is_modelled(catalogue, kind):
     counts = Counter(rule.status for rule in catalogue.every_rule(10) if rule.entry.kind == kind)
     assert counts["modelled"] >= 0.9 * (counts["modelled"] + counts["not_modelled"]) > 100
+
+
+@pytest.mark.parametrize("faction", ["adeptus-astartes", "dark-angels", "deathwatch"])
+def test_every_chapter_is_offered_deathwatch_support(catalogue, faction):
+    assert "deathwatch-support" in catalogue.codex(faction, 11).detachments
+
+
+def test_deathwatch_support_helps_a_kill_team_in_another_chapters_army(odds):
+    team = {"unit": "Fortis Kill Team", "faction": "dark-angels", "detachments": ["Deathwatch Support"]}
+    plain, kraken = (odds({**team, "rules": rules}, {"unit": "Boyz"}) for rules in ([], ["Kraken Rounds"]))
+    assert kraken["wounds_lost"]["mean"] > plain["wounds_lost"]["mean"]

@@ -77,6 +77,21 @@ def _only_leaders_left(context: ExchangeContext, joint: JointState, side: int) -
     return context.edition.leaders_part and len(unit.parts) > 1 and not unit.bodyguard & unit.living
 
 
+def must_test(context: ExchangeContext, joint: JointState, side: int, strength: tuple[int, int] | None = None) -> bool:
+    """Whether the unit tests in its Command phase (08.03). `strength` is for one that has healed since `joint`."""
+    if strength is None:
+        health = _health(context, joint, side)
+        strength = _strength(context, joint, side, health, health)
+    now, start = strength
+    return (joint.shocked[side] and context.edition.shock_lasts) or 2 * now < start + context.edition.tests_at_half
+
+
+def _health(context: ExchangeContext, joint: JointState, side: int) -> healing.Health:
+    start, now = context.main.forces[side].unit, context.unit(joint, side)
+    health = healing.health_of(start, now, context.defences[side].wounds)
+    return health._replace(fallen=()) if _only_leaders_left(context, joint, side) else health
+
+
 class _CommandPhase:
     """Battle-shock and healing, in the order of the edition."""
 
@@ -92,9 +107,7 @@ class _CommandPhase:
         context, side = self.context, self.side
         if (state := joint.states[side]) not in self._healths:
             context.meter.charge(100 * LOOP)
-            start, now = context.main.forces[side].unit, context.unit(joint, side)
-            health = healing.health_of(start, now, context.defences[side].wounds)
-            self._healths[state] = health._replace(fallen=()) if _only_leaders_left(context, joint, side) else health
+            self._healths[state] = _health(context, joint, side)
         return self._healths[state]
 
     def _strength(self, joint: JointState, now: healing.Health) -> tuple[int, int]:
@@ -143,8 +156,7 @@ class _CommandPhase:
         # A player cannot target a Battle-shocked unit with a stratagem (01.07).
         free = [line for line in late if not (r := main.rule_of(side, line.active)) or r.entry.kind != "stratagem"]
         for healed, share in self._heal(health, early).items():
-            now, start = self._strength(joint, healed)
-            due = joint.shocked[side] or 2 * now < start + edition.tests_at_half
+            due = must_test(context, joint, side, self._strength(joint, healed))
             fails = self._fails(joint) if due else 0.0
             found.tests += chance * share * due
             found.fails += chance * share * fails

@@ -1,21 +1,15 @@
 """Standing choices: army and detachment rules that stay switched on from one matchup of a game to the next."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from webapp.game.state import StandingChoice
 from webapp.rules.book import Rule
 from webapp.rules.codex import Codex, Pick
 
-_ABOUT_THE_ENEMY = re.compile(r"\b(enemy|target)\b", re.IGNORECASE)
-
 
 def is_mark(rule: Rule) -> bool:
-    """Whether the rule marks an enemy unit, as Oath of Moment does.
-
-    Orders and auras are optional support rules too, so only the entry's note tells them apart.
-    """
-    return rule.entry.optional and rule.entry.support and bool(_ABOUT_THE_ENEMY.search(rule.entry.note))
+    """Whether the rule marks an enemy unit, as Oath of Moment does."""
+    return rule.entry.marks
 
 
 def standing_picks(codex: Codex, detachments: Iterable[str]) -> dict[str, Pick]:

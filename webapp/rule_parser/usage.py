@@ -28,7 +28,7 @@ _PICKS_ENEMY = re.compile(
     r"select one (visible )?(enemy [^,.]{0,40}unit|[^,.]{0,90}(unit (from|in) your opponent's army|hit by))"
 )
 _ON_THAT_ENEMY = re.compile(
-    r"(targets?|targeting|against) that enemy unit|that (enemy )?unit is [\w-]+(ed|en)( until|\.)"
+    r"(targets?|targeting|against) (that enemy|the attacking) unit|that (enemy )?unit is [\w-]+(ed|en)( until|\.)"
 )
 _ONCE = re.compile(
     r"mortal wound|\bone (\w+ )?(hit|wound|save|damage|attack)|first failed save"
@@ -55,7 +55,7 @@ def _windows(times: str) -> Iterator[Window]:
 def _used(text: str, stratagem: bool) -> tuple[Window, ...]:
     text = re.sub(r"reinforcements step of ", "", _UNTIL.sub("", text))
     if stratagem:
-        when = re.match(r"each time:(.{1,120}?)(?:, |\.|‹| just | target:)", text)
+        when = re.match(r"each time:(.{1,120}?)(?:, (?!or )|\.|‹| just | each time | target:)", text)
         times = when[1] if when else ""
     elif not (found := _TRIGGER.search(text)):
         return ()
@@ -72,9 +72,9 @@ def _duration(phrase: str) -> str:
         edge, owner, phase = found.groups()
         theirs = "opponent" in owner
         if owner == "the":
-            return "turn" if edge == "start" else "next command"
+            return "turn" if edge == "start" else "end of next turn"
         if edge == "end" and phase in ("turn", "fight"):
-            return "next command" if theirs else "end of next turn"
+            return "next command" if theirs else "end of own next turn"
         place = (0 if phase == "turn" else TURN_PHASES.index(phase)) + (edge == "end")
         return f"next {'opponent ' * theirs}{TURN_PHASES[place]}"
     endings = {
@@ -99,7 +99,7 @@ def durations(text: str) -> list[Until]:
 def _is_instant(rule: Rule, text: str) -> bool:
     """Whether a rule that states no duration is over once resolved. Otherwise it holds for the phase (01.02.02)."""
     entry = rule.entry
-    if lines := (*entry.effects, *(line for each in entry.options.values() for line in each), *entry.exchange):
+    if lines := (*entry.effects, *(line for each in entry.options.values() for line in each)) or entry.exchange:
         once = all(_ONCE.search(line) and not re.search(r"\bon (critical|hit|wound)", line) for line in lines)
         return once or bool(re.search(r"can (shoot|fight) as if it were", text))
     effect = re.sub(r"\bif [^,]{1,120},", "", text.partition("effect:")[2].split("restrictions:")[0])

@@ -39,7 +39,8 @@ class RuleEntry(BaseModel):
     limit: str = ""
     rounds: list[Annotated[int, Field(ge=1, le=5)]] = []
     asked: bool = True
-    marks: bool | list[str] = False
+    marks: bool = False
+    option_marks: list[str] = []
     who: str = Field(default="", alias="for")
     needs: str = ""
     option_needs: dict[str, str] = {}
@@ -194,8 +195,8 @@ class Rule:
         parse_windows(entry.used)
         if any(limit.scope == "option" for limit in parse_limits(entry.limit)) and not entry.options:
             raise ValueError("a limit per option needs options")
-        if isinstance(entry.marks, list) and (unknown := set(entry.marks) - entry.options.keys()):
-            raise ValueError(f"marks names “{min(unknown)}”, which is not an option")
+        if unknown := set(entry.option_marks) - entry.options.keys():
+            raise ValueError(f"option_marks names “{min(unknown)}”, which is not an option")
 
     def _check_needs(self) -> None:
         entry = self.entry

@@ -56,10 +56,13 @@ class Timing(NamedTuple):
             return used._replace(phase=used.phase + 1)
         if self.until in ("activation", "phase", "turn"):
             return _next_turn(used)
-        phase = 0 if self.until == "end of next turn" else TURN_PHASES.index(self.until.split()[-1])
+        if self.until == "end of next turn":
+            return _next_turn(_next_turn(used))
+        whole_turn = self.until == "end of own next turn"
+        phase = 0 if whole_turn else TURN_PHASES.index(self.until.split()[-1])
         start = Moment(used.round, 1 - owners_turn if "opponent" in self.until else owners_turn, phase)
         start = start if start > used else start._replace(round=used.round + 1)
-        return _next_turn(start) if self.until == "end of next turn" else start
+        return _next_turn(start) if whole_turn else start
 
 
 def _next_turn(moment: Moment) -> Moment:
@@ -99,7 +102,7 @@ def _asked(rule: Rule, windows: tuple[Window, ...]) -> str:
     entry = rule.entry
     for_all = entry.kind in ("army", "detachment") and not entry.support
     menu = entry.kind == "ability" and len(entry.options) > 1 and not entry.support
-    if entry.kind == "stratagem" or not entry.asked or not (for_all or menu or entry.marks):
+    if entry.kind == "stratagem" or not entry.asked or not (for_all or menu or entry.marks or entry.option_marks):
         return ""
     return next((w.phase for w in windows if w.phase in ("battle", "round", "command") and w.turn != "opponent"), "")
 
@@ -114,5 +117,5 @@ def timing_of(rule: Rule, option: str = "") -> Timing:
     until = entry.until or default_until(rule, windows, bool(limits))
     if entry.kind == "stratagem" and not any(limit.scope == "army" for limit in limits):
         limits = (STRATAGEM_LIMIT, *limits)
-    marks = option in entry.marks if isinstance(entry.marks, list) else entry.marks
+    marks = entry.marks or option in entry.option_marks
     return Timing(until, limits, windows, _asked(rule, windows), marks, tuple(entry.rounds))

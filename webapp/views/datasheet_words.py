@@ -8,6 +8,8 @@ from typing import NamedTuple
 from webapp.rules.book import PHASES, Rule
 from webapp.rules.notation.description import describe
 from webapp.rules.notation.effects import Effect
+from webapp.rules.notation.timing_fields import Limit, Window
+from webapp.rules.timing import ANY_TIME, STRATAGEM_LIMIT, is_timed, timing_of
 from webapp.rules.units.datasheet import Datasheet, ModelType, Price, Profile, WargearOption
 
 Composition = tuple[tuple[int, int], ...]
@@ -110,6 +112,47 @@ def described(effects: Iterable[Effect]) -> str:
 
 def phases(rule: Rule) -> str:
     return f"{' or '.join(p.title() for p in PHASES if p in rule.phases)} phase" if rule.phases else ""
+
+
+_OWNERS = {"own": "your", "opponent": "your opponent’s", "either": "any"}
+_DURATIONS = {
+    "activation": "for one roll, move or activation",
+    "phase": "for the phase",
+    "turn": "for the turn",
+    "round": "for the battle round",
+    "battle": "for the battle",
+    "end of next turn": "until the next turn ends",
+    "end of own next turn": "until your next turn ends",
+}
+
+
+def _window(window: Window) -> str:
+    if window.phase in ("round", "battle"):
+        return f"as {'a battle round' if window.phase == 'round' else 'the battle'} starts"
+    if window.phase == "any":
+        return f"in {_OWNERS[window.turn]} turn"
+    return f"in {_OWNERS[window.turn]} {window.phase.title()} phase"
+
+
+def _limit(limit: Limit) -> str:
+    times = {1: "Once", 2: "Twice"}.get(limit.times, f"{limit.times} times")
+    period = "battle round" if limit.period == "round" else limit.period
+    return f"{times} per {period}{'' if limit.scope == 'army' else f' for each {limit.scope}'}."
+
+
+def timing(rule: Rule) -> str:
+    """When a rule is used, how long it holds and its limits. Nothing for one that is always on, or is a mere fact."""
+    found, entry = timing_of(rule), rule.entry
+    if not is_timed(rule) or not (entry.phase or entry.used or entry.until or found.limits):
+        return ""
+    when = "" if found.windows == ANY_TIME else " or ".join(map(_window, found.windows))
+    rounds = f"in battle rounds {', '.join(map(str, found.rounds))}" if found.rounds else ""
+    owner = _OWNERS["opponent" if "opponent" in found.until else "own"]
+    holds = _DURATIONS.get(found.until) or f"until {owner} next {found.until.split()[-1].title()} phase"
+    subject = "An option holds" if rule.options and not (entry.optional or entry.kind == "stratagem") else "Holds"
+    used = f"Used {', '.join(filter(None, (when, rounds)))}." if when or rounds else ""
+    limits = (_limit(limit) for limit in found.limits if entry.kind != "stratagem" or limit != STRATAGEM_LIMIT)
+    return " ".join(filter(None, (used, f"{subject} {holds}.", *limits)))
 
 
 def who(text: str) -> str:

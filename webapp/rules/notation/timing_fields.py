@@ -22,6 +22,7 @@ Until = Literal[
     "next opponent charge",
     "next opponent fight",
     "end of next turn",
+    "end of own next turn",
 ]
 """`activation` is one roll, one move or one unit's attacks. `next` is the start of the next such phase."""
 Period = Literal["phase", "turn", "round", "battle"]
