@@ -64,6 +64,19 @@ def test_how_long_it_holds_is_read_even_if_the_rest_is_not(phrase, until):
 
 
 @pytest.mark.parametrize(
+    ("effect", "until"),
+    [
+        ("Your unit heals 9 wounds.", "activation"),
+        ("The lamp remains under your control until your opponent controls it.", "activation"),
+        ('Your unit has +9" M.', "phase"),
+        ("That move does not prevent your unit from being eligible to hum.", "turn"),
+    ],
+)
+def test_a_stratagem_that_states_no_duration(effect, until):
+    assert stratagem("Your Movement phase", effect)[1] == until
+
+
+@pytest.mark.parametrize(
     ("restriction", "limit", "rounds"),
     [
         ("You can only use this Stratagem once per battle round.", "1 per round per army", ()),

@@ -37,7 +37,7 @@ _ONCE = re.compile(
 """Lines of the notation that happen once."""
 _LASTING = re.compile(
     r"\b(attacks|models?|unit|weapons) (has|have)\b(?! not| just| shot| fought)|does not prevent|eligible to"
-    r"|each time a|control"
+    r"|each time a"
 )
 
 
@@ -53,7 +53,7 @@ def _windows(times: str) -> Iterator[Window]:
 
 
 def _used(text: str, stratagem: bool) -> tuple[Window, ...]:
-    text = re.sub(r"reinforcements step of ", "", _UNTIL.sub("", text))
+    text = re.sub(r"(the )?reinforcements step of ", "", _UNTIL.sub("", text))
     if stratagem:
         when = re.match(r"each time:(.{1,120}?)(?:, (?!or )|\.|‹| just | each time | target:)", text)
         times = when[1] if when else ""
@@ -103,6 +103,7 @@ def _is_instant(rule: Rule, text: str) -> bool:
         once = all(_ONCE.search(line) and not re.search(r"\bon (critical|hit|wound)", line) for line in lines)
         return once or bool(re.search(r"can (shoot|fight) as if it were", text))
     effect = re.sub(r"\bif [^,]{1,120},", "", text.partition("effect:")[2].split("restrictions:")[0])
+    effect = effect.partition("designer's note")[0]
     return bool(effect) and not _LASTING.search(effect)
 
 
@@ -140,7 +141,7 @@ def _limits(rule: Rule, text: str) -> Iterator[Limit]:
         yield Limit(1 + (found[1] == "twice"), period, scope)  # type: ignore[arg-type]
 
 
-def _marks(rule: Rule, text: str, until: Until) -> bool:
+def _marks(rule: Rule, text: str, until: str) -> bool:
     """Which of several options picks the enemy is not read."""
     # An enemy that is picked only to take a test is not marked.
     picked = _PICKS_ENEMY.search(re.sub(r"(after|then) [^.]{0,160}select one[^;]{0,200}battle-shock test", "", text))
@@ -157,7 +158,9 @@ def usage_fields(rule: Rule, wording: str) -> dict[str, Any]:
         return {}
     windows = _used(text, stratagem) or default_windows(rule)
     usual = default_until(rule, windows, limited=bool(limits))
-    until = next(iter(durations(text)), "activation" if _is_instant(rule, text) else usual)
+    # Leave to shoot or charge after a move is of use only later in the turn.
+    unstated = "turn" if "move does not prevent" in text else "activation" if _is_instant(rule, text) else usual
+    until = next(iter(durations(text)), unstated)
     fields = {
         "used": ", ".join(map(str, windows)) if windows != default_windows(rule) else "",
         "until": until if until != usual else None,
