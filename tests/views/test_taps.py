@@ -230,7 +230,7 @@ def test_a_mistake_in_a_profile_is_marked_at_its_field_and_kept(at):
 
 def test_no_row_moves_under_the_thumb(at):
     player = at(DRAGONS.replace("fire-dragons", "war-walkers"))
-    places = "[...document.querySelectorAll('#facts [id], #stratagems .rule')].filter(e => e.name).map(e => [e.id, e.offsetTop])"
+    places = "[...document.querySelectorAll('#facts button, #stratagems .rule')].map(e => [e.id, e.offsetTop])"
     before = player.page.evaluate(places)
     for name in ("Smokescreen", "Command Re-roll", "Smokescreen", "Cover", "Command Re-roll"):
         assert player.tap(name).page.evaluate(places) == before
