@@ -123,3 +123,14 @@ def test_the_best_re_rolls_are_the_best_of_all_ways(odds, edition, sustained, sa
     attacker = firing(weapon, own_rule=["re-roll hits, re-roll wounds"])
     assert lost(odds(attacker, defender, edition=edition, choices={"rerolls": "best"})) == approx(max(every), abs=1e-9)
     assert lost(odds(attacker, defender, edition=edition)) == approx(every[0], abs=1e-9)
+
+
+@EDITIONS
+def test_the_order_is_searched_against_one_model_when_damage_is_rerolled(odds, edition):
+    def wounds(*order):
+        attacker = {"unit": "Crisis Sunforge Battlesuits", "leader": {"unit": "Commander Farsight"}, "order": order}
+        return lost(odds(attacker, {"unit": "world-eaters/maulerfiend"}, distance=6, edition=edition))
+
+    fixed = wounds("Fusion blaster"), wounds("High-intensity plasma rifle")
+    assert fixed[0] != approx(fixed[1], abs=1e-6)
+    assert wounds() == approx(max(fixed), abs=1e-9)

@@ -9,6 +9,7 @@ from webapp.advice.trials import SIGNS, Evaluator, Trial
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import TableFact, with_facts, without, worth_stating
+from webapp.matchup.goals import MODELS
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import MAX_RULES, SIDES, Attacker, CommandPoints, Defender, Matchup
 from webapp.matchup.offers import offers
@@ -248,8 +249,10 @@ def _search(evaluator: Evaluator, choices: _StratagemChoices, matchup: Matchup) 
     spends = sorted(
         found.values(), key=lambda s: (-sign * s.trial.rank[0], s.cost, len(s.picks), -sign * s.trial.rank[1])
     )
-    wounds = evaluator.now.result.outcome.target.wounds
-    price = SLIGHT_CHANCE if evaluator.goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * wounds)
+    target = evaluator.now.result.outcome.target
+    price = SLIGHT_CHANCE if evaluator.goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * target.wounds)
+    if evaluator.goal == MODELS:
+        price *= target.models / target.wounds
     return Search(choices.side, spends, price, bounded, unsolved)
 
 

@@ -48,8 +48,16 @@ class AttackGroups:
         self.sizes = [*map(len, activation.choices), *map(len, self._styles)]
         self.first: Order = (0,) * len(self.sizes)
         self.after = [AttackGroup(weapon.ways[0], [(weapon, 0)]) for weapon in activation.after]
-        # Against one model the order of events cannot matter, unless something is spent on the first of them.
-        self._order_is_irrelevant = layout.space.target.models == 1 and layout.rows == layout.blocks == 1
+
+    @cached_property
+    def _order_is_irrelevant(self) -> bool:
+        """So it is against one model, unless something is spent on the first event, or Damage is re-rolled: whether
+        that pays depends on the wounds left.
+        """
+        if self.layout.space.target.models > 1 or self.layout.rows > 1 or self.layout.blocks > 1:
+            return False
+        attacks = (attack for weapon in self.activation.weapons for way in weapon.ways for attack in way)
+        return not any(each.damages[0].damage.reroll for attack in attacks for each in incoming_wounds(attack))
 
     def of(self, picks: Order) -> list[AttackGroup]:
         if picks not in self._of:
