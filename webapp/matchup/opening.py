@@ -2,9 +2,10 @@
 
 from webapp.engine.outcome import mean_of
 from webapp.matchup.calculator import Calculator
+from webapp.matchup.distance import at_distance
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Defender, Matchup, PlainModel
-from webapp.matchup.ranges import at_usual_distance
+from webapp.matchup.ranges import at_usual_distance, distance_limits
 
 _STAND_INS = (
     Defender(models=(PlainModel(count=20, toughness=4, save=3, wounds=2),), keywords=("infantry",)),
@@ -23,9 +24,12 @@ def _damage(calculator: Calculator, matchup: Matchup) -> float:
 
 
 def opening(calculator: Calculator, matchup: Matchup) -> Matchup:
-    """A tie goes to shooting, and plain weapons keep their phase. Raises BadInput."""
+    """It fights only if that beats shooting from every distance. Plain weapons keep their phase. Raises BadInput."""
     if not matchup.attacker.unit:
         return matchup
-    matchup = at_usual_distance(calculator, matchup)
-    phases = [matchup.model_copy(update={"phase": phase}) for phase in ("shooting", "fight")]
-    return max(phases, key=lambda each: _damage(calculator, each))
+    usual = at_usual_distance(calculator, matchup)
+    shooting, fight = (usual.model_copy(update={"phase": phase}) for phase in ("shooting", "fight"))
+    limits = reversed(distance_limits(calculator.prepare(shooting)))
+    nearer = (at_distance(shooting, inches) for inches in limits if inches < (usual.distance or 0))
+    in_melee = _damage(calculator, fight)
+    return next((each for each in (shooting, *nearer) if _damage(calculator, each) >= in_melee), fight)
