@@ -36,7 +36,9 @@ class Trial(NamedTuple):
 class Evaluator:
     """`now` is the matchup as asked. Variants that have been solved are remembered."""
 
-    def __init__(self, calculator: Calculator, setup: Setup, goal: Goal | None, before: Distribution | None = None) -> None:
+    def __init__(
+        self, calculator: Calculator, setup: Setup, goal: Goal | None, before: Distribution | None = None
+    ) -> None:
         """`before` is what earlier attackers have left of the defender. Raises BadInput."""
         result = calculator.solve(setup, distribution=before)
         self._before = before

@@ -12,7 +12,9 @@ from webapp.matchup.setup import Setup
 def _moved_into_reach(calculator: Calculator, before: Matchup, after: Setup, notices: list[str]) -> Setup:
     """A rule that has just been ticked brings the distance down to its reach."""
     sides = (side for name, side in after.sides.items() if before.side(name).unit == after.matchup.side(name).unit)
-    fresh = (pick for side in sides for pick in side.on if not pick.role and pick.id not in before.side(side.name).rules)
+    fresh = (
+        pick for side in sides for pick in side.on if not pick.role and pick.id not in before.side(side.name).rules
+    )
     nearest = min((pick.rule for pick in fresh if pick.rule.entry.kind != "enhancement"), key=reach, default=None)
     if not nearest or reach(nearest) >= (was := after.setting.distance or 0):
         return after

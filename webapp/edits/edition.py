@@ -41,7 +41,7 @@ def set_edition(editing: Editing) -> Matchup:
         after, notices = repaired(calculator, plain)
         for notice in notices:
             for key, name in _names(setup):
-                notice = notice.replace(f"“{key}”", f"“{name}”")  # noqa: PLW2901
+                notice = notice.replace(f"“{key}”", f"“{name}”")
             editing.notices.append(notice)
         return after.matchup
 

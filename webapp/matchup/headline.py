@@ -9,7 +9,7 @@ from webapp.matchup.figures import figure, percent
 from webapp.matchup.goals import DAMAGE, DESTROY, IN_REACH, MODELS, SQUAD, Goal, squad_groups
 from webapp.rules.resolve.activation import Result
 
-STRIP_BARS = 7
+STRIP_BARS = 6
 WIPE_IN_REACH = 0.2
 """Under this chance of destroying a squad, the models slain say more."""
 _FEW_SLAIN = 0.75
@@ -70,19 +70,21 @@ class Headline:
         tails, most = self.chart.tails, len(self.chart.tails) - 1
         high = max(min(most, 3), *(count for count, tail in enumerate(tails) if tail >= _RARE))
         low = max(count for count, tail in enumerate(tails) if tail >= _SURE)
-        low = max(1, min(low, high - STRIP_BARS + 1))
+        low = max(1, min(low, high - 3))
         # Counted down from the top, so that the last bar is the unit's destruction when that is in reach.
         counts = range(high, low - 1, -ceil((high - low + 1) / STRIP_BARS))
         return [Bar("all" if count == most else f"{count}+", tails[count]) for count in reversed(counts)]
 
     @property
     def verdict(self) -> str:
-        """Such as “Kills 2 of 5 Terminators; 3 or more, 35%.”"""
+        return " ".join((self.sentence, *(f"{each}." for each in self.apart)))
+
+    @property
+    def sentence(self) -> str:
+        """Such as “Kills 2.1 of 5 Terminators on average; 3 or more, 35%.”"""
         if not DAMAGE.rank(self.result):
             return f"Does no damage to {self._name}."
-        return " ".join(
-            (self._chance() if self.goal.is_chance else self._count(), *(f"{each}." for each in self.apart))
-        )
+        return self._chance() if self.goal.is_chance else self._count()
 
     @property
     def apart(self) -> list[str]:
@@ -95,6 +97,14 @@ class Headline:
         sheet = self.unit.parts[0].sheet
         return sheet.title if sheet.id else "the target"
 
+    @property
+    def _models(self) -> str:
+        """“Terminator Squad” gives “Terminators”."""
+        kind, names = self._name.removesuffix(" Squad"), {group.kind.name for group in self.unit.model_groups}
+        if self.leaders or not self.unit.parts[0].sheet.id:
+            return "models"
+        return kind if kind.endswith(("s", "z")) else f"{kind}s" if kind in names else "models"
+
     def _chance(self) -> str:
         mean = f"{figure(self.chart.mean)} of {len(self.chart.tails) - 1} {self.chart.title.lower()}"
         return f"Destroys {self._name} {self.figure} of the time; {mean} on average."
@@ -105,5 +115,5 @@ class Headline:
         lucky = next((count for count in range(usual + 1, most + 1) if tails[count] > 0), None)
         more = f"; {f'all {most}' if lucky == most else f'{lucky} or more'}, {percent(tails[lucky])}" if lucky else ""
         if self.goal == MODELS:
-            return f"Kills {self.figure} of {most} in {self._name} on average{more}."
+            return f"Kills {self.figure} of {most} {self._models} on average{more}."
         return f"Takes {self.figure} of {most} wounds off {self._name} on average{more}."

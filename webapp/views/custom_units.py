@@ -124,7 +124,7 @@ def _render_start(text: str = "", problem: str = "") -> str:
 def leading_url(leader: Datasheet, unit_id: str, edition: int) -> str:
     """A matchup with an own character attached to that unit, since the page's list of leaders lacks own ones."""
     blank = Preparer(catalogue()).prepare(Matchup.model_validate({"edition": edition}))
-    matchup = with_unit(catalogue(), blank, "attacker", catalogue().datasheet(unit_id, edition))
+    matchup = with_unit(blank, "attacker", catalogue().datasheet(unit_id, edition))
     return matchup_url(matchup.with_side("attacker", **{leader.role or "leader": Squad(unit=leader.id)}))
 
 

@@ -13,14 +13,16 @@ from webapp.matchup.errors import BadInput
 from webapp.matchup.figures import figure, percent
 from webapp.matchup.link import Pairs, query_of
 from webapp.matchup.model import read_matchup
+from webapp.matchup.repair import read_link
 from webapp.matchup.short_links import Figures, ShortLink, load_link, save_link
 from webapp.views.card import PageCard, matchup_card, page_card
 from webapp.views.context import catalogue, json_body, matchup_url, store, wants_fragment
-from webapp.views.form import read_link
 from webapp.views.link_previews import LinkPreview
-from webapp.views.page import page_values
+from webapp.views.page import render_screen
 from webapp.views.qr import qr_svg
+from webapp.views.screen import Screen
 from webapp.views.summary import summary
+from webapp.views.taps import View
 
 blueprint = Blueprint("sharing", __name__)
 blueprint.add_app_template_global(summary)
@@ -51,8 +53,8 @@ def matchup_preview(answer: Answer, notices: Iterable[str]) -> LinkPreview:
 
 def _solved(pairs: Pairs) -> tuple[Answer, list[str]]:
     calculator = Calculator(catalogue())
-    parsed = read_link(calculator, pairs)
-    return solve_answer(calculator, parsed.setup), parsed.notices
+    setup, notices = read_link(calculator, pairs)
+    return solve_answer(calculator, setup), notices
 
 
 def _stored(link_id: str) -> ShortLink:
@@ -123,9 +125,10 @@ def changes_since(link: ShortLink, calculator: Calculator, answer: Answer | None
 @blueprint.get("/s/<link_id>")
 def follow(link_id: str) -> ResponseReturnValue:
     link, calculator = _stored(link_id), Calculator(catalogue())
-    values = page_values(calculator, read_link(calculator, link.pairs))
-    values["notices"][:0] = changes_since(link, calculator, values.get("answer"))
-    return render_template("matchup/page.html", **values)
+    setup, notices = read_link(calculator, link.pairs)
+    screen = Screen(calculator, setup, View(notices=notices))
+    notices[:0] = changes_since(link, calculator, screen.answer)
+    return render_screen(screen)
 
 
 @blueprint.get("/card.png")

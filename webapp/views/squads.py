@@ -76,8 +76,8 @@ def unit_line(setup: Setup, name: str) -> str:
     defences = f"T{kind.toughness} {kind.save}+{f' {invuln}++' if invuln else ''}"
     if unit.size == 1:
         return f"{wounds - lost} of {wounds} W · {defences}" if lost else f"{defences} W{wounds}"
-    models = f"{unit.models} of {unit.size}" if unit.models < unit.size else f"{unit.models} models"
-    return f"{models}{f', −{lost} W' if lost else ''} · {defences} W{wounds}"
+    models = f"{unit.models}/{unit.size}" if unit.models < unit.size else unit.models
+    return f"{models} × {defences} W{wounds}{f' −{lost}' if lost else ''}"
 
 
 def unit_view(catalogue: Catalogue, setup: Setup, name: str) -> UnitView | None:
