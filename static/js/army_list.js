@@ -57,3 +57,6 @@ const others = (army) => read().filter(({ id }) => id !== army.id);
 export const allArmies = () => read().filter(hasUnits);
 export const forgetArmy = (army) => write(others(army));
 export const restoreArmy = (army) => write([army, ...others(army)]);
+
+// For static/game.js, which is no module.
+globalThis.armyList = { all: allArmies, remember: rememberArmies };

@@ -1,5 +1,6 @@
 // What every page loads.
 import "./controls.js";
+import "./offline.js";
 import "./picker.js";
 import "./share.js";
 import "./theme.js";

@@ -1,6 +1,6 @@
 // Tells the service worker what to keep. Browsers run one only over HTTPS or on localhost.
 import { element } from "./elements.js";
-import { byId, screen } from "./screen.js";
+import { byId } from "./screen.js";
 import { parsed, send } from "./send.js";
 
 const MAX_LISTED = 40;
@@ -36,7 +36,7 @@ function start() {
 
 // A tap only changes the address. The worker makes a page of the screen that was shown, with no second request.
 function keepScreen({ detail: part }) {
-  if (!("unfinished" in screen().dataset)) tell({ page: here(), part });
+  tell({ page: here(), part });
   keepLinks();
   byId("saved").hidden = true;
 }
@@ -51,6 +51,7 @@ if (navigator.serviceWorker) {
   addEventListener("load", start);
   addEventListener("online", keepLinks);
   document.addEventListener("screen:shown", keepScreen);
+  if (byId("game")) new MutationObserver(() => keepScreen({ detail: byId("game").outerHTML })).observe(byId("game").parentElement, { childList: true });
   // The list of saved pages stands in for a page that did not come.
   if (byId("kept-pages") && !location.pathname.endsWith("/offline")) setTimeout(reloadOnceAnswered, FIRST_RETRY);
 }

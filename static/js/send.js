@@ -4,7 +4,8 @@ const MAX_PAUSE = 8000;
 const failing = new Set();
 
 // A Wi-Fi login page answers too, but without this header.
-const isAnswer = ({ headers, status }) => headers.has("X-Woundroll") && status < 500 && status !== 408;
+const isOurs = ({ headers }) => headers.has("X-Woundroll");
+const isAnswer = (response) => response && response.status < 500 && response.status !== 408;
 
 function report(request, failed) {
   if (failed) failing.add(request);
@@ -31,7 +32,7 @@ async function attempt(address, options, patience) {
   try {
     const response = await fetch(address, { ...options, signal: control.signal });
     await response.clone().arrayBuffer(); // A reply may stall halfway.
-    return isAnswer(response) ? response : null;
+    return isOurs(response) ? response : null;
   } catch {
     return null;
   } finally {
@@ -40,7 +41,8 @@ async function attempt(address, options, patience) {
   }
 }
 
-// Takes fetch's options, and `tries` for a request that must not go on for ever. Null if aborted or out of tries.
+// Takes fetch's options, and `tries` for a request that must not go on for ever. Null if aborted. Out of tries,
+// it gives our server's last error, or null.
 export async function send(address, { tries = Infinity, ...options } = {}) {
   const request = {};
   options.headers = { "HX-Request-Type": "partial", ...options.headers };
@@ -48,7 +50,7 @@ export async function send(address, { tries = Infinity, ...options } = {}) {
     for (let count = 1; !options.signal?.aborted; count++) {
       const response = await attempt(address, options, PATIENCE * Math.min(count, 5));
       if (options.signal?.aborted) break;
-      if (response || count >= tries) return response;
+      if (isAnswer(response) || count >= tries) return response;
       report(request, true);
       await pause(Math.min(250 * 2 ** count, MAX_PAUSE) * (0.5 + Math.random() / 2), options.signal);
     }

@@ -48,7 +48,7 @@ def keep_waiting_army(_endpoint: str, values: dict[str, Any]) -> None:
 
 @blueprint.app_template_global()
 def device_entry(army_id: str, army: Army) -> dict[str, object]:
-    """What the browser keeps of an army in its list. See static/army_list.js."""
+    """What the browser keeps of an army in its list. See static/js/army_list.js."""
     return {
         "id": army_id,
         "title": title_of(catalogue(), army),
