@@ -11,6 +11,7 @@ function fill(text, link, ...code) {
   byId("share-text").value = link && `${text}\n${link}`;
   byId("share-code").replaceChildren(...code);
   for (const button of byId("ways").querySelectorAll("button")) button.disabled = !link;
+  byId("share-picture").inert = !link;
 }
 
 async function asked(address, options) {
@@ -28,6 +29,7 @@ async function open(path) {
   if (opened !== turn) return;
   if (!link) return fill("", "", "This matchup has no odds to share.");
   const long = new URL(link, location);
+  byId("share-picture").search = long.search;
   fill(text, long.href, "Making a short link…");
   let page = await asked(path, { method: "POST", body: new URLSearchParams({ query: long.search.slice(1) }) });
   const refusal = page && !page.getElementById("ways") && page.querySelector("main .notice");

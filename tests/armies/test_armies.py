@@ -188,7 +188,7 @@ def test_a_player_pastes_fixes_and_finds_the_army_again(page):
     page.get_by_role("link", name="Armies").click()
     page.get_by_label("Paste a list").fill(FLAWED)
     page.get_by_role("button", name="Read the list").click()
-    expect(page.locator("#verdict")).to_contain_text("5 lines")
+    expect(page.locator("#army-status")).to_contain_text("5 lines")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.locator("[name=unit-3]").select_option(label="Haruspex")
     page.get_by_role("button", name="Save").click()

@@ -61,5 +61,5 @@ def test_a_print_has_the_datasheet_and_the_open_rules_only(page):
     page.emulate_media(media="print")
     expect(page.locator("#melee")).to_be_visible()
     expect(page.get_by_role("heading", name="Adrenal Surge")).to_be_visible()
-    for hidden in ("#group-crusher-stampede", "#actions", "#detachment"):
+    for hidden in ("#group-crusher-stampede", "#starts", "#detachment"):
         expect(page.locator(hidden)).to_be_hidden()

@@ -22,8 +22,8 @@ def manifest() -> ResponseReturnValue:
         start_url=home,
         scope=home,
         display="standalone",
-        background_color="#121316",
-        theme_color="#a8201a",
+        background_color="#11141a",
+        theme_color="#11141a",
         icons=[*icons, {**icons[-1], "purpose": "maskable"}],
     )
     response.mimetype = "application/manifest+json"
