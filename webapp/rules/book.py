@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -11,10 +11,11 @@ from webapp.rules.names import did_you_mean, rule_slug, slug
 from webapp.rules.notation.description import describe
 from webapp.rules.notation.effects import About, Condition, Effect, Fact
 from webapp.rules.notation.parser import parse_conditions, parse_effect, parse_who
+from webapp.rules.notation.timing_fields import TURN_PHASES, Until, parse_limits, parse_windows
 
 Kind = Literal["army", "detachment", "stratagem", "enhancement", "ability", "wargear", "custom"]
 Status = Literal["modelled", "no_effect", "not_modelled"]
-PHASES = ("command", "movement", "shooting", "charge", "fight", "any")
+PHASES = (*TURN_PHASES, "any")
 
 T = TypeVar("T")
 
@@ -33,6 +34,13 @@ class RuleEntry(BaseModel):
     phase: str = ""
     points: int = Field(default=0, ge=0, le=999)
     lasts: bool = False
+    used: str = ""
+    until: Until | None = None
+    limit: str = ""
+    rounds: list[Annotated[int, Field(ge=1, le=5)]] = []
+    asked: bool = True
+    marks: bool = False
+    option_marks: list[str] = []
     who: str = Field(default="", alias="for")
     needs: str = ""
     option_needs: dict[str, str] = {}
@@ -180,6 +188,15 @@ class Rule:
         if any(fact.name not in ("keywords", "has") for c in (*self.who, *self.bearer) for fact in c):
             raise ValueError("for and bearer take only keywords and “has”")
         self._check_needs()
+        self._check_timing()
+
+    def _check_timing(self) -> None:
+        entry = self.entry
+        parse_windows(entry.used)
+        if any(limit.scope == "option" for limit in parse_limits(entry.limit)) and not entry.options:
+            raise ValueError("a limit per option needs options")
+        if unknown := set(entry.option_marks) - entry.options.keys():
+            raise ValueError(f"option_marks names “{min(unknown)}”, which is not an option")
 
     def _check_needs(self) -> None:
         entry = self.entry
