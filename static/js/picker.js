@@ -28,6 +28,7 @@ function open(which) {
 function pick(unit) {
   const others = local.list("recent").filter((each) => each !== unit);
   if (unit) local.saveList("recent", [unit, ...others].slice(0, MAX_RECENT));
+  document.documentElement.classList.add("regular");
   delete byId(`pick-${side}`)?.dataset.empty;
   tap(`pick:${side}=${unit}`);
   // Typed numbers need their fields.

@@ -17,6 +17,7 @@ from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
 from webapp.rules.resolve.defence import Distribution
+from webapp.rules.timing import timing_of
 
 MAX_ATTACKERS = 6
 MAX_ORDERS = 120
@@ -146,7 +147,8 @@ def repeated_rules(setups: Sequence[Setup]) -> Iterator[str]:
     for setup in setups:
         resolved = setup.sides["defender"]
         once = (a.label for a in resolved.force.actives for e in a.effects for c in e.defending if c.verb in _ONCE)
-        held.update({*once, *(rule.name for rule in stratagems(resolved) if rule.effects)})
+        brief = (rule.name for rule in stratagems(resolved) if rule.effects and timing_of(rule).until == "activation")
+        held.update({*once, *brief})
     if several := sorted(name for name, count in held.items() if count > 1):
         yield f"The defender has {', '.join(several)} afresh against each attacker. Check that it may."
 

@@ -34,7 +34,7 @@ def headline_goal(result: Result) -> Goal:
 
 
 def written(goal: Goal, value: float) -> str:
-    return percent(value) if goal.is_chance else figure(value)
+    return percent(value) if goal.is_chance else figure(value) if value > 1e-12 else "0"
 
 
 class Headline:

@@ -136,7 +136,8 @@ class Screen:
 
     @cached_property
     def top_stratagems(self) -> list[Switch]:
-        return shortlist(list(filter(is_stratagem, self._switches)), self._shown, self.preview)
+        stratagems = [each for each in self._switches if is_stratagem(each, bool(self.matchup.focus))]
+        return shortlist(stratagems, self._shown, self.preview)
 
     @property
     def others_on(self) -> int:
@@ -170,7 +171,7 @@ class Screen:
     @cached_property
     def alarms(self) -> list[str]:
         """What may make the figure wrong at the table, the worst first."""
-        found = ["A field has a mistake, so its last good value is counted."] * bool(self.view.mistakes)
+        found = ["A field has a mistake. Its last good value counts."] * bool(self.view.mistakes)
         every = self.answer.warnings if self.answer else warnings(self.setup)
         found += [warning for warning in every if warning not in self.list_warnings]
         gaps = dict.fromkeys(note.name for note in (self.answer.not_modelled if self.answer else ()))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from webapp.answer.previews import Preview
+from webapp.rules.timing import timing_of
 from webapp.views.switches import Switch
 
 ROOM = 3
@@ -17,10 +18,13 @@ def is_fact(switch: Switch) -> bool:
     return switch.section in ("fact", "ability") or bool(army_wide) or (switch.on and switch.section == "support")
 
 
-def is_stratagem(switch: Switch) -> bool:
-    """Fire Overwatch makes it another attack, and is not a thing to add to this one."""
-    overwatch = switch.rule and any(effect.fires_overwatch for effect in switch.rule.effects)
-    return switch.section == "stratagem" and (switch.on or not overwatch)
+def is_stratagem(switch: Switch, several_attackers: bool) -> bool:
+    """Not Fire Overwatch, which makes it another attack, nor one that the defender would pay for at each attacker."""
+    if switch.section != "stratagem" or not switch.rule:
+        return False
+    overwatch = any(effect.fires_overwatch for effect in switch.rule.effects)
+    afresh = several_attackers and switch.side == "defender" and timing_of(switch.rule).until == "activation"
+    return switch.on or not (overwatch or afresh)
 
 
 def _ranked(switches: Sequence[Switch], preview: Previews) -> list[Switch]:
