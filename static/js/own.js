@@ -1,4 +1,4 @@
-// The list of a player's own units, and the page of one.
+// A player's own units: their list, the page of one, and Remove in the picker.
 import { element } from "./elements.js";
 import { drafts, forget, ownUnits, remember, versions } from "./own_list.js";
 import { byId } from "./screen.js";
