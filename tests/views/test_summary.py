@@ -184,9 +184,9 @@ def fields_in(annotation):
 def answer(catalogue):
     def solved(*parts):
         calculator = Calculator(catalogue)
-        parsed = read_link(calculator, parse_qsl("&".join((*parts, "v=1"))))
-        assert parsed.notices == []
-        return solve_answer(calculator, parsed.setup) if parsed.setup.complete else None
+        setup, notices = read_link(calculator, parse_qsl("&".join((*parts, "v=1"))))
+        assert notices == []
+        return solve_answer(calculator, setup) if setup.complete else None
 
     return solved
 
