@@ -11,6 +11,7 @@ from PIL import Image
 from sqlmodel import Session
 
 from tests.views.addresses import addresses
+from tests.views.cards import is_in, text_on_card
 from webapp import create_app
 from webapp.matchup.short_links import load_link
 from webapp.settings import Settings
@@ -42,7 +43,7 @@ def aged(store, link, **changes):
 
 def test_a_short_link_opens_its_matchup(client, odds):
     page, long = soup(client.get(shortened(client)["url"])), soup(client.get(odds(**REQUEST)["url"]))
-    assert page.select_one("#results") == long.select_one("#results")
+    assert page.select_one("#answer").text == long.select_one("#answer").text
     assert page.select("#notices p") == []
 
 
@@ -75,7 +76,7 @@ def test_a_link_whose_rule_or_unit_has_gone_opens_with_the_rest(client, store, q
     assert "zzz-gone" in page.select_one("#notices").text
     assert "2026-01-02" in page.select_one("#notices").text
     assert kept in page.title.text
-    assert bool(page.select("#destroyed")) == figures
+    assert bool(page.select("#figure")) == figures
 
 
 @pytest.mark.parametrize("more", [{"focus": "a=tyranids/exocrine|this"}, {"exchange": {"charge": 9}}])
@@ -121,16 +122,28 @@ def test_a_chat_gets_the_units_the_odds_and_a_card(client, odds):
     assert drawn.data != client.get(tags["og:image"].replace("phase=fight", "phase=shooting")).data
 
 
-@pytest.mark.parametrize(("dice", "said"), [(1, "0+"), (10, "5+"), (100, "10")])
-def test_what_is_reached_nine_times_in_ten_reads_as_a_floor(client, dice, said):
-    page = soup(client.get(f"/?a.weapon={dice};1;2;8;-4;1&d.model=10;4;6;1&v=1"))  # Each die slays 25 times in 36.
-    assert page.select("#figures b")[2].text == said
+@pytest.mark.parametrize(
+    ("weapon", "said"),
+    [
+        ("1;1;2;8;-4;1", "0 or more"),  # Each die slays 25 times in 36.
+        ("10;1;2;8;-4;1", "5 or more"),
+        ("100;1;2;8;-4;1", "10"),
+        ("1;1;2;8;-4;1;Torrent,Twin-linked", "1"),  # It slays 35 times in 36, and can do no more.
+    ],
+)
+def test_what_is_reached_nine_times_in_ten_reads_as_a_floor(client, weapon, said):
+    page = soup(client.get(f"/?a.weapon={weapon}&d.model=10;4;6;1&tab=details&v=1"))
+    assert page.select("table.numbers tr")[1].select("td")[1].text == said
 
 
-def test_the_headline_and_the_table_promise_no_more_than_the_weapon_can_do(client):
-    page = soup(client.get("/?a.weapon=1;1;2;8;-4;1;Torrent,Twin-linked&d.model=10;4;6;1&v=1"))  # 35 times in 36.
-    assert page.select("#figures b")[2].text == "1"
-    assert page.select("table.numbers tr")[1].select("td")[1].text == "1"
+@pytest.mark.parametrize("more", ["", "&charge=9", "&focus=a%3Dtyranids/exocrine|this"])
+def test_the_page_the_text_and_the_card_give_one_figure(client, more):
+    page = soup(client.get(f"/?a=tyranids/haruspex&d=necrons/immortals&phase=fight{more}&v=1"))
+    figure, verdict = page.select_one("#figure").text, page.select_one("#verdict").text
+    drawn = text_on_card(client, page.select_one("meta[property='og:image']")["content"])
+    assert verdict in page.select_one("#screen")["data-text"]
+    assert is_in(verdict, drawn)
+    assert figure in drawn.split()
 
 
 def test_the_card_has_a_letter_for_every_unit_name(catalogue):
@@ -149,6 +162,7 @@ def test_the_share_page_needs_no_script(client, odds):
     assert page.select_one("#share-link")["value"] == shortened(client)["absolute_url"]
     assert page.select_one("#share-text").text.endswith(shortened(client)["absolute_url"])
     assert page.select("svg.qr")
+    assert client.get(page.select_one("#share-picture")["href"]).mimetype == "image/png"
 
 
 def test_a_link_too_long_for_a_qr_code_says_so(client, odds):

@@ -2,14 +2,11 @@
 
 from tests.webkit import eventually, started
 
+SEARCH, ENTER = "#picker input[type=search]", "\ue007"
+
 
 def test_a_player_picks_two_units_taps_a_stratagem_goes_back_and_shares(server, program, tmp_path):
     with started(program("xvfb-run"), program("WebKitWebDriver"), tmp_path) as webkit:
-
-        def pick(typed, unit):
-            webkit.type("#picker input[type=search]", typed)
-            eventually(lambda: webkit.evaluate("document.querySelector('[data-found]')?.dataset.found") == typed)
-            webkit.click(f"#found [value='{unit}']")
 
         def figure_at(part):
             """Once the address has that part, and no tap waits."""
@@ -19,27 +16,29 @@ def test_a_player_picks_two_units_taps_a_stratagem_goes_back_and_shares(server, 
         webkit.call("window/rect", {"width": 360, "height": 780})
         webkit.call("url", {"url": server})
         webkit.click("#pick-a")
-        pick("haruspex", "tyranids/haruspex")
-        pick("terminator squad", "adeptus-astartes/terminator-squad")
+        webkit.type(SEARCH, "haruspex")
+        webkit.click("[data-found=haruspex] button")
+        webkit.type(SEARCH, f"terminator squad{ENTER}")
         plain = figure_at("terminator-squad")
+        stratagem = webkit.text("#stratagems .rule.attacker .name")
         webkit.click("#stratagems .rule.attacker")
         helped = figure_at("a.rules=")
         assert helped != plain
         assert webkit.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
         webkit.click("#pick-d")
-        pick("immortals", "necrons/immortals")
+        webkit.type(SEARCH, f"immortals{ENTER}")
         assert figure_at("immortals") != helped
         webkit.call("back", {})
         eventually(lambda: "Terminator" in webkit.text("#pick-d"))
         assert figure_at("terminator-squad") == helped
-        assert webkit.text("#stratagems [aria-pressed=true] .name") == "Command Re-roll"
+        assert webkit.text("#stratagems [aria-pressed=true] .name") == stratagem
 
         webkit.click("#share")
         eventually(lambda: webkit.evaluate("document.querySelector('#share-code svg') !== null"))
         *text, link = webkit.evaluate("document.getElementById('share-text').value").split("\n")
         assert text[0] == "Haruspex vs Terminator Squad"
-        assert "Command Re-roll" in "".join(text)
+        assert stratagem in "".join(text)
         webkit.click("[data-copy=share-link]")
         assert eventually(lambda: webkit.text("#share-status")) == "Copied."
         webkit.call("url", {"url": link})
