@@ -26,16 +26,16 @@ def saved(page):
 def picker_rows(page):
     page.goto("/?a=necrons/immortals&v=1")
     with page.expect_response("**/pick?*") as reply:
-        page.locator("#picker-a > summary").click()
-    expect(page.locator("#found-a .removable")).to_have_count(reply.value.text().count("data-forget"))
-    return [row.get_attribute("data-forget") for row in page.locator("#found-a [data-forget]").all()]
+        page.locator("#pick-a").click()
+    expect(page.locator("#found .removable")).to_have_count(reply.value.text().count("data-forget"))
+    return [row.get_attribute("data-forget") for row in page.locator("#found [data-forget]").all()]
 
 
 def test_an_edit_replaces_its_row_and_a_row_can_be_removed(page):
     page.goto("/own/edit?copy=tyranids/haruspex")
     first = saved(page)
     assert picker_rows(page) == [first]
-    page.locator("#found-a .removable button").first.click()
+    page.locator("#found .removable button").first.click()
     page.wait_for_url(lambda url: "?a=own/" in url)
     page.goto(f"/own/edit?copy={first}")
     field(page, "name").fill("Gulper")
@@ -45,7 +45,7 @@ def test_an_edit_replaces_its_row_and_a_row_can_be_removed(page):
     assert picker_rows(page) == [second]
     for label, rows in ((["Remove", "Undo removing"], [second]), (["Remove"], [])):
         for each in label:
-            page.locator("#found-a").get_by_role("button", name=f"{each} Gulper (edited)").click()
+            page.locator("#found").get_by_role("button", name=f"{each} Gulper (edited)").click()
         assert picker_rows(page) == rows
 
 

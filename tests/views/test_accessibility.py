@@ -17,6 +17,9 @@ PAGES = [
     "/",
     "{game}/odds?a=0.1&d=1.0&" + STATE,
     *(f"{panel}?{FIGHT}" for panel in ("/advice/spend", "/advice/dice", "/advice/compare", "/focus", "/exchange")),
+    *(f"/?tab={tab}&{FIGHT}" for tab in ("odds", "rules", "models", "details", "targets", "faction")),
+    "/?a.weapon=10;2;3;4;-1;1&d.model=5;4;3;2&typed=set:a.weapon.0.ap=x&tab=models&v=1",
+    f"/?picking=a&find=boyz&focus=a%3Dtyranids/exocrine|this&{FIGHT}",
     f"/share?{FIGHT}",
     "/armies",
     "{army}",
@@ -41,10 +44,10 @@ PAGES = [
     "/offline",
     "/no-such-page",
 ]
-NO_PAGE = {"static", "page.pick", "focus.find", "game.rows", "matrix.download", "sharing.card", "api.health"}
+NO_PAGE = {"static", "picker.pick", "game.rows", "matrix.download", "sharing.card", "api.health"}
 NO_PAGE |= {"offline.manifest", "offline.worker"}
 SAME_TEMPLATE = {"matrix.targets", "sharing.follow", "sharing.short_ways"}
-UNFOLD = "document.querySelectorAll('details:not(#advice details)').forEach((each) => (each.open = true))"
+UNFOLD = "document.querySelectorAll('details').forEach((each) => (each.open = true))"
 # Only colours change with the theme.
 COLOURS = {"runOnly": ["color-contrast", "link-in-text-block"]}
 RUN = """async (options) => (await axe.run({ ...options, resultTypes: ["violations"], preload: false })).violations
@@ -72,12 +75,16 @@ def test_axe_finds_nothing(phone, client, store, address):
     page = phone(service_workers="block")
     army = client.post("/api/v1/armies", data=FLAWED).json["url"]
     assert page.goto(address.format(game=address_of(store), army=army)).ok == (address != PAGES[-1])
-    if "/odds" in address:
-        page.get_by_role("button", name="Adjust").tap()
     page.evaluate(UNFOLD)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert violations(page) == []
-    if "/odds" in address:
+    if "tab=odds" in address:
+        page.locator("#pick-a").tap()
+        page.get_by_role("searchbox").fill("boyz")
+        page.wait_for_selector("#found button")
+        assert violations(page) == []
+        page.get_by_role("button", name="Close").tap()
+    if "/odds" in address or "tab=odds" in address:
         page.get_by_role("link", name="Share").tap()
         page.wait_for_selector("#share-code svg")
         assert violations(page) == []

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from tests.game.samples import address_of
+from tests.views.player import Player
 
 expect.set_options(timeout=20_000)
 
@@ -81,12 +82,16 @@ def cut(page, hall, down=True):
     page.context.set_offline(down)
 
 
+def switch(page, name):
+    return page.locator("#screen [aria-pressed]", has_text=name).first
+
+
 def tick(page, name):
-    page.locator(".chip, #distance label", has_text=name).first.tap()
+    switch(page, name).tap()
 
 
 def figures(page):
-    return page.locator("#figures").inner_text()
+    return page.locator("#answer").inner_text()
 
 
 def test_a_first_visit_is_under_60_kb_with_all_that_is_fetched_ahead(page, hall, record_property):
@@ -113,19 +118,22 @@ def test_pages_seen_and_matchups_tapped_open_offline(page, hall):
     expect(page).to_have_url(re.compile("distance=6"))
     tapped, second = page.url, figures(page)
     until_kept(page, "seen", tapped)
+    Player(page, tapped).pick("d", "Trukk")
     cut(page, hall)
     page.go_back()
-    expect(page.locator("#figures")).to_have_text(first, use_inner_text=True)
+    expect(page.locator("#answer")).to_have_text(second, use_inner_text=True)
+    page.goto(MATCHUP)
+    assert figures(page) == first
     page.goto(tapped)
     assert figures(page) == second != first
-    expect(page.get_by_role("radio", name="6″")).to_be_checked()
+    expect(switch(page, "6″")).to_have_attribute("aria-pressed", "true")
     expect(page.locator("#saved")).to_contain_text("copy saved on")
-    assert page.evaluate("getComputedStyle(document.querySelector('#headline')).position") == "sticky"
+    assert page.evaluate("getComputedStyle(document.querySelector('#top')).position") == "sticky"
 
     page.goto("glossary")
     expect(page.get_by_role("heading", name="No connection")).to_be_visible()
     page.locator("#kept-pages").get_by_role("link", name="Fire Dragons vs Rhino").first.tap()
-    expect(page.locator("#figures")).to_be_visible()
+    expect(page.locator("#answer")).to_be_visible()
 
 
 def test_a_page_that_was_not_saved_opens_when_the_server_answers(page, hall):
@@ -142,7 +150,7 @@ def test_a_saved_page_stands_in_for_one_that_hangs(page, hall):
     hall.held = lambda query: "rhino" in query
     page.reload()
     expect(page.locator("#saved")).to_be_visible()
-    expect(page.locator("#figures")).to_be_visible()
+    expect(page.locator("#answer")).to_be_visible()
 
 
 def test_a_games_datasheets_and_matrix_are_fetched_when_it_starts(page, hall, store):
@@ -195,35 +203,33 @@ def test_failed_taps_are_kept_marked_and_sent_again(page, hall):
     before = figures(page)
     hall.down = True
     page.get_by_role("button", name="Swap").tap()
-    expect(page.locator("#stale")).to_contain_text("out of date")
+    expect(page.locator("#signal")).to_contain_text("out of date")
     tick(page, "Cover")
-    expect(page.get_by_role("checkbox", name="Cover").first).to_be_checked()
-    expect(page.locator("#stale")).to_be_in_viewport()
+    expect(switch(page, "Cover")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("#signal")).to_be_in_viewport()
     assert figures(page) == before
     hall.down = False
     expect(page).to_have_url(re.compile(r"a=adeptus-astartes/rhino.*d=aeldari/fire-dragons"))
-    expect(page.locator("#stale")).to_be_hidden()
+    expect(page.locator("#signal")).to_be_hidden()
     assert figures(page) != before
 
 
 def test_a_tap_and_a_panel_finish_when_the_signal_returns(page, hall):
     cut(page, hall)
     tick(page, "6″")
-    expect(page.locator("#stale")).to_be_visible()
+    expect(page.locator("#signal")).to_be_visible()
     cut(page, hall, False)
     expect(page).to_have_url(re.compile("distance=6"))
     cut(page, hall)
-    page.get_by_text("Dice advice").tap()
-    panel = page.locator("#advice details[open] .panel")
-    panel.scroll_into_view_if_needed()
-    expect(panel).to_contain_text("still trying")
+    page.get_by_role("link", name="Advice").tap()
+    expect(page.get_by_role("alert").filter(has_text="still trying")).to_be_in_viewport()
     cut(page, hall, False)
-    expect(page.locator("#announcer")).to_contain_text("Dice advice updated")
-    expect(panel).not_to_contain_text("still trying")
+    expect(page.locator("#advice-spend .tip").first).to_be_visible()
+    expect(page.locator("#signal")).to_be_hidden()
 
 
 def test_a_late_reply_never_overwrites_a_newer_one(page, hall):
-    hall.held = lambda query: "distance=6" in query and "cover" not in query
+    hall.held = lambda query: "do=shoot%3A6" in query and "cover" not in query
     tick(page, "6″")
     until(page, hall.waiting.is_set)
     tick(page, "Cover")
@@ -244,7 +250,7 @@ def test_quick_taps_on_a_slow_line_all_count(page, hall, odds):
         tick(page, name)
     expect(page).to_have_url(re.compile("rhino&distance=6&"))
     chance = odds({"unit": "Fire Dragons"}, {"unit": "adeptus-astartes/rhino"}, distance=6)["destroyed"]
-    assert float(page.locator("#destroyed").inner_text().rstrip("%")) == pytest.approx(chance * 100, abs=0.5)
+    assert float(page.locator("#figure").inner_text().rstrip("%")) == pytest.approx(chance * 100, abs=0.5)
 
 
 def test_the_share_dialog_online_and_offline(page, hall):
