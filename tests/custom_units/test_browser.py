@@ -25,17 +25,17 @@ def saved(page):
 
 def picker_rows(page):
     page.goto("/?a=necrons/immortals&v=1")
-    with page.expect_response("**/pick?*") as reply:
-        page.locator("#picker-a > summary").click()
-    expect(page.locator("#found-a .removable")).to_have_count(reply.value.text().count("data-forget"))
-    return [row.get_attribute("data-forget") for row in page.locator("#found-a [data-forget]").all()]
+    with page.expect_response(lambda reply: "find=" in reply.url) as reply:
+        page.locator("#pick-a").click()
+    expect(page.locator("#found .removable")).to_have_count(reply.value.text().count("data-forget"))
+    return [row.get_attribute("data-forget") for row in page.locator("#found [data-forget]").all()]
 
 
 def test_an_edit_replaces_its_row_and_a_row_can_be_removed(page):
     page.goto("/own/edit?copy=tyranids/haruspex")
     first = saved(page)
     assert picker_rows(page) == [first]
-    page.locator("#found-a .removable button").first.click()
+    page.locator("#found .removable button").first.click()
     page.wait_for_url(lambda url: "?a=own/" in url)
     page.goto(f"/own/edit?copy={first}")
     field(page, "name").fill("Gulper")
@@ -45,7 +45,7 @@ def test_an_edit_replaces_its_row_and_a_row_can_be_removed(page):
     assert picker_rows(page) == [second]
     for label, rows in ((["Remove", "Undo removing"], [second]), (["Remove"], [])):
         for each in label:
-            page.locator("#found-a").get_by_role("button", name=f"{each} Gulper (edited)").click()
+            page.locator("#found").get_by_role("button", name=f"{each} Gulper (edited)").click()
         assert picker_rows(page) == rows
 
 
@@ -93,7 +93,24 @@ def test_a_save_with_no_signal_keeps_the_form_through_a_reload(phone, catalogue,
     sheet = catalogue.datasheet(saved(page), 11)
     assert sheet.faction == "necrons"
     assert all("<b>Gob" in model.wargear for model in sheet.models)
-    assert page.evaluate("localStorage.ownDrafts") == "[]"
+    assert page.evaluate("localStorage.ownDrafts") is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        ({"body": '<main><p class="notice">Log in</p></main>'}, "Not saved. No signal."),
+        ({"status": 503, "headers": {"X-Woundroll": "1"}}, "Not saved. There is no matchup with that link."),
+    ],
+    ids=["a Wi-Fi login page", "our own error page"],
+)
+def test_a_save_that_fails_says_why(phone, client, reply, said):
+    page = phone(service_workers="block")
+    page.goto("/own/edit?copy=tyranids/haruspex")
+    page.route("**/own/edit", lambda route: route.fulfill(**{"body": client.get("/s/gone").text, **reply}))
+    tap_save(page)
+    expect(page.locator("#own-status")).to_contain_text(said)
+    expect(field(page, "name")).to_have_value("Haruspex")
 
 
 def test_a_refused_save_says_why_and_a_draft_can_be_discarded(page):

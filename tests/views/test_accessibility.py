@@ -42,7 +42,7 @@ PAGES = [
     "/no-such-page",
 ]
 NO_PAGE = {"static", "page.pick", "focus.find", "game.rows", "matrix.download", "sharing.card", "api.health"}
-NO_PAGE |= {"offline.manifest", "offline.worker"}
+NO_PAGE |= {"offline.manifest", "offline.worker", "sharing.site_card"}
 SAME_TEMPLATE = {"matrix.targets", "sharing.follow", "sharing.short_ways"}
 UNFOLD = "document.querySelectorAll('details:not(#advice details)').forEach((each) => (each.open = true))"
 # Only colours change with the theme.

@@ -25,7 +25,7 @@ def test_from_a_search_to_a_matchup(page):
     expect(page).to_have_url(re.compile("detachment=assimilation-swarm&phase=fight"))
     assert fits(page)
     page.get_by_role("link", name="Attack with").click()
-    expect(page.locator("#picker-a summary")).to_contain_text("Haruspex")
+    expect(page.locator("#pick-a")).to_contain_text("Haruspex")
     expect(page).to_have_url(re.compile(r"a\.detachments=assimilation-swarm"))
 
 
@@ -42,7 +42,7 @@ def test_it_works_without_a_script(phone):
     page.get_by_role("link", name="Endless Multitude").click()
     page.get_by_role("link", name="Termagants", exact=True).click()
     page.get_by_role("link", name="Defend with").click()
-    expect(page.locator("#picker-d summary")).to_contain_text("Termagants")
+    expect(page.locator("#pick-d")).to_contain_text("Termagants")
     expect(page).to_have_url(re.compile("edition=10"))
 
 
