@@ -96,7 +96,7 @@ def test_a_refused_paste_is_not_lost(client):
     response = client.post("/armies", data={"list": "<b>Dear diary</textarea>"})
     assert response.status_code == 422
     assert soup(response).textarea.text.strip() == "<b>Dear diary</textarea>"
-    assert "names no unit" in soup(response).select_one("[role=alert]").text
+    assert "names no unit" in soup(response).select_one("main [role=alert]").text
 
 
 def test_a_file_can_be_uploaded(client, stored):
