@@ -84,6 +84,21 @@ def test_swap_twice_gives_the_same_odds(client, catalogue, run):
         assert odds_at(catalogue, back.link) == pytest.approx(odds_at(catalogue, page.link), abs=1e-12), page.link
 
 
+@pytest.mark.parametrize(
+    ("link", "swapped_phase"),
+    [
+        ("/?a=tyranids/exocrine&d=tyranids/hormagaunts&v=1", "fight"),
+        ("/?a=tyranids/hormagaunts&d=tyranids/exocrine&phase=fight&v=1", "fight"),
+        ("/?a=tyranids/hormagaunts&d=tyranids/exocrine&v=1", "shooting"),
+        ("/?a=tyranids/hormagaunts&d=tyranids/genestealers&v=1", "fight"),
+    ],
+)
+def test_a_unit_with_no_guns_swaps_into_a_fight_and_the_next_swap_restores_the_phase(client, link, swapped_phase):
+    once = sent(client, link, "swap")
+    assert dict(parse_qsl(once.link)).get("phase", "shooting") == swapped_phase
+    assert sent(client, once.link, "swap").link == link
+
+
 def test_each_preview_is_the_figure_after_its_tap(client, run):
     rng, checked = Random(str(run.edits)), 0
     for page in run.pages:

@@ -128,7 +128,7 @@ def test_pages_seen_and_matchups_tapped_open_offline(page, hall):
     assert figures(page) == second != first
     expect(switch(page, "6″")).to_have_attribute("aria-pressed", "true")
     expect(page.locator("#saved")).to_contain_text("copy saved on")
-    assert page.evaluate("getComputedStyle(document.querySelector('#top')).position") == "sticky"
+    assert page.evaluate("getComputedStyle(document.querySelector('#units')).display") == "grid"
 
     page.goto("glossary")
     expect(page.get_by_role("heading", name="No connection")).to_be_visible()

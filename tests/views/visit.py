@@ -79,4 +79,5 @@ class Visit:
         """Whether a preview is the figure of `after`, in this page's measure. The headline there may have another."""
         words = self.text("#measure").split()
         measure = next(each for each in ("slain", "wounds", "squad", "destroyed") if each in words)
-        return text.split()[0] == after.figures()[measure]
+        said = text.split()[0]
+        return after.figures()[measure] == ("0.00" if said == "0" else said)
