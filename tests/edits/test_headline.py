@@ -42,8 +42,8 @@ def test_the_measure_is_the_one_in_reach(client, odds, dice, target, said):
 
 
 def test_a_led_units_squad_and_leader_are_apart(client, odds):
-    # Ten of 20 dice must wound to destroy the squad, and the Captain has wounds to spare.
-    answer = odds(sure_hits(20), LED)
+    # Ten of 25 dice must wound to destroy the squad, and the Captain has wounds to spare.
+    answer = odds(sure_hits(25), LED)
     page, pmf = Visit(client, answer["url"]), answer["wounds_lost"]["pmf"]
     assert (page.text("#figure"), page.text("#measure")) == (percent(sum(pmf[10:])), "squad destroyed")
     assert page.text(".apart") == f"Captain {percent(answer['destroyed'])} slain"

@@ -45,7 +45,7 @@ PAGES = [
     "/no-such-page",
 ]
 NO_PAGE = {"static", "picker.pick", "game.rows", "matrix.download", "sharing.card", "api.health"}
-NO_PAGE |= {"sharing.site_card", "offline.manifest", "offline.worker"}
+NO_PAGE |= {"assets.module", "sharing.site_card", "offline.manifest", "offline.worker"}
 SAME_TEMPLATE = {"matrix.targets", "sharing.follow", "sharing.short_ways"}
 UNFOLD = "document.querySelectorAll('details').forEach((each) => (each.open = true))"
 # Only colours change with the theme.

@@ -222,14 +222,14 @@ def test_a_tap_and_a_panel_finish_when_the_signal_returns(page, hall):
     expect(page).to_have_url(re.compile("distance=6"))
     cut(page, hall)
     page.get_by_role("link", name="Advice").tap()
-    expect(page.get_by_role("alert").filter(has_text="still trying")).to_be_in_viewport()
+    expect(page.get_by_role("alert").filter(has_text="No reply yet")).to_be_in_viewport()
     cut(page, hall, False)
     expect(page.locator("#advice-spend .tip").first).to_be_visible()
     expect(page.locator("#signal")).to_be_hidden()
 
 
 def test_a_late_reply_never_overwrites_a_newer_one(page, hall):
-    hall.held = lambda query: "do=shoot%3A6" in query and "cover" not in query
+    hall.held = lambda query: query.endswith("do=shoot%3A6")
     tick(page, "6″")
     until(page, hall.waiting.is_set)
     tick(page, "Cover")
@@ -254,7 +254,8 @@ def test_quick_taps_on_a_slow_line_all_count(page, hall, odds):
 
 
 def test_the_share_dialog_online_and_offline(page, hall):
-    page.evaluate("() => { navigator.share = async (data) => (window.sent = data) }")
+    page.add_init_script("navigator.share = async (data) => (window.sent = data)")
+    page.reload()
     page.get_by_role("link", name="Share").tap()
     expect(page.get_by_role("img", name="QR code of this matchup")).to_be_in_viewport(ratio=1)
     page.get_by_role("button", name="Copy link").tap()
