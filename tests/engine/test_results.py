@@ -134,3 +134,11 @@ def test_the_order_is_searched_against_one_model_when_damage_is_rerolled(odds, e
     fixed = wounds("Fusion blaster"), wounds("High-intensity plasma rifle")
     assert fixed[0] != approx(fixed[1], abs=1e-6)
     assert wounds() == approx(max(fixed), abs=1e-9)
+
+
+def test_two_models_with_one_after_hitting_rule_each_deal_their_mortal_wounds(odds):
+    lord = {"unit": "emperors-children/lord-kakophonist"}
+    target = {"models": [{"toughness": 4, "save": 3, "wounds": 90}], "keywords": ["Infantry"]}
+    pair = ({**lord, "leader": lord, "rules_off": off} for off in ([], ["Doom Siren"]))
+    sirens, silent = (odds(attacker, target)["wounds_lost"]["mean"] for attacker in pair)
+    assert sirens - silent == pytest.approx(2 * 1.5 * (1 - 6**-6))  # Unless all six shots miss.

@@ -60,7 +60,7 @@ def results(roll: Roll, bits: Bits, spent: int) -> list[tuple[float, int, int]]:
         if not roll.needs:
             return [(1.0, 1, spent)]
         return [(chance, result, spent) for chance, result in _bands(roll)]
-    marks = sum(bits[once.key] for once in roll.once_only if once.use is Use.MARK)
+    marks = sum({bits[once.key] for once in roll.once_only if once.use is Use.MARK})
     ended: dict[tuple[int, int], float] = defaultdict(float)
     for chance, face, used in faces(roll, bits, spent) if roll.needs else [(1.0, 0, spent)]:
         result = (face >= roll.needs) + (face >= roll.critical)
