@@ -117,6 +117,7 @@ def test_a_player_edits_a_copy_and_picks_it(page, server):
     page.wait_for_url("**/units/own/*")
     assert "Not modelled" in page.locator("#old-gulper-burp").inner_text()
     page.goto(server)
+    page.locator("#pick-a").click()
     page.locator(".search input").first.fill("gulp")
     page.get_by_role("button", name="Old Gulper").first.click()
     page.wait_for_url(lambda url: "?a=own/" in url)

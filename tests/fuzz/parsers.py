@@ -88,8 +88,8 @@ def links(rng, catalogue):
     for _ in range(rng.randint(1, 5)):
         pairs = mutating.pairs(rng, pairs, LINK_KEYS)
     yield (pairs := [tuple(each.encode(errors="replace").decode() for each in pair) for pair in pairs])
-    matchup = read_link(Calculator(catalogue), pairs).setup.matchup
-    notices = read_link(Calculator(catalogue), pairs_of(matchup)).notices
+    setup, _ = read_link(Calculator(catalogue), pairs)
+    _, notices = read_link(Calculator(catalogue), pairs_of(setup.matchup))
     assert not notices, notices
 
 

@@ -23,13 +23,13 @@ KEPT = [block.splitlines() for block in Path(__file__).with_name("links.txt").re
 def test_a_kept_link_opens_the_same(catalogue, client, kept):
     link, meaning, *figures = kept
     calculator = Calculator(catalogue)
-    reading = read_link(calculator, parse_qsl(link.removeprefix("/?")))
-    assert reading.notices == []
-    assert reading.setup.matchup == read_matchup(json.loads(meaning))
+    setup, notices = read_link(calculator, parse_qsl(link.removeprefix("/?")))
+    assert notices == []
+    assert setup.matchup == read_matchup(json.loads(meaning))
     assert client.get(link).status_code == 200
-    assert bool(figures) == reading.setup.matchup.attacker.plain
+    assert bool(figures) == setup.matchup.attacker.plain
     for line in figures:
-        found = Figures.of(calculator.solve(reading.setup).outcome)
+        found = Figures.of(calculator.solve(setup).outcome)
         assert found == pytest.approx(tuple(map(float, line.split())), abs=1e-8)
 
 
