@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Protocol
 
-ItemKind = Literal["army", "own_unit", "link"]
+ItemKind = Literal["army", "own_unit", "link", "game"]
 
 
 class Store(Protocol):
@@ -13,3 +13,9 @@ class Store(Protocol):
         """Does nothing if that key is taken."""
 
     def get(self, kind: ItemKind, key: str) -> Mapping[str, Any] | None: ...
+
+    def add_move(self, game: str, number: int, data: str) -> bool:
+        """Adds to a game's log. False if it has a move of that number already."""
+
+    def moves(self, game: str, first: int = 0) -> list[str]:
+        """A game's log in order, from that number on."""

@@ -7,12 +7,13 @@ import click
 from sqlalchemy import ColumnElement, Engine, Table, and_, func, select
 
 from webapp.cli.database import database
+from webapp.game.log import key_of
 from webapp.rules.units.own import OWN
 from webapp.storage import items
 from webapp.storage.migrate import is_current
 
 _TIME = click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M"])
-_NAMES = {"army": "Armies", "own_unit": "Own units", "link": "Short links"}
+_NAMES = {"army": "Armies", "own_unit": "Own units", "link": "Short links", "game": "Games"}
 _YES = click.option("--yes", is_flag=True, help="Do not ask first.")
 
 
@@ -68,8 +69,8 @@ def prune(before: datetime | None, since: datetime | None, over: int | None, yes
 @click.argument("item")
 @_YES
 def delete(item: str, yes: bool) -> None:
-    """Delete the army, own unit or short link ITEM, given as its id or the address of its page."""
+    """Delete the army, own unit, short link or game ITEM, given as its id or the address of its page."""
     last = re.split("[?#]", item.strip())[0].rstrip("/").rpartition("/")[2]
     with database() as (engine, _):
-        if not _delete(engine, lambda table: table.c.id.in_([last, OWN + last]), yes):
+        if not _delete(engine, lambda table: table.c.id.in_([last, OWN + last, key_of(last)]), yes):
             raise ValueError(f"Nothing that is saved has the id “{last}”.")

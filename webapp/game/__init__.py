@@ -1,1 +1,1 @@
-"""A game between two armies: its state, its moves and the matrix."""
+"""A game between two armies: its state, its moves, its log and the matrix."""

@@ -1,39 +1,219 @@
-"""Standing choices: army and detachment rules that stay switched on from one matchup of a game to the next."""
+"""The rules that players switch on in a game: what is on offer, what it costs, and how long it holds."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from webapp.game.state import StandingChoice
+from webapp.game.game import Game
+from webapp.game.players import GameUnit
+from webapp.game.state import FIRST_MOMENT, Choice
+from webapp.matchup.errors import BadInput, shortened
 from webapp.rules.book import Rule
-from webapp.rules.codex import Codex, Pick
+from webapp.rules.codex import CORE, Pick
+from webapp.rules.notation.timing_fields import TURN_PHASES
+from webapp.rules.resolve.selection import is_switch
+from webapp.rules.timing import Moment, timing_of
 
-_ABOUT_THE_ENEMY = re.compile(r"\b(enemy|target)\b", re.IGNORECASE)
+_PERIODS = {"phase": "this phase", "turn": "this turn", "round": "this round", "battle": "in this battle"}
+
+
+class Use(NamedTuple):
+    """One use of a rule that has a limit."""
+
+    moment: Moment
+    key: int | None
+    """That of the unit that used it."""
+    option: str
+
+
+def is_stratagem(rule: Rule) -> bool:
+    return rule.entry.kind == "stratagem"
 
 
 def is_mark(rule: Rule) -> bool:
-    """Whether the rule marks an enemy unit, as Oath of Moment does.
-
-    Orders and auras are optional support rules too, so only the entry's note tells them apart.
-    """
-    return rule.entry.optional and rule.entry.support and bool(_ABOUT_THE_ENEMY.search(rule.entry.note))
+    return rule.entry.marks
 
 
-def standing_picks(codex: Codex, detachments: Iterable[str]) -> dict[str, Pick]:
-    """The choices on offer, by id. Retired rules are included, since a stored game may have one on."""
-    picks = []
-    for rule in codex.of_groups(("army", *detachments)):
-        if rule.entry.kind in ("army", "detachment"):
-            picks += [Pick(rule)] if rule.entry.optional and rule.effects else []
-            picks += [Pick(rule, option) for option in rule.options]
-    return {pick.id: pick for pick in picks}
+def is_spent(rule: Rule) -> bool:
+    """Whether using it costs CP or one of a few uses."""
+    return bool(timing_of(rule).limits)
 
 
-def with_choice(
-    choices: Sequence[StandingChoice], new: StandingChoice, picks: dict[str, Pick]
-) -> tuple[StandingChoice, ...]:
-    """Adds `new`. Past its rule's limit the oldest option goes. A mark with no options leaves its previous unit."""
-    rule, option, _ = picks[new.pick]
-    same = [each for each in choices if each[:2] == new[:2] and picks[each.pick].rule is rule]
-    options = [each for each in same if each.place == new.place and picks[each.pick].option]
-    replaced = same if new.mark and not rule.options else rule.displaced_options(options) if option else ()
-    return (*(each for each in choices if each not in replaced), new)
+def is_army_wide(rule: Rule) -> bool:
+    """Whether one choice holds for every unit."""
+    return rule.entry.kind in ("army", "detachment") and bool(timing_of(rule).asked) and not rule.entry.support
+
+
+def picks_of(rules: Iterable[Rule]) -> Iterator[Pick]:
+    """What can be switched of those rules."""
+    for rule in rules:
+        if is_switch(rule) and rule.entry.kind != "enhancement":
+            yield Pick(rule)
+        yield from (Pick(rule, option) for option in rule.options)
+
+
+def army_rules(game: Game, player: int) -> list[Rule]:
+    """Those of the army, its detachments and the core. Retired ones are included, since a game may have one on."""
+    owner = game.players[player]
+    return owner.codex.of_groups((*owner.army.detachments, "army", CORE))
+
+
+def abilities(game: Game, unit: GameUnit, whole: bool = False) -> list[Rule]:
+    """Those of its living models' datasheets, wargear and enhancements."""
+    if not whole and not game.living(unit):
+        return []
+    resolved = game.alone(unit, whole).sides["defender"]
+    borne = (pick.rule for pick in resolved.picks if pick.rule.entry.kind == "enhancement")
+    return [*(held.rule for held in resolved.army.offered if held.part), *borne]
+
+
+def supporters(game: Game, player: int) -> dict[str, Rule]:
+    """By id, the abilities with which this army's living units help others."""
+    rules = (rule for unit in game.living_units(player) for rule in abilities(game, unit))
+    return {rule.id: rule for rule in rules if rule.entry.support}
+
+
+def find_pick(game: Game, player: int, name: str) -> Pick | None:
+    """Anything that this army can switch, by its id or by one that it once had."""
+    key = "pick", player, name
+    if key not in game.cache:
+        named = game.players[player].codex.named(name)
+        ids = {name, *(pick.id for pick in named)}
+        found = [pick for pick in picks_of(army_rules(game, player)) if pick.id in ids]
+        if not found:
+            own = [rule for unit in game.players[player].units for rule in abilities(game, unit, whole=True)]
+            found = [pick for pick in (*picks_of(own), *map(Pick, filter(is_switch, own))) if pick.id in ids]
+        game.cache[key] = min(found, key=lambda pick: pick.id != name, default=None)
+    pick: Pick | None = game.cache[key]
+    return pick
+
+
+def held(game: Game, player: int) -> dict[Choice, Pick]:
+    """The player's choices that hold now, oldest first. A supporter's help ends with its death."""
+    found = {}
+    for choice in game.state.choices:
+        if choice.player == player and (pick := find_pick(game, player, choice.pick)):
+            lent = pick.rule.entry.support and pick.rule.datasheets
+            if not lent or pick.rule.id in supporters(game, player):
+                found[choice] = pick
+    return found
+
+
+def moment_of_use(game: Game, player: int, rule: Rule, phase: str = "") -> Moment:
+    """The first phase left in this turn, from `phase` on, that suits the rule: players say things ahead of time."""
+    state, timing = game.state, timing_of(rule)
+    now = max(state.moment, FIRST_MOMENT)
+    first = max(now.phase, TURN_PHASES.index(phase) if phase else 0)
+    phases = range(first, len(TURN_PHASES))
+    suited = [at for own in (state.turn == player, True, False) for at in phases if timing.usable(TURN_PHASES[at], own)]
+    return now._replace(phase=suited[0] if suited else first)
+
+
+def ends(game: Game, player: int, rule: Rule, used: Moment | None = None) -> Moment | None:
+    return timing_of(rule).ends(used or moment_of_use(game, player, rule), player ^ game.state.first)
+
+
+def _uses(game: Game, player: int, rule_id: str) -> list[Use]:
+    stored = game.state.fields.get(f"used.{player}.{rule_id}", ())
+    return [Use(Moment(*moment), key, option) for moment, key, option in stored]
+
+
+def _set_uses(game: Game, player: int, rule: Rule, uses: list[Use]) -> None:
+    game.state.set(f"used.{player}.{rule.id}", [[list(use.moment), use.key, use.option] for use in uses] or None)
+
+
+def _stratagems_on(game: Game, unit: GameUnit, moment: Moment) -> list[str]:
+    picks = filter(None, (find_pick(game, unit.player, name) for name in game.state.under(f"used.{unit.player}.")))
+    return [
+        pick.rule.name
+        for pick in picks
+        if is_stratagem(pick.rule) and not pick.rule.entry.support
+        if any(use[:2] == (moment, unit.key) for use in _uses(game, unit.player, pick.rule.id))
+    ]
+
+
+def refusal(game: Game, player: int, pick: Pick, unit: GameUnit | None = None, phase: str = "") -> str:
+    """Why the player cannot use it afresh for that unit, or nothing. Whether it suits the unit is the matchup's to say."""
+    rule, cp, key = pick.rule, game.state.cp(player), unit and unit.key
+    now = moment_of_use(game, player, rule, phase)
+    for limit in timing_of(rule).limits:
+        uses = [use for use in _uses(game, player, rule.id) if use.moment.period(limit) == now.period(limit)]
+        alike = {"army": [True] * len(uses), "unit": [use.key == key for use in uses]}
+        if sum(alike.get(limit.scope, [use.option == pick.option for use in uses])) >= limit.times:
+            return f"Already used {_PERIODS[limit.period]}"
+    if rule.entry.cp > cp:
+        return f"Costs {rule.entry.cp} CP, with {cp or 'none'} left"
+    if unit and is_stratagem(rule) and not rule.entry.support:
+        if "battle-shocked" in game.states(unit):
+            return "The unit is Battle-shocked"
+        if len(others := _stratagems_on(game, unit, now)) >= game.edition.stratagems_per_unit:
+            return f"The unit has had {others[0]} this phase"
+    return ""
+
+
+def choice_for(pick: Pick, unit: GameUnit, enemy: GameUnit) -> Choice:
+    """Where a rule goes when it is switched on for `unit` in a matchup."""
+    if is_mark(pick.rule):
+        return Choice(True, unit.player, enemy.key, pick.id)
+    return Choice(False, unit.player, None if is_army_wide(pick.rule) else unit.key, pick.id)
+
+
+def _checked(game: Game, choice: Choice) -> Pick:
+    pick = find_pick(game, choice.player, choice.pick)
+    placed = choice.unit in game.units if choice.unit else not choice.mark
+    if not pick or not placed or is_mark(pick.rule) != choice.mark:
+        raise BadInput((), f"“{shortened(choice.pick)}” is not a rule that this army can choose there.")
+    return pick
+
+
+def _same_rule(game: Game, choice: Choice, pick: Pick) -> dict[Choice, Pick]:
+    return {each: other for each, other in held(game, choice.player).items() if other.rule.id == pick.rule.id}
+
+
+def switch_on(game: Game, choice: Choice) -> Pick:
+    """Costs nothing. Past its rule's limit the oldest option goes. A mark with no options leaves its previous unit."""
+    pick = _checked(game, choice)
+    choice, same = choice._replace(pick=pick.id), _same_rule(game, choice, pick)
+    if choice not in same:
+        options = [each for each, other in same.items() if each.key == choice.key and other.option]
+        moves = choice.mark and not pick.rule.options and pick.rule.entry.kind in ("army", "detachment")
+        for each in list(same) if moves else pick.rule.displaced_options(options) if pick.option else ():
+            game.state.set(str(each), None)
+        game.state.hold(str(choice), ends(game, choice.player, pick.rule))
+    return pick
+
+
+def use(game: Game, choice: Choice, user: GameUnit | None = None) -> int:
+    """Switches it on, counts it against its limits and pays. Returns the CP paid. `user` is who places a mark."""
+    pick, state = _checked(game, choice), game.state
+    rule, same, cost = pick.rule, _same_rule(game, choice, pick), 0
+    # Changing a choice that still holds is a correction, and no second use.
+    again = any(each.key == choice.key or (choice.mark and not is_stratagem(rule)) for each in same)
+    if is_spent(rule):
+        unit = user if choice.mark else game.units.get(choice.unit or "")
+        uses = _uses(game, choice.player, rule.id)
+        if again and any(limit.scope == "option" for limit in timing_of(rule).limits):
+            _set_uses(game, choice.player, rule, uses := uses[:-1])
+            again = False
+        if not again:
+            if reason := refusal(game, choice.player, pick, unit):
+                raise BadInput((), f"{rule.name}: {reason[0].lower()}{reason[1:]}.")
+            new = Use(moment_of_use(game, choice.player, rule), unit and unit.key, pick.option)
+            _set_uses(game, choice.player, rule, [*uses, new])
+            cost = rule.entry.cp
+    state.set_cp(choice.player, state.cp(choice.player) - cost)
+    switch_on(game, choice)
+    return cost
+
+
+def switch_off(game: Game, choice: Choice) -> Pick:
+    """A limited rule gets its use back. A stratagem stays paid: Undo takes that back."""
+    pick = _checked(game, choice)
+    choice = choice._replace(pick=pick.id)
+    if str(choice) in game.state.fields:
+        game.state.set(str(choice), None)
+        still_on = any(each.key == choice.key for each in _same_rule(game, choice, pick))
+        if not still_on and not is_stratagem(pick.rule):
+            uses = _uses(game, choice.player, pick.rule.id)
+            own = [at for at, each in enumerate(uses) if choice.mark or each.key == choice.key]
+            _set_uses(game, choice.player, pick.rule, [each for at, each in enumerate(uses) if [at] != own[-1:]])
+    return pick

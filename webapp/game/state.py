@@ -1,92 +1,128 @@
-"""What has happened in a game. It lives in the address, in the form that docs/games.md describes."""
+"""A game's state: named fields with JSON values, which need no catalogue. docs/games.md lists them."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
-from webapp.matchup.errors import BadInput, shortened
+from webapp.rules.notation.timing_fields import TURN_PHASES
+from webapp.rules.timing import Moment
 
-MAX_STATE_LENGTH = 3000
 MAX_CP = 99
+MAX_FIELDS = 1500
+ROUNDS = 5
+DEPLOYMENT = Moment(0, 1, len(TURN_PHASES) - 1)
+"""Stands for all that comes before the first turn."""
+FIRST_MOMENT = Moment(1, 0, 0)
 
-_CP = re.compile(r"cp\.([01])\.([0-9]{1,2})")
-_LEFT = re.compile(r"left\.([01])\.([0-9]{1,2})\.([0-9]{1,3})\.([0-9]{1,3})")
-_CHOICE = re.compile(r"(on|mark)\.([01])\.(all|[0-9]{1,2})\.([a-z0-9/-]{1,200})")
+Changes = dict[str, tuple[Any, Any]]
+"""Each field's value before and after a move. None is a field that is not set."""
 
 
 class Survivors(NamedTuple):
     models: int
     wounds_lost: int = 0
     """The wounds that one of those models has lost."""
+    wargear: tuple[tuple[str, int], ...] | None = None
+    """What they carry, if the player has chosen who died."""
 
 
-class StandingChoice(NamedTuple):
-    """A rule that `player` keeps switched on.
-
-    `place` is a unit's index in its list: the enemy's for a mark, otherwise the player's own. None is the whole army.
-    """
+class Choice(NamedTuple):
+    """A rule that `player` has on. `key` is the enemy unit's for a mark, or else an own unit's. None is the army."""
 
     mark: bool
     player: int
-    place: int | None
+    key: int | None
     pick: str
 
     def __str__(self) -> str:
-        return (
-            f"{'mark' if self.mark else 'on'}.{self.player}.{'all' if self.place is None else self.place}.{self.pick}"
-        )
+        return f"{'mark' if self.mark else 'on'}.{self.player}.{'all' if self.key is None else self.key}.{self.pick}"
+
+    @classmethod
+    def read(cls, field: str) -> "Choice":
+        kind, player, key, pick = field.split(".")
+        return cls(kind == "mark", int(player), None if key == "all" else int(key), pick)
+
+    @property
+    def unit(self) -> str | None:
+        """The id of the unit that it is on."""
+        return None if self.key is None else f"{self.player ^ self.mark}.{self.key}"
 
 
-def read_choice(text: str) -> StandingChoice | None:
-    found = _CHOICE.fullmatch(text)
-    return found and StandingChoice(
-        found[1] == "mark", int(found[2]), None if found[3] == "all" else int(found[3]), found[4]
-    )
-
-
-@dataclass(frozen=True)
 class GameState:
-    cp: Mapping[int, int] = field(default_factory=dict)
-    survivors: Mapping[tuple[int, int], Survivors] = field(default_factory=dict)
-    """By player and place in the list, for the squads that have losses."""
-    choices: tuple[StandingChoice, ...] = ()
-    """Oldest first."""
+    def __init__(self, fields: Mapping[str, Any] | None = None) -> None:
+        self.fields = dict(fields or {})
 
-    def __str__(self) -> str:
-        cp = (f"cp.{player}.{count}" for player, count in sorted(self.cp.items()) if count)
-        survivors = (
-            f"left.{p}.{place}.{each.models}.{each.wounds_lost}" for (p, place), each in sorted(self.survivors.items())
-        )
-        return ",".join((*cp, *survivors, *map(str, self.choices)))
-
-    def swapped(self) -> "GameState":
-        """The same game with the players swapped, for the opponent's phone."""
-        return GameState(
-            {1 - player: count for player, count in self.cp.items()},
-            {(1 - player, place): survivors for (player, place), survivors in self.survivors.items()},
-            tuple(each._replace(player=1 - each.player) for each in self.choices),
-        )
-
-
-def check_length(text: str) -> None:
-    if len(text) > MAX_STATE_LENGTH:
-        raise BadInput(
-            ("s",), f"A game’s losses and choices are limited to {MAX_STATE_LENGTH:,} characters of its address."
-        )
-
-
-def read_state(text: str) -> tuple[GameState, list[str]]:
-    """Also returns a notice for each part that is not understood. `Game` checks the rest against the armies."""
-    check_length(text)
-    cp, survivors, choices, notices = {}, {}, [], []
-    for part in filter(None, text.split(",")):
-        if found := _CP.fullmatch(part):
-            cp[int(found[1])] = int(found[2])
-        elif found := _LEFT.fullmatch(part):
-            survivors[int(found[1]), int(found[2])] = Survivors(int(found[3]), int(found[4]))
-        elif choice := read_choice(part):
-            choices.append(choice)
+    def set(self, field: str, value: object) -> None:
+        """None takes the field away. Values are replaced and never altered, so a copy of `fields` is a snapshot."""
+        if value is None:
+            self.fields.pop(field, None)
         else:
-            notices.append(f"The link’s part “{shortened(part)}” is unknown, and was left out.")
-    return GameState(cp, survivors, tuple(dict.fromkeys(choices))), notices
+            self.fields[field] = value
+
+    def hold(self, field: str, until: Moment | None, **values: object) -> None:
+        """Sets a field that goes when the game reaches `until`, or that stays if there is none."""
+        self.set(field, {"until": until and list(until), **values})
+
+    def expire(self) -> None:
+        for field, value in list(self.fields.items()):
+            if isinstance(value, dict) and value.get("until") and Moment(*value["until"]) <= self.moment:
+                del self.fields[field]
+
+    def under(self, prefix: str) -> Iterator[str]:
+        """The rest of the name of each field that begins so, oldest first."""
+        return iter([field.removeprefix(prefix) for field in self.fields if field.startswith(prefix)])
+
+    def changes_since(self, before: Mapping[str, Any]) -> Changes:
+        pairs = ((field, (before.get(field), self.fields.get(field))) for field in {**before, **self.fields})
+        return {field: pair for field, pair in pairs if pair[0] != pair[1]}
+
+    @property
+    def moment(self) -> Moment:
+        return Moment(*self.fields.get("moment", DEPLOYMENT))
+
+    @property
+    def begun(self) -> bool:
+        return self.moment > DEPLOYMENT
+
+    @property
+    def ended(self) -> bool:
+        return "ended" in self.fields
+
+    @property
+    def first(self) -> int:
+        """The player who takes the first turn of each round."""
+        return int(self.fields.get("first", 0))
+
+    @property
+    def turn(self) -> int:
+        """The player whose turn it is."""
+        return self.first ^ self.moment.turn if self.begun else self.first
+
+    @property
+    def phase(self) -> str:
+        return TURN_PHASES[self.moment.phase] if self.begun else "deployment"
+
+    @property
+    def when(self) -> str:
+        """How a move names this phase."""
+        return f"{self.moment.round}.{self.turn}.{self.phase}"
+
+    def cp(self, player: int) -> int:
+        return int(self.fields.get(f"cp.{player}", 0))
+
+    def set_cp(self, player: int, count: int) -> None:
+        self.set(f"cp.{player}", min(count, MAX_CP) or None)
+
+    def survivors(self, member: str) -> Survivors | None:
+        """None for a squad with no losses."""
+        if (found := self.fields.get(f"left.{member}")) is None:
+            return None
+        models, wounds_lost, *wargear = found
+        return Survivors(models, wounds_lost, tuple(wargear[0].items()) if wargear else None)
+
+    def set_survivors(self, member: str, left: Survivors | None) -> None:
+        self.set(f"left.{member}", left and [*left[:2], *([] if left.wargear is None else [dict(left.wargear)])])
+
+    @property
+    def choices(self) -> list[Choice]:
+        """Oldest first."""
+        return [Choice.read(field) for field in self.fields if field.startswith(("on.", "mark."))]

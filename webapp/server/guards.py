@@ -6,7 +6,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from flask import current_app, has_request_context, request
 from sqlalchemy import Connection
@@ -20,15 +20,22 @@ from webapp.storage.database import bytes_used, known_fault
 from webapp.storage.faults import OF_THE_DISK
 from webapp.store import ItemKind
 
+T = TypeVar("T")
+
 MAX_ADDRESSES = 4096
 MAX_ITEM_BYTES = 32_000
 """The largest real armies and units take about 5 kB."""
+MAX_GAME_BYTES = 3 * MAX_ITEM_BYTES
+"""For a game's first state, or one move. Either may hold two lists."""
+MOVES_PER_SAVE = 5
+"""Moves have rate limits of their own, this many times as high: a club's games all come from one address."""
 _ROW_BYTES = 100  # The id, the date and the index.
 _DAY = 24 * 3600
 _TOO_LARGE = {
     "army": "Take out some units, or wargear that their datasheets lack.",
     "own_unit": "Take out some weapons or abilities.",
     "link": "Share its full link instead.",
+    "game": "Use smaller lists.",
 }
 
 
@@ -88,35 +95,64 @@ def refuse_posts_from_other_sites() -> None:
         _refuse_other_sites()
 
 
+class _Allowance:
+    """What one address may write in a minute and in a day."""
+
+    def __init__(self, what: str, per_minute: int, mb_per_day: int) -> None:
+        self._what, self._writes, self._bytes = what, RateLimit(per_minute, 60), RateLimit(mb_per_day * 10**6, _DAY)
+
+    def count(self, address: str, size: int) -> None:
+        if seconds := self._writes.wait(address):
+            limit = f"{self._writes.most:,} {self._what} a minute"
+        elif seconds := self._bytes.wait(address, size):
+            limit = f"{self._bytes.most // 10**6:,} MB of {self._what} a day"
+        else:
+            return
+        message = f"Your network is over the limit of {limit}. Try again in {seconds:,} s."
+        raise TooManyRequests(message, retry_after=seconds)
+
+
 class GuardedStore:
     """The server's `Store`. Views have no other way to write, so none can skip these checks."""
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self.engine, self._database, self._quota_mb = database.engine, database, settings.quota_mb
-        self._saves = RateLimit(settings.saves_per_minute, 60)
-        self._bytes = RateLimit(settings.saved_mb_per_day * 10**6, _DAY)
+        self._saves, self._moves = (
+            _Allowance(what, times * settings.saves_per_minute, times * settings.saved_mb_per_day)
+            for what, times in (("saves", 1), ("moves", MOVES_PER_SAVE))
+        )
 
     def get(self, kind: ItemKind, key: str) -> Mapping[str, Any] | None:
         return self._database.run(lambda connection: items.get(connection, kind, key))
 
+    def moves(self, game: str, first: int = 0) -> list[str]:
+        return self._database.run(lambda connection: items.moves(connection, game, first))
+
     def add(self, kind: ItemKind, key: str, **fields: object) -> None:
         size = sum(len(str(value).encode()) for value in fields.values())
-        if size > MAX_ITEM_BYTES:
-            sizes = f"{math.ceil(size / 1000):,} kB, and the limit is {MAX_ITEM_BYTES // 1000} kB"
+        self._write(kind, size, self._saves, lambda connection: items.add(connection, kind, key, fields))
+
+    def add_move(self, game: str, number: int, data: str) -> bool:
+        size = len(data.encode())
+        return self._write("game", size, self._moves, lambda connection: items.add_move(connection, game, number, data))
+
+    def _write(self, kind: ItemKind, size: int, allowance: _Allowance, add: Callable[[Connection], T]) -> T:
+        if size > (limit := MAX_GAME_BYTES if kind == "game" else MAX_ITEM_BYTES):
+            sizes = f"{math.ceil(size / 1000):,} kB, and the limit is {limit // 1000} kB"
             raise BadInput((), f"This is too large to save: it would take {sizes}. {_TOO_LARGE[kind]}")
         if has_request_context():
             _refuse_other_sites()
-            self._count(_client(), size + _ROW_BYTES)
+            allowance.count(_client(), size + _ROW_BYTES)
 
-        def write(connection: Connection) -> None:
+        def write(connection: Connection) -> T:
             if fault := known_fault(connection):
                 raise CannotSave(fault)
             if self._quota_mb and bytes_used(connection) >= self._quota_mb * 10**6:
                 raise CannotSave(f"this server has used its storage quota of {self._quota_mb:,} MB")
-            items.add(connection, kind, key, fields)
+            return add(connection)
 
         try:
-            self._database.run(write)
+            return self._database.run(write)
         except Unavailable as error:
             current_app.logger.error("A save failed, because %s.", error.fault)
             if error.fault not in OF_THE_DISK:
@@ -124,13 +160,3 @@ class GuardedStore:
             # SQLite opens a read-only file for reading alone, and would not notice that it has been put right.
             self.engine.dispose()
             raise CannotSave(error.fault) from None
-
-    def _count(self, address: str, size: int) -> None:
-        if seconds := self._saves.wait(address):
-            limit = f"{self._saves.most:,} saves a minute"
-        elif seconds := self._bytes.wait(address, size):
-            limit = f"{self._bytes.most // 10**6:,} MB of saves a day"
-        else:
-            return
-        message = f"Your network is over the limit of {limit}. Try again in {seconds:,} s."
-        raise TooManyRequests(message, retry_after=seconds)

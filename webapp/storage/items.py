@@ -1,20 +1,21 @@
-"""What visitors save: armies, own units and short links."""
+"""What visitors save: armies, own units, short links and games."""
 
 import secrets
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Engine, Table, bindparam, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import SQLModel
 
-from webapp.storage.tables import ArmyRow, LinkRow, OwnUnitRow
+from webapp.storage.tables import ArmyRow, GameRow, LinkRow, MoveRow, OwnUnitRow
 from webapp.store import ItemKind
 
 TABLES: dict[ItemKind, Table] = {
     row.__tablename__: row.__table__  # type: ignore[misc, union-attr]
-    for row in (ArmyRow, OwnUnitRow, LinkRow)
+    for row in (ArmyRow, OwnUnitRow, LinkRow, GameRow)
 }
+_MOVES = SQLModel.metadata.tables[str(MoveRow.__tablename__)]
 Chosen = Callable[[Table], ColumnElement[bool]]
 """Gives the condition that picks rows of a table."""
 
@@ -35,8 +36,27 @@ def get(connection: Connection, kind: ItemKind, key: str) -> Mapping[str, Any] |
     return None if row is None else dict(row)
 
 
+def add_move(connection: Connection, game: str, number: int, data: str) -> bool:
+    new = insert(connection, _MOVES).values(game=game, number=number, data=data).on_conflict_do_nothing()
+    return connection.execute(new.execution_options(preserve_rowcount=True)).rowcount == 1
+
+
+_LOG = (
+    select(_MOVES.c.data)
+    .where(_MOVES.c.game == bindparam("game"), _MOVES.c.number >= bindparam("first"))
+    .order_by(_MOVES.c.number)
+)
+
+
+def moves(connection: Connection, game: str, first: int) -> list[str]:
+    return list(connection.scalars(_LOG, {"game": game, "first": first}))
+
+
 def size_of(table: Table) -> ColumnElement[int]:
-    """In characters, which are nearly all one byte."""
+    """In characters, which are nearly all one byte. A game's includes its log."""
+    if table.name == "game":
+        logged = select(func.coalesce(func.sum(func.length(_MOVES.c.data)), 0)).where(_MOVES.c.game == table.c.id)
+        return func.length(table.c.data) + logged.scalar_subquery()
     return func.length(table.c.query if table.name == "link" else table.c.data)
 
 
@@ -44,6 +64,7 @@ def delete(engine: Engine, chosen: Chosen) -> int:
     """Gives how many went."""
     with engine.begin() as connection:
         count = sum(connection.execute(table.delete().where(chosen(table))).rowcount for table in TABLES.values())
+        connection.execute(_MOVES.delete().where(_MOVES.c.game.not_in(select(TABLES["game"].c.id))))
         # A new stamp makes running servers drop the own units that they have cached.
         mark = {"source": "deleted", "fingerprint": secrets.token_hex(8), "date": ""}
         stamp = insert(connection, SQLModel.metadata.tables["stamp"]).values(mark)
@@ -55,4 +76,4 @@ def give_back_room(engine: Engine) -> None:
     """The quota counts a PostgreSQL table's files, which keep their size when rows are deleted."""
     if engine.dialect.name == "postgresql":
         with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            connection.exec_driver_sql(f"VACUUM FULL {', '.join(TABLES)}")
+            connection.exec_driver_sql(f"VACUUM FULL {', '.join(TABLES)}, move")

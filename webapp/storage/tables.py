@@ -105,3 +105,19 @@ class LinkRow(SavedItem, table=True):
     destroyed: float
     models_slain: float
     wounds_lost: float
+
+
+class GameRow(SavedItem, table=True):
+    """A game's first state."""
+
+    __tablename__ = "game"
+
+    data: str
+
+
+class MoveRow(SQLModel, table=True):
+    __tablename__ = "move"
+
+    game: str = Field(primary_key=True)
+    number: int = Field(primary_key=True)
+    data: str

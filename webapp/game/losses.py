@@ -1,0 +1,130 @@
+"""Changing what is left of a unit."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from webapp.game.game import Game
+from webapp.game.players import GameUnit, Member
+from webapp.game.state import Survivors
+from webapp.matchup.errors import BadInput, shortened
+from webapp.matchup.squad_edits import with_models_left, with_wargear
+from webapp.matchup.model import Squad
+from webapp.matchup.units import living_models
+from webapp.rules.units.loadout import wargear_counts
+
+
+class Carried(NamedTuple):
+    """A piece of wargear that tells a squad's models apart."""
+
+    item: str
+    name: str
+    count: int
+    possible: range
+    """How many the living can have, depending on who died."""
+
+
+def _wargear(member: Member, squad: Squad) -> Counter[str]:
+    return wargear_counts(living_models(member.sheet, squad, ())[0])
+
+
+def _survivors(member: Member, squad: Squad, models: int, wounds_lost: int) -> Survivors:
+    """Their wargear is stored only if others have died than usual."""
+    usual, actual = (_wargear(member, each) for each in (member.squad_of(Survivors(models)), squad))
+    return Survivors(models, wounds_lost, None if usual == actual else tuple(sorted(actual.items())))
+
+
+def set_models(game: Game, member: Member, models: int) -> None:
+    """The model that was hurt is the first to die."""
+    if not 0 <= models <= member.models:
+        raise BadInput((), f"{member.sheet.title} has {member.models} model{'s' * (member.models > 1)} at most.")
+    left = game.survivors(member)
+    if models == left.models:
+        return
+    if left.wargear is None or models in (0, member.models):
+        game.set_survivors(member, Survivors(models))
+    else:
+        squad = with_models_left(member.sheet, member.squad_of(left), models)
+        game.set_survivors(member, _survivors(member, squad, models, 0))
+
+
+def set_wounds(game: Game, member: Member, wounds: int) -> None:
+    """Those that the next model to die has left."""
+    if not wounds:
+        return set_models(game, member, max(0, game.survivors(member).models - 1))
+    set_models(game, member, max(1, game.survivors(member).models))
+    if wounds > (most := game.wounds(member)):
+        raise BadInput((), f"A model of {member.sheet.title} has {most} wound{'s' * (most > 1)} at most.")
+    return game.set_survivors(member, game.survivors(member)._replace(wounds_lost=most - wounds))
+
+
+def step_wounds(game: Game, member: Member, by: int) -> None:
+    """Losing the last wound kills a model. Healing an unhurt unit brings one back with 1 wound."""
+    left, most = game.survivors(member), game.wounds(member)
+    if left.models and left.wounds_lost >= by:
+        set_wounds(game, member, max(0, most - left.wounds_lost + by))
+    elif by > 0 and left.models < member.models:
+        set_models(game, member, left.models + 1)
+        set_wounds(game, member, 1)
+
+
+def lose_wounds(game: Game, unit: GameUnit, wounds: int) -> None:
+    """The bodyguard takes them first, a model at a time."""
+    left = game.wounds_left(unit)
+    for member in game.living(unit):
+        models = game.survivors(member).models
+        own, left = left[:models], left[models:]
+        while own and wounds >= own[0]:
+            wounds -= own.pop(0)
+        set_models(game, member, len(own))
+        if own:
+            return set_wounds(game, member, min(own[0] - wounds, game.wounds(member)))
+    return None
+
+
+def carried(game: Game, member: Member) -> list[Carried]:
+    """What the player can change by saying who died."""
+    left = game.survivors(member)
+    if not 0 < left.models < member.models:
+        return []
+    everyone, now = living_models(member.sheet, member.squad, ())[0], _wargear(member, member.squad_of(left))
+    found = []
+    for item in wargear_counts(everyone):
+        counts = sorted(model.wargear.count(item) for model in everyone)
+        possible = range(sum(counts[: left.models]), sum(counts[-left.models :]) + 1)
+        if len(possible) > 1:
+            found.append(Carried(item, member.sheet.wargear_names[item], now[item], possible))
+    return found
+
+
+def set_wargear(game: Game, member: Member, item: str, count: int) -> None:
+    """Other models died than the usual ones, so that the living have so many of this."""
+    if not any(each.item == item and count in each.possible for each in carried(game, member)):
+        raise BadInput((), f"What is left of {member.sheet.title} cannot have {count} of “{shortened(item)}”.")
+    left = game.survivors(member)
+    squad = with_wargear(member.sheet, member.squad_of(left), {item: count})
+    game.set_survivors(member, _survivors(member, squad, left.models, left.wounds_lost))
+
+
+def keep_losses(game: Game, before: dict[str, Member]) -> None:
+    """After a list is edited, each squad has lost as many models as before, but none dies of the edit."""
+    changed = []
+    for member in game.members.values():
+        old, left = before.get(member.id), game.state.survivors(member.id)
+        if old and left and (old.squad, old.models) != (member.squad, member.models):
+            models = left.models and max(1, member.models - (old.models - left.models))
+            game.set_survivors(member, Survivors(models, left.wounds_lost))
+        changed += [member] if left else []
+    for member in changed:
+        left = game.survivors(member)
+        game.set_survivors(member, left._replace(wounds_lost=min(left.wounds_lost, max(0, game.wounds(member) - 1))))
+
+
+def strength(game: Game, member: Member) -> str:
+    """In words, for the log."""
+    left, wounds = game.survivors(member), game.wounds(member)
+    if not left.models:
+        return "destroyed"
+    hurt = f"{wounds - left.wounds_lost} of {wounds} wounds"
+    if member.models == 1:
+        return f"{hurt} left"
+    return f"{left.models} of {member.models} models left" + f", one on {hurt}" * bool(left.wounds_lost)

@@ -1,0 +1,32 @@
+"""Short names that tell an army's units apart on a small tile."""
+
+import re
+from collections.abc import Iterable
+
+FITS = 13
+"""The characters that a tile shows beside its odds."""
+
+_FILLER = re.compile(
+    r"(squad|squadron|team|mob|pack|band|cult|battlesuits?|armour|the|of|in|on|with|and|chaos|khorne|necron|tyranid)",
+    re.IGNORECASE,
+)
+
+
+def _stem(word: str) -> str:
+    return word.lower().removesuffix("s")
+
+
+def short_names(titles: Iterable[str]) -> dict[str, str]:
+    """A long title loses its filler and, if others begin alike, the words that it shares with them."""
+    words = {title: [word for word in title.split() if not _FILLER.fullmatch(word)] or [title] for title in titles}
+    plain = {title: title if len(title) <= FITS else " ".join(own) for title, own in words.items()}
+    short = dict(plain)
+    for title, own in words.items():
+        alike = (other for name, other in words.items() if name != title and other[0] == own[0])
+        shared = {_stem(word) for other in alike for word in other}
+        if len(plain[title]) > FITS:
+            short[title] = " ".join(word for word in own if _stem(word) not in shared) or plain[title]
+    for fallback in (plain, {title: title for title in words}):
+        taken = [_stem(name) for name in short.values()]
+        short = {title: fallback[title] if taken.count(_stem(name)) > 1 else name for title, name in short.items()}
+    return short

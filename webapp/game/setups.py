@@ -1,0 +1,145 @@
+"""The matchup of two units, with all that the game knows written in."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from webapp.game import choices, unit_states
+from webapp.game.game import Game, Phase
+from webapp.game.players import GameUnit
+from webapp.matchup.errors import BadInput
+from webapp.matchup.model import (
+    ATTACHED,
+    MAX_COMMAND_POINTS,
+    MAX_PASSENGERS,
+    SIDES,
+    Attacker,
+    CommandPoints,
+    Defender,
+    Matchup,
+    read_matchup,
+)
+from webapp.matchup.ranges import at_usual_distance, within_sight
+from webapp.matchup.setup import Setup
+from webapp.matchup.units import living_models
+from webapp.rules.book import Rule
+from webapp.rules.notation.states import RANGE_SWITCHES, STATES
+from webapp.rules.units.firing_deck import deck_size, deck_weapons, places_taken, power
+
+GUIDED = "army/for-the-greater-good"
+"""An Observer marks a target for the others, and gains nothing by it."""
+
+_BLANK = Matchup()
+
+
+def _limited_rules(game: Game, player: int, ids: Iterable[str]) -> set[Rule]:
+    """The rules that these option ids belong to, leaving out those that allow any number of options."""
+    picks = filter(None, (choices.find_pick(game, player, each) for each in ids if each.count("/") > 1))
+    return {pick.rule for pick in picks if pick.option and pick.rule.entry.pick != "any"}
+
+
+def rules_on(game: Game, unit: GameUnit, enemy: GameUnit | None) -> tuple[str, ...]:
+    """The ids that the game has on for this unit. Its own option, or its list's, overrides the army-wide one."""
+    held = choices.held(game, unit.player)
+    if "observer" in game.states(unit):
+        held = {choice: pick for choice, pick in held.items() if pick.rule.id != GUIDED}
+    places = {False: unit.id, True: enemy and enemy.id}
+    own = [pick.id for choice, pick in held.items() if choice.unit and choice.unit == places[choice.mark]]
+    listed = [each for member in game.living(unit) for each in member.squad.rules]
+    overruled = _limited_rules(game, unit.player, (*own, *listed)) if held else ()
+    army_wide = [pick.id for choice, pick in held.items() if choice.key is None and pick.rule not in overruled]
+    return tuple(dict.fromkeys((*army_wide, *own)))
+
+
+def _firing_deck(game: Game, transport: GameUnit) -> list[dict[str, Any]]:
+    """The strongest guns of those embarked, one from each model, as far as there is room."""
+    room, guns = deck_size(transport.members[0].sheet), []
+    for member in (member for unit in game.passengers(transport) for member in game.living(unit)) if room else ():
+        usable = deck_weapons(member.sheet)
+        for model in living_models(member.sheet, member.squad_of(game.survivors(member)), ())[0]:
+            if carried := [usable[item] for item in model.wargear if item in usable]:
+                guns.append((member.sheet, max(carried, key=power)))
+    chosen: dict[str, Counter[str]] = {}
+    for sheet, gun in sorted(guns, key=lambda each: power(each[1]), reverse=True):
+        if places_taken(sheet) <= room and (sheet.id in chosen or len(chosen) < MAX_PASSENGERS):
+            room -= places_taken(sheet)
+            chosen.setdefault(sheet.id, Counter())[gun.id] += 1
+    return [{"unit": unit, "weapons": dict(weapons)} for unit, weapons in chosen.items()]
+
+
+def _side_fields(game: Game, unit: GameUnit, picks: Sequence[str]) -> dict[str, Any]:
+    living = game.living(unit)
+    left = [game.survivors(member) for member in unit.members]
+    # New data may have given a model fewer Wounds than it has lost.
+    left = [
+        each._replace(wounds_lost=min(each.wounds_lost, game.wounds(member) - 1)) if each.wounds_lost else each
+        for member, each in zip(unit.members, left, strict=True)
+    ]
+    fields = game.fields(unit, left)
+    if limited := _limited_rules(game, unit.player, picks):
+        for squad in (fields, *(fields[role] for role in ATTACHED if role in fields)):
+            listed = squad.get("rules", ())
+            squad["rules"] = [each for each in listed if not limited & _limited_rules(game, unit.player, [each])]
+    states = [name for name in game.states(unit) if name in STATES]
+    return {**fields, "state": [*states, *["warlord"] * any(member.warlord for member in living)]}
+
+
+def side(game: Game, name: str, unit: GameUnit, enemy: GameUnit | None, phase: Phase) -> Attacker | Defender:
+    """The unit as the attacker or the defender. Equal sides share one object, so the calculator prepares each once."""
+    picks = rules_on(game, unit, enemy)
+    fields = _side_fields(game, unit, picks)
+    if name == "attacker" and phase == "shooting":
+        fields["passengers"] = _firing_deck(game, unit)
+    key = name, phase, picks, str(fields)
+    if key not in game.cache:
+
+        def with_rules(rules: Iterable[str]) -> Matchup:
+            given = {**fields, "rules": list(dict.fromkeys((*fields.get("rules", ()), *rules)))}
+            return read_matchup({"edition": game.edition.number, "phase": phase, name: given})
+
+        matchup = with_rules(picks)
+        if picks:
+            refused = {pick.id for pick in game.calculator.prepare(matchup).sides[name].selection.refused}
+            matchup = with_rules(pick for pick in picks if pick not in refused)
+        found = matchup.side(name)
+        game.cache[key] = game.cache.setdefault((name, found.model_dump_json()), found)
+    made: Attacker | Defender = game.cache[key]
+    return made
+
+
+def _placed(game: Game, matchup: Matchup, given: float | None) -> Matchup:
+    """At the distance given or, unless a switch says where the units stand, at the attacker's usual one."""
+    said = {*matchup.situation, *matchup.attacker.state}
+    if "engaged" in said or not RANGE_SWITCHES.isdisjoint(said):
+        return matchup
+    if given is not None:
+        return matchup.model_copy(update={"distance": given})
+    key = "usual distance", id(matchup.attacker)
+    if key not in game.cache:
+        alone = _BLANK.model_copy(update={"edition": matchup.edition, "attacker": matchup.attacker})
+        game.cache[key] = at_usual_distance(game.calculator, alone).distance
+    matchup = matchup.model_copy(update={"distance": game.cache[key]})
+    return within_sight(game.calculator.prepare(matchup), matchup)
+
+
+def setup(game: Game, attacker: GameUnit, defender: GameUnit, phase: Phase, situation: Sequence[str] = ()) -> Setup:
+    """An ordinary matchup, with the game's losses, states, choices, distance and CP. Raises BadInput."""
+    if attacker.player == defender.player:
+        raise BadInput((), "A matchup needs one unit of each army.")
+    if dead := next((unit for unit in (attacker, defender) if not game.living(unit)), None):
+        raise BadInput((), f"{dead.label} has been destroyed.")
+    units = dict(zip(SIDES, (attacker, defender), strict=True))
+    told = [*unit_states.circumstances(game, attacker, defender), *["steady"] * ("steady" in game.states(attacker))]
+    cp = {name: min(game.state.cp(unit.player), MAX_COMMAND_POINTS) for name, unit in units.items()}
+    fields = {
+        "edition": game.edition.number,
+        "phase": phase,
+        "situation": tuple(dict.fromkeys((*situation, *told))),
+        "attacker": side(game, "attacker", attacker, defender, phase),
+        "defender": side(game, "defender", defender, attacker, phase),
+        "command_points": CommandPoints(**cp),
+    }
+    matchup = _BLANK.model_copy(update=fields)
+    if phase == "shooting":
+        matchup = _placed(game, matchup, unit_states.distance(game, attacker, defender))
+    return game.calculator.prepare(matchup)
