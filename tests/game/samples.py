@@ -1,11 +1,15 @@
 """Two small armies, and games between them."""
 
+from itertools import count
+
 from bs4 import BeautifulSoup
 
 from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.store import save_army
-from webapp.game.game import Game
-from webapp.game.state import read_state
+from webapp.game.game import Game, new_state
+from webapp.game.moves import play
+from webapp.game.setups import setup
+from webapp.game.tally import read_tally
 from webapp.matchup.calculator import Calculator
 
 HYPER = "invasion-fleet/hyper-adaptations"
@@ -35,14 +39,27 @@ MARINES = Army(
         unit("adeptus-astartes/rhino", points=80),
     ],
 )
+EATERS = Army(
+    faction="world-eaters",
+    units=[unit("world-eaters/khorne-berzerkers", 10, 180), unit("world-eaters/chaos-rhino", points=85)],
+)
 
 
 def game_of(catalogue, *moves, state="", armies=(TYRANIDS, MARINES), edition=11):
     armies = [army.model_copy(update={"edition": edition}) for army in armies]
-    game = Game(Calculator(catalogue), armies, read_state(state)[0])
+    game = Game(Calculator(catalogue), new_state([("x" * 16, army) for army in armies]))
+    assert not read_tally(game, state)
     for move in moves:
-        game.play(move)
+        play(game, move)
     return game
+
+
+def setup_of(game, attacker, defender, phase="shooting"):
+    return setup(game, game.units[attacker], game.units[defender], phase)
+
+
+def matchup(game, attacker, defender, phase="shooting"):
+    return setup_of(game, attacker, defender, phase).matchup
 
 
 def soup(response):
@@ -51,3 +68,37 @@ def soup(response):
 
 def address_of(store, mine=TYRANIDS, theirs=MARINES):
     return f"/game/{save_army(store, mine)}/{save_army(store, theirs)}"
+
+
+class Played:
+    """A stored game, played through the JSON API."""
+
+    def __init__(self, client, store, armies=(TYRANIDS, MARINES)):
+        self.client, self._ids = client, count()
+        made = client.post("/api/v1/games", json={"armies": [save_army(store, army) for army in armies]}).json
+        self.id, self.seats, self.api = made["id"], made["seats"], f"/api/v1/games/{made['id']}"
+
+    def post(self, do, **more):
+        return self.client.post(f"{self.api}/moves", json={"id": f"move-{next(self._ids)}", "do": do, **more})
+
+    def play(self, *moves, **more):
+        for move in moves:
+            response = self.post(move, **more)
+            assert response.status_code == 200, response.json
+        return self.now
+
+    def refusal(self, do, **more):
+        before, response = self.now, self.post(do, **more)
+        assert (response.status_code, self.now) == (422, before)
+        return response.json["error"]["message"]
+
+    @property
+    def now(self):
+        return self.client.get(self.api).json
+
+    def unit(self, unit_id):
+        return next(each for each in self.now["units"] if each["id"] == unit_id)
+
+    @property
+    def said(self):
+        return [move["said"] for move in self.client.get(f"{self.api}/moves").json["moves"]]

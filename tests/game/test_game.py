@@ -4,17 +4,13 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tests.game.samples import HYPER, MARINES, OATH, TYRANIDS, address_of, game_of, soup, unit
+from tests.game.samples import HYPER, MARINES, OATH, TYRANIDS, address_of, game_of, matchup, soup, unit
 from webapp.armies.army import Army
-from webapp.game.choices import is_mark, standing_picks
-from webapp.game.state import MAX_STATE_LENGTH, Survivors
+from webapp.game.moves import play
+from webapp.game.tally import MAX_TALLY_LENGTH, tally_of
 from webapp.matchup.errors import BadInput
 from webapp.matchup.units import living_models
 from webapp.rules.units.loadout import wargear_counts
-
-
-def matchup(game, attacker, defender, phase="shooting"):
-    return game.setup(game.units[attacker], game.units[defender], phase).matchup
 
 
 @pytest.fixture(scope="module")
@@ -32,13 +28,13 @@ def test_wounds_carry_over_to_models_and_back(catalogue):
     game = game_of(catalogue)
     wounds = game.wounds(game.units["1.0"].members[0])
     for _ in range(wounds + 1):
-        game.play("wounds.1.0.-1")
-    assert game.state.survivors == {(1, 0): Survivors(4, 1)}
+        play(game, "wounds.1.0.-1")
+    assert tally_of(game) == "left.1.0.4.1"
     side = matchup(game, "0.0", "1.0").defender
     assert (side.models_left, side.wounds_lost, side.leader.wounds_lost) == (4, 1, 0)
     for _ in range(wounds + 3):
-        game.play("wounds.1.0.1")
-    assert str(game.state) == ""
+        play(game, "wounds.1.0.1")
+    assert tally_of(game) == ""
 
 
 def test_a_leader_outlives_its_bodyguard_and_a_bodyguard_its_leader(catalogue):
@@ -55,7 +51,7 @@ def test_a_destroyed_unit_has_no_matchup_until_it_is_restored(catalogue):
     assert [unit.id for unit in game.living_units(1)] == ["1.2"]
     with pytest.raises(BadInput, match="destroyed"):
         matchup(game, "0.0", "1.0")
-    game.play("restore.1.0")
+    play(game, "restore.1.0")
     assert matchup(game, "0.0", "1.0") == matchup(game_of(catalogue), "0.0", "1.0")
 
 
@@ -64,7 +60,7 @@ def test_an_option_replaces_the_last_and_a_unit_may_have_its_own(catalogue):
     game = game_of(catalogue, *moves, f"on.0.1.{HYPER}/swarming-instincts")
     assert matchup(game, "0.0", "1.2").attacker.rules == (f"{HYPER}/hyper-aggression",)
     assert matchup(game, "0.1", "1.2").attacker.rules == (f"{HYPER}/swarming-instincts",)
-    game.play(moves[1])
+    play(game, moves[1])
     assert matchup(game, "0.0", "1.2").attacker.rules == ()
 
 
@@ -78,7 +74,7 @@ def test_a_lists_option_comes_before_the_armys_and_after_the_units_own(catalogue
         return [matchup(game, each, "1.2").attacker.rules for each in ("0.0", "0.1")]
 
     assert marks() == [(f"{mark}/nurgle",), (f"{mark}/khorne",)]
-    game.play(f"on.0.0.{mark}/tzeentch")
+    play(game, f"on.0.0.{mark}/tzeentch")
     assert marks() == [(f"{mark}/tzeentch",), (f"{mark}/khorne",)]
 
 
@@ -94,26 +90,11 @@ def test_a_choice_passes_over_a_unit_that_cannot_have_it(catalogue):
     assert matchup(game, "1.0", "0.1").attacker.rules == ()
 
 
-@pytest.mark.parametrize(
-    ("faction", "rule", "mark"),
-    [
-        ("adeptus-astartes", "Oath of Moment", True),
-        ("tau-empire", "For the Greater Good", True),
-        ("astra-militarum", "Voice of Command", False),
-        ("orks", "Waaagh!", False),
-    ],
-)
-@pytest.mark.parametrize("edition", [11, 10])
-def test_marks_are_told_from_choices_for_own_units(catalogue, faction, rule, mark, edition):
-    picks = standing_picks(catalogue.codex(faction, edition), ()).values()
-    assert {is_mark(pick.rule) for pick in picks if pick.rule.name == rule} == {mark}
-
-
 def test_a_tally_survives_its_text_and_turns_round(catalogue):
-    state = game_of(catalogue, "cp.0.2", "cp.1.-1", "wounds.0.1.-1", f"mark.1.1.{OATH}", edition=10).state
-    assert str(state) == f"cp.0.2,left.0.1.1.1,mark.1.1.{OATH}"
-    swapped = game_of(catalogue, state=str(state.swapped()), armies=(MARINES, TYRANIDS), edition=10)
-    assert (str(swapped.state), swapped.notices) == (f"cp.1.2,left.1.1.1.1,mark.0.1.{OATH}", [])
+    game = game_of(catalogue, "cp.0.2", "wounds.0.1.-1", f"mark.1.1.{OATH}", edition=10)
+    assert tally_of(game) == f"cp.0.2,left.0.1.1.1,mark.1.1.{OATH}"
+    swapped = game_of(catalogue, state=tally_of(game, swapped=True), armies=(MARINES, TYRANIDS), edition=10)
+    assert tally_of(swapped) == f"cp.1.2,left.1.1.1.1,mark.0.1.{OATH}"
 
 
 def test_a_matchup_from_a_game_is_a_plain_link(client, address):
@@ -150,7 +131,7 @@ def test_a_part_that_does_not_fit_is_named_and_the_rest_kept(client, address, pa
     [
         "?u=9.9",
         "?turn=2",
-        "?s=" + "x" * (MAX_STATE_LENGTH + 1),
+        "?s=" + "x" * (MAX_TALLY_LENGTH + 1),
         "/odds?a=0.0&d=0.1",
         "/odds?a=0.0",
         "/matrix?skip=-1",

@@ -10,6 +10,7 @@ from webapp.armies.army import Army
 from webapp.engine.outcome import mean_of
 from webapp.game import matrix as matrices
 from webapp.game.matrix import Matrix, spreadsheet_safe
+from webapp.game.setups import setup
 
 STATE = f"left.0.0.6.0,left.1.0.2.1,left.1.2.1.4,on.0.all.{HYPER}/hyper-aggression"
 
@@ -30,7 +31,7 @@ def test_every_cell_is_what_its_matchup_gives(catalogue, odds, phase, turn):
     cells = whole(game, phase, turn).cells.values()
     assert len(cells) == 6
     for cell in cells:
-        alone = odds(**game.setup(cell.attacker, cell.defender, phase).matchup.model_dump(exclude_defaults=True))
+        alone = odds(**setup(game, cell.attacker, cell.defender, phase).matchup.model_dump(exclude_defaults=True))
         assert cell.odds[:2] == pytest.approx((alone["destroyed"], alone["wounds_lost"]["mean"]))
 
 
@@ -38,7 +39,7 @@ def test_both_phases_at_a_tank_are_the_sum_of_the_two(catalogue):
     game = game_of(catalogue)
     pair = game.units["0.0"], game.units["1.2"]
     shot, fought = (
-        game.calculator.solve(game.setup(*pair, each)).outcome.wounds_lost for each in matrices.PHASES["both"]
+        game.calculator.solve(setup(game, *pair, each)).outcome.wounds_lost for each in matrices.PHASES["both"]
     )
     total = [0.0] * len(shot)
     for first, p in enumerate(shot):
@@ -100,7 +101,7 @@ def test_it_says_what_the_matchup_says_is_left_out(catalogue, odds):
     orks = Army(faction="orks", units=[unit(cleaver.id, cleaver.sizes[0], wargear={weapon.id: 1})] * 2)
     game = game_of(catalogue, armies=(orks, MARINES), edition=10)
     matrix = whole(game, "fight")
-    alone = odds(**game.setup(game.units["0.0"], game.units["1.2"], "fight").matchup.model_dump(exclude_defaults=True))
+    alone = odds(**setup(game, game.units["0.0"], game.units["1.2"], "fight").matchup.model_dump(exclude_defaults=True))
     note = next(note for note in alone["not_modelled"] if note.startswith("Cleave"))
     assert matrix.footnotes()[f"Not modelled: {note}"] == matrix.attackers
     assert any(alone["warnings"][0] in note for note in matrix.footnotes())

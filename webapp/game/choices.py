@@ -11,7 +11,7 @@ from webapp.rules.book import Rule
 from webapp.rules.codex import CORE, Pick
 from webapp.rules.notation.timing_fields import TURN_PHASES
 from webapp.rules.resolve.selection import is_switch
-from webapp.rules.timing import Moment, timing_of
+from webapp.rules.timing import Moment, is_timed, timing_of
 
 _PERIODS = {"phase": "this phase", "turn": "this turn", "round": "this round", "battle": "in this battle"}
 
@@ -29,8 +29,8 @@ def is_stratagem(rule: Rule) -> bool:
     return rule.entry.kind == "stratagem"
 
 
-def is_mark(rule: Rule) -> bool:
-    return rule.entry.marks
+def is_mark(pick: Pick) -> bool:
+    return timing_of(pick.rule, pick.option).marks
 
 
 def is_spent(rule: Rule) -> bool:
@@ -46,7 +46,7 @@ def is_army_wide(rule: Rule) -> bool:
 def picks_of(rules: Iterable[Rule]) -> Iterator[Pick]:
     """What can be switched of those rules."""
     for rule in rules:
-        if is_switch(rule) and rule.entry.kind != "enhancement":
+        if is_switch(rule) and is_timed(rule):
             yield Pick(rule)
         yield from (Pick(rule, option) for option in rule.options)
 
@@ -72,6 +72,20 @@ def supporters(game: Game, player: int) -> dict[str, Rule]:
     return {rule.id: rule for rule in rules if rule.entry.support}
 
 
+def suits(game: Game, unit: GameUnit, rule: Rule) -> bool:
+    """Whether the unit can have the rule at all, in whatever phase."""
+    if rule in abilities(game, unit):
+        return True
+    shared = rule.entry.support or not (rule.datasheets or rule.entry.kind == "enhancement")
+    return shared and game.alone(unit).sides["defender"].selection.side.fits(rule.who)
+
+
+def stratagems(game: Game, unit: GameUnit) -> list[Rule]:
+    """Those that suit the unit, its army's first. `refusal` says whether one can be used now."""
+    rules = (rule for rule in army_rules(game, unit.player) if is_stratagem(rule) and not rule.entry.retired)
+    return [rule for rule in rules if suits(game, unit, rule)]
+
+
 def find_pick(game: Game, player: int, name: str) -> Pick | None:
     """Anything that this army can switch, by its id or by one that it once had."""
     key = "pick", player, name
@@ -81,7 +95,7 @@ def find_pick(game: Game, player: int, name: str) -> Pick | None:
         found = [pick for pick in picks_of(army_rules(game, player)) if pick.id in ids]
         if not found:
             own = [rule for unit in game.players[player].units for rule in abilities(game, unit, whole=True)]
-            found = [pick for pick in (*picks_of(own), *map(Pick, filter(is_switch, own))) if pick.id in ids]
+            found = [pick for pick in picks_of(own) if pick.id in ids]
         game.cache[key] = min(found, key=lambda pick: pick.id != name, default=None)
     pick: Pick | None = game.cache[key]
     return pick
@@ -132,10 +146,13 @@ def _stratagems_on(game: Game, unit: GameUnit, moment: Moment) -> list[str]:
 
 
 def refusal(game: Game, player: int, pick: Pick, unit: GameUnit | None = None, phase: str = "") -> str:
-    """Why the player cannot use it afresh for that unit, or nothing. Whether it suits the unit is the matchup's to say."""
-    rule, cp, key = pick.rule, game.state.cp(player), unit and unit.key
+    """Why the player cannot use it afresh for that unit, or nothing."""
+    rule, cp, key = pick.rule, game.state.cp(player), unit.key if unit else None
     now = moment_of_use(game, player, rule, phase)
-    for limit in timing_of(rule).limits:
+    timing = timing_of(rule)
+    if timing.rounds and game.state.begun and now.round not in timing.rounds:
+        return f"Only in round {' or '.join(map(str, timing.rounds))}"
+    for limit in timing.limits:
         uses = [use for use in _uses(game, player, rule.id) if use.moment.period(limit) == now.period(limit)]
         alike = {"army": [True] * len(uses), "unit": [use.key == key for use in uses]}
         if sum(alike.get(limit.scope, [use.option == pick.option for use in uses])) >= limit.times:
@@ -152,7 +169,7 @@ def refusal(game: Game, player: int, pick: Pick, unit: GameUnit | None = None, p
 
 def choice_for(pick: Pick, unit: GameUnit, enemy: GameUnit) -> Choice:
     """Where a rule goes when it is switched on for `unit` in a matchup."""
-    if is_mark(pick.rule):
+    if is_mark(pick):
         return Choice(True, unit.player, enemy.key, pick.id)
     return Choice(False, unit.player, None if is_army_wide(pick.rule) else unit.key, pick.id)
 
@@ -160,7 +177,7 @@ def choice_for(pick: Pick, unit: GameUnit, enemy: GameUnit) -> Choice:
 def _checked(game: Game, choice: Choice) -> Pick:
     pick = find_pick(game, choice.player, choice.pick)
     placed = choice.unit in game.units if choice.unit else not choice.mark
-    if not pick or not placed or is_mark(pick.rule) != choice.mark:
+    if not pick or not placed or is_mark(pick) != choice.mark:
         raise BadInput((), f"“{shortened(choice.pick)}” is not a rule that this army can choose there.")
     return pick
 
@@ -197,7 +214,7 @@ def use(game: Game, choice: Choice, user: GameUnit | None = None) -> int:
         if not again:
             if reason := refusal(game, choice.player, pick, unit):
                 raise BadInput((), f"{rule.name}: {reason[0].lower()}{reason[1:]}.")
-            new = Use(moment_of_use(game, choice.player, rule), unit and unit.key, pick.option)
+            new = Use(moment_of_use(game, choice.player, rule), unit.key if unit else None, pick.option)
             _set_uses(game, choice.player, rule, [*uses, new])
             cost = rule.entry.cp
     state.set_cp(choice.player, state.cp(choice.player) - cost)

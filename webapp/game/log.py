@@ -136,7 +136,7 @@ class StoredGame:
         finally:
             self._apply(self.state.changes_since(before), 0)
             self.state.fields = before
-        undoes = undone and undone.id
+        undoes = undone.id if undone else None
         return Move(id=move_id, do=do, seat=seat, when=when, changes=changes, undoes=undoes, **done._asdict())
 
     def _maker(self, do: str) -> Callable[[], Done]:

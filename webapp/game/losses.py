@@ -7,8 +7,8 @@ from webapp.game.game import Game
 from webapp.game.players import GameUnit, Member
 from webapp.game.state import Survivors
 from webapp.matchup.errors import BadInput, shortened
-from webapp.matchup.squad_edits import with_models_left, with_wargear
 from webapp.matchup.model import Squad
+from webapp.matchup.squad_edits import with_models_left, with_wargear
 from webapp.matchup.units import living_models
 from webapp.rules.units.loadout import wargear_counts
 
@@ -18,7 +18,7 @@ class Carried(NamedTuple):
 
     item: str
     name: str
-    count: int
+    left: int
     possible: range
     """How many the living can have, depending on who died."""
 

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from webapp.engine.edition import Edition
-from webapp.game.game import Game, GameUnit, Phase
+from webapp.game import setups as game_setups
+from webapp.game.game import Game, Phase
+from webapp.game.players import GameUnit
 from webapp.matchup.errors import BadInput
 from webapp.matchup.report import Note, Report, gaps, role_of
 from webapp.matchup.setup import ResolvedSide, Setup
@@ -90,14 +92,17 @@ class Matrix:
     def _cell(self, attacker: GameUnit, defender: GameUnit) -> Cell:
         try:
             phases = PHASES[self.phase]
-            setups = [self.game.setup(attacker, defender, each, situation_in(each, self.situation)) for each in phases]
+            setups = [
+                game_setups.setup(self.game, attacker, defender, each, situation_in(each, self.situation))
+                for each in phases
+            ]
         except BadInput as error:
             return Cell(attacker, defender, None, error.message)
         for setup in setups:
             for unit, resolved in ((attacker, setup.sides["attacker"]), (defender, setup.sides["defender"])):
                 self._sides[unit, resolved] = role_of(setup, resolved)
         points = tuple(member.points / member.models for member in self.game.living(defender))
-        key = points, *(resolved for setup in setups for resolved in setup.sides.values())
+        key = points, setups[0].setting, *(resolved for setup in setups for resolved in setup.sides.values())
         if key not in self._solved:
             try:
                 self._solved[key] = self._solve(attacker, setups, points)
@@ -160,13 +165,13 @@ class Matrix:
     def assumed(self) -> Iterator[str]:
         """The assumptions behind every cell, in players' words."""
         yield (
-            "The game’s losses and standing choices count. "
-            "Every weapon is in range, and no stratagem or other switch is on."
+            "All that the game has been told counts: losses, states, choices and paid stratagems. "
+            "With no distance given, a unit shoots from its usual one."
         )
         if self.phase == "both":
             yield "Both is shooting, and then fighting what is left."
         yield "Points are those of the wounds that the target loses, spread evenly over each model’s Wounds."
-        edition = self.game.edition
+        edition = self.game.edition.number
         if any(each.sheet.edition != edition for unit in self.game.units.values() for each in unit.members):
             yield f"These are {edition}th edition rules on 11th edition stat lines."
         rules = [rule for _, resolved in self._sides for rule, _ in resolved.selection.on if rule.all_effects]

@@ -215,7 +215,7 @@ def _choice(game: Game, field: str, answer: str | None) -> Done:
 def _pay(game: Game, unit_id: str, name: str, enemy_id: str | None, when: str | None) -> Done:
     unit, state = game.unit(unit_id), game.state
     pick = choices.find_pick(game, unit.player, name)
-    if pick and choices.is_mark(pick.rule) and not enemy_id:
+    if pick and choices.is_mark(pick) and not enemy_id:
         raise BadInput((), f"{pick.label} needs the enemy unit that it is used against.")
     enemy = _enemies(game, unit_id, enemy_id)[1] if enemy_id else unit
     choice = choices.choice_for(pick, unit, enemy) if pick else Choice(False, unit.player, unit.key, name)

@@ -5,6 +5,7 @@ from webapp.game.game import Game
 from webapp.game.state import DEPLOYMENT, FIRST_MOMENT, ROUNDS, Choice, GameState
 from webapp.matchup.errors import BadInput
 from webapp.rules.book import Rule
+from webapp.rules.codex import Pick
 from webapp.rules.notation.timing_fields import TURN_PHASES
 from webapp.rules.timing import Moment, timing_of
 
@@ -88,15 +89,11 @@ def asked_now(game: Game, player: int) -> list[Rule]:
     ]
 
 
-def places_for(game: Game, player: int, rule: Rule) -> list[Choice]:
-    """Where the rule can be switched on: for the army, against each enemy, or for each unit that it suits."""
-    if choices.is_army_wide(rule) and not choices.is_mark(rule):
-        return [Choice(False, player, None, rule.id)]
-    if choices.is_mark(rule):
-        return [Choice(True, player, unit.key, rule.id) for unit in game.living_units(1 - player)]
-    return [
-        Choice(False, player, unit.key, rule.id)
-        for unit in game.living_units(player)
-        if game.alone(unit).sides["defender"].selection.side.fits(rule.who)
-        if rule.entry.support or rule.entry.kind in ("army", "detachment") or rule in choices.abilities(game, unit)
-    ]
+def places_for(game: Game, player: int, pick: Pick) -> list[Choice]:
+    """Where it can be switched on: against each enemy, for the army, or for each unit that has it."""
+    if choices.is_mark(pick):
+        return [Choice(True, player, unit.key, pick.id) for unit in game.living_units(1 - player)]
+    if choices.is_army_wide(pick.rule):
+        return [Choice(False, player, None, pick.id)]
+    units = game.living_units(player)
+    return [Choice(False, player, unit.key, pick.id) for unit in units if choices.suits(game, unit, pick.rule)]

@@ -11,10 +11,11 @@ from flask.typing import ResponseReturnValue
 from webapp.armies.army import Army, title_of
 from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import NotFound
-from webapp.game.choices import is_mark
-from webapp.game.game import Game, GameUnit, check_editions
+from webapp.game.game import Game, new_state
 from webapp.game.matrix import PHASES, SITUATIONS, situation_in
-from webapp.game.state import StandingChoice, read_state
+from webapp.game.players import GameUnit, check_editions
+from webapp.game.setups import setup as game_setup
+from webapp.game.tally import play_on_tally, read_tally, tally_of
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
 from webapp.views.context import catalogue, matchup_url, store, wants_fragment
@@ -50,7 +51,7 @@ class GameView:
     notices: list[str]
 
     def query(self, **changes: object) -> str:
-        values = {"s": str(self.game.state), "turn": self.turn, "phase": self.phase, "if": ",".join(self.situation)}
+        values = {"s": tally_of(self.game), "turn": self.turn, "phase": self.phase, "if": ",".join(self.situation)}
         kept = {key: value for key, value in {**values, **changes}.items() if value and value != "shooting"}
         return urlencode(kept, safe="/,")
 
@@ -69,12 +70,11 @@ def view_asked(mine: str, theirs: str) -> GameView:
         armies = [load_army(store(), each) for each in (mine, theirs)]
     except NotFound as error:
         abort(404, str(error))
-    state, notices = read_state(request.args.get("s", ""))
-    game = Game(Calculator(catalogue()), armies, state)
+    game = Game(Calculator(catalogue()), new_state(list(zip((mine, theirs), armies, strict=True))))
+    notices = read_tally(game, request.args.get("s", ""))
     asked = set(filter(None, request.args.get("if", "").split(",")))
     if unknown := asked - SITUATIONS.keys():
         raise BadInput(("if",), f"“if” takes {', '.join(SITUATIONS)}, not “{shortened(min(unknown))}”.")
-    notices += game.notices
     if len(notices) > MAX_NOTICES:
         notices[MAX_NOTICES:] = [f"So were {len(notices) - MAX_NOTICES} more parts."]
     turn = int(one_of("turn", ("0", "1"), "0"))
@@ -128,7 +128,7 @@ def screen(mine: str, theirs: str) -> ResponseReturnValue:
         raise BadInput(("do",), f"A request is limited to {MAX_MOVES} moves.")
     for move in moves:
         try:
-            game.play(move)
+            play_on_tally(game, move)
         except BadInput as error:
             view.notices.append(error.message)
     selected = view.unit("u") if request.args.get("u") else None
@@ -137,7 +137,7 @@ def screen(mine: str, theirs: str) -> ResponseReturnValue:
         return redirect(address, 303)
     template = "game/_screen.html" if wants_fragment() else "game/screen.html"
     values = {"view": view, "game": game, "selected": selected, "address": address}
-    return render_template(template, is_mark=is_mark, StandingChoice=StandingChoice, **values)
+    return render_template(template, **values)
 
 
 @blueprint.get("/game/<mine>/<theirs>/odds")
@@ -145,7 +145,7 @@ def odds(mine: str, theirs: str) -> ResponseReturnValue:
     """Redirects to an ordinary matchup link. The URL fragment tells the script which game it came from."""
     view = view_asked(mine, theirs)
     attacker, defender, phase = view.unit("a"), view.unit("d"), PHASES[view.phase][0]
-    setup = view.game.setup(attacker, defender, phase, situation_in(phase, view.situation))
+    setup = game_setup(view.game, attacker, defender, phase, situation_in(phase, view.situation))
     origin = view.query(turn=attacker.player, a=attacker.id, d=defender.id)
     return redirect(f"{matchup_url(setup.matchup)}#game/{mine}/{theirs}?{origin}", 303)
 
@@ -162,5 +162,10 @@ def rows(mine: str, theirs: str) -> ResponseReturnValue:
 def invite(mine: str, theirs: str) -> ResponseReturnValue:
     view = view_asked(mine, theirs)
     swapped = GameView(theirs, mine, view.game, 1 - view.turn, view.phase, [], [])
-    link = in_full(swapped.url(".screen", s=str(view.game.state.swapped())))
+    link = in_full(swapped.url(".screen", s=tally_of(view.game, swapped=True)))
     return render_template("game/invite.html", view=view, link=link, qr=qr_svg(link, "QR code of this game"))
+
+
+@blueprint.get("/games/<game_id>")
+def stored(game_id: str) -> ResponseReturnValue:
+    return redirect(url_for("game_api.read", game_id=game_id), 303)
