@@ -46,7 +46,7 @@ def is_army_wide(rule: Rule) -> bool:
 def picks_of(rules: Iterable[Rule]) -> Iterator[Pick]:
     """What can be switched of those rules."""
     for rule in rules:
-        if is_switch(rule) and is_timed(rule):
+        if (is_switch(rule) and is_timed(rule)) or (rule.entry.support and rule.datasheets):
             yield Pick(rule)
         yield from (Pick(rule, option) for option in rule.options)
 
