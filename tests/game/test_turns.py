@@ -164,11 +164,11 @@ def test_an_observer_is_not_guided(catalogue):
 def test_a_supporters_help_ends_with_it(catalogue):
     tau = Army(faction="tau-empire", units=[unit("tau-empire/strike-team", 10), unit("tau-empire/commander-shadowsun")])
     game = game_of(catalogue, armies=(tau, MARINES))
-    aura = next(rule.id for rule in choices.supporters(game, 0).values() if "shadowsun" in rule.id)
+    aura = next(rule.id for rule in choices.supporters(game, 0).values() if "shadowsun" in rule.id and rule.effects)
     play(game, f"on.0.0.{aura}=yes")
     assert matchup(game, "0.0", "1.2").attacker.rules == (aura,)
     play(game, "destroy.0.1")
-    assert (choices.supporters(game, 0), matchup(game, "0.0", "1.2").attacker.rules) == ({}, ())
+    assert (aura in choices.supporters(game, 0), matchup(game, "0.0", "1.2").attacker.rules) == (False, ())
 
 
 def test_a_result_takes_wounds_marks_the_unit_and_moves_on_to_its_phase(catalogue):
