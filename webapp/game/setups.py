@@ -7,6 +7,7 @@ from typing import Any
 from webapp.game import choices, unit_states
 from webapp.game.game import Game, Phase
 from webapp.game.players import GameUnit
+from webapp.game.state import Choice
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import (
     ATTACHED,
@@ -23,6 +24,7 @@ from webapp.matchup.ranges import at_usual_distance, within_sight
 from webapp.matchup.setup import Setup
 from webapp.matchup.units import living_models
 from webapp.rules.book import Rule
+from webapp.rules.codex import Pick
 from webapp.rules.notation.states import RANGE_SWITCHES, STATES
 from webapp.rules.units.firing_deck import deck_size, deck_weapons, places_taken, power
 
@@ -38,17 +40,20 @@ def _limited_rules(game: Game, player: int, ids: Iterable[str]) -> set[Rule]:
     return {pick.rule for pick in picks if pick.option and pick.rule.entry.pick != "any"}
 
 
-def rules_on(game: Game, unit: GameUnit, enemy: GameUnit | None) -> tuple[str, ...]:
-    """The ids that the game has on for this unit. Its own option, or its list's, overrides the army-wide one."""
+def choices_on(game: Game, unit: GameUnit, enemy: GameUnit | None) -> dict[Choice, Pick]:
+    """Those that hold for this unit. Its own option, or its list's, overrides the army-wide one."""
     held = choices.held(game, unit.player)
     if "observer" in game.states(unit):
         held = {choice: pick for choice, pick in held.items() if pick.rule.id != GUIDED}
     places = {False: unit.id, True: enemy and enemy.id}
-    own = [pick.id for choice, pick in held.items() if choice.unit and choice.unit == places[choice.mark]]
+    own = {choice: pick for choice, pick in held.items() if choice.unit and choice.unit == places[choice.mark]}
     listed = [each for member in game.living(unit) for each in member.squad.rules]
-    overruled = _limited_rules(game, unit.player, (*own, *listed)) if held else ()
-    army_wide = [pick.id for choice, pick in held.items() if choice.key is None and pick.rule not in overruled]
-    return tuple(dict.fromkeys((*army_wide, *own)))
+    overruled = _limited_rules(game, unit.player, (*(pick.id for pick in own.values()), *listed)) if held else ()
+    return {choice: pick for choice, pick in held.items() if choice.key is None and pick.rule not in overruled} | own
+
+
+def rules_on(game: Game, unit: GameUnit, enemy: GameUnit | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(pick.id for pick in choices_on(game, unit, enemy).values()))
 
 
 def _firing_deck(game: Game, transport: GameUnit) -> list[dict[str, Any]]:

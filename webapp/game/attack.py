@@ -1,0 +1,128 @@
+"""An attack that a player is weighing in a game, and the matchup page's edits to it.
+
+An edit that states a fact becomes a move, which both phones share. The others, such as a stratagem that is not paid
+yet, are only tried: they stay in that phone's address until the result is entered.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from webapp.advice.focus_lineup import Lineup
+from webapp.answer.answer import Answer, solve_answer
+from webapp.edits.apply import apply_edit
+from webapp.edits.edit import Edit
+from webapp.game import choices, unit_states
+from webapp.game.game import Game
+from webapp.game.players import GameUnit
+from webapp.game.setups import choices_on, setup
+from webapp.matchup.errors import BadInput
+from webapp.matchup.report import Report
+from webapp.matchup.setup import Setup
+from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATIONS
+
+MAX_TRIED = 30
+FIRE_OVERWATCH = "core/fire-overwatch"
+
+Mode = Literal["shooting", "fight", "overwatch"]
+
+
+@dataclass(frozen=True)
+class Attack:
+    attackers: tuple[GameUnit, ...]
+    defender: GameUnit
+    mode: Mode
+    tried: tuple[str, ...] = ()
+    """Each is a unit's id, a colon and an edit. The defender's hold against every attacker."""
+
+    def setups(self, game: Game) -> list[Setup]:
+        """One for each attacker. An edit that no longer fits is passed over. Raises BadInput."""
+        found = []
+        for attacker in self.attackers:
+            made = setup(game, attacker, self.defender, "fight" if self.mode == "fight" else "shooting")
+            edits = [f"on:a.rules={FIRE_OVERWATCH}"] * (self.mode == "overwatch")
+            pairs = (each.partition(":")[::2] for each in self.tried)
+            for edit in (*edits, *(edit for unit, edit in pairs if unit in (attacker.id, self.defender.id))):
+                with suppress(BadInput):
+                    made = apply_edit(game.calculator, made, edit)[0]
+            found.append(made)
+        return found
+
+    def answer(self, game: Game, current: int = 0, working: bool = False) -> Answer:
+        """Each attacker meets its own defender, whose rules can depend on who attacks it. Raises BadInput."""
+        calculator, setups = game.calculator, self.setups(game)
+        if len(setups) == 1:
+            return solve_answer(calculator, setups[0], working)
+        reports: list[Report] = []
+        for each in setups:
+            before = reports[-1].result.distribution if reports else None
+            reports.append(Report(each, calculator.solve(each, working, before)))
+        lineup = Lineup(tuple(each.matchup for each in setups), current)
+        return Answer(calculator.prepare(lineup.link()), lineup, reports)
+
+    def trying(self, attacker: GameUnit, edit: Edit | None, instead_of: Edit) -> "Attack":
+        """With `edit` in place of whatever was tried for the same control as `instead_of`."""
+        owner = self.defender if instead_of.side == "defender" else attacker
+        kept = [each for each in self.tried if _control(each) != _control(f"{owner.id}:{_text(instead_of)}")]
+        if edit and len(kept) >= MAX_TRIED:
+            raise BadInput(("do",), f"A matchup in a game is limited to {MAX_TRIED} changes that are only tried.")
+        return replace(self, tried=(*kept, *([f"{owner.id}:{_text(edit)}"] if edit else ())))
+
+    def moves_for(self, game: Game, attacker: GameUnit, edit: Edit) -> list[str]:
+        """Those that tell the game what the edit says. None if it is only to be tried."""
+        pair, path = f"{attacker.id}.{self.defender.id}", edit.path[:1]
+        unit, enemy = (self.defender, attacker) if edit.side == "defender" else (attacker, self.defender)
+        answer = "yes" if edit.verb == "on" else "no"
+        if edit.verb == "shoot" or (edit.verb, edit.key) == ("set", "distance"):
+            inches = edit.key if edit.verb == "shoot" else edit.value
+            engaged = [f"state.{attacker.id}.engaged=no"] * ("engaged" in game.states(attacker))
+            return [*engaged, f"distance.{pair}={inches or 'no'}"]
+        if edit.verb == "set" and edit.side and path in (["left"], ["lost"]):
+            return list(_loss_moves(game, unit, edit))
+        if edit.verb not in ("on", "off"):
+            return []
+        if edit.key == "situation" and edit.value in unit_states.BETWEEN_UNITS:
+            return [f"between.{pair}.{edit.value}={answer}"]
+        if edit.key == "situation" and edit.value in (*ATTACKER_SITUATIONS, *DEFENDER_SITUATIONS, "steady"):
+            owner = self.defender if edit.value in DEFENDER_SITUATIONS else attacker
+            return [f"state.{owner.id}.{edit.value}={answer}"]
+        if edit.side and path == ["state"]:
+            return [f"state.{unit.id}.{edit.value}={answer}"]
+        return list(_rule_moves(game, unit, enemy, edit)) if edit.side and path == ["rules"] else []
+
+
+def _text(edit: Edit) -> str:
+    return f"{edit.verb}:{edit.key}" + f"={edit.value}" * bool(edit.value)
+
+
+def _control(tried: str) -> tuple[str, ...]:
+    """Equal for two edits of which the later replaces the earlier."""
+    unit, _, text = tried.partition(":")
+    verb, _, rest = text.partition(":")
+    return unit, rest.replace(".exchange=", "=") if verb in ("on", "off") else rest.partition("=")[0]
+
+
+def _loss_moves(game: Game, unit: GameUnit, edit: Edit) -> Iterator[str]:
+    roles = dict(zip(unit.members, unit.listed.places, strict=True))
+    for place, member in enumerate(game.living(unit)):
+        if edit.role == (roles[member] if place else "") and (edit.value or "0").isdecimal():
+            count = int((edit.value or "0")[:4])
+            left = edit.path == ["left"]
+            yield f"models.{member.id}={count}" if left else f"wounds.{member.id}={max(0, game.wounds(member) - count)}"
+
+
+def _rule_moves(game: Game, unit: GameUnit, enemy: GameUnit, edit: Edit) -> Iterator[str]:
+    """A rule that costs something is not counted until it is paid or the result is entered."""
+    pick = choices.find_pick(game, unit.player, edit.value)
+    if not pick or choices.is_spent(pick.rule):
+        return
+    on = choices_on(game, unit, enemy)
+    if edit.verb == "off":
+        yield from (f"{choice}=no" for choice, other in on.items() if other.id == pick.id)
+        return
+    choice = choices.choice_for(pick, unit, enemy)
+    # Once the army has chosen, another option is this unit's alone.
+    if choice.key is None and pick.rule.entry.pick != "any" and any(other.rule is pick.rule for other in on.values()):
+        choice = choice._replace(key=unit.key)
+    yield f"{choice}=yes"
