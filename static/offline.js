@@ -45,9 +45,8 @@
   }
 
   // A tap only changes the address. The worker makes a page of the part that was shown, with no second request.
-  document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
-    if (ctx.sourceElement.id !== "form" || ctx.response.status !== 200) return;
-    tell({ page: here(), part: ctx.text });
+  document.addEventListener("screen:shown", ({ detail: part }) => {
+    tell({ page: here(), part });
     if (byId("saved")) byId("saved").hidden = true;
   });
   if (byId("game")) {

@@ -18,6 +18,7 @@ from webapp.settings import Settings
 from webapp.sources import startup
 
 SHARED = Path(__file__).parents[2] / "shared"
+CLUB = "club.test"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -124,10 +125,17 @@ def server(app):
 
 
 @pytest.fixture(scope="session")
+def club(server):
+    """The same by a host name, as on a club's network. Browsers withhold much from such a page."""
+    return server.replace("127.0.0.1", CLUB)
+
+
+@pytest.fixture(scope="session")
 def browser(program):
     chromium = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        arguments = ["--disable-quic", "--no-proxy-server", f"--host-resolver-rules=MAP {CLUB} 127.0.0.1"]
+        yield playwright.chromium.launch(executable_path=chromium, args=arguments)
 
 
 @pytest.fixture

@@ -17,13 +17,13 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import pairs_of
 from webapp.matchup.model import read_matchup
+from webapp.matchup.repair import read_link
 from webapp.rule_parser import read_wording
 from webapp.rules.book import Rule
 from webapp.rules.notation.description import describe
 from webapp.rules.notation.parser import NotationError, parse_effect
 from webapp.rules.units.abilities import parse_ability
 from webapp.sources.importing import game_datacards, wahapedia
-from webapp.views.form import read_link
 
 LISTS = (*list_samples.LAYOUTS.values(), list_samples.ROS, list_samples.JSON)
 PASTES = tuple(paste_samples.LAYOUTS.values())

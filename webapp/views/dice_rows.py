@@ -1,0 +1,116 @@
+"""One row of dice for each weapon: how many to roll, and what each roll needs."""
+
+from typing import NamedTuple
+
+from webapp.engine import rolls
+from webapp.engine.attacks import NEVER, Amount, Roll
+from webapp.engine.dice import Dice
+from webapp.matchup.figures import figure
+from webapp.matchup.report import Report
+from webapp.matchup.working import WeaponWorking
+from webapp.rules.resolve.activation import WorkingRow
+from webapp.rules.resolve.derivation import amount_text
+from webapp.rules.resolve.plan import LEFT_OUT
+from webapp.views.switches import Switch
+
+
+class Cell(NamedTuple):
+    text: str
+    note: str = ""
+    """Such as a re-roll, or the save of the models that are hit later."""
+    change: int = 0
+    """Above 0 if rules have made it better for the attacker than the printed value, and below if worse."""
+    words: str = ""
+    """All of it, for a screen reader."""
+
+
+class DiceRow(NamedTuple):
+    name: str
+    detail: str
+    cells: tuple[Cell, ...]
+    leave_out: Switch | None
+    turn: int = 0
+    """Its place in the order of attacks, from 1."""
+
+
+def _needs(roll: Roll) -> str:
+    return "auto" if not roll.needs else "–" if roll.needs == NEVER else f"{roll.needs}+"
+
+
+def _roll_note(roll: Roll) -> str:
+    highest = max(roll.rerolled, default=0)
+    reroll = "" if not highest else "↻" if highest == roll.needs - 1 else "↻1s" if highest == 1 else f"↻1–{highest}"
+    return " ".join(filter(None, (reroll, f"crit {roll.critical}+" * (roll.critical < 6))))
+
+
+def _amount(amount: Amount) -> str:
+    return amount_text(amount).partition(",")[0]
+
+
+def _change(amount: Amount, printed: Dice) -> int:
+    difference = round(sum(value * chance for value, chance in rolls.outcome(amount)) - printed.mean, 6)
+    return (difference > 0) - (difference < 0)
+
+
+def _dice(weapon: WeaponWorking, attacks: Amount) -> str:
+    each = _amount(attacks)
+    if "–" in each:
+        return f"{weapon.count}×{each}" if weapon.count > 1 else each
+    number, sides, bonus = Dice.parse(each)
+    return str(Dice(number * weapon.count, sides, bonus * weapon.count))
+
+
+def _cells(weapon: WeaponWorking, row: WorkingRow) -> tuple[Cell, ...]:
+    attack, attacks, said = row.working.attack, row.working.weapon.attacks, weapon.rolls
+    profile, incoming = row.line.resolvers[row.working.case].armed.profile, attack.plain.plain.incoming
+    hit, wounds = attack.hit, [roll for _, roll in attack.plain.rolls]
+    cells = [
+        Cell(_dice(weapon, attacks), "↻" * bool(attacks.reroll), _change(attacks, profile.attacks)),
+        Cell(_needs(hit), _roll_note(hit), (profile.skill or 0) - hit.needs, said["hit"]),
+    ]
+    if wounds:
+        others = [f"or {_needs(roll)}" for roll in wounds[-1:] if roll.needs != wounds[0].needs]
+        cells.append(Cell(_needs(wounds[0]), others[0] if others else _roll_note(wounds[0]), 0, said["wound"]))
+    if incoming:
+        save, *later = list(dict.fromkeys(map(_needs, incoming.saves))) or ["–"]
+        cells.append(Cell(save, f"then {later[0]}" if later else "", 0, said["save"]))
+        damage, pain = incoming.damages[0][:2]
+        note = f"FNP {pain}+" if pain < NEVER else "↻" * bool(damage.reroll)
+        cells.append(Cell(_amount(damage), note, _change(damage, profile.damage)))
+    return *cells, *[Cell("–")] * (5 - len(cells))
+
+
+def dice_rows(report: Report) -> list[DiceRow]:
+    """In the datasheet's order, so that no row moves when the best order of attacks changes."""
+    attacker = report.setup.matchup.attacker
+    parts = report.setup.sides["attacker"].army.unit.parts
+    listed = {weapon.id: weapon.name for part in parts for weapon in part.sheet.weapons}
+    places = {item: place for place, item in enumerate(listed)}
+
+    def switch(item: str) -> Switch:
+        return Switch("a.left_out", item, listed[item], item in attacker.left_out, "attacker", attacker.unit)
+
+    rows: list[tuple[int, DiceRow]] = []
+    for turn, weapon in enumerate(report.working, 1):
+        if not (row := weapon.row):
+            rows.append((len(places), DiceRow(weapon.name, f"{figure(weapon.means.mortals)} mortal wounds", (), None)))
+            continue
+        item = row.line.resolvers[0].armed.weapon.id
+        name = f"{weapon.count}× {weapon.name}" if weapon.count > 1 else weapon.name
+        found = DiceRow(
+            name, ", ".join(weapon.abilities), _cells(weapon, row), switch(item) if item in listed else None, turn
+        )
+        rows.append((places.get(item, len(places)), found))
+    unused = dict(report.result.unused)
+    left_out = (item for item in attacker.left_out if unused.get(listed[item]) == LEFT_OUT)
+    rows += [(places[item], DiceRow(listed[item], "Left out", (), switch(item))) for item in left_out]
+    return [row for _, row in sorted(rows, key=lambda pair: (pair[0], pair[1].name))]
+
+
+def silent_weapons(report: Report) -> str:
+    """Those that cannot attack, and why."""
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in report.result.unused:
+        by_reason.setdefault(reason.removeprefix("it is "), []).append(name)
+    by_reason.pop(LEFT_OUT.removeprefix("it is "), None)
+    return " ".join(f"{reason[0].upper()}{reason[1:]}: {', '.join(names)}." for reason, names in by_reason.items())
