@@ -9,6 +9,7 @@ from webapp.advice.trials import SIGNS, Evaluator, Trial
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import TableFact, with_facts, without, worth_stating
+from webapp.matchup.goals import MODELS
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import MAX_RULES, SIDES, Attacker, CommandPoints, Defender, Matchup
 from webapp.matchup.offers import offers
@@ -165,6 +166,8 @@ class _StratagemChoices:
         self.calculator, self.side, self._matchup = calculator, side, setup.matchup
         offered = [offer.pick for offer in offers(setup, side) if offer.section == "stratagem"]
         fixed = {p.rule for p in offered if p.role or not p.rule.all_effects or _sets_the_scene(p.rule)}
+        known = setup.availability
+        fixed.update(pick.rule for pick in offered if known.paid(side, pick.rule))
         free: dict[Rule, list[Pick]] = {}
         for pick in offered:
             if pick.rule not in fixed:
@@ -179,7 +182,7 @@ class _StratagemChoices:
         self.points = max(0, points - command_points(bare.sides[side]))
         on, never_rolled = setup.sides[side].picks, _never_rolled(setup, offered)
         uses = (use for rule, picks in free.items() for use in _uses(rule, picks, on))
-        self.uses = [use for use in uses if not _idle(use, never_rolled)]
+        self.uses = [use for use in uses if not _idle(use, never_rolled) and not known.refusal(side, use[0])]
         self.unstated = [rule for rule in free if rule.entry.given and not any(p.rule is rule and p.option for p in on)]
         self._legal: dict[tuple[Pick, ...], Attacker | Defender | None] = {}
         waiting = {use: facts for use in self.uses if (facts := self._missing_trigger(evaluator, bare, use))}
@@ -248,8 +251,10 @@ def _search(evaluator: Evaluator, choices: _StratagemChoices, matchup: Matchup) 
     spends = sorted(
         found.values(), key=lambda s: (-sign * s.trial.rank[0], s.cost, len(s.picks), -sign * s.trial.rank[1])
     )
-    wounds = evaluator.now.result.outcome.target.wounds
-    price = SLIGHT_CHANCE if evaluator.goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * wounds)
+    target = evaluator.now.result.outcome.target
+    price = SLIGHT_CHANCE if evaluator.goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * target.wounds)
+    if evaluator.goal == MODELS:
+        price *= target.models / target.wounds
     return Search(choices.side, spends, price, bounded, unsolved)
 
 

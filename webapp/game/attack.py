@@ -9,12 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from webapp.advice.focus import MAX_ATTACKERS
 from webapp.advice.focus_lineup import Lineup
 from webapp.answer.answer import Answer, solve_answer
 from webapp.edits.apply import apply_edit
 from webapp.edits.edit import Edit
 from webapp.game import choices, unit_states
-from webapp.game.game import Game
+from webapp.game.game import PHASES, Game, Phase
 from webapp.game.players import GameUnit
 from webapp.game.setups import choices_on, setup
 from webapp.matchup.errors import BadInput
@@ -23,9 +24,11 @@ from webapp.matchup.setup import Setup
 from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATIONS
 
 MAX_TRIED = 30
+MAX_TRIED_LENGTH = 2000
 FIRE_OVERWATCH = "core/fire-overwatch"
 
-Mode = Literal["shooting", "fight", "overwatch"]
+Mode = Literal["shooting", "fight", "both", "overwatch"]
+"""`both` is shooting, and then fighting what is left."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,19 @@ class Attack:
     tried: tuple[str, ...] = ()
     """Each is a unit's id, a colon and an edit. The defender's hold against every attacker."""
 
+    @property
+    def steps(self) -> list[tuple[GameUnit, Phase]]:
+        phases = PHASES.get(self.mode, PHASES["shooting"])
+        return [(attacker, phase) for phase in phases for attacker in self.attackers][:MAX_ATTACKERS]
+
     def setups(self, game: Game) -> list[Setup]:
-        """One for each attacker. An edit that no longer fits is passed over. Raises BadInput."""
+        """One for each step. An edit that no longer fits is passed over. Raises BadInput."""
         found = []
-        for attacker in self.attackers:
-            made = setup(game, attacker, self.defender, "fight" if self.mode == "fight" else "shooting")
+        for attacker, phase in self.steps:
+            # In its own Charge phase, a unit fights only after charging.
+            charges = (phase, game.state.phase, game.state.turn) == ("fight", "charge", attacker.player)
+            charges = charges and "engaged" not in game.states(attacker)
+            made = setup(game, attacker, self.defender, phase, ["charged"] * charges)
             edits = [f"on:a.rules={FIRE_OVERWATCH}"] * (self.mode == "overwatch")
             pairs = (each.partition(":")[::2] for each in self.tried)
             for edit in (*edits, *(edit for unit, edit in pairs if unit in (attacker.id, self.defender.id))):
@@ -48,6 +59,12 @@ class Attack:
                     made = apply_edit(game.calculator, made, edit)[0]
             found.append(made)
         return found
+
+    @staticmethod
+    def linked(game: Game, setups: list[Setup], current: int = 0) -> Setup:
+        """One step's matchup, carrying the others as a link does."""
+        lineup = Lineup(tuple(each.matchup for each in setups), current)
+        return game.calculator.prepare(lineup.link()) if len(setups) > 1 else setups[0]
 
     def answer(self, game: Game, current: int = 0, working: bool = False) -> Answer:
         """Each attacker meets its own defender, whose rules can depend on who attacks it. Raises BadInput."""
@@ -59,18 +76,26 @@ class Attack:
             before = reports[-1].result.distribution if reports else None
             reports.append(Report(each, calculator.solve(each, working, before)))
         lineup = Lineup(tuple(each.matchup for each in setups), current)
-        return Answer(calculator.prepare(lineup.link()), lineup, reports)
+        return Answer(self.linked(game, setups, current), lineup, reports)
 
-    def trying(self, attacker: GameUnit, edit: Edit | None, instead_of: Edit) -> "Attack":
-        """With `edit` in place of whatever was tried for the same control as `instead_of`."""
-        owner = self.defender if instead_of.side == "defender" else attacker
-        kept = [each for each in self.tried if _control(each) != _control(f"{owner.id}:{_text(instead_of)}")]
-        if edit and len(kept) >= MAX_TRIED:
-            raise BadInput(("do",), f"A matchup in a game is limited to {MAX_TRIED} changes that are only tried.")
-        return replace(self, tried=(*kept, *([f"{owner.id}:{_text(edit)}"] if edit else ())))
+    def _tried(self, attacker: GameUnit, edit: Edit) -> str:
+        owner = self.defender if edit.side == "defender" else attacker
+        return f"{owner.id}:{edit.verb}:{edit.key}" + f"={edit.value}" * bool(edit.value)
+
+    def without(self, attacker: GameUnit, edit: Edit) -> "Attack":
+        """Without whatever was tried with the same control."""
+        control = _control(self._tried(attacker, edit))
+        return replace(self, tried=tuple(each for each in self.tried if _control(each) != control))
+
+    def trying(self, attacker: GameUnit, edit: Edit) -> "Attack":
+        tried = (*self.without(attacker, edit).tried, self._tried(attacker, edit))
+        if len(tried) > MAX_TRIED or len("".join(tried)) > MAX_TRIED_LENGTH:
+            limit = f"{MAX_TRIED} changes that are only tried, of {MAX_TRIED_LENGTH:,} characters in all"
+            raise BadInput(("do",), f"A matchup in a game is limited to {limit}.")
+        return replace(self, tried=tried)
 
     def moves_for(self, game: Game, attacker: GameUnit, edit: Edit) -> list[str]:
-        """Those that tell the game what the edit says. None if it is only to be tried."""
+        """Those that tell the game what the edit says. There are none if it is only to be tried."""
         pair, path = f"{attacker.id}.{self.defender.id}", edit.path[:1]
         unit, enemy = (self.defender, attacker) if edit.side == "defender" else (attacker, self.defender)
         answer = "yes" if edit.verb == "on" else "no"
@@ -90,10 +115,6 @@ class Attack:
         if edit.side and path == ["state"]:
             return [f"state.{unit.id}.{edit.value}={answer}"]
         return list(_rule_moves(game, unit, enemy, edit)) if edit.side and path == ["rules"] else []
-
-
-def _text(edit: Edit) -> str:
-    return f"{edit.verb}:{edit.key}" + f"={edit.value}" * bool(edit.value)
 
 
 def _control(tried: str) -> tuple[str, ...]:

@@ -147,7 +147,7 @@ def _stratagems_on(game: Game, unit: GameUnit, moment: Moment) -> list[str]:
 
 def refusal(game: Game, player: int, pick: Pick, unit: GameUnit | None = None, phase: str = "") -> str:
     """Why the player cannot use it afresh for that unit, or nothing."""
-    rule, cp, key = pick.rule, game.state.cp(player), unit.key if unit else None
+    rule, cp, key = pick.rule, game.state.cp_to_spend(player), unit.key if unit else None
     now = moment_of_use(game, player, rule, phase)
     timing = timing_of(rule)
     if timing.rounds and game.state.begun and now.round not in timing.rounds:
@@ -217,7 +217,7 @@ def use(game: Game, choice: Choice, user: GameUnit | None = None) -> int:
             new = Use(moment_of_use(game, choice.player, rule), unit.key if unit else None, pick.option)
             _set_uses(game, choice.player, rule, [*uses, new])
             cost = rule.entry.cp
-    state.set_cp(choice.player, state.cp(choice.player) - cost)
+    state.set_cp(choice.player, max(0, state.cp(choice.player) - cost))
     switch_on(game, choice)
     return cost
 

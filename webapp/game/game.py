@@ -13,6 +13,7 @@ from webapp.matchup.model import read_matchup
 from webapp.matchup.setup import Setup
 
 Phase = Literal["shooting", "fight"]
+PHASES: dict[str, tuple[Phase, ...]] = {"shooting": ("shooting",), "fight": ("fight",), "both": ("shooting", "fight")}
 
 
 def new_state(armies: Sequence[tuple[str, Army]]) -> GameState:
@@ -72,6 +73,14 @@ class Game:
         """Its short name, which is its leader's once the bodyguard is dead."""
         living = self.living(unit)
         return living[0].name if living and living[0] is not unit.members[0] else unit.name
+
+    def titles(self, unit: GameUnit) -> list[str]:
+        """The full names of its living members."""
+        living = self.living(unit) or unit.members
+        return [unit.listed.name if member is unit.members[0] else member.sheet.title for member in living]
+
+    def label(self, unit: GameUnit) -> str:
+        return " + ".join(self.titles(unit))
 
     def states(self, unit: GameUnit) -> list[str]:
         """Those that the game has been told, by their names in `unit_states.LABELS`."""

@@ -127,15 +127,20 @@ def _placed(game: Game, matchup: Matchup, given: float | None) -> Matchup:
     return within_sight(game.calculator.prepare(matchup), matchup)
 
 
+def _budget(game: Game, unit: GameUnit, enemy: GameUnit) -> int:
+    """A matchup's CP include those of the stratagems that are on."""
+    paid = sum(rule.entry.cp for rule in {pick.rule for pick in choices_on(game, unit, enemy).values()})
+    return min(game.state.cp_to_spend(unit.player) + paid, MAX_COMMAND_POINTS)
+
+
 def setup(game: Game, attacker: GameUnit, defender: GameUnit, phase: Phase, situation: Sequence[str] = ()) -> Setup:
     """An ordinary matchup, with the game's losses, states, choices, distance and CP. Raises BadInput."""
     if attacker.player == defender.player:
         raise BadInput((), "A matchup needs one unit of each army.")
     if dead := next((unit for unit in (attacker, defender) if not game.living(unit)), None):
         raise BadInput((), f"{dead.label} has been destroyed.")
-    units = dict(zip(SIDES, (attacker, defender), strict=True))
     told = [*unit_states.circumstances(game, attacker, defender), *["steady"] * ("steady" in game.states(attacker))]
-    cp = {name: min(game.state.cp(unit.player), MAX_COMMAND_POINTS) for name, unit in units.items()}
+    cp = {"attacker": _budget(game, attacker, defender), "defender": _budget(game, defender, attacker)}
     fields = {
         "edition": game.edition.number,
         "phase": phase,

@@ -109,6 +109,10 @@ class GameState:
     def cp(self, player: int) -> int:
         return int(self.fields.get(f"cp.{player}", 0))
 
+    def cp_to_spend(self, player: int) -> int:
+        """Spending begins the battle, and its first Command phase gives 1 CP."""
+        return max(self.cp(player), int(not self.begun))
+
     def set_cp(self, player: int, count: int) -> None:
         self.set(f"cp.{player}", min(count, MAX_CP) or None)
 

@@ -37,10 +37,12 @@ def start(game: Game, first: int) -> None:
         if first != state.first:
             raise BadInput((), "The battle has begun with the other player’s turn. Undo that first.")
         return
+    # A count that was made before this, as in a tally, is of the battle so far.
+    counts = [state.cp_to_spend(player) for player in (0, 1)]
     state.set("first", first)
     state.set("moment", list(FIRST_MOMENT))
     for player in (0, 1):
-        state.set_cp(player, state.cp(player) + 1)
+        state.set_cp(player, counts[player])
         # How long these hold could not be known without the order of the turns.
         for choice, pick in choices.held(game, player).items():
             state.hold(str(choice), choices.ends(game, player, pick.rule))

@@ -1,6 +1,7 @@
 """The rules and situations that are worth a switch in a matchup."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Literal, NamedTuple
 
 from webapp.matchup.distance import newest_wins, reach, replaced_switches, ruled_out
@@ -84,9 +85,12 @@ def acts(effect: Effect, attackers: bool, melee: bool) -> bool:
 def _usable(setup: Setup, resolved: ResolvedSide) -> Iterator[HeldRule]:
     army, selection = resolved.army, resolved.selection
     own = {held.rule.slug for held in army.offered if held.part and held.rule.entry.support}
-    lent = {rule.slug + rule.description: rule for rule in reversed(army.codex.lent) if rule.slug not in own}
+    has = partial(setup.availability.has, resolved.name)
+    lent = {r.slug + r.description: r for r in reversed(army.codex.lent) if r.slug not in own and has(r)}
     for held in (*army.offered, *map(HeldRule, reversed(lent.values()))):
         rule = held.rule
+        if not (held.part or has(rule)):
+            continue
         bearers = army.bearers(rule, selection.side) if rule.entry.kind == "enhancement" else []
         for each in [HeldRule(rule, part) for part in bearers] or [held]:
             if not army.refusal(each, selection.side, setup.setting, selection.overwatch):
