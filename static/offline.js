@@ -49,11 +49,4 @@
     tell({ page: here(), part });
     if (byId("saved")) byId("saved").hidden = true;
   });
-  if (byId("game")) {
-    new MutationObserver(() => {
-      tell({ page: here(), part: byId("game").outerHTML });
-      keepLinks();
-      byId("saved").hidden = true;
-    }).observe(byId("game").parentElement, { childList: true });
-  }
 })();

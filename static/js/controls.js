@@ -12,6 +12,14 @@ function press(button) {
   for (const other of group?.querySelectorAll("[aria-pressed]") ?? []) other.ariaPressed = "false";
   button.ariaPressed = String(Boolean(group) || button.ariaPressed !== "true");
   button.value = button.value.replace(/(^|@)(on|off):/, (_, at, verb) => at + (verb === "on" ? "off:" : "on:"));
+  if (button.name === "move") button.value = button.value.replace(/=(yes|no)$/, (_, said) => (said === "yes" ? "=no" : "=yes"));
+  else button.value = button.value.replace(/^(de)?select:/, (_, off) => (off ? "select:" : "deselect:"));
+}
+
+// A strip of numbers says it once for all its buttons.
+function about(button) {
+  const { said, unit } = button.closest("[data-said]")?.dataset ?? {};
+  return { said: "said" in button.dataset ? said : said && `${said} ${button.value.split("=").at(-1)}`, unit };
 }
 
 function step(button) {
@@ -28,7 +36,7 @@ document.addEventListener("submit", (event) => {
   if (!inScreen(form)) return;
   if ("screen" in form.dataset) go(`${form.action}?${new URLSearchParams(new FormData(form, submitter))}`);
   else if (submitter?.name === "do") tap(submitter.value);
-  else if (submitter?.name === "move") play(submitter.value);
+  else if (submitter?.name === "move") play(submitter.value, about(submitter));
   else if (form.id !== "taps") return;
   event.preventDefault();
   if (submitter) press(submitter);

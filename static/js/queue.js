@@ -1,5 +1,6 @@
 // The one queue of taps. It sends them in order, keeps them through a reload, and drops one only when our server has
-// answered 200 or 422. An edit is a GET of the address with `do`; a move is a POST with an id, so that it counts once.
+// answered 200 or 422. An edit is a GET of the address with `do`. In a game any tap may change it, so each is POSTed
+// with an id, which makes it count once, to the address that it was made on.
 import { byId, screen, show } from "./screen.js";
 import { parsed, send } from "./send.js";
 import { local, session } from "./storage.js";
@@ -10,6 +11,7 @@ const MAX_COPIES = 30;
 const WIDE = ["(min-width: 46rem)", "(min-width: 72rem)"].map((query) => matchMedia(query));
 const copies = new Map(); // Screens by address, so that Back needs no signal.
 let address = screen()?.dataset.address; // What the waiting edits apply to.
+let shownKey = screen()?.dataset.key; // That of the history's present entry.
 let control = new AbortController();
 let onSettled = [];
 
@@ -18,15 +20,18 @@ const moves = () => local.list("moves").filter(({ to }) => to === screen().datas
 const pathOf = (link) => new URL(link, location).pathname;
 const here = () => location.pathname + location.search;
 
+const changeMoves = (change) => local.saveList("moves", local.list("moves").flatMap(change));
+
 function markBehind(behind) {
+  document.dispatchEvent(new Event("queue:changed"));
   document.documentElement.classList.toggle("behind", behind);
   document.documentElement.classList.toggle("taps-wait", edits().length + moves().length > 0);
   if (!behind) for (const resolve of onSettled.splice(0)) resolve();
 }
 
 // `part` is `first` for the answer alone, or `rest` for what the server left out of that.
-function request(part, waiting = []) {
-  const url = new URL(address, location);
+function request(part, waiting = [], from = address) {
+  const url = new URL(from, location);
   const columns = 1 + WIDE.filter(({ matches }) => matches).length;
   const asked = new URLSearchParams({ part, rows: screen().dataset.rows ?? "", columns });
   const batch = [];
@@ -38,29 +43,45 @@ function request(part, waiting = []) {
   return { url: `${url.pathname}${url.search}${url.search ? "&" : "?"}${asked}`, batch };
 }
 
-async function sendMoves(url, signal) {
-  const sent = moves().slice(0, MAX_BATCH);
-  const body = new URLSearchParams([["address", url], ...sent.flatMap(({ id, move }) => [["id", id], ["move", move]])]);
-  const response = await send(sent[0].to, { method: "POST", body, signal });
-  if ([200, 422].includes(response?.status)) {
-    local.saveList("moves", local.list("moves").filter(({ id }) => !sent.some((each) => each.id === id)));
+// Sends the first taps that were made on one address. Those that follow them there go on from the reply's address.
+async function sendMoves(signal) {
+  const waiting = moves();
+  const { from, to } = waiting[0];
+  const sent = waiting.filter((_, at) => at < MAX_BATCH && waiting.slice(0, at + 1).every((each) => each.from === from));
+  const body = new URLSearchParams(sent.flatMap(({ id, kind, tap }) => [["id", id], ["kind", kind], ["tap", tap]]));
+  const response = await send(request("first", [], from).url, { method: "POST", body, signal });
+  const html = await response?.text();
+  if (signal.aborted) return null;
+  const next = parsed(html).getElementById("screen")?.dataset;
+  if ([200, 422].includes(response.status)) {
+    const onward = (each) => (next && each.to === to ? { ...each, to: next.moves, from: each.from === from ? next.address : each.from } : each);
+    changeMoves((each) => (sent.some(({ id }) => id === each.id) ? [] : onward(each)));
   }
-  return response;
+  // The player has gone to another screen since.
+  const elsewhere = next && from !== address && next.moves === to;
+  return { response, html, elsewhere };
 }
 
-async function display(html) {
-  await show(html);
-  const { address: shown, moves: changing, unfinished } = screen().dataset;
-  if (changing || unfinished !== undefined) return;
+function keepCopy(html) {
+  const { address: shown, unfinished } = screen().dataset;
+  if (unfinished !== undefined) return;
   copies.delete(shown);
   copies.set(shown, html);
   if (copies.size > MAX_COPIES) copies.delete(copies.keys().next().value);
 }
 
+async function display(html) {
+  await show(html);
+  keepCopy(html);
+}
+
 async function finish(signal) {
   const response = await send(request("rest").url, { signal });
   const html = response?.ok && (await response.text());
-  if (html && !signal.aborted) await display(html);
+  if (!html || signal.aborted) return;
+  await display(html);
+  // News may have closed a game's matchup.
+  if (screen().dataset.address !== address) history.replaceState(null, "", (address = screen().dataset.address));
 }
 
 // Starts again with every waiting tap. `returning` is for Back and Forward, which add nothing to the history.
@@ -68,12 +89,19 @@ async function flush(returning = false) {
   control.abort();
   const { signal } = (control = new AbortController());
   markBehind(true);
-  do {
+  const notices = [];
+  for (let more = true; more && !signal.aborted; ) {
     const { url, batch } = request("first", edits());
-    const response = await (moves().length ? sendMoves(url, signal) : send(url, { signal }));
-    const html = await response?.text();
+    const moved = moves().length ? await sendMoves(signal) : null;
+    if (signal.aborted) return;
+    const response = moved?.response ?? (await send(url, { signal }));
+    const html = moved?.html ?? (await response?.text());
     if (signal.aborted) return;
     const page = parsed(html);
+    if (moved?.elsewhere) {
+      notices.push(...page.querySelectorAll("#notices .notice"));
+      continue;
+    }
     const next = page.getElementById("screen")?.dataset;
     const left = edits().slice([200, 422].includes(response.status) ? batch.length : 0);
     session.saveList(`taps ${address}`, []);
@@ -84,27 +112,43 @@ async function flush(returning = false) {
       byId("notices").replaceChildren(...page.querySelectorAll("main .notice"));
       return markBehind(left.length > 0);
     }
-    history[next.key === screen().dataset.key || (returning && !batch.length) ? "replaceState" : "pushState"](null, "", address);
+    // A game that has just been stored takes the place of its tally.
+    const stored = next.moves !== screen().dataset.moves && moved;
+    const same = stored || next.key === shownKey || (returning && !batch.length && !moved);
+    history[same ? "replaceState" : "pushState"](null, "", address);
+    shownKey = next.key;
     await display(html);
-  } while (!signal.aborted && edits().length + moves().length);
+    byId("notices").append(...notices.splice(0));
+    more = edits().length + moves().length > 0;
+  }
   if (signal.aborted) return;
   markBehind(false);
   if ("unfinished" in screen().dataset) await finish(signal);
 }
 
+// `about` has what the page says of a tap while it waits: `said`, and the `unit` that it is about.
+function enqueue(kind, tap, about) {
+  // Plain HTTP has no crypto.randomUUID.
+  const id = crypto.getRandomValues(new Uint32Array(3)).join("-");
+  const to = screen().dataset.moves;
+  if (pathOf(address) !== pathOf(to)) address = screen().dataset.address;
+  local.saveList("moves", [...local.list("moves"), { to, from: address, id, kind, tap, ...about }]);
+  flush();
+}
+
+export const play = (move, about) => enqueue("move", move, about);
+export const waitingMoves = moves;
+
 export function tap(edit) {
+  if (screen().dataset.moves) return enqueue("do", edit);
   // A link to another kind of screen may be on its way, and this edit would mean nothing there.
   if (pathOf(address) !== pathOf(screen().dataset.address)) address = screen().dataset.address;
   session.saveList(`taps ${address}`, [...edits(), edit]);
   flush();
 }
 
-export function play(move) {
-  // Plain HTTP has no crypto.randomUUID.
-  const id = crypto.getRandomValues(new Uint32Array(3)).join("-");
-  local.saveList("moves", [...local.list("moves"), { to: screen().dataset.moves, id, move }]);
-  flush();
-}
+// For news. It fades nothing, and gives way to any tap.
+export const refresh = () => (moves().length ? flush() : finish(control.signal));
 
 export function go(link) {
   const { pathname, search } = new URL(link, location);
@@ -120,7 +164,7 @@ export const settled = () => new Promise((resolve) => {
 
 function forget() {
   session.saveList(`taps ${address}`, []);
-  local.saveList("moves", local.list("moves").filter(({ to }) => to !== screen().dataset.moves));
+  changeMoves((each) => (each.to === screen().dataset.moves ? [] : each));
   flush();
 }
 
@@ -133,7 +177,9 @@ async function returned() {
   screen().inert = true;
   const copy = copies.get(address);
   if (copy) await show(copy);
-  if (!copy || edits().length) return flush(true);
+  shownKey = screen().dataset.key;
+  // A game may have moved on since its copy was made.
+  if (!copy || edits().length || screen().dataset.moves) return flush(true);
   markBehind(false);
   control = new AbortController();
   if (WIDE[0].matches) widened();
@@ -145,7 +191,6 @@ function widened() {
 
 if (screen()) {
   copies.set(address, `<title>${document.querySelector("title").innerHTML}</title>${screen().outerHTML}`);
-  if (screen().dataset.moves) copies.clear();
   addEventListener("popstate", returned);
   for (const query of WIDE) query.addEventListener("change", widened);
   byId("forget").addEventListener("click", forget);

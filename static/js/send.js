@@ -4,7 +4,7 @@ const MAX_PAUSE = 8000;
 const failing = new Set();
 
 // A Wi-Fi login page answers too, but without this header.
-const isAnswer = ({ headers, status }) => headers.has("X-Woundroll") && status < 500 && status !== 408;
+const isAnswer = ({ headers, status }) => headers.has("X-Woundroll") && (status < 500 || status === 507) && status !== 408;
 
 function report(request, failed) {
   if (failed) failing.add(request);

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.game import choices, losses, results, turns, unit_states
-from webapp.game.game import Game, Phase
-from webapp.game.players import GameUnit, Member
 from webapp.game.attack import MAX_TRIED, Attack, Mode
+from webapp.game.game import Game
+from webapp.game.players import GameUnit, Member
 from webapp.game.results import Done
-from webapp.rules.timing import timing_of
 from webapp.game.state import MAX_FIELDS, Choice, Survivors
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import MAX_DISTANCE
 from webapp.rules.notation.states import CIRCUMSTANCES
+from webapp.rules.timing import timing_of
 
 MAX_PARTS = 8
 
@@ -240,7 +239,9 @@ def _pay(game: Game, unit_id: str, name: str, enemy_id: str | None, when: str | 
 
 
 @_move(rf"result\.{_ATTACK}{_AT}=([0-9]{{1,4}})(\|.*)?")
-def _result(game: Game, attackers: str, defender: str, mode: Mode, when: str | None, wounds: str, tried: str | None) -> Done:
+def _result(
+    game: Game, attackers: str, defender: str, mode: Mode, when: str | None, wounds: str, tried: str | None
+) -> Done:
     units = tuple(game.unit(each) for each in dict.fromkeys(attackers.split(",")))
     attack = Attack(units, game.unit(defender), mode, tuple((tried or "").split("|")[1 : MAX_TRIED + 1]))
     return results.enter(game, attack, int(wounds), turns.read_when(game.state, when))

@@ -9,12 +9,12 @@ from pydantic import BaseModel
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.game import choices, losses, turns, unit_states
 from webapp.game.attack import Attack
-from webapp.game.state import Choice
-from webapp.matchup.facts import CHARGED
 from webapp.game.game import Game
 from webapp.game.players import GameUnit
 from webapp.game.setups import rules_on
+from webapp.game.state import Choice
 from webapp.matchup.errors import BadInput
+from webapp.matchup.facts import CHARGED
 from webapp.matchup.figures import figure
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Pick
@@ -152,4 +152,6 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment) -> Done:
         expected=round(means[-1], 3),
         variance=round(sum(p * (n - means[-1]) ** 2 for n, p in enumerate(outcomes[-1].wounds_lost)), 3),
     )
-    return Done(f"{names}: {against_the_odds(outcomes[-1], wounds, slain_by(left, wounds))}.{notes}", player, roll, paid)
+    return Done(
+        f"{names}: {against_the_odds(outcomes[-1], wounds, slain_by(left, wounds))}.{notes}", player, roll, paid
+    )

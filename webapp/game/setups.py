@@ -13,13 +13,13 @@ from webapp.matchup.model import (
     ATTACHED,
     MAX_COMMAND_POINTS,
     MAX_PASSENGERS,
-    SIDES,
     Attacker,
     CommandPoints,
     Defender,
     Matchup,
     read_matchup,
 )
+from webapp.matchup.opening import opening
 from webapp.matchup.ranges import at_usual_distance, within_sight
 from webapp.matchup.setup import Setup
 from webapp.matchup.units import living_models
@@ -110,6 +110,16 @@ def side(game: Game, name: str, unit: GameUnit, enemy: GameUnit | None, phase: P
         game.cache[key] = game.cache.setdefault((name, found.model_dump_json()), found)
     made: Attacker | Defender = game.cache[key]
     return made
+
+
+def better_phase(game: Game, unit: GameUnit) -> Phase:
+    """That in which the unit does more to ordinary targets."""
+    attacker = side(game, "attacker", unit, None, "shooting")
+    if (key := ("better phase", id(attacker))) not in game.cache:
+        alone = _BLANK.model_copy(update={"edition": game.edition.number, "attacker": attacker})
+        game.cache[key] = opening(game.calculator, alone).phase
+    phase: Phase = game.cache[key]
+    return phase
 
 
 def _placed(game: Game, matchup: Matchup, given: float | None) -> Matchup:

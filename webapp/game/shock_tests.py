@@ -31,7 +31,9 @@ def tests_due(game: Game) -> dict[GameUnit, ShockTest]:
         hurt = any(game.state.survivors(member.id) for member in unit.members)
         if hurt or "battle-shocked" in game.states(unit):
             alone = {"edition": game.edition.number, "defender": side(game, "defender", unit, None, "fight")}
-            found[unit] = command_test(game.calculator.prepare(Matchup().model_copy(update={**alone, "phase": "fight"})))
+            found[unit] = command_test(
+                game.calculator.prepare(Matchup().model_copy(update={**alone, "phase": "fight"}))
+            )
     return {unit: test for unit, test in found.items() if test.required}
 
 

@@ -1,6 +1,6 @@
 """What a game's log adds up to."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from math import sqrt
 from typing import NamedTuple
@@ -46,8 +46,8 @@ def summaries(game: Game, moves: Sequence[Move]) -> list[ArmySummary]:
     """`moves` are those that stand."""
     moves = moves[max((at for at, move in enumerate(moves) if move.do == "reset"), default=0) :]
     rolls = [move.roll for move in moves if move.roll]
-    dealt: dict[str, float] = Counter()
-    expected: dict[str, float] = Counter()
+    dealt: dict[str, float] = defaultdict(float)
+    expected: dict[str, float] = defaultdict(float)
     for roll in rolls:
         for unit_id, share in roll.shares.items():
             dealt[unit_id] += share * roll.wounds

@@ -2,24 +2,27 @@
 
 import re
 
-from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
+from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from urllib.parse import parse_qsl, urlsplit
-from werkzeug.datastructures import MultiDict
 
 from webapp.game.log import MAX_MOVES, key_of
 from webapp.game.summary import summaries, verdict
 from webapp.game.tally import play_on_tally
 from webapp.matchup.errors import BadInput
+from webapp.views.card import PageCard
 from webapp.views.context import store, wants_fragment
 from webapp.views.game_matchup import GameMatchup
 from webapp.views.game_start import lobby
 from webapp.views.game_table import Table
 from webapp.views.game_taps import make_edit, make_move
 from webapp.views.game_view import GameView, OpenGame, read_view, stored_game
+from webapp.views.link_previews import render_with_card
+from webapp.views.qr import qr_svg
 from webapp.views.taps import MAX_EDITS, edits_asked
 
 blueprint = Blueprint("game", __name__)
+
+MAX_CARD_ROWS = 8
 
 
 def _render(view: GameView) -> str:
@@ -106,4 +109,11 @@ def news(game_id: str) -> ResponseReturnValue:
 def report(key: str) -> ResponseReturnValue:
     stored = stored_game(key)
     armies = summaries(stored.game, stored.standing)
-    return render_template("game/report.html", game=stored.game, armies=armies, verdict=verdict(armies))
+    title, dice, state = " against ".join(army.player.name for army in armies), verdict(armies), stored.state
+    figures = tuple((f"Wounds by {army.player.name}", str(army.dealt)) for army in armies)
+    best = sorted((each for army in armies for each in army.units if each.dealt), key=lambda each: -each.dealt)
+    rows = tuple((each.unit.name, f"{each.dealt:.0f} wounds") for each in best[:MAX_CARD_ROWS])
+    link = url_for(".report", key=key, _external=True)
+    values = {"title": title, "armies": armies, "dice": dice, "state": state, "link": link}
+    card = PageCard(title, dice.rstrip("."), figures, rows)
+    return render_with_card("game/report.html", card, qr=qr_svg(link, "QR code of this report"), **values)

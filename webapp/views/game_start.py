@@ -68,7 +68,9 @@ def choose() -> ResponseReturnValue:
             notices.append(error.message)
         else:
             mine, theirs = armies["mine"][0], armies["theirs"][0]
-            return redirect(url_for("game.screen", mine=mine, theirs=theirs, replaces=request.args.get("replaces")), 303)
+            return redirect(
+                url_for("game.screen", mine=mine, theirs=theirs, replaces=request.args.get("replaces")), 303
+            )
     return _chooser(armies, notices)
 
 

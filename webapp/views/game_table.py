@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from webapp.answer.previews import short_text
 from webapp.game import choices, losses, turns, unit_states
+from webapp.game.battle_shock import ShockTest
 from webapp.game.log import Move
 from webapp.game.players import GameUnit, Member
 from webapp.game.shock_tests import ForcedTests, forced_tests, tests_due
-from webapp.game.battle_shock import ShockTest
 from webapp.game.state import Choice
 from webapp.matchup.errors import BadInput
 from webapp.matchup.goals import DAMAGE, SQUAD
@@ -18,6 +18,7 @@ from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 from webapp.rules.notation.states import ARMY_OF_STATE
 from webapp.rules.resolve.selection import is_switch
+from webapp.rules.units.datasheet import Datasheet
 from webapp.views.game_view import TABS, GameView
 
 MAX_WORK = 2_000_000_000
@@ -159,6 +160,14 @@ class Table:
         tried = ((each.partition(":")[0], each.partition("=")[2]) for each in self.view.tried if ":on:" in each)
         picks = (choices.find_pick(self.game, units[unit].player, name) for unit, name in tried if unit in units)
         return list(dict.fromkeys(pick.rule.name for pick in picks if pick))
+
+    @property
+    def sheets(self) -> list[Datasheet]:
+        return list({member.sheet.id: member.sheet for member in self.game.members.values()}.values())
+
+    def may_choose_who_dies(self, unit: GameUnit) -> bool:
+        living = self.game.living(unit)
+        return len(living) > 1 or any(map(self.carried, living))
 
     def most_wounds(self, member: Member) -> int:
         """Of the model that is hurt next, or that would come back first."""

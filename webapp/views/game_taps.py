@@ -103,7 +103,7 @@ def _edit_matchup(view: GameView, attack: Attack, move_id: str, edit: Edit, text
         view.current = attack.attackers.index(attacker)
         attack = view.attack_on(attack.defender)
     if edit.key == "phase":
-        return
+        return None
     attack = attack.without(attacker, edit)
     view.tried = attack.tried
     if moves := attack.moves_for(game, attacker, edit):
@@ -123,6 +123,8 @@ def make_edit(view: GameView, move_id: str | None, text: str) -> None:
     if edit.verb in _ON_THE_TABLE or (edit.verb == "tab" and edit.key in TABS):
         _edit_table(view, edit)
     elif not attack:
+        if view.source.stored and any(move.id == move_id for move in view.source.stored.log):
+            return  # It was made, and only the reply was lost.
         raise BadInput((), "A tap was for a matchup that is no longer open, and was left out.")
     elif edit.verb == "tab":
         view.page.open_tab(edit.key)

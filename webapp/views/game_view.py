@@ -17,7 +17,7 @@ from webapp.game.log import StoredGame, key_of, start_game
 from webapp.game.players import GameUnit
 from webapp.game.tally import read_tally, tally_of
 from webapp.matchup.calculator import Calculator
-from webapp.matchup.editing import prefers_melee
+from webapp.game.setups import better_phase
 from webapp.matchup.errors import BadInput, shortened
 from webapp.views.context import catalogue, store
 from webapp.views.taps import ADVICE_TABS, View
@@ -61,7 +61,7 @@ class OpenGame:
     def tally(self) -> str:
         return "" if self.stored else tally_of(self.game)
 
-    def url(self, endpoint: str = "game.screen", **values: Any) -> str:
+    def url(self, endpoint: str = "game.screen", /, **values: Any) -> str:
         given = {"s": self.tally, "seat": self.seat, **values}
         query = urlencode({key: value for key, value in given.items() if value}, doseq=True, safe="/,:@")
         return f"{url_for(endpoint, **self.route)}?{query}".rstrip("?")  # type: ignore[arg-type]
@@ -126,7 +126,7 @@ class GameView:
 
     @property
     def mode(self) -> Mode:
-        """Unless the player has chosen, that of the phase, or else what the first attacker is armed for."""
+        """Unless the player has chosen, that of the phase, or else that in which the first attacker does more."""
         phase, attackers = self.game.state.phase, self.attackers
         if self.chosen_mode:
             return self.chosen_mode
@@ -134,7 +134,7 @@ class GameView:
             return "overwatch"
         if phase in ("shooting", "charge", "fight"):
             return "shooting" if phase == "shooting" else "fight"
-        return "fight" if attackers and prefers_melee(self.game.living(attackers[0])[0].sheet) else "shooting"
+        return better_phase(self.game, attackers[0]) if attackers else "shooting"
 
     def attack_on(self, defender: GameUnit) -> Attack:
         return Attack(self.attackers, defender, self.mode, self.tried)

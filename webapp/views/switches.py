@@ -118,7 +118,9 @@ def exchange_switches(setup: Setup, side: str) -> list[Switch]:
     """Those that bear only on the defender's attacks are in the section `reversed`."""
     return [
         _switch(setup, side, "rules.exchange", each.pick.id, each.pick.label, each.on, each.pick.rule)._replace(
-            text=each.text, section="reversed" if each.reversed_roles else "exchange", standing=_standing(setup, side, each.pick)
+            text=each.text,
+            section="reversed" if each.reversed_roles else "exchange",
+            standing=_standing(setup, side, each.pick),
         )
         for each in exchange.switches(setup, side)
     ]
