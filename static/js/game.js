@@ -1,5 +1,6 @@
 // A game's pages: choosing the armies, the screen, and the matrix.
-import "./matrix.js";
+import { allArmies, rememberArmies } from "./army_list.js";
+import { element } from "./elements.js";
 import { onNews } from "./news.js";
 import { refresh, waitingMoves } from "./queue.js";
 import { addressOf, savedGames, saveGame } from "./saved_games.js";
@@ -7,17 +8,19 @@ import { byId, screen, show } from "./screen.js";
 import { local } from "./storage.js";
 
 const SLOW = 1000;
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const DOUBLE_TAP = 400;
 const link = (href, textContent) => element("a", { href, textContent });
 const behind = () => document.documentElement.classList.contains("behind");
 const opened = { ...screen()?.dataset };
 let table; // As it was last shown.
+let dismissing = false;
+let single; // The last tap that must not be taken twice.
 
 function offerArmies() {
-  const [chosen] = window.armyList.remember();
+  const [chosen] = rememberArmies();
   const { game, title } = byId("choose").dataset;
   if (game) saveGame(game, title);
-  const others = window.armyList.all().filter((army) => army.units && army.id !== chosen?.id);
+  const others = allArmies().filter((army) => army.units && army.id !== chosen?.id);
   const name = byId("known")?.dataset.name;
   byId("known")?.replaceChildren(...others.map(({ id, title }) => element("button", { name, value: id, textContent: title, formNoValidate: true })));
   if (!byId("games")) return;
@@ -56,6 +59,23 @@ function remember() {
   showWaiting();
 }
 
+// A tap that closes a sheet, or the second half of a double tap, would land on whatever lies beneath.
+function guard(event) {
+  const { target, detail, timeStamp, clientX, clientY } = event;
+  const again = single && timeStamp - single.timeStamp < DOUBLE_TAP && Math.hypot(clientX - single.clientX, clientY - single.clientY) < 24;
+  if (detail && (dismissing || again)) {
+    event.preventDefault();
+    event.stopPropagation();
+  } else if (target.closest("[data-single]")) {
+    single = { timeStamp, clientX, clientY };
+  }
+  dismissing = false;
+}
+
+function pressed({ target }) {
+  dismissing = Boolean(screen().querySelector(".sheet:popover-open")) && !target.closest(".sheet, #signal");
+}
+
 function clicked({ target }) {
   // Losses and States each hold for one tap.
   if (target.closest(".game-unit")) for (const mode of screen().querySelectorAll("[name=mode]")) mode.open = false;
@@ -69,11 +89,13 @@ if (byId("choose")) addEventListener("pageshow", offerArmies);
 const reloads = document.querySelector("[data-reload-on]");
 if (reloads) onNews(() => reloads.dataset.reloadOn, () => location.reload());
 if (screen()) {
-  window.armyList.remember();
+  rememberArmies();
   offerOwnTally();
   remember();
   document.addEventListener("screen:shown", remember);
   document.addEventListener("queue:changed", showWaiting);
+  document.addEventListener("pointerdown", pressed, true);
+  document.addEventListener("click", guard, true);
   document.addEventListener("click", clicked);
   onNews(() => !behind() && screen().dataset.news, refresh);
 }

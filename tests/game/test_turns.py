@@ -205,6 +205,8 @@ def test_short_names_tell_units_apart():
         "Commander in Coldstar Battlesuit": "Coldstar",
         "Commander Farsight": "Farsight",
         "Khorne Berzerkers": "Berzerkers",
+        "Khârn the Betrayer": "Khârn",
+        "Chaos Rhino": "Rhino",
         "Strike Team": "Strike Team",
         "Intercessor Squad": "Intercessor",
         "Assault Intercessor Squad": "Assault Intercessor",

@@ -50,6 +50,11 @@ class Move(BaseModel):
     undoes: str | None = None
     refusal: str = ""
 
+    @property
+    def joins(self) -> bool:
+        """Whether it brought the second army, which cannot be taken back."""
+        return "army.1" in self.changes and not self.changes["army.1"][0]["id"]
+
 
 def _digest(*parts: str) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(json.dumps(parts).encode()).digest()[:12]).decode()
@@ -103,7 +108,7 @@ class StoredGame:
     def standing(self) -> list[Move]:
         """The moves that changed something and have not been undone, oldest first."""
         undone = {move.undoes for move in self.log}
-        counted = (move for move in self.log if move.changes or move.roll)
+        counted = (move for move in self.log if (move.changes or move.roll) and not move.joins)
         return [move for move in counted if not move.undoes and move.id not in undone]
 
     def last_of(self, seat: int | None) -> Move | None:
