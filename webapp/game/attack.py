@@ -18,6 +18,7 @@ from webapp.game import choices, unit_states
 from webapp.game.game import PHASES, Game, Phase
 from webapp.game.players import GameUnit
 from webapp.game.setups import choices_on, setup
+from webapp.matchup.distance import at_distance
 from webapp.matchup.errors import BadInput
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
@@ -25,6 +26,7 @@ from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATION
 
 MAX_TRIED = 30
 MAX_TRIED_LENGTH = 2000
+OVERWATCH_RANGE = 24
 FIRE_OVERWATCH = "core/fire-overwatch"
 
 Mode = Literal["shooting", "fight", "both", "overwatch"]
@@ -52,11 +54,12 @@ class Attack:
             charges = (phase, game.state.phase, game.state.turn) == ("fight", "charge", attacker.player)
             charges = charges and "engaged" not in game.states(attacker)
             made = setup(game, attacker, self.defender, phase, ["charged"] * charges)
-            edits = [f"on:a.rules={FIRE_OVERWATCH}"] * (self.mode == "overwatch")
-            pairs = (each.partition(":")[::2] for each in self.tried)
-            for edit in (*edits, *(edit for unit, edit in pairs if unit in (attacker.id, self.defender.id))):
+            made = _on_overwatch(game, made, attacker, self.defender) if self.mode == "overwatch" else made
+            for tried in self.tried:
                 with suppress(BadInput):
-                    made = apply_edit(game.calculator, made, edit)[0]
+                    edit = Edit.read(tried.partition(":")[2])
+                    if tried == self._tried(attacker, edit):
+                        made = edited(game, made, tried.partition(":")[2])[0]
             found.append(made)
         return found
 
@@ -115,6 +118,26 @@ class Attack:
         if edit.side and path == ["state"]:
             return [f"state.{unit.id}.{edit.value}={answer}"]
         return list(_rule_moves(game, unit, enemy, edit)) if edit.side and path == ["rules"] else []
+
+
+def edited(game: Game, before: Setup, text: str) -> tuple[Setup, list[str]]:
+    """As `apply_edit`, for an edit that leaves the two units what they are. Raises BadInput."""
+    after, notices = apply_edit(game.calculator, before, text)
+    old, new = (
+        (each.edition, each.attacker.unit, each.defender.unit, each.focus) for each in (before.matchup, after.matchup)
+    )
+    if old != new:
+        raise BadInput((), "A game’s units and edition are those of its lists. Change them under Armies.")
+    return after, notices
+
+
+def _on_overwatch(game: Game, shooting: Setup, unit: GameUnit, enemy: GameUnit) -> Setup:
+    if unit_states.distance(game, unit, enemy) is None and (shooting.matchup.distance or 0) > OVERWATCH_RANGE:
+        shooting = game.calculator.prepare(at_distance(shooting.matchup, OVERWATCH_RANGE))
+    made = apply_edit(game.calculator, shooting, f"on:a.rules={FIRE_OVERWATCH}")[0]
+    if "engaged" in game.states(unit) or not made.sides["attacker"].selection.overwatch:
+        raise BadInput((), f"{game.name(unit)} cannot fire Overwatch.")
+    return made
 
 
 def _control(tried: str) -> tuple[str, ...]:

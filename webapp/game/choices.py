@@ -186,7 +186,7 @@ def _same_rule(game: Game, choice: Choice, pick: Pick) -> dict[Choice, Pick]:
     return {each: other for each, other in held(game, choice.player).items() if other.rule.id == pick.rule.id}
 
 
-def switch_on(game: Game, choice: Choice) -> Pick:
+def switch_on(game: Game, choice: Choice, user: GameUnit | None = None) -> Pick:
     """Costs nothing. Past its rule's limit the oldest option goes. A mark with no options leaves its previous unit."""
     pick = _checked(game, choice)
     choice, same = choice._replace(pick=pick.id), _same_rule(game, choice, pick)
@@ -195,7 +195,9 @@ def switch_on(game: Game, choice: Choice) -> Pick:
         moves = choice.mark and not pick.rule.options and pick.rule.entry.kind in ("army", "detachment")
         for each in list(same) if moves else pick.rule.displaced_options(options) if pick.option else ():
             game.state.set(str(each), None)
-        game.state.hold(str(choice), ends(game, choice.player, pick.rule))
+        # A stratagem that picks an enemy helps only the unit that used it, unless it says otherwise.
+        alone = choice.mark and is_stratagem(pick.rule) and not pick.rule.entry.support
+        game.state.hold(str(choice), ends(game, choice.player, pick.rule), **{"by": user.id} if user and alone else {})
     return pick
 
 
@@ -218,7 +220,7 @@ def use(game: Game, choice: Choice, user: GameUnit | None = None) -> int:
             _set_uses(game, choice.player, rule, [*uses, new])
             cost = rule.entry.cp
     state.set_cp(choice.player, max(0, state.cp(choice.player) - cost))
-    switch_on(game, choice)
+    switch_on(game, choice, user)
     return cost
 
 

@@ -22,6 +22,7 @@ from webapp.rules.notation.timing_fields import TURN_PHASES
 from webapp.rules.resolve.activation import Result
 from webapp.rules.timing import Moment, timing_of
 
+_NEVER = 1e-12
 _UNUSUAL = 0.35
 """A roll is called high or low if one as good, or as bad, has under this chance."""
 
@@ -35,6 +36,8 @@ class Roll(BaseModel):
     wounds: int
     expected: float
     variance: float
+    possible: bool = True
+    """False if the odds allowed no such result, so that something else than the dice explains it."""
 
 
 class Done(NamedTuple):
@@ -65,7 +68,7 @@ def against_the_odds(outcome: Outcome, wounds: int, slain: int) -> str:
     chances, count = (outcome.models_slain, slain) if by_models else (outcome.wounds_lost, wounds)
     said = f"{count} {'slain' if by_models else 'wound' + 's' * (count != 1)}, {figure(mean_of(chances))} expected"
     high, low = sum(chances[count:]), sum(chances[: count + 1])
-    if min(high, low) < 1e-12:
+    if min(high, low) < _NEVER:
         return f"{said}, beyond what these odds allow"
     if min(high, low) >= _UNUSUAL:
         return f"{said}, about par"
@@ -147,6 +150,7 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment) -> Done:
         shares[attacker.id] += round((after - before) / means[-1] if means[-1] else 1 / len(setups), 3)
     roll = Roll(
         shares=shares,
+        possible=sum(outcomes[-1].wounds_lost[wounds:]) >= _NEVER,
         defender=defender.id,
         wounds=wounds,
         expected=round(means[-1], 3),

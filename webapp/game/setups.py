@@ -43,6 +43,7 @@ def _limited_rules(game: Game, player: int, ids: Iterable[str]) -> set[Rule]:
 def choices_on(game: Game, unit: GameUnit, enemy: GameUnit | None) -> dict[Choice, Pick]:
     """Those that hold for this unit. Its own option, or its list's, overrides the army-wide one."""
     held = choices.held(game, unit.player)
+    held = {each: pick for each, pick in held.items() if game.state.fields[str(each)].get("by", unit.id) == unit.id}
     if "observer" in game.states(unit):
         held = {choice: pick for choice, pick in held.items() if pick.rule.id != GUIDED}
     places = {False: unit.id, True: enemy and enemy.id}

@@ -56,14 +56,14 @@ def summaries(game: Game, moves: Sequence[Move]) -> list[ArmySummary]:
     for player in game.players:
         own = [roll for roll in rolls if not roll.defender.startswith(str(player.number))]
         total, mean = sum(roll.wounds for roll in own), sum(roll.expected for roll in own)
-        spread = sqrt(sum(roll.variance for roll in own))
+        spread = sqrt(sum(roll.variance for roll in own if roll.possible))
         units = [
             UnitSummary(unit, dealt[unit.id], expected[unit.id], game.starting_wounds(unit) - sum(left), not left)
             for unit in player.units
             for left in [game.wounds_left(unit)]
         ]
         units.sort(key=lambda each: -each.dealt)
-        luck = (total - mean) / spread if spread else 0.0
+        luck = sum(roll.wounds - roll.expected for roll in own if roll.possible) / spread if spread else 0.0
         found.append(ArmySummary(player, units, _spent(moves, player.number), total, mean, luck))
     return found
 

@@ -14,14 +14,17 @@ from webapp.edits.edit import Edit
 from webapp.game import results
 from webapp.game.attack import FIRE_OVERWATCH, Attack
 from webapp.game.availability import InGame
+from webapp.game.choices import is_spent
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import pairs_of
 from webapp.matchup.model import Matchup
+from webapp.matchup.offers import acts, situations
 from webapp.views.game_table import Table
 from webapp.views.screen import Screen
 from webapp.views.switches import Switch
 from webapp.views.taps import ADVICE_TABS
 
+_ALWAYS_COUNT = {"attacker": ("engaged", "advanced", "fell-back")}
 _LISTS = ("situation", "rules", "state")
 
 
@@ -100,6 +103,19 @@ class GameMatchup(Screen):
     def alarms(self) -> list[str]:
         units = (*self.attack.attackers, self.attack.defender)
         return list(dict.fromkeys([*super().alarms, *(note for unit in units for note in self.game.notes(unit))]))
+
+    @cached_property
+    def _switches(self) -> list[Switch]:
+        """Much that the game remembers has no bearing on this attack, and stays off the first screen."""
+        unasked = {(each.fact.side, each.fact.name) for each in situations(self.setup) if not each.asked}
+        aside = {(side, name) for side, name in unasked if side and name not in _ALWAYS_COUNT.get(side, ())}
+        for side, resolved in self.setup.sides.items():
+            for pick in resolved.picks:
+                effects = pick.rule.options[pick.option] if pick.option else pick.rule.all_effects
+                acting = any(acts(each, side == "attacker", self.setup.setting.melee) for each in effects)
+                if effects and not (acting or self.matchup.exchange or is_spent(pick.rule) or pick.rule.activates):
+                    aside.add((side, pick.id))
+        return [each for each in super()._switches if not (each.on and (each.side, each.value) in aside)]
 
     @cached_property
     def top_stratagems(self) -> list[Switch]:

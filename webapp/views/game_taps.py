@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import cast, get_args
 
 from webapp.advice.focus import MAX_ATTACKERS
-from webapp.edits.apply import apply_edit
 from webapp.edits.edit import Edit, not_an_edit
-from webapp.game.attack import Attack, Mode
+from webapp.game.attack import Attack, Mode, edited
 from webapp.matchup.errors import BadInput
 from webapp.views.game_view import TABS, GameView
 
@@ -24,11 +23,11 @@ def make_move(view: GameView, move_id: str, move: str) -> None:
         view.close_matchup()
     elif attack and move.startswith("pay."):
         # What is paid is the game's now, and must end when the game says.
-        view.tried = tuple(each for each in view.tried if f"{each.partition('=')[2]}" not in _paid_rules(move))
+        view.tried = tuple(each for each in view.tried if each.partition("=")[2] not in _paid_rules(move))
 
 
 def _paid_rules(move: str) -> list[str]:
-    return [part.partition("@")[0].split(".")[3] for part in move.split() if part.startswith("pay.")]
+    return [part.partition("@")[0].split(".")[3] for part in move.split(" ") if part.startswith("pay.")]
 
 
 def _select(view: GameView, unit_id: str) -> None:
@@ -90,13 +89,11 @@ def _swap(view: GameView, attack: Attack) -> None:
 def _edit_matchup(view: GameView, attack: Attack, move_id: str, edit: Edit, text: str) -> None:
     """The game is told what it can remember. Whatever of the edit is still wanting after that is only tried."""
     game, (attacker, phase) = view.game, attack.steps[view.current]
-    if edit.verb == "pick" or (edit.verb, edit.key) == ("set", "edition"):
-        raise BadInput((), "A game’s units and edition are those of its lists. Change them under Armies.")
     if edit.verb == "cover":
         edit = Edit("on" if edit.value == "yes" else "off", "situation", "cover")
         text = f"{edit.verb}:situation=cover"
     wanted = "shooting" if edit.verb == "shoot" else edit.value if (edit.verb, edit.key) == ("set", "phase") else phase
-    _, notices = apply_edit(game.calculator, attack.setups(game)[view.current], text)
+    _, notices = edited(game, attack.setups(game)[view.current], text)
     view.page.notices += notices
     if wanted != phase:
         view.chosen_mode = cast(Mode, wanted)
@@ -111,7 +108,7 @@ def _edit_matchup(view: GameView, attack: Attack, move_id: str, edit: Edit, text
     if not (now := view.attack):
         return view.close_matchup()
     before = now.setups(view.game)[view.current]
-    after, _ = apply_edit(view.game.calculator, before, text)
+    after, _ = edited(view.game, before, text)
     if after.matchup != before.matchup and edit.verb != "shoot":
         view.tried = now.trying(attacker, edit).tried
     return None

@@ -15,9 +15,9 @@ from webapp.game.attack import MAX_TRIED, Attack, Mode
 from webapp.game.game import Game, new_state
 from webapp.game.log import StoredGame, key_of, start_game
 from webapp.game.players import GameUnit
+from webapp.game.setups import better_phase
 from webapp.game.tally import read_tally, tally_of
 from webapp.matchup.calculator import Calculator
-from webapp.game.setups import better_phase
 from webapp.matchup.errors import BadInput, shortened
 from webapp.views.context import catalogue, store
 from webapp.views.taps import ADVICE_TABS, View
