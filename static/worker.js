@@ -85,7 +85,7 @@ async function keepAhead(name, address, cache) {
 async function keepPart(address, part) {
   const frame = await latest((url) => pathOf(url) === pathOf(address));
   const html = await frame?.text();
-  if (!html || !PART.test(html)) return;
+  if (!html || !PART.test(html)) return fetchAndKeep("seen", address); // As for a game that has just been stored.
   const title = part.startsWith("<title>") ? part.match(TITLE)[0] : "";
   const page = html.replace(TITLE, (old) => title || old).replace(PART, () => `<!--part-->${part.slice(title.length)}<!--/part-->`);
   await keep("seen", address, page, frame);

@@ -43,6 +43,16 @@ EATERS = Army(
     faction="world-eaters",
     units=[unit("world-eaters/khorne-berzerkers", 10, 180), unit("world-eaters/chaos-rhino", points=85)],
 )
+TAU = Army(
+    faction="tau-empire",
+    units=[
+        unit("tau-empire/crisis-sunforge-battlesuits", 3, 140),
+        unit("tau-empire/commander-farsight", joins=0),
+        unit("tau-empire/hammerhead-gunship"),
+        unit("tau-empire/strike-team", 10),
+    ],
+)
+SMOKE = "core/smokescreen"
 
 
 def game_of(catalogue, *moves, state="", armies=(TYRANIDS, MARINES), edition=11):

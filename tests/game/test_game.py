@@ -104,15 +104,15 @@ def test_a_matchup_from_a_game_is_a_plain_link(client, address):
     assert (query["d.left"], query["d.lost"], query["a.rules"]) == (["3"], ["1"], [f"{HYPER}/swarming-instincts"])
     assert address.split("/")[2] not in link.query
     page = soup(client.get(f"/?{link.query}"))
-    assert page.select("#destroyed")
+    assert page.select("#figure")
     assert not page.select("#notices .notice")
 
 
-def test_the_screen_works_without_a_script(client, address):
+def test_a_tally_takes_its_moves_by_get(client, address):
     moved = client.get(f"{address}?s=cp.0.1&u=1.2&do=wounds.1.2.-1")
-    assert moved.location == f"{address}?s=cp.0.1,left.1.2.1.1&u=1.2"
+    assert moved.location == f"{address}?s=cp.0.1,left.1.2.1.1&a=1.2"
     page = soup(client.get(moved.location))
-    assert page.find(id="unit-0.1")["href"].endswith("a=0.1&d=1.2")
+    assert page.find(id="unit-1.2").small.text == "9/10 W"
     assert "not in the game: =1+1 <b>Thing</b>" in page.get_text()
     offline = [link["href"] for link in page.select("[data-offline]")]
     assert "/units/tyranids/exocrine" in offline
@@ -123,7 +123,7 @@ def test_the_screen_works_without_a_script(client, address):
 def test_a_part_that_does_not_fit_is_named_and_the_rest_kept(client, address, part):
     page = soup(client.get(f"{address}?s=cp.0.4,{part}"))
     assert "left out" in page.select_one("[role=alert] .notice").text
-    assert page.select_one("[name=s]")["value"] == "cp.0.4"
+    assert page.select_one("#screen")["data-tally"] == "cp.0.4"
 
 
 @pytest.mark.parametrize(
@@ -147,13 +147,11 @@ def test_bad_input_is_refused(client, address, rest):
 
 def test_armies_are_chosen_by_link_or_by_qr_code(client, address):
     _, _, mine, theirs = address.split("/")
-    page = soup(client.get(f"/game?mine={theirs}"))
-    assert page.select("svg.qr path")
-    for link in (page.select_one("#link")["href"], f" https://example.test/armies/{theirs}#x", theirs):
+    for link in (f"https://example.test/game?theirs={theirs}", f" https://example.test/armies/{theirs}#x", theirs):
         assert client.get("/game", query_string={"mine": mine, "theirs": link}).location == address
     assert "not an army’s link" in client.get(f"/game?mine={mine}&theirs=hello").text
     invite = soup(client.get(f"{address}/invite?s=cp.0.3")).select_one("#link")["href"]
-    assert invite.endswith(f"/game/{theirs}/{mine}?s=cp.1.3&turn=1")
+    assert invite.endswith(f"/game/{theirs}/{mine}?s=cp.1.3")
     assert client.get(f"/game/{mine}/{'x' * 16}").status_code == 404
 
 

@@ -60,8 +60,8 @@ def test_a_cell_opens_the_matchup_that_it_shows(client, address):
     cell = soup(client.get(f"{address}/matrix?s={STATE}&if=cover")).select("#matrix td a")[3]
     page = soup(client.get(cell["href"], follow_redirects=True))
     assert page.title.text.startswith("Exocrine vs Rhino")
-    assert page.select_one("#destroyed").text == cell.select_one(".destroyed").text
-    assert page.find(id="situation=cover").has_attr("checked")
+    assert page.select_one("#figure").text == cell.select_one(".destroyed").text
+    assert page.find(id="top:situation=cover")["aria-pressed"] == "true"
 
 
 def test_rankings_put_the_best_first(client, address):

@@ -1,23 +1,20 @@
-"""A turn played on a phone."""
+"""Games played on phones, on links that may be slow or cut."""
 
+import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.game.samples import OATH, address_of
+from tests.game.samples import MARINES, SMOKE, TYRANIDS, Played, address_of, unit
+from tests.views.player import Player
+from webapp.armies.army import Army
 
-TYRANIDS = """Supper (320 Points)
+LIST = """Supper (320 Points)
 
 Tyranids
 Invasion Fleet
 Strike Force (2,000 Points)
-
-BATTLELINE
-
-Termagants (60 Points)
-  • 10x Termagant
-     ◦ 10x Chitinous claws and teeth
-     ◦ 10x Fleshborer
 
 OTHER DATASHEETS
 
@@ -41,118 +38,239 @@ OTHER DATASHEETS
 Wraithblades (160 Points)
   • 5x Wraithblade
      ◦ 5x Ghostswords
-
-Falcon (130 Points)
-  • 1x Pulse laser
-  • 1x Scatter laser
-  • 1x Wraithbone hull
 """
 
 
-def tap(page, name, role="link"):
-    page.get_by_role(role, name=name).first.tap()
+class Gamer(Player):
+    def tile(self, name):
+        return self.page.locator(".game-unit", has_text=name).first
+
+    def open(self, *names):
+        for name in names:
+            self.tile(name).locator("button").first.tap()
+            self.settled()
+        return self
+
+    def lose(self, name, move):
+        """Does not wait for the reply."""
+        self.page.locator("#mode-losses summary").tap()
+        self.tile(name).locator(".for-losses").tap()
+        self.page.locator(f":popover-open [value='{move}']").tap()
+        self.page.locator(":popover-open").get_by_role("button", name="Done").tap()
+        return self
+
+    def result(self, said):
+        self.field("enter-result").tap()
+        self.page.get_by_role("button", name=said, exact=True).tap()
+        return self
+
+    def later(self):
+        """Long enough that the next tap is not half of a double tap."""
+        self.page.wait_for_timeout(450)
+        return self.settled()
 
 
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth") <= 360
+@pytest.fixture
+def game(client, store):
+    played = Played(client, store)
+    played.play("next", "next", "cp.0=3", "cp.1=3")
+    return played
 
 
-def test_a_turn_from_two_pasted_lists_without_the_keyboard(phone):
-    page = phone()
-    page.goto("/game")
-    for text, then in ((TYRANIDS, "Play"), (ELDAR, "Start game")):
-        tap(page, "Paste a list")
-        page.fill("#list", text)
-        tap(page, "Read the list", "button")
-        tap(page, then, "button")
-    page.wait_for_selector("#game")
-    page.wait_for_load_state()
+@pytest.fixture
+def at(phone, club):
+    """A new phone on a club's plain-HTTP network."""
+    return lambda address: Gamer(phone(base_url=club), address)
 
-    page.locator("#choices-0 summary").tap()
-    tap(page, "Swarming Instincts", "button")
-    for _ in range(3):
-        tap(page, "More: Your CP", "button")
-    expect(page.locator("[id='cp.0']")).to_have_text("3")
-    assert "aeldari/falcon" in page.evaluate("JSON.parse(localStorage.listed)")
-    tap(page, "Fight")
-    expect(page).to_have_url(re.compile("phase=fight"))
-    assert fits(page)
 
-    tap(page, "Haruspex")
-    tap(page, "Wraithblades")
-    before = page.inner_text("#figures")
-    assert "swarming-instincts" in page.url
-    page.get_by_label("Adrenal Surge").tap()
-    expect(page.locator("#figures")).not_to_have_text(before, use_inner_text=True)
-    expect(page.locator("#rows .tile")).to_have_count(5)
-    expect(page.locator("#picker-a")).to_be_hidden()
-    assert fits(page)
+def paste(page, text, then):
+    page.get_by_role("link", name="Paste a list").tap()
+    page.fill("#list", text)
+    page.get_by_role("button", name="Read the list").tap()
+    page.get_by_role("button", name=then).first.tap()
 
-    stranger = phone()
-    assert "game" not in page.url
-    stranger.goto(page.url)
-    assert stranger.inner_text("#figures") == page.inner_text("#figures")
-    expect(stranger.locator("#rows")).to_have_count(0)
 
-    tap(page, "Pay 2CP")
-    expect(page.locator("[id='cp.0']")).to_have_text("1")
-    for _ in range(3):
-        tap(page, "Fewer: Wraithblades Models", "button")
-    expect(page.locator("[id='models.1.0']")).to_have_text("2")
-    page.reload()
-    tap(page, "Undo", "button")
-    expect(page.locator("[id='models.1.0']")).to_have_text("3")
+def test_two_phones_from_pasted_lists_to_a_result(at):
+    host = at("/game")
+    paste(host.page, LIST, "Play")
+    host.page.get_by_role("button", name="Invite").tap()
+    guest = at(host.field("link").get_attribute("href"))
+    paste(guest.page, ELDAR, "Use in the game")
+    host.settled().press("Mine").tap("Swarming Instincts")
+    expect(guest.field("now")).to_contain_text("Their Command")
+    host.open("Haruspex", "Wraithblades")
+    assert "Swarming Instincts" in host.text("#alarm, #facts")
+    host.result("2 slain and 1 lost").later()
+    expect(guest.tile("Wraithblades")).to_contain_text("3/5 −1 W")
+    assert "Their Fight" in guest.text("#now")
+    assert re.search(r"2 slain, \d\.\d expected", guest.tab("Log").text(".log"))
+    guest.page.goto("/game")
+    guest.page.get_by_role("link", name="against").tap()
+    expect(guest.page.locator(".mine")).to_contain_text("3/5")
 
-    tap(page, "What can kill that?")
-    expect(page.locator("#ranking a").first).to_contain_text("Haruspex")
-    assert fits(page)
 
-    context = page.context
-    page.close()
-    page = context.new_page()
-    page.goto("/game")
-    tap(page, "against")
-    expect(page.locator("[id='unit-1.0']")).to_contain_text("3/5")
-    tap(page, "Matrix")
-    page.wait_for_selector("#assumed")
-    assert fits(page)
-    cell = page.locator("#matrix td a").nth(2)
-    expect(cell).to_contain_text("%", use_inner_text=True)
-    tap(page, "Points")
-    expect(cell).to_have_text(re.compile(r"^\d+$"), use_inner_text=True)
-    assert "measure=points" in page.get_by_role("link", name="CSV").get_attribute("href")
+def test_thirteen_units_a_side_are_in_view_with_their_odds(at, client, store):
+    armies = [army.model_copy(update={"units": army.units[2:3] * 13}) for army in (TYRANIDS, MARINES)]
+    game = Played(client, store, armies)
+    game.play("next")
+    page = at(game.seats[0]).open("Haruspex 1").page
+    last, foot = (page.locator(each).last.bounding_box() for each in (".game-unit", "#ticker"))
+    assert (page.evaluate("scrollY"), last["y"] + last["height"] <= foot["y"]) == (0, True)
+    expect(page.locator(".theirs .outlook")).to_have_count(13)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_double_tap_on_pay_pays_once_and_undo_refunds_both_players(at, game):
+    player = at(game.seats[0]).open("Exocrine", "Rhino").tap("Smokescreen").tap("Command Re-roll")
+    assert player.text("#pay") == "Pay 1 + 1 CP"
+    player.hold_replies()
+    player.field("pay").tap()
+    player.page.wait_for_timeout(450)
+    player.field("pay").tap()
+    assert (player.release().text("#cp"), game.now["cp"]) == ("2 to 2", [2, 2])
+    assert player.later().press("Undo").text("#cp") == "3 to 3"
+    assert game.unit("1.2")["rules"] == []
+
+
+def test_paying_with_too_few_cp_is_refused_aloud(at, game):
+    game.play("cp.1=0")
+    player = at(game.seats[1]).open("Exocrine", "Rhino")
+    assert "Costs 1 CP, with none left" in player.switch("Smokescreen").inner_text()
+    player.tap("Smokescreen").press("Pay")
+    expect(player.field("notices")).to_have_text("Smokescreen: costs 1 CP, with none left.")
+    assert game.unit("1.2")["rules"] == []
+
+
+def test_with_no_signal_losses_go_to_the_unit_that_was_tapped(at, game):
+    player = at(game.seats[0]).signal(False)
+    player.lose("Termagants", "models.0.0=7")
+    player.tile("Exocrine").locator("button").first.tap()
+    player.lose("Rhino", "wounds.1.2=4")
+    expect(player.field("signal")).to_contain_text("Termagants models left 7; Rhino wounds left 4")
+    expect(player.tile("Rhino")).to_contain_text("wounds left 4")
+    player.signal(True)
+    assert [each["wounds"] for each in game.now["units"] if each["id"] in ("0.0", "0.1", "1.2")] == [7, 14, 4]
+
+
+def test_a_result_with_no_signal_leads_back_to_the_table(at, game):
+    player = at(game.seats[0]).open("Exocrine", "Rhino").signal(False).result("6 lost")
+    expect(player.tile("Rhino")).to_contain_text("6 lost")
+    player.lose("Termagants", "models.0.0=9").signal(True)
+    assert (game.unit("1.2")["wounds"], game.unit("0.0")["models"]) == (4, 9)
+    assert "Has shot" in player.tile("Exocrine").inner_text()
+
+
+def test_a_wifi_login_page_loses_no_move_even_through_a_reload(at, game):
+    player = at(game.seats[0])
+    player.page.route("**/games/**", lambda route: route.fulfill(content_type="text/html", body="Log in to the Wi-Fi"))
+    player.lose("Termagants", "models.0.0=7").lose("Rhino", "wounds.1.2=4").field("next").tap()
+    expect(player.field("signal")).to_contain_text("; Next.")
+    player.page.reload()
+    player.page.unroute_all()
+    player.page.reload()
+    assert "My Charge" in player.settled().text("#now")
+    assert (game.unit("0.0")["models"], game.unit("1.2")["wounds"], game.now["moves"]) == (7, 4, 7)
+
+
+def test_a_reply_that_is_lost_makes_no_move_twice(at, game):
+    game.play("models.0.0=9", "models.0.0=8", seat=0)
+    player = at(game.seats[0])
+
+    def lose_reply(route):
+        game.client.post(game.seats[0], data=route.request.post_data, content_type="application/x-www-form-urlencoded")
+        route.abort()
+
+    player.page.route(re.compile(r"part=first"), lose_reply, times=2)
+    player.press("Undo")
+    assert game.unit("0.0")["models"] == 9
+
+
+def test_back_brings_no_undone_loss_back(at, game):
+    player = at(game.seats[0]).lose("Termagants", "models.0.0=3").settled().open("Exocrine", "Rhino")
+    player.press("‹ Table").press("Undo")
+    player.page.go_back()
+    expect(player.field("enter-result")).to_be_visible()
+    player.settled().press("‹ Table")
+    assert (player.tile("Termagants").locator("small").inner_text(), game.unit("0.0")["models"]) == ("×10", 10)
+    player.page.go_back()
+    player.page.go_back()
+    expect(player.tile("Termagants")).to_contain_text("×10")
+
+
+def test_rankings_reached_by_back_have_no_dead_unit_or_leader(at, game):
+    player = at(f"/games/{game.id}/targets?u=0.1")
+    assert ("Rhino" in player.text("#ranking"), "Captain" in player.text("#ranking")) == (True, True)
+    player.page.get_by_role("link", name="‹ Game").tap()
+    player.lose("Rhino", "wounds.1.2=0").lose("Terminator", "wounds.1.1=0").settled()
+    player.page.go_back()
+    expect(player.page.locator("#ranking a")).to_have_text(re.compile(r"^Terminator Squad\W*$"))
+
+
+def keep_in_browser(player, **entry):
+    player.page.evaluate("games => localStorage.games = games", json.dumps([{"title": "Old game", **entry}]))
+
+
+def test_a_game_that_an_earlier_release_left_in_the_browser_opens_with_its_tally(at, store):
+    address, player = address_of(store), at("/game")
+    waiting = ["models.0.0.-1", "cp.0.1", "undo"]
+    keep_in_browser(player, path=address, tally="cp.0.2,left.0.0.6.0", past=[""], waiting=waiting)
+    player.page.goto(address)
+    expect(player.tile("Termagants")).to_contain_text("5/10")
+    player.page.goto("/game")
+    player.page.get_by_role("link", name="Old game").tap()
+    assert player.settled().press("Theirs").text("#cp") == "2 to 1"
+    assert ("/games/" in player.page.url, "5/10" in player.tile("Termagants").inner_text()) == (True, True)
+    player.page.go_back()
+    expect(player.page.locator("#games a")).to_have_text([re.compile("Tyranids.* against ")])
+
+
+def test_a_scanned_qr_code_leaves_the_scanners_own_count_alone(at, client, store):
+    address, scanner = address_of(store), at("/game")
+    keep_in_browser(scanner, path=address, tally="left.0.0.6.0", past=[""])
+    _, _, mine, theirs = address.split("/")
+    scanner.page.goto(at(f"/game/{theirs}/{mine}/invite?s=left.1.0.2.0").field("link").get_attribute("href"))
+    expect(scanner.tile("Termagants")).to_contain_text("2/10")
+    scanner.page.get_by_role("link", name="Carry on with that").tap()
+    expect(scanner.tile("Termagants")).to_contain_text("6/10")
+    scanner.page.goto(Played(client, store).seats[1])
+    scanner.page.goto("/game")
+    expect(scanner.page.locator("#games a")).to_have_count(2)
+    scanner.page.get_by_role("link", name="Old game").tap()
+    expect(scanner.tile("Termagants")).to_contain_text("6/10")
+
+
+def test_a_matrix_cell_for_both_opens_both_phases(at, game):
+    player = at(f"/games/{game.id}/matrix?phase=both")
+    cell = player.page.locator("#matrix td a").nth(3)
+    shown = cell.inner_text()
     cell.tap()
-    expect(page).to_have_title(re.compile("Exocrine vs Wraithblades"))
-    expect(page.locator("[id='d.left']")).to_have_value("3")
+    assert player.settled().figure == shown
+    shooting, both = player.page.locator("#lineup .outlook").all_inner_texts()
+    assert (both, shooting != both) == (shown, True)
 
 
-def test_a_matchup_stays_in_its_game_through_swap_phase_and_back(page, store):
-    page.goto(f"{address_of(store)}/odds?s=mark.1.1.{OATH}&a=0.1&d=1.2")
-    expect(page.locator("#row-attacker")).to_contain_text("Your")
-    tap(page, "Swap", "button")
-    expect(page.locator("#row-attacker")).to_contain_text("Their")
-    page.get_by_role("radio", name="Fight").tap()
-    expect(page).to_have_url(re.compile(rf"a\.rules={OATH}.*phase=fight[^#]*$"))
-    page.locator("#reroll-a .chip").first.tap()
-    expect(page.locator("#pay")).to_be_in_viewport()
-    page.go_back()
-    expect(page.locator("#pay")).to_be_hidden()
-    page.get_by_text("Dice advice").tap()
-    page.locator("#advice a.tip", has_text="Command Re-roll").first.tap()
-    expect(page.locator("#pay")).to_be_visible()
-    tap(page, "Adjust", "button")
-    expect(page.locator("#picker-a")).to_be_visible()
+def test_a_rule_that_is_applied_is_not_called_off(at, client, store):
+    army = Army(faction="tyranids", detachments=["subterranean-assault"], units=[unit("tyranids/exocrine")])
+    player = at(Played(client, store, (army, MARINES)).seats[0]).tab("Armies")
+    expect(player.page.locator("#choices-0 h3", has_text="Surprise Assault")).to_contain_text("Always on")
+    assert "Off" not in player.text("#choices-0")
+    assert "Surprise Assault" in player.tab("Table").open("Exocrine", "Rhino").text("#alarm")
 
 
-def test_an_old_address_does_not_turn_the_game_back(page, store):
-    address = address_of(store)
-    page.goto(f"{address}?s=cp.0.1")
-    tap(page, "More: Your CP", "button")
-    expect(page.locator("[id='cp.0']")).to_have_text("2")
-    for old in (f"{address}?s=cp.0.1", address):
-        page.goto(old)
-        expect(page.locator("[id='cp.0']")).to_have_text("2")
-    tap(page, "Start afresh", "button")
-    tap(page, "Undo", "button")
-    tap(page, "More: Their CP", "button")
-    expect(page).to_have_url(re.compile("s=cp.0.2,cp.1.1$"))
+def test_a_tap_that_closes_a_sheet_does_nothing_else(at, game):
+    player = at(game.seats[0])
+    player.field("now").tap()
+    box = player.field("next").bounding_box()
+    player.page.touchscreen.tap(box["x"] + 9, box["y"] + 9)
+    expect(player.field("turn-sheet")).to_be_hidden()
+    assert "My Shooting" in player.settled().text("#now")
+
+
+def test_an_open_matchup_follows_the_other_phone(at, game):
+    player = at(game.seats[0]).open("Exocrine", "Rhino")
+    before = player.figure
+    game.play(f"pay.1.2.{SMOKE}", seat=1)
+    expect(player.field("figure")).not_to_have_text(before)
+    game.play("destroy.1.2", seat=1)
+    expect(player.tile("Rhino")).to_contain_text("destroyed")
+    assert "d=" not in player.page.url

@@ -5,13 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.commands import sql, woundroll
-from tests.game.samples import MARINES, TYRANIDS, Played, unit
+from tests.game.samples import MARINES, SMOKE, TYRANIDS, Played, unit
 from webapp import create_app
 from webapp.armies.store import save_army
 from webapp.game import log
 from webapp.settings import Settings
-
-SMOKE = "core/smokescreen"
 
 
 @pytest.fixture

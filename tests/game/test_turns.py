@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.game.samples import EATERS, MARINES, OATH, TYRANIDS, game_of, matchup, setup_of, unit
+from tests.game.samples import EATERS, MARINES, OATH, SMOKE, TYRANIDS, game_of, matchup, setup_of, unit
 from webapp.armies.army import Army
 from webapp.game import choices, losses, turns
 from webapp.game.moves import play
@@ -10,7 +10,6 @@ from webapp.game.names import short_names
 from webapp.matchup.errors import BadInput
 from webapp.matchup.ranges import at_usual_distance
 
-SMOKE = "core/smokescreen"
 BLADES = "army/blessings-of-khorne/warp-blades"
 
 

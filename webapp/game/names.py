@@ -16,7 +16,7 @@ def _stem(word: str) -> str:
 
 
 def short_names(titles: Iterable[str]) -> dict[str, str]:
-    """A title loses its army and its epithet. A long one also loses its filler and, if others begin alike, the words that it shares with them."""
+    """A title loses its army and epithet. A long one also loses its filler, and words of any that begin alike."""
     bare = {title: _ARMY.sub("", title) for title in titles}
     words = {title: [w for w in name.split() if not _FILLER.fullmatch(w)] or [title] for title, name in bare.items()}
     plain = {title: bare[title] if 0 < len(bare[title]) <= FITS else " ".join(own) for title, own in words.items()}

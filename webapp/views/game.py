@@ -54,11 +54,11 @@ def _check_count(taps: int) -> None:
 @blueprint.get("/games/<game_id>")
 def screen(**route: str) -> ResponseReturnValue:
     """Writes nothing. A game that is not stored takes its tally's moves as `do`."""
-    source, taps = OpenGame(route, request.args), request.args.getlist("do")
+    source, taps = OpenGame(route), request.args.getlist("do")
     if not all(player.army_id for player in source.game.players):
         return lobby(source)
     _check_count(len(taps))
-    view = read_view(source, request.args)
+    view = read_view(source)
     for text in taps:
         try:
             if source.stored or ":" in text:
@@ -83,9 +83,9 @@ def _taps_sent() -> list[tuple[str, str, str]]:
 @blueprint.post("/games/<game_id>")
 def tap(**route: str) -> ResponseReturnValue:
     """The first move stores a game that was only in its address. A refused tap gets a notice, and the others go on."""
-    source, taps = OpenGame(route, request.args), _taps_sent()
+    source, taps = OpenGame(route), _taps_sent()
     _check_count(len(taps))
-    view = read_view(source, request.args)
+    view = read_view(source)
     for tap_id, kind, text in taps:
         try:
             (make_move if kind == "move" else make_edit)(view, tap_id, text)

@@ -123,11 +123,11 @@ def lobby(source: OpenGame) -> ResponseReturnValue:
 @blueprint.get("/game/<mine>/<theirs>/invite")
 @blueprint.get("/games/<game_id>/invite")
 def invite(**route: str) -> ResponseReturnValue:
-    return render_template("game/invite.html", **_invitation(OpenGame(route, request.args)))
+    return render_template("game/invite.html", **_invitation(OpenGame(route)))
 
 
 @blueprint.post("/game/<mine>/<theirs>/invite")
 def store_and_invite(**route: str) -> ResponseReturnValue:
-    source = OpenGame(route, request.args)
+    source = OpenGame(route)
     source.keep(secrets.token_urlsafe(12))
     return redirect(source.url(".invite"), 303)

@@ -1,5 +1,6 @@
 """A tap in a game: a move, an edit of what the phone has on view, or an edit of the open matchup."""
 
+import re
 from dataclasses import replace
 from typing import cast, get_args
 
@@ -23,11 +24,8 @@ def make_move(view: GameView, move_id: str, move: str) -> None:
         view.close_matchup()
     elif attack and move.startswith("pay."):
         # What is paid is the game's now, and must end when the game says.
-        view.tried = tuple(each for each in view.tried if each.partition("=")[2] not in _paid_rules(move))
-
-
-def _paid_rules(move: str) -> list[str]:
-    return [part.partition("@")[0].split(".")[3] for part in move.split(" ") if part.startswith("pay.")]
+        paid = re.split("[.@]", move)
+        view.tried = tuple(each for each in view.tried if each.partition("=")[2] not in paid)
 
 
 def _select(view: GameView, unit_id: str) -> None:

@@ -1,12 +1,12 @@
 """Reads a request for a game: which game it is, from whose seat, and what that phone has on view."""
 
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, cast, get_args
 from urllib.parse import urlencode
 
-from flask import abort, url_for
-from werkzeug.datastructures import MultiDict
+from flask import abort, request, url_for
 
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.armies.store import load_army
@@ -28,6 +28,12 @@ TABS = {"table": "Table", "armies": "Armies", "log": "Log"}
 """The tab bar. Each has a template of its name in templates/game/tabs/, as `unit` does, which is opened from a tile."""
 
 
+def one_of(name: str, known: Collection[str], default: str) -> str:
+    if (text := request.args.get(name)) and text not in known:
+        raise BadInput((name,), f"“{name}” is one of {', '.join(known)}, not “{shortened(text)}”.")
+    return text or default
+
+
 def stored_game(key: str) -> StoredGame:
     try:
         return StoredGame(Calculator(catalogue()), store(), key)
@@ -38,18 +44,18 @@ def stored_game(key: str) -> StoredGame:
 class OpenGame:
     """A stored game, or one that lives in its address until its first move."""
 
-    def __init__(self, route: dict[str, str], asked: MultiDict[str, str]) -> None:
+    def __init__(self, route: dict[str, str]) -> None:
         """`route` has `game_id`, or `mine` and `theirs`."""
         self.route, self.notices = route, list[str]()
         self.stored = stored_game(key_of(route["game_id"])) if "game_id" in route else None
-        self.seat = int(bool(self.stored) and asked.get("seat") == "1")
+        self.seat = int(bool(self.stored) and request.args.get("seat") == "1")
         if not self.stored:
             try:
                 armies = [(each, load_army(store(), each)) for each in (route["mine"], route["theirs"])]
             except NotFound as error:
                 abort(404, str(error))
             self._from_tally = Game(Calculator(catalogue()), new_state(armies))
-            self.notices = read_tally(self._from_tally, asked.get("s", ""))
+            self.notices = read_tally(self._from_tally, request.args.get("s", ""))
         if len(self.notices) > MAX_NOTICES:
             self.notices[MAX_NOTICES:] = [f"So were {len(self.notices) - MAX_NOTICES} more parts."]
 
@@ -171,13 +177,13 @@ class GameView:
         return replace(self, **changes).address
 
 
-def read_view(source: OpenGame, asked: MultiDict[str, str]) -> GameView:
+def read_view(source: OpenGame) -> GameView:
     """Raises BadInput."""
-    game, tab, mode = source.game, asked.get("tab", ""), asked.get("phase", "")
+    asked = request.args
+    game, tab, mode = source.game, asked.get("tab", ""), one_of("phase", get_args(Mode), "")
     page = View(part=asked.get("part", ""), rows=asked.get("rows", "").split()[:60], notices=source.notices)
     page.columns = {"2": 2, "3": 3}.get(asked.get("columns", ""), 1)
-    if mode and mode not in get_args(Mode):
-        raise BadInput(("phase",), f"“phase” is one of {', '.join(get_args(Mode))}, not “{shortened(mode)}”.")
+    one_of("turn", ("0", "1"), "0")  # Older links have it. The unit that is tapped first now attacks.
     if (shown := asked.get("u", "")) and not source.stored:
         game.unit(shown)
     view = GameView(source, page, shown=shown, target=asked.get("d", ""))

@@ -1,7 +1,6 @@
 """A game's matrix, its rankings for one unit, and the plain link of any of its matchups."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from flask import Blueprint, Response, redirect, render_template, request
@@ -14,16 +13,9 @@ from webapp.game.players import GameUnit
 from webapp.matchup.errors import BadInput, shortened
 from webapp.rules.notation.states import SITUATIONS as LABELS
 from webapp.views.context import matchup_url
-from webapp.views.game_view import OpenGame
+from webapp.views.game_view import OpenGame, one_of
 
 blueprint = Blueprint("matrix", __name__)
-
-
-def _one_of(name: str, known: Collection[str], default: str) -> str:
-    text = request.args.get(name) or default
-    if text not in known:
-        raise BadInput((name,), f"“{name}” is one of {', '.join(known)}, not “{shortened(text)}”.")
-    return text
 
 
 @dataclass
@@ -57,11 +49,11 @@ class MatrixView:
 
 
 def _view_asked(route: dict[str, str]) -> MatrixView:
-    source, asked = OpenGame(route, request.args), set(filter(None, request.args.get("if", "").split(",")))
+    source, asked = OpenGame(route), set(filter(None, request.args.get("if", "").split(",")))
     if unknown := asked - SITUATIONS.keys():
         raise BadInput(("if",), f"“if” takes {', '.join(SITUATIONS)}, not “{shortened(min(unknown))}”.")
-    turn = int(_one_of("turn", ("0", "1"), "0"))
-    return MatrixView(source, turn, _one_of("phase", PHASES, "shooting"), sorted(asked))
+    turn = int(one_of("turn", ("0", "1"), "0"))
+    return MatrixView(source, turn, one_of("phase", PHASES, "shooting"), sorted(asked))
 
 
 def _skip() -> int:
@@ -85,14 +77,14 @@ def _page(template: str, view: MatrixView, matrix: Matrix, measure: str, **value
 @blueprint.get("/game/<mine>/<theirs>/matrix")
 @blueprint.get("/games/<game_id>/matrix")
 def page(**route: str) -> ResponseReturnValue:
-    view, measure = _view_asked(route), _one_of("measure", MEASURES, "destroyed")
+    view, measure = _view_asked(route), one_of("measure", MEASURES, "destroyed")
     return _page("game/matrix.html", view, _full_matrix(view), measure)
 
 
 @blueprint.get("/game/<mine>/<theirs>/matrix.csv")
 @blueprint.get("/games/<game_id>/matrix.csv")
 def download(**route: str) -> ResponseReturnValue:
-    view, measure = _view_asked(route), _one_of("measure", MEASURES, "destroyed")
+    view, measure = _view_asked(route), one_of("measure", MEASURES, "destroyed")
     name = f"{('my', 'their')[view.turn]}-attacks-{view.phase}-{measure}.csv"
     # Excel needs the byte order mark to read UTF-8.
     body = as_csv(_full_matrix(view), measure).encode("utf-8-sig")
@@ -104,7 +96,7 @@ def download(**route: str) -> ResponseReturnValue:
 @blueprint.get("/games/<game_id>/targets", defaults={"attacks": True}, endpoint="targets")
 @blueprint.get("/games/<game_id>/threats", defaults={"attacks": False}, endpoint="threats")
 def ranking(attacks: bool, **route: str) -> ResponseReturnValue:
-    view, measure = _view_asked(route), _one_of("measure", MEASURES, "points" if attacks else "destroyed")
+    view, measure = _view_asked(route), one_of("measure", MEASURES, "points" if attacks else "destroyed")
     unit = view.game.unit(request.args.get("u", ""))
     if not view.game.living(unit):
         if view.source.stored:
