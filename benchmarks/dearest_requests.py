@@ -197,10 +197,12 @@ def _armies(catalogue):
     adding = {"add": [f"{MARINES}/tactical-squad"] * 50_000}
     yield "most additions", {**post(f"/armies/{mine}", data=adding), "shown": "/armies/ID"}
     losses = ",".join(f"left.{player}.{place}.1.0" for player in (0, 1) for place in range(MAX_UNITS))
-    for path in ("", "/matrix", "/matrix.csv", "/targets", "/threats", "/odds", "/rows", "/invite"):
-        tally = losses[: 2800 if path == "/invite" else None].rpartition(",")[0] * (path in ("", "/invite", "/rows"))
+    for path in ("", "/matrix", "/matrix.csv", "/targets", "/threats", "/odds", "/invite"):
+        tally = losses[: 2800 if path == "/invite" else None].rpartition(",")[0] * (path in ("", "/invite"))
         query = urlencode({"phase": "both", "u": "0.0", "a": "0.0", "d": "1.0", "s": tally})
         yield "largest armies", {**get(f"/game/{mine}/{theirs}{path}", query), "shown": f"/game/ID/ID{path}"}
+    six = "a=0.0,0.1,0.2,0.3,0.4,0.5"
+    yield "largest armies, six selected", {**get(f"/game/{mine}/{theirs}", six), "shown": "/game/ID/ID"}
 
 
 def _pastes():

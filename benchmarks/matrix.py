@@ -7,7 +7,7 @@ from benchmarks import verdict
 from benchmarks.common import app, catalogue, milliseconds
 from webapp.armies.army import MAX_UNITS, Army, ArmyUnit
 from webapp.armies.store import save_army
-from webapp.game.game import MAX_ARMY_WARGEAR, MAX_MODEL_WARGEAR, MAX_SQUAD_WARGEAR
+from webapp.game.players import MAX_ARMY_WARGEAR, MAX_MODEL_WARGEAR, MAX_SQUAD_WARGEAR
 
 TARGET = 1000
 BOUND = 5000
@@ -26,7 +26,7 @@ MARINES = (
 )
 
 
-def _stored(faction, entries, **army):
+def stored_army(faction, entries, **army):
     units = []
     for entry in entries.split():
         squad, *leaders = entry.split("+")
@@ -68,14 +68,13 @@ def _time(name, address, runs=3, target=TARGET):
 
 
 def main():
-    tyranids = _stored("tyranids", TYRANIDS, detachments=["invasion-fleet"])
-    game = f"/game/{tyranids}/{_stored('adeptus-astartes', MARINES, detachments=['gladius-task-force'])}"
+    tyranids = stored_army("tyranids", TYRANIDS, detachments=["invasion-fleet"])
+    game = f"/game/{tyranids}/{stored_army('adeptus-astartes', MARINES, detachments=['gladius-task-force'])}"
     chosen = "s=on.0.all.invasion-fleet/hyper-adaptations/hyper-aggression"
     for turn, whose in enumerate(("Tyranids", "Space Marines")):
         for phase in ("shooting", "fight", "both"):
             _time(f"20 by 20, {whose} attack, {phase}", f"{game}/matrix?{chosen}&turn={turn}&phase={phase}")
     _time("a ranking, both", f"{game}/threats?{chosen}&u=0.0&phase=both")
-    _time("a tap on a stepper", f"{game}?{chosen}&u=0.0&s=left.0.0.7.0")
     dearest = f"/game/{_dearest('adeptus-astartes')}/{_dearest('orks')}"
     hurt = ",".join(f"left.{player}.{place}.1.1" for player in (0, 1) for place in range(MAX_UNITS))
     _time("100 by 100 with the most wargear, both", f"{dearest}/matrix?phase=both", 1, BOUND)

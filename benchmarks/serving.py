@@ -50,12 +50,12 @@ def ask(port, address, headers=TAP, body=None):
 
 
 @contextmanager
-def serving(folder):
+def serving(folder, database_url=None):
     """The server's process, its port, and the seconds until it first answered."""
     env = {key: value for key, value in os.environ.items() if not key.startswith("WOUNDROLL_")}
     command = [sys.executable, "-c", "from webapp.cli import main; main()", "serve", "--port", "0"]
     began = perf_counter()
-    env["DATABASE_URL"] = f"sqlite:///{folder}/served.sqlite"
+    env["DATABASE_URL"] = database_url or f"sqlite:///{folder}/served.sqlite"
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as server:
         try:
             port = int(re.search(r":(\d+)/", server.stdout.readline())[1])

@@ -19,12 +19,21 @@ from flask import got_request_exception
 from tests.fuzz import matchups, mutating, parsers
 from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.store import save_army
+from webapp.game.log import key_of
 from webapp.matchup.link import pairs_of, query_of
 
 _ASKED = re.compile(r'(?:\.get|\.getlist|_asked|one_of|piece|Panel)\((?:calculator, )?"([\w.-]+)"')
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _SIMPLE = {"attacker": {"unit": "tyranids/exocrine"}, "defender": {"unit": "orks/boyz"}}
 _SAID = {"q": ("term", "a"), "find": ("guard",), "add": ("orks/boyz",), "faction": ("orks", "Necrons")}
+_MOVES = (
+    *("next@1.0.command", "wounds.0.0=1", "state.1.0.cover=yes", "distance.0.0.1.0=9", "pay.0.0.core/fire-overwatch"),
+    *(
+        "result.0.0.1.0.both@1.0.fight=1|0.0:on:a.rules=core/explosives|1.0:set:d.mod.hit=-1",
+        "embarked.0.0=0.1",
+        "undo",
+    ),
+)
 EXTRAS = {
     "/advice/spend": {"cp.a": ("0", "3", "20"), "cp.d": ("0", "2")},
     "/advice/compare": {"view": ("pin", "pin", "targets")},
@@ -110,6 +119,10 @@ class Visitor:
             Army(edition=edition, faction=faction.id, units=units, detachments=detachments),
         )
 
+    def _game(self, rng):
+        made = self.client.post("/api/v1/games", json={"armies": [self._army(rng)] * 2})
+        return made.json.get("id", "none")
+
     def _path(self, rng, rule):
         faction, name = rng.choice(self.catalogue.units(11).listings).id.split("/")
         if rule.rule.startswith("/detachments"):
@@ -118,6 +131,8 @@ class Visitor:
 
         def part(found):
             sound = self._army(rng) if found[1] in ("army_id", "mine", "theirs") else known.get(found[1], "1")
+            if found[1] in ("game_id", "key"):
+                sound = self._game(rng) if found[1] == "game_id" else key_of(self._game(rng))
             return quote(mutating.text(rng, sound) if rng.random() < 0.1 else sound, errors="surrogatepass")
 
         return re.sub(r"<(?:[^>]+:)?(\w+)>", part, rule.rule)
@@ -134,6 +149,9 @@ class Visitor:
     def _body(self, rng, path):
         if path.endswith("/armies"):
             return parsers.any_list(rng)
+        if path.endswith("/moves"):
+            move = rng.choice(_MOVES)
+            return json.dumps({"id": "1", "do": mutating.text(rng, move) if rng.random() < 0.5 else move})
         body = self._matchup(rng, path).model_dump(mode="json", exclude_defaults=True)
         if path.endswith("/focus"):
             others = [matchups.sound_matchup(rng, self.catalogue) for _ in range(rng.randint(1, 3))]
@@ -151,7 +169,7 @@ class Visitor:
     def _pairs(self, rng, rule, keys):
         extras = {**{key: _SAID[key] for key in keys if key in _SAID}, **EXTRAS.get(rule.rule, {})}
         own = [(key, rng.choice(values)) for key, values in extras.items() if rng.random() < 0.6]
-        if "mine" in rule.arguments:
+        if not rule.arguments.isdisjoint(("mine", "game_id")):
             tally = matchups.few(rng, ("cp.0.3", "left.0.0.1.0", "left.1.0.1.1", "left.1.1.0.0", "on.0.all.waaagh"))
             looked = {"phase": rng.choice(("shooting", "fight", "both")), "if": "cover,charged", "s": ",".join(tally)}
             return [("u", "0.0"), ("a", "0.0"), ("d", "1.0"), *looked.items()]

@@ -6,6 +6,7 @@ import pytest
 
 from tests.commands import sql, woundroll
 from tests.game.samples import MARINES, SMOKE, TYRANIDS, Played, unit
+from tests.hosting import Server
 from webapp import create_app
 from webapp.armies.store import save_army
 from webapp.game import log
@@ -133,3 +134,13 @@ def test_moves_count_toward_the_quota_and_have_a_rate_limit(own_database):
     assert (game.post("next").status_code, game.now["moves"]) == (507, 0)
     game.client = served(own_database, saves_per_minute=1)[0]
     assert [game.post("next").status_code for _ in range(6)] == [200] * 5 + [429]
+
+
+def test_no_confirmed_move_is_lost_to_a_kill(own_database):
+    game = Played(*served(own_database))
+    with Server(own_database) as server:
+        for number in range(20):
+            assert server.ask(f"{game.api}/moves", {"id": str(number), "do": "cp.1.1"}).status == 200
+        server.kill()
+    game.client = served(own_database)[0]
+    assert (game.now["cp"], game.now["moves"]) == ([1, 21], 20)

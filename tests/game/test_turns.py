@@ -212,3 +212,15 @@ def test_short_names_tell_units_apart():
         "Assault Intercessors with Jump Packs": "Jump Packs",
     }
     assert short_names(names) == names
+
+
+def test_each_option_that_is_once_per_battle_is_counted_apart_and_a_slip_gives_it_back(catalogue):
+    nexus = TYRANIDS.model_copy(update={"detachments": ("synaptic-nexus",)})
+    game = game_of(catalogue, "first=0", armies=(nexus, MARINES), edition=10)
+    [rule] = turns.asked_now(game, 0)
+    first, second, third = (f"on.0.all.{pick.id}=yes" for pick in choices.picks_of([rule]))
+    for move in (first, second, "end-turn", "end-turn", third, third.replace("yes", "no"), first):
+        play(game, move)
+    with pytest.raises(BadInput, match="already used in this battle"):
+        play(game, second)
+    assert [f"{choice}=yes" for choice in game.state.choices] == [first]

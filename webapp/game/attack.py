@@ -159,7 +159,7 @@ def _loss_moves(game: Game, unit: GameUnit, edit: Edit) -> Iterator[str]:
 def _rule_moves(game: Game, unit: GameUnit, enemy: GameUnit, edit: Edit) -> Iterator[str]:
     """A rule that costs something is not counted until it is paid or the result is entered."""
     pick = choices.find_pick(game, unit.player, edit.value)
-    if not pick or choices.is_spent(pick.rule):
+    if not pick or choices.is_tried_first(pick.rule):
         return
     on = choices_on(game, unit, enemy)
     if edit.verb == "off":

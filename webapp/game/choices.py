@@ -38,6 +38,11 @@ def is_spent(rule: Rule) -> bool:
     return bool(timing_of(rule).limits)
 
 
+def is_tried_first(rule: Rule) -> bool:
+    """Whether switching it on in a matchup is only a question: it costs CP, or a use that is over with the phase."""
+    return is_stratagem(rule) or (is_spent(rule) and timing_of(rule).until in ("activation", "phase"))
+
+
 def is_army_wide(rule: Rule) -> bool:
     """Whether one choice holds for every unit."""
     return rule.entry.kind in ("army", "detachment") and bool(timing_of(rule).asked) and not rule.entry.support
@@ -201,27 +206,44 @@ def switch_on(game: Game, choice: Choice, user: GameUnit | None = None) -> Pick:
     return pick
 
 
+def _by_option(rule: Rule) -> bool:
+    return any(limit.scope == "option" for limit in timing_of(rule).limits)
+
+
+def _forget_use(game: Game, choice: Choice, pick: Pick) -> None:
+    uses = _uses(game, choice.player, pick.rule.id)
+    if _by_option(pick.rule):
+        own = [at for at, each in enumerate(uses) if each.option == pick.option]
+    else:
+        own = [at for at, each in enumerate(uses) if choice.mark or each.key == choice.key]
+    _set_uses(game, choice.player, pick.rule, [each for at, each in enumerate(uses) if [at] != own[-1:]])
+
+
+def is_correction(game: Game, choice: Choice, pick: Pick) -> bool:
+    """Changing a choice that still holds is no second use, unless each option has a limit of its own."""
+    same = _same_rule(game, choice, pick)
+    if _by_option(pick.rule):
+        return any(other.option == pick.option for other in same.values())
+    return any(each.key == choice.key or (choice.mark and not is_stratagem(pick.rule)) for each in same)
+
+
 def use(game: Game, choice: Choice, user: GameUnit | None = None) -> int:
     """Switches it on, counts it against its limits and pays. Returns the CP paid. `user` is who places a mark."""
-    pick, state = _checked(game, choice), game.state
-    rule, same, cost = pick.rule, _same_rule(game, choice, pick), 0
-    # Changing a choice that still holds is a correction, and no second use.
-    again = any(each.key == choice.key or (choice.mark and not is_stratagem(rule)) for each in same)
-    if is_spent(rule):
-        unit = user if choice.mark else game.units.get(choice.unit or "")
-        uses = _uses(game, choice.player, rule.id)
-        if again and any(limit.scope == "option" for limit in timing_of(rule).limits):
-            _set_uses(game, choice.player, rule, uses := uses[:-1])
-            again = False
-        if not again:
-            if reason := refusal(game, choice.player, pick, unit):
-                raise BadInput((), f"{rule.name}: {reason[0].lower()}{reason[1:]}.")
-            new = Use(moment_of_use(game, choice.player, rule), unit.key if unit else None, pick.option)
-            _set_uses(game, choice.player, rule, [*uses, new])
-            cost = rule.entry.cp
-    state.set_cp(choice.player, max(0, state.cp(choice.player) - cost))
+    pick, state, player = _checked(game, choice), game.state, choice.player
+    rule, before, counts = pick.rule, _same_rule(game, choice, pick), not is_correction(game, choice, pick)
     switch_on(game, choice, user)
-    return cost
+    if not (counts and is_spent(rule)):
+        return 0
+    for displaced, other in before.items():
+        if _by_option(rule) and str(displaced) not in state.fields:
+            _forget_use(game, displaced, other)
+    unit = user if choice.mark else game.units.get(choice.unit or "")
+    if reason := refusal(game, player, pick, unit):
+        raise BadInput((), f"{pick.label if _by_option(rule) else rule.name}: {reason[0].lower()}{reason[1:]}.")
+    new = Use(moment_of_use(game, player, rule), unit.key if unit else None, pick.option)
+    _set_uses(game, player, rule, [*_uses(game, player, rule.id), new])
+    state.set_cp(player, state.cp(player) - rule.entry.cp)
+    return rule.entry.cp
 
 
 def switch_off(game: Game, choice: Choice) -> Pick:
@@ -230,9 +252,6 @@ def switch_off(game: Game, choice: Choice) -> Pick:
     choice = choice._replace(pick=pick.id)
     if str(choice) in game.state.fields:
         game.state.set(str(choice), None)
-        still_on = any(each.key == choice.key for each in _same_rule(game, choice, pick))
-        if not still_on and not is_stratagem(pick.rule):
-            uses = _uses(game, choice.player, pick.rule.id)
-            own = [at for at, each in enumerate(uses) if choice.mark or each.key == choice.key]
-            _set_uses(game, choice.player, pick.rule, [each for at, each in enumerate(uses) if [at] != own[-1:]])
+        if not is_stratagem(pick.rule) and not is_correction(game, choice, pick):
+            _forget_use(game, choice, pick)
     return pick

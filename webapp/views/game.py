@@ -94,6 +94,11 @@ def tap(**route: str) -> ResponseReturnValue:
     return _reply(view, True)
 
 
+@blueprint.get("/game/<mine>/<theirs>/rows")
+def rows(**route: str) -> ResponseReturnValue:
+    return redirect(read_view(OpenGame(route)).address, 303)
+
+
 @blueprint.get("/games/<game_id>/news")
 def news(game_id: str) -> ResponseReturnValue:
     """204 unless the log is longer than `seen`. It reads no list and works out nothing."""

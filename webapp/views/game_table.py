@@ -179,9 +179,9 @@ class Table:
 
     def _option(self, label: str, choice: Choice, pick: Pick) -> Option:
         held = choices.held(self.game, choice.player)
-        begun = any(other.rule is pick.rule and (each.mark or each.key == choice.key) for each, other in held.items())
         unit = None if choice.mark else self.game.units.get(choice.unit or "")
-        refusal = "" if begun else choices.refusal(self.game, choice.player, pick, unit)
+        free = choice in held or choices.is_correction(self.game, choice, pick)
+        refusal = "" if free else choices.refusal(self.game, choice.player, pick, unit)
         return Option(label, str(choice), choice in held, refusal)
 
     def _row(self, player: int, rule: Rule) -> RuleRow:
