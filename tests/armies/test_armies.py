@@ -1,6 +1,7 @@
 """Armies as sides of a matchup, in storage, in the API and on their pages."""
 
 import io
+import json
 
 import pytest
 from playwright.sync_api import expect
@@ -96,7 +97,7 @@ def test_a_refused_paste_is_not_lost(client):
     response = client.post("/armies", data={"list": "<b>Dear diary</textarea>"})
     assert response.status_code == 422
     assert soup(response).textarea.text.strip() == "<b>Dear diary</textarea>"
-    assert "names no unit" in soup(response).select_one("[role=alert]").text
+    assert "names no unit" in soup(response).select_one("main [role=alert]").text
 
 
 def test_a_file_can_be_uploaded(client, stored):
@@ -138,7 +139,7 @@ def test_play_saves_the_fixes_and_keeps_the_army_that_waits(client, store):
     assert waiting not in review.select_one("[data-share]")["href"]
     fixed = {"unit-3": "tyranids/haruspex", "then": "play"}
     game = client.post(review.select_one("#review")["action"], data=fixed, follow_redirects=True)
-    _, _, mine, theirs = game.request.path.split("/")
+    mine, theirs = (json.loads(each["data-army"])["id"] for each in soup(game).select("#screen [data-army]"))
     assert (load_army(store, mine).units[3].unit, theirs) == ("tyranids/haruspex", waiting)
 
 
