@@ -16,12 +16,12 @@ const isFile = (address) => address.startsWith(`${HOME}static/`);
 const isPage = (response) => response.status === 200 && !response.redirected
   && response.headers.get("Content-Type")?.startsWith("text/html") && !response.headers.get("Cache-Control")?.includes("no-store");
 
-// A game's page has many addresses: its script sets the screen's view and the matrix's measure, and each holds the tally.
+// A game's page has many addresses: its script sets the matrix's measure, and each may hold a tally.
 function without(address, ...names) {
-  if (!address.startsWith(`${HOME}game/`)) return address;
+  const [game, page] = address.slice(HOME.length).match(/^(?:game\/[^/]+|games)\/[^/?]+(?:\/([^?]+))?/) ?? [];
+  if (!game) return address;
   const url = new URL(address);
-  const [, , page] = url.pathname.slice(pathOf(`${HOME}game/`).length).split("/");
-  const scripted = page === "matrix" ? ["measure"] : page ? [] : ["u", "turn", "phase", "replaces"];
+  const scripted = page === "matrix" ? ["measure"] : ["replaces"];
   for (const name of [...names, ...scripted]) url.searchParams.delete(name);
   url.searchParams.sort();
   return url.href;

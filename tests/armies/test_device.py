@@ -78,7 +78,7 @@ def test_the_list_that_the_release_wrote_opens_whole(page, store):
     rename(page, "Named")
     assert listed(page) == [["Named", "Army, 30 points"], *([army["title"]] for army in old[:29])]
     page.goto("/game")
-    expect(page.locator("#known a")).to_have_count(30)
+    expect(page.locator("#known button")).to_have_count(30)
 
 
 def test_the_counts_follow_the_size_on_the_screen(page):

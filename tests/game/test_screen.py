@@ -255,3 +255,11 @@ def test_a_unit_takes_its_leaders_name_once_the_bodyguard_is_dead(client, store)
     assert Phone(client, game.seats[0]).text(".mine b") == "Crisis Sunforge 1 Crisis Sunforge 2"
     game.play("models.0.0=0")
     assert Phone(client, game.seats[0]).text(".mine b") == "Commander Farsight Crisis Sunforge 2"
+
+
+@pytest.mark.parametrize("view", ["phase=fight", "if=half-range", "phase=both&if=half-range,cover"])
+def test_a_matrix_cell_has_its_matchups_figure_in_the_charge_phase_too(client, store, view):
+    game = Played(client, store, (TAU, EATERS))
+    game.play("next next next", "wounds.1.1=7")
+    cell = soup(client.get(f"/games/{game.id}/matrix?{view}")).select("#matrix td a")[1]
+    assert Phone(client, cell["href"]).text("#figure") in (cell.select_one(".destroyed").text, cell.select_one(".wounds").text)

@@ -22,7 +22,7 @@ from webapp.matchup.distance import at_distance
 from webapp.matchup.errors import BadInput
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
-from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATIONS
+from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATIONS, RANGE_SWITCHES
 
 MAX_TRIED = 30
 MAX_TRIED_LENGTH = 2000
@@ -50,10 +50,9 @@ class Attack:
         """One for each step. An edit that no longer fits is passed over. Raises BadInput."""
         found = []
         for attacker, phase in self.steps:
-            # In its own Charge phase, a unit fights only after charging.
-            charges = (phase, game.state.phase, game.state.turn) == ("fight", "charge", attacker.player)
-            charges = charges and "engaged" not in game.states(attacker)
-            made = setup(game, attacker, self.defender, phase, ["charged"] * charges)
+            # These take the place of the distance, so the game must know of them before it sets one.
+            ranges = [name for name in sorted(RANGE_SWITCHES) if f"{attacker.id}:on:situation={name}" in self.tried]
+            made = setup(game, attacker, self.defender, phase, ranges)
             made = _on_overwatch(game, made, attacker, self.defender) if self.mode == "overwatch" else made
             for tried in self.tried:
                 with suppress(BadInput):
@@ -88,7 +87,9 @@ class Attack:
     def without(self, attacker: GameUnit, edit: Edit) -> "Attack":
         """Without whatever was tried with the same control."""
         control = _control(self._tried(attacker, edit))
-        return replace(self, tried=tuple(each for each in self.tried if _control(each) != control))
+        ranges = RANGE_SWITCHES if edit.verb == "shoot" else ()
+        kept = (each for each in self.tried if _control(each) != control and each.partition("=")[2] not in ranges)
+        return replace(self, tried=tuple(kept))
 
     def trying(self, attacker: GameUnit, edit: Edit) -> "Attack":
         tried = (*self.without(attacker, edit).tried, self._tried(attacker, edit))

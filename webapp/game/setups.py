@@ -158,6 +158,9 @@ def setup(game: Game, attacker: GameUnit, defender: GameUnit, phase: Phase, situ
     if dead := next((unit for unit in (attacker, defender) if not game.living(unit)), None):
         raise BadInput((), f"{dead.label} has been destroyed.")
     told = [*unit_states.circumstances(game, attacker, defender), *["steady"] * ("steady" in game.states(attacker))]
+    # In its own Charge phase, a unit comes to fight only by charging.
+    if (phase, game.state.phase, game.state.turn) == ("fight", "charge", attacker.player):
+        told += ["charged"] * ("engaged" not in game.states(attacker))
     cp = {"attacker": _budget(game, attacker, defender), "defender": _budget(game, defender, attacker)}
     fields = {
         "edition": game.edition.number,

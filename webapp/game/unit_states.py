@@ -5,7 +5,7 @@ from webapp.game.players import GameUnit
 from webapp.game.state import FIRST_MOMENT
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.facts import TableFact, fact_claim
-from webapp.rules.notation.states import CIRCUMSTANCES, STATES
+from webapp.rules.notation.states import CIRCUMSTANCES, RANGE_SWITCHES, STATES
 from webapp.rules.notation.timing_fields import Until
 from webapp.rules.timing import Moment, Timing
 
@@ -108,6 +108,8 @@ def set_distance(game: Game, one: GameUnit, other: GameUnit, inches: float | Non
         game.state.set(_distance_field(one, other), None)
     else:
         game.state.hold(_distance_field(one, other), _next_movement(game), inches=inches)
+        for name in RANGE_SWITCHES:
+            game.state.set(f"between.{one.id}.{other.id}.{name}", None)
 
 
 def circumstances(game: Game, attacker: GameUnit, defender: GameUnit) -> list[str]:
