@@ -24,7 +24,8 @@ http {
 def test_a_host_name_may_have_an_underscore(client):
     here = {"Host": "my_pc:8000", "Origin": "http://my_pc:8000"}
     army = client.post("/armies", data={"list": LIST}, headers=here).location.rpartition("/")[2]
-    assert f"http://my_pc:8000/game?theirs={army}" in client.get(f"/game?mine={army}", headers=here).text
+    game = client.post("/games", data={"mine": army, "invite": "yes"}, headers=here).location
+    assert f"http://my_pc:8000{game}?seat=1" in client.get(game, headers=here).text
     assert (
         client.post("/api/v1/links", json=MATCHUP, headers=here).json["absolute_url"].startswith("http://my_pc:8000/s/")
     )

@@ -6,7 +6,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.armies.flawed import FLAWED
-from tests.game.samples import HYPER, OATH, address_of
+from tests.game.samples import HYPER, OATH, Played, address_of
+from webapp.game.log import key_of
 
 FIGHT = (
     "a=tyranids/haruspex&a.detachments=assimilation-swarm&a.rules=assimilation-swarm/secure-biomass"
@@ -27,6 +28,8 @@ PAGES = [
     "{army}/units/0",
     "/game?mine={army}",
     "{game}?u=1.0&" + STATE,
+    *(f"{{game}}?{rest}&{STATE}" for rest in ("tab=armies", "tab=unit&u=1.0", "a=0.1&d=1.0")),
+    *("{stored}", "{stored}?tab=log", "{report}"),
     "{game}/matrix?phase=both&" + STATE,
     "{game}/threats?u=1.2",
     "{game}/invite",
@@ -44,8 +47,9 @@ PAGES = [
     "/offline",
     "/no-such-page",
 ]
-NO_PAGE = {"static", "picker.pick", "game.rows", "matrix.download", "sharing.card", "api.health"}
+NO_PAGE = {"static", "picker.pick", "game.rows", "game.news", "matrix.download", "sharing.card", "api.health"}
 NO_PAGE |= {"assets.module", "sharing.site_card", "offline.manifest", "offline.worker"}
+NAMED = {"game": "/game/a/b", "army": "/armies/a", "stored": "/games/a", "report": "/reports/a"}
 SAME_TEMPLATE = {"matrix.targets", "sharing.follow", "sharing.short_ways"}
 UNFOLD = "document.querySelectorAll('details').forEach((each) => (each.open = true))"
 # Only colours change with the theme.
@@ -64,7 +68,7 @@ def violations(page):
 
 
 def test_every_kind_of_page_is_listed(app):
-    paths = (urlsplit(each.format(game="/game/a/b", army="/armies/a")).path for each in PAGES[:-1])
+    paths = (urlsplit(each.format(**NAMED)).path for each in PAGES[:-1])
     listed = {app.url_map.bind("").match(path)[0] for path in paths}
     routes = (rule for rule in app.url_map.iter_rules() if "GET" in rule.methods and not rule.rule.startswith("/api/"))
     assert {rule.endpoint for rule in routes} - listed == NO_PAGE | SAME_TEMPLATE
@@ -74,10 +78,16 @@ def test_every_kind_of_page_is_listed(app):
 def test_axe_finds_nothing(phone, client, store, address):
     page = phone(service_workers="block")
     army = client.post("/api/v1/armies", data=FLAWED).json["url"]
-    assert page.goto(address.format(game=address_of(store), army=army)).ok == (address != PAGES[-1])
+    game = Played(client, store)
+    game.play("result.1.0.0.0.fight=6", "end-turn", "end-turn")
+    stored = {"stored": game.seats[0], "report": f"/reports/{key_of(game.id)}"}
+    assert page.goto(address.format(game=address_of(store), army=army, **stored)).ok == (address != PAGES[-1])
     page.evaluate(UNFOLD)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert violations(page) == []
+    for sheet in ("result-sheet", "losses-1.0"):
+        if page.evaluate("id => document.getElementById(id)?.togglePopover()", sheet):
+            assert violations(page) == []
     if "tab=odds" in address:
         page.locator("#pick-a").tap()
         page.get_by_role("searchbox").fill("boyz")

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
-from tests.game.samples import address_of
+from tests.game.samples import Played, address_of
 from tests.views.player import Player
 
 expect.set_options(timeout=20_000)
@@ -153,12 +153,12 @@ def test_a_saved_page_stands_in_for_one_that_hangs(page, hall):
     expect(page.locator("#answer")).to_be_visible()
 
 
-def test_a_games_datasheets_and_matrix_are_fetched_when_it_starts(page, hall, store):
-    page.goto(address_of(store)[1:])
+def test_a_games_datasheets_and_matrix_are_fetched_when_it_starts(page, hall, client, store):
+    page.goto(Played(client, store).seats[0][1:])
     links = page.eval_on_selector_all("a[data-offline]", "links => links.map((link) => link.href)")
     until_kept(page, "game", *links)
-    page.locator("#army-0 button[value='cp.0.1']").tap()
-    expect(page).to_have_url(re.compile("s="))
+    page.get_by_role("link", name="Armies").tap()
+    expect(page).to_have_url(re.compile("tab=armies"))
     game = page.url
     until_kept(page, "seen", game)
     cut(page, hall)
@@ -167,7 +167,7 @@ def test_a_games_datasheets_and_matrix_are_fetched_when_it_starts(page, hall, st
     page.goto(game)
     page.get_by_role("link", name="Matrix").first.tap()
     expect(page.locator("main table").first).to_contain_text("Termagants")
-    expect(page.locator("#saved")).to_contain_text("another point in the game")
+    expect(page.locator("#saved")).to_contain_text("copy saved on")
     for name in ("Points", "They attack", "Fight"):
         page.get_by_role("link", name=name).tap()
         page.wait_for_load_state()
@@ -176,18 +176,23 @@ def test_a_games_datasheets_and_matrix_are_fetched_when_it_starts(page, hall, st
 
 
 def test_a_games_taps_wait_for_the_signal_and_outlast_a_reload(page, hall, store):
-    page.goto(f"{address_of(store)[1:]}?u=0.0")
+    page.goto(address_of(store)[1:])
+    page.get_by_role("button", name="Mine").tap()
+    expect(page).to_have_url(re.compile("/games/"))
     until_kept(page, "seen", page.url)
     hall.down = True
-    for name in (*["Fewer: Termagants Models"] * 3, "Undo", "More: Their CP"):
-        page.get_by_role("button", name=name).tap()
-    expect(page.locator("#unsent")).to_contain_text("5 taps are kept")
+    page.locator("#now").tap()
+    for count in ("3", "5"):
+        page.get_by_role("group", name="Their CP").get_by_role("button", name=count).tap()
+    page.get_by_role("button", name="Done").tap()
+    page.get_by_role("button", name="Undo").tap()
+    expect(page.locator("#signal")).to_contain_text("Their CP 3; Their CP 5; Undo")
     page.reload()
-    expect(page.locator("#unsent")).to_contain_text("5 taps are kept")
+    expect(page.locator("#signal")).to_contain_text("Their CP 3; Their CP 5; Undo")
     hall.down = False
-    expect(page).to_have_url(re.compile(r"s=cp\.1\.1,left\.0\.0\.8\.0&"))
-    expect(page.locator("#unsent")).to_be_hidden()
-    expect(page.locator("#announcer")).to_have_text("Their CP: 1")
+    expect(page.locator("#cp")).to_have_text("1 to 3")
+    expect(page.locator("#signal")).to_be_hidden()
+    expect(page.locator("#announcer")).to_have_text("Undone: CP from 3 to 5")
 
 
 def test_the_oldest_pages_make_room(page, hall):

@@ -166,6 +166,8 @@ class _StratagemChoices:
         self.calculator, self.side, self._matchup = calculator, side, setup.matchup
         offered = [offer.pick for offer in offers(setup, side) if offer.section == "stratagem"]
         fixed = {p.rule for p in offered if p.role or not p.rule.all_effects or _sets_the_scene(p.rule)}
+        known = setup.availability
+        fixed.update(pick.rule for pick in offered if known.paid(side, pick.rule))
         free: dict[Rule, list[Pick]] = {}
         for pick in offered:
             if pick.rule not in fixed:
@@ -180,7 +182,7 @@ class _StratagemChoices:
         self.points = max(0, points - command_points(bare.sides[side]))
         on, never_rolled = setup.sides[side].picks, _never_rolled(setup, offered)
         uses = (use for rule, picks in free.items() for use in _uses(rule, picks, on))
-        self.uses = [use for use in uses if not _idle(use, never_rolled)]
+        self.uses = [use for use in uses if not _idle(use, never_rolled) and not known.refusal(side, use[0])]
         self.unstated = [rule for rule in free if rule.entry.given and not any(p.rule is rule and p.option for p in on)]
         self._legal: dict[tuple[Pick, ...], Attacker | Defender | None] = {}
         waiting = {use: facts for use in self.uses if (facts := self._missing_trigger(evaluator, bare, use))}

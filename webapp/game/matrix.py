@@ -10,7 +10,10 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from webapp.engine.edition import Edition
-from webapp.game.game import Game, GameUnit, Phase
+from webapp.engine.outcome import mean_of
+from webapp.game import setups as game_setups
+from webapp.game.game import PHASES, Game, Phase
+from webapp.game.players import GameUnit
 from webapp.matchup.errors import BadInput
 from webapp.matchup.report import Note, Report, gaps, role_of
 from webapp.matchup.setup import ResolvedSide, Setup
@@ -22,7 +25,6 @@ MAX_CELLS = 1000
 MAX_WORK = 4_000_000_000
 """No cell is begun once the matrix has spent this, in the units of `engine.limits`."""
 
-PHASES: dict[str, tuple[Phase, ...]] = {"shooting": ("shooting",), "fight": ("fight",), "both": ("shooting", "fight")}
 MEASURES = {"destroyed": "Chance to destroy", "wounds": "Wounds", "points": "Points"}
 SITUATIONS: dict[str, Phase] = {
     "half-range": "shooting",
@@ -38,8 +40,6 @@ class Odds(NamedTuple):
     points: float
     share: float
     """The mean part of the target's remaining wounds that it loses."""
-    phase: Phase
-    """The phase in which the target loses more wounds."""
 
 
 class Cell(NamedTuple):
@@ -90,14 +90,17 @@ class Matrix:
     def _cell(self, attacker: GameUnit, defender: GameUnit) -> Cell:
         try:
             phases = PHASES[self.phase]
-            setups = [self.game.setup(attacker, defender, each, situation_in(each, self.situation)) for each in phases]
+            setups = [
+                game_setups.setup(self.game, attacker, defender, each, situation_in(each, self.situation))
+                for each in phases
+            ]
         except BadInput as error:
             return Cell(attacker, defender, None, error.message)
         for setup in setups:
             for unit, resolved in ((attacker, setup.sides["attacker"]), (defender, setup.sides["defender"])):
                 self._sides[unit, resolved] = role_of(setup, resolved)
         points = tuple(member.points / member.models for member in self.game.living(defender))
-        key = points, *(resolved for setup in setups for resolved in setup.sides.values())
+        key = points, setups[0].setting, *(resolved for setup in setups for resolved in setup.sides.values())
         if key not in self._solved:
             try:
                 self._solved[key] = self._solve(attacker, setups, points)
@@ -117,10 +120,10 @@ class Matrix:
                 notes = [note for note in Report(setup, results[-1]).not_modelled if note.side == "attacker"]
                 self._gaps.setdefault(setup.sides["attacker"], {}).update(dict.fromkeys(notes))
             self._exhaustive &= results[-1].outcome.exhaustive
-        means = [sum(sum(state) * p for state, p in result.outcome.states.items()) for result in results]
-        outcome, phase = results[-1].outcome, setups[-1 if means[-1] > 2 * means[0] else 0].matchup.phase
+        outcome = results[-1].outcome
         lost = results[-1].distribution.points_lost(points)
-        return Odds(outcome.destroyed, means[-1], lost, means[-1] / outcome.target.wounds, phase)
+        mean = mean_of(outcome.wounds_lost)
+        return Odds(outcome.destroyed, mean, lost, mean / outcome.target.wounds)
 
     @property
     def rows(self) -> list[GameUnit]:
@@ -160,13 +163,13 @@ class Matrix:
     def assumed(self) -> Iterator[str]:
         """The assumptions behind every cell, in players' words."""
         yield (
-            "The game’s losses and standing choices count. "
-            "Every weapon is in range, and no stratagem or other switch is on."
+            "All that the game has been told counts: losses, states, choices and paid stratagems. "
+            "With no distance given, a unit shoots from its usual one."
         )
         if self.phase == "both":
             yield "Both is shooting, and then fighting what is left."
         yield "Points are those of the wounds that the target loses, spread evenly over each model’s Wounds."
-        edition = self.game.edition
+        edition = self.game.edition.number
         if any(each.sheet.edition != edition for unit in self.game.units.values() for each in unit.members):
             yield f"These are {edition}th edition rules on 11th edition stat lines."
         rules = [rule for _, resolved in self._sides for rule, _ in resolved.selection.on if rule.all_effects]
@@ -208,11 +211,11 @@ def as_csv(matrix: Matrix, measure: str) -> str:
     out = io.StringIO()
     writer = csv.writer(out)
     about = ", ".join((MEASURES[measure], " then ".join(PHASES[matrix.phase]), *matrix.situation))
-    writer.writerow(map(spreadsheet_safe, (about, *(unit.label for unit in matrix.defenders))))
+    writer.writerow(map(spreadsheet_safe, (about, *(matrix.game.label(unit) for unit in matrix.defenders))))
     for attacker in matrix.rows:
         cells = (matrix.cells.get((attacker, defender)) for defender in matrix.defenders)
         figures = (f"{max(0, getattr(cell.odds, measure)):.6f}" if cell and cell.odds else "" for cell in cells)
-        writer.writerow([spreadsheet_safe(attacker.label), *figures])
+        writer.writerow([spreadsheet_safe(matrix.game.label(attacker)), *figures])
     caveats = (f"{', '.join(each.listed.name for each in who)}: {note}" for note, who in matrix.footnotes().items())
     writer.writerows([[], *([spreadsheet_safe(note)] for note in (*matrix.left_out(), *matrix.assumed(), *caveats))])
     return out.getvalue()
