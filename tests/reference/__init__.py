@@ -5,7 +5,7 @@ it with every possible sequence of dice, and `many_games` with random ones. Rule
 """
 
 from .activation import activate
-from .dice import every_outcome, many_games
+from .dice import every_count, every_outcome, many_games
 from .pieces import Matchup, Model, Rule, Weapon
 
-__all__ = ["Matchup", "Model", "Rule", "Weapon", "activate", "every_outcome", "many_games"]
+__all__ = ["Matchup", "Model", "Rule", "Weapon", "activate", "every_count", "every_outcome", "many_games"]

@@ -189,6 +189,7 @@ def one_attack(dice, spent, attack, toughness):
     hit, spent = hit_roll(dice, attack, spent)
     if hit == FAIL:
         return Scored(spent)
+    dice.see(attack.weapon, "hits", hit == CRITICAL)
     hits = [()]
     if hit == CRITICAL:
         hits = [("critical hit",)] + [()] * roll(dice, attack.abilities.get("sustained hits", 0))
@@ -210,6 +211,7 @@ def one_hit(dice, scored, events, attack, toughness):
     if wound == FAIL:
         return scored
     dice.count("wounds")
+    dice.see(attack.weapon, "wounds", wound == CRITICAL)
     critical = ("critical wound",) if wound == CRITICAL else ()
     scored, events = scored._replace(mortals=mortals("wound", *critical)), events + critical
     if attack.values("mortal wounds instead", events):
@@ -285,6 +287,7 @@ def apply_save(dice, table, face, attack, events, named, target, blanked=False):
     if saves(attack, events, model, face):
         return table
     dice.count("unsaved")
+    dice.see(attack.weapon, "unsaved", "critical wound" in events)
     rule = unspent(attack, "blank failed save", table.spent, model)
     if attack.eleventh:
         rule = rule or unspent(attack, "blank attack", table.spent, model)
@@ -342,6 +345,7 @@ def waiting_wound(dice, table, wound, target):
 def devastating_wound(dice, table, events, attack, named, target):
     """No save, and no spilling over (24.10)."""
     dice.count("unsaved")
+    dice.see(attack.weapon, "unsaved", True)
     place, blanked = target.victim(table.left, named), False
     if target.matchup.ruling("reduce_devastating"):
         events = (*events, "allocated")

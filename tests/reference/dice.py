@@ -36,6 +36,9 @@ class RandomDice:
     def count(self, name, amount=1):
         self.counts[name] += amount
 
+    def see(self, *what):
+        pass
+
 
 class OneSequence:
     """Follows the given picks, then takes the first way at each fork and leaves the other ways in `untried`."""
@@ -69,6 +72,37 @@ class OneSequence:
 
     def count(self, name, amount=1):
         self.counts[name] = self.counts.get(name, 0) + amount
+
+    def see(self, *what):
+        """Marks a success that a player could count: (weapon, stage, whether it is critical)."""
+
+
+class Watched(OneSequence):
+    """Also tells sequences apart by the plain and critical successes of one weapon at one stage."""
+
+    def __init__(self, picks, untried, known, watch):
+        super().__init__(picks, untried, known)
+        self.watch, self.seen = watch, [0, 0]
+
+    def see(self, weapon, stage, critical):
+        self.seen[critical] += (weapon, stage) == self.watch
+
+    def play(self, function, values):
+        if (function, values) not in self.known:
+            self.known[function, values] = list(every_count(self.watch, function, *values, known=self.known).items())
+        result, seen = self.pick(self.known[function, values])
+        self.seen = [so_far + more for so_far, more in zip(self.seen, seen, strict=True)]
+        return result
+
+
+def every_count(watch, game, *values, known=None):
+    """The exact chance of each (result, (plain, critical)), where `watch` is the weapon and stage to count."""
+    chances, untried, known = Counter(), [()], {} if known is None else known
+    while untried:
+        dice = Watched(untried.pop(), untried, known, watch)
+        result = game(dice, *values)
+        chances[result, tuple(dice.seen)] += dice.chance
+    return chances
 
 
 def every_outcome(game, *values, known=None):

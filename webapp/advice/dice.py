@@ -12,6 +12,8 @@ from webapp.engine.attacks import NEVER, Attack, Roll
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import warnings
 from webapp.matchup.model import SIDES, Matchup
+from webapp.matchup.setup import Setup
+from webapp.rules.book import Rule
 from webapp.rules.codex import CORE, Pick
 from webapp.rules.units.ordering import group_name
 
@@ -178,10 +180,14 @@ def _tip(evaluator: Evaluator, topic: _Topic) -> Tip | None:
     return Tip(topic.name, topic.side, text, best, best is evaluator.now, exhaustive) if text else None
 
 
+def command_reroll(setup: Setup, side: str, name: str = COMMAND_REROLL) -> Rule | None:
+    return next((rule for rule in setup.sides[side].army.codex.by_group[CORE] if rule.id == name), None)
+
+
 def _command_reroll(evaluator: Evaluator, side: str) -> Tip | None:
     """Left out where the unit may not be given the stratagem, or where it would change nothing."""
     now, missed = evaluator.now, evaluator.missed
-    rule = next((rule for rule in now.setup.sides[side].army.codex.by_group[CORE] if rule.id == COMMAND_REROLL), None)
+    rule = command_reroll(now.setup, side)
     if rule is None:
         return None
     rules = now.matchup.side(side).rules

@@ -9,12 +9,14 @@ from webapp.advice.trials import SIGNS, Evaluator, Trial
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import TableFact, with_facts, without, worth_stating
+from webapp.matchup.goals import Goal
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import MAX_RULES, SIDES, Attacker, CommandPoints, Defender, Matchup
 from webapp.matchup.offers import offers
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
+from webapp.rules.resolve.activation import Result
 
 MAX_SETS = 600
 """The sets that one search may look at, legal or not."""
@@ -248,9 +250,12 @@ def _search(evaluator: Evaluator, choices: _StratagemChoices, matchup: Matchup) 
     spends = sorted(
         found.values(), key=lambda s: (-sign * s.trial.rank[0], s.cost, len(s.picks), -sign * s.trial.rank[1])
     )
-    wounds = evaluator.now.result.outcome.target.wounds
-    price = SLIGHT_CHANCE if evaluator.goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * wounds)
-    return Search(choices.side, spends, price, bounded, unsolved)
+    return Search(choices.side, spends, worth_a_cp(evaluator.goal, evaluator.now.result), bounded, unsolved)
+
+
+def worth_a_cp(goal: Goal, result: Result) -> float:
+    """The least gain that a CP is spent for."""
+    return SLIGHT_CHANCE if goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * result.outcome.target.wounds)
 
 
 def _with_facts_stated(calculator: Calculator, setup: Setup) -> Setup:

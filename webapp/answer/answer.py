@@ -22,6 +22,8 @@ class Answer:
     exchange: Exchange | None = None
     notices: tuple[str, ...] = ()
     """What had to be left out of the other attackers."""
+    before: "Answer | None" = None
+    """Mid-roll, the answer before any dice."""
 
     @property
     def report(self) -> Report:
@@ -36,7 +38,7 @@ class Answer:
 
     @cached_property
     def headline(self) -> Headline:
-        return Headline(self.result)
+        return Headline(self.result, self.before.result if self.before else None)
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -53,6 +55,16 @@ class Answer:
 def solve_answer(calculator: Calculator, setup: Setup, working: bool = True) -> Answer:
     """An exchange is between two units, so it waits while there are other attackers. Raises BadInput."""
     matchup = setup.matchup
+    if not matchup.rolled:
+        return _solve(calculator, setup, working)
+    # Once weapons are rolled, the charge is made and whoever strikes first has done so.
+    unrolled = {"rolled": None, "exchange": matchup.exchange if matchup.rolled.stage == "charge" else None}
+    before = _solve(calculator, replace(setup, matchup=matchup.model_copy(update=unrolled)), working)
+    return replace(_solve(calculator, setup, working), before=before)
+
+
+def _solve(calculator: Calculator, setup: Setup, working: bool) -> Answer:
+    matchup = setup.matchup
     if matchup.focus and setup.complete:
         lineup, notices = read_lineup(calculator, setup)
         if len(lineup.matchups) > 1:
@@ -63,7 +75,7 @@ def solve_answer(calculator: Calculator, setup: Setup, working: bool = True) -> 
             return Answer(setup, lineup, reports, notices=tuple(notices))
     else:
         lineup, notices = Lineup((matchup,)), []
-    if options := matchup.exchange:
+    if (options := matchup.exchange) and (not matchup.rolled or matchup.rolled.stage == "charge"):
         options = options if setup.setting.melee else options.model_copy(update={"charge": None})
         exchange = solve_exchange(calculator, setup, options)
         return Answer(setup, lineup, [exchange.report], exchange, tuple(notices))

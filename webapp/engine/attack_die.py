@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from webapp.engine import rolls
-from webapp.engine.attacks import Attack, HitResult, IncomingWound
+from webapp.engine.attacks import AUTOMATIC, Attack, HitResult, IncomingWound, Roll, RolledDice, Use
 from webapp.engine.dice import NOTHING, Odds, mean
 from webapp.engine.limits import LOOP, MAX_OUTCOMES, Meter, TooCostly
 
@@ -14,6 +14,8 @@ Outcomes = dict[tuple[int, tuple[int, ...]], float]
 
 Sorter = Callable[[IncomingWound, int], list[tuple[float, tuple[int, ...], int]]]
 """Takes a wound and the once-only effects used. Gives each (chance, its pool or none if saved, effects used)."""
+
+_CRITICAL = Roll(1, 1)
 
 
 class Die(NamedTuple):
@@ -82,6 +84,22 @@ class _Roller:
             if len(after) > MAX_OUTCOMES:
                 raise TooCostly(f"one attack die can end in over {MAX_OUTCOMES:,} ways")
         return after
+
+
+def rolled_attacks(attack: Attack, rolled: RolledDice) -> list[tuple[Attack, int]]:
+    """For each kind of die on the table: the attack with that roll settled, and how many there are."""
+    if rolled.wounds:
+        # A failed die says something of a random Strength: the weaker ones fail more often.
+        failing = [(chance * (roll.needs - 1), roll) for chance, roll in attack.plain.rolls if roll.needs]
+        total = sum(chance for chance, _ in failing)
+        again = tuple((chance / total, Roll(roll.needs, roll.critical)) for chance, roll in failing)
+        results = (attack.plain._replace(rolls=each) for each in (((1.0, _CRITICAL),), ((1.0, AUTOMATIC),), again))
+        attacks = [attack._replace(hit=AUTOMATIC, plain=result) for result in results]
+    else:
+        hits = _CRITICAL, AUTOMATIC, Roll(attack.hit.needs, attack.hit.critical)
+        marks = tuple(once for once in attack.hit.once_only if once.use is Use.MARK)
+        attacks = [attack._replace(hit=hit._replace(once_only=marks)) for hit in hits]
+    return [pair for pair in zip(attacks, (rolled.critical, rolled.plain, rolled.again), strict=True) if pair[1]]
 
 
 def roll_die(attack: Attack, bits: rolls.Bits, spent: int, sort: Sorter, in_order: bool, meter: Meter) -> Die:

@@ -8,7 +8,7 @@ import numpy as np
 from webapp.engine import rolls, search
 from webapp.engine.attacks import Activation, Attack, WeaponAttacks
 from webapp.engine.batch import Batch
-from webapp.engine.counts import WeaponDice
+from webapp.engine.counts import WeaponDice, rolled_means
 from webapp.engine.dice import mean
 from webapp.engine.layout import VectorLayout, incoming_wounds
 from webapp.engine.outcome import Outcome, Stages, Working
@@ -134,7 +134,21 @@ class AttackGroups:
         rows = [
             row for group, note in zip([*groups, *self.after], notes, strict=False) for row in _working(group, note)
         ]
+        if rows and rows[0].weapon.attacks.rolled and len(groups[0].members) > 1:
+            rows[: len(groups[0].members)] = self._rolled_working(groups[0], notes[0], start)
         return Outcome(space.target, states, float(end[..., -1].sum()), tuple(rows), exhaustive)
+
+    def _rolled_working(self, group: AttackGroup, note: Floats, start: Floats) -> list[Working]:
+        """For a batch in which only the first weapon's dice are rolled. What lands is shared by the wounds."""
+        case, own = int(note[-1]), note.copy()
+        rolled = next(part.rolled for _, each, part in self.batch(group).parts if each == case)
+        own[:5] = rolled_means(rolled, int(start.sum(axis=1).argmax())) * start.sum()
+        own[5:-1] *= own[2] / (note[2] or 1)
+        rest = np.append(np.maximum(note - own, 0)[:-1], case)
+        return [
+            *_working(group._replace(members=group.members[:1]), own),
+            *_working(group._replace(members=group.members[1:]), rest),
+        ]
 
 
 def _position(weapon: WeaponAttacks) -> int:
@@ -154,7 +168,11 @@ def heaviest_first(groups: list[AttackGroup]) -> Order:
 def _working(group: AttackGroup, note: Floats) -> list[Working]:
     """Shares a batch's means among its weapons, by their dice."""
     *means, wounds, slain, _, through, wasted, case = note.tolist()
-    dice = [weapon.copies * mean(rolls.outcome(weapon.attacks)) for weapon, _ in group.members]
+    dice = (
+        [weapon.copies * mean(rolls.outcome(weapon.attacks)) for weapon, _ in group.members]
+        if group.members[1:]
+        else [1]
+    )
     total = sum(dice) or 1
     return [
         Working(weapon, way, int(case), Stages(*(v * share / total for v in (*means, wounds, slain, through, wasted))))

@@ -44,6 +44,20 @@ class Roll(NamedTuple):
 AUTOMATIC = Roll(0)
 
 
+class RolledDice(NamedTuple):
+    """Hit rolls, or with `wounds` wound rolls, that are on the table and have succeeded."""
+
+    wounds: bool
+    plain: int
+    critical: int = 0
+    again: int = 0
+    """Failed dice that are being re-rolled."""
+
+    @property
+    def total(self) -> int:
+        return self.plain + self.critical + self.again
+
+
 class Amount(NamedTuple):
     """Attacks or Damage. `results` holds the modified value for each total of the dice, lowest first."""
 
@@ -52,6 +66,8 @@ class Amount(NamedTuple):
     reroll: int = 0
     """1 to re-roll a 1, 6 to re-roll at will."""
     once_only: tuple[OncePerActivation, ...] = ()
+    rolled: RolledDice | None = None
+    """In place of Attacks, once the dice are rolled."""
 
     @classmethod
     def flat(cls, value: int) -> "Amount":
@@ -142,6 +158,8 @@ class Activation(NamedTuple):
     """
     best_order: bool = False
     after: tuple[WeaponAttacks, ...] = ()
+    used: tuple[str, ...] = ()
+    """The keys of the once-only effects that are used already."""
 
     @property
     def weapons(self) -> list[WeaponAttacks]:

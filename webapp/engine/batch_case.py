@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from webapp.engine import counts, rolls
-from webapp.engine.attack_die import roll_die
+from webapp.engine.attack_die import Die, roll_die, rolled_attacks
 from webapp.engine.attacks import Attack, IncomingWound, Use
 from webapp.engine.layout import VectorLayout, incoming_wounds
 from webapp.engine.limits import CALL, LOOP, MAX_CELLS
@@ -63,18 +63,27 @@ class BatchCase:
         self.in_order = saved > 1 and not layout.edition.batches
         self.landing = saved if defer or self.in_order else len(self.pools)
         self.waiting = tuple(pool.transitions[0] for pool in self.pools[saved:]) if defer else ()
-        self.dice = [
-            roll_die(attack, layout.early, spent, self._sort, self.in_order, layout.meter)
-            for spent in range(layout.rows)
-        ]
+        self.dice = every = self._dice(attack)
         self.most = counts.most_dice(weapon_dice)
-        layout.meter.charge_preparing(4 * LOOP * len(self.pools) * sum(len(die.outcomes) for die in self.dice))
-        self.shape = counts.shape_of(self.dice, len(self.pools), self.most)
+        self.rolled: counts.Rolled = []
+        if on_table := weapon_dice[0][1].rolled:
+            self.rolled = [(self._dice(each), number) for each, number in rolled_attacks(attack, on_table)]
+            self.most += on_table.total
+            every = [*every, *(die for dice, _ in self.rolled for die in dice)]
+        layout.meter.charge_preparing(4 * LOOP * len(self.pools) * sum(len(die.outcomes) for die in every))
+        self.shape = counts.shape_of(every, len(self.pools), self.most)
         one_pool = layout.rows == self.landing == len(self.pools) == len(self.pools[0].transitions) == 1
         self._only_transition = (
             self.pools[0].transitions[0] if one_pool and self.shape[0] * layout.size <= _SMALL else None
         )
         """Set if the batch is small and all its wounds land alike, which allows a short cut."""
+
+    def _dice(self, attack: Attack) -> list[Die]:
+        layout = self.layout
+        return [
+            roll_die(attack, layout.early, spent, self._sort, self.in_order, layout.meter)
+            for spent in range(layout.rows)
+        ]
 
     @cached_property
     def _joining(self) -> float:
@@ -133,16 +142,20 @@ class BatchCase:
     @cached_property
     def joint(self) -> list[dict[int, Floats]]:
         # Switches that touch only the saves or the damage often leave the dice as they were.
-        key = tuple(tuple(die.outcomes.items()) for die in self.dice), self.weapon_dice, self.shape
+        dice = [*self.dice, *(die for kind, _ in self.rolled for die in kind)]
+        key = tuple(tuple(die.outcomes.items()) for die in dice), self.weapon_dice, self.shape
         joint = self.layout.joints.get(key)
         if joint is None:
-            joint = self.layout.joints[key] = counts.joint_counts(self.dice, self.numbers, self.shape)
+            joint = self.layout.joints[key] = counts.joint_counts(self.dice, self.numbers, self.shape, self.rolled)
         return joint
 
     @cached_property
     def means(self) -> Floats:
         """Mean attacks, hits and wounds, for each set of once-only effects used beforehand."""
-        return np.array([counts.stage_means(self.dice, numbers) for numbers in self.numbers])
+        means = np.array([counts.stage_means(self.dice, numbers) for numbers in self.numbers])
+        for spent in range(self.layout.rows if self.rolled else 0):
+            means[spent] += counts.rolled_means(self.rolled, spent)
+        return means
 
     def cost(self, vectors: int) -> tuple[float, int]:
         """The work of landing on that many vectors, and the size of the largest array that it needs."""
@@ -158,7 +171,8 @@ class BatchCase:
                 {joined[:done] for _, joined in die.outcomes for done in range(len(joined))} for die in self.dice
             ]
             products = sum(map(len, landings)) + sum(len(die.outcomes) for die in self.dice)
-            work = self.most * products * (self.pools[0].transitions[0].work_for(1, vectors) + 3 * CALL)
+            orders = len(self.rolled) * prod(number + 1 for _, number in self.rolled)
+            work = (self.most + orders) * products * (self.pools[0].transitions[0].work_for(1, vectors) + 3 * CALL)
             return rolling + work, vectors * layout.size * (2 * layout.rows + max(map(len, landings))) // 2
         once_only, span = len(layout.early), self.most - counts.fewest_dice(self.weapon_dice)
         pairs, later = 3**once_only, prod(shape[1:])
@@ -283,16 +297,30 @@ class BatchCase:
                     if 0 <= left - fewest < len(chances):
                         total[(0,) * len(waits)][..., spent, :] += start * chances[left - fewest]
             if left:
-                total = self._roll(total)
+                total = self._roll(total, self.dice)
+        if self.rolled:
+            total = self._in_any_order(total)
         if not self.waiting:
             for pool in self.pools[self.landing :]:
                 total = pool.gather(total)
         return _behind(total, len(self.waiting), vectors.ndim - 2)
 
-    def _roll(self, vectors: Floats) -> Floats:
+    def _in_any_order(self, vectors: Floats) -> Floats:
+        """Dice that were rolled together stand for attacks made one by one, so each order of them is as likely."""
+        after: dict[tuple[int, ...], Floats] = {(0,) * len(self.rolled): vectors}
+        for left in range(sum(number for _, number in self.rolled), 0, -1):
+            before, after = after, {}
+            for had, so_far in before.items():
+                for kind, (dice, number) in enumerate(self.rolled):
+                    if had[kind] < number:
+                        now = (*had[:kind], had[kind] + 1, *had[kind + 1 :])
+                        after[now] = after.get(now, 0) + self._roll(so_far, dice) * ((number - had[kind]) / left)
+        return next(iter(after.values()))
+
+    def _roll(self, vectors: Floats, dice: list[Die]) -> Floats:
         rolled = np.zeros(vectors.shape)
         waits = range(self.landing, len(self.pools))
-        for before, die in enumerate(self.dice):
+        for before, die in enumerate(dice):
             landed: dict[tuple[int, ...], Floats] = {(): vectors[..., before, :]}
             for (after, joined), chance in die.outcomes.items():
                 now = tuple(pool for pool in joined if pool < self.landing)

@@ -24,6 +24,9 @@ WeaponDice = tuple[tuple[int, Amount], ...]
 Numbers = dict[int, tuple[int, Floats]]
 """By the once-only effects used: the fewest attack dice, and the chance of each number from there up."""
 
+Rolled = list[tuple[list[Die], int]]
+"""Each kind of die that is on the table already, by the once-only effects used, and how many there are."""
+
 Spectra = dict[int, NDArray[np.complex128]]
 
 _LOG_TAIL = 33.0
@@ -93,32 +96,42 @@ def _fast_length(length: int) -> int:
     return next(n for n in range(length, 2 * length + 1) if 30**12 % n == 0)
 
 
-def joint_counts(dice: list[Die], numbers: list[Numbers], shape: tuple[int, ...]) -> list[dict[int, Floats]]:
-    """The chance of each count of wounds in each pool, by the once-only effects used before and after."""
-    if len(dice) == len(shape) == 1 and shape[0] <= _DIRECT and len(numbers[0][0][1]) <= _DIRECT // 16:
-        return [{0: _convolved(dice[0], *numbers[0][0], shape[0])}]
-    lengths, axes = tuple(map(_fast_length, shape)), tuple(range(len(shape)))
+def _transformed(dice: list[Die], lengths: tuple[int, ...]) -> dict[int, Spectra]:
     matrix: dict[int, Spectra] = {}
     for spent, die in enumerate(dice):
         terms: dict[int, Floats] = defaultdict(lambda: np.zeros(lengths))
         for (used, joined), chance in die.outcomes.items():
-            terms[used][tuple(map(joined.count, axes))] += chance
+            terms[used][tuple(map(joined.count, range(len(lengths))))] += chance
         matrix[spent] = {
-            used: np.fft.rfft(term) if len(shape) == 1 else np.fft.rfftn(term) for used, term in terms.items()
+            used: np.fft.rfft(term) if len(lengths) == 1 else np.fft.rfftn(term) for used, term in terms.items()
         }
-    squares = [matrix]
-    joint = []
-    for by_spent in numbers:
-        total: Spectra = {}
+    return matrix
+
+
+def joint_counts(
+    dice: list[Die], numbers: list[Numbers], shape: tuple[int, ...], rolled: Rolled
+) -> list[dict[int, Floats]]:
+    """The chance of each count of wounds in each pool, by the once-only effects used before and after."""
+    if len(dice) == len(shape) == 1 and shape[0] <= _DIRECT and len(numbers[0][0][1]) <= _DIRECT // 16 and not rolled:
+        return [{0: _convolved(dice[0], *numbers[0][0], shape[0])}]
+    lengths, axes = tuple(map(_fast_length, shape)), tuple(range(len(shape)))
+    squares = [_transformed(dice, lengths)]
+    totals: dict[int, Spectra] = {}
+    for spent, by_spent in enumerate(numbers):
+        total = totals[spent] = {}
         for start, (fewest, chances) in by_spent.items():
             for used, spectrum in _power(squares, start, fewest, chances).items():
                 total[used] = total[used] + spectrum if used in total else spectrum
-        joint.append(
-            {
-                used: np.fft.irfft(spectrum, lengths[0]) if len(shape) == 1 else np.fft.irfftn(spectrum, lengths, axes)
-                for used, spectrum in total.items()
-            }
-        )
+    for kind, number in reversed(rolled):
+        squares = [_transformed(kind, lengths)]
+        totals = {spent: _times(_power(squares, spent, number, _CERTAIN), totals) for spent in totals}
+    joint = [
+        {
+            used: np.fft.irfft(spectrum, lengths[0]) if len(shape) == 1 else np.fft.irfftn(spectrum, lengths, axes)
+            for used, spectrum in total.items()
+        }
+        for total in totals.values()
+    ]
     return _trimmed(joint)
 
 
@@ -186,6 +199,11 @@ def work_of_numbers(weapon_dice: WeaponDice, once_only: int) -> float:
         for copies, attacks in random
     )
     return float(2**once_only * 3**helped * (rolling + (most * CALL if once_only else 0)))
+
+
+def rolled_means(rolled: Rolled, spent: int) -> Floats:
+    """As `stage_means`, for the dice on the table."""
+    return sum((stage_means(dice, {spent: (number, _CERTAIN)}) for dice, number in rolled), np.zeros(5))
 
 
 def stage_means(dice: list[Die], numbers: Numbers) -> Floats:

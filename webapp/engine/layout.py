@@ -85,10 +85,12 @@ class VectorLayout:
             )
         return transition
 
-    def vector(self, start: StateDistribution) -> Floats:
-        vector = np.zeros((self.rows, self.size))
+    def vector(self, start: StateDistribution, used: tuple[str, ...] = ()) -> Floats:
+        vector, row, block = np.zeros((self.rows, self.size)), 0, 0
+        for key in used:
+            row, block = row | self.early.get(key, 0), block | self.late.get(key, 0)
         for state, chance in start.items():
-            vector[0, self.space.index[state]] = chance
+            vector[row, block * self.space.size + self.space.index[state]] = chance
         return vector
 
     def widened(self, by_state: Floats, tallies: float) -> Floats:

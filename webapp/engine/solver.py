@@ -81,7 +81,8 @@ class _Run:
 
     def __init__(self, groups: AttackGroups, start: StateDistribution, share: float) -> None:
         self._max_work = MAX_WORK * share
-        self.groups, self.layout, self.start = groups, groups.layout, groups.layout.vector(start)
+        self.groups, self.layout = groups, groups.layout
+        self.start = groups.layout.vector(start, groups.activation.used)
         self.spent, self.exhaustive = 0.0, True
         self._charged: set[int] = set()
         self._limit = float("inf")

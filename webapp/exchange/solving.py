@@ -1,13 +1,13 @@
 """The whole exchange: a charge, Overwatch, both sides' attacks, and what they leave. See docs/exchange.md."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from pydantic import ValidationError
 
-from webapp.engine.dice import Dice, at_least
+from webapp.engine.dice import Dice, at_least, certain
 from webapp.engine.limits import TooCostly
 from webapp.engine.outcome import mean_of
 from webapp.exchange import healing
@@ -232,8 +232,13 @@ def _to_switch_off(setup: Setup) -> str:
     return f" Or try it without {' or '.join(dear)}." if dear else ""
 
 
-def solve_exchange(calculator: Calculator, setup: Setup, options: ExchangeOptions) -> Exchange:
-    """Raises BadInput."""
+def solve_exchange(calculator: Calculator, setup: Setup, options: ExchangeOptions, again: bool = False) -> Exchange:
+    """With `again`, the charge roll in `rolled` is re-rolled. Raises BadInput."""
+    rolled = setup.matchup.rolled
+    if rolled and not (rolled.stage == "charge" and options.charge):
+        raise BadInput(("rolled",), "An exchange takes only a charge roll, with its gap. Ask for the odds instead.")
+    if rolled:
+        setup = replace(setup, matchup=setup.matchup.model_copy(update={"exchange": options}))
     setup = _after_a_charge(calculator, setup) if options.charge else setup
     if not setup.complete:
         calculator.solve(setup)  # It says what is missing.
@@ -241,6 +246,8 @@ def solve_exchange(calculator: Calculator, setup: Setup, options: ExchangeOption
     first = SIDES.index(options.first) if options.first else None
     try:
         timeline = Timeline(setup, calculator.activator(setup), options.charge, options.charge_modifier, first)
+        if rolled:
+            timeline.charge_roll = Dice(2, 6, 0).odds if again else certain(rolled.count or 0)
         report = Report(setup, calculator.solve(setup))
         ending = timeline.run()
         attacker, defender = (aftermath(timeline.context, ending.fought, ending.stopped, side) for side in BOTH)

@@ -7,6 +7,7 @@ from functools import reduce
 from itertools import filterfalse
 from operator import or_
 
+from webapp.engine.dice import Odds, at_least
 from webapp.engine.limits import LOOP
 from webapp.exchange.attacks import AttackResolver
 from webapp.exchange.charging import charge_chance, roll_needed
@@ -84,6 +85,8 @@ class Timeline:
         self.losses: list[dict[str, float]] = [defaultdict(float), defaultdict(float)]
         """By side and cause, the mean wounds lost."""
         self.struck_first = [0.0, 0.0]
+        self.charge_roll: Odds | None = None
+        """The odds of the 2D6, where it is rolled already or can no longer be re-rolled."""
 
     def _step(
         self, cause: str, joints: JointDistribution, step: Callable[[JointDistribution], JointDistribution]
@@ -146,6 +149,9 @@ class Timeline:
             needed = roll_needed(stage.settings[0].edition, charge.gap, modifier)
             return modifier, needed, any(line.change.verb == "reroll" for line in own)
 
+        def chance(needed: int, again: bool) -> float:
+            return at_least(self.charge_roll, needed) if self.charge_roll else charge_chance(needed, again)
+
         wanted = (
             context.lines_with(stage, 0, "add", "reroll", stat="charge"),
             context.lines_with(stage, 1, "add", stat="enemy-charge"),
@@ -154,7 +160,7 @@ class Timeline:
             joints = context.roll(stage, joints, side, wanted[side])
         charge.modifier, charge.needed, charge.reroll = charge_terms(context.start)
         forbidden = "charged" not in self.main.forces[0].states
-        made = {w: 0.0 if forbidden or context.destroyed(w, 1) else charge_chance(*charge_terms(w)[1:]) for w in joints}
+        made = {w: 0.0 if forbidden or context.destroyed(w, 1) else chance(*charge_terms(w)[1:]) for w in joints}
         arrived = context.each(joints, lambda joint: [(joint, made[joint])])
         charge.chance = sum(arrived.values())
         return arrived, context.each(joints, lambda joint: [(joint, 1 - made[joint])])

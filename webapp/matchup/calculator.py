@@ -5,6 +5,7 @@ from webapp.engine.edition import Edition
 from webapp.engine.limits import Meter, TooCostly
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import SIDES, Matchup
+from webapp.matchup.rolled.solving import MidRoll
 from webapp.matchup.setup import Preparer, Setup
 from webapp.rules.resolve.activation import Activator, Result
 from webapp.rules.resolve.defence import Distribution, TooManyWounds, check_wounds
@@ -28,12 +29,17 @@ class Calculator:
         return self._preparer.prepare(matchup)
 
     def check(self, setup: Setup) -> None:
-        """Finds the mistakes that show only once rules are applied, without solving."""
+        """Finds the mistakes that show only once rules are applied. Only a matchup with `rolled` is solved for it."""
         try:
             if setup.sides:
                 check_wounds(setup.context, [name == "attacker" for name in setup.sides])
         except TooManyWounds as error:
             raise _placed(error) from None
+        if setup.matchup.rolled:
+            try:
+                self.solve(setup)
+            except BadInput as error:
+                raise BadInput(("rolled",), error.message) from None
 
     def activator(self, setup: Setup) -> Activator:
         edition = setup.setting.edition
@@ -51,9 +57,15 @@ class Calculator:
             if name not in setup.sides:
                 raise BadInput((name,), f"The {name} needs a unit, or plain {plain}.")
         attacker, defender = (setup.sides[name].force for name in SIDES)
-        activator = self.activator(setup)
+        activator, rolled = self.activator(setup), setup.matchup.rolled
+        if rolled and rolled.stage == "charge" and not setup.charges:
+            raise BadInput(("rolled",), "A charge roll needs the Fight phase, the gap to cover, and no other attacker.")
         try:
-            return activator.attack(attacker, defender, distribution, setting=setup.setting, working=working)
+            if not rolled or rolled.stage == "charge":
+                return activator.attack(attacker, defender, distribution, setting=setup.setting, working=working)
+            if distribution:
+                raise BadInput(("rolled",), "Dice can be given only for the unit that attacks first.")
+            return MidRoll(activator, activator.attack(attacker, defender, setting=setup.setting), rolled).solve()
         except TooManyWounds as error:
             raise _placed(error) from None
         except TooCostly as error:

@@ -38,9 +38,10 @@ def written(goal: Goal, value: float) -> str:
 
 
 class Headline:
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, before: Result | None = None) -> None:
+        """Mid-roll, `before` is the result before any dice. A chance stays the figure, however far they move it."""
         self.result, self.outcome, self.unit = result, result.outcome, result.defence.force.unit
-        self.goal = headline_goal(result)
+        self.goal = earlier if before and (earlier := headline_goal(before)).is_chance else headline_goal(result)
         self.value = self.goal.value(result)
         self.figure = written(self.goal, self.value)
 

@@ -38,6 +38,8 @@ MAX_SWAPPED = 6000
 MAX_DISTANCE = 500
 MAX_CHARGE = 12
 MAX_COMMAND_POINTS = 20
+MAX_ROLLED = 9999
+MAX_DAMAGE_ROLLS = 8
 
 
 def _whole(value: object) -> object:
@@ -273,6 +275,55 @@ class CommandPoints(Value):
     defender: Annotated[Whole, _between(0, MAX_COMMAND_POINTS)] = 2
 
 
+DiceCount = Annotated[Whole, _between(0, MAX_ROLLED)]
+Stage = Literal["hits", "wounds", "unsaved", "charge"]
+
+
+def _place_as_text(value: object) -> object:
+    return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
+
+
+RolledWeapon = Annotated[Name, BeforeValidator(_place_as_text)]
+"""A name, or a place among the weapons of the answer without `rolled`."""
+
+
+class Rolled(Value):
+    """The dice so far. docs/advice.md says what each count includes."""
+
+    weapon: RolledWeapon | None = None
+    stage: Stage | None = None
+    count: DiceCount | None = None
+    critical: DiceCount | None = None
+    damage: Annotated[tuple[DiceCount, ...], _at_most(MAX_DAMAGE_ROLLS)] = ()
+    """What the Damage dice of the first unsaved attacks showed."""
+    rerolled: DiceCount = 0
+    """How many of the failed dice are second rolls. With `damage`, 1 says that the last roll is."""
+    done: Annotated[tuple[RolledWeapon, ...], _at_most(2 * MAX_WEAPONS)] | None = None
+    """The weapons that are finished. By default, those before `weapon`."""
+    lost: WoundsLost = 0
+    """Wounds that they took, beyond those that the defender is given with."""
+    lost_to_precision: WoundsLost = 0
+    used: Names = ()
+    kept: Names = ()
+    """Once-only effects that are gone, and those still in hand. Any other is gone if a roll that it helps is past."""
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> "Rolled":
+        if (self.stage is None) != (self.count is None):
+            raise ValueError("give both the stage and the count that the dice showed")
+        if self.stage not in (None, "charge") and self.weapon is None:
+            raise ValueError("say which weapon was rolled")
+        if self.stage == "charge" and (self.weapon or self.done or self.lost or self.lost_to_precision):
+            raise ValueError("a charge is rolled before any weapon")
+        if self.stage == "charge" and self.count not in range(2, 13):
+            raise ValueError("the two dice of a charge show 2 to 12, before anything is added")
+        if (self.critical or 0) > (self.count or 0):
+            raise ValueError("the count includes the critical ones, so there cannot be more of those")
+        if len(self.damage) > ((self.count or 0) if self.stage == "unsaved" else 0):
+            raise ValueError("Damage is rolled once for each unsaved attack")
+        return self
+
+
 class Matchup(Value):
     """A side may still be empty, as on a page where no unit has been picked yet."""
 
@@ -286,6 +337,7 @@ class Matchup(Value):
     attacker: Attacker = Attacker()
     defender: Defender = Defender()
     choices: Choices = Choices()
+    rolled: Rolled | None = None
     goal: Annotated[str, AfterValidator(lambda text: str(read_goal(text) or ""))] = ""
     """What advice is judged by. It does not bear on the odds."""
     pin: Annotated[str, StringConstraints(max_length=MAX_PIN), _Trimmed] = ""
@@ -314,7 +366,7 @@ _FIELDS = frozenset(
     name
     for model in (Matchup, Attacker, Defender, Choices, PlainWeapon, PlainModel, AttackerModifiers, DefenderModifiers)
     for name in model.model_fields
-)
+) | frozenset(Rolled.model_fields)
 
 
 def read_matchup(plain: object) -> Matchup:

@@ -34,6 +34,8 @@ def repaired(calculator: Calculator, plain: Plain, most: int = MAX_MISTAKES) -> 
             # A plain profile with one wrong cell is no profile at all.
             if len(path) > 3 and path[1] in ("weapons", "models"):
                 path = path[:3]
+            if path[:1] == ("rolled",):  # Any part of the dice without the rest would say something else.
+                path = path[:1]
             if path[1:2] == ("passengers",) and path[3:] == ("unit",):
                 path = path[:3]
             notices.append(f"{error.message} It was left out." if not error.message.endswith("?") else error.message)

@@ -11,6 +11,7 @@ from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.manual import OWN_RULE
 from webapp.matchup.offers import acts
 from webapp.matchup.reasons import STAGES
+from webapp.matchup.rolled.solving import RolledResult
 from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.matchup.working import WeaponWorking, working_of
 from webapp.rules.book import Rule
@@ -195,7 +196,12 @@ class Report:
     @cached_property
     def notes(self) -> list[str]:
         setup, found = self.setup, []
-        if not self.result.rows:
+        if isinstance(self.result, RolledResult):
+            mid_roll = self.result.mid_roll
+            found.append(f"Mid-roll: {mid_roll.words}.")
+            once_only = (each for each in mid_roll.once_only if each.matters)
+            found += [f"{each.name} is taken as {'used' if each.used else 'not used yet'}." for each in once_only]
+        elif not self.result.rows:
             found.append(f"The attacker has no weapon that it can use in the {setup.matchup.phase.title()} phase.")
         if not self.outcome.exhaustive:
             found.append("There were too many weapon orders and profiles to try them all. This is the best found.")

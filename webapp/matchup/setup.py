@@ -69,6 +69,12 @@ class Setup:
         return len(self.sides) == len(SIDES)
 
     @property
+    def charges(self) -> bool:
+        """Whether the answer includes a charge roll."""
+        matchup = self.matchup
+        return bool(self.setting.melee and matchup.exchange and matchup.exchange.charge and not matchup.focus)
+
+    @property
     def title(self) -> str:
         return " vs ".join(resolved.army.unit.name for resolved in self.sides.values()) or "A new matchup"
 

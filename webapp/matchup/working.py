@@ -1,6 +1,7 @@
 """The stage-by-stage working of a result, weapon by weapon."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from webapp.engine.attacks import NEVER, Attack, IncomingWound
 from webapp.engine.outcome import Stages
@@ -9,13 +10,21 @@ from webapp.rules.resolve.activation import Result, WorkingRow
 from webapp.rules.resolve.attack import AttackProgress
 from webapp.rules.resolve.derivation import amount_text, roll_text, span_text
 from webapp.rules.units.abilities import Ability
+from webapp.rules.units.datasheet import Profile
+
+
+class RowKey(NamedTuple):
+    name: str
+    profile: Profile | None
+    """None for a rule's mortal wounds."""
+    number: int
 
 
 @dataclass(frozen=True)
 class WeaponWorking:
     """The rolls are those of the likeliest course of events, and `varies` says that there are others."""
 
-    name: str
+    key: RowKey
     count: int
     means: Stages
     rolls: dict[str, str]
@@ -23,6 +32,10 @@ class WeaponWorking:
     abilities: tuple[str, ...] = ()
     varies: bool = False
     reasons: Reasons | None = None
+
+    @property
+    def name(self) -> str:
+        return self.key.name
 
 
 def _each(texts: list[str]) -> str:
@@ -66,26 +79,25 @@ def _abilities(row: WorkingRow) -> tuple[str, ...]:
     return tuple(said.values())
 
 
+def row_key(row: WorkingRow) -> RowKey:
+    """Equal for the rows that are shown as one weapon."""
+    profile = row.line.resolvers[0].armed.profile if row.line.resolvers else None
+    return RowKey(row.line.name, profile, row.working.weapon.position % 1000)
+
+
 def working_of(result: Result) -> list[WeaponWorking]:
-    branches: dict[object, list[WorkingRow]] = {}
+    branches: dict[RowKey, list[WorkingRow]] = {}
     for row in result.rows:
-        branches.setdefault(
-            (
-                row.line.name,
-                row.line.resolvers[:1] and row.line.resolvers[0].armed.profile,
-                row.working.weapon.position % 1000,
-            ),
-            [],
-        ).append(row)
+        branches.setdefault(row_key(row), []).append(row)
     found = []
-    for rows in branches.values():
+    for key, rows in branches.items():
         row = max(rows, key=lambda each: each.chance)
         means = Stages(*map(sum, zip(*(each.working.stages for each in rows), strict=True)))
         count = sum(each.working.weapon.copies for each in rows if each.line is row.line and each.chance == row.chance)
         if not row.line.resolvers:
-            found.append(WeaponWorking(row.line.name, 1, means, {}))
+            found.append(WeaponWorking(key, 1, means, {}))
             continue
         ways = [attack for each in rows for attack in each.working.weapon.ways[each.working.way]]
         varies = ways.count(ways[0]) < len(ways)
-        found.append(WeaponWorking(row.line.name, count, means, _rolls(row), _abilities(row), varies, Reasons(row)))
+        found.append(WeaponWorking(key, count, means, _rolls(row), _abilities(row), varies, Reasons(row)))
     return found

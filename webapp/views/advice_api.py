@@ -12,6 +12,8 @@ from webapp.advice.dice import dice_advice
 from webapp.advice.spending import Search, Spend, best_spend
 from webapp.advice.spending_options import options, spelling
 from webapp.advice.trials import Evaluator, Trial
+from webapp.answer.answer import solve_answer
+from webapp.answer.roll_advice import roll_advice
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
@@ -50,11 +52,13 @@ def read_faction(name: object, setup: Setup) -> Faction | None:
         raise BadInput(("faction",), str(error)) from None
 
 
-def _request(*own_keys: str) -> tuple[Calculator, Setup, Json]:
+def _request(*own_keys: str, mid_roll: bool = False) -> tuple[Calculator, Setup, Json]:
     body = json_body()
     own = {key: body.pop(key, None) for key in own_keys} if isinstance(body, dict) else {}
-    calculator = Calculator(catalogue())
-    return calculator, calculator.prepare(read_matchup(body)), own
+    calculator, matchup = Calculator(catalogue()), read_matchup(body)
+    if matchup.rolled and not mid_roll:
+        raise BadInput(("rolled",), "This is for before any dice. /api/v1/advice/roll advises in the middle of a roll.")
+    return calculator, calculator.prepare(matchup), own
 
 
 def _odds(trial: Trial) -> Json:
@@ -128,6 +132,31 @@ def dice() -> ResponseReturnValue:
             for tip in advice.tips
         ],
         "unanswered": [{"side": side, "topic": topic} for side, topic in advice.unanswered],
+    }
+
+
+@blueprint.post("/advice/roll")
+def roll() -> ResponseReturnValue:
+    calculator, setup, _ = _request(mid_roll=True)
+    if not setup.matchup.rolled:
+        raise BadInput(("rolled",), "“rolled” is missing. It holds the dice so far.")
+    answer = solve_answer(calculator, setup)
+    goal = read_goal(setup.matchup.goal) or answer.headline.goal
+    goal.check(answer.result)
+    advice = roll_advice(calculator, answer, goal)
+    return {
+        "goal": str(goal),
+        "value": goal.value(answer.result),
+        "destroyed": answer.result.outcome.destroyed,
+        "url": matchup_url(setup.matchup),
+        "advice": advice
+        and {
+            **{key: getattr(advice, key) for key in ("topic", "side", "text", "act", "value", "cost")},
+            "results": [
+                {"name": name, "rolled": rolled.model_dump(mode="json", exclude_defaults=True)}
+                for name, rolled in advice.results
+            ],
+        },
     }
 
 

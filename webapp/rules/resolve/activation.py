@@ -80,15 +80,21 @@ class Activator:
         afterwards. From one call to the next the defender may have other rules and states, but must be the same unit.
         """
         defence, start = distribution or (None, None)
-        if not self._last or self._last.key != (setting, attacker, defender, defence):
-            self._last = _PlansByState(self, AttackContext(setting, attacker, defender), defence)
-        context, defence = self._last.context, self._last.defence
+        plans = self.plans_for(attacker, defender, setting, defence)
+        context, defence = plans.context, plans.defence
         start = start or {defence.target.unhurt: 1.0}
-        run = _ActivationRun(self, self._last, working)
+        run = _ActivationRun(self, plans, working)
         with self.solver.meter.activation():
-            ends = run.solve_all(self._last.split(start))
+            ends = run.solve_all(plans.split(start))
         outcome = Outcome(defence.target, merged(ends), run.wasted, (), run.exhaustive)
         return Result(outcome, defence, context, tuple(run.rows), tuple(run.unused.items()))
+
+    def plans_for(
+        self, attacker: Force, defender: Force, setting: Setting, defence: Defence | None = None
+    ) -> "_PlansByState":
+        if not self._last or self._last.key != (setting, attacker, defender, defence):
+            self._last = _PlansByState(self, AttackContext(setting, attacker, defender), defence)
+        return self._last
 
     def solve(
         self, defence: Defence, activation: Activation, start: StateDistribution, working: bool, share: float = 1

@@ -21,6 +21,11 @@ def once_only_use(modifier: ActiveModifier, use: Use, copy: int = 0) -> OncePerA
     )
 
 
+def rule_label(once: OncePerActivation) -> str:
+    """The label of the rule that gives it."""
+    return once.key[1:].rsplit("/", 3)[0]
+
+
 def _copies(modifier: ActiveModifier) -> int:
     """How many times a once-only change can be used. Equal lines of one rule are told apart only by their number."""
     return (modifier.change.limit or 1) * modifier.active.effects.count(modifier.effect)
