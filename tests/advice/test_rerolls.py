@@ -143,3 +143,10 @@ def test_a_charge_roll(advise, odds, free):
     assert advice["value"] == approx(21 / 36 * 8 / 27)
     assert advise(advice["results"][0]["rolled"], **given)["text"] == "Keep it: no roll is re-rolled twice."
     assert advise({"stage": "charge", "count": 7}, **given)["text"] == "Keep it: the charge is made."
+
+
+def test_a_re_roll_is_weighed_for_the_profile_that_was_rolled_though_it_would_favour_another(client):
+    request = {"edition": 10, "attacker": {"unit": "Lion El’Jonson"}, "defender": {"unit": "Doomsday Ark"}}
+    rolled = {"weapon": "Arma Luminis – Bolt", "stage": "hits", "count": 2}
+    advice = client.post("/api/v1/advice/roll", json={**request, "rolled": rolled}).json["advice"]
+    assert advice["text"].startswith("Keep it: for 1 CP")

@@ -144,7 +144,17 @@ FIELDS[model.Defender] = {
     "modifiers": some(model.DefenderModifiers),
     "allocation": few(ID),
 }
+FIELDS[model.Rolled] = {
+    "weapon": one(0, 2, "Drach’nyen, the sword – Strike"),
+    "stage": one("unsaved"),
+    "count": st.integers(3, 9),
+    **dict.fromkeys(("critical", "rerolled", "lost", "lost_to_precision"), st.integers(0, 3)),
+    "damage": few(st.integers(1, 6)),
+    "done": few(ID | one(1, "A, B")),
+    **dict.fromkeys(("used", "kept"), few(ID)),
+}
 FIELDS[Matchup] = {
+    "rolled": one(None, {}, {"done": []}) | some(model.Rolled, "weapon", "stage", "count"),
     "edition": one(11, 10),
     "phase": one("shooting", "fight"),
     "situation": few(one(*SITUATIONS)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from webapp.advice.dice import COMMAND_REROLL, LINE_WORK, command_reroll
@@ -66,7 +67,7 @@ class Judge:
         return SIGNS[self.side] * (value - self.now)
 
     def becomes(self, value: float, bound: str = "") -> str:
-        """A mean gets a second decimal place where it would otherwise seem to stay the same."""
+        """With two decimal places where it would otherwise seem to stay the same."""
         old, new = (written(self.goal, each) for each in (self.now, value))
         if old == new:
             old, new = (f"{each:.2%}" if self.goal.is_chance else f"{each:.2f}" for each in (self.now, value))
@@ -84,6 +85,8 @@ class Judge:
     def paid(self, change: Change) -> RollAdvice:
         if self.gain(change.value) <= _TIE:
             return self.keep("a re-roll gains nothing")
+        if written(self.goal, change.value) == written(self.goal, self.now):
+            return self.keep("a re-roll gains next to nothing", change)
         if self.gain(change.value) < self.price - _TIE:
             return self.keep(f"for {change.cost} CP, {self.becomes(change.value, change.bound)}", change)
         return self.take(change)
@@ -203,10 +206,10 @@ class RollAdviser:
     def _paying(self, side: str, pick: Pick) -> MidRoll:
         """The same dice, with that Command Re-roll in hand."""
         matchup = self.setup.matchup.with_side(side, rules=(*self.setup.matchup.side(side).rules, pick.id))
-        setup = self.calculator.prepare(matchup.model_copy(update={"rolled": None}))
-        activator, before = self.calculator.activator(setup), self.calculator.solve(setup)
-        ids = (once.id for once in MidRoll(activator, before, self.rolled).once_only if once.label.startswith(_NAME))
-        return MidRoll(activator, before, self._with(kept=(*self.rolled.kept, *ids)))
+        now, context = self.mid_roll, self.calculator.prepare(matchup).context
+        paying = partial(MidRoll, now.activator, now.before, context=context)
+        ids = (once.id for once in paying(self.rolled).once_only if once.label.startswith(_NAME))
+        return paying(self._with(kept=(*self.rolled.kept, *ids)))
 
     def _change(self, topic: str, dealt: Dealt, once: OnceOnly, using: OnceOnly | None, name: str) -> Change:
         """`using` is the effect if it is the matchup's own, and `name` is what `used` then gains."""

@@ -68,7 +68,7 @@ def pairs_of(matchup: Matchup) -> list[tuple[str, str]]:
     pairs = [pair for prefix, side in PREFIXES.items() for pair in _side_pairs(prefix, plain.pop(side, {}))]
     plain.update(plain.pop("choices", {}))
     plain.update({f"cp.{side[0]}": count for side, count in plain.pop("command_points", {}).items()})
-    plain.update({f"rolled.{field}": "none" if v == () else v for field, v in plain.pop("rolled", {}).items()})
+    plain.update({f"rolled.{field}": "-" if v == () else v for field, v in plain.pop("rolled", {}).items()})
     if matchup.exchange:
         plain.update(plain.pop("exchange") or {"exchange": True})
     return [*pairs, *((field, _text(value)) for field, value in plain.items()), ("v", VERSION)]
@@ -145,7 +145,7 @@ def read_pairs(pairs: Pairs) -> tuple[Plain, list[str]]:
         elif key.startswith("rolled."):
             listed = (field := key.removeprefix("rolled.")) in ("damage", "done", "used", "kept")
             plain.setdefault("rolled", {})[field] = (
-                [each for each in _items(text) if each != "none"] if listed else text
+                text if not listed else [] if (field, text) == ("done", "-") else _items(text)
             )
         elif place := _place(plain, key):
             _put(*place, text)

@@ -283,6 +283,11 @@ def _place_as_text(value: object) -> object:
     return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
 
 
+def _as_id(name: str) -> str:
+    """A comma would split it in a link."""
+    return slug(name) or "?"
+
+
 RolledWeapon = Annotated[Name, BeforeValidator(_place_as_text)]
 """A name, or a place among the weapons of the answer without `rolled`."""
 
@@ -298,7 +303,9 @@ class Rolled(Value):
     """What the Damage dice of the first unsaved attacks showed."""
     rerolled: DiceCount = 0
     """How many of the failed dice are second rolls. With `damage`, 1 says that the last roll is."""
-    done: Annotated[tuple[RolledWeapon, ...], _at_most(2 * MAX_WEAPONS)] | None = None
+    done: Annotated[tuple[Annotated[RolledWeapon, AfterValidator(_as_id)], ...], _at_most(2 * MAX_WEAPONS)] | None = (
+        None
+    )
     """The weapons that are finished. By default, those before `weapon`."""
     lost: WoundsLost = 0
     """Wounds that they took, beyond those that the defender is given with."""
@@ -337,7 +344,7 @@ class Matchup(Value):
     attacker: Attacker = Attacker()
     defender: Defender = Defender()
     choices: Choices = Choices()
-    rolled: Rolled | None = None
+    rolled: Annotated[Rolled | None, AfterValidator(lambda given: None if given == Rolled() else given)] = None
     goal: Annotated[str, AfterValidator(lambda text: str(read_goal(text) or ""))] = ""
     """What advice is judged by. It does not bear on the odds."""
     pin: Annotated[str, StringConstraints(max_length=MAX_PIN), _Trimmed] = ""

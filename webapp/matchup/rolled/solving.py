@@ -16,6 +16,7 @@ from webapp.matchup.working import RowKey, row_key
 from webapp.rules.names import slug
 from webapp.rules.resolve.activation import Activator, Result, WorkingRow
 from webapp.rules.resolve.attack_changes import rule_label
+from webapp.rules.resolve.context import AttackContext
 from webapp.rules.resolve.plan import Plan
 
 COMMAND_REROLLS = {side: f"{side}-command-re-roll" for side in SIDES}
@@ -66,9 +67,15 @@ class RolledResult(Result):
 
 
 class MidRoll:
-    """`before` is the answer before any dice, with its working. Raises BadInput for dice that cannot be."""
+    """`before` is the answer before any dice, with its working. Raises BadInput for dice that cannot be.
 
-    def __init__(self, activator: Activator, before: Result, rolled: Rolled) -> None:
+    With a `context`, its rules hold in place of those of `before`, for the same weapons and profiles.
+    """
+
+    def __init__(
+        self, activator: Activator, before: Result, rolled: Rolled, context: AttackContext | None = None
+    ) -> None:
+        self.context = context or before.context
         self.activator, self.before, self.rolled, self.defence = activator, before, rolled, before.defence
         self.order = list(dict.fromkeys(map(row_key, before.rows)))
         self.ids: dict[RowKey, str] = {}
@@ -111,21 +118,32 @@ class MidRoll:
         return tuple(state)
 
     def _all_branches(self) -> list[_Branch]:
-        context, target = self.before.context, self.defence.target
+        context, target = self.context, self.defence.target
         plans = self.activator.plans_for(context.forces[True], context.forces[False], context.setting, self.defence)
         living = sum(1 << group for group, models in enumerate(target.living(self.state)) if models)
-        branches = []
+        # Plain weapons are built afresh for other rules, so their profiles are not the same objects.
+        branches, known = [], {(key.name, key.number): key for key in self.order}
         # Rules judge the defender as it was when it was targeted, whatever earlier weapons have done (04.03).
         for start, results in plans.split({target.unhurt: 1.0}):
             plan, rows = plans.plan(target.unhurt, results), dict[RowKey, list[WorkingRow]]()
-            for activation in (plan.before, plan.main):
+            for activation in (plan.before, plan.main if context is self.before.context else self._as_chosen(plan)):
                 for working in self.activator.solve(self.defence, activation, start, True).working:
                     row = WorkingRow(1, plan.lines[working.weapon.position], working)
-                    rows.setdefault(row_key(row), []).append(row)
+                    key = row_key(row)
+                    rows.setdefault(known.get((key.name, key.number), key), []).append(row)
             case = dict(plan.main.cases).get(living, 0)
             weapons = {key: RolledWeapon(each, case if key.profile else 0) for key, each in rows.items()}
             branches.append(_Branch(start[target.unhurt], plan, weapons))
         return branches
+
+    def _as_chosen(self, plan: Plan) -> Activation:
+        """Without the options that `before` did not take."""
+        numbers = {key.number for key in self.order if key.profile}
+        choices = (
+            tuple(option for option in choice if all(each.position % 1000 in numbers for each in option)) or choice
+            for choice in plan.main.choices
+        )
+        return plan.main._replace(choices=tuple(choices))
 
     def ways(self, key: RowKey) -> list[RolledWeapon]:
         """The weapon under each result of the rolls inside rules, the likeliest first."""
@@ -236,7 +254,7 @@ class MidRoll:
                         rows.append(WorkingRow(branch.chance, weapon.row.line, working))
                 ends.append(states)
         outcome = Outcome(self.defence.target, merged(ends), wasted, (), self.before.outcome.exhaustive)
-        return RolledResult(outcome, self.defence, self.before.context, tuple(rows), self.before.unused, mid_roll=self)
+        return RolledResult(outcome, self.defence, self.context, tuple(rows), self.before.unused, mid_roll=self)
 
     def _rest(
         self, branch: _Branch, dealt: Dealt | None, used: tuple[str, ...]
