@@ -10,24 +10,42 @@ class Visit:
         self.client = client
         response = client.get(address, follow_redirects=True)
         assert response.status_code == 200
-        self.address = response.request.full_path
         self.soup = BeautifulSoup(response.text, "html.parser")
+        self.address = self.soup.find(id="screen")["data-address"]
+        self.link = self.soup.find(id="screen").get("data-link")
+        """The address without its tab."""
 
     def text(self, selector):
         return " ".join(" ".join(each.get_text(" ") for each in self.soup.select(selector)).split())
 
-    def fields(self):
-        for field in self.soup.select("#form [name]:not(button)"):
+    def _sent(self):
+        for field in self.soup.select("#taps [name]:not(button)"):
             if field.name == "select":
                 option = field.select_one("[selected]") or field.option
-                yield field["name"], option.get("value", option.text)
-            elif field.get("type") not in ("checkbox", "radio") or field.has_attr("checked"):
-                yield field["name"], field.text if field.name == "textarea" else field.get("value", "")
+                yield field, option.get("value", option.text)
+            else:
+                yield field, field.text if field.name == "textarea" else field.get("value", "")
 
-    def submit(self, changes=(), ticks=()):
+    def fields(self):
+        """What each field on view holds, by its id."""
+        return {field["id"]: value for field, value in self._sent() if field.has_attr("id")}
+
+    def submit(self, changes=(), button=("apply", "")):
+        """Changes fields, by their ids, and presses a button."""
         changes = dict(changes)
-        pairs = [pair for pair in self.fields() if pair[0] not in changes]
-        return Visit(self.client, f"/?{urlencode([*pairs, *changes.items(), *ticks])}")
+        assert changes.keys() <= self.fields().keys()
+        pairs = [(field["name"], changes.get(field.get("id"), value)) for field, value in self._sent()]
+        return Visit(self.client, f"/?{urlencode([*pairs, button])}")
+
+    def do(self, edit):
+        return self.submit(button=("do", edit))
+
+    def tab(self, name):
+        return self.do(f"tab:{name}")
 
     def switch(self, value):
-        return self.soup.find("input", value=value).parent
+        """The button that turns a fact, a rule or a weapon on or off, or None."""
+        return self.soup.select_one(f'button[aria-pressed][value$="={value}"]')
+
+    def tap(self, value):
+        return self.do(self.switch(value)["value"])

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from webapp.edits.edit import Editing
 from webapp.matchup.editing import STARTING_MODEL, STARTING_WEAPON
 from webapp.matchup.errors import BadInput
+from webapp.matchup.facts import CHARGED, with_facts
 from webapp.matchup.link import Plain, pairs_of, read_pairs
 from webapp.matchup.model import ExchangeOptions, Matchup, read_matchup
 from webapp.matchup.repair import repaired
@@ -36,6 +37,8 @@ def set_field(editing: Editing) -> Matchup:
 def set_exchange_option(editing: Editing) -> Matchup:
     """Saying anything of the exchange brings it into the answer."""
     matchup = set_field(editing)
+    if editing.edit.key == "charge" and editing.edit.value:
+        matchup = with_facts(matchup, [CHARGED])
     return matchup.model_copy(update={"exchange": matchup.exchange or ExchangeOptions()})
 
 

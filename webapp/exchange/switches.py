@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from webapp.matchup.model import ATTACHED, Matchup
 from webapp.matchup.offers import acts, offers
 from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import Rule

@@ -19,7 +19,7 @@ from webapp.matchup.setup import Setup
 from webapp.views import advice
 from webapp.views.dice_rows import DiceRow, dice_rows, silent_weapons
 from webapp.views.distance_row import Reach, distance_row, kept_row
-from webapp.views.shortlist import ROOM, is_fact, shortlist
+from webapp.views.shortlist import ROOM, is_fact, is_stratagem, shortlist
 from webapp.views.squads import UnitView, unit_line, unit_view
 from webapp.views.switches import SideSwitches, Switch, exchange_switches, fact_switches, rule_switches, side_switches
 from webapp.views.taps import ADVICE_TABS, TABS, View
@@ -67,9 +67,8 @@ class Screen:
     def key(self) -> str:
         """Changes with the units, which is when the history grows."""
         attackers = self.answer.lineup.matchups if self.answer else (self.matchup,)
-        sides = (*(each.attacker for each in attackers), self.matchup.defender)
-        *names, defender = (side.unit or "plain" * side.plain for side in sides)
-        return " ".join(("matchup", *sorted(names), "vs", defender))
+        names = sorted(each.attacker.unit or "plain" * each.attacker.plain for each in attackers)
+        return " ".join(("matchup", *names, "vs", self.matchup.defender.unit or "plain" * self.matchup.defender.plain))
 
     @cached_property
     def panels(self) -> list[str]:
@@ -137,7 +136,7 @@ class Screen:
 
     @cached_property
     def top_stratagems(self) -> list[Switch]:
-        return shortlist([each for each in self._switches if each.section == "stratagem"], self._shown, self.preview)
+        return shortlist(list(filter(is_stratagem, self._switches)), self._shown, self.preview)
 
     @property
     def others_on(self) -> int:
