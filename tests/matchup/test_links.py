@@ -149,6 +149,7 @@ FIELDS[model.Rolled] = {
     "stage": one("unsaved"),
     "count": st.integers(3, 9),
     **dict.fromkeys(("critical", "rerolled", "lost", "lost_to_precision"), st.integers(0, 3)),
+    "out_of": one(None, 9),
     "damage": few(st.integers(1, 6)),
     "done": few(ID | one(1, "A, B")),
     **dict.fromkeys(("used", "kept"), few(ID)),

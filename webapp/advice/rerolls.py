@@ -136,7 +136,7 @@ class RollAdviser:
         judge = Judge(self.goal, self.now, self.mid_roll.before, topic, "defender" if topic == "save" else "attacker")
         if topic == "damage":
             return self._damage(judge, dealt)
-        roll, most = self.mid_roll.ways(key)[0].roll(dealt.stage), self.mid_roll.limits(key, dealt.stage).most
+        roll, most = self.mid_roll.ways(key)[0].roll(dealt.stage), self.mid_roll.most(key, dealt.stage)
         failed = dealt.plain if topic == "save" else most - dealt.plain - dealt.critical
         if not roll or not roll.needs or not failed:
             return None

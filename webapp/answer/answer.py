@@ -7,8 +7,10 @@ from webapp.advice.focus import repeated_rules
 from webapp.advice.focus_lineup import Lineup, read_lineup
 from webapp.exchange.solving import Exchange, solve_exchange
 from webapp.matchup.calculator import Calculator
+from webapp.matchup.facts import CHARGED, with_facts
 from webapp.matchup.headline import Headline
 from webapp.matchup.report import Note, Report
+from webapp.matchup.rolled.solving import RolledResult
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
 
@@ -45,6 +47,14 @@ class Answer:
     def headline(self) -> Headline:
         return Headline(self.result, self.before.result if self.before else None)
 
+    @property
+    def dice_so_far(self) -> list[str]:
+        """In words. Empty unless it is mid-roll."""
+        if isinstance(result := self.report.result, RolledResult):
+            return result.mid_roll.notes
+        rolled = self.setup.matchup.rolled
+        return [f"the charge dice show {rolled.count}"] if rolled else []
+
     @cached_property
     def warnings(self) -> list[str]:
         own = (warning for report in self.reports for warning in report.warnings)
@@ -63,8 +73,10 @@ def solve_answer(calculator: Calculator, setup: Setup, working: bool = True) -> 
     if not matchup.rolled:
         return _solve(calculator, setup, working)
     # Once weapons are rolled, the charge is made and whoever strikes first has done so.
-    unrolled = {"rolled": None, "exchange": matchup.exchange if matchup.rolled.stage == "charge" else None}
-    before = _solve(calculator, replace(setup, matchup=matchup.model_copy(update=unrolled)), working)
+    charging = matchup.rolled.stage == "charge"
+    setup = calculator.prepare(with_facts(matchup, [CHARGED])) if setup.charges and not charging else setup
+    unrolled = setup.matchup.model_copy(update={"rolled": None, "exchange": matchup.exchange if charging else None})
+    before = _solve(calculator, replace(setup, matchup=unrolled), working)
     return replace(_solve(calculator, setup, working), before=before)
 
 

@@ -25,6 +25,8 @@ class Preview(NamedTuple):
     """The gain in wounds lost, which tells switches apart where the headline cannot."""
     same: bool
     """Whether no chance changes at all."""
+    late: bool = False
+    """Whether it would clear the dice that are rolled."""
 
     @property
     def direction(self) -> str:
@@ -47,6 +49,7 @@ class Previewer:
     def __init__(self, calculator: Calculator, answer: Answer) -> None:
         self._calculator, self._answer, self._each = calculator, answer, calculator.meter.spent
         self._known: dict[str, Result | None] = {}
+        self._too_late: set[str] = set()
 
     def result(self, edit: str) -> Result | None:
         """None where that matchup is refused, or the page can afford no more."""
@@ -56,6 +59,8 @@ class Previewer:
             if calculator.meter.spent + self._each <= MAX_WORK:
                 try:
                     setup, _ = apply_edit(calculator, self._answer.setup, edit)
+                    if self._answer.before and not setup.matchup.rolled:
+                        self._too_late.add(edit)
                     self._known[edit] = solve_answer(calculator, setup, working=False).result
                 except BadInput:
                     return None
@@ -65,5 +70,7 @@ class Previewer:
         now, goal = self._answer.result, self._answer.headline.goal
         if not (then := self.result(edit)):
             return None
+        if edit in self._too_late:
+            return Preview("too late", 0, 0, False, True)
         gain, wounds = (round(each.value(then) - each.value(now), 9) for each in (goal, DAMAGE))
         return Preview(short_text(goal, then), gain, wounds, alike(then.outcome, now.outcome))

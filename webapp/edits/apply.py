@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from webapp.advice.focus_lineup import read_lineup
-from webapp.edits import fields, lineup, switches, units
+from webapp.edits import fields, lineup, rolled, switches, units
 from webapp.edits.conflicts import after_tap
 from webapp.edits.edit import Edit, Editing
 from webapp.edits.edition import set_edition
@@ -13,6 +13,8 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import Matchup
 from webapp.matchup.setup import Setup
 
+_NEW_ATTACK = ("swap", "pick", "show", "remove")
+"""After these the matchup is another attacker's, so nothing in it is new."""
 _SIDE, _SQUAD = "[ad]", r"[ad](\.leader|\.support)?"
 _HANDLERS: dict[str, Callable[[Editing], Matchup]] = {
     rf"(on|off):{_SQUAD}\.rules(\.exchange)?": switches.switch_rule,
@@ -22,6 +24,10 @@ _HANDLERS: dict[str, Callable[[Editing], Matchup]] = {
     rf"(on|off):{_SIDE}\.mod\.\w+": fields.switch_flag,
     "shoot:.*": switches.shoot_from,
     "swap:": swap,
+    "roll:(all)?": rolled.set_all,
+    "roll:charge": rolled.set_charge,
+    "roll:(used|kept)": rolled.set_once_only,
+    r"roll:[\w-]+\.((hits|wounds|unsaved)(\.critical)?|damage\.\d|lost|lost_to_precision)": rolled.set_count,
     f"pick:{_SIDE}": units.pick_unit,
     "pick:more": units.add_attacker,
     r"show:\d": lineup.show_attacker,
@@ -51,13 +57,20 @@ _PATTERNS = [(re.compile(pattern), handler) for pattern, handler in _HANDLERS.it
 def apply_edit(calculator: Calculator, setup: Setup, text: str) -> tuple[Setup, list[str]]:
     """The matchup afterwards, and a sentence for whatever gave way. Raises BadInput."""
     edit = Edit.read(text).aimed(setup.matchup)
+    if not setup.matchup.rolled or edit.verb == "roll":
+        return _applied(calculator, setup, edit)
+    after, notices = _applied(calculator, calculator.prepare(setup.matchup.model_copy(update={"rolled": None})), edit)
+    kept = edit.verb not in _NEW_ATTACK and rolled.with_dice_kept(calculator, setup, after)
+    return (kept, notices) if kept else (after, [*notices, rolled.CLEARED])
+
+
+def _applied(calculator: Calculator, setup: Setup, edit: Edit) -> tuple[Setup, list[str]]:
     editing, name = Editing(calculator, setup, edit), f"{edit.verb}:{edit.key}"
     handler = next((handler for pattern, handler in _PATTERNS if pattern.fullmatch(name)), None)
     if not handler:
         raise editing.refusal
     matchup = handler(editing)
-    # After these the matchup is another attacker's, so nothing in it is new.
-    before = calculator.prepare(matchup) if edit.verb in ("swap", "pick", "show", "remove") else setup
+    before = calculator.prepare(matchup) if edit.verb in _NEW_ATTACK else setup
     unticked = [switches.fact_of(editing)] if handler is switches.switch_fact and edit.verb == "off" else []
     after, gave_way = after_tap(calculator, before, matchup, unticked)
     calculator.check(after)

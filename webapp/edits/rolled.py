@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from urllib.parse import parse_qsl
 
 from webapp.edits.edit import Editing
@@ -47,7 +48,7 @@ def _kept(now: MidRoll, key: RowKey, stage: str | None) -> list[str]:
     """The once-only effects that are surely still in hand once that weapon has reached `stage`, or its end."""
     dealt = now.dealt if key == now.current else None
     start, end = ROLLS.index(ROLL_OF[dealt.stage]) if dealt else 0, ROLLS.index(ROLL_OF[stage]) if stage else len(ROLLS)
-    if dealt and dealt.stage != "unsaved" and dealt.plain + dealt.critical == now.limits(key, dealt.stage).most:
+    if dealt and dealt.stage != "unsaved" and dealt.plain + dealt.critical == now.most(key, dealt.stage):
         start += 1  # No die failed.
     passed = {
         once
@@ -70,11 +71,13 @@ def set_count(editing: Editing) -> Matchup:
     stage = None if finishing else what if what in STAGES else "unsaved"
     same = bool(stage and old.stage == stage)
     plain = old.model_dump(include=None if same else {"lost", "lost_to_precision", "used"})
-    done = [now.ids[each] for each in dict.fromkeys([*now.done, *[key] * finishing])]
+    # The wounds lost so far include those of any mortal wounds that come before the attacks.
+    finished = [*takewhile(lambda each: not each.profile, now.order), key] if finishing else []
+    done = [now.ids[each] for each in dict.fromkeys([*now.done, *finished])]
     plain.update(done=done, kept=_kept(now, key, stage))
     if not stage:
         return _with(matchup, {**plain, what: number})
-    plain.update(weapon=now.ids[key], stage=stage)
+    plain.update(weapon=now.ids[key], stage=stage, out_of=now.out_of(key, stage))
     if what == "damage":
         place = editing.number(rest[0], 0, len(plain.get("damage", ())))
         plain.update(count=plain.get("count") or 1, damage=[*plain.get("damage", ())[:place], number], rerolled=0)
@@ -82,7 +85,9 @@ def set_count(editing: Editing) -> Matchup:
         plain.update(count=plain.get("count", number), critical=number)
     else:
         critical = plain.get("critical")
-        plain.update(count=number, damage=(), critical=critical if critical in now.limits(key, stage).criticals(number) else None)
+        plain.update(
+            count=number, damage=(), critical=critical if critical in now.limits(key, stage).criticals(number) else None
+        )
     return _with(matchup, plain)
 
 
@@ -108,7 +113,7 @@ def _dice(mid_roll: MidRoll) -> Iterator[object]:
 
 def _sides(setup: Setup) -> object:
     matchup = setup.matchup
-    return matchup.edition, matchup.phase, matchup.attacker.unit, matchup.defender.unit
+    return matchup.edition, matchup.phase, matchup.attacker.unit, matchup.defender.unit, matchup.focus
 
 
 def with_dice_kept(calculator: Calculator, before: Setup, after: Setup) -> Setup | None:

@@ -1,10 +1,12 @@
 """Solves matchups."""
 
+from dataclasses import replace
+
 from webapp.catalogue.catalogue import Catalogue
 from webapp.engine.edition import Edition
 from webapp.engine.limits import Meter, TooCostly
 from webapp.matchup.errors import BadInput
-from webapp.matchup.model import SIDES, Matchup
+from webapp.matchup.model import SIDES, Matchup, Rolled
 from webapp.matchup.rolled.solving import MidRoll
 from webapp.matchup.setup import Preparer, Setup
 from webapp.rules.resolve.activation import Activator, Result
@@ -65,8 +67,14 @@ class Calculator:
                 return activator.attack(attacker, defender, distribution, setting=setup.setting, working=working)
             if distribution:
                 raise BadInput(("rolled",), "Dice can be given only for the unit that attacks first.")
-            return MidRoll(activator, activator.attack(attacker, defender, setting=setup.setting), rolled).solve()
+            return self.mid_roll(setup).solve()
         except TooManyWounds as error:
             raise _placed(error) from None
         except TooCostly as error:
             raise BadInput((), str(error)) from None
+
+    def mid_roll(self, setup: Setup) -> MidRoll:
+        """The attack as far as it is rolled, which may be not at all."""
+        rolled = setup.matchup.rolled
+        before = self.solve(replace(setup, matchup=setup.matchup.model_copy(update={"rolled": None})))
+        return MidRoll(self.activator(setup), before, rolled if rolled and rolled.stage != "charge" else Rolled())

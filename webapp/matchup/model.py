@@ -299,6 +299,8 @@ class Rolled(Value):
     stage: Stage | None = None
     count: DiceCount | None = None
     critical: DiceCount | None = None
+    out_of: DiceCount | None = None
+    """The most that `count` can be after the stage before, which tells whether any die failed."""
     damage: Annotated[tuple[DiceCount, ...], _at_most(MAX_DAMAGE_ROLLS)] = ()
     """What the Damage dice of the first unsaved attacks showed."""
     rerolled: DiceCount = 0
@@ -326,6 +328,8 @@ class Rolled(Value):
             raise ValueError("the two dice of a charge show 2 to 12, before anything is added")
         if (self.critical or 0) > (self.count or 0):
             raise ValueError("the count includes the critical ones, so there cannot be more of those")
+        if self.out_of is not None and (self.count or 0) > self.out_of:
+            raise ValueError(f"the stage before allows a count of {self.out_of} at most")
         if len(self.damage) > ((self.count or 0) if self.stage == "unsaved" else 0):
             raise ValueError("Damage is rolled once for each unsaved attack")
         return self

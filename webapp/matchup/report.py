@@ -197,10 +197,7 @@ class Report:
     def notes(self) -> list[str]:
         setup, found = self.setup, []
         if isinstance(self.result, RolledResult):
-            mid_roll = self.result.mid_roll
-            found.append(f"Mid-roll: {mid_roll.words}.")
-            once_only = (each for each in mid_roll.once_only if each.matters)
-            found += [f"{each.name} is taken as {'used' if each.used else 'not used yet'}." for each in once_only]
+            found.append(f"Mid-roll: {'; '.join(self.result.mid_roll.notes)}.")
         elif not self.result.rows:
             found.append(f"The attacker has no weapon that it can use in the {setup.matchup.phase.title()} phase.")
         if not self.outcome.exhaustive:

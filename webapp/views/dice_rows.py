@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
+from webapp.answer.answer import Answer
 from webapp.engine import rolls
 from webapp.engine.attacks import NEVER, Amount, Roll
 from webapp.engine.dice import Dice
 from webapp.matchup.figures import figure
 from webapp.matchup.report import Report
-from webapp.matchup.working import WeaponWorking
+from webapp.matchup.rolled.solving import MidRoll, RolledResult, weapon_ids
+from webapp.matchup.rolled.weapon import STAGES
+from webapp.matchup.working import RowKey, WeaponWorking
 from webapp.rules.resolve.activation import WorkingRow
 from webapp.rules.resolve.derivation import amount_text
 from webapp.rules.resolve.plan import LEFT_OUT
@@ -22,6 +25,9 @@ class Cell(NamedTuple):
     """Above 0 if rules have made it better for the attacker than the printed value, and below if worse."""
     words: str = ""
     """All of it, for a screen reader."""
+    pad: str = ""
+    """The weapon and the stage that a tap opens the numbers for."""
+    rolled: bool = False
 
 
 class DiceRow(NamedTuple):
@@ -31,6 +37,7 @@ class DiceRow(NamedTuple):
     leave_out: Switch | None
     turn: int = 0
     """Its place in the order of attacks, from 1."""
+    done: bool = False
 
 
 def _needs(roll: Roll) -> str:
@@ -80,8 +87,25 @@ def _cells(weapon: WeaponWorking, row: WorkingRow) -> tuple[Cell, ...]:
     return *cells, *[Cell("–")] * (5 - len(cells))
 
 
-def dice_rows(report: Report) -> list[DiceRow]:
-    """In the datasheet's order, so that no row moves when the best order of attacks changes."""
+def _with_dice(row: DiceRow, key: RowKey, name: str, mid_roll: MidRoll | None) -> DiceRow:
+    """Each roll opens its numbers, and says what its dice showed."""
+    cells = list(row.cells)
+    for place, stage in enumerate((*STAGES, "damage"), 1):
+        cells[place] = cells[place]._replace(pad=f"{name}.{stage}")
+    if mid_roll and mid_roll.dealt and key == mid_roll.current:
+        rolled, place = mid_roll.rolled, 1 + STAGES.index(mid_roll.dealt.stage)
+        cells[place] = cells[place]._replace(note=f"got {rolled.count}", rolled=True)
+        if rolled.damage:
+            cells[4] = cells[4]._replace(note=" ".join(map(str, rolled.damage)), rolled=True)
+    done = bool(mid_roll and key in mid_roll.done)
+    return row._replace(cells=tuple(cells), done=done, detail="Done" if done else row.detail)
+
+
+def dice_rows(answer: Answer) -> list[DiceRow]:
+    """In the datasheet's order, so that no row moves when the best order of attacks changes, or dice are rolled."""
+    report, result = (answer.before or answer).report, answer.report.result
+    mid_roll = result.mid_roll if isinstance(result, RolledResult) else None
+    ids = weapon_ids(weapon.key for weapon in report.working)
     attacker = report.setup.matchup.attacker
     parts = report.setup.sides["attacker"].army.unit.parts
     listed = {weapon.id: weapon.name for part in parts for weapon in part.sheet.weapons}
@@ -100,6 +124,8 @@ def dice_rows(report: Report) -> list[DiceRow]:
         found = DiceRow(
             name, ", ".join(weapon.abilities), _cells(weapon, row), switch(item) if item in listed else None, turn
         )
+        # A later attacker's dice would fall on a defender whose wounds are not known yet.
+        found = found if answer.lineup.current else _with_dice(found, weapon.key, ids[weapon.key], mid_roll)
         rows.append((places.get(item, len(places)), found))
     unused = dict(report.result.unused)
     left_out = (item for item in attacker.left_out if unused.get(listed[item]) == LEFT_OUT)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from webapp.engine.layout import incoming_wounds
+from webapp.engine.rolls import chance_of_faces
 from webapp.matchup.link import pairs_of
 from webapp.matchup.model import Matchup, Rolled
 from webapp.matchup.rolled.solving import MidRoll, OnceOnly
@@ -14,7 +15,7 @@ from webapp.matchup.working import RowKey
 ACROSS = 7
 DAMAGE_ROWS = 3
 RESULT = "lost"
-_TITLES = {"hits": "Hits", "wounds": "Wounds", "unsaved": "Unsaved", "damage": "Damage", RESULT: "Done"}
+_TITLES = {"hits": "Hits", "wounds": "Wounds", "unsaved": "Unsaved", "damage": "Damage", RESULT: "Result"}
 
 
 class Numbers(NamedTuple):
@@ -75,12 +76,17 @@ def _counts(mid_roll: MidRoll, key: RowKey, stage: str) -> Iterator[Numbers]:
         "wounds": "wounds" + ", with Lethal Hits" * (attack.critical.rolls != attack.plain.rolls),
         "unsaved": "failed saves" + " and Devastating Wounds" * devastating,
     }[stage]
-    hit_chance = mid_roll.ways(key)[0].hit_chance
+    hit_chance = chance_of_faces(attack.hit, attack.hit.needs, 6) if attack.hit.needs else 1
     mean = {"hits": means.attacks * hit_chance, "wounds": means.wounds, "unsaved": means.through}[stage]
-    every = range(limits.fewest, limits.most + 1)
+    if (out_of := mid_roll.out_of(key, stage)) is not None and stage != "hits":
+        mean *= out_of / ((means.hits if stage == "wounds" else means.wounds) or 1)
+    every = range(limits.fewest, mid_roll.most(key, stage) + 1)
     yield Numbers(label, edit, _likeliest(every, mean, 2), every, count)
     if limits.critical and limits.plain:
-        every, possible = range(limits.critical + 1), range(0) if count is None else limits.criticals(count)
+        every, possible = (
+            range(min(limits.critical + 1, every.stop)),
+            range(0) if count is None else limits.criticals(count),
+        )
         label = "How many of them are " + ("Devastating Wounds?" if stage == "unsaved" and devastating else "critical?")
         mean = means.devastating if stage != "hits" else means.attacks * (7 - attack.hit.critical) / 6
         yield Numbers(label, f"{edit}.critical", _likeliest(every, mean, 1), every, dealt and dealt.critical, possible)
@@ -116,7 +122,7 @@ def _result(mid_roll: MidRoll, key: RowKey) -> Iterator[Numbers]:
         return f"{target.slain(mid_roll.state_after(lost))} slain" if target.wounds > target.models else ""
 
     every, mean = range(target.wounds - rolled.lost_to_precision + 1), round(sum(w.means.wounds_lost for w in ways), 6)
-    label = "wounds lost so far, in all" + ", but to Precision" * aimed
+    label = "wounds lost so far" + ", but to Precision" * aimed
     shown = _likeliest(every, mean, 2)
     yield Numbers(label, f"{edit}.lost", shown, every, rolled.lost if finished else None, None, small)
     if aimed:
@@ -136,7 +142,14 @@ def weapon_pad(mid_roll: MidRoll, name: str, stage: str) -> Pad | None:
     stages = stages_of(mid_roll, key)
     if stage not in stages:
         stage = "hits" if stage in STAGES and "hits" in stages else RESULT
-    questions = _counts(mid_roll, key, stage) if stage in STAGES else (_result if stage == RESULT else _damage)(mid_roll, key)
+    questions = (
+        _counts(mid_roll, key, stage) if stage in STAGES else (_result if stage == RESULT else _damage)(mid_roll, key)
+    )
     tabs = tuple((f"pad:{mid_roll.ids[key]}.{each}", _TITLES[each], each == stage) for each in stages)
     begun = mid_roll.rolled != Rolled()
-    return Pad(title, list(questions), tabs, tuple(each for each in mid_roll.once_only if each.matters and begun))
+    return Pad(
+        title,
+        list(questions),
+        tabs if tabs[1:] else (),
+        tuple(each for each in mid_roll.once_only if each.matters and begun),
+    )

@@ -7,8 +7,10 @@ from zlib import crc32
 
 from flask import request
 
+from webapp.advice.rerolls import RollAdvice
 from webapp.answer.answer import Answer, solve_answer
 from webapp.answer.previews import Preview, Previewer, short_text
+from webapp.answer.roll_advice import roll_advice
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.charts import Chart
 from webapp.matchup.errors import BadInput
@@ -19,6 +21,7 @@ from webapp.matchup.setup import Setup
 from webapp.views import advice
 from webapp.views.dice_rows import DiceRow, dice_rows, silent_weapons
 from webapp.views.distance_row import Reach, distance_row, kept_row
+from webapp.views.roll_pad import Pad, charge_pad, edit_to, weapon_pad
 from webapp.views.shortlist import ROOM, is_fact, is_stratagem, shortlist
 from webapp.views.squads import UnitView, unit_line, unit_view
 from webapp.views.switches import SideSwitches, Switch, exchange_switches, fact_switches, rule_switches, side_switches
@@ -27,6 +30,7 @@ from webapp.views.taps import ADVICE_TABS, TABS, View
 
 class Screen:
     tabs, advice_tabs = TABS, ADVICE_TABS
+    edit_to = staticmethod(edit_to)
 
     def __init__(self, calculator: Calculator, setup: Setup, view: View) -> None:
         self.calculator, self.setup, self.matchup, self.view = calculator, setup, setup.matchup, view
@@ -114,7 +118,7 @@ class Screen:
 
     @cached_property
     def distances(self) -> list[Reach]:
-        if not (self.answer and self._previewer) or self.previews_wait:
+        if not (self.answer and self._previewer) or self.previews_wait or self.matchup.rolled:
             return kept_row(self.setup, self._shown)
         return distance_row(self.calculator, self.answer, self._previewer)
 
@@ -157,7 +161,23 @@ class Screen:
 
     @property
     def dice(self) -> list[DiceRow]:
-        return dice_rows(self.answer.report) if self.answer else []
+        return dice_rows(self.answer) if self.answer else []
+
+    @cached_property
+    def pad(self) -> Pad | None:
+        if not self.view.pad or not self.answer or self.answer.lineup.current:
+            return None
+        if self.view.pad == "charge":
+            return charge_pad(self.matchup.rolled) if self.setup.charges else None
+        name, _, stage = self.view.pad.partition(".")
+        return weapon_pad(self.calculator.mid_roll(self.answer.report.setup), name, stage)
+
+    @cached_property
+    def roll_advice(self) -> RollAdvice | None:
+        try:
+            return roll_advice(self.calculator, self.answer) if self.answer else None
+        except BadInput:
+            return RollAdvice("", "", "This is too large to weigh a re-roll.", False, 0, 0)
 
     @property
     def silent_weapons(self) -> str:
@@ -212,7 +232,11 @@ class Screen:
 
     def panel(self, tab: str) -> dict[str, Any]:
         """An advice tab's values, or the `refusal` that stands in their place."""
+        setup, answer = self.setup, self.answer
         try:
-            return advice.PANELS[tab](self.calculator, self.setup, self.answer, self.view)
+            if self.matchup.rolled:
+                setup = self.calculator.prepare(self.matchup.model_copy(update={"rolled": None}))
+                answer = solve_answer(self.calculator, setup)
+            return advice.PANELS[tab](self.calculator, setup, answer, self.view)
         except BadInput as error:
             return {"refusal": error.message}

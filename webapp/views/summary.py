@@ -76,11 +76,17 @@ def _verdict(answer: Answer) -> str:
 
 def summary(answer: Answer, notices: Iterable[str] = ()) -> Summary:
     """`notices` say what had to be left out of the link."""
-    details = [Detail(about, heading, SEPARATOR.join(words)) for about, heading, words in _lines(answer) if words]
+    # Weapons that are finished had their rules too.
+    lines = [
+        ("warning", "Mid-roll", answer.dice_so_far),
+        *_lines(answer if answer.exchange else answer.before or answer),
+    ]
+    details = [Detail(about, heading, SEPARATOR.join(words)) for about, heading, words in lines if words]
     if warnings := dict.fromkeys((*notices, *answer.notices, *answer.warnings)):
         details.append(Detail("warning", "Warning", " ".join(warnings)))
     if missing := dict.fromkeys(note.name for note in answer.not_modelled):
         details.append(Detail("warning", "Not modelled", ", ".join(missing)))
     *first, last = (_name(answer, "attacker", at) for at in range(len(answer.reports)))
     attackers = f"{', '.join(first)} and {last}" if first else last
-    return Summary(attackers, _name(answer, "defender"), answer.headline, _verdict(answer), tuple(details))
+    verdict = "From the dice so far: " * bool(answer.before) + _verdict(answer)
+    return Summary(attackers, _name(answer, "defender"), answer.headline, verdict, tuple(details))

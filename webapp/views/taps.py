@@ -22,7 +22,7 @@ TABS["details"] = "Details"
 ADVICE_TABS = {"spend": "Spend", "dice": "Dice", "order": "Order", "pin": "Pin", "targets": "Targets"}
 ADVICE_TABS["faction"] = "Faction"
 _OWN: tuple[str, ...] = ("do", "typed", "tab", "faction", "asked", "picking", "find", "within", "unit", "apply")
-_OWN += ("part", "rows", "columns")
+_OWN += ("part", "rows", "columns", "pad")
 
 
 @dataclass
@@ -32,6 +32,8 @@ class View:
     tab: str = "odds"
     faction: str = ""
     """Whose units the Faction tab ranks."""
+    pad: str = ""
+    """The weapon and the stage whose numbers are open, or `charge`."""
     mistakes: dict[str, tuple[str, str]] = field(default_factory=dict)
     """By a field's key: what was typed, and what is wrong with it. The address keeps these."""
     notices: list[str] = field(default_factory=list)
@@ -48,6 +50,7 @@ class View:
     def pairs(self) -> list[tuple[str, str]]:
         """What the address holds of it."""
         own = [("tab", self.tab)] * (self.tab != "odds") + [("faction", self.faction)] * bool(self.faction)
+        own += [("pad", self.pad)] * bool(self.pad)
         own += [("asked", self.question)] * bool(self.question)
         return [*own, *(("typed", f"set:{key}={text}") for key, (text, _) in self.mistakes.items())]
 
@@ -77,6 +80,7 @@ def edits_asked(asked: MultiDict[str, str]) -> list[str]:
 def view_asked(asked: MultiDict[str, str]) -> View:
     view = View(part=asked.get("part", ""), rows=asked.get("rows", "").split()[:MAX_EDITS])
     view.columns = {"2": 2, "3": 3}.get(asked.get("columns", ""), 1)
+    view.pad = asked.get("pad", "")[:MAX_NAME]
     view.tapped = bool(edits_asked(asked))
     view.open_tab(asked.get("tab") or "odds", asked.get("faction", ""))
     return view
@@ -97,6 +101,9 @@ def _applied(calculator: Calculator, setup: Setup, text: str, view: View) -> Set
     if edit.verb == "tab":
         view.open_tab(edit.key, edit.value)
         return setup
+    if edit.verb == "pad":
+        view.pad = edit.key[:MAX_NAME]
+        return setup
     view.mistakes.pop(edit.key, None)
     try:
         after, notices = apply_edit(calculator, setup, text)
@@ -109,6 +116,8 @@ def _applied(calculator: Calculator, setup: Setup, text: str, view: View) -> Set
         raise BadInput(("do",), f"That would make the link longer than its limit of {MAX_LINK:,} characters.")
     if edit.verb in ("swap", "drop", "pick"):
         view.mistakes = {key: each for key, each in view.mistakes.items() if edit.side and key[0] != edit.key[0]}
+    if not after.matchup.rolled:
+        view.pad = ""
     view.notices += notices
     return after
 

@@ -1,6 +1,7 @@
 """Finishes an activation from the dice so far, with the weapons, order and choices of the answer before them."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from webapp.engine.outcome import Outcome, merged
 from webapp.engine.target import State, StateDistribution
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import SIDES, Rolled
-from webapp.matchup.rolled.weapon import ROLL_OF, ROLLS, Dealt, Limits, RolledWeapon, totals_of
+from webapp.matchup.rolled.weapon import ROLL_OF, ROLLS, STAGES, Dealt, Limits, RolledWeapon, totals_of
 from webapp.matchup.working import RowKey, row_key
 from webapp.rules.names import slug
 from webapp.rules.resolve.activation import Activator, Result, WorkingRow
@@ -28,6 +29,19 @@ BLANKS = (Use.BLANK_FAILED, Use.BLANK_ALLOCATED)
 
 def counted(count: int, stage: str) -> str:
     return f"{count} {NOUNS[stage][count != 1]}"
+
+
+def _numbered(names: Iterable[str]) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    for name in map(slug, names):
+        seen[name] += 1
+        yield f"{name}-{seen[name]}" if seen[name] > 1 else name
+
+
+def weapon_ids(keys: Iterable[RowKey]) -> dict[RowKey, str]:
+    """Weapons of the same name are numbered as the datasheet lists them, whatever their order."""
+    listed = sorted(keys, key=lambda key: key.number)
+    return dict(zip(listed, _numbered(key.name for key in listed), strict=True))
 
 
 def _refuse(field: str, message: str) -> BadInput:
@@ -78,12 +92,7 @@ class MidRoll:
         self.context = context or before.context
         self.activator, self.before, self.rolled, self.defence = activator, before, rolled, before.defence
         self.order = list(dict.fromkeys(map(row_key, before.rows)))
-        self.ids: dict[RowKey, str] = {}
-        """Weapons of the same name are numbered as the datasheet lists them, whatever their order."""
-        seen: Counter[str] = Counter()
-        for key in sorted(self.order, key=lambda key: key.number):
-            seen[name := slug(key.name)] += 1
-            self.ids[key] = f"{name}-{seen[name]}" if seen[name] > 1 else name
+        self.ids = weapon_ids(self.order)
         self.current = self.find(rolled.weapon, "weapon") if rolled.weapon else None
         if self.current and not self.current.profile:
             raise _refuse("weapon", f"{self.current.name} is a rule’s mortal wounds, with no hit or wound rolls.")
@@ -92,7 +101,7 @@ class MidRoll:
         if self.current in self.done:
             raise _refuse("done", f"{self.current.name} cannot be both finished and being rolled.")
         self.left = [key for key in self.order if key not in self.done]
-        self.state = self._state()
+        self.state = self.state_after(rolled.lost)
         self._branches = self._all_branches()
 
     def find(self, name: str, field: str) -> RowKey:
@@ -105,10 +114,14 @@ class MidRoll:
             raise _refuse(field, f"“{shortened(name)}” is not among the weapons that attack here: {names}.")
         return found[0]
 
-    def _state(self) -> State:
+    def state_after(self, lost: int) -> State:
+        """The defender once it has lost that many wounds, besides those lost to Precision."""
         target, state = self.defence.target, list(self.defence.target.unhurt)
-        for field, precision in (("lost_to_precision", True), ("lost", False)):
-            for _ in range(getattr(self.rolled, field)):
+        for field, count, precision in (
+            ("lost_to_precision", self.rolled.lost_to_precision, True),
+            ("lost", lost, False),
+        ):
+            for _ in range(count):
                 _, left, place = target.struck(tuple(state), precision)
                 if not left or (precision and not place):
                     has = sum(target.groups[at].wounds for at in target.characters) if precision else target.wounds
@@ -128,7 +141,7 @@ class MidRoll:
             plan, rows = plans.plan(target.unhurt, results), dict[RowKey, list[WorkingRow]]()
             for activation in (plan.before, plan.main if context is self.before.context else self._as_chosen(plan)):
                 for working in self.activator.solve(self.defence, activation, start, True).working:
-                    row = WorkingRow(1, plan.lines[working.weapon.position], working)
+                    row = WorkingRow(start[target.unhurt], plan.lines[working.weapon.position], working)
                     key = row_key(row)
                     rows.setdefault(known.get((key.name, key.number), key), []).append(row)
             case = dict(plan.main.cases).get(living, 0)
@@ -159,6 +172,18 @@ class MidRoll:
         fewest, *most = zip(*(way.limits(stage) for way in self.ways(key)), strict=True)
         return Limits(min(fewest), *map(max, most))
 
+    def out_of(self, key: RowKey, stage: str) -> int | None:
+        """The most that the count at that stage can be, if the stage before it was given."""
+        dealt = self.dealt if key == self.current else None
+        if not dealt or STAGES.index(stage) - STAGES.index(dealt.stage) != 1:
+            return self.rolled.out_of if dealt and dealt.stage == stage else None
+        extra = max(way.attack.sustained[-1][0] for way in self.ways(key)) if dealt.stage == "hits" else 0
+        return dealt.plain + dealt.critical * (1 + extra)
+
+    def most(self, key: RowKey, stage: str) -> int:
+        most, out_of = self.limits(key, stage).most, self.out_of(key, stage)
+        return most if out_of is None else min(most, out_of)
+
     @cached_property
     def once_only(self) -> list[OnceOnly]:
         rolled, uses = self.rolled, dict[OncePerActivation, tuple[str, list[bool]]]()
@@ -170,10 +195,8 @@ class MidRoll:
                     once.use is Use.PRESET and (rolled.count or roll == "save" == ROLLS[now])
                 )
                 uses.setdefault(once, (roll, []))[1].append(key in self.done or (key == self.current and passed))
-        found, seen = [], Counter[str]()
-        for once, (roll, past) in uses.items():
-            seen[name := slug(f"{rule_label(once)} {roll}")] += 1
-            name = f"{name}-{seen[name]}" if seen[name] > 1 else name
+        found, names = [], _numbered(f"{rule_label(once)} {roll}" for once, (roll, _) in uses.items())
+        for name, (once, (roll, past)) in zip(names, uses.items(), strict=True):
             used = name in rolled.used or (any(past) and name not in rolled.kept)
             found.append(OnceOnly(name, roll, once, used, any(past) if once.use is Use.MARK else not all(past)))
         known = [*(each.id for each in found), *COMMAND_REROLLS.values()]
@@ -273,6 +296,12 @@ class MidRoll:
                 pieces.append((weapon, not number))
         first, second = (tuple(((part,),) for part in parts) for parts in (before, main))
         return pieces, [Activation(first), Activation(second, plan.main.cases, False, tuple(after), used)]
+
+    @property
+    def notes(self) -> list[str]:
+        """The dice so far, and then what is assumed of each once-only effect."""
+        once_only = (each for each in self.once_only if each.matters)
+        return [self.words, *(f"{each.name} is {'used' if each.used else 'not used yet'}" for each in once_only)]
 
     @property
     def words(self) -> str:

@@ -22,6 +22,7 @@ from webapp.engine.attacks import (
 from webapp.engine.dice import NOTHING, Dice, Odds, certain
 from webapp.engine.layout import incoming_wounds
 from webapp.engine.limits import CALL, Meter
+from webapp.engine.outcome import Stages
 from webapp.engine.target import Floats
 from webapp.rules.resolve.activation import WorkingRow
 
@@ -83,11 +84,17 @@ class RolledWeapon:
     """`rows` are one weapon's working before any dice, and `case` is the defender's as it stands."""
 
     def __init__(self, rows: list[WorkingRow], case: int) -> None:
-        self.row, working = rows[0], rows[0].working
+        self._rows, self.row, working = rows, rows[0], rows[0].working
         self.weapon = working.weapon._replace(copies=sum(row.working.weapon.copies for row in rows))
         self.attacks = working.weapon.ways[working.way]
         self.attack = self.attacks[case]
         self._dice = ((self.weapon.copies, self.weapon.attacks),)
+
+    @property
+    def means(self) -> Stages:
+        """Before any dice."""
+        stages = zip(*(row.working.stages for row in self._rows), strict=True)
+        return Stages(*(sum(each) / self.row.chance for each in stages))
 
     @property
     def unrolled(self) -> WeaponAttacks:
