@@ -52,8 +52,10 @@ class Answer:
         """In words. Empty unless it is mid-roll."""
         if isinstance(result := self.report.result, RolledResult):
             return result.mid_roll.notes
-        rolled = self.setup.matchup.rolled
-        return [f"the charge dice show {rolled.count}"] if rolled else []
+        rolled, charge = self.setup.matchup.rolled, self.exchange and self.exchange.ending.charge
+        if not (rolled and rolled.count and charge):
+            return []
+        return [f"the charge roll {'is enough' if rolled.count >= charge.needed else 'falls short'}"]
 
     @cached_property
     def warnings(self) -> list[str]:

@@ -42,7 +42,8 @@ def _charge(calculator: Calculator, answer: Answer, rolled: Rolled, goal: Goal) 
     exchange = solve_exchange(calculator, setup, answer.exchange.options, again=True)
     paid = any(rule == f"{COMMAND_REROLL}-charge" for rule in setup.matchup.attacker.rules)
     used = (COMMAND_REROLLS["attacker"],) * (not charge.reroll)
-    results = tuple((str(n), rolled.model_copy(update={"count": n, "rerolled": 1, "used": used})) for n in range(2, 13))
+    counts = {"Failed": rolled.count, "Made": min(12, charge.needed)}
+    results = tuple((n, rolled.model_copy(update={"count": counts[n], "rerolled": 1, "used": used})) for n in counts)
     change = Change(
         "Re-roll the charge",
         goal.value(replace(answer, exchange=exchange).result),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import takewhile
 from urllib.parse import parse_qsl
 
 from webapp.edits.edit import Editing
@@ -72,7 +71,7 @@ def set_count(editing: Editing) -> Matchup:
     same = bool(stage and old.stage == stage)
     plain = old.model_dump(include=None if same else {"lost", "lost_to_precision", "used"})
     # The wounds lost so far include those of any mortal wounds that come before the attacks.
-    finished = [*takewhile(lambda each: not each.profile, now.order), key] if finishing else []
+    finished = [*now.opening, key] if finishing else []
     done = [now.ids[each] for each in dict.fromkeys([*now.done, *finished])]
     plain.update(done=done, kept=_kept(now, key, stage))
     if not stage:
@@ -97,7 +96,7 @@ def _dice(mid_roll: MidRoll) -> Iterator[object]:
     def die(roll: Roll) -> Roll:
         return roll._replace(once_only=())
 
-    yield mid_roll.defence.target.groups
+    yield mid_roll.defence.target.groups, [key.name for key in mid_roll.opening]
     key, dealt = mid_roll.current, mid_roll.dealt
     if not (key and dealt):
         return

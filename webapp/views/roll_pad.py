@@ -119,11 +119,11 @@ def _result(mid_roll: MidRoll, key: RowKey) -> Iterator[Numbers]:
     def small(lost: int) -> str:
         if target.models == 1:
             return f"{target.wounds - lost} left"
-        return f"{target.slain(mid_roll.state_after(lost))} slain" if target.wounds > target.models else ""
+        return f"{target.slain(mid_roll.state_after(lost)):d} slain" if target.wounds > target.models else ""
 
     every, mean = range(target.wounds - rolled.lost_to_precision + 1), round(sum(w.means.wounds_lost for w in ways), 6)
     label = "wounds lost so far" + ", but to Precision" * aimed
-    shown = _likeliest(every, mean, 2)
+    shown = _likeliest(every, mean, 3)
     yield Numbers(label, f"{edit}.lost", shown, every, rolled.lost if finished else None, None, small)
     if aimed:
         every = range(sum(target.groups[at].wounds for at in target.characters) + 1)

@@ -88,5 +88,5 @@ def summary(answer: Answer, notices: Iterable[str] = ()) -> Summary:
         details.append(Detail("warning", "Not modelled", ", ".join(missing)))
     *first, last = (_name(answer, "attacker", at) for at in range(len(answer.reports)))
     attackers = f"{', '.join(first)} and {last}" if first else last
-    verdict = "From the dice so far: " * bool(answer.before) + _verdict(answer)
+    verdict = "From the dice so far. " * bool(answer.before) + _verdict(answer)
     return Summary(attackers, _name(answer, "defender"), answer.headline, verdict, tuple(details))

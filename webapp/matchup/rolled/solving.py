@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from webapp.engine.attacks import Activation, OncePerActivation, Use, WeaponAttacks
@@ -93,6 +94,8 @@ class MidRoll:
         self.activator, self.before, self.rolled, self.defence = activator, before, rolled, before.defence
         self.order = list(dict.fromkeys(map(row_key, before.rows)))
         self.ids = weapon_ids(self.order)
+        self.opening = list(takewhile(lambda key: not key.profile, self.order))
+        """The mortal wounds that come before any weapon."""
         self.current = self.find(rolled.weapon, "weapon") if rolled.weapon else None
         if self.current and not self.current.profile:
             raise _refuse("weapon", f"{self.current.name} is a rule’s mortal wounds, with no hit or wound rolls.")
