@@ -119,11 +119,9 @@ def dice_rows(answer: Answer) -> list[DiceRow]:
         if not (row := weapon.row):
             rows.append((len(places), DiceRow(weapon.name, f"{figure(weapon.means.mortals)} mortal wounds", (), None)))
             continue
-        item = row.line.resolvers[0].armed.weapon.id
+        item, abilities = row.line.resolvers[0].armed.weapon.id, ", ".join(weapon.abilities)
         name = f"{weapon.count}× {weapon.name}" if weapon.count > 1 else weapon.name
-        found = DiceRow(
-            name, ", ".join(weapon.abilities), _cells(weapon, row), switch(item) if item in listed else None, turn
-        )
+        found = DiceRow(name, abilities, _cells(weapon, row), switch(item) if item in listed else None, turn)
         # A later attacker's dice would fall on a defender whose wounds are not known yet.
         found = found if answer.lineup.current else _with_dice(found, weapon.key, ids[weapon.key], mid_roll)
         rows.append((places.get(item, len(places)), found))
