@@ -59,7 +59,10 @@ def test_a_weapon_is_finished_before_the_next_is_rolled(client, figure):
     assert "First finish Weapon 1" in visit.text("#pad")
     assert "First say what Weapon 1 did" in visit.do("roll:weapon-2.hits=9").text("#notices")
     visit = press(visit, "roll:weapon-1.lost=2", "roll:weapon-1.lost=4")
-    assert (visit.text("#figure"), visit.text("#roll-advice")) == (figure(done=["Weapon 1"], lost=4), "Roll Weapon 2 next.")
+    assert (visit.text("#figure"), visit.text("#roll-advice")) == (
+        figure(done=["Weapon 1"], lost=4),
+        "Roll Weapon 2 next.",
+    )
     visit = press(visit, "pad:weapon-2.wounds", "roll:weapon-2.wounds=9")
     assert visit.text("#figure") == figure(weapon="Weapon 2", done=["Weapon 1"], lost=4, stage="wounds", count=9)
 
