@@ -9,7 +9,7 @@ from webapp.advice.trials import SIGNS, Evaluator, Trial
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import TableFact, with_facts, without, worth_stating
-from webapp.matchup.goals import Goal
+from webapp.matchup.goals import MODELS, Goal
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import MAX_RULES, SIDES, Attacker, CommandPoints, Defender, Matchup
 from webapp.matchup.offers import offers
@@ -255,7 +255,9 @@ def _search(evaluator: Evaluator, choices: _StratagemChoices, matchup: Matchup) 
 
 def worth_a_cp(goal: Goal, result: Result) -> float:
     """The least gain that a CP is spent for."""
-    return SLIGHT_CHANCE if goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * result.outcome.target.wounds)
+    target = result.outcome.target
+    price = SLIGHT_CHANCE if goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * target.wounds)
+    return price * target.models / target.wounds if goal == MODELS else price
 
 
 def _with_facts_stated(calculator: Calculator, setup: Setup) -> Setup:
