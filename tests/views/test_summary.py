@@ -26,6 +26,9 @@ def typed(key, row):
 
 
 WEAPON, MODEL = typed("a.weapon", "7;D6;2;9;-3;D3;Lethal Hits"), typed("d.model", "6;7;2;5;4;6;8;yes;3")
+DICE = "rolled.weapon=0&rolled.stage=unsaved&rolled.count=2"
+UNSAVED, ROLLING = f"{TANK}&{DICE}", f"{typed('a.weapon', '2;1;3;4;0;D3;Devastating Wounds')}&{DICE}"
+ONE_REROLL = f"{GUN}&a.weapon=1;1;3;5;0;1&a.own=re-roll one hit"
 
 STATED = {
     "Matchup.edition": [(TANK, "edition=10", "10th edition")],
@@ -139,6 +142,16 @@ STATED = {
             ("d.stealth", "yes", "Stealth"),
         ]
     },
+    "Rolled.weapon": [(TANK, "rolled.weapon=0", "Mid-roll: Bio-plasmic cannon is next")],
+    "Rolled.stage": [(f"{FIGHT}&charge=7", "rolled.stage=charge&rolled.count=6", "the charge roll falls short")],
+    "Rolled.count": [(TANK, DICE, "2 unsaved attacks with Bio-plasmic cannon")],
+    "Rolled.critical": [(ROLLING, "rolled.critical=1", "2 unsaved attacks (1 critical)")],
+    "Rolled.damage": [(ROLLING, "rolled.damage=3,1", "rolling 3 and 1 for Damage")],
+    "Rolled.done": [(TANK, "rolled.done=0", "Bio-plasmic cannon took no wounds")],
+    "Rolled.lost": [(UNSAVED, "rolled.lost=3", "earlier weapons took 3 wounds")],
+    "Rolled.lost_to_precision": [(LED, "rolled.lost_to_precision=2", "(2 by Precision)")],
+    "Rolled.used": [(f"{ROLLING}&d.own=re-roll one save", "rolled.used=your-own-rule-save", "(save) is used")],
+    "Rolled.kept": [(f"{ONE_REROLL}&rolled.done=0", "rolled.kept=your-own-rule-hit", "(hit) is not used yet")],
     "Choices.weapon_order": [(TANK, "weapon_order=listed", "in the order listed")],
     "Choices.lethal_hits": [(TANK, f"lethal_hits={each}", f"Lethal Hits {each}") for each in ("always", "never")],
     "Choices.rerolls": [(TANK, "rerolls=non-critical", "fish for criticals ·"), (TANK, "rerolls=best", "is better")],
@@ -159,11 +172,13 @@ NOT_BEARING = {
     "Matchup.goal": "goal=damage",
     "Matchup.pin": "pin=" + quote_plus(MARINES),
     "Matchup.swapped": "swapped=" + quote_plus("situation=cover"),
+    "Rolled.out_of": "rolled.out_of=3",
+    "Rolled.rerolled": "rolled.rerolled=1",
     "CommandPoints.attacker": "cp.a=5",
     "CommandPoints.defender": "cp.d=0",
 }
 HOLDERS = {
-    *("Matchup.attacker", "Matchup.defender", "Matchup.choices", "Matchup.command_points"),
+    *("Matchup.attacker", "Matchup.defender", "Matchup.choices", "Matchup.command_points", "Matchup.rolled"),
     *("Attacker.modifiers", "Defender.modifiers"),
 }
 """They say nothing beyond their own fields."""
@@ -204,7 +219,8 @@ def test_the_text_states_it(answer, field):
 
 @pytest.mark.parametrize("part", NOT_BEARING.values())
 def test_it_changes_neither_the_odds_nor_the_text(answer, part):
-    given, plain = answer(TANK, part), answer(TANK)
+    link = UNSAVED if part.startswith("rolled.") else TANK
+    given, plain = answer(link, part), answer(link)
     assert given.setup.matchup != plain.setup.matchup
     assert given.result.outcome.wounds_lost == plain.result.outcome.wounds_lost
     assert summary(given).text == summary(plain).text

@@ -57,7 +57,7 @@ _PATTERNS = [(re.compile(pattern), handler) for pattern, handler in _HANDLERS.it
 def apply_edit(calculator: Calculator, setup: Setup, text: str) -> tuple[Setup, list[str]]:
     """The matchup afterwards, and a sentence for whatever gave way. Raises BadInput."""
     edit = Edit.read(text).aimed(setup.matchup)
-    if not setup.matchup.rolled or edit.verb == "roll":
+    if not setup.matchup.rolled or edit.verb == "roll" or edit.key.startswith("rolled."):
         return _applied(calculator, setup, edit)
     after, notices = _applied(calculator, calculator.prepare(setup.matchup.model_copy(update={"rolled": None})), edit)
     kept = edit.verb not in _NEW_ATTACK and rolled.with_dice_kept(calculator, setup, after)

@@ -319,5 +319,6 @@ class MidRoll:
         if self.done or lost:
             names = " and ".join(dict.fromkeys(key.name for key in self.done)) or "earlier weapons"
             amount = counted(lost, "wounds") if lost else "no wounds"
+            amount += f" ({self.rolled.lost_to_precision} by Precision)" * bool(self.rolled.lost_to_precision)
             said.append(f"{'after ' * bool(said)}{names} took {amount}")
         return ", ".join(said) or "nothing is rolled yet"
