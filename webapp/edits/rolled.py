@@ -11,8 +11,8 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import CHARGED, with_facts
 from webapp.matchup.link import VERSION, read_pairs
-from webapp.matchup.model import MAX_ROLLED, Matchup, Rolled, read_matchup
-from webapp.matchup.rolled.solving import MidRoll
+from webapp.matchup.model import MAX_ROLLED, Matchup, read_matchup
+from webapp.matchup.rolled.solving import MidRoll, RolledResult
 from webapp.matchup.rolled.weapon import ROLL_OF, ROLLS, STAGES
 from webapp.matchup.setup import Setup
 from webapp.matchup.working import RowKey
@@ -98,6 +98,8 @@ def _dice(mid_roll: MidRoll) -> Iterator[object]:
 
     yield mid_roll.defence.target.groups, [key.name for key in mid_roll.opening]
     key, dealt = mid_roll.current, mid_roll.dealt
+    # A weapon that is finished because of its place in the order must stay so.
+    yield [mid_roll.ids[each] for each in mid_roll.done], key and mid_roll.ids[key]
     if not (key and dealt):
         return
     yield bool(mid_roll.limits(key, dealt.stage).critical)
@@ -110,24 +112,17 @@ def _dice(mid_roll: MidRoll) -> Iterator[object]:
             yield [[die(save) for save in incoming.saves] for incoming in incoming_wounds(attack)]
 
 
-def _sides(setup: Setup) -> object:
-    matchup = setup.matchup
-    return matchup.edition, matchup.phase, matchup.attacker.unit, matchup.defender.unit, matchup.focus
+def rolled_under(calculator: Calculator, setup: Setup) -> list[object]:
+    """Equal for two matchups in which the same dice mean the same. Raises BadInput if they cannot be."""
+    matchup, result = setup.matchup, calculator.solve(setup)
+    sides = [matchup.edition, matchup.phase, matchup.attacker.unit, matchup.defender.unit]
+    return [*sides, *_dice(result.mid_roll)] if isinstance(result, RolledResult) else sides
 
 
 def with_dice_kept(calculator: Calculator, before: Setup, after: Setup) -> Setup | None:
     """`after` with the dice of `before`, or None if they would have been rolled otherwise there."""
-    rolled: Rolled | None = before.matchup.rolled
-    if not rolled or _sides(before) != _sides(after):
-        return None
-    kept = calculator.prepare(after.matchup.model_copy(update={"rolled": rolled}))
-    if rolled.stage == "charge":
-        return kept if kept.charges else None
+    kept = calculator.prepare(after.matchup.model_copy(update={"rolled": before.matchup.rolled}))
     with suppress(BadInput):
-        was, now = calculator.mid_roll(before), calculator.mid_roll(kept)
-        # A weapon that is finished because of its place in the order must stay so.
-        same_weapons = [[each.ids[key] for key in (*each.done, *filter(None, [each.current]))] for each in (was, now)]
-        if same_weapons[0] == same_weapons[1] and list(_dice(was)) == list(_dice(now)):
-            calculator.solve(kept)
+        if rolled_under(calculator, before) == rolled_under(calculator, kept):
             return kept
     return None
