@@ -58,7 +58,9 @@ def test_a_weapon_is_finished_before_the_next_is_rolled(client, figure):
     visit = press(Visit(client, GUNS), "pad:weapon-1.hits", "roll:weapon-1.hits=2", "pad:weapon-2.hits")
     assert "First finish Weapon 1" in visit.text("#pad")
     assert "First say what Weapon 1 did" in visit.do("roll:weapon-2.hits=9").text("#notices")
-    visit = press(visit, "roll:weapon-1.lost=2", "roll:weapon-1.lost=4")
+    visit = press(visit, "roll:weapon-1.lost=2")
+    assert visit.text("#pad").startswith("Weapon 2: dice that hit")
+    visit = press(visit, "pad:weapon-1.damage", "roll:weapon-1.lost=4")
     assert (visit.text("#figure"), visit.text("#roll-advice")) == (
         figure(done=["Weapon 1"], lost=4),
         "Roll Weapon 2 next.",

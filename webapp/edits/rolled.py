@@ -115,7 +115,7 @@ def _dice(mid_roll: MidRoll) -> Iterator[object]:
 def rolled_under(calculator: Calculator, setup: Setup) -> list[object]:
     """Equal for two matchups in which the same dice mean the same. Raises BadInput if they cannot be."""
     matchup, result = setup.matchup, calculator.solve(setup)
-    sides = [matchup.edition, matchup.phase, matchup.attacker.unit, matchup.defender.unit]
+    sides: list[object] = [matchup.edition, matchup.phase, matchup.attacker.unit, matchup.defender.unit]
     return [*sides, *_dice(result.mid_roll)] if isinstance(result, RolledResult) else sides
 
 

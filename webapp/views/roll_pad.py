@@ -38,6 +38,10 @@ class Pad(NamedTuple):
     """(edit, name, whether it is open)."""
     once_only: tuple[OnceOnly, ...] = ()
 
+    @property
+    def has_lists(self) -> bool:
+        return any(each.shown != each.every for each in self.questions)
+
 
 def edit_to(rolled: Rolled) -> str:
     """The edit that leaves the dice so."""
@@ -122,7 +126,7 @@ def _result(mid_roll: MidRoll, key: RowKey) -> Iterator[Numbers]:
         return f"{target.slain(mid_roll.state_after(lost)):d} slain" if target.wounds > target.models else ""
 
     every, mean = range(target.wounds - rolled.lost_to_precision + 1), round(sum(w.means.wounds_lost for w in ways), 6)
-    label = "wounds lost so far" + ", but to Precision" * aimed
+    label = "wounds lost so far" + ", without Precision" * aimed
     shown = _likeliest(every, mean, 3)
     yield Numbers(label, f"{edit}.lost", shown, every, rolled.lost if finished else None, None, small)
     if aimed:
