@@ -7,6 +7,7 @@ from webapp.engine import rolls
 from webapp.engine.attacks import NEVER, Amount, Roll
 from webapp.engine.dice import Dice
 from webapp.matchup.figures import figure
+from webapp.matchup.ranges import reaches
 from webapp.matchup.report import Report
 from webapp.matchup.rolled.solving import MidRoll, RolledResult, weapon_ids
 from webapp.matchup.rolled.weapon import STAGES
@@ -135,6 +136,7 @@ def silent_weapons(report: Report) -> str:
     """Those that cannot attack, and why."""
     by_reason: dict[str, list[str]] = {}
     for name, reason in report.result.unused:
-        by_reason.setdefault(reason.removeprefix("it is "), []).append(name)
+        inches = reaches(report.setup).get(name) if reason.endswith("out of range") else None
+        by_reason.setdefault(reason.removeprefix("it is "), []).append(f"{name} ({inches:g}″)" if inches else name)
     by_reason.pop(LEFT_OUT.removeprefix("it is "), None)
     return " ".join(f"{reason[0].upper()}{reason[1:]}: {', '.join(names)}." for reason, names in by_reason.items())
