@@ -8,6 +8,7 @@ from typing import NamedTuple
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.engine.edition import EDITIONS
 from webapp.matchup import naming, units
+from webapp.matchup.availability import Availability
 from webapp.matchup.distance import facts_at_distance, settled
 from webapp.matchup.errors import BadInput, Path
 from webapp.matchup.facts import (
@@ -61,6 +62,7 @@ class Setup:
     """A side that is still empty is missing."""
     catalogue: Catalogue
     facts: Facts
+    availability: Availability
     gave_way: tuple[str, ...] = ()
     """A sentence for each fact that contradicted another, and was switched off."""
 
@@ -138,7 +140,7 @@ class Preparer:
     """Remembers the sides that it has built, since a page's switches change one thing each. Use one per request."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self.catalogue = catalogue
+        self.catalogue, self.availability = catalogue, Availability()
         self._armies: dict[object, _BuiltUnit] = {}
         self._sides: dict[object, tuple[Attacker | Defender, ResolvedSide, Attacker | Defender]] = {}
 
@@ -173,7 +175,7 @@ class Preparer:
             elif side.faction:
                 self._named_faction(name, side)
         shortest_form = matchup.model_copy(update={**said, "situation": tuple(sorted(situation))})
-        return Setup(shortest_form, setting, sides, self.catalogue, facts)
+        return Setup(shortest_form, setting, sides, self.catalogue, facts, self.availability)
 
     def _named_faction(self, name: str, side: Attacker | Defender) -> Faction | None:
         try:

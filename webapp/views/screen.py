@@ -31,17 +31,30 @@ from webapp.views.taps import ADVICE_TABS, TABS, View
 class Screen:
     tabs, advice_tabs = TABS, ADVICE_TABS
     edit_to = staticmethod(edit_to)
+    theirs = "defender"
+    """The side whose rules are called the opponent's."""
 
     def __init__(self, calculator: Calculator, setup: Setup, view: View) -> None:
         self.calculator, self.setup, self.matchup, self.view = calculator, setup, setup.matchup, view
         self.answer: Answer | None = None
         self.refusal = ""
         try:
-            self.answer = solve_answer(calculator, setup) if setup.complete else None
+            self.answer = self._solve() if setup.complete else None
         except BadInput as error:
             self.refusal = error.message
         view.notices += self.answer.notices if self.answer else ()
         self._previewer = self.answer and Previewer(calculator, self.answer)
+
+    def _solve(self) -> Answer:
+        return solve_answer(self.calculator, self.setup)
+
+    def name_of(self, side: str) -> str:
+        """Without its leaders."""
+        return self.setup.sides[side].army.unit.parts[0].sheet.title
+
+    @property
+    def attacker_names(self) -> list[str]:
+        return [each.setup.sides["attacker"].army.unit.name for each in self.answer.reports] if self.answer else []
 
     def address_of(self, query: str) -> str:
         return f"{request.script_root}/?{query}".removesuffix("?v=1")
