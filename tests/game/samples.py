@@ -112,3 +112,35 @@ class Played:
     @property
     def said(self):
         return [move["said"] for move in self.client.get(f"{self.api}/moves").json["moves"]]
+
+
+class Phone:
+    """A game's screens with no script."""
+
+    def __init__(self, client, address):
+        self.client = client
+        self.go(address)
+
+    def _show(self, response):
+        assert response.status_code == 200, soup(response).select_one(".notice")
+        self.page = soup(response)
+        self.address = self.page.select_one("#screen")["data-address"]
+        return self
+
+    def go(self, address=None):
+        return self._show(self.client.get(address or self.address, follow_redirects=True))
+
+    def do(self, *edits, name="do"):
+        for edit in edits:
+            self._show(self.client.post(self.address, data={name: edit}, follow_redirects=True))
+        return self
+
+    def press(self, selector, text=""):
+        button = next(each for each in self.page.select(selector) if text in each.text)
+        return self.do(button["value"], name=button["name"])
+
+    def text(self, selector):
+        return " ".join(" ".join(each.text for each in self.page.select(selector)).split())
+
+    def odds_on(self, unit_id):
+        return self.text(f"[id='unit-{unit_id}'] .outlook b")

@@ -2,42 +2,12 @@
 
 import pytest
 
-from tests.game.samples import EATERS, MARINES, OATH, SMOKE, TAU, TYRANIDS, Played, address_of, soup, unit
+from tests.game.samples import EATERS, MARINES, OATH, SMOKE, TAU, TYRANIDS, Phone, Played, address_of, soup, unit
 from webapp.armies.army import Army
 from webapp.armies.store import save_army
 from webapp.matchup.figures import percent
 
 REROLL = "core/command-re-roll/a-wound-roll"
-
-
-class Phone:
-    def __init__(self, client, address):
-        self.client = client
-        self.go(address)
-
-    def _show(self, response):
-        assert response.status_code == 200, soup(response).select_one(".notice")
-        self.page = soup(response)
-        self.address = self.page.select_one("#screen")["data-address"]
-        return self
-
-    def go(self, address=None):
-        return self._show(self.client.get(address or self.address, follow_redirects=True))
-
-    def do(self, *edits, name="do"):
-        for edit in edits:
-            self._show(self.client.post(self.address, data={name: edit}, follow_redirects=True))
-        return self
-
-    def press(self, selector, text=""):
-        button = next(each for each in self.page.select(selector) if text in each.text)
-        return self.do(button["value"], name=button["name"])
-
-    def text(self, selector):
-        return " ".join(" ".join(each.text for each in self.page.select(selector)).split())
-
-    def odds_on(self, unit_id):
-        return self.text(f"[id='unit-{unit_id}'] .outlook b")
 
 
 @pytest.fixture
@@ -262,4 +232,7 @@ def test_a_matrix_cell_has_its_matchups_figure_in_the_charge_phase_too(client, s
     game = Played(client, store, (TAU, EATERS))
     game.play("next next next", "wounds.1.1=7")
     cell = soup(client.get(f"/games/{game.id}/matrix?{view}")).select("#matrix td a")[1]
-    assert Phone(client, cell["href"]).text("#figure") in (cell.select_one(".destroyed").text, cell.select_one(".wounds").text)
+    assert Phone(client, cell["href"]).text("#figure") in (
+        cell.select_one(".destroyed").text,
+        cell.select_one(".wounds").text,
+    )

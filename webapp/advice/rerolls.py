@@ -16,7 +16,7 @@ from webapp.matchup.goals import Goal
 from webapp.matchup.headline import written
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import Rolled
-from webapp.matchup.rolled.solving import COMMAND_REROLLS, MidRoll, OnceOnly, RolledResult
+from webapp.matchup.rolled.solving import COMMAND_REROLLS, REROLL_NAME, MidRoll, OnceOnly, RolledResult
 from webapp.matchup.rolled.weapon import ROLL_OF, ROLLS, Dealt
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Pick
@@ -25,7 +25,6 @@ from webapp.rules.resolve.activation import Result
 _TIE = 1e-9
 _DICE = {"hit": "a miss", "wound": "a failed wound", "save": "a failed save", "damage": "the Damage"}
 _LATER = {"hit": "a later hit roll", "wound": "a wound roll", "save": "a later save", "damage": "a Damage roll"}
-_NAME = "Command Re-roll"
 
 Results = tuple[tuple[str, Rolled], ...]
 
@@ -97,7 +96,9 @@ def why_not_paid(calculator: Calculator, setup: Setup, side: str, pick: Pick) ->
     matchup, rules = setup.matchup, setup.matchup.side(side).rules
     used = matchup.rolled and COMMAND_REROLLS[side] in matchup.rolled.used
     if used or any(rule.startswith(f"{COMMAND_REROLL}/") for rule in rules):
-        return f"{_NAME} is taken this phase"
+        return f"{REROLL_NAME} is taken this phase"
+    if refusal := setup.availability.refusal(side, pick):
+        return refusal[0].lower() + refusal[1:]
     if getattr(matchup.command_points, side) - command_points(setup.sides[side]) < pick.rule.entry.cp:
         return "there is no CP for a re-roll"
     paying = calculator.prepare(matchup.with_side(side, rules=(*rules, pick.id)))
@@ -162,11 +163,15 @@ class RollAdviser:
     def _weigh(self, judge: Judge, dealt: Dealt) -> RollAdvice:
         """What is free comes first, unless it does more when held for a later die."""
         held = ""
-        for once in sorted(self._in_hand(self.mid_roll, judge.topic), key=lambda once: once.label.startswith(_NAME)):
+        for once in sorted(
+            self._in_hand(self.mid_roll, judge.topic), key=lambda once: once.label.startswith(REROLL_NAME)
+        ):
             source = once.label.removeprefix("Manual: ")
             change = self._change(judge.topic, dealt, once, once, once.id)
             if judge.gain(change.value) > _TIE:
-                return judge.take(change._replace(source=source * (source == once.label), cost=int(_NAME in source)))
+                return judge.take(
+                    change._replace(source=source * (source == once.label), cost=int(REROLL_NAME in source))
+                )
             later = judge.gain(change.value) < -_TIE
             held = held or ("the one re-roll does more on a later die" if later else "a re-roll gains nothing")
         advice = self._paid(judge, dealt)
@@ -184,7 +189,7 @@ class RollAdviser:
         if why := why_not_paid(self.calculator, self.setup, judge.side, picks[judge.topic]):
             return judge.keep(why)
         in_hand = self._in_hand(self._paying(judge.side, picks[judge.topic]), judge.topic)
-        if not (once := next((each for each in in_hand if each.label.startswith(_NAME)), None)):
+        if not (once := next((each for each in in_hand if each.label.startswith(REROLL_NAME)), None)):
             return judge.keep("this roll cannot be re-rolled")
         change = self._change(judge.topic, dealt, once, None, COMMAND_REROLLS[judge.side])._replace(cost=rule.entry.cp)
         advice = judge.paid(change)
@@ -208,7 +213,7 @@ class RollAdviser:
         matchup = self.setup.matchup.with_side(side, rules=(*self.setup.matchup.side(side).rules, pick.id))
         now, context = self.mid_roll, self.calculator.prepare(matchup).context
         paying = partial(MidRoll, now.activator, now.before, context=context)
-        ids = (once.id for once in paying(self.rolled).once_only if once.label.startswith(_NAME))
+        ids = (once.id for once in paying(self.rolled).once_only if once.label.startswith(REROLL_NAME))
         return paying(self._with(kept=(*self.rolled.kept, *ids)))
 
     def _change(self, topic: str, dealt: Dealt, once: OnceOnly, using: OnceOnly | None, name: str) -> Change:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from urllib.parse import parse_qsl
 
 from webapp.edits.edit import Editing
 from webapp.engine.attacks import Roll, Use
@@ -10,7 +9,7 @@ from webapp.engine.layout import incoming_wounds
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import CHARGED, with_facts
-from webapp.matchup.link import VERSION, read_pairs
+from webapp.matchup.link import read_rolled
 from webapp.matchup.model import MAX_ROLLED, Matchup, read_matchup
 from webapp.matchup.rolled.solving import MidRoll, RolledResult
 from webapp.matchup.rolled.weapon import ROLL_OF, ROLLS, STAGES
@@ -26,8 +25,7 @@ def _with(matchup: Matchup, rolled: object) -> Matchup:
 
 def set_all(editing: Editing) -> Matchup:
     """The value is a link's `rolled` parts. With none, the dice are cleared."""
-    plain, _ = read_pairs([*parse_qsl(editing.edit.value), ("v", VERSION)])
-    return _with(editing.matchup, plain.get("rolled"))
+    return _with(editing.matchup, read_rolled(editing.edit.value))
 
 
 def set_charge(editing: Editing) -> Matchup:

@@ -20,6 +20,7 @@ from webapp.game.players import GameUnit
 from webapp.game.setups import choices_on, setup
 from webapp.matchup.distance import at_distance
 from webapp.matchup.errors import BadInput
+from webapp.matchup.model import Rolled
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
 from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATIONS, RANGE_SWITCHES
@@ -40,6 +41,8 @@ class Attack:
     mode: Mode
     tried: tuple[str, ...] = ()
     """Each is a unit's id, a colon and an edit. The defender's hold against every attacker."""
+    rolled: Rolled | None = None
+    """The first step's dice so far."""
 
     @property
     def steps(self) -> list[tuple[GameUnit, Phase]]:
@@ -60,6 +63,8 @@ class Attack:
                     if tried == self._tried(attacker, edit):
                         made = edited(game, made, tried.partition(":")[2])[0]
             found.append(made)
+        if self.rolled:
+            found[0] = game.calculator.prepare(found[0].matchup.model_copy(update={"rolled": self.rolled}))
         return found
 
     @staticmethod
@@ -78,7 +83,8 @@ class Attack:
             before = reports[-1].result.distribution if reports else None
             reports.append(Report(each, calculator.solve(each, working, before)))
         lineup = Lineup(tuple(each.matchup for each in setups), current)
-        return Answer(self.linked(game, setups, current), lineup, reports)
+        unrolled = replace(self, rolled=None).answer(game, current, working) if self.rolled else None
+        return Answer(self.linked(game, setups, current), lineup, reports, before=unrolled)
 
     def _tried(self, attacker: GameUnit, edit: Edit) -> str:
         owner = self.defender if edit.side == "defender" else attacker

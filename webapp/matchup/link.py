@@ -5,10 +5,19 @@ The version stands last, so that a link which has been cut off can be told from 
 
 from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import quote_plus
+from urllib.parse import parse_qsl, quote_plus
 
 from webapp.matchup.errors import shortened
-from webapp.matchup.model import ATTACHED, Choices, ExchangeOptions, Matchup, PlainModel, PlainWeapon
+from webapp.matchup.model import (
+    ATTACHED,
+    Choices,
+    ExchangeOptions,
+    Matchup,
+    PlainModel,
+    PlainWeapon,
+    Rolled,
+    read_matchup,
+)
 
 VERSION = "1"
 MAX_PARAMETERS = 1000
@@ -77,6 +86,16 @@ def pairs_of(matchup: Matchup) -> list[tuple[str, str]]:
 def query_of(matchup: Matchup) -> str:
     """Expects names to be ids already, as `Setup.matchup` has them."""
     return "&".join(f"{key}={quote_plus(value, safe='/,:;')}" for key, value in pairs_of(matchup))
+
+
+def rolled_query(rolled: Rolled) -> str:
+    """The `rolled` parts of a link, on their own."""
+    return query_of(Matchup(rolled=rolled)).removesuffix(f"&v={VERSION}")
+
+
+def read_rolled(query: str) -> Rolled | None:
+    """Raises BadInput."""
+    return read_matchup({"rolled": read_pairs(parse_qsl(query))[0].get("rolled")}).rolled
 
 
 def _items(text: str) -> list[str]:

@@ -11,6 +11,7 @@ from webapp.game.tally import play_on_tally
 from webapp.matchup.errors import BadInput
 from webapp.views.card import PageCard
 from webapp.views.context import store, wants_fragment
+from webapp.views.game_dice import with_dice
 from webapp.views.game_matchup import GameMatchup
 from webapp.views.game_start import lobby
 from webapp.views.game_table import Table
@@ -30,7 +31,7 @@ def _render(view: GameView) -> str:
     values: dict[str, object] = {"table": table, "template": "game/_screen.html"}
     if attack:
         try:
-            values.update(screen=GameMatchup(table, attack), template="matchup/_screen.html")
+            values.update(screen=GameMatchup(table, with_dice(view, attack)), template="matchup/_screen.html")
         except BadInput as error:
             view.page.notices.append(error.message)
             view.close_matchup()
@@ -40,6 +41,8 @@ def _render(view: GameView) -> str:
 
 def _reply(view: GameView, tapped: bool) -> ResponseReturnValue:
     view.page.tapped = tapped
+    if tapped and (attack := view.attack):
+        with_dice(view, attack)  # A redirect would lose its notice.
     if tapped and not (wants_fragment() or view.page.notices):
         return redirect(view.address, 303)
     return _render(view), {"Cache-Control": "no-cache"}

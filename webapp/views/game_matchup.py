@@ -85,11 +85,11 @@ class GameMatchup(Screen):
             steps = list(zip(self.answer.lineup.matchups, attack.steps, strict=True))
             order = [[each.attacker for each in lineup.matchups].index(own.attacker) for own, _ in steps]
             selected = [steps[at][1][0].id for at in sorted(range(len(steps)), key=order.__getitem__)]
-            return self.table.view.address_with(selected=selected, current=0)
+            return self.table.view.address_with(selected=selected, current=0, dice="", under="")
         with suppress(BadInput):
-            for edit in _edits_between(self.matchup, matchup):
+            for edit in _edits_between(self.matchup.model_copy(update={"rolled": None}), matchup):
                 attack = attack.trying(self.attacker, edit)
-        return self.table.view.address_with(tried=attack.tried)
+        return self.table.view.address_with(tried=attack.tried, dice="", under="")
 
     @property
     def fields(self) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ from webapp.advice.focus import MAX_ATTACKERS
 from webapp.edits.edit import Edit, not_an_edit
 from webapp.game.attack import Attack, Mode, edited
 from webapp.matchup.errors import BadInput
+from webapp.views.game_dice import edit_dice
 from webapp.views.game_view import TABS, GameView
 
 _ON_THE_TABLE = ("select", "deselect", "phase", "unit", "change")
@@ -81,6 +82,7 @@ def _edit_lineup(view: GameView, attack: Attack, edit: Edit) -> None:
 def _swap(view: GameView, attack: Attack) -> None:
     view.selected, view.target = [attack.defender.id], attack.steps[view.current][0].id
     view.current, view.tried = 0, ()
+    view.clear_dice()
     view.chosen_mode = None if view.may_overwatch or attack.mode == "overwatch" else attack.mode
 
 
@@ -123,6 +125,12 @@ def make_edit(view: GameView, move_id: str | None, text: str) -> None:
         raise BadInput((), "A tap was for a matchup that is no longer open, and was left out.")
     elif edit.verb == "tab":
         view.page.open_tab(edit.key)
+    elif edit.verb == "pad":
+        view.page.pad = edit.key
+    elif edit.verb == "roll":
+        edit_dice(view, attack, text)
+    elif edit.key.startswith("rolled."):
+        raise not_an_edit(text)
     elif edit.verb == "swap":
         _swap(view, attack)
     elif edit.verb in ("show", "remove", "earlier"):

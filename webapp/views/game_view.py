@@ -11,6 +11,7 @@ from flask import abort, request, url_for
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import NotFound
+from webapp.edits.edit import MAX_EDIT
 from webapp.game.attack import MAX_TRIED, Attack, Mode
 from webapp.game.game import Game, new_state
 from webapp.game.log import StoredGame, key_of, start_game
@@ -105,6 +106,9 @@ class GameView:
     tried: tuple[str, ...] = ()
     current: int = 0
     """The step of the attack that the matchup shows."""
+    dice: str = ""
+    under: str = ""
+    """The dice so far, as in a link, and a checksum of what they were rolled under."""
 
     @property
     def game(self) -> Game:
@@ -156,6 +160,10 @@ class GameView:
         own = tuple(f"{unit.id}:{verb}:a." for unit in self.attackers for verb in ("on", "off", "set"))
         self.target, self.current, self.tried = "", 0, tuple(each for each in self.tried if each.startswith(own))
         self.page.tab = "odds"
+        self.clear_dice()
+
+    def clear_dice(self) -> None:
+        self.dice = self.under = self.page.pad = ""
 
     @property
     def address(self) -> str:
@@ -169,6 +177,9 @@ class GameView:
             at=not attack and self.chosen_mode and self.game.state.when,
             step=attack and self.current,
             tab=tab not in ("odds", "table") and tab,
+            dice=attack and self.dice,
+            under=attack and self.under,
+            pad=attack and self.page.pad,
             u=tab == "unit" and self.shown,
             **{"try": self.tried if self.attackers else ()},
         )
@@ -195,6 +206,7 @@ def read_view(source: OpenGame) -> GameView:
         view.tab = tab
     if attack := view.attack:
         page.tab = tab if tab in MATCHUP_TABS or tab in ADVICE_TABS else "odds"
+        view.dice, view.under, page.pad = (asked.get(name, "")[:MAX_EDIT] for name in ("dice", "under", "pad"))
         view.current = min(asked.get("step", 0, type=int) % MAX_ATTACKERS, len(attack.steps) - 1)
     elif view.target:
         view.close_matchup()

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
-from urllib.parse import urlencode
 
 from webapp.engine.layout import incoming_wounds
 from webapp.engine.rolls import chance_of_faces
-from webapp.matchup.link import pairs_of
-from webapp.matchup.model import Matchup, Rolled
+from webapp.matchup.link import rolled_query
+from webapp.matchup.model import Rolled
 from webapp.matchup.rolled.solving import MidRoll, OnceOnly
 from webapp.matchup.rolled.weapon import STAGES
 from webapp.matchup.working import RowKey
@@ -45,7 +44,7 @@ class Pad(NamedTuple):
 
 def edit_to(rolled: Rolled) -> str:
     """The edit that leaves the dice so."""
-    return f"roll:all={urlencode(pairs_of(Matchup(rolled=rolled))[:-1], safe=',')}"
+    return f"roll:all={rolled_query(rolled)}"
 
 
 def _likeliest(every: range, mean: float, rows: int) -> range:

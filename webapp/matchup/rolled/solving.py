@@ -24,6 +24,7 @@ from webapp.rules.resolve.plan import Plan
 COMMAND_REROLLS = {side: f"{side}-command-re-roll" for side in SIDES}
 """In `used`: that side has paid for a re-roll since the dice began."""
 
+REROLL_NAME = "Command Re-roll"
 NOUNS = {"hits": ("hit", "hits"), "wounds": ("wound", "wounds"), "unsaved": ("unsaved attack", "unsaved attacks")}
 BLANKS = (Use.BLANK_FAILED, Use.BLANK_ALLOCATED)
 
@@ -200,7 +201,12 @@ class MidRoll:
                 uses.setdefault(once, (roll, []))[1].append(key in self.done or (key == self.current and passed))
         found, names = [], _numbered(f"{rule_label(once)} {roll}" for once, (roll, _) in uses.items())
         for name, (once, (roll, past)) in zip(names, uses.items(), strict=True):
-            used = name in rolled.used or (any(past) and name not in rolled.kept)
+            paid = COMMAND_REROLLS["defender" if roll == "save" else "attacker"] in rolled.used
+            used = (
+                name in rolled.used
+                or (paid and rule_label(once).startswith(REROLL_NAME))
+                or (any(past) and name not in rolled.kept)
+            )
             found.append(OnceOnly(name, roll, once, used, any(past) if once.use is Use.MARK else not all(past)))
         known = [*(each.id for each in found), *COMMAND_REROLLS.values()]
         for field in ("used", "kept"):
