@@ -56,3 +56,11 @@ def test_later_attackers_follow_the_first_ones_dice(mine):
     assert mine.do(f"roll:{CANNON}.unsaved=0").text("#figure") != before
     assert CLEARED in mine.do("show:1").text("#notices")
     assert mine.text("#figure") == before
+
+
+def test_a_charge_is_re_rolled_for_a_cp(client, game):
+    game.play("next")
+    phone = Phone(client, game.seats[0]).do("select:0.2", "select:1.2", "set:charge=7", "pad:charge")
+    assert phone.press("#pad .keys button", "4").text("#roll-advice").startswith("Re-roll the charge")
+    assert phone.press("#mid-roll button", "Made").text("#roll-advice") == "Keep it: the charge is made."
+    assert phone.text("#pay") == "Pay 1 CP"

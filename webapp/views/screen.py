@@ -126,6 +126,10 @@ class Screen:
     def preview(self, edit: str) -> Preview | None:
         return self._previewer(edit) if self._previewer and not self.previews_wait else None
 
+    def _ranking(self, edit: str) -> Preview | None:
+        """Mid-roll, the rows stay as they were before the dice."""
+        return None if self.matchup.rolled and self._shown else self.preview(edit)
+
     @cached_property
     def now(self) -> str:
         """The headline, written as a preview is."""
@@ -151,12 +155,12 @@ class Screen:
 
     @cached_property
     def top_facts(self) -> list[Switch]:
-        return shortlist(list(filter(is_fact, self._switches)), self._shown, self.preview)[:ROOM]
+        return shortlist(list(filter(is_fact, self._switches)), self._shown, self._ranking)[:ROOM]
 
     @cached_property
     def top_stratagems(self) -> list[Switch]:
         stratagems = [each for each in self._switches if is_stratagem(each, bool(self.matchup.focus))]
-        return shortlist(stratagems, self._shown, self.preview)
+        return shortlist(stratagems, self._shown, self._ranking)
 
     @property
     def others_on(self) -> int:
