@@ -27,6 +27,7 @@ from webapp.views import (
     matrix,
     offline,
     page,
+    plan_api,
     reference,
     sharing,
 )
@@ -59,6 +60,7 @@ def build_app(loaded: Catalogue, store: Store, settings: Settings) -> Flask:
         advice,
         advice_api,
         page,
+        plan_api,
         api,
         armies,
         game,

@@ -113,12 +113,12 @@ class Spending:
         return self.attack, self.answer_to_best, self.answer_to_advised
 
 
-def _sets_the_scene(rule: Rule) -> bool:
+def sets_the_scene(rule: Rule) -> bool:
     """Fire Overwatch decides whether there is an attack at all."""
     return any(effect.fires_overwatch for effect in rule.all_effects)
 
 
-def _uses(rule: Rule, picks: list[Pick], on: tuple[Pick, ...]) -> Iterator[StratagemUse]:
+def uses_of(rule: Rule, picks: list[Pick], on: tuple[Pick, ...]) -> Iterator[StratagemUse]:
     options = [pick for pick in picks if pick.option]
     if rule.entry.given and (stated := tuple(pick for pick in options if pick in on)):
         yield stated
@@ -129,7 +129,7 @@ def _uses(rule: Rule, picks: list[Pick], on: tuple[Pick, ...]) -> Iterator[Strat
         yield from combinations(options, count)
 
 
-def _never_rolled(setup: Setup, offered: list[Pick]) -> set[str]:
+def never_rolled_in(setup: Setup, offered: list[Pick]) -> set[str]:
     """Attacks and Damage, if no weapon rolls for them whichever stratagems are on."""
     effects = [effect for pick in offered for effect in pick.rule.all_effects]
     effects += [
@@ -150,7 +150,7 @@ def _never_rolled(setup: Setup, offered: list[Pick]) -> set[str]:
     return fixed - {change.stat for change in changes if change.dice and change.dice.number}
 
 
-def _idle(use: StratagemUse, never_rolled: set[str]) -> bool:
+def is_idle(use: StratagemUse, never_rolled: set[str]) -> bool:
     """Whether it only re-rolls something that is never rolled."""
     effects = (effect for pick in use for effect in (*pick.rule.effects, *pick.rule.options.get(pick.option, ())))
     changes = [change for effect in effects for change in effect.changes]
@@ -164,7 +164,7 @@ class _StratagemChoices:
         calculator = evaluator.calculator
         self.calculator, self.side, self._matchup = calculator, side, setup.matchup
         offered = [offer.pick for offer in offers(setup, side) if offer.section == "stratagem"]
-        fixed = {p.rule for p in offered if p.role or not p.rule.all_effects or _sets_the_scene(p.rule)}
+        fixed = {p.rule for p in offered if p.role or not p.rule.all_effects or sets_the_scene(p.rule)}
         free: dict[Rule, list[Pick]] = {}
         for pick in offered:
             if pick.rule not in fixed:
@@ -177,9 +177,9 @@ class _StratagemChoices:
         bare = calculator.prepare(self.with_side(setup.matchup, self.bare))
         self._warned = set(warnings(bare))
         self.points = max(0, points - command_points(bare.sides[side]))
-        on, never_rolled = setup.sides[side].picks, _never_rolled(setup, offered)
-        uses = (use for rule, picks in free.items() for use in _uses(rule, picks, on))
-        self.uses = [use for use in uses if not _idle(use, never_rolled)]
+        on, never_rolled = setup.sides[side].picks, never_rolled_in(setup, offered)
+        uses = (use for rule, picks in free.items() for use in uses_of(rule, picks, on))
+        self.uses = [use for use in uses if not is_idle(use, never_rolled)]
         self.unstated = [rule for rule in free if rule.entry.given and not any(p.rule is rule and p.option for p in on)]
         self._legal: dict[tuple[Pick, ...], Attacker | Defender | None] = {}
         waiting = {use: facts for use in self.uses if (facts := self._missing_trigger(evaluator, bare, use))}

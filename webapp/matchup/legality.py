@@ -30,7 +30,7 @@ def _listed(names: list[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
-def _stratagem_limits(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
+def stratagem_limits(setup: Setup, resolved: ResolvedSide) -> Iterator[str]:
     """15.01 and 01.07. A stratagem that another unit lends does not target this one."""
     edition = setup.setting.edition
     now = "movement" if resolved.selection.overwatch else setup.matchup.phase
@@ -99,7 +99,7 @@ def warnings(setup: Setup) -> list[str]:
     found = [
         warning
         for resolved in setup.sides.values()
-        for check in (_retired, _stratagem_limits, _army_limits, _wargear_limits, _unmet_needs)
+        for check in (_retired, stratagem_limits, _army_limits, _wargear_limits, _unmet_needs)
         for warning in check(setup, resolved)
     ]
     found += [claim.gave_way_to(winner.label) for claim, winner in setup.facts.gave_way]

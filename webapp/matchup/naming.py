@@ -1,12 +1,15 @@
 """Finds the rules and detachments that a side names."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.errors import BadInput, Path
 from webapp.rules.codex import CORE, Codex, Pick
 from webapp.rules.names import did_you_mean, rule_slug, slug
+from webapp.rules.resolve.force import ActiveRule
 from webapp.rules.resolve.selection import UnitInArmy, printed_rules
+from webapp.rules.resolve.weapon_choice import extra_weapon
 from webapp.rules.units.ordering import group_name
 from webapp.rules.units.own import own_picks
 from webapp.rules.units.unit import Unit
@@ -95,10 +98,14 @@ def _ids(names: Sequence[str], known: Iterable[str], what: str, path: Path) -> t
     return tuple(dict.fromkeys(map(slug, names)))
 
 
-def find_weapons(unit: Unit, names: Sequence[str], path: Path) -> tuple[str, ...]:
+def find_weapons(unit: Unit, names: Sequence[str], path: Path, actives: Iterable[ActiveRule] = ()) -> tuple[str, ...]:
+    """Those of the datasheets, and those that the `actives` give, such as a drone's."""
     for part in unit.parts:
         names = [dict(part.sheet.renamed).get(name, name) for name in names]
-    return _ids(names, (weapon.name for part in unit.parts for weapon in part.sheet.weapons), "weapon", path)
+    changes = (change for active in actives for effect in active.effects for change in effect.changes)
+    given = (extra_weapon(change.text) for change in changes if change.verb == "weapon")
+    weapons = chain((weapon for part in unit.parts for weapon in part.sheet.weapons), given)
+    return _ids(names, (weapon.name for weapon in weapons), "weapon", path)
 
 
 def find_models(unit: Unit, names: Sequence[str], path: Path) -> tuple[str, ...]:

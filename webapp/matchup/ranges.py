@@ -23,10 +23,11 @@ _AT_HALF_RANGE = frozenset({"half-range", "melta", "rapid-fire"})
 
 
 class Gun(NamedTuple):
-    """A ranged weapon of one model group, with each profile that it may use."""
+    """A weapon of one model group, with each profile that it may use."""
 
     profiles: list[ArmedWeapon]
     copies: int
+    model_group: int
 
 
 class DistanceChoice(NamedTuple):
@@ -39,17 +40,17 @@ class DistanceChoice(NamedTuple):
     or_more: bool = False
 
 
-def _guns(setup: Setup) -> Iterator[Gun]:
+def weapons_of(setup: Setup, melee: bool = False) -> Iterator[Gun]:
     context = setup.context
     modifiers = context.modifiers()
     for place, group in enumerate(context.attacker.unit.model_groups):
         covering = [m for m in modifiers if not m.attackers or m.model_groups >> place & 1]
-        for weapon, profiles, copies in carried(group, covering, melee=False) if group.models else ():
+        for weapon, profiles, copies in carried(group, covering, melee) if group.models else ():
             armed = [ArmedWeapon(context, weapon, profile, group.wargear, covering) for profile in profiles]
-            yield Gun(armed, copies * group.models)
+            yield Gun(armed, copies * group.models, place)
 
 
-def _firepower(armed: ArmedWeapon) -> float:
+def firepower_of(armed: ArmedWeapon) -> float:
     profile = armed.profile
     return profile.attacks.mean * profile.strength.mean * profile.damage.mean
 
@@ -57,11 +58,11 @@ def _firepower(armed: ArmedWeapon) -> float:
 def at_usual_distance(calculator: Calculator, matchup: Matchup) -> Matchup:
     """At the farthest distance from which all the attacker's main guns can fire. Raises BadInput."""
     setup = calculator.prepare(at_distance(matchup, None).model_copy(update={"phase": "shooting"}))
-    guns = [(max(gun.profiles, key=_firepower), gun.copies) for gun in _guns(setup)] if setup.sides else []
+    guns = [(max(gun.profiles, key=firepower_of), gun.copies) for gun in weapons_of(setup)] if setup.sides else []
     guns = [(armed, copies) for armed, copies in guns if armed.range]
     firepower: dict[str, float] = {}
     for armed, copies in [(armed, copies) for armed, copies in guns if not armed.sidearm] or guns:
-        firepower[armed.weapon.id] = firepower.get(armed.weapon.id, 0) + copies * _firepower(armed)
+        firepower[armed.weapon.id] = firepower.get(armed.weapon.id, 0) + copies * firepower_of(armed)
     least = MAIN_GUN_SHARE * max(firepower.values(), default=0)
     ranges = [armed.range for armed, _ in guns if firepower.get(armed.weapon.id, -1) >= least]
     return within_sight(setup, at_distance(matchup, min(ranges, default=None)))
@@ -125,7 +126,7 @@ def _changing(outcomes: dict[float, Outcome | None]) -> Iterator[float]:
 
 def distance_row(setup: Setup, previewer: Previewer | None) -> DistanceRow:
     """For a complete matchup in the Shooting phase."""
-    guns, now = list(_guns(setup)), setup.matchup.distance
+    guns, now = list(weapons_of(setup)), setup.matchup.distance
     armed_weapons = [armed for gun in guns for armed in gun.profiles]
     limits = _limits(setup, armed_weapons)
     # Plain weapons reach any distance, so a last choice stands for all that are farther.

@@ -280,7 +280,7 @@ class Preparer:
         actives = *selection.actives, *manual_actives(side)
         if isinstance(side, Attacker):
             fields["order"] = order = naming.find_weapons(army.unit, side.order, (name, "order"))
-            fields["left_out"] = left_out = naming.find_weapons(army.unit, side.left_out, (name, "left_out"))
+            fields["left_out"] = left_out = naming.find_weapons(army.unit, side.left_out, (name, "left_out"), actives)
             force = Force(army.unit, actives, states, weapon_order=order, left_out=left_out)
         else:
             fields["allocation"] = order = naming.find_models(army.unit, side.allocation, (name, "allocation"))

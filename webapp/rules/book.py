@@ -44,6 +44,8 @@ class RuleEntry(BaseModel):
     optional: bool = False
     support: bool = False
     psychic: bool = False
+    help: Literal["", "picked", "hit", "spotted", "observing"] = ""
+    one_target: bool = False
     note: str = ""
     effects: list[str] = []
     options: dict[str, list[str]] = {}

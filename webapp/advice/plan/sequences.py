@@ -1,0 +1,50 @@
+"""These attackers, in this order, into this defender. Sequences that begin alike share their work."""
+
+from webapp.matchup.calculator import Calculator
+from webapp.matchup.errors import BadInput
+from webapp.matchup.model import Attacker, Defender, Matchup
+from webapp.matchup.setup import Setup
+from webapp.rules.resolve.activation import Result
+
+Attacks = tuple[Setup, ...]
+"""In order, all against the same unit."""
+
+
+class Sequences:
+    """Use one per request, and get every `Setup` from `prepare`."""
+
+    def __init__(self, calculator: Calculator) -> None:
+        self.calculator = calculator
+        self._sides: dict[object, Attacker | Defender] = {}
+        self._setups: dict[object, Setup] = {}
+        self._results: dict[Attacks, Result | BadInput] = {}
+
+    def prepare(self, matchup: Matchup) -> Setup:
+        """Equal matchups give the same object, so identical units are solved once. Raises BadInput."""
+        attacker, defender = (
+            self._sides.setdefault((type(side), side.model_dump_json()), side)
+            for side in (matchup.attacker, matchup.defender)
+        )
+        rest = matchup.edition, matchup.phase, matchup.situation, matchup.distance, matchup.choices
+        if (key := (id(attacker), id(defender), rest)) not in self._setups:
+            shared = matchup.model_copy(update={"attacker": attacker, "defender": defender})
+            self._setups[key] = self.calculator.prepare(shared)
+        return self._setups[key]
+
+    def after(self, attacks: Attacks) -> Result:
+        """What is left of the defender, without the working. Raises BadInput, as when it is too large to solve."""
+        if attacks not in self._results:
+            try:
+                before = self.after(attacks[:-1]).distribution if len(attacks) > 1 else None
+                self._results[attacks] = self.calculator.solve(attacks[-1], False, before)
+            except BadInput as error:
+                self._results[attacks] = error
+        if isinstance(result := self._results[attacks], BadInput):
+            raise result
+        return result
+
+    def try_after(self, attacks: Attacks) -> Result | None:
+        try:
+            return self.after(attacks)
+        except BadInput:
+            return None
