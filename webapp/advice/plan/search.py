@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain, combinations, permutations, product, takewhile
 from math import factorial, inf, prod
+from random import Random
 
 from webapp.advice.plan.drafts import Activation, Draft
 from webapp.advice.plan.scoring import Scorer
@@ -19,6 +20,7 @@ MAX_ENUMERATED = 4000
 """Up to so many drafts, all are tried."""
 SMALL = 40
 """With up to so many pairs of units, changes that are estimated to lose are solved too."""
+RANDOM_STARTS = 4
 MAX_ROUNDS = 8
 SOLVED_PER_CHANGE = 2
 SPLIT_TARGETS = 3
@@ -99,10 +101,8 @@ class Search:
         if len(self.problem.setups) <= SMALL:
             self._thorough = True
             self._climb()
-            for defender in range(len(self.problem.enemies)):
-                self._start_again(
-                    start.changed(*(Activation(a, (defender,)) for a in order if defender in self.targets[a]))
-                )
+            for other in self._other_starts(start):
+                self._start_again(other)
         self._order()
 
     def _climb(self) -> None:
@@ -112,70 +112,23 @@ class Search:
             if self._score[:2] == before[:2] or self._spent:
                 break
 
+    def _other_starts(self, start: Draft) -> Iterator[Draft]:
+        """All units at each defender in turn, and then at random, the same for every request."""
+        for defender in range(len(self.problem.enemies)):
+            yield start.changed(*(Activation(a, (defender,)) for a, own in self.targets.items() if defender in own))
+        rng = Random(0)
+        for _ in range(RANDOM_STARTS):
+            activations = []
+            for attacker in rng.sample(list(self.targets), len(self.targets)):
+                targets = tuple(rng.choices(self.targets[attacker], k=max(1, self._group_count(attacker))))
+                activations.append(Activation(attacker, targets if len(set(targets)) > 1 else targets[:1]))
+            yield self._in_phases(Draft(tuple(activations)))
+
     def _start_again(self, start: Draft) -> None:
-        if not self._spent:
-            best, self.best, self._score = self.best, start, self.scorer.exact(start)
+        if not self._spent and (score := self.scorer.exact(start)).merit > -inf:
+            best, self.best, self._score = self.best, start, score
             self._climb()
             self._offer(best)
-
-    def _rounded(self, attacker: int, defender: int) -> tuple[float, ...]:
-        return tuple(round(each, 9) for each in self.alone[attacker, defender])
-
-    def _phase(self, attacker: int) -> str:
-        return self.drafter.first_setup(attacker).matchup.phase
-
-    def _in_phases(self, draft: Draft) -> Draft:
-        """Units shoot before any fights."""
-        return draft._replace(
-            activations=tuple(sorted(draft.activations, key=lambda each: self._phase(each.attacker) == "fight"))
-        )
-
-    def _group_count(self, attacker: int) -> int:
-        return len(self.drafter.groups(self.drafter.first_setup(attacker)).groups) if self.problem.split_fire else 1
-
-    @property
-    def _spent(self) -> bool:
-        return self._meter.spent >= self._limit
-
-    def _offer(self, draft: Draft) -> bool:
-        score = self.scorer.exact(draft)
-        if better := score > self._score:
-            self.best, self._score = draft, score
-        return better
-
-    def _ranked(self, drafts: Iterable[Draft]) -> list[tuple[float, Draft]]:
-        """By estimate, the best first."""
-        found = [(self.scorer.estimate(draft), draft) for draft in takewhile(lambda _: not self._spent, drafts)]
-        return sorted((each for each in found if each[0] > -inf), key=lambda each: -each[0])
-
-    def _try(self, drafts: Iterable[Draft]) -> None:
-        """Solves the most promising, and takes the first that is better."""
-        if self._spent:
-            return
-        ranked, now = self._ranked(drafts), self.scorer.estimate(self.best)
-        if not self._thorough:
-            ranked = [each for each in ranked[:SOLVED_PER_CHANGE] if each[0] > now]
-        any(self._offer(draft) for _, draft in ranked if not self._spent)
-
-    def run(self) -> None:
-        if self._enumerate():
-            return
-        # Those that help the next unit go first, and then the strongest, so that the others may not be needed.
-        order = sorted(
-            self.targets, key=lambda a: (a not in self.drafter.after_hit, -self._rounded(a, self._favourite[a])[0])
-        )
-        start = Draft(tuple(Activation(attacker, (self._favourite[attacker],)) for attacker in order))
-        start = self._in_phases(start)
-        self._offer(start)
-        self._offer(self._greedy(start, order))
-        for thorough in (False, True) if len(self.problem.setups) <= SMALL else (False,):
-            self._thorough = thorough
-            for _ in range(MAX_ROUNDS):
-                before = self._score
-                self._round()
-                if self._score[:2] == before[:2] or self._spent:
-                    break
-            self._order()
 
     def _round(self) -> None:
         self._retarget()
@@ -194,6 +147,7 @@ class Search:
         self._each_unit(lambda activation: self._splits(self.best, activation))
         if self._thorough:
             self._each_unit(self._two_changes)
+            self._order()
 
     def _each_unit(self, changes: Callable[[Activation], Iterable[Draft]]) -> None:
         for attacker in [each.attacker for each in self.best.activations]:
