@@ -8,7 +8,7 @@ from webapp.advice.plan.support import cost_of, stratagem_uses, with_picks
 from webapp.advice.spending import StratagemUse
 from webapp.engine.outcome import mean_of
 from webapp.matchup.distance import at_distance
-from webapp.matchup.ranges import distance_row
+from webapp.matchup.ranges import distance_limits
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
 
@@ -69,7 +69,7 @@ def options_of(
     """The unit as it stands, then from each nearer distance that does more, and then with its best stratagem."""
     setups, inches = [setup], setup.setting.distance
     if closer and inches is not None:
-        nearer = (choice.inches for choice in reversed(distance_row(setup, None).choices) if choice.inches < inches)
+        nearer = (each for each in reversed(distance_limits(setup)) if each < inches)
         setups += [sequences.prepare(at_distance(setup.matchup, each)) for each in nearer]
     found: list[Option] = []
 
