@@ -1,15 +1,12 @@
 """The attacker's weapon ranges, the distance that it starts at, and the distances at which a matchup changes."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
-from webapp.engine.outcome import Outcome, mean_of
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.distance import at_distance
 from webapp.matchup.model import Matchup
 from webapp.matchup.offers import acts
-from webapp.matchup.previews import Measure, Previewer, alike, measure_for, measured
 from webapp.matchup.setup import Setup
 from webapp.rules.notation.effects import Effect
 from webapp.rules.resolve.distance import asks_distance

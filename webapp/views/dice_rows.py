@@ -1,6 +1,5 @@
 """One row of dice for each weapon: how many to roll, and what each roll needs."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from webapp.engine import rolls
@@ -17,11 +16,12 @@ from webapp.views.switches import Switch
 
 class Cell(NamedTuple):
     text: str
-    words: str = ""
-    """All of it, for a screen reader."""
+    note: str = ""
+    """Such as a re-roll, or the save of the models that are hit later."""
     change: int = 0
     """Above 0 if rules have made it better for the attacker than the printed value, and below if worse."""
-    reroll: bool = False
+    words: str = ""
+    """All of it, for a screen reader."""
 
 
 class DiceRow(NamedTuple):
@@ -33,12 +33,14 @@ class DiceRow(NamedTuple):
     """Its place in the order of attacks, from 1."""
 
 
-def _needs(needed: Iterable[Roll]) -> str:
-    """Where the defender's models differ, the first two values in the order that they are hit."""
-    texts = dict.fromkeys(
-        "auto" if not roll.needs else "–" if roll.needs == NEVER else f"{roll.needs}+" for roll in needed
-    )
-    return "/".join(list(texts)[:2]) or "–"
+def _needs(roll: Roll) -> str:
+    return "auto" if not roll.needs else "–" if roll.needs == NEVER else f"{roll.needs}+"
+
+
+def _roll_note(roll: Roll) -> str:
+    highest = max(roll.rerolled, default=0)
+    reroll = "" if not highest else "↻" if highest == roll.needs - 1 else "↻1s" if highest == 1 else f"↻1–{highest}"
+    return " ".join(filter(None, (reroll, f"crit {roll.critical}+" * (roll.critical < 6))))
 
 
 def _amount(amount: Amount) -> str:
@@ -61,25 +63,21 @@ def _dice(weapon: WeaponWorking, attacks: Amount) -> str:
 def _cells(weapon: WeaponWorking, row: WorkingRow) -> tuple[Cell, ...]:
     attack, attacks, said = row.working.attack, row.working.weapon.attacks, weapon.rolls
     profile, incoming = row.line.resolvers[row.working.case].armed.profile, attack.plain.plain.incoming
-    wounds = [roll for _, roll in attack.plain.rolls]
-    damages = [each.damage for each in incoming.damages] if incoming else []
-    return (
-        Cell(_dice(weapon, attacks), "", _change(attacks, profile.attacks), bool(attacks.reroll)),
-        Cell(_needs([attack.hit]), said["hit"], (profile.skill or 0) - attack.hit.needs, bool(attack.hit.rerolled)),
-        Cell(_needs(wounds), said["wound"], 0, any(roll.rerolled for roll in wounds)),
-        Cell(_needs(incoming.saves if incoming else ()), said.get("save", "")),
-        Cell(_amount(damages[0]), said["damage"], _change(damages[0], profile.damage), bool(damages[0].reroll))
-        if damages
-        else Cell("–"),
-    )
-
-
-def _detail(weapon: WeaponWorking) -> str:
-    """What the cells cannot show: criticals, the re-rolls that are not of all failures, and Feel No Pain."""
-    stages = ((stage, weapon.rolls[stage].split(", ")[1:]) for stage in ("hit", "wound"))
-    extra = [f"{stage} {each}" for stage, texts in stages for each in texts if each != "re-rolling failures"]
-    pain = [f"Feel No Pain {weapon.rolls['feel_no_pain']}"] if "feel_no_pain" in weapon.rolls else []
-    return ", ".join((*weapon.abilities, *extra, *pain))
+    hit, wounds = attack.hit, [roll for _, roll in attack.plain.rolls]
+    cells = [
+        Cell(_dice(weapon, attacks), "↻" * bool(attacks.reroll), _change(attacks, profile.attacks)),
+        Cell(_needs(hit), _roll_note(hit), (profile.skill or 0) - hit.needs, said["hit"]),
+    ]
+    if wounds:
+        others = [f"or {_needs(roll)}" for roll in wounds[-1:] if roll.needs != wounds[0].needs]
+        cells.append(Cell(_needs(wounds[0]), others[0] if others else _roll_note(wounds[0]), 0, said["wound"]))
+    if incoming:
+        save, *later = list(dict.fromkeys(map(_needs, incoming.saves))) or ["–"]
+        cells.append(Cell(save, f"then {later[0]}" if later else "", 0, said["save"]))
+        damage, pain = incoming.damages[0][:2]
+        note = f"FNP {pain}+" if pain < NEVER else "↻" * bool(damage.reroll)
+        cells.append(Cell(_amount(damage), note, _change(damage, profile.damage)))
+    return *cells, *[Cell("–")] * (5 - len(cells))
 
 
 def dice_rows(report: Report) -> list[DiceRow]:
@@ -98,8 +96,10 @@ def dice_rows(report: Report) -> list[DiceRow]:
             rows.append((len(places), DiceRow(weapon.name, f"{figure(weapon.means.mortals)} mortal wounds", (), None)))
             continue
         item = row.line.resolvers[0].armed.weapon.id
-        name = f"{weapon.count} {weapon.name}" if weapon.count > 1 else weapon.name
-        found = DiceRow(name, _detail(weapon), _cells(weapon, row), switch(item) if item in listed else None, turn)
+        name = f"{weapon.count}× {weapon.name}" if weapon.count > 1 else weapon.name
+        found = DiceRow(
+            name, ", ".join(weapon.abilities), _cells(weapon, row), switch(item) if item in listed else None, turn
+        )
         rows.append((places.get(item, len(places)), found))
     unused = dict(report.result.unused)
     left_out = (item for item in attacker.left_out if unused.get(listed[item]) == LEFT_OUT)

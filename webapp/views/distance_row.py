@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from webapp.answer.answer import Answer
-from webapp.answer.previews import Previewer, alike, short_text
+from webapp.answer.previews import Previewer, alike
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.goals import DAMAGE
-from webapp.matchup.headline import headline_goal
+from webapp.matchup.headline import headline_goal, written
 from webapp.matchup.ranges import distance_limits, has_guns
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
@@ -54,7 +54,7 @@ def kept_row(setup: Setup, shown: Sequence[str]) -> list[Reach]:
 
 
 def distance_row(calculator: Calculator, answer: Answer, previewer: Previewer) -> list[Reach]:
-    """Nearest first. The choices keep their places and their measure, whichever is chosen."""
+    """Nearest first. The choices keep their places whichever is chosen, and show chances if any is in reach."""
     setup, chosen = answer.setup, _chosen(answer.setup)
     shooting = calculator.prepare(setup.matchup.model_copy(update={"phase": "shooting"}))
     limits, now = distance_limits(shooting), setup.setting.distance
@@ -73,9 +73,9 @@ def distance_row(calculator: Calculator, answer: Answer, previewer: Previewer) -
     edits = [*map(_edit, distances), *[ANY_RANGE] * (chosen == ANY_RANGE or (not distances and has_guns(shooting)))]
     results = {edit: result(edit) for edit in (*edits, FIGHT)}
     goals = [headline_goal(each) for each in results.values() if each]
-    goal = next((goal for goal in goals if goal.is_chance), goals[0])
+    goal = next((goal for goal in goals if goal.is_chance), answer.headline.goal)
     labels = {_edit(at): f"{at:g}″+" for at in farther} | ({ANY_RANGE: "Any range"} if distances else {})
     return [
-        Reach(edit, labels.get(edit) or _label(edit), edit == chosen, short_text(goal, each) if each else "")
+        Reach(edit, labels.get(edit) or _label(edit), edit == chosen, written(goal, goal.value(each)) if each else "")
         for edit, each in results.items()
     ]

@@ -48,6 +48,7 @@ class View:
     def pairs(self) -> list[tuple[str, str]]:
         """What the address holds of it."""
         own = [("tab", self.tab)] * (self.tab != "odds") + [("faction", self.faction)] * bool(self.faction)
+        own += [("asked", self.question)] * bool(self.question)
         return [*own, *(("typed", f"set:{key}={text}") for key, (text, _) in self.mistakes.items())]
 
     def query(self, setup: Setup) -> str:
