@@ -10,7 +10,7 @@ from webapp.advice.plan.splitting import weapon_groups, without_once_only
 from webapp.answer.answer import solve_answer
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import read_matchup
-from webapp.views.form import read_link
+from webapp.matchup.repair import read_link
 
 RHINO, TERMINATORS, BOYZ = "adeptus-astartes/rhino", "Terminator Squad", "Boyz"
 LASCANNONS = {"count": 4, "attacks": 1, "skill": 3, "strength": 12, "ap": -3, "damage": "D6+1"}
@@ -58,9 +58,9 @@ def test_each_step_opens_as_a_matchup_with_its_running_figure(plan, catalogue):
     answer = plan(TAU, [RHINO, TERMINATORS, BOYZ], command_points=2)
     for step in answer["steps"]:
         calculator = Calculator(catalogue)
-        opened = read_link(calculator, parse_qsl(urlsplit(step["url"]).query))
-        shown = solve_answer(calculator, opened.setup)
-        assert not opened.notices
+        opened, notices = read_link(calculator, parse_qsl(urlsplit(step["url"]).query))
+        shown = solve_answer(calculator, opened)
+        assert not notices
         assert not shown.notices
         assert shown.result.outcome.wounds_lost == pytest.approx(step["wounds_lost"]["pmf"], abs=1e-12)
     slain = [(each["worth"], each["models_slain"]) for each in answer["defenders"]]

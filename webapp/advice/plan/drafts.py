@@ -26,6 +26,9 @@ class Activation(NamedTuple):
     once_with: int = 0
     """The weapon group whose target gets the once-only rules."""
 
+    def at(self, defender: int) -> "Activation":
+        return Activation(self.attacker, (defender,), self.stratagems)
+
 
 class Draft(NamedTuple):
     activations: tuple[Activation, ...] = ()
@@ -35,13 +38,18 @@ class Draft(NamedTuple):
     after_hits: bool = True
     """Whether units help those that follow them at their target."""
 
-    def without(self, attacker: int) -> "Draft":
-        return self._replace(activations=tuple(each for each in self.activations if each.attacker != attacker))
+    def without(self, *attackers: int) -> "Draft":
+        return self._replace(activations=tuple(each for each in self.activations if each.attacker not in attackers))
+
+    def marked(self, new: Help, defender: int) -> "Draft":
+        """It leaves its earlier target, and takes the place of the same rule on this one."""
+        kept = ((old, at) for old, at in self.marks if old is not new and (old.rule, at) != (new.rule, defender))
+        return self._replace(marks=(*kept, (new, defender)))
 
     def changed(self, *new: Activation) -> "Draft":
         """Each keeps its unit's place in the order, or goes last."""
         activations = {each.attacker: each for each in (*self.activations, *new)}
-        return Draft(tuple(activations.values()), self.marks, self.after_hits)
+        return Draft(tuple(activations.values()), self.marks)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from webapp.advice.focus import repeated_rules
 from webapp.advice.focus_lineup import Lineup
 from webapp.advice.plan.drafts import Activation, Attack, Attacks, Draft, Drafter
-from webapp.advice.plan.problem import Problem
+from webapp.advice.plan.problem import Outline, Problem
 from webapp.advice.plan.scoring import Scorer
 from webapp.advice.plan.search import Search
 from webapp.advice.plan.sequences import Sequences
@@ -63,6 +63,7 @@ class Plan:
     value: float
     baseline: float
     command_points: int
+    outline: Outline
     exhaustive: bool
     unsolved: list[tuple[int, int]]
     """The attackers and defenders whose matchup is too large to solve."""
@@ -81,24 +82,22 @@ class Plan:
         return list(dict.fromkeys(str(note) for side, role in sides.items() for note in gaps(side, frozenset({role}))))
 
 
-def _one_target_at_a_time(draft: Draft, attacks: dict[int, Attacks]) -> Iterator[Activation]:
+def _one_target_at_a_time(draft: Draft, attacks: dict[int, Attacks], begun: frozenset[int]) -> Iterator[Activation]:
     """Keeps the order at each defender, and stays with a defender for as long as that allows."""
     waiting = {defender: [each.attacker for each in own] for defender, own in attacks.items()}
     fights = {each.attacker: each.setup.setting.melee for own in attacks.values() for each in own}
-    left, begun = list(draft.activations), list[int]()
+    left, first_hit = list(draft.activations), dict[int, int]()
+
+    def precedence(each: Activation) -> tuple[bool, bool, int]:
+        oldest = min(first_hit.get(defender, len(first_hit)) for defender in each.targets)
+        return fights[each.attacker], each.attacker not in begun, oldest
+
     while left:
         ready = (each for each in left if all(waiting[defender][0] == each.attacker for defender in each.targets))
-        chosen = min(
-            ready,
-            key=lambda e: (
-                fights[e.attacker],
-                min([*begun, at].index(at) if at in begun else len(begun) for at in e.targets),
-            ),
-        )
+        left.remove(chosen := min(ready, key=precedence))
         for defender in dict.fromkeys(chosen.targets):
             waiting[defender].pop(0)
-            begun.append(defender)
-        left.remove(chosen)
+            first_hit.setdefault(defender, len(first_hit))
         yield chosen
 
 
@@ -136,7 +135,8 @@ def make_plan(sequences: Sequences, problem: Problem) -> Plan:
 
     best, limit = search.best, meter.stop_after(REPLY_WORK)
     attacks, steps = drafter.attacks(best) or {}, []
-    for number, activation in enumerate(_one_target_at_a_time(best, attacks), 1):
+    activations = list(_one_target_at_a_time(best, attacks, problem.begun))
+    for number, activation in enumerate(activations, 1):
         for defender in dict.fromkeys(activation.targets):
             done = [each.attacker for each in attacks[defender]].index(activation.attacker)
             so_far = attacks[defender][: done + 1]
@@ -144,5 +144,11 @@ def make_plan(sequences: Sequences, problem: Problem) -> Plan:
             steps.append(Step(number, so_far, after(so_far), needed, _reply(scorer, so_far, limit)))
     ends = results(best), results(search.baseline)
     value, baseline = (sum(scorer.value(at, result) for at, result in enumerate(each)) for each in ends)
-    spent = cost_of(use for each in best.activations for use in each.stratagems)
-    return Plan(problem, steps, best.marks, *ends, value, baseline, spent, search.exhaustive and not unsolved, unsolved)
+    uses = [(each.attacker, use) for each in activations for use in each.stratagems]
+    outline = Outline(
+        {each.attacker: each.targets for each in activations},
+        [(each.giver, defender) for each, defender in best.marks],
+        [(attacker, use[0].id) for attacker, use in uses],
+    )
+    spent, exhaustive = cost_of(use for _, use in uses), search.exhaustive and not unsolved
+    return Plan(problem, steps, best.marks, *ends, value, baseline, spent, outline, exhaustive, unsolved)

@@ -1,9 +1,9 @@
 """What a plan is asked for: who can attack whom, what each enemy is worth, and what may be spent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from webapp.engine.outcome import Outcome
 from webapp.engine.target import State
@@ -48,6 +48,17 @@ class Enemy:
         return sum(self.model_worth[part] * (lost // group.wounds) for part, group, lost in groups)
 
 
+class Outline(NamedTuple):
+    """Enough of a plan to start the next one from. Whatever no longer fits is passed over."""
+
+    targets: Mapping[int, tuple[int, ...]]
+    """By attacker, in their order: one defender, or one for each of its weapon groups."""
+    marks: Sequence[tuple[int | None, int]]
+    """Each giver, and its defender."""
+    stratagems: Sequence[tuple[int, str]]
+    """Each attacker, and the id of what it uses."""
+
+
 @dataclass(frozen=True)
 class Problem:
     setups: Mapping[Pair, Setup]
@@ -61,15 +72,16 @@ class Problem:
     least_gain_per_cp: float = 0
     least_gain_per_split: float = 0
     """A player would rather keep the CP, or roll at one target, than gain less."""
-    unavailable: frozenset[tuple[str, int | None, str]] = frozenset()
-    """Stratagems and help that cannot be used: the side, the unit's place (None for all), and the rule's id."""
+    allows: Callable[[str, int, Rule], bool] = lambda _side, _place, _rule: True
+    """Whether that attacker or defender may use that stratagem, or give that help."""
     observers: frozenset[int] = frozenset()
-    """The attackers that have spotted an enemy already."""
+    """The attackers that are Observers already, and so are never Guided."""
+    begun: frozenset[int] = frozenset()
+    """Those that have declared their attacks. They go first, and get no stratagem."""
     unmeasured: frozenset[Pair] = frozenset()
     """The pairs whose distance is only the attacker's usual one."""
-
-    def allows(self, side: str, unit: int | None, rule: Rule) -> bool:
-        return self.unavailable.isdisjoint([(side, None, rule.id), (side, unit, rule.id)])
+    earlier: Outline | None = None
+    """With this, the search is short, and changes little."""
 
     @cached_property
     def targets(self) -> dict[int, list[int]]:

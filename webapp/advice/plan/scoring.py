@@ -32,6 +32,9 @@ class Score(NamedTuple):
     spared: float
     """The mean number of attacks whose target is dead by then, which leaves them free for another."""
 
+    def rounded(self) -> "Score":
+        return Score(*(round(each, _DIGITS) for each in self))
+
 
 ILLEGAL = Score(-inf, 0, 0)
 
@@ -77,7 +80,7 @@ class Scorer:
         if (attacks := self._by_defender(draft)) is None:
             return ILLEGAL
         scores = [Score(-self._price(draft), 0, 0), *(self.exact_at(*each) for each in attacks)]
-        return Score(*(round(sum(column), _DIGITS) for column in zip(*scores, strict=True)))
+        return Score(*map(sum, zip(*scores, strict=True))).rounded()
 
     def estimate(self, draft: Draft) -> float:
         """Adds up the wounds that each attack would take off the unhurt defender, so each is solved only once."""

@@ -66,7 +66,7 @@ def _spotting(problem: Problem, giver: int, rule: Rule, own: Sequence[Rule]) -> 
     setups = {defender: problem.setups[giver, defender] for defender in problem.targets[giver]}
     setup = next(iter(setups.values()))
     side = setup.sides["attacker"].selection.side
-    if giver in problem.observers or not can_have(setup, rule) or side.states & {"battle-shocked", "fell-back"}:
+    if not can_have(setup, rule) or side.states & {"battle-shocked", "fell-back"}:
         return
     options = (name for name in rule.options if slug(name.removeprefix(_OBSERVER_HAS)) in side.unit_keywords)
     picks = [Pick(rule, name) for name in options] or [Pick(rule)]
