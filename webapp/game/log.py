@@ -14,9 +14,9 @@ from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import NotFound
 from webapp.game import losses
 from webapp.game.game import Game
-from webapp.game.moves import Done, play
+from webapp.game.moves import play
 from webapp.game.players import army_field
-from webapp.game.results import Roll
+from webapp.game.results import Done, Roll
 from webapp.game.state import Changes, GameState
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
@@ -29,6 +29,7 @@ MAX_MOVE_LENGTH = 4000
 MAX_MOVE_ID = 100
 
 _ID = re.compile("[A-Za-z0-9_-]{16}")
+_ENTRY = re.compile(r"(?P<what>(?:result|pay)\.[^@]*)@(?P<turn>.\..)\.\w+(?:=(?P<wounds>\d+))?.*")
 _NOT_FOUND = "There is no game with that link. Check that it was copied whole."
 
 
@@ -45,7 +46,9 @@ class Move(BaseModel):
     said: str = ""
     player: int | None = None
     roll: Roll | None = None
+    paid: tuple[int, int] = (0, 0)
     undoes: str | None = None
+    refusal: str = ""
 
 
 def _digest(*parts: str) -> str:
@@ -100,27 +103,38 @@ class StoredGame:
     def standing(self) -> list[Move]:
         """The moves that changed something and have not been undone, oldest first."""
         undone = {move.undoes for move in self.log}
-        return [move for move in self.log if move.changes and not move.undoes and move.id not in undone]
+        counted = (move for move in self.log if move.changes or move.roll)
+        return [move for move in counted if not move.undoes and move.id not in undone]
 
     def last_of(self, seat: int | None) -> Move | None:
         """What Undo takes back on that player's phone."""
         return next((move for move in reversed(self.standing) if seat in (None, move.seat)), None)
 
-    def make(self, move_id: str, do: str, seat: int | None = None) -> None:
-        """A move whose id is known changes nothing. Raises BadInput, and then changes nothing either."""
+    def make(self, move_id: str, do: str, seat: int | None = None, keep_refusal: bool = False) -> None:
+        """A move whose id is known changes nothing. Raises BadInput, and then changes nothing either.
+
+        `keep_refusal` is for a queue, which may send a refused move again after later ones have made it possible.
+        """
         for name, text, limit in (("id", move_id, MAX_MOVE_ID), ("do", do, MAX_MOVE_LENGTH)):
             if not 0 < len(text) <= limit or not text.isprintable():
                 raise BadInput((name,), f"A move’s “{name}” is text of 1 to {limit:,} characters.")
         # If the other phone's move gets the next place in the log first, this one is resolved again after it.
-        while all(move.id != move_id for move in self.log):
+        while not (made := next((move for move in self.log if move.id == move_id), None)):
             if len(self.log) >= MAX_MOVES or self._size >= MAX_LOG:
                 raise BadInput((), f"A game is limited to {MAX_MOVES:,} moves and {MAX_LOG // 10**6} MB of log.")
-            move = self._resolve(move_id, do, seat)
+            try:
+                move = self._resolve(move_id, do, seat)
+            except BadInput as error:
+                if not keep_refusal:
+                    raise
+                move = Move(id=move_id, do=do, seat=seat, when=self.state.when, refusal=error.message)
             text = move.model_dump_json(exclude_defaults=True)
             if self._store.add_move(self.key, len(self.log), text):
                 self._take(Move.model_validate_json(text), len(text))
             else:
                 self._catch_up()
+        if made.refusal:
+            raise BadInput(("do",), made.refusal)
 
     def _resolve(self, move_id: str, do: str, seat: int | None) -> Move:
         """Leaves the state as it was."""
@@ -148,15 +162,18 @@ class StoredGame:
 
     def _is_repeat(self, do: str) -> bool:
         """A result or a payment that names its phase counts once, though both players enter it."""
-        name, _, value = do.partition("|")[0].partition("=")
-        if "@" not in name or not name.startswith(("result.", "pay.")):
+        if not (new := _ENTRY.fullmatch(do)):
             return False
-        standing = self.standing
-        for place, move in enumerate(standing):
-            earlier, _, entered = move.do.partition("|")[0].partition("=")
-            if earlier == name and not any(later.do == "reset" for later in standing[place:]):
-                if entered != value:
+        for move in reversed(self.standing):
+            if move.do == "reset":
+                break
+            old = _ENTRY.fullmatch(move.do)
+            # A result may have moved the game on, so it is the same one throughout its turn.
+            if old and old["what"] == new["what"] and new["wounds"] and new["turn"] in (old["turn"], move.when[:3]):
+                if old["wounds"] != new["wounds"]:
                     raise BadInput(("do",), f"That result is already entered. {move.said} Correct it under Losses.")
+                return True
+            if move.do == do:
                 return True
         return False
 

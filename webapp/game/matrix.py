@@ -10,8 +10,9 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from webapp.engine.edition import Edition
+from webapp.engine.outcome import mean_of
 from webapp.game import setups as game_setups
-from webapp.game.game import Game, Phase
+from webapp.game.game import PHASES, Game, Phase
 from webapp.game.players import GameUnit
 from webapp.matchup.errors import BadInput
 from webapp.matchup.report import Note, Report, gaps, role_of
@@ -24,7 +25,6 @@ MAX_CELLS = 1000
 MAX_WORK = 4_000_000_000
 """No cell is begun once the matrix has spent this, in the units of `engine.limits`."""
 
-PHASES: dict[str, tuple[Phase, ...]] = {"shooting": ("shooting",), "fight": ("fight",), "both": ("shooting", "fight")}
 MEASURES = {"destroyed": "Chance to destroy", "wounds": "Wounds", "points": "Points"}
 SITUATIONS: dict[str, Phase] = {
     "half-range": "shooting",
@@ -40,8 +40,6 @@ class Odds(NamedTuple):
     points: float
     share: float
     """The mean part of the target's remaining wounds that it loses."""
-    phase: Phase
-    """The phase in which the target loses more wounds."""
 
 
 class Cell(NamedTuple):
@@ -122,10 +120,10 @@ class Matrix:
                 notes = [note for note in Report(setup, results[-1]).not_modelled if note.side == "attacker"]
                 self._gaps.setdefault(setup.sides["attacker"], {}).update(dict.fromkeys(notes))
             self._exhaustive &= results[-1].outcome.exhaustive
-        means = [sum(sum(state) * p for state, p in result.outcome.states.items()) for result in results]
-        outcome, phase = results[-1].outcome, setups[-1 if means[-1] > 2 * means[0] else 0].matchup.phase
+        outcome = results[-1].outcome
         lost = results[-1].distribution.points_lost(points)
-        return Odds(outcome.destroyed, means[-1], lost, means[-1] / outcome.target.wounds, phase)
+        mean = mean_of(outcome.wounds_lost)
+        return Odds(outcome.destroyed, mean, lost, mean / outcome.target.wounds)
 
     @property
     def rows(self) -> list[GameUnit]:
@@ -213,11 +211,11 @@ def as_csv(matrix: Matrix, measure: str) -> str:
     out = io.StringIO()
     writer = csv.writer(out)
     about = ", ".join((MEASURES[measure], " then ".join(PHASES[matrix.phase]), *matrix.situation))
-    writer.writerow(map(spreadsheet_safe, (about, *(unit.label for unit in matrix.defenders))))
+    writer.writerow(map(spreadsheet_safe, (about, *(matrix.game.label(unit) for unit in matrix.defenders))))
     for attacker in matrix.rows:
         cells = (matrix.cells.get((attacker, defender)) for defender in matrix.defenders)
         figures = (f"{max(0, getattr(cell.odds, measure)):.6f}" if cell and cell.odds else "" for cell in cells)
-        writer.writerow([spreadsheet_safe(attacker.label), *figures])
+        writer.writerow([spreadsheet_safe(matrix.game.label(attacker)), *figures])
     caveats = (f"{', '.join(each.listed.name for each in who)}: {note}" for note, who in matrix.footnotes().items())
     writer.writerows([[], *([spreadsheet_safe(note)] for note in (*matrix.left_out(), *matrix.assumed(), *caveats))])
     return out.getvalue()

@@ -2,30 +2,25 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.game import choices, losses, results, turns, unit_states
-from webapp.game.game import Game, Phase
+from webapp.game.attack import MAX_TRIED, Attack, Mode
+from webapp.game.game import Game
 from webapp.game.players import GameUnit, Member
-from webapp.game.setups import setup
+from webapp.game.results import Done
 from webapp.game.state import MAX_FIELDS, Choice, Survivors
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import MAX_DISTANCE
 from webapp.rules.notation.states import CIRCUMSTANCES
+from webapp.rules.timing import timing_of
+
+MAX_PARTS = 8
 
 _UNIT = r"[01]\.[0-9]{1,3}"
 _PICK = r"[a-z0-9/-]{1,200}"
 _AT = rf"(?:@({turns.WHEN}))?"
-
-
-class Done(NamedTuple):
-    """What the log says of a move, and whose army it is about."""
-
-    said: str
-    player: int | None = None
-    roll: results.Roll | None = None
-
+_ATTACK = rf"({_UNIT}(?:,{_UNIT}){{0,{MAX_ATTACKERS - 1}}})\.({_UNIT})\.(shooting|fight|both|overwatch)"
 
 _Maker = Callable[..., Done]
 _MOVES: dict[re.Pattern[str], _Maker] = {}
@@ -37,19 +32,25 @@ def _move(pattern: str) -> Callable[[_Maker], _Maker]:
 
 
 def play(game: Game, move: str) -> Done:
-    """Raises BadInput, and then changes nothing."""
+    """Spaces join several moves into one, but for a result. Raises BadInput, and then changes nothing."""
     before = dict(game.state.fields)
     try:
-        for pattern, make in _MOVES.items():
-            if found := pattern.fullmatch(move):
-                done = make(game, *found.groups())
-                if len(game.state.fields) > max(MAX_FIELDS, len(before)):
-                    raise BadInput((), f"A game is limited to {MAX_FIELDS:,} losses, states and choices at a time.")
-                return done
-        raise BadInput((), f"“{shortened(move)}” is not a move in this game.")
+        parts = [move] if "result." in move else move.split(" ", MAX_PARTS - 1)
+        done = [_make(game, part) for part in parts]
+        if len(game.state.fields) > max(MAX_FIELDS, len(before)):
+            raise BadInput((), f"A game is limited to {MAX_FIELDS:,} losses, states and choices at a time.")
     except BadInput as error:
         game.state.fields = before
         raise BadInput(("do",), error.message) from None
+    paid = [sum(each.paid[player] for each in done) for player in (0, 1)]
+    return Done("; ".join(each.said for each in done), done[0].player, done[0].roll, paid)
+
+
+def _make(game: Game, move: str) -> Done:
+    for pattern, make in _MOVES.items():
+        if found := pattern.fullmatch(move):
+            return make(game, *found.groups())
+    raise BadInput((), f"“{shortened(move)}” is not a move in this game.")
 
 
 def _member(game: Game, member_id: str) -> Member:
@@ -194,11 +195,21 @@ def _acted(game: Game, unit_id: str, phase: str, answer: str) -> Done:
     return Done(f"{game.name(unit)} {said}", unit.player)
 
 
+def _use(game: Game, choice: Choice, user: GameUnit | None = None) -> Done:
+    """Paying during deployment begins the battle, with a turn that suits the stratagem."""
+    pick = choices.find_pick(game, choice.player, choice.pick)
+    if pick and pick.rule.entry.cp and not game.state.begun:
+        theirs = all(window.turn == "opponent" for window in timing_of(pick.rule).windows)
+        turns.start(game, choice.player ^ theirs)
+    return _chosen(game, choice, True, choices.use(game, choice, user))
+
+
 def _chosen(game: Game, choice: Choice, on: bool, cost: int = 0) -> Done:
     pick = choices.find_pick(game, choice.player, choice.pick)
     unit = game.units.get(choice.unit or "")
     where = f" {'against' if choice.mark else 'for'} {game.name(unit)}" if unit else ""
-    return Done(_switched(pick.label if pick else "", on) + where + f", {cost} CP" * bool(cost), choice.player)
+    said = _switched(pick.label if pick else "", on) + where + f", {cost} CP" * bool(cost)
+    return Done(said, choice.player, paid=[cost * (player == choice.player) for player in (0, 1)])
 
 
 @_move(rf"((?:on|mark)\.[01]\.(?:all|[0-9]{{1,3}})\.{_PICK})(?:=(yes|no))?")
@@ -208,7 +219,7 @@ def _choice(game: Game, field: str, answer: str | None) -> Done:
     if answer == "no" or (not answer and choice in game.state.choices):
         choices.switch_off(game, choice)
         return _chosen(game, choice, False)
-    return _chosen(game, choice, True, choices.use(game, choice))
+    return _use(game, choice)
 
 
 @_move(rf"pay\.({_UNIT})\.({_PICK})(?:\.({_UNIT}))?{_AT}")
@@ -221,15 +232,16 @@ def _pay(game: Game, unit_id: str, name: str, enemy_id: str | None, when: str | 
     choice = choices.choice_for(pick, unit, enemy) if pick else Choice(False, unit.player, unit.key, name)
     paid_at = turns.read_when(state, when)
     late = state.moment > paid_at and paid_at.round and choice not in state.choices
-    done = _chosen(game, choice, True, choices.use(game, choice, unit))
+    done = _use(game, choice, unit)
     if pick and late and (over := choices.ends(game, unit.player, pick.rule, paid_at)) and over <= state.moment:
         state.set(str(choice), None)
     return done
 
 
-@_move(rf"result\.({_UNIT}(?:,{_UNIT}){{0,{MAX_ATTACKERS - 1}}})\.({_UNIT})\.(shooting|fight){_AT}=([0-9]{{1,4}})")
-def _result(game: Game, attacker_ids: str, defender_id: str, phase: Phase, when: str | None, wounds: str) -> Done:
-    attackers, defender = [game.unit(each) for each in dict.fromkeys(attacker_ids.split(","))], game.unit(defender_id)
-    setups = [setup(game, attacker, defender, phase) for attacker in attackers]
-    said, roll = results.enter(game, attackers, defender, setups, int(wounds), turns.read_when(game.state, when))
-    return Done(said, attackers[0].player, roll)
+@_move(rf"result\.{_ATTACK}{_AT}=([0-9]{{1,4}})(\|.*)?")
+def _result(
+    game: Game, attackers: str, defender: str, mode: Mode, when: str | None, wounds: str, tried: str | None
+) -> Done:
+    units = tuple(game.unit(each) for each in dict.fromkeys(attackers.split(",")))
+    attack = Attack(units, game.unit(defender), mode, tuple((tried or "").split("|")[1 : MAX_TRIED + 1]))
+    return results.enter(game, attack, int(wounds), turns.read_when(game.state, when))

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.game import choices, losses, turns, unit_states
+from webapp.game.attack import Attack
 from webapp.game.game import Game
 from webapp.game.players import GameUnit
 from webapp.game.setups import rules_on
+from webapp.game.state import Choice
 from webapp.matchup.errors import BadInput
+from webapp.matchup.facts import CHARGED
 from webapp.matchup.figures import figure
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Pick
@@ -31,6 +35,16 @@ class Roll(BaseModel):
     wounds: int
     expected: float
     variance: float
+
+
+class Done(NamedTuple):
+    """What the log says of a move, and whose army it is about."""
+
+    said: str
+    player: int | None = None
+    roll: Roll | None = None
+    paid: Sequence[int] = (0, 0)
+    """The CP that each player paid for rules."""
 
 
 def solve_in_turn(game: Game, setups: Sequence[Setup]) -> list[Result]:
@@ -58,21 +72,26 @@ def against_the_odds(outcome: Outcome, wounds: int, slain: int) -> str:
     return f"{said}, a {'top' if high < low else 'bottom'} {max(min(high, low), 0.01):.0%} roll"
 
 
-def unpaid(game: Game, setup: Setup, side: str, unit: GameUnit, enemy: GameUnit) -> list[Pick]:
-    """The stratagems and limited rules that the matchup has on, and that the game has not counted yet."""
-    counted = {*rules_on(game, unit, enemy), *(each for member in unit.members for each in member.squad.rules)}
-    return [pick for pick in setup.sides[side].on if pick.id not in counted and choices.is_spent(pick.rule)]
+def unpaid(game: Game, attack: Attack, setups: Sequence[Setup]) -> dict[Choice, tuple[Pick, GameUnit]]:
+    """The stratagems and limited rules that are only tried, on both sides, each with the unit that uses it."""
+    found = {}
+    for (attacker, _), setup in zip(attack.steps, setups, strict=True):
+        for side, unit, enemy in (("attacker", attacker, attack.defender), ("defender", attack.defender, attacker)):
+            counted = {*rules_on(game, unit, enemy), *(each for member in unit.members for each in member.squad.rules)}
+            for pick in setup.sides[side].on:
+                if pick.id not in counted and choices.is_spent(pick.rule):
+                    found[choices.choice_for(pick, unit, enemy)] = pick, unit
+    return found
 
 
-def pay_for(game: Game, attackers: Sequence[GameUnit], defender: GameUnit, setups: Sequence[Setup]) -> list[str]:
-    """Pays for all that is unpaid on both sides, and names it."""
-    paid = []
-    for attacker, setup in zip(attackers, setups, strict=True):
-        for side, unit, enemy in (("attacker", attacker, defender), ("defender", defender, attacker)):
-            for pick in unpaid(game, setup, side, unit, enemy):
-                cost = choices.use(game, choices.choice_for(pick, unit, enemy), unit)
-                paid.append(f"{pick.label}, {cost} CP" if cost else pick.label)
-    return paid
+def pay_for(game: Game, attack: Attack, setups: Sequence[Setup]) -> tuple[list[str], list[int]]:
+    """Returns the words for each rule that was unpaid, and the CP that each player paid."""
+    said, paid = [], [0, 0]
+    for choice, (pick, unit) in unpaid(game, attack, setups).items():
+        cost = choices.use(game, choice, unit)
+        said.append(f"{pick.label}, {cost} CP" if cost else pick.label)
+        paid[unit.player] += cost
+    return said, paid
 
 
 def _move_on_to(game: Game, attacker: GameUnit, setup: Setup, when: Moment) -> None:
@@ -94,40 +113,45 @@ def _end_activation(game: Game, attacker: GameUnit, defender: GameUnit) -> None:
                 game.state.set(str(choice), None)
 
 
-def enter(
-    game: Game, attackers: Sequence[GameUnit], defender: GameUnit, setups: Sequence[Setup], wounds: int, when: Moment
-) -> tuple[str, Roll | None]:
-    """The defender loses so many wounds. Returns the words for the log, and the roll if its odds could be had."""
-    state, left = game.state, game.wounds_left(defender)
+def enter(game: Game, attack: Attack, wounds: int, when: Moment) -> Done:
+    """The defender loses so many wounds. They are set against the odds of the attack alone, with no charge roll."""
+    state, defender, attackers = game.state, attack.defender, [attacker for attacker, _ in attack.steps]
+    setups, left, player = attack.setups(game), game.wounds_left(defender), attackers[0].player
     if wounds > game.starting_wounds(defender):
         raise BadInput((), f"{defender.name} has only {sum(left)} wounds left.")
     wounds, late = min(wounds, sum(left)), state.begun and when.round and when[:2] != state.moment[:2]
-    names = f"{' and '.join(map(game.name, attackers))} into {game.name(defender)}"
-    _move_on_to(game, attackers[0], setups[0], when if when.round else state.moment)
+    names = f"{' and '.join(map(game.name, attack.attackers))} into {game.name(defender)}"
+    _move_on_to(game, attackers[0], setups[-1], when if when.round else state.moment)
     held = set(state.choices)
-    paid = pay_for(game, attackers, defender, setups)
+    used, paid = pay_for(game, attack, setups)
     for choice in [each for each in state.choices if late and each not in held]:
         state.set(str(choice), None)
     for attacker, setup in zip(attackers, setups, strict=True):
         _end_activation(game, attacker, defender)
         if not late and not setup.sides["attacker"].selection.overwatch:
             state.hold(f"acted.{attacker.id}.{setup.matchup.phase}", unit_states.ends(game, "turn", attacker.player))
+        if not late and CHARGED in setup.facts.on:
+            unit_states.set_state(game, attacker, "charged", True)
     for unit in (*attackers, defender):
         state.set(f"state.{unit.id}.reserve", None)
         state.set(f"embarked.{unit.id}", None)
     losses.lose_wounds(game, defender, wounds)
-    notes = "".join(f" {note}." for note in (*["Destroyed"] * (wounds == sum(left)), *paid))
+    notes = "".join(f" {note}." for note in (*["Destroyed"] * (wounds == sum(left)), *used))
     try:
         outcomes = [result.outcome for result in solve_in_turn(game, setups)]
     except BadInput:
-        return f"{names}: {wounds} wounds.{notes}", None
+        return Done(f"{names}: {wounds} wounds.{notes}", player, paid=paid)
     means = [0.0, *(mean_of(outcome.wounds_lost) for outcome in outcomes)]
-    parts = [(after - before) / means[-1] if means[-1] else 1 / len(setups) for before, after in pairwise(means)]
+    shares = dict.fromkeys((attacker.id for attacker in attackers), 0.0)
+    for attacker, (before, after) in zip(attackers, pairwise(means), strict=True):
+        shares[attacker.id] += round((after - before) / means[-1] if means[-1] else 1 / len(setups), 3)
     roll = Roll(
-        shares={attacker.id: round(part, 3) for attacker, part in zip(attackers, parts, strict=True)},
+        shares=shares,
         defender=defender.id,
         wounds=wounds,
         expected=round(means[-1], 3),
         variance=round(sum(p * (n - means[-1]) ** 2 for n, p in enumerate(outcomes[-1].wounds_lost)), 3),
     )
-    return f"{names}: {against_the_odds(outcomes[-1], wounds, slain_by(left, wounds))}.{notes}", roll
+    return Done(
+        f"{names}: {against_the_odds(outcomes[-1], wounds, slain_by(left, wounds))}.{notes}", player, roll, paid
+    )

@@ -13,13 +13,13 @@ from webapp.matchup.model import (
     ATTACHED,
     MAX_COMMAND_POINTS,
     MAX_PASSENGERS,
-    SIDES,
     Attacker,
     CommandPoints,
     Defender,
     Matchup,
     read_matchup,
 )
+from webapp.matchup.opening import opening
 from webapp.matchup.ranges import at_usual_distance, within_sight
 from webapp.matchup.setup import Setup
 from webapp.matchup.units import living_models
@@ -112,6 +112,16 @@ def side(game: Game, name: str, unit: GameUnit, enemy: GameUnit | None, phase: P
     return made
 
 
+def better_phase(game: Game, unit: GameUnit) -> Phase:
+    """That in which the unit does more to ordinary targets."""
+    attacker = side(game, "attacker", unit, None, "shooting")
+    if (key := ("better phase", id(attacker))) not in game.cache:
+        alone = _BLANK.model_copy(update={"edition": game.edition.number, "attacker": attacker})
+        game.cache[key] = opening(game.calculator, alone).phase
+    phase: Phase = game.cache[key]
+    return phase
+
+
 def _placed(game: Game, matchup: Matchup, given: float | None) -> Matchup:
     """At the distance given or, unless a switch says where the units stand, at the attacker's usual one."""
     said = {*matchup.situation, *matchup.attacker.state}
@@ -127,15 +137,20 @@ def _placed(game: Game, matchup: Matchup, given: float | None) -> Matchup:
     return within_sight(game.calculator.prepare(matchup), matchup)
 
 
+def _budget(game: Game, unit: GameUnit, enemy: GameUnit) -> int:
+    """A matchup's CP include those of the stratagems that are on."""
+    paid = sum(rule.entry.cp for rule in {pick.rule for pick in choices_on(game, unit, enemy).values()})
+    return min(game.state.cp_to_spend(unit.player) + paid, MAX_COMMAND_POINTS)
+
+
 def setup(game: Game, attacker: GameUnit, defender: GameUnit, phase: Phase, situation: Sequence[str] = ()) -> Setup:
     """An ordinary matchup, with the game's losses, states, choices, distance and CP. Raises BadInput."""
     if attacker.player == defender.player:
         raise BadInput((), "A matchup needs one unit of each army.")
     if dead := next((unit for unit in (attacker, defender) if not game.living(unit)), None):
         raise BadInput((), f"{dead.label} has been destroyed.")
-    units = dict(zip(SIDES, (attacker, defender), strict=True))
     told = [*unit_states.circumstances(game, attacker, defender), *["steady"] * ("steady" in game.states(attacker))]
-    cp = {name: min(game.state.cp(unit.player), MAX_COMMAND_POINTS) for name, unit in units.items()}
+    cp = {"attacker": _budget(game, attacker, defender), "defender": _budget(game, defender, attacker)}
     fields = {
         "edition": game.edition.number,
         "phase": phase,

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from flask import Blueprint, abort, url_for
+from flask import Blueprint, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import Field, ValidationError
 
@@ -17,6 +17,7 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.model import Name, Value
 from webapp.views.context import catalogue, json_body, store
+from webapp.views.game_view import stored_game
 
 blueprint = Blueprint("game_api", __name__, url_prefix="/api/v1/games")
 
@@ -39,13 +40,6 @@ def _read(kind: type[V]) -> V:
         return kind.model_validate(json_body())
     except ValidationError as error:
         raise first_mistake(error, frozenset(kind.model_fields)) from None
-
-
-def stored_game(key: str) -> StoredGame:
-    try:
-        return StoredGame(Calculator(catalogue()), store(), key)
-    except NotFound as error:
-        abort(404, str(error))
 
 
 def _unit_json(game: Game, unit: GameUnit) -> dict[str, Any]:
@@ -75,7 +69,7 @@ def _game_json(game_id: str, stored: StoredGame) -> dict[str, Any]:
     state = stored.state
     return {
         "id": game_id,
-        "seats": [url_for("game.stored", game_id=game_id, seat=seat or None) for seat in (0, 1)],
+        "seats": [url_for("game.screen", game_id=game_id, seat=seat or None) for seat in (0, 1)],
         "round": state.moment.round,
         "turn": state.turn,
         "phase": state.phase,
