@@ -78,7 +78,7 @@ def _next(game: Game, verb: str, when: str | None) -> Done:
 @_move(r"first=([01])")
 def _first(game: Game, player: str) -> Done:
     turns.start(game, int(player))
-    return Done("First turn", int(player))
+    return Done(f"First turn: {game.players[int(player)].name}", int(player))
 
 
 @_move(r"round=([1-5])")

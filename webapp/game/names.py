@@ -6,10 +6,9 @@ from collections.abc import Iterable
 FITS = 13
 """The characters that a tile shows beside its odds."""
 
-_FILLER = re.compile(
-    r"(squad|squadron|team|mob|pack|band|cult|battlesuits?|armour|the|of|in|on|with|and|chaos|khorne|necron|tyranid)",
-    re.IGNORECASE,
-)
+_GOD = r"(?:Khorne|Nurgle|Slaanesh|Tzeentch)"
+_ARMY = re.compile(rf"^(?:The|Chaos|Necron|Tyranid|{_GOD}) | (?:of {_GOD}|the .*)$")
+_FILLER = re.compile(r"squad|squadron|team|mob|pack|band|battlesuits?|armour|in|on|with|and", re.IGNORECASE)
 
 
 def _stem(word: str) -> str:
@@ -17,9 +16,10 @@ def _stem(word: str) -> str:
 
 
 def short_names(titles: Iterable[str]) -> dict[str, str]:
-    """A long title loses its filler and, if others begin alike, the words that it shares with them."""
-    words = {title: [word for word in title.split() if not _FILLER.fullmatch(word)] or [title] for title in titles}
-    plain = {title: title if len(title) <= FITS else " ".join(own) for title, own in words.items()}
+    """A title loses its army and its epithet. A long one also loses its filler and, if others begin alike, the words that it shares with them."""
+    bare = {title: _ARMY.sub("", title) for title in titles}
+    words = {title: [w for w in name.split() if not _FILLER.fullmatch(w)] or [title] for title, name in bare.items()}
+    plain = {title: bare[title] if 0 < len(bare[title]) <= FITS else " ".join(own) for title, own in words.items()}
     short = dict(plain)
     for title, own in words.items():
         alike = (other for name, other in words.items() if name != title and other[0] == own[0])

@@ -72,8 +72,15 @@ def _firing_deck(game: Game, transport: GameUnit) -> list[dict[str, Any]]:
     return [{"unit": unit, "weapons": dict(weapons)} for unit, weapons in chosen.items()]
 
 
+def _counts_as_warlord(game: Game, unit: GameUnit) -> bool:
+    """As its list says, if any rule asks."""
+    if not any(member.warlord for member in game.living(unit)):
+        return False
+    rules = (*choices.army_rules(game, unit.player), *choices.abilities(game, unit))
+    return any("warlord" in fact.names for rule in rules for effect in rule.all_effects for fact in effect.facts)
+
+
 def _side_fields(game: Game, unit: GameUnit, picks: Sequence[str]) -> dict[str, Any]:
-    living = game.living(unit)
     left = [game.survivors(member) for member in unit.members]
     # New data may have given a model fewer Wounds than it has lost.
     left = [
@@ -86,7 +93,7 @@ def _side_fields(game: Game, unit: GameUnit, picks: Sequence[str]) -> dict[str, 
             listed = squad.get("rules", ())
             squad["rules"] = [each for each in listed if not limited & _limited_rules(game, unit.player, [each])]
     states = [name for name in game.states(unit) if name in STATES]
-    return {**fields, "state": [*states, *["warlord"] * any(member.warlord for member in living)]}
+    return {**fields, "state": [*states, *["warlord"] * _counts_as_warlord(game, unit)]}
 
 
 def side(game: Game, name: str, unit: GameUnit, enemy: GameUnit | None, phase: Phase) -> Attacker | Defender:

@@ -60,6 +60,7 @@ class RuleRow(NamedTuple):
     groups: dict[str, list[Option]]
     """By a heading, which is empty if there is only one group."""
     always_on: bool
+    of_one_unit: bool = False
 
 
 class Table:
@@ -239,7 +240,7 @@ class Table:
             if offered and rule.all_effects and (marks or (choices.suits(game, unit, rule) and not lends)):
                 picks = [pick for pick in choices.picks_of([rule]) if choices.is_mark(pick) == marks]
                 options = [self._option(p.option or rule.name, Choice(marks, player, unit.key, p.id), p) for p in picks]
-                yield from [RuleRow(rule, {"": options}, False)] * bool(options)
+                yield from [RuleRow(rule, {"": options}, False, True)] * bool(options)
 
     def stratagems(self, unit: GameUnit) -> Iterator[tuple[Rule, list[Option]]]:
         """Each option's field is the move that pays for it. Those that pick an enemy are paid in a matchup."""
