@@ -118,12 +118,12 @@ def test_the_cheapest_sets_cost_what_brute_force_finds(catalogue):
     for _ in range(6):
         sequences, defender = Sequences(Calculator(catalogue)), enemy(rng)["defender"]
         matchups = (read_matchup({"attacker": {"weapons": [gun(rng)]}, "defender": defender}) for _ in range(7))
-        options = [Option(at, rng.randint(60, 220), sequences.prepare(each)) for at, each in enumerate(matchups)]
+        options = [Option(at, rng.randint(60, 220), (sequences.prepare(each),)) for at, each in enumerate(matchups)]
         sets = [each for count in range(1, 8) for each in combinations(options, count)]
-        destroyed = {each: sequences.after(tuple(o.setup for o in each)).outcome.destroyed for each in sets}
+        destroyed = {each: sequences.after(tuple(o.setups[0] for o in each)).outcome.destroyed for each in sets}
         for chance, found in cheapest_sets(sequences, options).sets.items():
             assert found.destroyed >= chance
-            assert found.result is sequences.after(tuple(option.setup for option in found.options))
+            assert found.result is sequences.after(tuple(option.setups[0] for option in found.options))
             enough = [sum(option.points for option in each) for each in sets if destroyed[each] >= chance]
             costs.append(found.points / min(enough, default=found.points))
     assert len(costs) >= 12
@@ -133,12 +133,14 @@ def test_the_cheapest_sets_cost_what_brute_force_finds(catalogue):
 def test_a_cheapest_set_asks_only_for_the_distance_and_the_cp_that_it_needs(catalogue):
     sequences = Sequences(Calculator(catalogue))
     matchup = {"attacker": {"unit": "Eradicator Squad"}, "defender": {"unit": "adeptus-astartes/rhino"}, "distance": 18}
-    options = options_of(sequences, "Eradicators", 90, sequences.prepare(read_matchup(matchup)), command_points=1)
-    chances = [sequences.after((option.setup,)).outcome.destroyed for option in options]
+    options = options_of(
+        sequences, Option("Eradicators", 90, (sequences.prepare(read_matchup(matchup)),)), command_points=1
+    )
+    chances = [sequences.after(option.setups).outcome.destroyed for option in options]
     assert chances == sorted(set(chances))
     found = cheapest_sets(sequences, options, [*chances, 0.999], command_points=1)
     assert [found.sets[chance].options for chance in chances] == [(option,) for option in options]
-    assert [(each.setup.matchup.distance, each.command_points) for each in options[:2]] == [(18, 0), (9, 0)]
+    assert [(each.distance, each.command_points) for each in options[:2]] == [(18, 0), (9, 0)]
     assert options[-1].command_points == 1
     assert 0.999 not in found.sets
     assert found.strongest.destroyed == chances[-1]

@@ -1,15 +1,17 @@
 """An edit as it is written: `UNIT@VERB:KEY=VALUE`, where only the verb is always there."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
-from webapp.matchup.link import PREFIXES
+from webapp.matchup.link import PREFIXES, pairs_of
 from webapp.matchup.model import ATTACHED, Matchup, Squad
 from webapp.matchup.setup import Setup
 
 MAX_EDIT = 1000
+_LISTS = ("situation", "rules", "state")
 _EDIT = re.compile(r"(?:([\w/-]+)@)?([a-z]+)(?::([^=]*)(?:=(.*))?)?", re.DOTALL)
 
 
@@ -30,6 +32,10 @@ class Edit:
             raise not_an_edit(text)
         unit, verb, key, value = found.groups("")
         return cls(verb, key, value, unit)
+
+    def __str__(self) -> str:
+        """Without its `unit`."""
+        return f"{self.verb}:{self.key}" + f"={self.value}" * bool(self.value)
 
     @property
     def side(self) -> str:
@@ -53,6 +59,17 @@ class Edit:
         if not prefix:
             raise BadInput(("do",), "A tap was for a unit that had just been replaced, and was left out.")
         return replace(self, key=prefix + self.key[1:])
+
+
+def edits_between(old: Matchup, new: Matchup) -> Iterator[Edit]:
+    before, after = dict(pairs_of(old)), dict(pairs_of(new))
+    for key in {**before, **after}:
+        was, now = before.get(key, ""), after.get(key, "")
+        if key.rpartition(".")[2] in _LISTS:
+            yield from (Edit("off", key, each) for each in was.split(",") if each and each not in now.split(","))
+            yield from (Edit("on", key, each) for each in now.split(",") if each and each not in was.split(","))
+        elif was != now and key != "focus":
+            yield Edit("set", key, now)
 
 
 def not_an_edit(text: str) -> BadInput:

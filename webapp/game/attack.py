@@ -4,9 +4,10 @@ An edit that states a fact becomes a move, which both phones share. The others, 
 yet, are only tried: they stay in that phone's address until the result is entered.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
 from typing import Literal
 
 from webapp.advice.focus import MAX_ATTACKERS
@@ -29,6 +30,10 @@ FIRE_OVERWATCH = "core/fire-overwatch"
 
 Mode = Literal["shooting", "fight", "both", "overwatch"]
 """`both` is shooting, and then fighting what is left."""
+
+
+def slain_by(wounds_left: Sequence[int], wounds: int) -> int:
+    return sum(total <= wounds for total in accumulate(wounds_left))
 
 
 @dataclass(frozen=True)
@@ -78,9 +83,19 @@ class Attack:
         lineup = Lineup(tuple(each.matchup for each in setups), current)
         return Answer(self.linked(game, setups, current), lineup, reports)
 
+    def result_strips(self, game: Game) -> list[tuple[int, list[int]]]:
+        """For each number of models slain, the wounds lost that slay so many."""
+        left = game.wounds_left(self.defender)
+        by_slain = groupby(range(sum(left) + 1), lambda wounds: slain_by(left, wounds))
+        return [(slain, list(wounds)) for slain, wounds in by_slain]
+
+    def result_move(self, game: Game, wounds: int) -> str:
+        name = f"{','.join(unit.id for unit in self.attackers)}.{self.defender.id}.{self.mode}"
+        return "|".join((f"result.{name}@{game.state.when}={wounds}", *self.tried))
+
     def _tried(self, attacker: GameUnit, edit: Edit) -> str:
         owner = self.defender if edit.side == "defender" else attacker
-        return f"{owner.id}:{edit.verb}:{edit.key}" + f"={edit.value}" * bool(edit.value)
+        return f"{owner.id}:{edit}"
 
     def without(self, attacker: GameUnit, edit: Edit) -> "Attack":
         """Without whatever was tried with the same control."""

@@ -131,6 +131,11 @@ def _uses(game: Game, player: int, rule_id: str) -> list[Use]:
     return [Use(Moment(*moment), key, option) for moment, key, option in stored]
 
 
+def has_used(game: Game, unit: GameUnit, rule: Rule) -> bool:
+    """In this phase."""
+    return any(use[:2] == (game.state.moment, unit.key) for use in _uses(game, unit.player, rule.id))
+
+
 def _set_uses(game: Game, player: int, rule: Rule, uses: list[Use]) -> None:
     game.state.set(f"used.{player}.{rule.id}", [[list(use.moment), use.key, use.option] for use in uses] or None)
 

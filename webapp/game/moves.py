@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from webapp.advice.focus import MAX_ATTACKERS
-from webapp.game import choices, losses, results, turns, unit_states
+from webapp.game import choices, losses, plan_moves, results, turns, unit_states
 from webapp.game.attack import MAX_TRIED, Attack, Mode
 from webapp.game.game import Game
 from webapp.game.players import GameUnit, Member
@@ -23,7 +23,7 @@ _AT = rf"(?:@({turns.WHEN}))?"
 _ATTACK = rf"({_UNIT}(?:,{_UNIT}){{0,{MAX_ATTACKERS - 1}}})\.({_UNIT})\.(shooting|fight|both|overwatch)"
 
 _Maker = Callable[..., Done]
-_MOVES: dict[re.Pattern[str], _Maker] = {}
+_MOVES: dict[re.Pattern[str], _Maker] = {re.compile(pattern): make for pattern, make in plan_moves.MOVES.items()}
 
 
 def _move(pattern: str) -> Callable[[_Maker], _Maker]:
@@ -244,4 +244,6 @@ def _result(
 ) -> Done:
     units = tuple(game.unit(each) for each in dict.fromkeys(attackers.split(",")))
     attack = Attack(units, game.unit(defender), mode, tuple((tried or "").split("|")[1 : MAX_TRIED + 1]))
-    return results.enter(game, attack, int(wounds), turns.read_when(game.state, when))
+    done = results.enter(game, attack, int(wounds), turns.read_when(game.state, when))
+    plan_moves.after_result(game, attack)
+    return done

@@ -1,14 +1,14 @@
 """Entering what an attack did, and setting that against its odds."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.game import choices, losses, turns, unit_states
-from webapp.game.attack import Attack
+from webapp.game.attack import Attack, slain_by
 from webapp.game.game import Game
 from webapp.game.players import GameUnit
 from webapp.game.setups import rules_on
@@ -53,10 +53,6 @@ def solve_in_turn(game: Game, setups: Sequence[Setup]) -> list[Result]:
     for setup in setups:
         results.append(game.calculator.solve(setup, False, results[-1].distribution if results else None))
     return results
-
-
-def slain_by(wounds_left: Sequence[int], wounds: int) -> int:
-    return sum(total <= wounds for total in accumulate(wounds_left))
 
 
 def against_the_odds(outcome: Outcome, wounds: int, slain: int) -> str:

@@ -28,9 +28,6 @@ from webapp.rules.codex import Pick
 from webapp.rules.notation.states import RANGE_SWITCHES, STATES
 from webapp.rules.units.firing_deck import deck_size, deck_weapons, places_taken, power
 
-GUIDED = "army/for-the-greater-good"
-"""An Observer marks a target for the others, and gains nothing by it."""
-
 _BLANK = Matchup()
 
 
@@ -44,7 +41,8 @@ def choices_on(game: Game, unit: GameUnit, enemy: GameUnit | None) -> dict[Choic
     """Those that hold for this unit. Its own option, or its list's, overrides the army-wide one."""
     held = choices.held(game, unit.player)
     if "observer" in game.states(unit):
-        held = {choice: pick for choice, pick in held.items() if pick.rule.id != GUIDED}
+        # An Observer marks a target for the others, and gains nothing by it.
+        held = {choice: pick for choice, pick in held.items() if pick.rule.entry.help != "spotted"}
     places = {False: unit.id, True: enemy and enemy.id}
     own = {choice: pick for choice, pick in held.items() if choice.unit and choice.unit == places[choice.mark]}
     listed = [each for member in game.living(unit) for each in member.squad.rules]

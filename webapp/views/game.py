@@ -12,6 +12,7 @@ from webapp.matchup.errors import BadInput
 from webapp.views.card import PageCard
 from webapp.views.context import store, wants_fragment
 from webapp.views.game_matchup import GameMatchup
+from webapp.views.game_plan import PlanTab
 from webapp.views.game_start import lobby
 from webapp.views.game_table import Table
 from webapp.views.game_taps import make_edit, make_move
@@ -26,8 +27,9 @@ MAX_CARD_ROWS = 8
 
 
 def _render(view: GameView) -> str:
+    planned = PlanTab(view) if view.tab == "plan" and not view.attack else None
     table, attack = Table(view), view.attack
-    values: dict[str, object] = {"table": table, "template": "game/_screen.html"}
+    values: dict[str, object] = {"table": table, "planned": planned, "template": "game/_screen.html"}
     if attack:
         try:
             values.update(screen=GameMatchup(table, attack), template="matchup/_screen.html")

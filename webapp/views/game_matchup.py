@@ -1,28 +1,23 @@
 """The matchup screen inside a game."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
 from typing import NamedTuple
 
 from webapp.advice.focus_lineup import read_lineup
 from webapp.answer.answer import Answer
 from webapp.answer.previews import short_text
-from webapp.edits.edit import Edit
+from webapp.edits.edit import edits_between
 from webapp.game import results
 from webapp.game.attack import FIRE_OVERWATCH, Attack
 from webapp.game.availability import InGame
 from webapp.matchup.errors import BadInput
-from webapp.matchup.link import pairs_of
 from webapp.matchup.model import Matchup
 from webapp.views.game_table import Table
 from webapp.views.screen import Screen
 from webapp.views.switches import Switch
 from webapp.views.taps import ADVICE_TABS
-
-_LISTS = ("situation", "rules", "state")
 
 
 class Payment(NamedTuple):
@@ -31,17 +26,6 @@ class Payment(NamedTuple):
     player: int
     move: str
     refusal: str
-
-
-def _edits_between(old: Matchup, new: Matchup) -> Iterator[Edit]:
-    before, after = dict(pairs_of(old)), dict(pairs_of(new))
-    for key in {**before, **after}:
-        was, now = before.get(key, ""), after.get(key, "")
-        if key.rpartition(".")[2] in _LISTS:
-            yield from (Edit("off", key, each) for each in was.split(",") if each and each not in now.split(","))
-            yield from (Edit("on", key, each) for each in now.split(",") if each and each not in was.split(","))
-        elif was != now and key != "focus":
-            yield Edit("set", key, now)
 
 
 class GameMatchup(Screen):
@@ -84,7 +68,7 @@ class GameMatchup(Screen):
             selected = [steps[at][1][0].id for at in sorted(range(len(steps)), key=order.__getitem__)]
             return self.table.view.address_with(selected=selected, current=0)
         with suppress(BadInput):
-            for edit in _edits_between(self.matchup, matchup):
+            for edit in edits_between(self.matchup, matchup):
                 attack = attack.trying(self.attacker, edit)
         return self.table.view.address_with(tried=attack.tried)
 
@@ -115,18 +99,6 @@ class GameMatchup(Screen):
             refusal = self.setup.availability.refusal("defender" if unit is self.attack.defender else "attacker", pick)
             found.append(Payment(pick.label, pick.rule.entry.cp, unit.player, move, refusal))
         return found
-
-    @property
-    def result_strips(self) -> list[tuple[int, list[int]]]:
-        """For each number of models slain, the wounds lost that slay so many."""
-        left = self.game.wounds_left(self.attack.defender)
-        by_slain = groupby(range(sum(left) + 1), lambda wounds: results.slain_by(left, wounds))
-        return [(slain, list(wounds)) for slain, wounds in by_slain]
-
-    def result_move(self, wounds: int) -> str:
-        attack = self.attack
-        name = f"{','.join(unit.id for unit in attack.attackers)}.{attack.defender.id}.{attack.mode}"
-        return "|".join((f"result.{name}@{self.game.state.when}={wounds}", *attack.tried))
 
     @property
     def out_of_turn(self) -> bool:

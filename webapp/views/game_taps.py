@@ -17,7 +17,12 @@ def make_move(view: GameView, move_id: str, move: str) -> None:
     """A result leads back to the table, and so does a new phase. Raises BadInput."""
     when, attack = view.game.state.when, view.attack
     view.source.play(move_id, move)
-    if move.startswith(("result.", "next", "end-turn")) or (view.game.state.when != when and not attack):
+    if move.startswith("result.") and view.plan:
+        # A step's result leads back to the plan. The units that a step's matchup selects were not the player's choice.
+        view.tab, view.selected, view.tried = "plan", [] if attack else view.selected, ()
+        view.chosen_mode = None if view.game.state.phase == view.mode else view.chosen_mode
+        view.close_matchup()
+    elif move.startswith(("result.", "next", "end-turn")) or (view.game.state.when != when and not attack):
         view.selected, view.chosen_mode = [], None
         view.close_matchup()
     elif attack and not view.attack:
@@ -36,7 +41,7 @@ def _select(view: GameView, unit_id: str) -> None:
     if not view.game.living(unit):
         raise BadInput((), f"{unit.name} has been destroyed.")
     view.close_matchup()
-    view.tab = "table"
+    view.tab, view.plan = "table", ""
     if attackers and unit.player != attackers[0].player:
         view.target = unit.id
     elif len(attackers) == MAX_ATTACKERS and unit not in attackers:
@@ -60,6 +65,18 @@ def _edit_table(view: GameView, edit: Edit) -> None:
         view.chosen_mode = None
     view.tab = {"unit": "unit", "tab": edit.key}.get(edit.verb, "table")
     return view.close_matchup()
+
+
+def _edit_plan(view: GameView, edit: Edit) -> None:
+    """Opens the plan for all units, or for the other phase."""
+    if edit.key not in ("all", "shooting", "fight"):
+        raise not_an_edit(f"plan:{edit.key}")
+    if edit.key == "all":
+        view.selected = []
+    else:
+        view.chosen_mode = cast(Mode, edit.key)
+    view.tab = "plan"
+    view.close_matchup()
 
 
 def _usual_mode(view: GameView) -> Mode:
@@ -122,6 +139,8 @@ def make_edit(view: GameView, move_id: str | None, text: str) -> None:
     edit, attack = Edit.read(text), view.attack
     if edit.verb in _ON_THE_TABLE or (edit.verb == "tab" and edit.key in TABS):
         _edit_table(view, edit)
+    elif edit.verb == "plan":
+        _edit_plan(view, edit)
     elif not attack:
         if view.source.stored and any(move.id == move_id for move in view.source.stored.log):
             return  # It was made, and only the reply was lost.

@@ -15,16 +15,17 @@ from webapp.game.attack import MAX_TRIED, Attack, Mode
 from webapp.game.game import Game, new_state
 from webapp.game.log import StoredGame, key_of, start_game
 from webapp.game.players import GameUnit
+from webapp.game.setups import better_phase
 from webapp.game.tally import read_tally, tally_of
 from webapp.matchup.calculator import Calculator
-from webapp.game.setups import better_phase
 from webapp.matchup.errors import BadInput, shortened
 from webapp.views.context import catalogue, store
 from webapp.views.taps import ADVICE_TABS, View
 from webapp.views.taps import TABS as MATCHUP_TABS
 
 MAX_NOTICES = 5
-TABS = {"table": "Table", "armies": "Armies", "log": "Log"}
+MAX_PLAN = 2500
+TABS = {"table": "Table", "plan": "Plan", "armies": "Armies", "log": "Log"}
 """The tab bar. Each has a template of its name in templates/game/tabs/, as `unit` does, which is opened from a tile."""
 
 
@@ -99,6 +100,8 @@ class GameView:
     tried: tuple[str, ...] = ()
     current: int = 0
     """The step of the attack that the matchup shows."""
+    plan: str = ""
+    """What the Plan tab keeps of its plan. A matchup has it if it is one of the plan's steps."""
 
     @property
     def game(self) -> Game:
@@ -164,6 +167,7 @@ class GameView:
             step=attack and self.current,
             tab=tab not in ("odds", "table") and tab,
             u=tab == "unit" and self.shown,
+            plan=(attack or tab == "plan") and self.plan,
             **{"try": self.tried if self.attackers else ()},
         )
 
@@ -182,6 +186,7 @@ def read_view(source: OpenGame, asked: MultiDict[str, str]) -> GameView:
         game.unit(shown)
     view = GameView(source, page, shown=shown, target=asked.get("d", ""))
     view.selected = asked.get("a", "" if tab else shown).split(",")[:MAX_ATTACKERS]
+    view.plan = asked.get("plan", "")[:MAX_PLAN]
     view.tried = tuple(asked.getlist("try")[:MAX_TRIED])
     if mode and asked.get("at", game.state.when) == game.state.when:
         view.chosen_mode = cast(Mode, mode)

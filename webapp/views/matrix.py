@@ -45,18 +45,22 @@ class MatrixView:
         return self.source.url(endpoint, **{key: value for key, value in values.items() if value != "shooting"})
 
     def tried(self, attacker: GameUnit) -> tuple[str, ...]:
-        return tuple(f"{attacker.id}:on:situation={name}" for name in self._said)
+        return tuple(f"{attacker.id}:on:situation={name}" for name in self.said)
 
     @property
-    def _said(self) -> list[str]:
+    def said(self) -> list[str]:
         return [name for name in self.situation if SITUATIONS[name] in PHASES[self.phase]]
+
+    @property
+    def situations(self) -> dict[str, str]:
+        return {name: LABELS[name] for name, phase in SITUATIONS.items() if phase in PHASES[self.phase]}
 
     def matchup(self, attacker: GameUnit, defender: GameUnit) -> str:
         """The address of a cell's matchup within the game."""
         return self.source.url(a=attacker.id, d=defender.id, phase=self.phase, **{"try": self.tried(attacker)})
 
 
-def _view_asked(route: dict[str, str]) -> MatrixView:
+def view_asked(route: dict[str, str]) -> MatrixView:
     source, asked = OpenGame(route, request.args), set(filter(None, request.args.get("if", "").split(",")))
     if unknown := asked - SITUATIONS.keys():
         raise BadInput(("if",), f"“if” takes {', '.join(SITUATIONS)}, not “{shortened(min(unknown))}”.")
@@ -77,50 +81,52 @@ def _full_matrix(view: MatrixView) -> Matrix:
 
 
 def _page(template: str, view: MatrixView, matrix: Matrix, measure: str, **values: object) -> ResponseReturnValue:
-    situations = {name: LABELS[name] for name, phase in SITUATIONS.items() if phase in PHASES[view.phase]}
     values.update(view=view, source=view.source, matrix=matrix, measure=measure)
-    return render_template(template, measures=MEASURES, situations=situations, **values), {"Cache-Control": "no-cache"}
+    return render_template(template, measures=MEASURES, situations=view.situations, **values), {
+        "Cache-Control": "no-cache"
+    }
 
 
 @blueprint.get("/game/<mine>/<theirs>/matrix")
 @blueprint.get("/games/<game_id>/matrix")
 def page(**route: str) -> ResponseReturnValue:
-    view, measure = _view_asked(route), _one_of("measure", MEASURES, "destroyed")
+    view, measure = view_asked(route), _one_of("measure", MEASURES, "destroyed")
     return _page("game/matrix.html", view, _full_matrix(view), measure)
 
 
 @blueprint.get("/game/<mine>/<theirs>/matrix.csv")
 @blueprint.get("/games/<game_id>/matrix.csv")
 def download(**route: str) -> ResponseReturnValue:
-    view, measure = _view_asked(route), _one_of("measure", MEASURES, "destroyed")
+    view, measure = view_asked(route), _one_of("measure", MEASURES, "destroyed")
     name = f"{('my', 'their')[view.turn]}-attacks-{view.phase}-{measure}.csv"
     # Excel needs the byte order mark to read UTF-8.
     body = as_csv(_full_matrix(view), measure).encode("utf-8-sig")
     return Response(body, mimetype="text/csv", headers={"Content-Disposition": f"attachment; filename={name}"})
 
 
-@blueprint.get("/game/<mine>/<theirs>/targets", defaults={"attacks": True}, endpoint="targets")
-@blueprint.get("/game/<mine>/<theirs>/threats", defaults={"attacks": False}, endpoint="threats")
-@blueprint.get("/games/<game_id>/targets", defaults={"attacks": True}, endpoint="targets")
-@blueprint.get("/games/<game_id>/threats", defaults={"attacks": False}, endpoint="threats")
-def ranking(attacks: bool, **route: str) -> ResponseReturnValue:
-    view, measure = _view_asked(route), _one_of("measure", MEASURES, "points" if attacks else "destroyed")
+def living_unit_asked(view: MatrixView) -> GameUnit | None:
+    """None if it has died since, in a stored game."""
     unit = view.game.unit(request.args.get("u", ""))
-    if not view.game.living(unit):
-        if view.source.stored:
-            return redirect(view.source.url(), 303)
+    if not view.game.living(unit) and not view.source.stored:
         raise BadInput(("u",), f"{unit.label} has been destroyed.")
-    others = view.game.living_units(1 - unit.player)
-    attackers, defenders = ([unit], others) if attacks else (others, [unit])
-    matrix = Matrix(view.game, attackers, defenders, view.phase, view.situation, _skip())
-    return _page("game/ranking.html", view, matrix, measure, unit=unit, attacks=attacks)
+    return unit if view.game.living(unit) else None
+
+
+@blueprint.get("/game/<mine>/<theirs>/targets")
+@blueprint.get("/games/<game_id>/targets")
+def targets(**route: str) -> ResponseReturnValue:
+    view, measure = view_asked(route), _one_of("measure", MEASURES, "points")
+    if not (unit := living_unit_asked(view)):
+        return redirect(view.source.url(), 303)
+    matrix = Matrix(view.game, [unit], view.game.living_units(1 - unit.player), view.phase, view.situation, _skip())
+    return _page("game/ranking.html", view, matrix, measure, unit=unit)
 
 
 @blueprint.get("/game/<mine>/<theirs>/odds")
 @blueprint.get("/games/<game_id>/odds")
 def odds(**route: str) -> ResponseReturnValue:
     """Redirects to an ordinary matchup link, which opens the same for anyone."""
-    view = _view_asked(route)
+    view = view_asked(route)
     attacker, defender = (view.game.unit(request.args.get(name, "")) for name in ("a", "d"))
     attack = Attack((attacker,), defender, view.phase, view.tried(attacker))  # type: ignore[arg-type]
     return redirect(matchup_url(attack.linked(view.game, attack.setups(view.game)).matchup), 303)

@@ -1,15 +1,15 @@
 """“What can kill that?”: the cheapest sets of units that destroy one defender with given chances."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from webapp.advice.plan.sequences import Sequences
+from webapp.advice.plan.sequences import Attacks, Sequences
 from webapp.advice.plan.support import cost_of, stratagem_uses, with_picks
 from webapp.advice.spending import StratagemUse
 from webapp.engine.outcome import mean_of
 from webapp.matchup.distance import at_distance
 from webapp.matchup.ranges import distance_limits
-from webapp.matchup.setup import Setup
+from webapp.rules.book import Rule
 from webapp.rules.resolve.activation import Result
 
 CHANCES = (0.5, 0.8, 0.95)
@@ -17,6 +17,7 @@ WIDTH = 16
 """How many unfinished sets are kept to grow."""
 SEARCH_WORK = 1_500_000_000
 """Past this, in the units of `engine.limits`, only the strongest unfinished set is grown."""
+_SLIGHT = 0.005
 
 
 class Option(NamedTuple):
@@ -24,9 +25,13 @@ class Option(NamedTuple):
 
     unit: Hashable
     points: float
-    setup: Setup
-    """From `Sequences.prepare`. It holds the distance."""
+    setups: Attacks
+    """From `Sequences.prepare`: its shooting, its fighting, or one and then the other."""
     stratagem: StratagemUse = ()
+
+    @property
+    def distance(self) -> float | None:
+        return self.setups[0].setting.distance
 
     @property
     def command_points(self) -> int:
@@ -63,29 +68,45 @@ def _strength(result: Result | None) -> tuple[float, float]:
     return (round(mean_of(outcome.wounds_lost), 9), round(outcome.destroyed, 9)) if outcome else (0, 0)
 
 
+def _attacks(options: Iterable[Option]) -> Attacks:
+    """All shoot before any fights."""
+    return tuple(sorted((setup for each in options for setup in each.setups), key=lambda setup: setup.setting.melee))
+
+
 def options_of(
-    sequences: Sequences, unit: Hashable, points: float, setup: Setup, command_points: int = 0, closer: bool = True
+    sequences: Sequences,
+    given: Option,
+    command_points: int = 0,
+    closer: bool = True,
+    allows: Callable[[Rule], bool] = lambda _: True,
 ) -> list[Option]:
-    """The unit as it stands, then from each nearer distance that does more, and then with its best stratagem."""
-    setups, inches = [setup], setup.setting.distance
-    if closer and inches is not None:
-        nearer = (each for each in reversed(distance_limits(setup)) if each < inches)
-        setups += [sequences.prepare(at_distance(setup.matchup, each)) for each in nearer]
+    """The unit as given, then from each nearer distance that does more, and then with its best stratagem."""
+    first, *rest = given.setups
     found: list[Option] = []
 
-    def keep(options: Iterable[Option]) -> None:
-        best = max([*found[-1:], *options], key=lambda each: _strength(sequences.try_after((each.setup,))))
-        if best not in found and _strength(sequences.try_after((best.setup,)))[0]:
+    def keep_best(options: Iterable[Option]) -> None:
+        best = max([*found[-1:], *options], key=lambda each: _strength(sequences.try_after(each.setups)))
+        if best not in found and _strength(sequences.try_after(best.setups))[0]:
             found.append(best)
 
-    for each in setups:
-        keep([Option(unit, points, each)])
+    keep_best([given])
+    for inches in reversed(distance_limits(first)) if closer and given.distance else ():
+        if inches < (given.distance or 0):
+            keep_best([given._replace(setups=(sequences.prepare(at_distance(first.matchup, inches)), *rest))])
     if found and command_points:
-        nearest = found[-1].setup
-        uses = stratagem_uses(nearest, "attacker", command_points)
-        paid = ((use, with_picks(sequences, nearest, "attacker", use)) for use in uses)
-        keep(Option(unit, points, each, use) for use, each in paid if each)
+        keep_best(
+            each for each in _with_stratagems(sequences, found[-1], command_points) if allows(each.stratagem[0].rule)
+        )
     return found
+
+
+def _with_stratagems(sequences: Sequences, option: Option, command_points: int) -> Iterator[Option]:
+    for setup in option.setups:
+        for use in stratagem_uses(setup, "attacker", command_points):
+            if paid := with_picks(sequences, setup, "attacker", use):
+                yield option._replace(
+                    setups=tuple(paid if each is setup else each for each in option.setups), stratagem=use
+                )
 
 
 class _Search:
@@ -98,16 +119,15 @@ class _Search:
             return None
         if sum(option.command_points for option in options) > self.command_points:
             return None
-        result = self.sequences.try_after(tuple(option.setup for option in options))
+        result = self.sequences.try_after(_attacks(options))
         return KillSet(options, result) if result else None
 
     def candidates(self) -> list[Option]:
         """Each unit's strongest option without CP and with. The most damage for the points comes first."""
         strongest = {(option.unit, bool(option.stratagem)): option for option in self.options}
 
-        def key(option: Option) -> tuple[bool, float]:
-            wounds = _strength(self.sequences.try_after((option.setup,)))[0]
-            return option.setup.setting.melee, -wounds / max(1, option.points)
+        def key(option: Option) -> float:
+            return -_strength(self.sequences.try_after(option.setups))[0] / max(1, option.points)
 
         return sorted(strongest.values(), key=key)
 
@@ -163,4 +183,6 @@ def cheapest_sets(
                 strongest = found
         unfinished = [each for each in (*growing, *grown) if each.destroyed < max(chances) and each.points < most]
         growing = _promising(unfinished, WIDTH if meter.spent < limit else 1)
+    if strongest and max(chances) not in best and strongest.destroyed > 2 * _SLIGHT:
+        strongest = search.eased(strongest, strongest.destroyed - _SLIGHT)
     return Cheapest({chance: search.eased(best[chance], chance) for chance in chances if chance in best}, strongest)

@@ -65,6 +65,8 @@ class Attack:
     """The rules that the plan switches on."""
     helps: tuple[Help, ...]
     """Those that it receives."""
+    gives: tuple[Help, ...]
+    """To later attacks on this defender, by having hit it."""
 
 
 Attacks = tuple[Attack, ...]
@@ -106,10 +108,8 @@ class Drafter:
                 if attack is None:
                     return None
                 found[defender] = (*found.get(defender, ()), attack)
-                if attacker in self.after_hit and draft.after_hits and self._hits(attack.setup):
-                    # A unit picks one of the enemies that it has hit.
-                    given = (each for each in self.after_hit[attacker] if defender in each.targets)
-                    helps[defender] = (*helps.get(defender, ()), *(given if defender == targets[0] else ()))
+                if attack.gives and draft.after_hits:
+                    helps[defender] = (*helps.get(defender, ()), *attack.gives)
         return found
 
     def _is_sure_to_hit(self, setup: Setup) -> bool:
@@ -153,4 +153,7 @@ class Drafter:
         if setup is None:
             return None
         on = tuple(pick for pick in picks if pick.id in setup.matchup.attacker.rules)
-        return Attack(attacker, defender, setup, tuple(names.values()), split, on, tuple(received.values()))
+        # A unit picks one of the enemies that it has hit.
+        offered = self.after_hit.get(attacker, ()) if defender == activation.targets[0] else ()
+        gives = tuple(each for each in offered if defender in each.targets and self._hits(setup))
+        return Attack(attacker, defender, setup, tuple(names.values()), split, on, tuple(received.values()), gives)

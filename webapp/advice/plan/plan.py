@@ -11,12 +11,11 @@ from webapp.advice.plan.drafts import Activation, Attack, Attacks, Draft, Drafte
 from webapp.advice.plan.problem import Outline, Problem
 from webapp.advice.plan.scoring import Scorer
 from webapp.advice.plan.search import Search
-from webapp.advice.plan.sequences import Sequences
+from webapp.advice.plan.sequences import Sequences, gaps_in
 from webapp.advice.plan.support import Help, cost_of, stratagem_uses, with_picks
 from webapp.advice.spending import StratagemUse
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import warnings
-from webapp.matchup.report import gaps, role_of
 from webapp.rules.resolve.activation import Result
 
 REPLY_WORK = 300_000_000
@@ -77,9 +76,7 @@ class Plan:
 
     @cached_property
     def not_modelled(self) -> list[str]:
-        setups = (step.attack.setup for step in self.steps)
-        sides = {resolved: role_of(setup, resolved) for setup in setups for resolved in setup.sides.values()}
-        return list(dict.fromkeys(str(note) for side, role in sides.items() for note in gaps(side, frozenset({role}))))
+        return gaps_in(step.attack.setup for step in self.steps)
 
 
 def _one_target_at_a_time(draft: Draft, attacks: dict[int, Attacks], begun: frozenset[int]) -> Iterator[Activation]:

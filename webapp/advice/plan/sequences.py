@@ -1,8 +1,11 @@
 """These attackers, in this order, into this defender. Sequences that begin alike share their work."""
 
+from collections.abc import Iterable
+
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Attacker, Defender, Matchup
+from webapp.matchup.report import gaps, role_of
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
 
@@ -48,3 +51,9 @@ class Sequences:
             return self.after(attacks)
         except BadInput:
             return None
+
+
+def gaps_in(setups: Iterable[Setup]) -> list[str]:
+    """What is not modelled in any of these attacks."""
+    sides = {resolved: role_of(setup, resolved) for setup in setups for resolved in setup.sides.values()}
+    return list(dict.fromkeys(str(note) for side, role in sides.items() for note in gaps(side, frozenset({role}))))
