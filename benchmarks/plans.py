@@ -55,7 +55,7 @@ def _measure(client, game):
     results = re.findall(r'value="(result\.[^"]+)"', page)
     again, second = _timed(client.post, address, data={"move": unescape(results[len(results) // 2])})
     afresh, _ = _timed(client.get, f"{game}?tab=plan")
-    _, threats = _timed(client.get, f"{game}/threats?u=1.0")
+    _, threats = _timed(client.get, f"{game}/threats?u=" + re.search('"target-([0-9.]+)', afresh)[1])
     return *_values(page), first, second, threats, _values(again)[0] / max(1, _values(afresh)[0])
 
 
@@ -69,7 +69,9 @@ def main():
     rows = [_measure(client, _game(client, rng.sample(large, 2), UNITS)) for _ in range(PAIRS)]
     names = ("13 against 13", FIRST_MS), ("again after a result", AGAIN_MS), ("What can kill that?", FIRST_MS)
     for (name, target), times in zip(names, list(zip(*rows, strict=True))[2:5], strict=True):
-        print(f"{median(times):7.0f} ms  {name}, median; {max(times):.0f} ms at most ({verdict(median(times), target)})")
+        print(
+            f"{median(times):7.0f} ms  {name}, median; {max(times):.0f} ms at most ({verdict(median(times), target)})"
+        )
     print(f"{mean(row[5] for row in rows):10.1%}  the value of the plan after a result, against one made afresh")
     rows = [_measure(client, _game(client, [army for army, _ in rng.sample(armies, 2)])) for _ in range(PAIRS)]
     gains = [value / baseline - 1 for value, baseline, *_ in rows]

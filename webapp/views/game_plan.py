@@ -6,7 +6,6 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from webapp.advice.plan.plan import Plan, Step
-from webapp.advice.plan.support import cost_of
 from webapp.answer.previews import short_text
 from webapp.game import plan_moves, results
 from webapp.game.attack import Attack
@@ -121,13 +120,14 @@ class PlanTab:
         paid = (pick for pick in on if pick.rule.entry.kind == "stratagem")
         yield from (pick.label + f", {pick.rule.entry.cp} CP" * (pick in attack.picks) for pick in paid)
 
-    @staticmethod
-    def _notes(step: Step, headline: Headline) -> Iterator[str]:
+    def _notes(self, step: Step, headline: Headline) -> Iterator[str]:
+        whose = "Their" if self.player == self.view.seat else "My"
         if step.needed < _SURELY_NEEDED:
             yield f"Needed {percent(step.needed)} of the time"
         now, reply = short_text(headline.goal, step.result), step.reply
         if reply and (less := short_text(headline.goal, reply.result)) != now and DAMAGE.rank(step.result):
-            yield f"{reply.use[0].rule.name} makes it {less} for {cost_of([reply.use])} CP"
+            rule = reply.use[0].rule
+            yield f"{whose} {rule.name}{f', {rule.entry.cp} CP' * (rule.entry.cp != 1)}: {less}"
 
     def _row(self, plan: Plan, steps: PlanSteps, step: Step) -> StepRow:
         attacker, setup, headline = self.asked.attackers[step.attack.attacker], step.attack.setup, Headline(step.result)
