@@ -75,7 +75,7 @@ def test_a_real_armys_whole_phase_fires_each_weapon_once(catalogue, shared):
 
 
 def test_the_rest_of_a_split_keeps_its_targets_and_its_one_reroll(catalogue):
-    game = game_of(catalogue, *SHOOTING, "cp.0=1", "wounds.1.1=6", armies=(KNIGHT, EATERS))
+    game = game_of(catalogue, *SHOOTING, "cp.0=1", "wounds.1.1=9", armies=(KNIGHT, TYRANIDS))
     asked, plan = planned(game)
     declared = {(asked.enemies[step.attack.defender].id, step.attack.weapons) for step in plan.steps}
     assert len(declared) > 1

@@ -24,7 +24,8 @@ http {
 def test_a_host_name_may_have_an_underscore(client):
     here = {"Host": "my_pc:8000", "Origin": "http://my_pc:8000"}
     army = client.post("/armies", data={"list": LIST}, headers=here).location.rpartition("/")[2]
-    assert f"http://my_pc:8000/game?theirs={army}" in client.get(f"/game?mine={army}", headers=here).text
+    game = client.post("/games", data={"mine": army, "invite": "yes"}, headers=here).location
+    assert f"http://my_pc:8000{game}?seat=1" in client.get(game, headers=here).text
     assert (
         client.post("/api/v1/links", json=MATCHUP, headers=here).json["absolute_url"].startswith("http://my_pc:8000/s/")
     )
@@ -60,9 +61,12 @@ def nginx(program, own_database, tmp_path):
 def test_everything_stays_under_the_prefix_behind_nginx(nginx):
     link = ask(nginx, "/woundroll/api/v1/odds", MATCHUP).json["url"]
     assert link.startswith("/woundroll/?")
-    assert ask(nginx, link, headers={"HX-Request-Type": "partial"}).headers["HX-Push-Url"] == link
+    assert f'data-address="{link}"' in unescape(ask(nginx, link, headers={"HX-Request-Type": "partial"}).text)
     assert ask(nginx, "/woundroll").headers["Location"] == f"http://127.0.0.1:{nginx}/woundroll/"
-    assert ask(nginx, "/woundroll/?was=").headers["Location"].startswith("/woundroll/")
+    assert all(
+        ask(nginx, f"/woundroll/{each}").headers["Location"].startswith("/woundroll/")
+        for each in ("?do=swap", "?q=boyz", "focus")
+    )
 
     form = {"Content-Type": "application/x-www-form-urlencoded", "Origin": f"http://127.0.0.1:{nginx}"}
     army = ask(nginx, "/woundroll/armies", f"list={LIST}", form).headers["Location"]

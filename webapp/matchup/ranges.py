@@ -98,3 +98,8 @@ def distance_limits(setup: Setup) -> list[float]:
 
 def has_guns(setup: Setup) -> bool:
     return any(weapons_of(setup))
+
+
+def reaches(setup: Setup) -> dict[str, float]:
+    """How far each of the attacker's guns can shoot, by its name."""
+    return {gun.profiles[0].weapon.name: max(armed.reach for armed in gun.profiles) for gun in weapons_of(setup)}
