@@ -25,7 +25,8 @@ from webapp.views.taps import ADVICE_TABS, View
 from webapp.views.taps import TABS as MATCHUP_TABS
 
 MAX_NOTICES = 5
-TABS = {"table": "Table", "armies": "Armies", "log": "Log"}
+MAX_PLAN = 2500
+TABS = {"table": "Table", "plan": "Plan", "armies": "Armies", "log": "Log"}
 """The tab bar. Each has a template of its name in templates/game/tabs/, as `unit` does, which is opened from a tile."""
 
 
@@ -109,6 +110,8 @@ class GameView:
     dice: str = ""
     under: str = ""
     """The dice so far, as in a link, and a checksum of what they were rolled under."""
+    plan: str = ""
+    """What the Plan tab keeps of its plan. A matchup has it if it is one of the plan's steps."""
 
     @property
     def game(self) -> Game:
@@ -181,6 +184,7 @@ class GameView:
             under=attack and self.under,
             pad=attack and self.page.pad,
             u=tab == "unit" and self.shown,
+            plan=(attack or tab == "plan") and self.plan,
             **{"try": self.tried if self.attackers else ()},
         )
 
@@ -199,6 +203,7 @@ def read_view(source: OpenGame) -> GameView:
         game.unit(shown)
     view = GameView(source, page, shown=shown, target=asked.get("d", ""))
     view.selected = asked.get("a", "" if tab else shown).split(",")[:MAX_ATTACKERS]
+    view.plan = asked.get("plan", "")[:MAX_PLAN]
     view.tried = tuple(asked.getlist("try")[:MAX_TRIED])
     if mode and asked.get("at", game.state.when) == game.state.when:
         view.chosen_mode = cast(Mode, mode)
