@@ -40,8 +40,14 @@ class Edition:
     """Inches (03.04)."""
     charge_slack: int
     """How many inches short of the gap a charge roll may fall (11.04)."""
+    deep_strike: int
+    """A unit that arrives by Deep Strike is over this many inches from the enemy (24.09)."""
     active_player_fights_first: bool
     """12.04."""
+    picks_run_on: bool
+    """Players go on alternating from the Fights First units to the rest. Otherwise the rest start afresh (12.04)."""
+    counters_in_own_turn: bool
+    """Whether the player whose turn it is may use Counter-offensive (15.12)."""
     hazard_fails_on: int
     hazard_hits_bearer: bool
     """A failed test costs one bearer 3 wounds, and not the unit 1 or 3 (06.03)."""
@@ -81,7 +87,10 @@ ELEVENTH = Edition(
     has_support=True,
     engagement_range=2,
     charge_slack=0,
+    deep_strike=8,
     active_player_fights_first=True,
+    picks_run_on=True,
+    counters_in_own_turn=False,
     hazard_fails_on=2,
     hazard_hits_bearer=False,
     tests_at_half=True,
@@ -115,7 +124,10 @@ TENTH = Edition(
     has_support=False,
     engagement_range=1,
     charge_slack=1,
+    deep_strike=9,
     active_player_fights_first=False,
+    picks_run_on=False,
+    counters_in_own_turn=True,
     hazard_fails_on=1,
     hazard_hits_bearer=True,
     tests_at_half=False,

@@ -14,6 +14,7 @@ from webapp.rules.notation.exchange_forms import AFTER_A_KILL
 from webapp.rules.resolve.context import rule_roll_of
 from webapp.rules.resolve.defence import Distribution
 from webapp.rules.resolve.unit_facts import UnitFacts
+from webapp.rules.units.unit import Unit
 
 
 @dataclass
@@ -159,6 +160,12 @@ def _key_of(lines: list[ActiveChange]) -> object:
     return tuple([(id(line.effect), id(line.change), line.active.label, line.model_groups) for line in lines])
 
 
+def prices_of(unit: Unit) -> list[int]:
+    """The points of each of its datasheets, or nothing if any is unknown."""
+    prices = [price for part in unit.parts if (price := part.sheet.cost(part.size)) is not None]
+    return prices if len(prices) == len(unit.parts) else []
+
+
 def aftermath(context: ExchangeContext, fought: JointDistribution, stopped: JointDistribution, side: int) -> Aftermath:
     """`stopped` holds the joint states where the units never met, so that the enemy's rules force no test."""
     main, unit = context.main, context.main.forces[side].unit
@@ -166,8 +173,7 @@ def aftermath(context: ExchangeContext, fought: JointDistribution, stopped: Join
     for joint, chance in (*fought.items(), *stopped.items()):
         states[joint.states[side]] = states.get(joint.states[side], 0.0) + chance
     found = Aftermath(Outcome(context.defences[side].target, states), None, None)
-    prices = [price for part in unit.parts if (price := part.sheet.cost(part.size)) is not None]
-    if len(prices) == len(unit.parts):
+    if prices := prices_of(unit):
         per_model = [price / part.size for price, part in zip(prices, unit.parts, strict=True)]
         found.points, found.points_lost = (
             sum(prices),

@@ -119,7 +119,7 @@ class AttackResolver:
                 for joint, total in case.joints:
                     # Who struck no longer matters, so the ends are summed before any is found too rare to keep.
                     chances = self.on_death[victim].chances(joint, answer)
-                    before = joint._replace(fights_on_death=((), ()), hazards=hazards)
+                    before = joint.with_on_death(side, ())._replace(hazards=hazards)
                     alive = context.attack_key(joint, victim) if chances else None
                     key = joint.states[side], before[1:], alive, *chances.items()
                     if key not in landed:
@@ -169,11 +169,11 @@ class AttackResolver:
         context, victim = self.context, 1 - side
         after: JointDistribution = defaultdict(float)
         for before, chances, ends in landed:
-            own, (_, shocked, rolls, _, rolled_demise, hazards, killer) = before.states[side], before
+            own, (_, shocked, rolls, waiting, rolled_demise, hazards, killer) = before.states[side], before
             for state, total in ends.items():
                 states = (state, own) if side else (own, state)
                 slayer = side if sum(state) == self._wounds[victim] else killer
-                odds = self.on_death[victim].results(before, state, chances) if chances else [((), 1.0)]
+                odds = self.on_death[victim].results(before, state, chances) if chances else [(waiting[victim], 1.0)]
                 context.meter.charge((4 + 3 * len(odds)) * LOOP)
                 for slain, share in odds:
                     if (chance := total * share) > context.negligible:

@@ -4,6 +4,11 @@ from webapp.engine.dice import Dice, at_least
 from webapp.engine.edition import Edition
 
 
+def deep_strike_gap(edition: Edition) -> int:
+    """The shortest gap after a Deep Strike, rounded up."""
+    return edition.deep_strike + 1
+
+
 def roll_needed(edition: Edition, gap: int, modifier: int = 0) -> int:
     """The natural 2D6 that covers a gap of so many inches."""
     return gap - edition.charge_slack - modifier

@@ -12,7 +12,7 @@ from itertools import product
 from math import comb, prod
 
 from webapp.engine.attacks import Activation, Amount, WeaponAttacks
-from webapp.engine.dice import Odds, collect, repeat
+from webapp.engine.dice import Odds, add, collect, repeat
 from webapp.engine.limits import LOOP
 from webapp.engine.outcome import Outcome
 from webapp.engine.target import State, StateDistribution
@@ -52,6 +52,15 @@ def _exactly(models: int) -> Slain:
     return Slain(models, models, 1.0)
 
 
+def _together(first: Slain, second: Slain) -> list[tuple[Slain, float]]:
+    """Two lots of one group's slain as one, with the chance of each way."""
+    if not (first.most and second.most):
+        return [(first if first.most else second, 1.0)]
+    if first.least == second.least == 0 and first.chance == second.chance:
+        return [(first._replace(most=first.most + second.most), 1.0)]
+    return [(_exactly(models), chance) for models, chance in add(_passing(first), _passing(second))]
+
+
 def _needs_every_roll(own: bool, effect: Effect, change: Change) -> bool:
     """Whether the change counts or picks among the striking models, or gives them more to roll than flat attacks."""
     by_weapon = any(fact.about is About.WEAPON for fact in effect.facts) and not effect.fact_names & PER_ATTACK
@@ -83,10 +92,17 @@ class OnDeath:
         return chances
 
     def results(self, before: JointState, state: State, chances: dict[int, float]) -> Results:
-        """For the models slain between `before` and that state."""
+        """For the models slain between `before` and that state, and any that another unit slew earlier."""
         was, now = self._living(before.states[self.side]), self._living(state)
         rolls = ((was[at] - now[at], chances.get(at, 0.0)) for at in range(len(was)))
-        return self._noticed(now, tuple(Slain(0, n, p) if n and 0 < p < 1 else _exactly(n * (p > 0)) for n, p in rolls))
+        slain = tuple(Slain(0, n, p) if n and 0 < p < 1 else _exactly(n * (p > 0)) for n, p in rolls)
+        if not (earlier := before.fights_on_death[self.side]):
+            return self._noticed(now, slain)
+        return [
+            (result, chance * prod(share for _, share in way))
+            for way in product(*map(_together, earlier, slain))
+            for result, chance in self._noticed(now, tuple(each for each, _ in way))
+        ]
 
     def again(self, joints: JointDistribution) -> JointDistribution:
         """Once more models have died, the rules may notice more of the rolls."""

@@ -1,9 +1,9 @@
 """The order of events in an exchange. docs/exchange.md states each policy."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from itertools import filterfalse
 from operator import or_
 
@@ -99,26 +99,26 @@ class Timeline:
         context, main = self.context, self.main
         joints: JointDistribution = {context.start: 1.0}
         if not self.melee:
-            joints = self._activation(main, self._prices(joints, "opening"), 0, "shoots-on-death")
+            joints = self.activation(main, self.prices(joints, "opening"), 0, "shoots-on-death")
             fights_on_death, others = _split(joints, lambda joint: bool(joint.fights_on_death[1]))
-            return Ending(self._prices(joined(self._activation(main, fights_on_death, 1), others), "end"))
+            return Ending(self.prices(joined(self.activation(main, fights_on_death, 1), others), "end"))
         assert self.approach
         joints, stopped = _split(self._overwatch(self.approach, joints), lambda joint: not context.destroyed(joint, 0))
         charge = None
         if self.gap:
             charge = Charge(self.gap)
-            joints, failed = self._charge(self.approach, joints, charge)
+            joints, failed = self.roll_charge(self.approach, joints, charge)
             stopped = joined(stopped, failed)
-        joints = self._prices(self._impact(context.forget(joints, [])), "opening")
+        joints = self.prices(self.impact(context.forget(joints, [])), "opening")
         joints = context.roll(
             main, joints, 0, [w for side in BOTH for w in context.lines_with(main, side, "fights-first")]
         )
         ends = []
         for side, part in enumerate(_split(joints, lambda joint: self._first_to_fight(joint) == 0)):
             self.struck_first[side] = sum(part.values())
-            struck = self._activation(main, part, side, "fights-on-death")
-            ends.append(self._activation(main, struck, 1 - side))
-        return Ending(self._prices(joined(*ends), "end"), stopped, charge)
+            struck = self.activation(main, part, side, "fights-on-death")
+            ends.append(self.activation(main, struck, 1 - side))
+        return Ending(self.prices(joined(*ends), "end"), stopped, charge)
 
     def _overwatch(self, stage: Stage, joints: JointDistribution) -> JointDistribution:
         context = self.context
@@ -130,11 +130,12 @@ class Timeline:
         spared, shot = _split(joints, lambda joint: bool(context.lines(stage, joint, 0, "no-overwatch")))
         for joint in spared:
             context.use(0, context.lines(stage, joint, 0, "no-overwatch"))
-        return joined(spared, self._activation(stage, shot, 1))
+        return joined(spared, self.activation(stage, shot, 1))
 
-    def _charge(
-        self, stage: Stage, joints: JointDistribution, charge: Charge
+    def roll_charge(
+        self, stage: Stage, joints: JointDistribution, charge: Charge, reroll: bool = False
     ) -> tuple[JointDistribution, JointDistribution]:
+        """The joint states in which it lands, and those in which it fails. `reroll` is on top of the rules."""
         context = self.context
 
         def charge_terms(joint: JointState) -> tuple[int, int, bool]:
@@ -144,7 +145,7 @@ class Timeline:
             context.use(1, hostile)
             modifier = self.bonus + sum(line.change.number for line in (*own, *hostile))
             needed = roll_needed(stage.settings[0].edition, charge.gap, modifier)
-            return modifier, needed, any(line.change.verb == "reroll" for line in own)
+            return modifier, needed, reroll or any(line.change.verb == "reroll" for line in own)
 
         wanted = (
             context.lines_with(stage, 0, "add", "reroll", stat="charge"),
@@ -167,12 +168,13 @@ class Timeline:
 
         return chosen
 
-    def _impact(self, joints: JointDistribution) -> JointDistribution:
+    def impact(self, joints: JointDistribution, sides: Sequence[int] = BOTH) -> JointDistribution:
         """Mortal wounds at the end of a charge move land before anyone fights."""
         main, later = self.main, list[RuleLines]()
         for side in BOTH:
             chosen = self._on_impact(side)
-            joints = self._step("impact", joints, lambda now: self.mortals.inflict(main, now, side, chosen))  # noqa: B023
+            if side in sides:
+                joints = self._step("impact", joints, partial(self.mortals.inflict, main, side=side, chosen=chosen))
             later.append([(side, a, e) for a in main.forces[side].actives for e in a.exchange])
             later.append(
                 [
@@ -206,14 +208,16 @@ class Timeline:
             return joints
         return self._step("price", joints, lambda now: self.mortals.pay(stage, now, side, chosen))
 
-    def _prices(self, joints: JointDistribution, moment: str) -> JointDistribution:
-        return self._explosions(self._price(self.main, self._price(self.main, joints, 0, moment), 1, moment))
+    def prices(self, joints: JointDistribution, moment: str, sides: Sequence[int] = BOTH) -> JointDistribution:
+        for side in sides:
+            joints = self._price(self.main, joints, side, moment)
+        return self._explosions(joints)
 
     def _explosions(self, joints: JointDistribution, apart: bool = False) -> JointDistribution:
         apart = apart or not self.attacker_has_models
         return self._step("deadly-demise", joints, lambda now: self.mortals.explode(now, apart))
 
-    def _fights_first(self, joint: JointState, side: int) -> bool:
+    def fights_first(self, joint: JointState, side: int) -> bool:
         """Every model must have it (24.13), as all have after a charge."""
         context, unit = self.context, self.context.unit(joint, side)
         if "charged" in self.main.forces[side].states:
@@ -233,13 +237,13 @@ class Timeline:
         if bool(fight_next[0]) != bool(fight_next[1]):
             context.use(side := int(bool(fight_next[1])), fight_next[side])
             return side
-        fight_first = [self._fights_first(joint, side) for side in BOTH]
+        fight_first = [self.fights_first(joint, side) for side in BOTH]
         if fight_first[0] != fight_first[1]:
             return fight_first.index(True)
         active = int("charged" not in attacker and ("charged" in defender or "was-charged" in attacker))
         return active if context.edition.active_player_fights_first else 1 - active
 
-    def _activation(self, stage: Stage, joints: JointDistribution, side: int, answer: str = "") -> JointDistribution:
+    def activation(self, stage: Stage, joints: JointDistribution, side: int, answer: str = "") -> JointDistribution:
         """All that happens when a unit is selected to attack."""
         context, resolver, mortals = self.context, self.resolver, self.mortals
         context.meter.charge(10 * len(joints) * LOOP)
