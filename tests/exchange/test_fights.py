@@ -143,7 +143,7 @@ def test_a_search_that_is_cut_short_says_so(fights, monkeypatch):
     monkeypatch.setattr("webapp.exchange.fights.SEARCH_WORK", 0)
     found = fights(*TWO_CHARGES)
     assert not found["exhaustive"]
-    assert any("only the most urgent attack" in line for line in found["assumed"])
+    assert any("the best 1 for each later one" in line for line in found["assumed"])
     assert found["order"][0]["unit"] == 1
 
 

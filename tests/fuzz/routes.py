@@ -140,6 +140,10 @@ class Visitor:
             own = {"attacker", "phase", "situation", "choices"}
             attackers = [each.model_dump(mode="json", exclude_defaults=True, include=own) for each in others]
             body = {"defender": body.get("defender"), "attackers": attackers}
+        elif path.endswith(("/charges", "/fights")):
+            own = {"gap": rng.choice((0, 7, 12, "deep-strike"))} if path.endswith("/charges") else {}
+            attackers = [{"attacker": body.get("attacker"), **own} for _ in range(rng.randint(1, 2))]
+            body = {"attackers": attackers, "defenders": [{"defender": body.get("defender")}]}
         elif path.endswith("/exchange") and rng.random() < 0.5:
             body |= {"phase": "fight", "charge": rng.randint(1, 12)}
         elif path.endswith("/advice"):

@@ -150,7 +150,7 @@ class Charges:
 
     def __post_init__(self) -> None:
         self.targets = list(dict.fromkeys(charger.target for charger in self.chargers))
-        self._search, self._fights = Search(self.melee, 1), dict[Landed, tuple[float, Figures]]()
+        self._search, self._fights = Search(self.melee), dict[Landed, tuple[float, Figures]]()
         self._there = Landed(range(len(self.chargers))) - Landed(self.rolls)
         values = {landed: self._value(landed) for landed in _subsets(list(self.rolls))}
         self._rolling = _Rolling(self.rolls, values)
@@ -251,7 +251,7 @@ class Charges:
     def assumed(self) -> list[str]:
         found = [
             "Every model of a unit that lands gets to fight, and no charge blocks another.",
-            "Each target’s fight is taken alone, strongest charger first, and the target strikes back in its turn.",
+            "Each target’s fight is taken alone, and the target strikes back in its turn.",
             "Overwatch is not counted.",
         ]
         return found + self.melee.assumed()

@@ -138,6 +138,8 @@ class Melee:
         self._combats: dict[object, Combat] = {}
         self._branches: dict[object, list[Branch]] = {}
         self._status: dict[object, Status] = {}
+        self.urgencies: dict[Combat, dict[tuple[int, int], float]] = {}
+        """Kept here, so that a wider search finds them."""
         self._losses: dict[object, Losses] = {}
 
     def _timeline(self, unit: int) -> Timeline:
@@ -281,6 +283,12 @@ class Melee:
             destroyed = frozenset(unit for unit in units if not status[unit].alive)
             traded = sum(lost.points * (1 if self.side[unit] else -1) for unit, lost in losses.items())
             yield Branch(total, combat if possible else None, losses, idle, destroyed, traded)
+
+    def points_lost(self, combat: Combat, unit: int) -> float:
+        """The mean, so far."""
+        self.meter.charge(4 * len(combat.states) * LOOP)
+        own = _marginal(combat.states, [list(combat.status).index(unit)])
+        return sum(chance * self._final_losses(unit, state).points for (state,), chance in own.items())
 
     def first_blow(self, unit: int, target: int) -> float:
         """The mean points that the unit would destroy if nobody had fought before it."""

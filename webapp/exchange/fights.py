@@ -18,9 +18,9 @@ from webapp.matchup.model import SIDES, Matchup
 MAX_FIGHTERS = 8
 """On each side."""
 MAX_PAIRS = 12
-WIDTHS = (2, 3, None)
-"""After a first answer from the most urgent attack at each pick, the search tries so many. None is all."""
-SEARCH_WORK = 1_500_000_000
+WIDTHS = ((3, 1), (MAX_PAIRS, 1), (MAX_PAIRS, 2), (MAX_PAIRS, 3), (MAX_PAIRS, MAX_PAIRS))
+"""After an answer from the most urgent attack alone, the search tries so many at the first pick and at later ones."""
+SEARCH_WORK = 3_000_000_000
 
 ASSUMED = (
     "Every model is in reach, and a unit puts all its attacks into one enemy that it is engaged with.",
@@ -79,10 +79,13 @@ class Fights:
 
     @cached_property
     def assumed(self) -> list[str]:
-        found, melee, width = list(ASSUMED), self.melee, self.search.width
+        found, melee = list(ASSUMED), self.melee
         if not self.search.exhaustive:
-            tried = "most urgent attack was" if width == 1 else f"{width} most urgent attacks were"
-            found.append(f"There are too many orders to try them all. At each pick only the {tried} tried.")
+            first = "every choice" if self.search.first_width == MAX_PAIRS else f"the best {self.search.first_width}"
+            found.append(
+                "There are too many orders to try them all, so the choices were ranked by average damage. "
+                f"The search tried {first} for the first pick, and the best {self.search.width} for each later one."
+            )
         if any(t.context.lines_with(t.main, s, "fights-on-death") for t in melee.timelines.values() for s in BOTH):
             found.append("Models that fight on death do so when their unit is picked.")
         if len(melee.side) < 2 * len(melee.setups):
@@ -159,8 +162,8 @@ def _may_counter(melee: Melee, side: int) -> bool:
     return not used and (side == 1 or melee.edition.counters_in_own_turn)
 
 
-def _solved(melee: Melee, start: Position, width: int | None, limit: float) -> Fights:
-    search, pairs = Search(melee, width, limit), list(melee.setups)
+def _solved(melee: Melee, start: Position, widths: tuple[int, int], limit: float) -> Fights:
+    search, pairs = Search(melee, *widths, limit), list(melee.setups)
     course, countered = _course(search, search.openings(pairs, start)), {}
     for side in BOTH:
         if _may_counter(melee, side):
@@ -188,15 +191,15 @@ def solve_fights(
     try:
         melee = Melee(calculator, setups, fighters)
         start = start_of(melee, last)
-        fights = _solved(melee, start, 1, inf)
+        fights = _solved(melee, start, (1, 1), inf)
     except TooCostly:
         raise BadInput((), "These fights are too large to solve exactly. Leave out a unit or two.") from None
     limit = calculator.meter.stop_after(SEARCH_WORK)
-    for width in WIDTHS:
+    for widths in WIDTHS:
         if fights.search.exhaustive:
             break
         try:
-            fights = _solved(melee, start, width, limit)
+            fights = _solved(melee, start, widths, limit)
         except TooCostly:
             break
     return fights

@@ -6,6 +6,7 @@ A player who picks knows which units are destroyed, but not how many wounds the 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from math import inf, prod
 from typing import NamedTuple, TypeVar
@@ -13,6 +14,7 @@ from typing import NamedTuple, TypeVar
 from webapp.engine.limits import LOOP, OverBudget
 from webapp.exchange.combats import Branch, Combat, Losses, Melee, Pair, connected
 from webapp.exchange.states import BOTH
+from webapp.exchange.urgency import urgencies
 
 _TIE = 1e-7
 _T = TypeVar("_T")
@@ -73,20 +75,22 @@ def _with(pair: tuple[_T, ...], side: int, value: _T) -> tuple[_T, ...]:
 
 
 class Search:
-    """Minimax over the picks. At each it tries the `width` most urgent attacks, or all if there is no width."""
+    """Minimax over the picks. It tries the most urgent attacks: `first_width` at the first pick, and `width` later."""
 
-    def __init__(self, melee: Melee, width: int | None, limit: float = inf) -> None:
-        self.melee, self.width, self.limit = melee, width, limit
+    def __init__(self, melee: Melee, first_width: int = 1, width: int = 1, limit: float = inf) -> None:
+        self.melee, self.first_width, self.width, self.limit = melee, first_width, width, limit
         self.exhaustive = True
         self.best: dict[Position, tuple[float, Pick]] = {}
         self._figures: dict[Position, Figures] = {}
-        self._urgency: dict[Combat, dict[tuple[int, int], float]] = {}
+        self._firsts: set[Position] = set()
         self._free = {unit: melee.can_be_targeted(unit, "fight") for unit in melee.side}
 
     def openings(self, pairs: Sequence[Pair], start: Position) -> list[Result]:
         """Each way in which the fights of those pairs can begin."""
         ways = product(*map(self.melee.begin, connected(pairs)))
-        return [(prod(branch.chance for branch in way), way, self._after(start, way)) for way in ways]
+        found: list[Result] = [(prod(each.chance for each in way), way, self._after(start, way)) for way in ways]
+        self._firsts.add(max(found, key=lambda result: result[0])[2])
+        return found
 
     def _after(self, position: Position, branches: Sequence[Branch]) -> Position:
         combats = sorted([*position.combats, *(b.combat for b in branches if b.combat)], key=lambda c: c.number)
@@ -97,26 +101,21 @@ class Search:
                 idle[self.melee.side[unit]] += 1
         return position._replace(combats=tuple(combats), idle=tuple(idle))
 
-    def _urgencies(self, combat: Combat) -> dict[tuple[int, int], float]:
-        """A guess at what each attack gains by going now: the harm that it stops, and that it would itself lose."""
-        if combat not in self._urgency:
-            melee = self.melee
-            dealt = {attack: melee.first_blow(*attack) for attack in combat.attacks}
-            most = {u: max((p for (by, _), p in dealt.items() if by == u), default=0.0) for u in combat.status}
-            share = {attack: points / (melee.worth(attack[1]) or 1) for attack, points in dealt.items()}
-            risk = {u: max((s for (_, at), s in share.items() if at == u), default=0.0) for u in combat.status}
-            self._urgency[combat] = {
-                (unit, at): share[unit, at] * most[at] + points * (risk[unit] + 0.01) + points - most[unit]
-                for (unit, at), points in dealt.items()
-            }
-        return self._urgency[combat]
+    def _rank(self, combat: Combat, unit: int, target: int) -> tuple[float, ...]:
+        """The most urgent first, and of equals the hardest hitter."""
+        if combat not in self.melee.urgencies:
+            self.melee.urgencies[combat] = urgencies(self.melee, combat)
+        urgency = self.melee.urgencies[combat][unit, target]
+        return -round(urgency, 6), -round(self.melee.first_blow(unit, target), 6), unit, target
 
-    def _attacks(self, after: Position, attacks: list[tuple[Combat, int, int]], counter: bool = False) -> list[Pick]:
+    def _attacks(
+        self, width: int, after: Position, attacks: list[tuple[Combat, int, int]], counter: bool = False
+    ) -> list[Pick]:
         if len(attacks) > 1:
-            attacks = sorted(attacks, key=lambda a: (-round(self._urgencies(a[0])[a[1:]], 6), a[1:]))
-        self.exhaustive &= len(attacks) <= (self.width or inf)
+            attacks = sorted(attacks, key=lambda attack: self._rank(*attack))
+        self.exhaustive &= len(attacks) <= width
         picks = []
-        for combat, unit, target in attacks[: self.width]:
+        for combat, unit, target in attacks[:width]:
             side, others = self.melee.side[unit], tuple(each for each in after.combats if each is not combat)
             counters = _with(after.counters, side, False) if counter else after.counters
             following = Position(others, 1 - side, after.first_step, after.first_step, counters, after.idle)
@@ -126,6 +125,7 @@ class Search:
     def picks(self, position: Position) -> list[Pick]:
         """The choices of the one player who decides next."""
         edition, picker = self.melee.edition, position.picker
+        tried = partial(self._attacks, self.first_width if position in self._firsts else self.width)
         ready: tuple[list[tuple[Combat, int, int]], ...] = [], []
         for combat in position.combats:
             for unit, target in combat.attacks:
@@ -136,16 +136,16 @@ class Search:
             side = picker if in_step[picker] else 1 - picker
             fewer = _with(position.idle, side, position.idle[side] - 1)
             idle = Pick(side, position._replace(picker=1 - side, may_interrupt=True, idle=fewer))
-            allowed, usual = first[side], self._attacks(position, first[side]) or [idle]
+            allowed, usual = first[side], tried(position, first[side]) or [idle]
         else:
             afresh = position.first_step and not edition.picks_run_on
             side = int(not edition.active_player_fights_first) if afresh else picker
             side = side if ready[side] else 1 - side
-            allowed, usual = ready[side], self._attacks(Position(position.combats, side, False), ready[side])
+            allowed, usual = ready[side], tried(Position(position.combats, side, False), ready[side])
         others = [a for a in ready[picker] if a not in allowed] if position.may_interrupt else []
         paid = [a for a in others if a[0].status[a[1]].fights_next]
         able = [a for a in others if a not in paid and self._free[a[1]] and not a[0].status[a[1]].shocked]
-        interrupts = self._attacks(position, paid) + self._attacks(position, able * position.counters[picker], True)
+        interrupts = tried(position, paid) + tried(position, able * position.counters[picker], True)
         if interrupts and side != picker:
             usual = [Pick(picker, position._replace(may_interrupt=False))]
         return usual + interrupts
