@@ -182,7 +182,7 @@ def _command_reroll(evaluator: Evaluator, side: str) -> Tip | None:
     """Left out where the unit may not be given the stratagem, or where it would change nothing."""
     now, missed = evaluator.now, evaluator.missed
     rule = next((rule for rule in now.setup.sides[side].army.codex.by_group[CORE] if rule.id == COMMAND_REROLL), None)
-    if rule is None:
+    if rule is None or now.setup.availability.refusal(side, Pick(rule)):
         return None
     rules = now.matchup.side(side).rules
     others = tuple(name for name in rules if not name.startswith(COMMAND_REROLL))

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-from webapp.matchup.model import ATTACHED, Matchup
 from webapp.matchup.offers import acts, offers
 from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.book import Rule
@@ -59,8 +59,9 @@ def _usable(setup: Setup, resolved: ResolvedSide) -> Iterator[tuple[Rule, bool]]
     army, side = resolved.army, resolved.selection.side
     earlier = [(replace(setup.setting, melee=False), overwatch) for overwatch in (False, True)] * setup.setting.melee
     own = {holding.rule.slug for holding in army.offered}
-    lent = {rule.slug: HeldRule(rule) for rule in reversed(army.codex.lent) if rule.slug not in own}
-    for holding in (*army.offered, *lent.values()):
+    has = partial(setup.availability.has, resolved.name)
+    lent = {rule.slug: HeldRule(rule) for rule in reversed(army.codex.lent) if rule.slug not in own and has(rule)}
+    for holding in (each for each in (*army.offered, *lent.values()) if each.part or has(each.rule)):
         holding = army.held_rule(Pick(holding.rule), side) if holding.rule.entry.kind == "enhancement" else holding
         now = not army.refusal(holding, side, setup.setting, False)
         if now or any(not army.refusal(holding, side, *when) for when in earlier):
@@ -100,16 +101,3 @@ def _aids_overwatch(effect: Effect) -> bool:
 def _needs_option(rule: Rule, effect: Effect) -> bool:
     options = set(map(rule_slug, rule.options))
     return any(fact.name == "rule" and not fact.negated and options.intersection(fact.names) for fact in effect.facts)
-
-
-def with_switches(matchup: Matchup, name: str, on: list[str], off: list[str]) -> Matchup:
-    """`on` wins over `off`. Does not validate."""
-    side, dropped = matchup.side(name), set(off).difference(on)
-    changes: dict[str, object] = {}
-    held = set()
-    for role in ATTACHED:
-        if squad := getattr(side, role):
-            held.update(squad.rules)
-            changes[role] = squad.model_copy(update={"rules": tuple(r for r in squad.rules if r not in dropped)})
-    rules = dict.fromkeys(rule for rule in (*side.rules, *on) if rule not in dropped and rule not in held)
-    return matchup.with_side(name, rules=tuple(rules), **changes)

@@ -1,0 +1,157 @@
+"""Entering what an attack did, and setting that against its odds."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from webapp.engine.outcome import Outcome, mean_of
+from webapp.game import choices, losses, turns, unit_states
+from webapp.game.attack import Attack
+from webapp.game.game import Game
+from webapp.game.players import GameUnit
+from webapp.game.setups import rules_on
+from webapp.game.state import Choice
+from webapp.matchup.errors import BadInput
+from webapp.matchup.facts import CHARGED
+from webapp.matchup.figures import figure
+from webapp.matchup.setup import Setup
+from webapp.rules.codex import Pick
+from webapp.rules.notation.timing_fields import TURN_PHASES
+from webapp.rules.resolve.activation import Result
+from webapp.rules.timing import Moment, timing_of
+
+_UNUSUAL = 0.35
+"""A roll is called high or low if one as good, or as bad, has under this chance."""
+
+
+class Roll(BaseModel):
+    """What the log keeps of an attack."""
+
+    shares: dict[str, float]
+    """Each attacker's part in the damage expected, by its id."""
+    defender: str
+    wounds: int
+    expected: float
+    variance: float
+
+
+class Done(NamedTuple):
+    """What the log says of a move, and whose army it is about."""
+
+    said: str
+    player: int | None = None
+    roll: Roll | None = None
+    paid: Sequence[int] = (0, 0)
+    """The CP that each player paid for rules."""
+
+
+def solve_in_turn(game: Game, setups: Sequence[Setup]) -> list[Result]:
+    """What is left of their one defender after each. Raises BadInput."""
+    results: list[Result] = []
+    for setup in setups:
+        results.append(game.calculator.solve(setup, False, results[-1].distribution if results else None))
+    return results
+
+
+def slain_by(wounds_left: Sequence[int], wounds: int) -> int:
+    return sum(total <= wounds for total in accumulate(wounds_left))
+
+
+def against_the_odds(outcome: Outcome, wounds: int, slain: int) -> str:
+    """Such as “7 slain, 4.1 expected, a top 6% roll”."""
+    by_models = outcome.target.models > 1 and (slain > 0 or mean_of(outcome.models_slain) >= 1)
+    chances, count = (outcome.models_slain, slain) if by_models else (outcome.wounds_lost, wounds)
+    said = f"{count} {'slain' if by_models else 'wound' + 's' * (count != 1)}, {figure(mean_of(chances))} expected"
+    high, low = sum(chances[count:]), sum(chances[: count + 1])
+    if min(high, low) < 1e-12:
+        return f"{said}, beyond what these odds allow"
+    if min(high, low) >= _UNUSUAL:
+        return f"{said}, about par"
+    return f"{said}, a {'top' if high < low else 'bottom'} {max(min(high, low), 0.01):.0%} roll"
+
+
+def unpaid(game: Game, attack: Attack, setups: Sequence[Setup]) -> dict[Choice, tuple[Pick, GameUnit]]:
+    """The stratagems and limited rules that are only tried, on both sides, each with the unit that uses it."""
+    found = {}
+    for (attacker, _), setup in zip(attack.steps, setups, strict=True):
+        for side, unit, enemy in (("attacker", attacker, attack.defender), ("defender", attack.defender, attacker)):
+            counted = {*rules_on(game, unit, enemy), *(each for member in unit.members for each in member.squad.rules)}
+            for pick in setup.sides[side].on:
+                if pick.id not in counted and choices.is_spent(pick.rule):
+                    found[choices.choice_for(pick, unit, enemy)] = pick, unit
+    return found
+
+
+def pay_for(game: Game, attack: Attack, setups: Sequence[Setup]) -> tuple[list[str], list[int]]:
+    """Returns the words for each rule that was unpaid, and the CP that each player paid."""
+    said, paid = [], [0, 0]
+    for choice, (pick, unit) in unpaid(game, attack, setups).items():
+        cost = choices.use(game, choice, unit)
+        said.append(f"{pick.label}, {cost} CP" if cost else pick.label)
+        paid[unit.player] += cost
+    return said, paid
+
+
+def _move_on_to(game: Game, attacker: GameUnit, setup: Setup, when: Moment) -> None:
+    """A fight moves the game on to the Fight phase, and the active player's shooting to the Shooting phase."""
+    state, phase = game.state, setup.matchup.phase
+    overwatch = setup.sides["attacker"].selection.overwatch
+    if not state.begun:
+        turns.start(game, attacker.player ^ overwatch)
+    elif when[:2] != state.moment[:2]:
+        return  # It has arrived late, from a phone that had no signal.
+    if not state.ended and not overwatch and (phase == "fight" or attacker.player == state.turn):
+        turns.move_on(game, state.moment._replace(phase=TURN_PHASES.index(phase)))
+
+
+def _end_activation(game: Game, attacker: GameUnit, defender: GameUnit) -> None:
+    for unit, enemy in ((attacker, defender), (defender, attacker)):
+        for choice, pick in choices.held(game, unit.player).items():
+            if timing_of(pick.rule).until == "activation" and choice.unit == (enemy if choice.mark else unit).id:
+                game.state.set(str(choice), None)
+
+
+def enter(game: Game, attack: Attack, wounds: int, when: Moment) -> Done:
+    """The defender loses so many wounds. They are set against the odds of the attack alone, with no charge roll."""
+    state, defender, attackers = game.state, attack.defender, [attacker for attacker, _ in attack.steps]
+    setups, left, player = attack.setups(game), game.wounds_left(defender), attackers[0].player
+    if wounds > game.starting_wounds(defender):
+        raise BadInput((), f"{defender.name} has only {sum(left)} wounds left.")
+    wounds, late = min(wounds, sum(left)), state.begun and when.round and when[:2] != state.moment[:2]
+    names = f"{' and '.join(map(game.name, attack.attackers))} into {game.name(defender)}"
+    _move_on_to(game, attackers[0], setups[-1], when if when.round else state.moment)
+    held = set(state.choices)
+    used, paid = pay_for(game, attack, setups)
+    for choice in [each for each in state.choices if late and each not in held]:
+        state.set(str(choice), None)
+    for attacker, setup in zip(attackers, setups, strict=True):
+        _end_activation(game, attacker, defender)
+        if not late and not setup.sides["attacker"].selection.overwatch:
+            state.hold(f"acted.{attacker.id}.{setup.matchup.phase}", unit_states.ends(game, "turn", attacker.player))
+        if not late and CHARGED in setup.facts.on:
+            unit_states.set_state(game, attacker, "charged", True)
+    for unit in (*attackers, defender):
+        state.set(f"state.{unit.id}.reserve", None)
+        state.set(f"embarked.{unit.id}", None)
+    losses.lose_wounds(game, defender, wounds)
+    notes = "".join(f" {note}." for note in (*["Destroyed"] * (wounds == sum(left)), *used))
+    try:
+        outcomes = [result.outcome for result in solve_in_turn(game, setups)]
+    except BadInput:
+        return Done(f"{names}: {wounds} wounds.{notes}", player, paid=paid)
+    means = [0.0, *(mean_of(outcome.wounds_lost) for outcome in outcomes)]
+    shares = dict.fromkeys((attacker.id for attacker in attackers), 0.0)
+    for attacker, (before, after) in zip(attackers, pairwise(means), strict=True):
+        shares[attacker.id] += round((after - before) / means[-1] if means[-1] else 1 / len(setups), 3)
+    roll = Roll(
+        shares=shares,
+        defender=defender.id,
+        wounds=wounds,
+        expected=round(means[-1], 3),
+        variance=round(sum(p * (n - means[-1]) ** 2 for n, p in enumerate(outcomes[-1].wounds_lost)), 3),
+    )
+    return Done(
+        f"{names}: {against_the_odds(outcomes[-1], wounds, slain_by(left, wounds))}.{notes}", player, roll, paid
+    )
