@@ -109,11 +109,12 @@ TWO_CHARGES = (
 
 def test_the_fight_that_counter_offensive_would_spoil_goes_first(fights):
     found = fights(*TWO_CHARGES)
-    assert found["order"][0] | {"destroys": 0} == {
+    assert found["order"][0] | {"destroys": 0, "points": 0} == {
         "side": "attacker",
         "unit": 1,
         "target": 1,
         "destroys": 0,
+        "points": 0,
         "fights_first": True,
         "counter_offensive": False,
     }

@@ -290,6 +290,15 @@ class Melee:
         own = _marginal(combat.states, [list(combat.status).index(unit)])
         return sum(chance * self._final_losses(unit, state).points for (state,), chance in own.items())
 
+    def points_dealt(self, combat: Combat, unit: int, target: int) -> float:
+        """The mean that the target loses if that unit fights next."""
+        after = 0.0
+        for chance, left, losses, *_ in self.fight(combat, unit, target):
+            after += chance * (
+                self.points_lost(left, target) if left and target in left.status else losses[target].points
+            )
+        return after - self.points_lost(combat, target)
+
     def first_blow(self, unit: int, target: int) -> float:
         """The mean points that the unit would destroy if nobody had fought before it."""
         pair, side = self._pair(unit, target), self.side[unit]

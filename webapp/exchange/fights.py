@@ -35,6 +35,8 @@ class Step(NamedTuple):
     unit: int
     target: int
     destroys: float
+    points: float
+    """The mean that it destroys."""
     fights_first: bool
     counter: bool
 
@@ -60,7 +62,9 @@ def _course(search: Search, openings: list[Result]) -> Course:
             first_picks.sort(key=lambda each: (each[:2] != (pick.unit, pick.target), round(sign * each[2], 6)))
         assert pick.combat
         destroys = sum(chance for chance, (branch,), _ in search.results(pick) if pick.target in branch.destroyed)
-        steps.append(Step(pick.unit, pick.target, destroys, pick.combat.status[pick.unit].fights_first, pick.counter))
+        points = search.melee.points_dealt(pick.combat, pick.unit, pick.target)
+        first = pick.combat.status[pick.unit].fights_first
+        steps.append(Step(pick.unit, pick.target, destroys, points, first, pick.counter))
     return Course(traded, search.figures(openings), steps, first_picks)
 
 
@@ -92,6 +96,10 @@ class Fights:
             found.append("A unit’s once-only defences count afresh against each enemy.")
         return found + melee.assumed()
 
+    @property
+    def warnings(self) -> list[str]:
+        return self.melee.warnings
+
     def _place(self, unit: int) -> int:
         """Among the units of its side."""
         return sum(other < unit and side == self.melee.side[unit] for other, side in self.melee.side.items())
@@ -120,6 +128,7 @@ class Fights:
                 {
                     **self._attack(step.unit, step.target),
                     "destroys": step.destroys,
+                    "points": step.points,
                     "fights_first": step.fights_first,
                     "counter_offensive": step.counter,
                 }
@@ -138,7 +147,7 @@ class Fights:
             "positions": len(self.search.best),
             "assumed": self.assumed,
             "not_modelled": self.melee.not_modelled,
-            "warnings": self.melee.warnings,
+            "warnings": self.warnings,
         }
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from webapp.advice.focus import MAX_ATTACKERS
-from webapp.game import choices, losses, results, turns, unit_states
+from webapp.game import choices, losses, melee_state, results, turns, unit_states
 from webapp.game.attack import MAX_TRIED, Attack, Mode
 from webapp.game.game import Game
 from webapp.game.players import GameUnit, Member
@@ -18,6 +18,7 @@ from webapp.rules.timing import timing_of
 MAX_PARTS = 8
 
 _UNIT = r"[01]\.[0-9]{1,3}"
+_PAIR = rf"{_UNIT}\.{_UNIT}"
 _PICK = r"[a-z0-9/-]{1,200}"
 _AT = rf"(?:@({turns.WHEN}))?"
 _ATTACK = rf"({_UNIT}(?:,{_UNIT}){{0,{MAX_ATTACKERS - 1}}})\.({_UNIT})\.(shooting|fight|both|overwatch)"
@@ -43,7 +44,7 @@ def play(game: Game, move: str) -> Done:
         game.state.fields = before
         raise BadInput(("do",), error.message) from None
     paid = [sum(each.paid[player] for each in done) for player in (0, 1)]
-    return Done("; ".join(each.said for each in done), done[0].player, done[0].roll, paid)
+    return Done("; ".join(each.said for each in done if each.said), done[0].player, done[0].roll, paid)
 
 
 def _make(game: Game, move: str) -> Done:
@@ -182,6 +183,24 @@ def _circumstance(game: Game, first: str, second: str, name: str, answer: str) -
     unit_states.set_circumstance(game, attacker, defender, name, answer == "yes")
     said = _switched(CIRCUMSTANCES[name], answer == "yes")
     return Done(f"{game.name(attacker)} into {game.name(defender)}: {said}", attacker.player)
+
+
+@_move(rf"charge\.({_PAIR}(?:,{_PAIR}){{0,19}})=(yes|declared|no|landed|failed|deep-strike|[1-9]|1[0-2])")
+def _charges(game: Game, listed: str, said: str) -> Done:
+    pairs = [_enemies(game, *re.findall(_UNIT, pair)) for pair in listed.split(",")]
+    changed = [pair for pair in pairs if melee_state.set_charge(game, *pair, said)]
+    words = {"yes": "", "declared": "", "no": ": no charge", "deep-strike": ": Deep Strike"}.get(said, f": {said}")
+    names = (
+        f"{game.name(unit)} charges {game.name(target)}{words}{'″' * said.isdecimal()}" for unit, target in changed
+    )
+    return Done("; ".join(names), pairs[0][0].player)
+
+
+@_move(rf"fighting\.({_UNIT})\.({_UNIT})=(yes|no)")
+def _fighting(game: Game, first: str, second: str, answer: str) -> Done:
+    one, other = _enemies(game, first, second)
+    melee_state.set_fighting(game, one, other, answer == "yes")
+    return Done(f"{game.name(one)} is {'' if answer == 'yes' else 'not '}fighting {game.name(other)}", one.player)
 
 
 @_move(rf"acted\.({_UNIT})\.(shooting|fight)=(yes|no)")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from webapp.engine.outcome import Outcome, mean_of
-from webapp.game import choices, losses, turns, unit_states
+from webapp.game import choices, losses, melee_state, turns, unit_states
 from webapp.game.attack import Attack
 from webapp.game.game import Game
 from webapp.game.players import GameUnit
@@ -132,6 +132,8 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment) -> Done:
             state.hold(f"acted.{attacker.id}.{setup.matchup.phase}", unit_states.ends(game, "turn", attacker.player))
         if not late and CHARGED in setup.facts.on:
             unit_states.set_state(game, attacker, "charged", True)
+        if not late and setup.setting.melee:
+            melee_state.set_fighting(game, attacker, defender, True)
     for unit in (*attackers, defender):
         state.set(f"state.{unit.id}.reserve", None)
         state.set(f"embarked.{unit.id}", None)

@@ -41,7 +41,7 @@ def _forget_place(game: Game, unit: GameUnit) -> None:
     for name in (*_PLACES, "reserve"):
         state.set(f"state.{unit.id}.{name}", None)
     state.set(f"embarked.{unit.id}", None)
-    for kind in ("distance.", "between."):
+    for kind in ("distance.", "between.", "fighting."):
         for rest in state.under(kind):
             parts = rest.split(".")
             if unit.id in (".".join(parts[:2]), ".".join(parts[2:4])):

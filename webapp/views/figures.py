@@ -8,6 +8,10 @@ from webapp.rules.names import slug
 from webapp.rules.units.datasheet import ModelType, Profile
 
 
+def points(value: float, signed: bool = False) -> str:
+    return (f"{round(value):+}" if signed and round(value) else str(round(value))).replace("-", "−")
+
+
 def stat_line(model: ModelType) -> str:
     saves = (("", model.invuln), (" ranged", model.invuln_ranged), (" melee", model.invuln_melee))
     invulns = "".join(f" {save}++{kind}" for kind, save in saves if save)
@@ -21,5 +25,5 @@ def weapon_line(profile: Profile) -> str:
 
 
 FILTERS: dict[str, Callable[..., object]] = {
-    function.__name__: function for function in (percent, figure, mean_of, stat_line, weapon_line)
+    function.__name__: function for function in (percent, figure, points, mean_of, stat_line, weapon_line)
 } | {"slug": slug}

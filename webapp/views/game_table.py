@@ -19,6 +19,7 @@ from webapp.rules.codex import Pick
 from webapp.rules.notation.states import ARMY_OF_STATE
 from webapp.rules.resolve.selection import is_switch
 from webapp.rules.units.datasheet import Datasheet
+from webapp.views.game_melee import ChargesTab, FightsTab
 from webapp.views.game_view import TABS, GameView
 
 MAX_WORK = 2_000_000_000
@@ -68,6 +69,14 @@ class Table:
     def __init__(self, view: GameView) -> None:
         self.view, self.game, self.state, self.seat = view, view.game, view.game.state, view.seat
         self.source, self.address = view.source, view.address
+
+    @cached_property
+    def charges(self) -> ChargesTab:
+        return ChargesTab(self.view)
+
+    @cached_property
+    def fights(self) -> FightsTab:
+        return FightsTab(self.view)
 
     def whose(self, player: int) -> str:
         return "My" if player == self.seat else "Their"

@@ -8,7 +8,7 @@ from webapp.edits.apply import apply_edit
 from webapp.edits.edit import Edit, not_an_edit
 from webapp.game.attack import Attack, Mode
 from webapp.matchup.errors import BadInput
-from webapp.views.game_view import TABS, GameView
+from webapp.views.game_view import MELEE_TABS, TABS, GameView
 
 _ON_THE_TABLE = ("select", "deselect", "phase", "unit", "change")
 
@@ -120,7 +120,7 @@ def _edit_matchup(view: GameView, attack: Attack, move_id: str, edit: Edit, text
 def make_edit(view: GameView, move_id: str | None, text: str) -> None:
     """With no id, as in a GET, nothing is written. Raises BadInput."""
     edit, attack = Edit.read(text), view.attack
-    if edit.verb in _ON_THE_TABLE or (edit.verb == "tab" and edit.key in TABS):
+    if edit.verb in _ON_THE_TABLE or (edit.verb == "tab" and edit.key in (*TABS, *MELEE_TABS)):
         _edit_table(view, edit)
     elif not attack:
         if view.source.stored and any(move.id == move_id for move in view.source.stored.log):

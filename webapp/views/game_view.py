@@ -15,9 +15,9 @@ from webapp.game.attack import MAX_TRIED, Attack, Mode
 from webapp.game.game import Game, new_state
 from webapp.game.log import StoredGame, key_of, start_game
 from webapp.game.players import GameUnit
+from webapp.game.setups import better_phase
 from webapp.game.tally import read_tally, tally_of
 from webapp.matchup.calculator import Calculator
-from webapp.game.setups import better_phase
 from webapp.matchup.errors import BadInput, shortened
 from webapp.views.context import catalogue, store
 from webapp.views.taps import ADVICE_TABS, View
@@ -26,6 +26,8 @@ from webapp.views.taps import TABS as MATCHUP_TABS
 MAX_NOTICES = 5
 TABS = {"table": "Table", "armies": "Armies", "log": "Log"}
 """The tab bar. Each has a template of its name in templates/game/tabs/, as `unit` does, which is opened from a tile."""
+MELEE_TABS = ("charges", "fights")
+"""The plans of the Charge and Fight phases."""
 
 
 def stored_game(key: str) -> StoredGame:
@@ -185,7 +187,7 @@ def read_view(source: OpenGame, asked: MultiDict[str, str]) -> GameView:
     view.tried = tuple(asked.getlist("try")[:MAX_TRIED])
     if mode and asked.get("at", game.state.when) == game.state.when:
         view.chosen_mode = cast(Mode, mode)
-    if tab in TABS or (tab == "unit" and shown in game.units):
+    if tab in (*TABS, *MELEE_TABS) or (tab == "unit" and shown in game.units):
         view.tab = tab
     if attack := view.attack:
         page.tab = tab if tab in MATCHUP_TABS or tab in ADVICE_TABS else "odds"
