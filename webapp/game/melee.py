@@ -188,9 +188,12 @@ class FightPlan(_Plan):
         for unit in game.living_units(self.player):
             charge, near = declared(game, unit), self.nearest(unit, game.edition.engagement_range)
             for enemy in self.enemies:
-                told, charging = fighting(game, unit, enemy), charge and charge.target is enemy and not charge.result
-                if told is not False and (charging or (unit in self.own and (told or enemy in near))):
-                    self.rows.append(FightRow(unit, enemy, "charge" if charging else ""))
+                result = charge.result if charge and charge.target is enemy else None
+                told = fighting(game, unit, enemy)
+                if told is not False and result == "":
+                    self.rows.append(FightRow(unit, enemy, "charge"))
+                elif unit in self.own and (told or (told is None and result != "failed" and (result or enemy in near))):
+                    self.rows.append(FightRow(unit, enemy))
         if self.own and self.enemies:
             self._guess()
 

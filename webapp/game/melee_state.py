@@ -20,8 +20,11 @@ class Declared(NamedTuple):
 
 
 def declared(game: Game, unit: GameUnit) -> Declared | None:
-    found = game.state.fields.get(f"charge.{unit.id}")
-    return found and Declared(game.units.get(found["target"]), found["gap"], found["result"])
+    if not (found := game.state.fields.get(f"charge.{unit.id}")):
+        return None
+    # The unit may have been marked as charged on another screen.
+    result = found["result"] or "landed" * ("charged" in game.states(unit))
+    return Declared(game.units.get(found["target"]), found["gap"], result)
 
 
 def _fight_field(one: GameUnit, other: GameUnit) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from webapp.exchange.charges import Odds, Roll
 from webapp.exchange.combats import Losses
 from webapp.exchange.fights import Course, Step
+from webapp.game.attack import Attack
 from webapp.game.melee import COMMAND_REROLL, COUNTER_OFFENSIVE, ChargePlan, ChargeRow, FightPlan
 from webapp.game.players import GameUnit
 from webapp.matchup.figures import percent
@@ -94,11 +95,10 @@ class ChargesTab:
             return f"No Command Re-roll: {why[0].lower()}{why[1:]}."
         if not solved.spent:
             return "A Command Re-roll would not help."
-        first = f"Roll {solved.melee.name(solved.chargers[solved.order[0].roll].unit)} first. " * (
-            len(solved.order) > 1
-        )
+        name = solved.melee.name(solved.chargers[solved.order[0].roll].unit)
+        first = f"Roll {name} first. " * (len(solved.order) > 1)
         rerolled = self.figure(solved.rerolled)[0]
-        return f"{first}A Command Re-roll makes it {rerolled}, and is needed {percent(solved.spent)} of the time."
+        return f"{first}A Command Re-roll makes it {rerolled}, and is used {percent(solved.spent)} of the time."
 
 
 class CounterLine(NamedTuple):
@@ -125,12 +125,22 @@ class FightsTab:
     def name(self, unit: int) -> str:
         return self.game.name(self.units[unit])
 
-    def address(self, step: Step) -> str:
-        """Of its matchup, where its result is entered."""
-        unit, target = self.units[step.unit], self.units[step.target]
+    def attack(self, step: Step) -> Attack:
+        unit = self.units[step.unit]
         charging = any(row.unit is unit and row.doubt == "charge" for row in self.plan.rows)
-        tried = (f"{unit.id}:on:situation=charged",) * charging
-        return self.view.address_with(selected=[unit.id], target=target.id, chosen_mode="fight", tried=tried)
+        return Attack((unit,), self.units[step.target], "fight", (f"{unit.id}:on:situation=charged",) * charging)
+
+    def address(self, step: Step) -> str:
+        """Of its matchup."""
+        attack = self.attack(step)
+        units = {"selected": [attack.attackers[0].id], "target": attack.defender.id}
+        return self.view.address_with(**units, chosen_mode="fight", tried=attack.tried, plan="fights")
+
+    @property
+    def others(self) -> list[tuple[str, float]]:
+        """The units that the likeliest order leaves out, each with the chance that it gets to attack."""
+        listed, fights = {step.unit for step in self.course.steps}, sorted(self.course.figures.fights.items())
+        return [(self.name(unit), chance) for unit, chance in fights if unit not in listed and chance]
 
     @property
     def verdict(self) -> str:
