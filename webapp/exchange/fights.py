@@ -53,19 +53,21 @@ class Course(NamedTuple):
 
 
 def _course(search: Search, openings: list[Result]) -> Course:
-    traded, steps, first_picks = search.mean(openings), list[Step](), []
+    search.mean(openings)
+    figures, steps, first_picks = search.figures(openings), list[Step](), []
+    traded = sum(lost.points * (1 if search.melee.side[unit] else -1) for unit, lost in figures.losses.items())
     for position, pick in search.likeliest(openings):
         if not steps:
             sign, best = (1 if pick.side else -1), search.best[position][0]
             tried = [each for each in search.picks(position) if each.combat]
-            first_picks = [(p.unit, p.target, traded - best + search.mean(search.results(p))) for p in tried]
+            first_picks = [(p.unit, p.target, traded - best + search.value_of(p)) for p in tried]
             first_picks.sort(key=lambda each: (each[:2] != (pick.unit, pick.target), round(sign * each[2], 6)))
         assert pick.combat
         destroys = sum(chance for chance, (branch,), _ in search.results(pick) if pick.target in branch.destroyed)
         points = search.melee.points_dealt(pick.combat, pick.unit, pick.target)
         first = pick.combat.status[pick.unit].fights_first
         steps.append(Step(pick.unit, pick.target, destroys, points, first, pick.counter))
-    return Course(traded, search.figures(openings), steps, first_picks)
+    return Course(traded, figures, steps, first_picks)
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class Fights:
             found.append("Models that fight on death do so when their unit is picked.")
         if len(melee.side) < 2 * len(melee.setups):
             found.append("A unit’s once-only defences count afresh against each enemy.")
+        if self.search.price:
+            found.append(f"Counter-offensive is used only where it gains over {self.search.price:g} points.")
         return found + melee.assumed()
 
     @property
@@ -171,8 +175,8 @@ def _may_counter(melee: Melee, side: int) -> bool:
     return not used and (side == 1 or melee.edition.counters_in_own_turn)
 
 
-def _solved(melee: Melee, start: Position, widths: tuple[int, int], limit: float) -> Fights:
-    search, pairs = Search(melee, *widths, limit), list(melee.setups)
+def _solved(melee: Melee, start: Position, widths: tuple[int, int], limit: float, price: float) -> Fights:
+    search, pairs = Search(melee, *widths, limit, price), list(melee.setups)
     course, countered = _course(search, search.openings(pairs, start)), {}
     for side in BOTH:
         if _may_counter(melee, side):
@@ -181,11 +185,16 @@ def _solved(melee: Melee, start: Position, widths: tuple[int, int], limit: float
 
 
 def solve_fights(
-    calculator: Calculator, matchups: Mapping[Pair, Matchup], fighters: Mapping[int, Fighter], last: int | None = None
+    calculator: Calculator,
+    matchups: Mapping[Pair, Matchup],
+    fighters: Mapping[int, Fighter],
+    last: int | None = None,
+    price: float = 0,
 ) -> Fights:
     """Each engaged pair has a Fight phase matchup, whose attacker is of the player whose turn it is.
 
-    `last` is the side that fought last. Raises BadInput.
+    `last` is the side that fought last. Counter-offensive is used only where it gains over `price` points.
+    Raises BadInput.
     """
     if not 1 <= len(matchups) <= MAX_PAIRS:
         raise BadInput(("attackers",), f"The fights can have 1 to {MAX_PAIRS} engaged pairs, not {len(matchups)}.")
@@ -200,7 +209,7 @@ def solve_fights(
     try:
         melee = Melee(calculator, setups, fighters)
         start = start_of(melee, last)
-        fights = _solved(melee, start, (1, 1), inf)
+        fights = _solved(melee, start, (1, 1), inf, price)
     except TooCostly:
         raise BadInput((), "These fights are too large to solve exactly. Leave out a unit or two.") from None
     limit = calculator.meter.stop_after(SEARCH_WORK)
@@ -208,7 +217,7 @@ def solve_fights(
         if fights.search.exhaustive:
             break
         try:
-            fights = _solved(melee, start, widths, limit)
+            fights = _solved(melee, start, widths, limit, price)
         except TooCostly:
             break
     return fights

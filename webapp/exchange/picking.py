@@ -77,7 +77,11 @@ def _with(pair: tuple[_T, ...], side: int, value: _T) -> tuple[_T, ...]:
 class Search:
     """Minimax over the picks. It tries the most urgent attacks: `first_width` at the first pick, and `width` later."""
 
-    def __init__(self, melee: Melee, first_width: int = 1, width: int = 1, limit: float = inf) -> None:
+    def __init__(
+        self, melee: Melee, first_width: int = 1, width: int = 1, limit: float = inf, price: float = 0
+    ) -> None:
+        """`price` is what a use of Counter-offensive costs its player, in points."""
+        self.price = price
         self.melee, self.first_width, self.width, self.limit = melee, first_width, width, limit
         self.exhaustive = True
         self.best: dict[Position, tuple[float, Pick]] = {}
@@ -157,8 +161,11 @@ class Search:
         return [(branch.chance, (branch,), self._after(pick.after, (branch,))) for branch in branches]
 
     def mean(self, results: Sequence[Result]) -> float:
-        """The points traded by the player whose turn it is."""
+        """The points traded by the player whose turn it is, with the price of any Counter-offensive."""
         return sum(chance * (sum(b.traded for b in way) + self._value(after)) for chance, way, after in results)
+
+    def value_of(self, pick: Pick) -> float:
+        return self.mean(self.results(pick)) + self.price * pick.counter * (1 if pick.side else -1)
 
     def _value(self, position: Position) -> float:
         if not position.combats:
@@ -168,7 +175,7 @@ class Search:
                 raise OverBudget
             picks = self.picks(position)
             self.melee.meter.charge((150 + 150 * len(picks)) * LOOP)
-            values = [self.mean(self.results(pick)) for pick in picks]
+            values = list(map(self.value_of, picks))
             best = min(values) if picks[0].side else max(values)
             # Of equal picks the first is taken, so no CP is spent for nothing.
             self.best[position] = next(each for each in zip(values, picks, strict=True) if abs(each[0] - best) < _TIE)

@@ -22,6 +22,8 @@ from webapp.matchup.model import MAX_CHARGE, SIDES, Matchup
 COMMAND_REROLL = "core/command-re-roll-charge"
 COUNTER_OFFENSIVE = "core/counter-offensive"
 USUAL_GAP = 7
+COUNTER_PRICE = 20
+"""The points that Counter-offensive must gain to be worth its 2 CP."""
 
 _IN_A_FIGHT = frozenset({"charged", "was-charged", "engaged"})
 
@@ -109,7 +111,7 @@ class ChargePlan(_Plan):
         self.own = game.living_units(self.player)
         targets = self._targets() if self.enemies else {}
         told = any(declared(game, unit) for unit in self.own)
-        free = [unit for unit in game.on_table(self.player) if not self._engaged_with(unit)]
+        free = [unit for unit in game.on_table(self.player) if self._is_free(unit)]
         self.guessed = bool(not targets and not told and free and self.enemies)
         """Whether the game knows of no charge, so that the one shown is only an example."""
         if self.guessed:
@@ -119,15 +121,18 @@ class ChargePlan(_Plan):
     def _engaged_with(self, unit: GameUnit) -> list[GameUnit]:
         return [enemy for enemy in self.enemies if fighting(self.game, unit, enemy)]
 
+    def _is_free(self, unit: GameUnit) -> bool:
+        return _IN_A_FIGHT.isdisjoint(self.game.states(unit)) and not self._engaged_with(unit)
+
     def _targets(self) -> dict[GameUnit, GameUnit]:
         """Those declared, then a fighting unit's nearest enemy, and then the best for the selected units together."""
         found, open_choice = {}, []
         for unit in self.own:
-            if charge := declared(self.game, unit):
-                if charge.target in self.enemies:
+            if (charge := declared(self.game, unit)) or "charged" in self.game.states(unit):
+                if charge and charge.target in self.enemies:
                     found[unit] = charge.target
-            elif _IN_A_FIGHT.isdisjoint(self.game.states(unit)) and not self._engaged_with(unit):
-                near, chosen = self.nearest(unit, MAX_CHARGE), unit in self.selected
+            elif (chosen := unit in self.selected) or self._is_free(unit):
+                near = self.nearest(unit, MAX_CHARGE)
                 if near and (chosen or better_phase(self.game, unit) == "fight"):
                     found[unit] = near[0]
                 elif chosen:
@@ -229,7 +234,7 @@ class FightPlan(_Plan):
         try:
             pairs = {(_number(a), _number(b)): self._matchup(a, b, a in charging) for a, b, _ in self.rows}
             fighters = self._fighters(*(unit for row in self.rows for unit in (row.unit, row.enemy)))
-            return solve_fights(self.game.calculator, pairs, fighters, self._last) if pairs else None
+            return solve_fights(self.game.calculator, pairs, fighters, self._last, COUNTER_PRICE) if pairs else None
         except BadInput as error:
             self.refusal = error.in_words
             return None

@@ -38,7 +38,7 @@ def fighting(game: Game, one: GameUnit, other: GameUnit) -> bool | None:
 
 
 def set_fighting(game: Game, one: GameUnit, other: GameUnit, engaged: bool) -> None:
-    """A fight lasts until either unit is said to have moved. That there is none is kept for the turn."""
+    """A fight lasts until either unit is said to have moved away. That there is none is kept for the turn."""
     until = None if engaged else unit_states.ends(game, "turn", one.player)
     game.state.hold(_fight_field(one, other), until, engaged=engaged)
 
@@ -71,6 +71,8 @@ def set_charge(game: Game, unit: GameUnit, target: GameUnit, said: str) -> bool:
     if said in RESULTS and state.turn == unit.player and not state.ended:
         turns.move_on(game, state.moment._replace(phase=TURN_PHASES.index("charge")))
     if said == "landed":
+        for enemy in game.players[target.player].units:  # It cannot have charged out of a fight.
+            state.set(_fight_field(unit, enemy), None)
         unit_states.set_state(game, unit, "charged", True)
         unit_states.set_state(game, target, "was-charged", True)
         set_fighting(game, unit, target, True)

@@ -199,6 +199,8 @@ def _charges(game: Game, listed: str, said: str) -> Done:
 @_move(rf"fighting\.({_UNIT})\.({_UNIT})=(yes|no)")
 def _fighting(game: Game, first: str, second: str, answer: str) -> Done:
     one, other = _enemies(game, first, second)
+    if melee_state.fighting(game, one, other) is (answer == "yes"):
+        return Done("", one.player)
     melee_state.set_fighting(game, one, other, answer == "yes")
     return Done(f"{game.name(one)} is {'' if answer == 'yes' else 'not '}fighting {game.name(other)}", one.player)
 

@@ -36,12 +36,12 @@ def _contradict(first: str, second: str) -> bool:
     return "steady" in (first, second) and not {first, second}.isdisjoint(("advanced", "arrived"))
 
 
-def _forget_place(game: Game, unit: GameUnit) -> None:
+def _forget_place(game: Game, unit: GameUnit, charged: bool = False) -> None:
     state = game.state
     for name in (*_PLACES, "reserve"):
         state.set(f"state.{unit.id}.{name}", None)
     state.set(f"embarked.{unit.id}", None)
-    for kind in ("distance.", "between.", "fighting."):
+    for kind in ("distance.", "between.", *["fighting."] * (not charged)):
         for rest in state.under(kind):
             parts = rest.split(".")
             if unit.id in (".".join(parts[:2]), ".".join(parts[2:4])):
@@ -57,7 +57,7 @@ def set_state(game: Game, unit: GameUnit, name: str, on: bool) -> None:
         state.set(field, None)
     elif name not in held:
         if name in (*_MOVES, "reserve"):
-            _forget_place(game, unit)
+            _forget_place(game, unit, name == "charged")
         for other in held:
             if _contradict(name, other):
                 state.set(f"state.{unit.id}.{other}", None)

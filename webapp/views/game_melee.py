@@ -8,6 +8,7 @@ from webapp.exchange.combats import Losses
 from webapp.exchange.fights import Course, Step
 from webapp.game.attack import Attack
 from webapp.game.melee import COMMAND_REROLL, COUNTER_OFFENSIVE, ChargePlan, ChargeRow, FightPlan
+from webapp.game.moves import MAX_PARTS
 from webapp.game.players import GameUnit
 from webapp.matchup.figures import percent
 from webapp.matchup.model import MAX_CHARGE
@@ -146,6 +147,8 @@ class FightsTab:
     def verdict(self) -> str:
         if not self.course.steps:
             return "Nobody is left to fight."
+        if now := next((line for line in self.counters if line.pay and line.player == self.view.seat), None):
+            return f"Counter-offensive now would gain {points(now.gain)} points. Without it, the order is below."
         (unit, target, best), *others = self.course.first_picks
         mine = self.units[unit].player == self.view.seat
         said = f"{'Start' if mine else 'They should start'} with {self.name(unit)} into {self.name(target)}."
@@ -162,7 +165,9 @@ class FightsTab:
             return None
         gain, course = self.solved.gain(side), self.solved.countered[side]
         if gain < _WORTH_SAYING:
-            return CounterLine(player, 0, "It gains nothing against the best order.")
+            return CounterLine(player, 0, "It is not worth 2 CP against the best order.")
+        if not any(course.figures.counters.values()):
+            return CounterLine(player, gain, "The threat alone does it, by changing the best order.")
         unit = max(sorted(course.figures.counters), key=course.figures.counters.__getitem__)
         at = next((at for at, step in enumerate(course.steps) if step.counter), None)
         unit = unit if at is None else course.steps[at].unit
@@ -177,10 +182,15 @@ class FightsTab:
         pay = f"pay.{self.units[unit].id}.{COUNTER_OFFENSIVE}@{self.game.state.when}" * (at == 0 and not why)
         return CounterLine(player, gain, f"Best on {self.name(unit)}, {when}." + f" {why}." * bool(why), pay)
 
-    @property
+    @cached_property
     def counters(self) -> list[CounterLine]:
         lines = map(self._counter, (self.view.seat, 1 - self.view.seat))
         return list(filter(None, lines)) if self.course.steps else []
+
+    def charged_field(self, unit: GameUnit) -> str:
+        """The move that says whether it charged, but for the answer. It keeps fights that rest on a distance."""
+        known = [f"fighting.{unit.id}.{enemy.id}=yes" for enemy, doubt in self.enemies_of(unit).items() if not doubt]
+        return " ".join((*known[: MAX_PARTS - 1], f"state.{unit.id}.charged"))
 
     def enemies_of(self, unit: GameUnit) -> dict[GameUnit, str]:
         """Each with the doubt of its row."""
