@@ -141,6 +141,9 @@ class Melee:
         self.urgencies: dict[Combat, dict[tuple[int, int], float]] = {}
         """Kept here, so that a wider search finds them."""
         self._losses: dict[object, Losses] = {}
+        reports = (Report(setup, calculator.solve(setup)) for setup in setups.values())
+        roles = frozenset({FIGHTS, IS_FOUGHT, EXCHANGE})
+        self.not_modelled = list(dict.fromkeys(str(note) for each in reports for note in each.not_modelled_with(roles)))
 
     def _timeline(self, unit: int) -> Timeline:
         return self.timelines[self._first_pair[unit]]
@@ -329,12 +332,6 @@ class Melee:
             if self.fighters[unit].worth is None and not any(prices_of(self.resolved(unit).army.unit)):
                 found.append(f"{self.name(unit)} has no points, and counts as {POINTS_PER_WOUND} a wound.")
         return list(dict.fromkeys(found))
-
-    @cached_property
-    def not_modelled(self) -> list[str]:
-        reports = (Report(setup, self.calculator.solve(setup)) for setup in self.setups.values())
-        roles = frozenset({FIGHTS, IS_FOUGHT, EXCHANGE})
-        return list(dict.fromkeys(str(note) for report in reports for note in report.not_modelled_with(roles)))
 
     def assumed(self) -> list[str]:
         return list(dict.fromkeys(note for timeline in self.timelines.values() for note in timeline.context.assumed))

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf
 from typing import Any, NamedTuple
 
-from webapp.engine.limits import TooCostly
+from webapp.engine.limits import REQUEST_WORK, TooCostly
 from webapp.exchange.combats import Fighter, Melee, Pair
 from webapp.exchange.picking import Figures, Position, Result, Search
 from webapp.exchange.states import BOTH
@@ -209,7 +208,7 @@ def solve_fights(
     try:
         melee = Melee(calculator, setups, fighters)
         start = start_of(melee, last)
-        fights = _solved(melee, start, (1, 1), inf, price)
+        fights = _solved(melee, start, (1, 1), REQUEST_WORK, price)
     except TooCostly:
         raise BadInput((), "These fights are too large to solve exactly. Leave out a unit or two.") from None
     limit = calculator.meter.stop_after(SEARCH_WORK)

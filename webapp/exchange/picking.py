@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
-from math import inf, prod
+from math import prod
 from typing import NamedTuple, TypeVar
 
-from webapp.engine.limits import LOOP, OverBudget
+from webapp.engine.limits import LOOP, REQUEST_WORK, OverBudget
 from webapp.exchange.combats import Branch, Combat, Losses, Melee, Pair, connected
 from webapp.exchange.states import BOTH
 from webapp.exchange.urgency import urgencies
@@ -78,7 +78,7 @@ class Search:
     """Minimax over the picks. It tries the most urgent attacks: `first_width` at the first pick, and `width` later."""
 
     def __init__(
-        self, melee: Melee, first_width: int = 1, width: int = 1, limit: float = inf, price: float = 0
+        self, melee: Melee, first_width: int = 1, width: int = 1, limit: float = REQUEST_WORK, price: float = 0
     ) -> None:
         """`price` is what a use of Counter-offensive costs its player, in points."""
         self.price = price
