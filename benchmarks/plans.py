@@ -55,7 +55,7 @@ def _measure(client, game):
     results = re.findall(r'value="(result\.[^"]+)"', page)
     again, second = _timed(client.post, address, data={"move": unescape(results[len(results) // 2])})
     afresh, _ = _timed(client.get, f"{game}?tab=plan")
-    _, threats = _timed(client.get, f"{game}/threats?u=1.0")
+    _, threats = _timed(client.get, f"{game}/threats?u=" + re.search('"target-([0-9.]+)', afresh)[1])
     return *_values(page), first, second, threats, _values(again)[0] / max(1, _values(afresh)[0])
 
 
