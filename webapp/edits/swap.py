@@ -33,6 +33,12 @@ def _rules(resolved: ResolvedSide) -> Iterator[tuple[str, bool, bool]]:
         yield pick.id, then, not (now and then)
 
 
+def _usable_phase(editing: Editing, matchup: Matchup, phase: str) -> str:
+    """A unit with no guns fights."""
+    gunless = phase == "shooting" and matchup.attacker.unit and not has_guns(editing.calculator.prepare(matchup))
+    return "fight" if gunless else phase
+
+
 def swap(editing: Editing) -> Matchup:
     old, moved, aside = editing.matchup, [], []
     untouched = pairs_of(with_plain(with_plain(Matchup(), "attacker"), "defender"))
@@ -60,6 +66,7 @@ def swap(editing: Editing) -> Matchup:
         if old.side(other).plain and not {"weapons", "models"} & plain.get(side, {}).keys():
             plain[side] = with_plain(Matchup(), side).side(side).model_dump(mode="json", exclude_defaults=True)
     new = mended(editing, plain)
-    if new.attacker.unit and new.phase == "shooting" and not has_guns(editing.calculator.prepare(new)):
-        new, aside = new.model_copy(update={"phase": "fight"}), [*aside, ("phase", "shooting")]
+    if "phase" not in dict(parse_qsl(old.swapped)):
+        new = new.model_copy(update={"phase": _usable_phase(editing, new, old.phase)})
+    aside += [("phase", old.phase)] * (_usable_phase(editing, old, new.phase) != old.phase)
     return set_aside(new, aside)
