@@ -28,6 +28,8 @@ MAX_NOTICES = 5
 MAX_PLAN = 2500
 TABS = {"table": "Table", "plan": "Plan", "armies": "Armies", "log": "Log"}
 """The tab bar. Each has a template of its name in templates/game/tabs/, as `unit` does, which is opened from a tile."""
+MELEE_TABS = {"charge": "charges", "fight": "fights"}
+"""The tabs that Plan opens in those phases."""
 
 
 def one_of(name: str, known: Collection[str], default: str) -> str:
@@ -149,6 +151,15 @@ class GameView:
             return "shooting" if phase == "shooting" else "fight"
         return better_phase(self.game, attackers[0]) if attackers else "shooting"
 
+    @property
+    def plan_tab(self) -> str:
+        """The one that the Plan button opens."""
+        return self.tab if self.is_planning else MELEE_TABS.get(self.game.state.phase, "plan")
+
+    @property
+    def is_planning(self) -> bool:
+        return self.tab in ("plan", *MELEE_TABS.values())
+
     def attack_on(self, defender: GameUnit) -> Attack:
         return Attack(self.attackers, defender, self.mode, self.tried)
 
@@ -207,7 +218,7 @@ def read_view(source: OpenGame) -> GameView:
     view.tried = tuple(asked.getlist("try")[:MAX_TRIED])
     if mode and asked.get("at", game.state.when) == game.state.when:
         view.chosen_mode = cast(Mode, mode)
-    if tab in TABS or (tab == "unit" and shown in game.units):
+    if tab in (*TABS, *MELEE_TABS.values()) or (tab == "unit" and shown in game.units):
         view.tab = tab
     if attack := view.attack:
         page.tab = tab if tab in MATCHUP_TABS or tab in ADVICE_TABS else "odds"
