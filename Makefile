@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.6.12
 
-.PHONY: run test setup lint bench sweep fuzz pins
+.PHONY: run test setup lint bench sweep fuzz screenshots pins
 
 run: setup
 	$(BIN)/woundroll serve
@@ -38,6 +38,10 @@ sweep: setup
 # `make fuzz SEED=2 COUNT=200` goes elsewhere and further.
 fuzz: setup
 	$(BIN)/python -m tests.fuzz $(or $(SEED),1) $(or $(COUNT),50)
+
+# Needs Chromium.
+screenshots: setup
+	$(BIN)/python -m tests.screenshots
 
 # Needs uv.
 pins:

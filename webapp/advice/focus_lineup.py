@@ -102,7 +102,7 @@ def read_lineup(calculator: Calculator, setup: Setup) -> tuple[Lineup, list[str]
     return Lineup((*matchups[:before], own, *matchups[before:]), before), notices
 
 
-class _RequestAttacker(Value):
+class _FocusAttacker(Value):
     attacker: Attacker
     phase: Literal["shooting", "fight"] = "shooting"
     situation: object = ()
@@ -110,19 +110,20 @@ class _RequestAttacker(Value):
     choices: object = {}
 
 
-class _Request(Value):
+class FocusRequest(Value):
     edition: object = 11
     defender: Defender
-    attackers: Annotated[tuple[_RequestAttacker, ...], Field(min_length=1, max_length=MAX_ATTACKERS, fail_fast=True)]
+    attackers: Annotated[tuple[_FocusAttacker, ...], Field(min_length=1, max_length=MAX_ATTACKERS, fail_fast=True)]
+    """In the order in which they attack. Each has its own phase, situation, distance and choices."""
     goal: object = None
 
 
 def read_request(calculator: Calculator, body: object) -> list[Setup]:
     """The setups of a JSON request. Raises BadInput."""
     try:
-        asked = _Request.model_validate(body)
+        asked = FocusRequest.model_validate(body)
     except ValidationError as error:
-        raise first_mistake(error, frozenset({*_Request.model_fields, *_RequestAttacker.model_fields})) from None
+        raise first_mistake(error, frozenset({*FocusRequest.model_fields, *_FocusAttacker.model_fields})) from None
     setups, shared = [], {"edition": asked.edition, "defender": asked.defender, "goal": asked.goal or ""}
     for at, entry in enumerate(asked.attackers):
         try:

@@ -29,6 +29,7 @@ MAX_WORTH = 10_000
 _Place = Annotated[Whole, Field(ge=0)]
 _Worth = Annotated[float, Field(ge=0, le=MAX_WORTH, strict=True)] | None
 _DEEP_STRIKE = -1
+_GivenGap = Annotated[int, Field(ge=0, le=MAX_CHARGE)] | Literal["deep-strike"]
 _Request = TypeVar("_Request", bound=Value)
 
 
@@ -43,41 +44,61 @@ class _AttackerEntry(Value):
     situation: object = ()
     choices: object = {}
     worth: _Worth = None
+    """The unit's points at full strength. The default is its datasheets', or 10 a wound if they have none."""
 
 
 class _DefenderEntry(Value):
     defender: Defender
     worth: _Worth = None
+    """The unit's points at full strength. The default is its datasheets', or 10 a wound if they have none."""
 
 
 class _Charger(_AttackerEntry):
-    gap: Annotated[Whole, Field(ge=_DEEP_STRIKE, le=MAX_CHARGE), BeforeValidator(_gap)]
+    gap: Annotated[
+        Whole, Field(ge=_DEEP_STRIKE, le=MAX_CHARGE), BeforeValidator(_gap, json_schema_input_type=_GivenGap)
+    ]
+    """Inches, rounded up. At 0 the unit is in the fight already. `deep-strike` is 9 in 11th and 10 in 10th, which both
+    need a 9, and counts as Arrived this turn."""
     charge_modifier: RollModifier = 0
+    """Added to the charge roll, on top of the rules' own modifiers."""
     target: _Place = 0
+    """A place in `defenders`, from 0."""
 
 
-class _ChargesRequest(Value):
+class ChargesRequest(Value):
     edition: object = 11
     attackers: Annotated[tuple[_Charger, ...], Field(min_length=1, max_length=MAX_CHARGERS, fail_fast=True)]
+    """The chargers, with at most five at one target."""
     defender: Defender | None = None
+    """The one target."""
     defenders: Annotated[tuple[_DefenderEntry, ...], Field(max_length=MAX_CHARGERS, fail_fast=True)] = ()
+    """Several targets, in place of `defender`."""
     goal: ChargeGoal | None = None
+    """What the Command Re-roll is placed for: the mean worth of the targets destroyed (`destroy`), the mean points
+    destroyed (`points`), or the chance that a charge lands (`land`). The default is `destroy` if each target has at
+    least 50% to die when all its charges land, and otherwise `points`."""
 
 
 class _FightingAttacker(_AttackerEntry):
     targets: Annotated[tuple[_Place, ...], Field(min_length=1, max_length=MAX_FIGHTERS, fail_fast=True)] | None = None
+    """The places in `defenders` that it is engaged with, in 12 pairs at most in all. The default is all."""
     fought: StrictBool = False
+    """True if it has fought this phase."""
 
 
 class _FightingDefender(_DefenderEntry):
     fought: StrictBool = False
+    """True if it has fought this phase."""
 
 
-class _FightsRequest(Value):
+class FightsRequest(Value):
     edition: object = 11
     attackers: Annotated[tuple[_FightingAttacker, ...], Field(min_length=1, max_length=MAX_FIGHTERS, fail_fast=True)]
+    """The units of the player whose turn it is."""
     defenders: Annotated[tuple[_FightingDefender, ...], Field(min_length=1, max_length=MAX_FIGHTERS, fail_fast=True)]
+    """The other player's units."""
     last: Literal["attacker", "defender"] | None = None
+    """Who fought last. It is needed once both sides have fought."""
 
 
 def _read(model: type[_Request], body: object, *entries: type[Value]) -> _Request:
@@ -117,7 +138,7 @@ def _check_targets(targets: Sequence[Sequence[int]], defenders: int, field: str)
 
 def charges_asked(calculator: Calculator, body: object) -> Charges:
     """Raises BadInput."""
-    asked = _read(_ChargesRequest, body, _Charger, _DefenderEntry)
+    asked = _read(ChargesRequest, body, _Charger, _DefenderEntry)
     if bool(asked.defender) == bool(asked.defenders):
         raise BadInput(("defender",), "Give either one “defender” or a list of “defenders”.")
     defenders = [_DefenderEntry(defender=asked.defender)] if asked.defender else asked.defenders
@@ -136,7 +157,7 @@ def charges_asked(calculator: Calculator, body: object) -> Charges:
 
 def fights_asked(calculator: Calculator, body: object) -> Fights:
     """Raises BadInput."""
-    asked = _read(_FightsRequest, body, _FightingAttacker, _FightingDefender)
+    asked = _read(FightsRequest, body, _FightingAttacker, _FightingDefender)
     targets = [entry.targets or range(len(asked.defenders)) for entry in asked.attackers]
     _check_targets(targets, len(asked.defenders), "targets")
     matchups = {

@@ -1,6 +1,6 @@
 """The matchup. The form, the link and the JSON request are three spellings of this one value."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -54,6 +54,10 @@ def _inches(value: object) -> object:
     return value.strip().rstrip('"″') if isinstance(value, str) else value
 
 
+def _edition(value: object) -> object:
+    return int(str(value)) if value in ("10", "11") else value
+
+
 def _between(low: int, high: int) -> Any:
     return Field(ge=low, le=high)
 
@@ -72,16 +76,17 @@ def _dice(low: int, high: int) -> BeforeValidator:
             raise ValueError(f"“{dice}” is outside the limit of {low} to {high}")
         return str(dice)
 
-    return BeforeValidator(check)
+    text = Annotated[str, Field(description=f"Dice such as `2D6+1`, whose highest result is {low} to {high}.")]
+    return BeforeValidator(check, json_schema_input_type=Annotated[int, _between(low, high)] | text)
 
 
-def _one_of(known: Mapping[str, str], what: str) -> Callable[[str], str]:
+def _one_of(known: Mapping[str, str], what: str) -> AfterValidator:
     def check(name: str) -> str:
         if slug(name) not in known:
             raise ValueError(f"“{name}” is not a {what}.{did_you_mean(name, known)}")
         return slug(name)
 
-    return check
+    return AfterValidator(check)
 
 
 def _line(text: str) -> str:
@@ -99,35 +104,58 @@ def _skill(value: object) -> object:
     return None if isinstance(value, str) and value.strip().upper() in ("", "-", "N/A") else value
 
 
-Whole = Annotated[int, BeforeValidator(_whole)]
+_WholeText = Annotated[str, Field(pattern=r"^\s*[-+−]?\d+\+?\s*$")]
+_NoSkill = Literal["", "-", "N/A"]
+Whole = Annotated[int, BeforeValidator(_whole, json_schema_input_type=int | _WholeText)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
 Names = Annotated[tuple[Name, ...], _at_most(MAX_RULES)]
 Threshold = Annotated[Whole, _between(2, 6)]
-OptionalSave = Annotated[Annotated[Whole, _between(2, 7)] | None, BeforeValidator(_skill)]
+Skill = Annotated[Threshold | None, BeforeValidator(_skill, json_schema_input_type=Threshold | _NoSkill | None)]
+_Save = Annotated[Whole, _between(2, 7)]
+OptionalSave = Annotated[_Save | None, BeforeValidator(_skill, json_schema_input_type=_Save | _NoSkill | None)]
 RollModifier = Annotated[Whole, _between(-6, 6)]
 StatModifier = Annotated[Whole, _between(-20, 20)]
 Leadership = Annotated[Whole, _between(2, 12)]
 WoundsLost = Annotated[Whole, _between(0, MAX_DEFENDING_WOUNDS)]
-Inches = Annotated[float, BeforeValidator(_inches), _between(0, MAX_DISTANCE), AfterValidator(lambda n: round(n, 2))]
+Inches = Annotated[
+    float,
+    BeforeValidator(_inches, json_schema_input_type=float | str),
+    _between(0, MAX_DISTANCE),
+    AfterValidator(lambda n: round(n, 2)),
+]
 Abilities = Annotated[tuple[Annotated[Name, AfterValidator(lambda text: str(parse_ability(text)))], ...], _at_most(20)]
 Counts = Annotated[dict[Name, Annotated[Whole, _between(0, MAX_COUNT)]], Field(max_length=60)]
+_State = Annotated[Name, _one_of(STATES, "state"), Field(examples=list(STATES))]
+_Situation = Annotated[Name, _one_of(SITUATIONS, "situation"), Field(examples=list(SITUATIONS))]
+_Edition = Annotated[Literal[11, 10], BeforeValidator(_edition, json_schema_input_type=Literal[11, 10, "11", "10"])]
 Reroll = Literal["ones", "failures", "non-critical"]
 _Trimmed = AfterValidator(lambda text: text.strip())
 """A link drops a part that is blank, by Python's idea of white space, which is wider than pydantic's."""
 
 
 class Value(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    """A field's docstring is its description in /api/v1/openapi.json."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
 class PlainWeapon(Value):
+    model_config = ConfigDict(json_schema_extra={"required": ["attacks", "strength", "damage"]})
+
     count: Annotated[Whole, _between(1, MAX_ATTACK_DICE)] = 1
+    """How many copies attack. A side may have 2,000 attack dice in all."""
     attacks: Annotated[str, _dice(1, 999)]
-    skill: Annotated[Threshold | None, BeforeValidator(_skill)]
+    """Attacks, as printed."""
+    skill: Skill
+    """BS or WS, or null for none. Only a Torrent weapon may leave it out."""
     strength: Annotated[str, _dice(1, 99)]
+    """Strength, as printed."""
     ap: Annotated[Whole, _between(-9, 0)] = 0
+    """AP, as printed."""
     damage: Annotated[str, _dice(1, 60)]
+    """Damage, as printed."""
     abilities: Abilities = ()
+    """As printed, such as `Sustained Hits 1`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -144,89 +172,144 @@ class PlainWeapon(Value):
 
 class PlainModel(Value):
     count: Annotated[Whole, _between(1, MAX_DEFENDING_WOUNDS)] = 1
+    """How many such models. A side may have 1,000 wounds and 8 characters in all."""
     toughness: Annotated[Whole, _between(1, 99)]
+    """Toughness."""
     save: Annotated[Whole, _between(2, 7)]
+    """The armour save, or 7 for none."""
     wounds: Annotated[Whole, _between(1, MAX_DEFENDING_WOUNDS)]
+    """Wounds."""
     invuln: OptionalSave = None
+    """The invulnerable save."""
     feel_no_pain: OptionalSave = None
+    """The roll that Feel No Pain needs."""
     leadership: Leadership | None = None
+    """For tests that rules call for."""
     character: bool = False
+    """True for a character, who takes wounds last and can be picked by Precision."""
     wounds_lost: WoundsLost = 0
+    """By the damaged model."""
 
 
 class AttackerModifiers(Value):
     hit: RollModifier = 0
+    """Added to the hit roll."""
     wound: RollModifier = 0
+    """Added to the wound roll."""
     skill: RollModifier = 0
+    """Improves BS or WS."""
     attacks: StatModifier = 0
+    """Added to each weapon's Attacks."""
     strength: StatModifier = 0
+    """Added to Strength."""
     ap: StatModifier = 0
+    """Improves AP, so 1 turns -1 into -2."""
     damage: StatModifier = 0
+    """Added to Damage."""
     critical_hit: Threshold | None = None
+    """The lowest hit roll that is critical."""
     critical_wound: Threshold | None = None
+    """The lowest wound roll that is critical."""
     reroll_hit: Reroll | None = None
+    """Which hit rolls are re-rolled."""
     reroll_wound: Reroll | None = None
+    """Which wound rolls are re-rolled."""
     reroll_one_hit: bool = False
+    """Re-rolls one hit roll in the activation."""
     reroll_one_wound: bool = False
+    """Re-rolls one wound roll in the activation."""
     abilities: Abilities = ()
+    """Weapon abilities that every weapon gains."""
 
 
 class DefenderModifiers(Value):
     hit: RollModifier = 0
+    """Added to the attacker's hit roll."""
     wound: RollModifier = 0
+    """Added to the attacker's wound roll."""
     ap: StatModifier = 0
+    """Minus makes the attacks' AP worse."""
     damage: StatModifier = 0
+    """Added to Damage, as by a rule that is worded on allocation."""
     halve_damage: bool = False
+    """Halves Damage, as a rule that is worded on allocation does."""
     invuln: OptionalSave = None
+    """An invulnerable save for every model."""
     feel_no_pain: OptionalSave = None
+    """Feel No Pain for every model."""
     feel_no_pain_mortal: OptionalSave = None
+    """Feel No Pain against mortal wounds only."""
     stealth: bool = False
+    """Gives the unit Stealth."""
 
 
 class Squad(Value):
     """One datasheet of a unit."""
 
     unit: Name | None = None
+    """A name, or an id such as `tyranids/haruspex` or `own/ID`. Letter case, accents and apostrophes are ignored."""
     size: Annotated[Whole, _between(1, 100)] | None = None
+    """The starting number of models. The default is the fewest."""
     models_left: Annotated[Whole, _between(1, 100)] | None = None
+    """The living models. The default is all."""
     wounds_lost: WoundsLost = 0
+    """By the damaged model."""
     wargear: Counts | None = None
-    """Among the living models."""
+    """Counts by name among the living models, in place of the whole default. Counts past the datasheet's options are
+    solved, with a warning. The limits are 24 of a piece a model, and 400 pieces gained or given up."""
     starting_wargear: Counts | None = None
-    """Before any losses. Without `wargear`, the living have what is left of this."""
+    """The same before any losses. Without `wargear`, the living have what is left after the usual order of losses."""
     profiles: Annotated[dict[Name, Name], Field(max_length=60)] = {}
+    """A profile's name by its weapon's. The default is the best against this target."""
     rules: Names = ()
+    """Stratagems, enhancements, abilities or options, by name or id, or as `Detachment/Name` or `Rule/Option`. Naming a
+    rule takes its trigger as met. Its phase, keyword limits and conditions still hold."""
 
 
 class Side(Squad):
     faction: Name | None = None
+    """A name or id. With the id of another faction's unit, it makes that unit an ally or sets its chapter."""
     leader: Squad | None = None
+    """An attached Leader."""
     support: Squad | None = None
+    """An attached Support unit."""
     detachments: Annotated[tuple[Name, ...], _at_most(6)] = ()
+    """Their standing rules are turned on."""
     rules_off: Names = ()
+    """Standing rules to ignore."""
     own_rule: Annotated[
         tuple[Annotated[str, StringConstraints(max_length=MAX_LINE), AfterValidator(_line)], ...],
         _at_most(MAX_OWN_LINES),
         AfterValidator(_short),
     ] = ()
-    state: Annotated[tuple[Annotated[Name, AfterValidator(_one_of(STATES, "state"))], ...], _at_most(40)] = ()
+    """Lines in the rule notation, for the whole unit, of 600 characters in all."""
+    state: Annotated[tuple[_State, ...], _at_most(40)] = ()
+    """What only the players can see."""
     keywords: Names = ()
+    """For plain weapons or models."""
 
 
 class Passenger(Value):
     """A unit in the attacker, and those of its guns that are fired through the Firing Deck."""
 
     unit: Name
+    """A name or id."""
     weapons: Counts | None = None
+    """Counts by name, of 60 guns in all. The default is the strongest guns of a default squad, as many as fit."""
 
 
 class Attacker(Side):
     passengers: Annotated[tuple[Passenger, ...], _at_most(MAX_PASSENGERS)] = ()
+    """For a transport with Firing Deck."""
     weapons: Annotated[tuple[PlainWeapon, ...], _at_most(MAX_WEAPONS)] = ()
+    """Plain weapons, in place of `unit`. All of them attack."""
     leadership: Leadership | None = None
+    """For plain weapons. The default is 7."""
     modifiers: AttackerModifiers = AttackerModifiers()
+    """Manual modifiers. Each counts as one modifier, so the caps hold."""
     order: Names = ()
-    """The weapons that go first. It overrides `choices.weapon_order`."""
+    """The weapons that go first, such as `Ravenous maw` or `Weapon 2`. The rest follow as listed. It overrides
+    `choices.weapon_order`, but in 11th identical attacks still merge."""
     left_out: Names = ()
     """The weapons that do not attack."""
 
@@ -237,9 +320,12 @@ class Attacker(Side):
 
 class Defender(Side):
     models: Annotated[tuple[PlainModel, ...], _at_most(MAX_MODEL_GROUPS)] = ()
+    """Plain models in allocation order, in place of `unit`."""
     modifiers: DefenderModifiers = DefenderModifiers()
+    """Manual modifiers. Each counts as one modifier, so the caps hold."""
     allocation: Names = ()
-    """The models that take wounds first."""
+    """The models that take wounds first, such as `Neophyte`, `Terminator with Assault cannon` or `Model 2`. The rest
+    follow as listed. Rule 05.03 comes before this list, and one order holds for the whole activation."""
 
     @property
     def plain(self) -> bool:
@@ -248,12 +334,23 @@ class Defender(Side):
 
 class Choices(Value):
     weapon_order: Literal["best", "listed"] = "best"
+    """`best` is the order that takes the most wounds on average."""
     lethal_hits: Literal["best", "always", "never"] = "best"
+    """Whether Lethal Hits is taken. In 10th it always is."""
     rerolls: Literal["failures", "non-critical", "best"] = "failures"
+    """How a rule's free re-roll is used."""
     precision: bool = True
+    """Whether Precision is aimed at the first living character."""
     reduce_devastating: bool | None = None
+    """An open ruling: whether Damage modifiers worded on allocation, and “one attack does 0 damage”, reach Devastating
+    Wounds. The modifiers then also reach mortal wounds that replace an attack's Damage. Those worded on being targeted
+    always do. The default is false in 11th and true in 10th."""
     fixed_toughness: bool | None = None
+    """An open ruling in 11th: whether a unit keeps its Toughness and keywords for the whole activation, even once its
+    bodyguard is dead. The default is false. In 10th it always does."""
     zero_damage_is_final: bool | None = None
+    """An open ruling in 10th: whether Damage set to 0 stays 0, in spite of Melta and other additions. The default is
+    false. In 11th it always does."""
 
 
 _blank = BeforeValidator(lambda value: None if value == "" else value)
@@ -263,16 +360,20 @@ class ExchangeOptions(Value):
     """What an exchange needs beyond its matchup."""
 
     charge: Annotated[Annotated[Whole, _between(1, MAX_CHARGE)] | None, _blank] = None
-    """The gap in inches, rounded up."""
+    """The gap in inches, rounded up. It needs the phase `fight`. Without it there is no charge roll."""
     charge_modifier: RollModifier = 0
+    """Added to the charge roll, on top of the rules' own modifiers."""
     first: Annotated[Literal["attacker", "defender"] | None, _blank] = None
+    """Who strikes first, whatever the rules say."""
 
 
 class CommandPoints(Value):
     """What each side has for this attack, counting stratagems that are on already."""
 
     attacker: Annotated[Whole, _between(0, MAX_COMMAND_POINTS)] = 2
+    """The attacker's CP."""
     defender: Annotated[Whole, _between(0, MAX_COMMAND_POINTS)] = 2
+    """The defender's CP."""
 
 
 DiceCount = Annotated[Whole, _between(0, MAX_ROLLED)]
@@ -288,33 +389,40 @@ def _as_id(name: str) -> str:
     return slug(name) or "?"
 
 
-RolledWeapon = Annotated[Name, BeforeValidator(_place_as_text)]
-"""A name, or a place among the weapons of the answer without `rolled`."""
+RolledWeapon = Annotated[Name, BeforeValidator(_place_as_text, json_schema_input_type=Name | int)]
 
 
 class Rolled(Value):
-    """The dice so far. docs/advice.md says what each count includes."""
+    """The dice so far. docs/using.md says what each count includes."""
 
     weapon: RolledWeapon | None = None
+    """A name, or a place from 0 in the `weapons` of the answer without `rolled`. A second row of one name is
+    `bolt-pistol-2`. With no `stage`, it is the weapon to roll next."""
     stage: Stage | None = None
+    """The roll just made. `charge` takes no `weapon`, and is for /api/v1/exchange and /api/v1/advice/roll."""
     count: DiceCount | None = None
+    """How many dice hit, wounded or went unsaved, or the 2D6 of a charge."""
     critical: DiceCount | None = None
+    """How many of `count` are critical. The default is 0, or all where only a critical succeeds."""
     out_of: DiceCount | None = None
-    """The most that `count` can be after the stage before, which tells whether any die failed."""
+    """For advice: the most that `count` can be after the stage before, which tells whether any die failed."""
     damage: Annotated[tuple[DiceCount, ...], _at_most(MAX_DAMAGE_ROLLS)] = ()
-    """What the Damage dice of the first unsaved attacks showed."""
+    """With `unsaved`: what the Damage dice of the first attacks showed, before anything is added."""
     rerolled: DiceCount = 0
-    """How many of the failed dice are second rolls. With `damage`, 1 says that the last roll is."""
+    """For advice: how many failed dice are second rolls. For Damage or a charge, 1 says that the last roll is."""
     done: Annotated[tuple[Annotated[RolledWeapon, AfterValidator(_as_id)], ...], _at_most(2 * MAX_WEAPONS)] | None = (
         None
     )
-    """The weapons that are finished. By default, those before `weapon`."""
+    """The weapons that are finished. The default is those before `weapon`, and `[]` says that it goes first."""
     lost: WoundsLost = 0
-    """Wounds that they took, beyond those that the defender is given with."""
+    """The wounds that they took, if the defender is given as it was when targeted. The answer includes them."""
     lost_to_precision: WoundsLost = 0
+    """The same, for wounds that they took from characters by Precision."""
     used: Names = ()
+    """Once-only effects that are gone, each a rule's name and a roll, as in `crystal-matrix-hit`.
+    `attacker-command-re-roll` and `defender-command-re-roll` say that a side has paid for one."""
     kept: Names = ()
-    """Once-only effects that are gone, and those still in hand. Any other is gone if a roll that it helps is past."""
+    """Those still in hand. An effect that is in neither list is gone if a roll that it helps is past."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> "Rolled":
@@ -338,25 +446,30 @@ class Rolled(Value):
 class Matchup(Value):
     """A side may still be empty, as on a page where no unit has been picked yet."""
 
-    edition: Annotated[Literal[11, 10], BeforeValidator(lambda v: int(v) if v in ("10", "11") else v)] = 11
+    edition: _Edition = 11
+    """The edition of the rules and datasheets."""
     phase: Literal["shooting", "fight"] = "shooting"
-    situation: Annotated[
-        tuple[Annotated[Name, AfterValidator(_one_of(SITUATIONS, "situation"))], ...], _at_most(40)
-    ] = ()
+    """The phase in which the attacker attacks."""
+    situation: Annotated[tuple[_Situation, ...], _at_most(40)] = ()
+    """Facts of the attack. `cover` is the defender's, and the other states are the attacker's."""
     distance: Inches | None = None
-    """To the target. It holds only in the Shooting phase."""
+    """Inches to the target, in the Shooting phase. Without it every weapon fires."""
     attacker: Attacker = Attacker()
+    """A datasheet, or plain weapons."""
     defender: Defender = Defender()
+    """A datasheet, or plain models."""
     choices: Choices = Choices()
+    """The players' decisions, and the open rulings."""
     rolled: Annotated[Rolled | None, AfterValidator(lambda given: None if given == Rolled() else given)] = None
+    """The dice so far. The rest of that weapon's sequence follows, and then the other weapons."""
     goal: Annotated[str, AfterValidator(lambda text: str(read_goal(text) or ""))] = ""
-    """What advice is judged by. It does not bear on the odds."""
+    """What advice is judged by: `destroy` (the default), `squad`, `character`, `slay-N`, `models` or `damage`."""
     pin: Annotated[str, StringConstraints(max_length=MAX_PIN), _Trimmed] = ""
-    """The query of another matchup, which Compare lays under this one. It does not bear on the odds."""
+    """The query or `url` of another matchup, which Compare lays under this one. It does not bear on the odds."""
     focus: Annotated[str, StringConstraints(max_length=MAX_FOCUS), _Trimmed] = ""
-    """The other attackers of focus fire. The page's answer includes them."""
+    """The other attackers of focus fire, as in a link. The page's answer includes them."""
     exchange: ExchangeOptions | None = None
-    """If given, the page's answer is that of the whole exchange."""
+    """If given, the page's answer is that of the whole exchange. /api/v1/odds refuses it."""
     command_points: CommandPoints = CommandPoints()
     """What advice may spend."""
     swapped: Annotated[str, StringConstraints(max_length=MAX_SWAPPED), _Trimmed] = ""

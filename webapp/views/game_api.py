@@ -10,7 +10,7 @@ from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import NotFound
 from webapp.game import turns
 from webapp.game.game import Game, new_state
-from webapp.game.log import StoredGame, key_of, start_game
+from webapp.game.log import MAX_MOVE_ID, MAX_MOVE_LENGTH, StoredGame, key_of, start_game
 from webapp.game.players import GameUnit
 from webapp.game.setups import rules_on
 from webapp.matchup.calculator import Calculator
@@ -24,15 +24,20 @@ blueprint = Blueprint("game_api", __name__, url_prefix="/api/v1/games")
 V = TypeVar("V", bound=Value)
 
 
-class _NewGame(Value):
+class NewGame(Value):
     armies: Annotated[tuple[Name, ...], Field(min_length=2, max_length=2)]
+    """The ids of the armies of players 0 and 1, which must be of one edition."""
     first: Literal[0, 1] = 0
+    """The player who has the first turn."""
 
 
-class _NewMove(Value):
-    id: str
-    do: str
+class NewMove(Value):
+    id: Annotated[str, Field(json_schema_extra={"maxLength": MAX_MOVE_ID})]
+    """Chosen by the client. A move whose id is known changes nothing."""
+    do: Annotated[str, Field(json_schema_extra={"maxLength": MAX_MOVE_LENGTH})]
+    """The move, as docs/api.md lists them."""
     seat: Literal[0, 1] | None = None
+    """The player whose Undo takes it back."""
 
 
 def _read(kind: type[V]) -> V:
@@ -82,7 +87,7 @@ def _game_json(game_id: str, stored: StoredGame) -> dict[str, Any]:
 
 @blueprint.post("")
 def create() -> ResponseReturnValue:
-    asked, armies = _read(_NewGame), []
+    asked, armies = _read(NewGame), []
     for place, army_id in enumerate(asked.armies):
         try:
             armies.append((army_id, load_army(store(), army_id)))
@@ -107,6 +112,6 @@ def log(game_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/<game_id>/moves")
 def move(game_id: str) -> ResponseReturnValue:
-    stored, asked = stored_game(key_of(game_id)), _read(_NewMove)
+    stored, asked = stored_game(key_of(game_id)), _read(NewMove)
     stored.make(asked.id, asked.do, asked.seat)
     return _game_json(game_id, stored)

@@ -21,45 +21,65 @@ _CommandPoints = Annotated[Whole, Field(ge=0, le=MAX_COMMAND_POINTS)]
 _Some = Field(min_length=1, max_length=MAX_UNITS, fail_fast=True)
 
 
-class _Target(Value):
+class _PlanTarget(Value):
     defender: Annotated[Whole, Field(ge=0)]
+    """A place in `defenders`, from 0."""
     distance: Inches | None = None
+    """Inches to this target, in place of the attacker's own `distance`."""
     cover: StrictBool | None = None
+    """Whether this target has cover against this attacker."""
 
 
 _AnyTarget = Annotated[
-    _Target, BeforeValidator(lambda given: given if isinstance(given, dict) else {"defender": given})
+    _PlanTarget,
+    BeforeValidator(
+        lambda given: given if isinstance(given, dict) else {"defender": given},
+        json_schema_input_type=Whole | _PlanTarget,
+    ),
 ]
 
 
-class _Attacker(Value):
+class _PlanAttacker(Value):
     attacker: object
     phase: _Phase | None = None
+    """In place of the plan's. All units shoot before any fights."""
     situation: object = ()
     distance: object = None
     choices: object = {}
     targets: Annotated[tuple[_AnyTarget, ...], Field(max_length=MAX_UNITS, fail_fast=True)] | None = None
+    """Those that it can attack, each a place in `defenders` or an object. The default is all."""
 
 
-class _Defender(Value):
+class _PlanDefender(Value):
     defender: object
     worth: Annotated[float, Field(ge=0, le=MAX_WORTH, strict=True)] | None = None
+    """It is shared among the living models as their points are. The default is their points."""
     must_die: StrictBool = False
+    """Counts its destruction as ten times the dearest enemy."""
 
 
-class _Request(Value):
+class PlanRequest(Value):
     edition: object = 11
     phase: _Phase = "shooting"
     goal: PlanGoal = "points"
+    """The mean worth of the models slain (`points`) or of the units destroyed. Ties go to the most wounds lost."""
     split_fire: StrictBool = True
+    """Whether a unit's weapons may have different targets."""
     help: StrictBool = True
+    """Whether to assign Observers, marks and other help."""
     command_points: _CommandPoints = 0
+    """The CP to place."""
     defender_command_points: _CommandPoints = 2
-    attackers: Annotated[tuple[_Attacker, ...], _Some]
-    defenders: Annotated[tuple[_Defender, ...], _Some]
+    """The CP for each step's `reply`."""
+    attackers: Annotated[tuple[_PlanAttacker, ...], _Some]
+    """The units that may attack."""
+    defenders: Annotated[tuple[_PlanDefender, ...], _Some]
+    """The units that may be attacked."""
 
 
-_FIELDS = frozenset(name for model in (_Request, _Attacker, _Defender, _Target) for name in model.model_fields)
+_FIELDS = frozenset(
+    name for model in (PlanRequest, _PlanAttacker, _PlanDefender, _PlanTarget) for name in model.model_fields
+)
 
 
 @contextmanager
@@ -78,7 +98,7 @@ def _one_side(sequences: Sequences, side: str, plain: dict[str, object]) -> Setu
     return setup
 
 
-def _enemy(alone: Setup, asked: _Defender) -> Enemy:
+def _enemy(alone: Setup, asked: _PlanDefender) -> Enemy:
     """A `worth` is shared among the living models as their points are, or evenly if some have none."""
     parts = alone.sides["defender"].army.unit.parts
     points = [(part.sheet.cost(part.size) or 0) / part.size for part in parts]
@@ -88,7 +108,7 @@ def _enemy(alone: Setup, asked: _Defender) -> Enemy:
     return Enemy(alone, [each * asked.worth / shares.worth for each in shares.model_worth], asked.must_die)
 
 
-def _against(matchup: Matchup, enemy: Enemy, target: _Target) -> Matchup:
+def _against(matchup: Matchup, enemy: Enemy, target: _PlanTarget) -> Matchup:
     defending = enemy.alone.matchup
     situation = tuple(sorted({*matchup.situation, *defending.situation}))
     matchup = matchup.model_copy(update={"defender": defending.defender, "situation": situation})
@@ -100,7 +120,7 @@ def _against(matchup: Matchup, enemy: Enemy, target: _Target) -> Matchup:
 def read_problem(sequences: Sequences, body: object) -> Problem:
     """Raises BadInput."""
     try:
-        asked = _Request.model_validate(body)
+        asked = PlanRequest.model_validate(body)
     except ValidationError as error:
         raise first_mistake(error, _FIELDS) from None
     shared, enemies = {"edition": asked.edition, "phase": asked.phase}, []
@@ -114,7 +134,7 @@ def read_problem(sequences: Sequences, body: object) -> Problem:
         with _inside("attackers", at):
             own = {name: value for name, value in attacker if name != "targets" and value is not None}
             matchup = _one_side(sequences, "attacker", {**shared, **own}).matchup
-            everyone = (_Target(defender=place) for place in range(len(enemies)))
+            everyone = (_PlanTarget(defender=place) for place in range(len(enemies)))
             for place, target in enumerate(everyone if attacker.targets is None else attacker.targets):
                 path: Path = "targets", place
                 if target.defender >= len(enemies):
