@@ -262,4 +262,13 @@ def test_a_matrix_cell_has_its_matchups_figure_in_the_charge_phase_too(client, s
     game = Played(client, store, (TAU, EATERS))
     game.play("next next next", "wounds.1.1=7")
     cell = soup(client.get(f"/games/{game.id}/matrix?{view}")).select("#matrix td a")[1]
-    assert Phone(client, cell["href"]).text("#figure") in (cell.select_one(".destroyed").text, cell.select_one(".wounds").text)
+    assert Phone(client, cell["href"]).text("#figure") in (
+        cell.select_one(".destroyed").text,
+        cell.select_one(".wounds").text,
+    )
+
+
+def test_a_precision_attack_can_be_entered_on_the_leader(game, mine):
+    assert "Precision" not in mine.do("select:0.1", "select:1.0").text("#result-sheet")
+    mine.do("set:a.mod.abilities=precision").press("[aria-label^='2 lost by Captain']")
+    assert [(each["models"], each["wounds_lost"]) for each in game.unit("1.0")["members"]] == [(5, 0), (1, 2)]

@@ -52,11 +52,22 @@ def save(server):
 
 def share_links(first, second):
     does_the_main_job(first)
+    share_a_game(first, second)
     assert "Haruspex" in second.ask(save(first)).text
     short = second.ask("/api/v1/links", MATCHUP).json["url"]
     assert short.rpartition("/")[2] == first.ask("/api/v1/links", MATCHUP).json["url"].rpartition("/")[2]
     opened = first.ask(short.removeprefix(f"http://127.0.0.1:{second.port}"))
     assert "haruspex" in (opened.headers.get("Location") or opened.text).lower()
+
+
+def share_a_game(first, second):
+    """Each move is sent to both servers at once."""
+    army = first.ask("/api/v1/armies", LIST).json["id"]
+    game = f"/api/v1/games/{first.ask('/api/v1/games', {'armies': [army, army]}).json['id']}"
+    moves = [(server, {"id": str(number), "do": "cp.0.1"}) for number in range(10) for server in (first, second)]
+    with ThreadPoolExecutor(4) as phones:
+        assert {each.status for each in phones.map(lambda move: move[0].ask(f"{game}/moves", move[1]), moves)} == {200}
+    assert second.ask(game).json["cp"] == [11, 1]
 
 
 def back_up_and_restore(url, server, file):

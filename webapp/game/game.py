@@ -134,13 +134,13 @@ class Game:
         """The Wounds of the model that is hurt next. 0 if all are dead."""
         return next(iter(self.model_wounds(member)), 0)
 
-    def wounds_left(self, unit: GameUnit) -> list[int]:
+    def wounds_left_of(self, member: Member) -> list[int]:
         """For each living model, first casualty first."""
-        left = []
-        for member in self.living(unit):
-            first, *others = self.model_wounds(member)
-            left += [max(1, first - self.survivors(member).wounds_lost), *others]
-        return left
+        wounds = self.model_wounds(member)
+        return [max(1, each - self.survivors(member).wounds_lost) for each in wounds[:1]] + wounds[1:]
+
+    def wounds_left(self, unit: GameUnit) -> list[int]:
+        return [wounds for member in unit.members for wounds in self.wounds_left_of(member)]
 
     def starting_wounds(self, unit: GameUnit) -> int:
         return sum(sum(self.model_wounds(member, whole=True)) for member in unit.members)

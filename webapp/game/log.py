@@ -29,7 +29,7 @@ MAX_MOVE_LENGTH = 4000
 MAX_MOVE_ID = 100
 
 _ID = re.compile("[A-Za-z0-9_-]{16}")
-_ENTRY = re.compile(r"(?P<what>(?:result|pay)\.[^@]*)@(?P<turn>.\..)\.\w+(?:=(?P<wounds>\d+))?.*")
+_ENTRY = re.compile(r"(?P<what>(?:result|pay)\.[^@]*)@(?P<turn>.\..)\.\w+(?:=(?P<wounds>[\d:.]+))?.*")
 _NOT_FOUND = "There is no game with that link. Check that it was copied whole."
 
 

@@ -67,12 +67,11 @@ def step_wounds(game: Game, member: Member, by: int) -> None:
         set_wounds(game, member, 1)
 
 
-def lose_wounds(game: Game, unit: GameUnit, wounds: int) -> None:
-    """The bodyguard takes them first, a model at a time."""
-    left = game.wounds_left(unit)
-    for member in game.living(unit):
-        models = game.survivors(member).models
-        own, left = left[:models], left[models:]
+def lose_wounds(game: Game, unit: GameUnit, wounds: int, first: Member | None = None) -> None:
+    """A model at a time. The bodyguard takes them first, unless Precision has picked a leader."""
+    left = {member: game.wounds_left_of(member) for member in game.living(unit)}
+    for member in sorted(left, key=lambda each: each is not first):
+        own = left[member]
         while own and wounds >= own[0]:
             wounds -= own.pop(0)
         set_models(game, member, len(own))

@@ -238,10 +238,20 @@ def _pay(game: Game, unit_id: str, name: str, enemy_id: str | None, when: str | 
     return done
 
 
-@_move(rf"result\.{_ATTACK}{_AT}=([0-9]{{1,4}})(\|.*)?")
+@_move(rf"result\.{_ATTACK}{_AT}=([0-9]{{1,4}})(?::({_UNIT}))?(\|.*)?")
 def _result(
-    game: Game, attackers: str, defender: str, mode: Mode, when: str | None, wounds: str, tried: str | None
+    game: Game,
+    attackers: str,
+    defender: str,
+    mode: Mode,
+    when: str | None,
+    wounds: str,
+    leader: str | None,
+    tried: str | None,
 ) -> Done:
     units = tuple(game.unit(each) for each in dict.fromkeys(attackers.split(",")))
     attack = Attack(units, game.unit(defender), mode, tuple((tried or "").split("|")[1 : MAX_TRIED + 1]))
-    return results.enter(game, attack, int(wounds), turns.read_when(game.state, when))
+    first = next((member for member in attack.defender.members if member.id == leader), None)
+    if leader and not first:
+        raise BadInput((), f"{attack.defender.name} has no leader “{leader}”.")
+    return results.enter(game, attack, int(wounds), turns.read_when(game.state, when), first)

@@ -1,7 +1,7 @@
 """Entering what an attack did, and setting that against its odds."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -10,7 +10,7 @@ from webapp.engine.outcome import Outcome, mean_of
 from webapp.game import choices, losses, turns, unit_states
 from webapp.game.attack import Attack
 from webapp.game.game import Game
-from webapp.game.players import GameUnit
+from webapp.game.players import GameUnit, Member
 from webapp.game.setups import rules_on
 from webapp.game.state import Choice
 from webapp.matchup.errors import BadInput
@@ -56,10 +56,6 @@ def solve_in_turn(game: Game, setups: Sequence[Setup]) -> list[Result]:
     for setup in setups:
         results.append(game.calculator.solve(setup, False, results[-1].distribution if results else None))
     return results
-
-
-def slain_by(wounds_left: Sequence[int], wounds: int) -> int:
-    return sum(total <= wounds for total in accumulate(wounds_left))
 
 
 def against_the_odds(outcome: Outcome, wounds: int, slain: int) -> str:
@@ -116,7 +112,7 @@ def _end_activation(game: Game, attacker: GameUnit, defender: GameUnit) -> None:
                 game.state.set(str(choice), None)
 
 
-def enter(game: Game, attack: Attack, wounds: int, when: Moment) -> Done:
+def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member | None = None) -> Done:
     """The defender loses so many wounds. They are set against the odds of the attack alone, with no charge roll."""
     state, defender, attackers = game.state, attack.defender, [attacker for attacker, _ in attack.steps]
     setups, left, player = attack.setups(game), game.wounds_left(defender), attackers[0].player
@@ -138,7 +134,8 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment) -> Done:
     for unit in (*attackers, defender):
         state.set(f"state.{unit.id}.reserve", None)
         state.set(f"embarked.{unit.id}", None)
-    losses.lose_wounds(game, defender, wounds)
+    losses.lose_wounds(game, defender, wounds, first)
+    slain = len(left) - len(game.wounds_left(defender))
     notes = "".join(f" {note}." for note in (*["Destroyed"] * (wounds == sum(left)), *used))
     try:
         outcomes = [result.outcome for result in solve_in_turn(game, setups)]
@@ -156,6 +153,4 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment) -> Done:
         expected=round(means[-1], 3),
         variance=round(sum(p * (n - means[-1]) ** 2 for n, p in enumerate(outcomes[-1].wounds_lost)), 3),
     )
-    return Done(
-        f"{names}: {against_the_odds(outcomes[-1], wounds, slain_by(left, wounds))}.{notes}", player, roll, paid
-    )
+    return Done(f"{names}: {against_the_odds(outcomes[-1], wounds, slain)}.{notes}", player, roll, paid)

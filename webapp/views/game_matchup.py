@@ -1,10 +1,11 @@
 """The matchup screen inside a game."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from webapp.advice.focus_lineup import read_lineup
@@ -15,6 +16,7 @@ from webapp.game import results
 from webapp.game.attack import FIRE_OVERWATCH, Attack
 from webapp.game.availability import InGame
 from webapp.game.choices import is_spent
+from webapp.game.players import Member
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import pairs_of
 from webapp.matchup.model import Matchup
@@ -135,14 +137,23 @@ class GameMatchup(Screen):
     @property
     def result_strips(self) -> list[tuple[int, list[int]]]:
         """For each number of models slain, the wounds lost that slay so many."""
-        left = self.game.wounds_left(self.attack.defender)
-        by_slain = groupby(range(sum(left) + 1), lambda wounds: results.slain_by(left, wounds))
+        totals = list(accumulate(self.game.wounds_left(self.attack.defender)))
+        by_slain = groupby(range(totals[-1] + 1), lambda wounds: bisect_right(totals, wounds))
         return [(slain, list(wounds)) for slain, wounds in by_slain]
 
-    def result_move(self, wounds: int) -> str:
+    @property
+    def exposed_leaders(self) -> list[Member]:
+        """The leaders, if Precision can hurt one while its bodyguard lives."""
+        outcome = self.answer and self.answer.reports[-1].result.outcome
+        if not outcome or not any(any(each[1:]) and each[0] < len(outcome.target.body) for each in outcome.states):
+            return []
+        return self.game.living(self.attack.defender)[1:]
+
+    def result_move(self, wounds: int, leader: Member | None = None) -> str:
         attack = self.attack
         name = f"{','.join(unit.id for unit in attack.attackers)}.{attack.defender.id}.{attack.mode}"
-        return "|".join((f"result.{name}@{self.game.state.when}={wounds}", *attack.tried))
+        first = f":{leader.id}" if leader else ""
+        return "|".join((f"result.{name}@{self.game.state.when}={wounds}{first}", *attack.tried))
 
     @property
     def out_of_turn(self) -> bool:
