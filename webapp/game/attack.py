@@ -4,9 +4,10 @@ An edit that states a fact becomes a move, which both phones share. The others, 
 yet, are only tried: they stay in that phone's address until the result is entered.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
 from typing import Literal
 
 from webapp.advice.focus import MAX_ATTACKERS
@@ -16,10 +17,11 @@ from webapp.edits.apply import apply_edit
 from webapp.edits.edit import Edit
 from webapp.game import choices, unit_states
 from webapp.game.game import PHASES, Game, Phase
-from webapp.game.players import GameUnit
+from webapp.game.players import GameUnit, Member
 from webapp.game.setups import choices_on, setup
 from webapp.matchup.distance import at_distance
 from webapp.matchup.errors import BadInput
+from webapp.matchup.model import Rolled
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
 from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATIONS, RANGE_SWITCHES
@@ -33,6 +35,10 @@ Mode = Literal["shooting", "fight", "both", "overwatch"]
 """`both` is shooting, and then fighting what is left."""
 
 
+def slain_by(wounds_left: Sequence[int], wounds: int) -> int:
+    return sum(total <= wounds for total in accumulate(wounds_left))
+
+
 @dataclass(frozen=True)
 class Attack:
     attackers: tuple[GameUnit, ...]
@@ -40,6 +46,8 @@ class Attack:
     mode: Mode
     tried: tuple[str, ...] = ()
     """Each is a unit's id, a colon and an edit. The defender's hold against every attacker."""
+    rolled: Rolled | None = None
+    """The first step's dice so far."""
 
     @property
     def steps(self) -> list[tuple[GameUnit, Phase]]:
@@ -60,6 +68,8 @@ class Attack:
                     if tried == self._tried(attacker, edit):
                         made = edited(game, made, tried.partition(":")[2])[0]
             found.append(made)
+        if self.rolled:
+            found[0] = game.calculator.prepare(found[0].matchup.model_copy(update={"rolled": self.rolled}))
         return found
 
     @staticmethod
@@ -78,11 +88,23 @@ class Attack:
             before = reports[-1].result.distribution if reports else None
             reports.append(Report(each, calculator.solve(each, working, before)))
         lineup = Lineup(tuple(each.matchup for each in setups), current)
-        return Answer(self.linked(game, setups, current), lineup, reports)
+        unrolled = replace(self, rolled=None).answer(game, current, working) if self.rolled else None
+        return Answer(self.linked(game, setups, current), lineup, reports, before=unrolled)
+
+    def result_strips(self, game: Game) -> list[tuple[int, list[int]]]:
+        """For each number of models slain, the wounds lost that slay so many."""
+        left = game.wounds_left(self.defender)
+        by_slain = groupby(range(sum(left) + 1), lambda wounds: slain_by(left, wounds))
+        return [(slain, list(wounds)) for slain, wounds in by_slain]
+
+    def result_move(self, game: Game, wounds: int, leader: Member | None = None) -> str:
+        name = f"{','.join(unit.id for unit in self.attackers)}.{self.defender.id}.{self.mode}"
+        first = f":{leader.id}" if leader else ""
+        return "|".join((f"result.{name}@{game.state.when}={wounds}{first}", *self.tried))
 
     def _tried(self, attacker: GameUnit, edit: Edit) -> str:
         owner = self.defender if edit.side == "defender" else attacker
-        return f"{owner.id}:{edit.verb}:{edit.key}" + f"={edit.value}" * bool(edit.value)
+        return f"{owner.id}:{edit}"
 
     def without(self, attacker: GameUnit, edit: Edit) -> "Attack":
         """Without whatever was tried with the same control."""

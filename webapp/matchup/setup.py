@@ -71,6 +71,12 @@ class Setup:
         return len(self.sides) == len(SIDES)
 
     @property
+    def charges(self) -> bool:
+        """Whether the answer includes a charge roll."""
+        matchup = self.matchup
+        return bool(self.setting.melee and matchup.exchange and matchup.exchange.charge and not matchup.focus)
+
+    @property
     def title(self) -> str:
         return " vs ".join(resolved.army.unit.name for resolved in self.sides.values()) or "A new matchup"
 
@@ -282,7 +288,7 @@ class Preparer:
         actives = *selection.actives, *manual_actives(side)
         if isinstance(side, Attacker):
             fields["order"] = order = naming.find_weapons(army.unit, side.order, (name, "order"))
-            fields["left_out"] = left_out = naming.find_weapons(army.unit, side.left_out, (name, "left_out"))
+            fields["left_out"] = left_out = naming.find_weapons(army.unit, side.left_out, (name, "left_out"), actives)
             force = Force(army.unit, actives, states, weapon_order=order, left_out=left_out)
         else:
             fields["allocation"] = order = naming.find_models(army.unit, side.allocation, (name, "allocation"))
