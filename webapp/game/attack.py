@@ -17,7 +17,7 @@ from webapp.edits.apply import apply_edit
 from webapp.edits.edit import Edit
 from webapp.game import choices, unit_states
 from webapp.game.game import PHASES, Game, Phase
-from webapp.game.players import GameUnit
+from webapp.game.players import GameUnit, Member
 from webapp.game.setups import choices_on, setup
 from webapp.matchup.distance import at_distance
 from webapp.matchup.errors import BadInput
@@ -97,9 +97,10 @@ class Attack:
         by_slain = groupby(range(sum(left) + 1), lambda wounds: slain_by(left, wounds))
         return [(slain, list(wounds)) for slain, wounds in by_slain]
 
-    def result_move(self, game: Game, wounds: int) -> str:
+    def result_move(self, game: Game, wounds: int, leader: Member | None = None) -> str:
         name = f"{','.join(unit.id for unit in self.attackers)}.{self.defender.id}.{self.mode}"
-        return "|".join((f"result.{name}@{game.state.when}={wounds}", *self.tried))
+        first = f":{leader.id}" if leader else ""
+        return "|".join((f"result.{name}@{game.state.when}={wounds}{first}", *self.tried))
 
     def _tried(self, attacker: GameUnit, edit: Edit) -> str:
         owner = self.defender if edit.side == "defender" else attacker
