@@ -17,7 +17,8 @@ from webapp.settings import Settings
 
 FOLDER = Path(__file__).parents[1] / "docs" / "screens"
 LISTS = (
-    "Tyranids\nInvasion Fleet\nHive Tyrant\n20 Termagants\n10 Genestealers\n3 Zoanthropes\nExocrine\nTyrannofex\nHaruspex",
+    "Tyranids\nInvasion Fleet\nHive Tyrant\n20 Termagants\n10 Genestealers\n"
+    "3 Zoanthropes\nExocrine\nTyrannofex\nHaruspex",
     "Space Marines\nGladius Task Force\n10 Intercessor Squad\n5 Terminator Squad\n5 Hellblaster Squad\n"
     "Ballistus Dreadnought\nGladiator Lancer\nRhino",
 )
@@ -27,11 +28,12 @@ MATCHUP = "/?a=tyranids/exocrine&a.detachments=invasion-fleet&d=adeptus-astartes
 def addresses(client):
     armies = [client.post("/api/v1/armies", data=text).json["id"] for text in LISTS]
     game = client.post("/api/v1/games", json={"armies": armies}).json["id"]
-    for move in ("next", "next"):
-        client.post(f"/api/v1/games/{game}/moves", json={"id": client.get(f"/api/v1/games/{game}").json["phase"], "do": move})
+    for phase in ("command", "movement"):
+        client.post(f"/api/v1/games/{game}/moves", json={"id": phase, "do": "next"})
+    rolled = "rolled.weapon=bio-plasmic-cannon&rolled.stage=wounds&rolled.count=3&rolled.out_of=5"
     return {
         "matchup": f"{MATCHUP}&v=1",
-        "mid-roll": f"{MATCHUP}&rolled.weapon=bio-plasmic-cannon&rolled.stage=wounds&rolled.count=3&rolled.out_of=5&v=1",
+        "mid-roll": f"{MATCHUP}&{rolled}&v=1",
         "game": f"/games/{game}?a=0.4",
         "plan": f"/games/{game}?tab=plan",
     }

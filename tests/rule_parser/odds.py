@@ -1,4 +1,10 @@
-"""Whether two entries give the same odds, judged by solving matchups that exercise both."""
+"""Whether two entries give the same odds, judged by solving matchups that exercise both.
+
+Each version attacks and defends in shooting, Overwatch and the fight, on one datasheet of each sort that the two tell
+apart, alone and attached. The situations are every possible combination of what either asks about, or past 16, each
+line's own and a seeded sample. The two must agree when left alone, and each way of switching one must match some way of
+switching the other, to nine places. `exchange` lines are not compared.
+"""
 
 import random
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The wording reader against the rule book, on the wording in ../shared (docs/wording-reader.md)."""
+"""The wording reader against the rule book, on the wording in ../shared (docs/performance.md)."""
 
 import pytest
 

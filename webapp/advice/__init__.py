@@ -1,1 +1,1 @@
-"""Turns odds into decisions. docs/advice.md states each policy and each bound."""
+"""Turns odds into decisions. Every figure is the exact result of a matchup, and every search has a bound."""

@@ -1,4 +1,9 @@
-"""Dice advice: one line for each decision, with every other decision left as it is."""
+"""Dice advice: one line for each decision, with every other decision left as it is.
+
+Every decision is fixed before any dice, and a tie goes to the most wounds lost and then to the matchup as it is.
+Command Re-roll goes to the first failed die that was not re-rolled yet, or the first Damage or Attacks roll that it
+improves on average. A model that must choose between weapons takes the one that gives most wounds, whatever the goal.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Searches the attacker's weapon orders and profiles, and the defender's allocation orders."""
+"""Searches the attacker's weapon orders and profiles, and the defender's allocation orders.
+
+Past `MAX_TRIED` orders, neighbours are swapped while that helps, and profiles are tried one weapon at a time. Harm from
+Hazardous is not counted. Precision and the `character` goal mean the first character of the allocation order, so
+characters are not reordered while either is in play.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations, product

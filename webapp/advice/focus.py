@@ -1,4 +1,12 @@
-"""Several attackers against one defender, whose wounds carry over. See docs/exchange.md."""
+"""Several attackers against one defender, whose wounds carry over.
+
+An attacker picks one weapon order and one set of profiles for all the states of the defender that its rules cannot tell
+apart. In 10th, a character who outlives the bodyguard stays the target.
+
+The search for the best order starts from the better of the given order and strongest first. It moves one attacker or
+swaps two, within a phase, until nothing gains. Of equal orders it takes the one that uses fewest units on average.
+Going round again uses the same rules and weapons, once-only ones included, and nothing heals or strikes back.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,10 @@
-"""Mid-roll advice: one line on whether to re-roll a die, or on which weapon to roll next."""
+"""Mid-roll advice: one line on whether to re-roll a die, or on which weapon to roll next.
+
+A free re-roll comes first, unless it does more when held for a later die. Command Re-roll must be legal, affordable and
+worth its CP, and must beat holding it for the first failed die of a later roll. In 11th it takes one die of a 2D6
+Damage roll; only the total is known, so the figure is the least that it gives. Re-rolling a success to fish for a
+critical is not weighed.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress

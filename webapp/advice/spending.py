@@ -1,4 +1,12 @@
-"""Best spend: the legal set of stratagems that does most for a goal, and the defender's best answer to it."""
+"""Best spend: the legal set of stratagems that does most for a goal, and the defender's best answer to it.
+
+- It tries every set of core and detachment stratagems that the side can pay for and that raises no new warning, growing
+  the best sets first. A tie goes to the cheaper set.
+- A stratagem that is on is weighed afresh. Fire Overwatch, and one that is not modelled, stays on and is paid for.
+- One whose trigger is off, and would change the odds by itself, is named and not weighed: a CP does not buy the charge.
+- The advised set is the best once each CP is charged the least gain that is worth it.
+- The attacker chooses against the defender's rules as they stand, and does not choose again after the answer.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

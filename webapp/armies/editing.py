@@ -1,4 +1,8 @@
-"""Applies the forms of the review and unit screens to an army. Each edit returns a new `Army`."""
+"""Applies the forms of the review and unit screens to an army. Each edit returns a new `Army`.
+
+Wargear counts that the player leaves alone follow a new size. Points follow the size, datasheet and enhancements,
+unless the player types their own. An enhancement that replaces one that was not found is already paid for.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence

@@ -1,4 +1,9 @@
-"""The attacker's best order and choices: the most wounds lost on average, then the best chance to destroy."""
+"""The attacker's best order and choices: the most wounds lost on average, then the best chance to destroy.
+
+With too many batches, it tries the listed order and heaviest damage first, and then swaps neighbours while that helps.
+With too many combinations, it improves one choice at a time. Ties keep the listed order. An activation that costs over
+a third of `limits.MAX_WORK`, far more than real units do, keeps its listed order and first profiles.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache

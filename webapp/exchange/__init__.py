@@ -1,1 +1,1 @@
-"""The charge, Overwatch, both units' attacks and what follows them. docs/exchange.md states each policy."""
+"""The charge, Overwatch, both units' attacks and what follows them. docs/rules.md states the policies."""

@@ -1,4 +1,10 @@
-"""What an exchange leaves of a unit: its losses and their points, its Battle-shock, and its healing."""
+"""What an exchange leaves of a unit: its losses and their points, its Battle-shock, and its healing.
+
+A unit tests at or below half-strength or while shocked in 11th, and below half in 10th. A forced test alters the dice
+only where its own rule says so. In 11th, healing follows the Command phase's test, and a Battle-shocked unit gets none
+from a stratagem. In 10th, a Command phase rule heals before the test. Models lost before the exchange can return, and
+of a rule's alternatives the one that gives most wounds back is taken. Points are counted before healing.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, field

@@ -1,4 +1,9 @@
-"""Several charges in one phase, and which roll should get the one Command Re-roll. See docs/exchange.md."""
+"""Several charges in one phase, and which roll should get the one Command Re-roll. See docs/rules.md.
+
+Each target's fight is solved for every set of chargers that can land, with the first-ranked attack at each pick, so the
+target strikes back. The Command Re-roll is not offered to a unit that has its own, that is Battle-shocked or, in 11th,
+that has another Charge phase stratagem on.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

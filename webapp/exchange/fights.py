@@ -1,4 +1,14 @@
-"""The order in which to fight that trades the most points. See docs/exchange.md."""
+"""The order in which to fight that trades the most points. See docs/rules.md.
+
+In 11th, the player whose turn it is picks first among chargers and Fights First units, and the rest follow with whoever
+is next. A Fights First unit with no enemy left still takes a pick. In 10th the other player picks first in both steps.
+Counter-offensive takes its player's pick, and is solved for each player alone. In 11th it is used only in the
+opponent's turn, and not on a unit with another stratagem on. Models that fight on death do so when their unit is
+picked, and a charger's mortal wounds go to its first target.
+
+The search first takes one attack at each pick, ranked by a fight of average damage. It then widens to every choice for
+the first pick, and to 2, 3 and then all for later ones. It keeps the widest that finishes within `SEARCH_WORK`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

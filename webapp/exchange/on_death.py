@@ -2,6 +2,10 @@
 
 A unit with many kinds of model has thousands of results. So only the rolls that some rule could notice are made
 beforehand. The others matter only through the number of attack dice, and are made with those.
+
+The odds stay exact, but weapons and their order are then picked once for all results of those rolls. Rolls are still
+made beforehand for a model with Extra Attacks, Hazardous or random Attacks in melee, Deadly Demise or a Damaged
+bracket, and for a unit that shoots on death or has a rule that counts, picks or arms its models.
 """
 
 from collections import defaultdict

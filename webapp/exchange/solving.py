@@ -1,4 +1,4 @@
-"""The whole exchange: a charge, Overwatch, both sides' attacks, and what they leave. See docs/exchange.md."""
+"""The whole exchange: a charge, Overwatch, both sides' attacks, and what they leave. See docs/rules.md."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

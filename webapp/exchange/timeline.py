@@ -1,4 +1,16 @@
-"""The order of events in an exchange. docs/exchange.md states each policy."""
+"""The order of events in an exchange, as docs/rules.md gives it.
+
+- Overwatch comes before the charge roll. A stratagem of any phase is kept for the fight.
+- A rule that aids no attack is paid for at the start of the phase, unless its line says the end. A roll that a rule's
+  lines share is made once, and so is Crushing Impact's for both units.
+- In 11th a charger strikes before a defender with Fights First, since its player picks first (12.04). It is the
+  attacker's turn unless only the defender charged.
+- A model that fights on death counts as on its last wound, and explodes after it has fought. Models that shoot on death
+  count as a unit of their own for conditions on its strength.
+- In 10th, a failed Hazardous test falls on the unit's next casualty, unless the bearer is a character.
+- Conditions on hits or weapons in an exchange line are taken to hold, and the answer says so.
+- Plain weapons have no models to harm, and plain models have no weapons.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence

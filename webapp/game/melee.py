@@ -1,4 +1,9 @@
-"""A game's plan for the Charge and Fight phases, proposed from what the game knows."""
+"""A game's plan for the Charge and Fight phases, proposed from what the game knows.
+
+A gap that was not given is 7″, or that of a Deep Strike for a unit that is arriving. A unit that is selected, charged
+or engaged, but has no known enemy, gets the one that it hurts most. A fight is remembered until either unit is said to
+have moved away.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Reads a move, and makes it. docs/games.md lists them."""
+"""Reads a move, and makes it. docs/api.md lists them."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,9 @@
-"""A game's plan for one phase, from all that the game knows."""
+"""A game's plan for one phase, from all that the game knows.
+
+Units that have fallen back do not shoot, and an engaged enemy is shot at only if it is a Monster or Vehicle. In the
+Fight phase, once some units are known to have charged or to be engaged, only those fight. Corrections hold for the
+turn. Once a split unit's first result is entered, its other weapons keep their targets.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The tally: the CP, losses and choices of a game that lives in its address. docs/games.md describes it."""
+"""The tally: the CP, losses and choices of a game that lives in its address. docs/api.md describes it."""
 
 import re
 

@@ -1,4 +1,13 @@
-"""Solves matchups."""
+"""Solves matchups.
+
+- `prepare` looks up the names and builds each side's `Force`: its models, and the rules that are on. `facts` adds what
+  those imply, and leaves out what contradicts them.
+- `AttackContext` judges the conditions on whole units, `ArmedWeapon` those on a weapon, and `Resolver` those on a
+  single attack. `Planner` gathers the engine's attacks into an `Activation`.
+- `Activator` solves it for each result of the rolls that rules call for, and each state of the defender that they can
+  tell apart.
+- `Report` runs the arithmetic again with a `Derivation`, for the rows that it shows. Solving records nothing.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,15 @@
-"""Which facts hold on the table: those that the players state, and those that their units and rules imply."""
+"""Which facts hold on the table: those that the players state, and those that their units and rules imply.
+
+- In a fight, the enemy of a unit that charged was charged.
+- A unit with no Move cannot have charged, advanced or fallen back. Unless it is an Aircraft or has arrived, it is
+  stationary.
+- A stationary unit has not advanced, fallen back, disembarked or arrived, though it may charge. None both advances and
+  falls back, and one that shoots while engaged has done neither, nor arrived.
+- A rule that needs the unit engaged gives way to a distance at which it cannot be.
+- A charge after advancing or falling back is flagged and still solved, since many rules allow it.
+- Of a need's alternatives, what the unit is gets judged first, and a state is implied only if it is the last one left.
+  Plain profiles are believed.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Changes to a squad's size, losses and wargear. Each takes a squad with ids for names, and keeps its other choices."""
+"""Changes to a squad's size, losses and wargear. Each takes a squad with ids for names, and keeps its other choices.
+
+A new weapon takes away the one that it replaces, and removing it brings that one back. Models with default wargear die
+first, then those with other wargear, those with special weapons, and the champion, who dies before the special weapons
+if he is just like his squad. A model that comes back has the weapons that it fell with.
+"""
 
 from collections import Counter
 from collections.abc import Mapping

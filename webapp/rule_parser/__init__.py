@@ -1,4 +1,15 @@
-"""Parses the game's standard rule sentences into our notation (docs/wording-reader.md)."""
+"""Parses the game's standard rule sentences into our notation.
+
+A sentence is read from left to right, taking the longest phrase at each place, and every word must belong to a phrase.
+A rule's name is never looked at. Each repeat in a pattern is bounded.
+
+A stratagem's stock triggers become its `needs`, and whatever else its target must satisfy is taken as met. The marks
+and states of a few army rules are known, and wording that depends on another is not read. Timing is picked out even
+where the rest is not read; of several durations the first is taken.
+
+To add a phrase, write a function under `@clause("pattern")`, raise `CannotParse` wherever its meaning is in doubt, test
+it on a sentence of your own, and run tests/rule_parser/test_against_book.py.
+"""
 
 from typing import Any
 

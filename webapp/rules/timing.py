@@ -1,4 +1,10 @@
-"""When a rule can be used, how often, and how long it then holds."""
+"""When a rule can be used, how often, and how long it then holds.
+
+An entry has one timing. Where its parts last for different times, it has that of the part which changes the odds. A
+limit that depends on tokens, on an army's points or on a psyker's level is not recorded. The book's timings are
+model-labelled. Those of about 350 rules of the autumn codexes come from Wahapedia, players' transcriptions or earlier
+wording.
+"""
 
 from typing import NamedTuple
 

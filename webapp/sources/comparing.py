@@ -1,4 +1,10 @@
-"""Compares the catalogue and the rule book with the factions of a Game Datacards folder."""
+"""Compares the catalogue and the rule book with the factions of a Game Datacards folder.
+
+In a finding, "here" is the catalogue and "there" the folder. Most topics name the part that differs. `new` is only in
+the folder, and `absent` only in the catalogue. `reworded` no longer matches its entry's `digest`: check the entry, then
+copy in the new digest. `other-wording` differs too, but its entry is unverified or has a source that may be newer. A
+finding is not always our fault, since the files have slips of their own.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

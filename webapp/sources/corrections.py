@@ -1,4 +1,31 @@
-"""Applies data/datasheets to the package's datasheets. docs/data.md gives the form."""
+"""Applies data/datasheets to the package's datasheets.
+
+A file is named after a faction, and a table after a datasheet: `[boyz]` in `orks.toml` corrects `orks/boyz`. The Space
+Marine chapters share `adeptus-astartes.toml`. The fields are those of `rules.units.datasheet`.
+
+    [bog-toad]
+    damaged.wounds = 4                   # Sets a field. `false` empties role, damaged, range, skill or an invuln.
+    drop.keywords = ["Vehicle"]          # Dropping wargear drops the options that name it.
+    add.core = ["Feel No Pain 5+"]
+    models."*" = { toughness = 9 }       # Or a model's name, or its place from 1.
+    add.models = [{ like = "Toad", name = "Old Toad" }]  # Give `compositions` too.
+    weapons."Mud gun" = { ap = -2 }      # Every profile, or one with `.profiles.NAME`.
+    rename."Tongue" = "Long tongue"      # In weapons, loadouts and options.
+    renamed = [["tongue", "long-tongue"]]  # Keeps older links and armies working.
+
+Renaming comes first, then dropping, then changes, then adding. A table for a datasheet that the package lacks gives the
+whole datasheet. The table `["*"]` sets fields, such as `date`, for all of a file's datasheets but Combat Patrol's.
+
+- `armed_as = "FACTION/UNIT"` borrows another datasheet's weapons. `gaps` lists what is known to be missing.
+- `version_of = "FACTION/UNIT"` starts a faction's own version of a shared unit. A chapter's goes in a file of its name.
+- `mode = "Retired"` and `successors` retire a datasheet. `army_rules` are those that its page lists.
+- A Damaged bracket gives -1 to hit unless `damaged.effects` has other lines. `damaged.not_modelled` names the rest.
+- Wargear that no model starts with and no option gives, or that `unchecked` lists, is legal in any number.
+
+Both editions start from the package, so a correction of one never reaches the other. 10th edition has the datasheets
+that have a table in `10th/`, even an empty one. Leave out whatever a rule of the book gives, such as a shield's
+invulnerable save: put the shield in the model's `wargear` and the datasheet's `gear`, and the rule does the rest.
+"""
 
 import tomllib
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""The JSON forms of best spend, dice advice and the comparisons. docs/advice.md describes them."""
+"""The JSON forms of best spend, dice advice and the comparisons. docs/api.md describes them."""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""What a chat shows for a link to a page other than a matchup. docs/sharing.md says how to give a page one."""
+"""What a chat shows for a link to a page other than a matchup.
+
+To describe a new page, fill the block `description` in its template. To give it a card, call `render_with_card` with a
+`PageCard` in place of `render_template`.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

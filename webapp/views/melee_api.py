@@ -1,4 +1,4 @@
-"""The JSON forms of several charges and of the order of fights. docs/exchange.md describes them."""
+"""The JSON forms of several charges and of the order of fights. docs/api.md describes them."""
 
 from flask import Blueprint
 from flask.typing import ResponseReturnValue

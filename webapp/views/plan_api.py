@@ -1,4 +1,4 @@
-"""The JSON form of a plan. docs/plans.md describes it."""
+"""The JSON form of a plan. docs/api.md describes it."""
 
 from typing import Any
 

@@ -1,4 +1,7 @@
-"""“What can kill that?”: the cheapest sets of units that destroy one defender with given chances."""
+"""“What can kill that?”: the cheapest sets of units that destroy one defender with given chances.
+
+Cheapest is in points, and then in CP. Marks that are placed count, and no new ones are assigned.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple

@@ -1,4 +1,10 @@
-"""Splits a unit's weapons between targets, so that no model does more than it could at one target."""
+"""Splits a unit's weapons between targets, so that no model does more than it could at one target.
+
+- Copies and profiles of one weapon share a target. So do a model's melee weapons, but for Extra Attacks.
+- A pistol on a model with other guns does not fire, on any model of the unit, unless it is a Monster or Vehicle.
+- A single re-roll, a set die, or mortal wounds that are no part of an attack go to one step. If the same rule does more
+  than that, or needs all attacks at one target, the unit does not split.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable

@@ -1,4 +1,8 @@
-"""What can be added to an attack: the help that one unit gives another, and stratagems."""
+"""What can be added to an attack: the help that one unit gives another, and stratagems.
+
+An Observer helps all other units at the enemy that it spots, and is never Guided. A mark helps all units at one enemy.
+Help after a hit goes to later steps at that enemy; the hit is taken as sure, so it counts only from 3 hits on average.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

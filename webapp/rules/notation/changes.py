@@ -1,4 +1,8 @@
-"""The changes of the notation: how each is written, and how it reads on the page."""
+"""The changes of the notation: how each is written, and how it reads on the page.
+
+Added dice, as in `+D3 attacks`, are rolled for each weapon. An extra weapon without a range always reaches. Majority
+Toughness is the highest in a tie. A model condition on a pool of mortal wounds limits who is counted.
+"""
 
 import re
 

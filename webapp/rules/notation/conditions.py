@@ -1,4 +1,10 @@
-"""The conditions of the notation: how each is written, and how it reads on the page."""
+"""The conditions of the notation: how each is written, and how it reads on the page.
+
+Zones are from the unit's own side, and melee is within every distance. A defender is also in `cover` when a rule gives
+all its models cover or, in 11th, Stealth. `weapon with` counts abilities that other rules give, and takes Pistol and
+Close-quarters as one. `one model` holds only for the unit's own attacks. A condition that only one rule cares about
+should be an option of that rule, which may have no lines of its own and be named by `with`.
+"""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The changes that alter no attack, and bear only on the whole exchange. docs/exchange.md says when each acts."""
+"""The changes that alter no attack, and bear only on the whole exchange. docs/rules.md says when each acts."""
 
 import re
 

@@ -89,7 +89,12 @@ class ModelType:
 @_strict
 @dataclass(frozen=True, slots=True)
 class WargearOption:
-    """A model gives up `replaces` for one of `choices`. docs/data.md explains the limits."""
+    """A model gives up `replaces` for one of `choices`, and may do so `picks` times.
+
+    Only models of the type `model`, in units of the `sizes` given, may: `most` in all, or for every `per_models`.
+    One choice may be taken `alike` times in the unit or for every `alike_per_models`, or with `picks` by each model.
+    With `together`, all the models take it or none.
+    """
 
     choices: tuple[tuple[str, ...], ...]
     replaces: tuple[str, ...] = ()

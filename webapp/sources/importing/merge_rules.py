@@ -1,4 +1,8 @@
-"""Decides, for each imported rule, whether to keep the rule book's entry or to parse the new wording."""
+"""Decides, for each imported rule, whether to keep the rule book's entry or to parse the new wording.
+
+New wording first takes the entry of any rule with the same wording. Core stratagems, and entries with no `digest`,
+always keep the book's effects. So does an army rule that cannot be read, which is then marked unverified.
+"""
 
 import re
 from collections import defaultdict

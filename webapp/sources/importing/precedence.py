@@ -1,4 +1,10 @@
-"""Whether an import is newer than the built-in data, faction by faction."""
+"""Whether an import is newer than the built-in data, faction by faction.
+
+Whatever its date, a faction is behind if over 15% of its rules have 10th edition wording that the book knows to be
+replaced. It then counts as older, and the datasheets that it adds are retired unless they are Legends. A newer import
+with at least half of a faction's datasheets, or of its detachments, stands for them all, and retires those that it
+lacks. An added datasheet with a like name becomes the successor.
+"""
 
 import re
 from collections import Counter, defaultdict
