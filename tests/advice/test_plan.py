@@ -5,8 +5,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from webapp.advice.plan.sequences import Sequences
 from webapp.advice.plan.splitting import weapon_groups, without_once_only
+from webapp.advice.sequences import Sequences
 from webapp.answer.answer import solve_answer
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import read_matchup

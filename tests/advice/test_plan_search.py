@@ -9,7 +9,7 @@ import pytest
 
 from webapp.advice.plan import search
 from webapp.advice.plan.cheapest import Option, cheapest_sets, options_of
-from webapp.advice.plan.sequences import Sequences
+from webapp.advice.sequences import Sequences
 from webapp.engine.outcome import mean_of
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import read_matchup

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain, combinations, cycle, groupby, islice, permutations, product
 from typing import Any, NamedTuple
 
+from webapp.advice.sequences import Attacks, Sequences
 from webapp.engine.limits import OverBudget
 from webapp.engine.outcome import mean_of
 from webapp.matchup.calculator import Calculator
@@ -16,7 +17,6 @@ from webapp.matchup.legality import stratagems
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
-from webapp.rules.resolve.defence import Distribution
 from webapp.rules.timing import timing_of
 
 MAX_ATTACKERS = 6
@@ -56,24 +56,18 @@ class OrderResult(NamedTuple):
 
 
 class _Sequences:
-    """Solves sequences of attackers. Those that begin alike share activations, and so do identical attackers."""
+    """Solves orders of these attackers. Identical attackers share activations."""
 
     def __init__(self, calculator: Calculator, setups: Sequence[Setup]) -> None:
-        self.calculator, self.setups = calculator, setups
+        self.calculator, self.setups, self._sequences = calculator, setups, Sequences(calculator)
         matchups = [setup.matchup for setup in setups]
-        self._first_alike = [matchups.index(matchup) for matchup in matchups]
-        first = calculator.solve(setups[0])
-        self._known: dict[Order, Result] = {(0,): first}
-        self._unhurt = Distribution(first.defence, {first.outcome.target.unhurt: 1.0})
+        self._first_alike = [setups[matchups.index(matchup)] for matchup in matchups]
 
-    def key(self, order: Order) -> Order:
+    def key(self, order: Order) -> Attacks:
         return tuple(self._first_alike[at] for at in order)
 
     def after(self, order: Order, working: bool = False) -> Result:
-        if (key := self.key(order)) not in self._known:
-            before = self.after(order[:-1]).distribution if len(order) > 1 else self._unhurt
-            self._known[key] = self.calculator.solve(self.setups[key[-1]], working, before)
-        return self._known[key]
+        return self._sequences.after(self.key(order), working)
 
     def solved(self, order: Order, working: bool = False) -> OrderResult:
         return OrderResult(order, [self.after(order[: done + 1], working) for done in range(len(order))])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from webapp.advice.plan.plan import Plan, make_plan
 from webapp.advice.plan.problem import MAX_UNITS, Enemy, Outline, Pair, Problem
-from webapp.advice.plan.sequences import Sequences
+from webapp.advice.sequences import Sequences
 from webapp.game import choices, plan_moves, results, unit_states
 from webapp.game.attack import Attack
 from webapp.game.game import Game, Phase

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from webapp.advice.plan.cheapest import CHANCES, KillSet, Option, cheapest_sets, options_of
 from webapp.advice.plan.problem import MAX_UNITS
-from webapp.advice.plan.sequences import Sequences, gaps_in
+from webapp.advice.sequences import Sequences, gaps_in
 from webapp.game import unit_states
 from webapp.game.attack import Attack, Mode
 from webapp.game.game import PHASES, Game

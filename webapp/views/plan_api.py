@@ -8,8 +8,8 @@ from flask.typing import ResponseReturnValue
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.advice.plan.plan import Plan, Step, make_plan
 from webapp.advice.plan.request import read_problem
-from webapp.advice.plan.sequences import Sequences
 from webapp.advice.plan.support import cost_of
+from webapp.advice.sequences import Sequences
 from webapp.advice.spending_options import spelling
 from webapp.engine.outcome import mean_of
 from webapp.matchup.calculator import Calculator

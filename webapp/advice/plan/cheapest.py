@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from webapp.advice.plan.sequences import Attacks, Sequences
 from webapp.advice.plan.support import cost_of, stratagem_uses, with_picks
+from webapp.advice.sequences import Attacks, Sequences
 from webapp.advice.spending import StratagemUse
 from webapp.engine.outcome import mean_of
 from webapp.matchup.distance import at_distance

@@ -5,9 +5,9 @@ from functools import cache
 from typing import NamedTuple
 
 from webapp.advice.plan.problem import Problem
-from webapp.advice.plan.sequences import Sequences
 from webapp.advice.plan.splitting import WeaponGroups, weapon_groups, without_once_only
 from webapp.advice.plan.support import Help, as_observer, can_have, helps_of, is_on, with_picks
+from webapp.advice.sequences import Sequences
 from webapp.advice.spending import StratagemUse
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Pick

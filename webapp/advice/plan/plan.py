@@ -11,8 +11,8 @@ from webapp.advice.plan.drafts import Activation, Attack, Attacks, Draft, Drafte
 from webapp.advice.plan.problem import Outline, Problem
 from webapp.advice.plan.scoring import Scorer
 from webapp.advice.plan.search import Search
-from webapp.advice.plan.sequences import Sequences, gaps_in
 from webapp.advice.plan.support import Help, cost_of, stratagem_uses, with_picks
+from webapp.advice.sequences import Sequences, gaps_in
 from webapp.advice.spending import StratagemUse
 from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import warnings

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, StrictBool, ValidationError
 
 from webapp.advice.plan.problem import MAX_UNITS, Enemy, Pair, PlanGoal, Problem
-from webapp.advice.plan.sequences import Sequences
+from webapp.advice.sequences import Sequences
 from webapp.matchup.distance import at_distance
 from webapp.matchup.errors import BadInput, Path, first_mistake
 from webapp.matchup.facts import TableFact, with_facts

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from webapp.advice.plan.drafts import Draft, Drafter
-from webapp.advice.plan.sequences import Attacks
 from webapp.advice.plan.support import cost_of
+from webapp.advice.sequences import Attacks
 from webapp.engine.limits import LOOP
 from webapp.engine.outcome import mean_of
 from webapp.engine.target import Floats, State

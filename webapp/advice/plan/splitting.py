@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from webapp.advice.plan.sequences import Sequences
+from webapp.advice.sequences import Sequences
 from webapp.matchup.facts import with_facts, without, worth_stating
 from webapp.matchup.ranges import Gun, firepower_of, weapons_of
 from webapp.matchup.setup import Setup

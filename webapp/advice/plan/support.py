@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import inf
 
 from webapp.advice.plan.problem import Problem
-from webapp.advice.plan.sequences import Sequences
+from webapp.advice.sequences import Sequences
 from webapp.advice.spending import StratagemUse, is_idle, never_rolled_in, sets_the_scene, uses_of
 from webapp.matchup.facts import without
 from webapp.matchup.legality import stratagem_limits

@@ -14,7 +14,7 @@ Attacks = tuple[Setup, ...]
 
 
 class Sequences:
-    """Use one per request, and get every `Setup` from `prepare`."""
+    """Use one per request. Setups compare by identity, so get them from `prepare`."""
 
     def __init__(self, calculator: Calculator) -> None:
         self.calculator = calculator
@@ -34,12 +34,12 @@ class Sequences:
             self._setups[key] = self.calculator.prepare(shared)
         return self._setups[key]
 
-    def after(self, attacks: Attacks) -> Result:
-        """What is left of the defender, without the working. Raises BadInput, as when it is too large to solve."""
+    def after(self, attacks: Attacks, working: bool = False) -> Result:
+        """What is left of the defender. `working` counts only when it is first solved. Raises BadInput."""
         if attacks not in self._results:
             try:
                 before = self.after(attacks[:-1]).distribution if len(attacks) > 1 else None
-                self._results[attacks] = self.calculator.solve(attacks[-1], False, before)
+                self._results[attacks] = self.calculator.solve(attacks[-1], working, before)
             except BadInput as error:
                 self._results[attacks] = error
         if isinstance(result := self._results[attacks], BadInput):
