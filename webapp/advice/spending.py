@@ -9,13 +9,14 @@ from webapp.advice.trials import SIGNS, Evaluator, Trial
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import TableFact, with_facts, without, worth_stating
-from webapp.matchup.goals import MODELS
+from webapp.matchup.goals import MODELS, Goal
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import MAX_RULES, SIDES, Attacker, CommandPoints, Defender, Matchup
 from webapp.matchup.offers import offers
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
+from webapp.rules.resolve.activation import Result
 
 MAX_SETS = 600
 """The sets that one search may look at, legal or not."""
@@ -251,11 +252,14 @@ def _search(evaluator: Evaluator, choices: _StratagemChoices, matchup: Matchup) 
     spends = sorted(
         found.values(), key=lambda s: (-sign * s.trial.rank[0], s.cost, len(s.picks), -sign * s.trial.rank[1])
     )
-    target = evaluator.now.result.outcome.target
-    price = SLIGHT_CHANCE if evaluator.goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * target.wounds)
-    if evaluator.goal == MODELS:
-        price *= target.models / target.wounds
-    return Search(choices.side, spends, price, bounded, unsolved)
+    return Search(choices.side, spends, worth_a_cp(evaluator.goal, evaluator.now.result), bounded, unsolved)
+
+
+def worth_a_cp(goal: Goal, result: Result) -> float:
+    """The least gain that a CP is spent for."""
+    target = result.outcome.target
+    price = SLIGHT_CHANCE if goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * target.wounds)
+    return price * target.models / target.wounds if goal == MODELS else price
 
 
 def _with_facts_stated(calculator: Calculator, setup: Setup) -> Setup:

@@ -17,13 +17,14 @@ from webapp.edits.apply import apply_edit
 from webapp.edits.edit import Edit
 from webapp.game import choices, unit_states
 from webapp.game.game import PHASES, Game, Phase
-from webapp.game.players import GameUnit
+from webapp.game.players import GameUnit, Member
 from webapp.game.setups import choices_on, setup
 from webapp.matchup.distance import at_distance
 from webapp.matchup.errors import BadInput
+from webapp.matchup.model import Rolled
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
-from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATIONS
+from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATIONS, RANGE_SWITCHES
 
 MAX_TRIED = 30
 MAX_TRIED_LENGTH = 2000
@@ -45,6 +46,8 @@ class Attack:
     mode: Mode
     tried: tuple[str, ...] = ()
     """Each is a unit's id, a colon and an edit. The defender's hold against every attacker."""
+    rolled: Rolled | None = None
+    """The first step's dice so far."""
 
     @property
     def steps(self) -> list[tuple[GameUnit, Phase]]:
@@ -55,10 +58,9 @@ class Attack:
         """One for each step. An edit that no longer fits is passed over. Raises BadInput."""
         found = []
         for attacker, phase in self.steps:
-            # In its own Charge phase, a unit fights only after charging.
-            charges = (phase, game.state.phase, game.state.turn) == ("fight", "charge", attacker.player)
-            charges = charges and "engaged" not in game.states(attacker)
-            made = setup(game, attacker, self.defender, phase, ["charged"] * charges)
+            # These take the place of the distance, so the game must know of them before it sets one.
+            ranges = [name for name in sorted(RANGE_SWITCHES) if f"{attacker.id}:on:situation={name}" in self.tried]
+            made = setup(game, attacker, self.defender, phase, ranges)
             made = _on_overwatch(game, made, attacker, self.defender) if self.mode == "overwatch" else made
             for tried in self.tried:
                 with suppress(BadInput):
@@ -66,6 +68,8 @@ class Attack:
                     if tried == self._tried(attacker, edit):
                         made = edited(game, made, tried.partition(":")[2])[0]
             found.append(made)
+        if self.rolled:
+            found[0] = game.calculator.prepare(found[0].matchup.model_copy(update={"rolled": self.rolled}))
         return found
 
     @staticmethod
@@ -84,7 +88,8 @@ class Attack:
             before = reports[-1].result.distribution if reports else None
             reports.append(Report(each, calculator.solve(each, working, before)))
         lineup = Lineup(tuple(each.matchup for each in setups), current)
-        return Answer(self.linked(game, setups, current), lineup, reports)
+        unrolled = replace(self, rolled=None).answer(game, current, working) if self.rolled else None
+        return Answer(self.linked(game, setups, current), lineup, reports, before=unrolled)
 
     def result_strips(self, game: Game) -> list[tuple[int, list[int]]]:
         """For each number of models slain, the wounds lost that slay so many."""
@@ -92,9 +97,10 @@ class Attack:
         by_slain = groupby(range(sum(left) + 1), lambda wounds: slain_by(left, wounds))
         return [(slain, list(wounds)) for slain, wounds in by_slain]
 
-    def result_move(self, game: Game, wounds: int) -> str:
+    def result_move(self, game: Game, wounds: int, leader: Member | None = None) -> str:
         name = f"{','.join(unit.id for unit in self.attackers)}.{self.defender.id}.{self.mode}"
-        return "|".join((f"result.{name}@{game.state.when}={wounds}", *self.tried))
+        first = f":{leader.id}" if leader else ""
+        return "|".join((f"result.{name}@{game.state.when}={wounds}{first}", *self.tried))
 
     def _tried(self, attacker: GameUnit, edit: Edit) -> str:
         owner = self.defender if edit.side == "defender" else attacker
@@ -103,7 +109,9 @@ class Attack:
     def without(self, attacker: GameUnit, edit: Edit) -> "Attack":
         """Without whatever was tried with the same control."""
         control = _control(self._tried(attacker, edit))
-        return replace(self, tried=tuple(each for each in self.tried if _control(each) != control))
+        ranges = RANGE_SWITCHES if edit.verb == "shoot" else ()
+        kept = (each for each in self.tried if _control(each) != control and each.partition("=")[2] not in ranges)
+        return replace(self, tried=tuple(kept))
 
     def trying(self, attacker: GameUnit, edit: Edit) -> "Attack":
         tried = (*self.without(attacker, edit).tried, self._tried(attacker, edit))

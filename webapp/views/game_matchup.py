@@ -13,6 +13,7 @@ from webapp.game import results
 from webapp.game.attack import FIRE_OVERWATCH, Attack
 from webapp.game.availability import InGame
 from webapp.game.choices import is_spent
+from webapp.game.players import Member
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup
 from webapp.matchup.offers import acts, situations
@@ -70,11 +71,11 @@ class GameMatchup(Screen):
             steps = list(zip(self.answer.lineup.matchups, attack.steps, strict=True))
             order = [[each.attacker for each in lineup.matchups].index(own.attacker) for own, _ in steps]
             selected = [steps[at][1][0].id for at in sorted(range(len(steps)), key=order.__getitem__)]
-            return self.table.view.address_with(selected=selected, current=0)
+            return self.table.view.address_with(selected=selected, current=0, dice="", under="")
         with suppress(BadInput):
-            for edit in edits_between(self.matchup, matchup):
+            for edit in edits_between(self.matchup.model_copy(update={"rolled": None}), matchup):
                 attack = attack.trying(self.attacker, edit)
-        return self.table.view.address_with(tried=attack.tried)
+        return self.table.view.address_with(tried=attack.tried, dice="", under="")
 
     @property
     def fields(self) -> list[tuple[str, str]]:
@@ -116,6 +117,14 @@ class GameMatchup(Screen):
             refusal = self.setup.availability.refusal("defender" if unit is self.attack.defender else "attacker", pick)
             found.append(Payment(pick.label, pick.rule.entry.cp, unit.player, move, refusal))
         return found
+
+    @property
+    def exposed_leaders(self) -> list[Member]:
+        """The leaders, if Precision can hurt one while its bodyguard lives."""
+        outcome = self.answer and self.answer.reports[-1].result.outcome
+        if not outcome or not any(any(each[1:]) and each[0] < len(outcome.target.body) for each in outcome.states):
+            return []
+        return self.game.living(self.attack.defender)[1:]
 
     @property
     def out_of_turn(self) -> bool:

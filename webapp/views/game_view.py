@@ -11,6 +11,7 @@ from flask import abort, request, url_for
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import NotFound
+from webapp.edits.edit import MAX_EDIT
 from webapp.game.attack import MAX_TRIED, Attack, Mode
 from webapp.game.game import Game, new_state
 from webapp.game.log import StoredGame, key_of, start_game
@@ -27,6 +28,8 @@ MAX_NOTICES = 5
 MAX_PLAN = 2500
 TABS = {"table": "Table", "plan": "Plan", "armies": "Armies", "log": "Log"}
 """The tab bar. Each has a template of its name in templates/game/tabs/, as `unit` does, which is opened from a tile."""
+MELEE_TABS = {"charge": "charges", "fight": "fights"}
+"""The tabs that Plan opens in those phases."""
 
 
 def one_of(name: str, known: Collection[str], default: str) -> str:
@@ -106,6 +109,9 @@ class GameView:
     tried: tuple[str, ...] = ()
     current: int = 0
     """The step of the attack that the matchup shows."""
+    dice: str = ""
+    under: str = ""
+    """The dice so far, as in a link, and a checksum of what they were rolled under."""
     plan: str = ""
     """What the Plan tab keeps of its plan. A matchup has it if it is one of the plan's steps."""
 
@@ -145,6 +151,15 @@ class GameView:
             return "shooting" if phase == "shooting" else "fight"
         return better_phase(self.game, attackers[0]) if attackers else "shooting"
 
+    @property
+    def plan_tab(self) -> str:
+        """The one that the Plan button opens."""
+        return self.tab if self.is_planning else MELEE_TABS.get(self.game.state.phase, "plan")
+
+    @property
+    def is_planning(self) -> bool:
+        return self.tab in ("plan", *MELEE_TABS.values())
+
     def attack_on(self, defender: GameUnit) -> Attack:
         return Attack(self.attackers, defender, self.mode, self.tried)
 
@@ -159,6 +174,10 @@ class GameView:
         own = tuple(f"{unit.id}:{verb}:a." for unit in self.attackers for verb in ("on", "off", "set"))
         self.target, self.current, self.tried = "", 0, tuple(each for each in self.tried if each.startswith(own))
         self.page.tab = "odds"
+        self.clear_dice()
+
+    def clear_dice(self) -> None:
+        self.dice = self.under = self.page.pad = ""
 
     @property
     def address(self) -> str:
@@ -172,6 +191,9 @@ class GameView:
             at=not attack and self.chosen_mode and self.game.state.when,
             step=attack and self.current,
             tab=tab not in ("odds", "table") and tab,
+            dice=attack and self.dice,
+            under=attack and self.under,
+            pad=attack and self.page.pad,
             u=tab == "unit" and self.shown,
             plan=(attack or tab == "plan") and self.plan,
             **{"try": self.tried if self.attackers else ()},
@@ -196,10 +218,11 @@ def read_view(source: OpenGame) -> GameView:
     view.tried = tuple(asked.getlist("try")[:MAX_TRIED])
     if mode and asked.get("at", game.state.when) == game.state.when:
         view.chosen_mode = cast(Mode, mode)
-    if tab in TABS or (tab == "unit" and shown in game.units):
+    if tab in (*TABS, *MELEE_TABS.values()) or (tab == "unit" and shown in game.units):
         view.tab = tab
     if attack := view.attack:
         page.tab = tab if tab in MATCHUP_TABS or tab in ADVICE_TABS else "odds"
+        view.dice, view.under, page.pad = (asked.get(name, "")[:MAX_EDIT] for name in ("dice", "under", "pad"))
         view.current = min(asked.get("step", 0, type=int) % MAX_ATTACKERS, len(attack.steps) - 1)
     elif view.target:
         view.close_matchup()
