@@ -33,6 +33,8 @@ _MOVES = (
     *(
         "result.0.0.1.0.both@1.0.fight=1|0.0:on:a.rules=core/explosives|1.0:set:d.mod.hit=-1",
         "embarked.0.0=0.1",
+        "rule-out.0.0.1.0.shooting=yes worth.1.0=must without.0.core/command-re-roll=yes only.0.0.fight=1.0",
+        "result.0.0.1.0.shooting=1|0.0:plan:spot.0.0 declare.1.1=set:a.left_out=fleshborer;on:a.rules=core/explosives",
         "undo",
     ),
 )
@@ -155,11 +157,16 @@ class Visitor:
             move = rng.choice(_MOVES)
             return json.dumps({"id": "1", "do": mutating.text(rng, move) if rng.random() < 0.5 else move})
         body = self._matchup(rng, path).model_dump(mode="json", exclude_defaults=True)
-        if path.endswith("/focus"):
+        if path.endswith(("/focus", "/plan")):
             others = [matchups.sound_matchup(rng, self.catalogue) for _ in range(rng.randint(1, 3))]
             own = {"attacker", "phase", "situation", "choices"}
             attackers = [each.model_dump(mode="json", exclude_defaults=True, include=own) for each in others]
             body = {"defender": body.get("defender"), "attackers": attackers}
+            if path.endswith("/plan"):
+                defenders = [
+                    {"defender": each.defender.model_dump(mode="json", exclude_defaults=True)} for each in others
+                ]
+                body = {"attackers": attackers, "defenders": defenders, "command_points": rng.randint(0, 2)}
         elif path.endswith(("/charges", "/fights")):
             own = {"gap": rng.choice((0, 7, 12, "deep-strike"))} if path.endswith("/charges") else {}
             attackers = [{"attacker": body.get("attacker"), **own} for _ in range(rng.randint(1, 2))]

@@ -68,8 +68,7 @@ def test_rankings_put_the_best_first(client, address):
     def names(rest):
         return [link.text.rstrip("\xa0†") for link in soup(client.get(address + rest)).select("#ranking a")]
 
-    assert names("/threats?u=1.2")[0] == "Exocrine"
-    assert names("/threats?u=1.2&phase=fight")[0] == "Haruspex"
+    assert names("/targets?u=0.1&measure=destroyed")[0] == "Rhino"
     assert names("/targets?u=1.0&measure=destroyed")[0] == "Termagants"
 
 

@@ -28,7 +28,7 @@ PAGES = [
     "{army}/units/0",
     "/game?mine={army}",
     "{game}?u=1.0&" + STATE,
-    *(f"{{game}}?{rest}&{STATE}" for rest in ("tab=armies", "tab=unit&u=1.0", "a=0.1&d=1.0")),
+    *(f"{{game}}?{rest}&{STATE}" for rest in ("tab=plan", "tab=armies", "tab=unit&u=1.0", "a=0.1&d=1.0")),
     *("{stored}", "{stored}?tab=log", "{report}"),
     "{game}/matrix?phase=both&" + STATE,
     "{game}/threats?u=1.2",

@@ -88,10 +88,12 @@ def test_the_matrix_and_the_game_rankings(client, store, view):
     for link in links(page, "#matrix td a:has(.wounds)"):
         real = opened(page, link)
         assert [link.select_one(f".{name}").text for name in ("destroyed", "wounds")] == [*real.values()][:2]
-    for ranking in ("targets", "threats"):
-        page = Visit(client, f"{game}/{ranking}?{query}&u=0.1")
-        for row in links(page, "#ranking tbody tr"):
-            assert [cell.text for cell in row.select("td")][:2] == [*opened(page, row.a).values()][:2]
+    page = Visit(client, f"{game}/targets?{query}&u=0.1")
+    for row in links(page, "#ranking tbody tr"):
+        assert [cell.text for cell in row.select("td")][:2] == [*opened(page, row.a).values()][:2]
+    page = Visit(client, f"{game}/threats?{query}&u=1.2")
+    for link in links(page, ".kill-set a.heading"):
+        assert link.b.text == opened(page, link)["destroyed"]
 
 
 @pytest.mark.parametrize("query", MATCHUPS)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
-from webapp.matchup.model import Attacker, Defender, Matchup
+from webapp.matchup.model import SIDES, Attacker, Defender, Matchup
 from webapp.matchup.report import gaps, role_of
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
@@ -28,7 +28,7 @@ class Sequences:
             self._sides.setdefault((type(side), side.model_dump_json()), side)
             for side in (matchup.attacker, matchup.defender)
         )
-        rest = matchup.edition, matchup.phase, matchup.situation, matchup.distance, matchup.choices
+        rest = tuple(value for name, value in matchup if name not in SIDES)
         if (key := (id(attacker), id(defender), rest)) not in self._setups:
             shared = matchup.model_copy(update={"attacker": attacker, "defender": defender})
             self._setups[key] = self.calculator.prepare(shared)

@@ -18,8 +18,7 @@ class Changes:
     def __init__(self, scorer: Scorer) -> None:
         self.drafter, self.problem, self.estimate = scorer.drafter, scorer.problem, scorer.estimate
         setups = self.problem.setups
-        self.alone = {pair: scorer.exact_at(pair[1], (setup,)).rounded() for pair, setup in setups.items()}
-        """Each attack by itself."""
+        self.alone = {pair: scorer.alone(pair[1], setup) for pair, setup in setups.items()}
         useful = {a: [d for d in own if self.alone[a, d].wounds] for a, own in self.problem.targets.items()}
         self.targets = {attacker: own for attacker, own in useful.items() if own}
         self.thorough = False

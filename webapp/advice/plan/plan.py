@@ -14,7 +14,6 @@ from webapp.advice.plan.search import Search
 from webapp.advice.plan.support import Help, cost_of, stratagem_uses, with_picks
 from webapp.advice.sequences import Sequences, gaps_in
 from webapp.advice.spending import StratagemUse
-from webapp.matchup.errors import BadInput
 from webapp.matchup.legality import warnings
 from webapp.rules.resolve.activation import Result
 
@@ -119,8 +118,6 @@ def make_plan(sequences: Sequences, problem: Problem) -> Plan:
     search = Search(scorer)
     meter = sequences.calculator.meter
     unsolved = [pair for pair, setup in problem.setups.items() if not sequences.try_after((setup,))]
-    if unsolved and meter.spent >= meter.stop_after(1):
-        raise BadInput((), "These units are too large to plan for all at once. Choose fewer.")
     search.run()
 
     def after(attacks: Attacks) -> Result:

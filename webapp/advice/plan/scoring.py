@@ -9,9 +9,11 @@ import numpy as np
 from webapp.advice.plan.drafts import Draft, Drafter
 from webapp.advice.plan.support import cost_of
 from webapp.advice.sequences import Attacks
-from webapp.engine.limits import LOOP
+from webapp.engine.limits import LOOP, OPTIONAL_WORK
 from webapp.engine.outcome import mean_of
 from webapp.engine.target import Floats, State
+from webapp.matchup.errors import BadInput
+from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
 
 MUST_DIE = 10
@@ -61,6 +63,12 @@ class Scorer:
         bonus = self._bonus * self.problem.enemies[defender].must_die * result.outcome.destroyed
         spared = sum(self.sequences.after(attacks[:done]).outcome.destroyed for done in range(1, len(attacks)))
         return Score(self.value(defender, result) + bonus, mean_of(result.outcome.wounds_lost), spared)
+
+    def alone(self, defender: int, setup: Setup) -> Score:
+        """One attack by itself. The baseline needs them all, so this raises BadInput once the work is spent."""
+        if self.sequences.calculator.meter.spent >= OPTIONAL_WORK:
+            raise BadInput((), "These units are too large to plan for all at once. Choose fewer.")
+        return self.exact_at(defender, (setup,)).rounded()
 
     def _by_defender(self, draft: Draft) -> list[tuple[int, Attacks]] | None:
         self.sequences.calculator.meter.spent += _DRAFT_WORK
