@@ -51,13 +51,18 @@ def _daily(text: str) -> bool:
     return text.lower() == "daily"
 
 
-_OWN_FILE = f"sqlite:///{user_data_path('woundroll') / 'woundroll.sqlite'}"
+def _folder(text: str) -> Path:
+    return Path(text).resolve()
+
+
+DATA_FOLDER = user_data_path("woundroll")
+_OWN_FILE = f"sqlite:///{DATA_FOLDER / 'woundroll.sqlite'}"
 
 
 @dataclass(frozen=True)
 class Settings:
     database_url: str = _from("DATABASE_URL", str, _OWN_FILE)
-    rules_folder: Path | None = _from("WOUNDROLL_RULES", lambda text: Path(text).resolve(), None)  # noqa: RUF009
+    rules_folder: Path | None = _from("WOUNDROLL_RULES", _folder, None)  # noqa: RUF009
     # Not HOST, which some shells set to the machine's name.
     host: str = _from("WOUNDROLL_HOST", str, "127.0.0.1")
     port: int = _from("PORT", _whole(0, 65535), 8000)
@@ -69,3 +74,4 @@ class Settings:
     quota_mb: int = _from("WOUNDROLL_QUOTA_MB", _whole(0, 1_000_000), 500)
     update: bool = _from("WOUNDROLL_UPDATE", _daily, False)
     update_url: str = _from("WOUNDROLL_UPDATE_URL", str, "")
+    offline_folder: Path | None = _from("WOUNDROLL_OFFLINE", _folder, None)  # noqa: RUF009

@@ -121,6 +121,6 @@ def test_the_daily_update_runs_the_command_and_then_waits_a_day(site, database, 
     monkeypatch.setattr(daily, "Thread", lambda target, **_: SimpleNamespace(start=target))
     monkeypatch.setattr(daily, "time", SimpleNamespace(sleep=sleep))
     with pytest.raises(InterruptedError, match="86400"):
-        daily.update_daily(Settings(database, None, update_url=f"{site.url}/down"))
+        daily.run_in_background("update", Settings(database, None, update_url=f"{site.url}/down"), daily=True)
     assert site.asked == ["/down/Last_update.csv"]
     assert "answered 404" in capfd.readouterr().err

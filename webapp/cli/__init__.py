@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from webapp.cli import backup, compare, importing, prune, serve, update
+from webapp.cli import backup, compare, importing, offline, prune, serve, update
 
 
 class _Commands(click.Group):
@@ -26,6 +26,7 @@ class _Commands(click.Group):
         compare.compare,
         importing.import_,
         importing.drop_rules,
+        offline.offline,
         prune.prune,
         prune.delete,
         serve.serve,

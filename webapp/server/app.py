@@ -11,11 +11,13 @@ from sqlalchemy.exc import DBAPIError
 from webapp.app import build_app
 from webapp.catalogue.catalogue import Catalogue
 from webapp.custom_units.store import own_datasheet
+from webapp.server.bundle import bundle_blueprint
 from webapp.server.database import Database, Unavailable
 from webapp.server.guards import GuardedStore, refuse_posts_from_other_sites
 from webapp.server.proxy import behind_proxy
+from webapp.server.runtime import earlier_runtimes, runtime_folder
 from webapp.settings import Settings
-from webapp.sources.daily import update_daily
+from webapp.sources.daily import run_in_background
 from webapp.sources.startup import open_contents
 from webapp.sources.stored import load_contents, stamps
 
@@ -37,9 +39,13 @@ def build_server(settings: Settings | None = None) -> Flask:
     app = build_app(Catalogue(contents, own_units), store, settings)
     app.wsgi_app = behind_proxy(app.wsgi_app, settings)  # type: ignore[method-assign, assignment]
     app.before_request(refuse_posts_from_other_sites)
+    runtime = runtime_folder(settings)
+    app.register_blueprint(bundle_blueprint(runtime, lambda: loaded))
     _compress(app)
     if settings.update:
-        update_daily(settings)
+        run_in_background("update", settings, daily=True)
+    if earlier_runtimes(runtime):  # An upgrade has changed the pins.
+        run_in_background("offline", settings)
 
     @app.before_request
     def pick_up_imports() -> ResponseReturnValue | None:
