@@ -51,7 +51,6 @@ if (navigator.serviceWorker) {
   addEventListener("load", start);
   addEventListener("online", keepLinks);
   document.addEventListener("screen:shown", keepScreen);
-  if (byId("game")) new MutationObserver(() => keepScreen({ detail: byId("game").outerHTML })).observe(byId("game").parentElement, { childList: true });
   // The list of saved pages stands in for a page that did not come.
   if (byId("kept-pages") && !location.pathname.endsWith("/offline")) setTimeout(reloadOnceAnswered, FIRST_RETRY);
 }

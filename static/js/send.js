@@ -5,7 +5,7 @@ const failing = new Set();
 
 // A Wi-Fi login page answers too, but without this header.
 const isOurs = ({ headers }) => headers.has("X-Woundroll");
-const isAnswer = (response) => response && response.status < 500 && response.status !== 408;
+const isAnswer = (response) => response && (response.status < 500 || response.status === 507) && response.status !== 408;
 
 function report(request, failed) {
   if (failed) failing.add(request);

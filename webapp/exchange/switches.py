@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from webapp.matchup.offers import acts, offers
@@ -58,8 +59,9 @@ def _usable(setup: Setup, resolved: ResolvedSide) -> Iterator[tuple[Rule, bool]]
     army, side = resolved.army, resolved.selection.side
     earlier = [(replace(setup.setting, melee=False), overwatch) for overwatch in (False, True)] * setup.setting.melee
     own = {holding.rule.slug for holding in army.offered}
-    lent = {rule.slug: HeldRule(rule) for rule in reversed(army.codex.lent) if rule.slug not in own}
-    for holding in (*army.offered, *lent.values()):
+    has = partial(setup.availability.has, resolved.name)
+    lent = {rule.slug: HeldRule(rule) for rule in reversed(army.codex.lent) if rule.slug not in own and has(rule)}
+    for holding in (each for each in (*army.offered, *lent.values()) if each.part or has(each.rule)):
         holding = army.held_rule(Pick(holding.rule), side) if holding.rule.entry.kind == "enhancement" else holding
         now = not army.refusal(holding, side, setup.setting, False)
         if now or any(not army.refusal(holding, side, *when) for when in earlier):

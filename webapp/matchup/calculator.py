@@ -3,6 +3,7 @@
 from webapp.catalogue.catalogue import Catalogue
 from webapp.engine.edition import Edition
 from webapp.engine.limits import Meter, TooCostly
+from webapp.matchup.availability import Availability
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import SIDES, Matchup
 from webapp.matchup.setup import Preparer, Setup
@@ -23,6 +24,10 @@ class Calculator:
         self.meter = Meter()
         self._preparer = Preparer(catalogue)
         self._activators: dict[Edition, Activator] = {}
+
+    def restrict_to(self, availability: Availability) -> None:
+        """For the matchups that are prepared from now on."""
+        self._preparer.availability = availability
 
     def prepare(self, matchup: Matchup) -> Setup:
         return self._preparer.prepare(matchup)

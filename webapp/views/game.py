@@ -1,166 +1,119 @@
-"""Game mode: choosing two armies, the game screen, and the way from it to a matchup."""
+"""A game's screen, its moves and its news."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
-from urllib.parse import urlencode
 
-from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from webapp.armies.army import Army, title_of
-from webapp.armies.store import load_army
-from webapp.catalogue.catalogue import NotFound
-from webapp.game.choices import is_mark
-from webapp.game.game import Game, GameUnit, check_editions
-from webapp.game.matrix import PHASES, SITUATIONS, situation_in
-from webapp.game.state import StandingChoice, read_state
-from webapp.matchup.calculator import Calculator
-from webapp.matchup.errors import BadInput, shortened
-from webapp.views.context import catalogue, matchup_url, store, wants_fragment
+from webapp.game.log import MAX_MOVES, key_of
+from webapp.game.summary import summaries, verdict
+from webapp.game.tally import play_on_tally
+from webapp.matchup.errors import BadInput
+from webapp.views.card import PageCard
+from webapp.views.context import store, wants_fragment
+from webapp.views.game_matchup import GameMatchup
+from webapp.views.game_start import lobby
+from webapp.views.game_table import Table
+from webapp.views.game_taps import make_edit, make_move
+from webapp.views.game_view import GameView, OpenGame, read_view, stored_game
+from webapp.views.link_previews import render_with_card
 from webapp.views.qr import qr_svg
-from webapp.views.sharing import in_full
+from webapp.views.taps import MAX_EDITS, edits_asked
 
 blueprint = Blueprint("game", __name__)
 
-MAX_MOVES = 4
-MAX_LINK = 2000
-MAX_NOTICES = 5
-_ARMY_IN_LINK = re.compile(r"(?:^|/armies/|[?&](?:mine|theirs)=)([A-Za-z0-9_-]{16})(?![A-Za-z0-9_-])")
+MAX_CARD_ROWS = 8
 
 
-def one_of(name: str, known: Collection[str], default: str) -> str:
-    text = request.args.get(name) or default
-    if text not in known:
-        raise BadInput((name,), f"“{name}” is one of {', '.join(known)}, not “{shortened(text)}”.")
-    return text
-
-
-@dataclass
-class GameView:
-    """The game that a request names, with the turn, phase and situation on view."""
-
-    mine: str
-    theirs: str
-    game: Game
-    turn: int
-    """The player who attacks."""
-    phase: str
-    situation: list[str]
-    notices: list[str]
-
-    def query(self, **changes: object) -> str:
-        values = {"s": str(self.game.state), "turn": self.turn, "phase": self.phase, "if": ",".join(self.situation)}
-        kept = {key: value for key, value in {**values, **changes}.items() if value and value != "shooting"}
-        return urlencode(kept, safe="/,")
-
-    def url(self, endpoint: str, **changes: object) -> str:
-        return f"{url_for(endpoint, mine=self.mine, theirs=self.theirs)}?{self.query(**changes)}".rstrip("?")
-
-    def unit(self, name: str) -> GameUnit:
-        text = request.args.get(name, "")
-        if text not in self.game.units:
-            raise BadInput((name,), f"The game has no unit “{shortened(text)}”.")
-        return self.game.units[text]
-
-
-def view_asked(mine: str, theirs: str) -> GameView:
-    try:
-        armies = [load_army(store(), each) for each in (mine, theirs)]
-    except NotFound as error:
-        abort(404, str(error))
-    state, notices = read_state(request.args.get("s", ""))
-    game = Game(Calculator(catalogue()), armies, state)
-    asked = set(filter(None, request.args.get("if", "").split(",")))
-    if unknown := asked - SITUATIONS.keys():
-        raise BadInput(("if",), f"“if” takes {', '.join(SITUATIONS)}, not “{shortened(min(unknown))}”.")
-    notices += game.notices
-    if len(notices) > MAX_NOTICES:
-        notices[MAX_NOTICES:] = [f"So were {len(notices) - MAX_NOTICES} more parts."]
-    turn = int(one_of("turn", ("0", "1"), "0"))
-    return GameView(mine, theirs, game, turn, one_of("phase", PHASES, "shooting"), sorted(asked), notices)
-
-
-def _army_asked(name: str) -> tuple[str, Army]:
-    """From an id, an army's link, or the link behind its QR code."""
-    found = _ARMY_IN_LINK.search(request.args[name].strip()[:MAX_LINK])
-    if not found:
-        raise NotFound("That is not an army’s link. A list is pasted under Armies, which gives it a link.")
-    return found[1], load_army(store(), found[1])
-
-
-@blueprint.get("/game")
-def choose() -> ResponseReturnValue:
-    ids, armies, notices = {}, {}, []
-    for name in ("mine", "theirs"):
+def _render(view: GameView) -> str:
+    table, attack = Table(view), view.attack
+    values: dict[str, object] = {"table": table, "template": "game/_screen.html"}
+    if attack:
         try:
-            if request.args.get(name, "").strip():
-                ids[name], armies[name] = _army_asked(name)
-        except NotFound as error:
-            notices.append(str(error))
-    if len(ids) == 2:
-        try:
-            check_editions(list(armies.values()))
+            values.update(screen=GameMatchup(table, attack), template="matchup/_screen.html")
         except BadInput as error:
-            notices.append(error.message)
-        else:
-            replaces = request.args.get("replaces")
-            return redirect(url_for(".screen", mine=ids["mine"], theirs=ids["theirs"], replaces=replaces), 303)
-    link = url_for(".choose", theirs=ids["mine"], _external=True) if list(ids) == ["mine"] else ""
-    page = render_template(
-        "game/choose.html",
-        ids=ids,
-        armies=armies,
-        titles={name: title_of(catalogue(), army) for name, army in armies.items()},
-        notices=notices,
-        link=link,
-        qr=link and qr_svg(link, "QR code of your army"),
-    )
-    return page, 422 if notices else 200
+            view.page.notices.append(error.message)
+            view.close_matchup()
+            return _render(view)
+    return render_template(str(values["template"]) if wants_fragment() else "game/screen.html", **values)
+
+
+def _reply(view: GameView, tapped: bool) -> ResponseReturnValue:
+    view.page.tapped = tapped
+    if tapped and not (wants_fragment() or view.page.notices):
+        return redirect(view.address, 303)
+    return _render(view), {"Cache-Control": "no-cache"}
+
+
+def _check_count(taps: int) -> None:
+    if taps > MAX_EDITS:
+        raise BadInput(("do",), f"A request is limited to {MAX_EDITS} taps.")
 
 
 @blueprint.get("/game/<mine>/<theirs>")
-def screen(mine: str, theirs: str) -> ResponseReturnValue:
-    view, moves = view_asked(mine, theirs), request.args.getlist("do")
-    game = view.game
-    view.phase, view.situation = PHASES[view.phase][0], []
-    if len(moves) > MAX_MOVES:
-        raise BadInput(("do",), f"A request is limited to {MAX_MOVES} moves.")
-    for move in moves:
+@blueprint.get("/games/<game_id>")
+def screen(**route: str) -> ResponseReturnValue:
+    """Writes nothing. A game that is not stored takes its tally's moves as `do`."""
+    source, taps = OpenGame(route, request.args), request.args.getlist("do")
+    if not all(player.army_id for player in source.game.players):
+        return lobby(source)
+    _check_count(len(taps))
+    view = read_view(source, request.args)
+    for text in taps:
         try:
-            game.play(move)
+            if source.stored or ":" in text:
+                make_edit(view, None, text)
+            else:
+                play_on_tally(source.game, text)
         except BadInput as error:
-            view.notices.append(error.message)
-    selected = view.unit("u") if request.args.get("u") else None
-    address = view.url(".screen", u=selected and selected.id)
-    if moves and not (wants_fragment() or view.notices):
-        return redirect(address, 303)
-    template = "game/_screen.html" if wants_fragment() else "game/screen.html"
-    values = {"view": view, "game": game, "selected": selected, "address": address}
-    return render_template(template, is_mark=is_mark, StandingChoice=StandingChoice, **values)
+            view.page.notices.append(error.in_words)
+    return _reply(view, bool(taps))
 
 
-@blueprint.get("/game/<mine>/<theirs>/odds")
-def odds(mine: str, theirs: str) -> ResponseReturnValue:
-    """Redirects to an ordinary matchup link. The URL fragment tells the script which game it came from."""
-    view = view_asked(mine, theirs)
-    attacker, defender, phase = view.unit("a"), view.unit("d"), PHASES[view.phase][0]
-    setup = view.game.setup(attacker, defender, phase, situation_in(phase, view.situation))
-    origin = view.query(turn=attacker.player, a=attacker.id, d=defender.id)
-    return redirect(f"{matchup_url(setup.matchup)}#game/{mine}/{theirs}?{origin}", 303)
+def _taps_sent() -> list[tuple[str, str, str]]:
+    """Each one's id, whether it is a `move` or an edit (`do`), and its text. Without a script they have no ids."""
+    form = request.form
+    if "id" in form:
+        return list(zip(*(form.getlist(name) for name in ("id", "kind", "tap")), strict=False))
+    edits = (("", "do", text) for text in edits_asked(form))
+    return [*edits, *(("", "move", text) for text in form.getlist("move"))]
 
 
-@blueprint.get("/game/<mine>/<theirs>/rows")
-def rows(mine: str, theirs: str) -> ResponseReturnValue:
-    """Both armies' units, shown above a matchup that was opened from a game."""
-    view = view_asked(mine, theirs)
-    attacker, defender = view.unit("a"), view.unit("d")
-    return render_template("game/_rows.html", view=view, game=view.game, attacker=attacker, defender=defender)
+@blueprint.post("/game/<mine>/<theirs>")
+@blueprint.post("/games/<game_id>")
+def tap(**route: str) -> ResponseReturnValue:
+    """The first move stores a game that was only in its address. A refused tap gets a notice, and the others go on."""
+    source, taps = OpenGame(route, request.args), _taps_sent()
+    _check_count(len(taps))
+    view = read_view(source, request.args)
+    for tap_id, kind, text in taps:
+        try:
+            (make_move if kind == "move" else make_edit)(view, tap_id, text)
+        except BadInput as error:
+            view.page.notices.append(error.in_words)
+    return _reply(view, True)
 
 
-@blueprint.get("/game/<mine>/<theirs>/invite")
-def invite(mine: str, theirs: str) -> ResponseReturnValue:
-    view = view_asked(mine, theirs)
-    swapped = GameView(theirs, mine, view.game, 1 - view.turn, view.phase, [], [])
-    link = in_full(swapped.url(".screen", s=str(view.game.state.swapped())))
-    return render_template("game/invite.html", view=view, link=link, qr=qr_svg(link, "QR code of this game"))
+@blueprint.get("/games/<game_id>/news")
+def news(game_id: str) -> ResponseReturnValue:
+    """204 unless the log is longer than `seen`. It reads no list and works out nothing."""
+    seen = request.args.get("seen", "")
+    if not re.fullmatch("[0-9]{1,5}", seen) or int(seen) > MAX_MOVES:
+        raise BadInput(("seen",), f"“seen” is a number of moves, up to {MAX_MOVES:,}.")
+    moves = len(store().moves(key_of(game_id), int(seen)))
+    headers = {"Cache-Control": "no-store"}
+    return ({"moves": int(seen) + moves}, headers) if moves else Response(status=204, headers=headers)
+
+
+@blueprint.get("/reports/<key>")
+def report(key: str) -> ResponseReturnValue:
+    stored = stored_game(key)
+    armies = summaries(stored.game, stored.standing)
+    title, dice, state = " against ".join(army.player.name for army in armies), verdict(armies), stored.state
+    figures = tuple((f"Wounds by {army.player.name}", str(army.dealt)) for army in armies)
+    best = sorted((each for army in armies for each in army.units if each.dealt), key=lambda each: -each.dealt)
+    rows = tuple((each.unit.name, f"{each.dealt:.0f} wounds") for each in best[:MAX_CARD_ROWS])
+    link = url_for(".report", key=key, _external=True)
+    values = {"title": title, "armies": armies, "dice": dice, "state": state, "link": link}
+    card = PageCard(title, dice.rstrip("."), figures, rows)
+    return render_with_card("game/report.html", card, qr=qr_svg(link, "QR code of this report"), **values)
