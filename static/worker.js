@@ -1,15 +1,18 @@
-// The service worker. The server always comes first; a saved page is shown, and says so, when it does not answer.
+// The service worker. The server always comes first. When it does not answer, a page comes from the calculator on this
+// phone, or else is a saved copy, which says so.
 const HOME = self.registration.scope;
-const OFFLINE = `${HOME}offline`;
+const STAND_IN = `${HOME}offline?waiting`;
 const LIMITS = { core: 2, seen: 150, game: 120, files: 60 };
 const MAX_PAGE = 1000000;
 const PATIENCE = 4000;
+const PROMPT = 1500;
+const MAX_WORK = 60000;
 const FRESH = 6 * 3600 * 1000;
-const PART = /<!--part-->[\s\S]*<!--\/part-->/;
 const TITLE = /<title>[\s\S]*?<\/title>/;
 
 // Apps under other prefixes of this host share its storage.
 const shelf = (name) => caches.open(`woundroll ${HOME} ${name}`);
+const inBundle = (address) => caches.match(address, { cacheName: `woundroll ${HOME} bundle` });
 const savedAt = (response) => Number(response.headers.get("X-Saved"));
 const pathOf = (address) => new URL(address).pathname;
 const isFile = (address) => address.startsWith(`${HOME}static/`);
@@ -47,7 +50,7 @@ async function latest(matches) {
 
 async function file(address) {
   const cache = await shelf("files");
-  const kept = await cache.match(address, { ignoreVary: true });
+  const kept = (await inBundle(address)) ?? (await cache.match(address, { ignoreVary: true }));
   if (kept) return kept;
   const anyVersion = { ignoreSearch: true, ignoreVary: true };
   const response = await fetch(address).catch(() => Response.error());
@@ -82,19 +85,32 @@ async function keepAhead(name, address, cache) {
   if (!kept || Date.now() - savedAt(kept) > FRESH) await fetchAndKeep(name, address, cache);
 }
 
-async function keepPart(address, part) {
-  const frame = await latest((url) => pathOf(url) === pathOf(address));
-  const html = await frame?.text();
-  if (!html || !PART.test(html)) return;
-  const title = part.startsWith("<title>") ? part.match(TITLE)[0] : "";
-  const page = html.replace(TITLE, (old) => title || old).replace(PART, () => `<!--part-->${part.slice(title.length)}<!--/part-->`);
-  await keep("seen", address, page, frame);
-}
-
 async function marked(response, more = "") {
   const when = new Date(savedAt(response)).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
   const notice = `<p id="saved" class="notice" role="status">No connection: this is the copy saved on ${when}.${more}</p>`;
   return new Response((await response.text()).replace(/<p id="saved"[^>]*><\/p>/, notice), { headers: response.headers });
+}
+
+const answered = (response) => response && ![502, 503, 504].includes(response.status);
+
+// Python runs beside a page, so the page in view is asked (static/js/fallback.js). With none, the stand-in starts Python
+// and reloads. Null if only the server can answer.
+async function fromPhone(address, fresh, standIn) {
+  const { port1, port2 } = new MessageChannel();
+  const heard = () => new Promise((resolve) => (port1.onmessage = ({ data }) => resolve(data)));
+  const ours = fresh.then((response) => (response?.type === "opaqueredirect" || response?.headers.has("X-Woundroll")) && answered(response) && response);
+  const server = ours.then((response) => response || new Promise(() => {}));
+  const inView = (await self.clients.matchAll()).find(({ visibilityState }) => visibilityState === "visible");
+  inView?.postMessage(address, [port2]);
+  const helper = await Promise.race([server, heard(), after(PROMPT), ...(inView ? [] : [ours])]);
+  if (helper instanceof Response) return helper;
+  if (!helper) return standIn;
+  const prompt = await Promise.race([ours, after(helper.patience)]);
+  if (prompt) return prompt;
+  port1.postMessage("go");
+  const reply = await Promise.race([server, heard(), after(MAX_WORK)]);
+  if (reply instanceof Response) return reply;
+  return reply?.status < 500 ? new Response(reply.body || null, reply) : null;
 }
 
 async function page(event) {
@@ -104,7 +120,9 @@ async function page(event) {
     return response;
   }, () => null);
   event.waitUntil(fresh);
-  const answered = (response) => response && ![502, 503, 504].includes(response.status);
+  const standIn = await inBundle(STAND_IN);
+  const made = standIn && (await fromPhone(address, fresh, standIn));
+  if (made) return made;
   const prompt = await Promise.race([fresh, after(PATIENCE)]);
   if (answered(prompt)) return prompt;
   const same = await latest((url) => without(url) === without(address));
@@ -112,7 +130,7 @@ async function page(event) {
   const earlier = await latest((url) => without(url, "s") === without(address, "s"));
   if (answered(await (earlier ? Promise.race([fresh, after(PATIENCE)]) : fresh))) return fresh;
   if (earlier) return marked(earlier, " It is from another point in the game, with other losses.");
-  return (await fresh) ?? (await latest((url) => url === OFFLINE)) ?? Response.error();
+  return (await fresh) ?? standIn ?? (await latest((url) => url === STAND_IN)) ?? Response.error();
 }
 
 self.addEventListener("install", () => self.skipWaiting());
@@ -122,20 +140,19 @@ self.addEventListener("fetch", (event) => {
   const { method, url, mode, headers } = event.request;
   if (method !== "GET" || !url.startsWith(HOME)) return;
   if (isFile(url)) event.respondWith(file(url));
+  else if (url.startsWith(`${HOME}offline/bundle/`)) event.respondWith(inBundle(url).then((kept) => kept ?? fetch(event.request)));
   else if (mode === "navigate" || headers.has("HX-History-Restore-Request")) event.respondWith(page(event));
 });
 
 // One job at a time, so that fetching ahead never crowds out a player's taps. What fails is asked for again later.
 const queues = { near: Promise.resolve(), ahead: Promise.resolve() };
 self.addEventListener("message", (event) => {
-  const { page: address, part, links } = event.data;
+  const { page: address, links } = event.data;
   const queue = (name, job) => event.waitUntil((queues[name] = queues[name].then(job).catch(() => {})));
   if (links) {
     for (const link of links.filter((each) => each.startsWith(HOME)).slice(0, LIMITS.game)) queue("ahead", () => keepAhead("game", link));
-  } else if (part) {
-    queue("near", () => keepPart(address, part));
   } else {
     if (address) queue("near", () => fetchAndKeep("seen", address, "force-cache"));
-    for (const each of [HOME, OFFLINE]) queue("near", () => keepAhead("core", each));
+    for (const each of [HOME, STAND_IN]) queue("near", () => keepAhead("core", each));
   }
 });

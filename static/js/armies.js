@@ -76,16 +76,6 @@ document.addEventListener("click", (event) => {
   share(link);
 });
 
-// With no signal, the browser would replace the form by its own error page.
-document.addEventListener("submit", (event) => {
-  if (navigator.onLine || event.target.method !== "post") return;
-  event.preventDefault();
-  byId("unsaved")?.remove();
-  const words = "No connection, so nothing was saved. Your changes are still here: try again when you have signal.";
-  document.querySelector("main").append(element("p", { id: "unsaved", className: "notice", role: "alert" }, words));
-});
-addEventListener("online", () => byId("unsaved")?.remove());
-
 byId("size")?.addEventListener("change", followSize);
 if (byId("own")) offerOwnUnits();
 if (document.querySelector('meta[name="army"]')) remember();

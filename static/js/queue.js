@@ -182,18 +182,19 @@ async function returned() {
   if (!copy || edits().length || screen().dataset.moves) return flush(true);
   markBehind(false);
   control = new AbortController();
-  if (WIDE[0].matches) widened();
+  if (WIDE[0].matches) showAgain();
 }
 
-function widened() {
+function showAgain() {
   if (!document.documentElement.classList.contains("behind")) finish(control.signal);
 }
 
 if (screen()) {
   copies.set(address, `<title>${document.querySelector("title").innerHTML}</title>${screen().outerHTML}`);
   addEventListener("popstate", returned);
-  for (const query of WIDE) query.addEventListener("change", widened);
+  for (const query of WIDE) query.addEventListener("change", showAgain);
+  document.addEventListener("server:back", showAgain);
   byId("forget").addEventListener("click", forget);
   if (edits().length + moves().length) flush();
-  else if (WIDE[0].matches) widened();
+  else if (WIDE[0].matches) showAgain();
 }

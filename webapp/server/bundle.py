@@ -3,22 +3,26 @@
 import gzip
 import hashlib
 import mimetypes
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from flask import Blueprint, Response, abort, url_for
+from flask import Blueprint, Response, abort, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.snapshot import dump_contents
+from webapp.game.log import MAX_MOVES, key_of
 from webapp.paths import DATA, PACKAGE, ROOT
 from webapp.server.runtime import tar_of
+from webapp.store import ItemKind
 from webapp.views.assets import MODULES, module_url
-from webapp.views.context import catalogue
+from webapp.views.context import catalogue, store
 
 _SERVER_ONLY = ("cli", "rule_parser", "server", "sources", "storage")
+_OWN_ID = "own/[0-9a-f]{24}"
 
 
 class File(NamedTuple):
@@ -60,6 +64,18 @@ def _static() -> dict[Path, File]:
     return {path: File.of(path.read_bytes()) for path in sorted((ROOT / "static").rglob("*")) if path.is_file()}
 
 
+def copies(item_id: str) -> ResponseReturnValue:
+    """The stored rows that an id opens, with the own units that they name, and a game's moves from `seen` on."""
+    if not re.fullmatch(f"{_OWN_ID}|[A-Za-z0-9_-]{{16}}", item_id):
+        abort(404, "That is not the id of anything that can be saved.")
+    key, seen = key_of(item_id), request.args.get("seen", 0, type=int)
+    places: list[tuple[ItemKind, str]] = [("army", item_id), ("link", item_id), ("game", key)]
+    rows = {f"{kind} {name}": row for kind, name in places if (row := store().get(kind, name))}
+    moves = store().moves(key, min(max(seen, 0), MAX_MOVES))
+    own = {f"own_unit {each}": store().get("own_unit", each) for each in re.findall(_OWN_ID, f"{item_id}{rows}{moves}")}
+    return {"rows": rows | own, "game": f"game {key}" in rows and key, "moves": moves}, {"Cache-Control": "no-store"}
+
+
 def bundle_blueprint(folder: Path, stamps: Callable[[], Mapping[str, str]]) -> Blueprint:
     """`stamps` gives those of the catalogue that is being served."""
     blueprint, code = Blueprint("bundle", __name__, url_prefix="/offline"), _code()
@@ -96,6 +112,8 @@ def bundle_blueprint(folder: Path, stamps: Callable[[], Mapping[str, str]]) -> B
         file = files().get((place, name)) or abort(404, "That file belongs to an earlier calculator.")
         kind = "text/javascript" if name.endswith(".mjs") else mimetypes.guess_type(name)[0]
         return Response(file.packed, mimetype=kind, headers={"Content-Encoding": "gzip", "Cache-Control": "no-store"})
+
+    blueprint.add_url_rule("/copies/<path:item_id>", view_func=copies)
 
     @blueprint.after_app_request
     def name_version(response: Response) -> Response:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast, get_args
 from urllib.parse import urlencode
 
-from flask import abort, url_for
+from flask import abort, g, url_for
 from werkzeug.datastructures import MultiDict
 
 from webapp.advice.focus import MAX_ATTACKERS
@@ -43,6 +43,7 @@ class OpenGame:
         self.route, self.notices = route, list[str]()
         self.stored = stored_game(key_of(route["game_id"])) if "game_id" in route else None
         self.seat = int(bool(self.stored) and asked.get("seat") == "1")
+        g.game = self  # For `headers`.
         if not self.stored:
             try:
                 armies = [(each, load_army(store(), each)) for each in (route["mine"], route["theirs"])]

@@ -1,6 +1,6 @@
 """What a phone needs to install the app and to open it with no connection."""
 
-from flask import Blueprint, Response, jsonify, render_template, url_for
+from flask import Blueprint, Response, jsonify, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.paths import ROOT
@@ -42,4 +42,5 @@ def worker() -> ResponseReturnValue:
 
 @blueprint.get("/offline")
 def page() -> ResponseReturnValue:
-    return render_template("offline.html")
+    """With `waiting`, it is what the service worker shows in place of a page that did not come."""
+    return render_template("offline.html", waiting="waiting" in request.args)
