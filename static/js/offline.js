@@ -3,14 +3,17 @@ import { element } from "./elements.js";
 import { copyAll } from "./copies.js";
 import { isUnreachable } from "./fallback.js";
 import { askPhone, CACHE, HOME, keptBundle, startCalculator } from "./phone.js";
-import { byId, screen } from "./screen.js";
+import { byId } from "./screen.js";
 import { parsed } from "./send.js";
 import { attempt, pause } from "./server.js";
 import { local } from "./storage.js";
 
 const MAX_LISTED = 40;
+const TAPS_PAUSE = 1500;
 const PATIENCE = 20000;
 const worker = `${HOME}worker.js`;
+let saving;
+
 const here = () => location.href.split("#")[0];
 const tell = (message) => navigator.serviceWorker.ready.then(({ active }) => active.postMessage(message));
 
@@ -41,7 +44,10 @@ function start() {
   copyAll(true);
 }
 
+// A tap only changes the address. A phone with no calculator saves that page once the taps pause.
 function screenShown() {
+  clearTimeout(saving);
+  if (!keptBundle()) saving = setTimeout(() => tell({ page: here() }), TAPS_PAUSE);
   keepLinks();
   copyAll();
   byId("saved").hidden = true;
@@ -76,7 +82,5 @@ if (navigator.serviceWorker) {
   addEventListener("load", start);
   addEventListener("online", keepLinks);
   document.addEventListener("screen:shown", screenShown);
-  // Taps change only the address, and a phone may drop a page that is out of view.
-  document.addEventListener("visibilitychange", () => document.hidden && screen() && !keptBundle() && tell({ page: here() }));
   if (byId("stand-in") && !location.pathname.endsWith("/offline")) standIn();
 }

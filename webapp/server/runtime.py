@@ -89,6 +89,7 @@ def prepare(folder: Path) -> None:
             (made := work / "made").mkdir()
             for file, data in (*_pyodide(work), ("libraries.tar", tar_of(_libraries(work)))):
                 (made / f"{file}.gz").write_bytes(gzip.compress(data, mtime=0))
-            made.rename(folder)
+            if not folder.is_dir():  # Another server may have been quicker.
+                made.rename(folder)
     for each in earlier_runtimes(folder):
         shutil.rmtree(each)
