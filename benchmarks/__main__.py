@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = ("engine", "taps", "advice", "focus", "lists", "matrix", "games", "serving", "dearest", "largest")
+NAMES = ("engine", "taps", "advice", "focus", "lists", "matrix", "games", "serving", "offline", "dearest", "largest")
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

@@ -78,3 +78,32 @@ class Player:
     def signal(self, on):
         self.page.context.set_offline(not on)
         return self.settled() if on else self
+
+
+class Gamer(Player):
+    def tile(self, name):
+        return self.page.locator(".game-unit", has_text=name).first
+
+    def open(self, *names):
+        for name in names:
+            self.tile(name).locator("button").first.tap()
+            self.settled()
+        return self
+
+    def lose(self, name, move):
+        """Does not wait for the reply."""
+        self.page.locator("#mode-losses summary").tap()
+        self.tile(name).locator(".for-losses").tap()
+        self.page.locator(f":popover-open [value='{move}']").tap()
+        self.page.locator(":popover-open").get_by_role("button", name="Done").tap()
+        return self
+
+    def result(self, said):
+        self.field("enter-result").tap()
+        self.page.get_by_role("button", name=said, exact=True).tap()
+        return self
+
+    def later(self):
+        """Long enough that the next tap is not half of a double tap."""
+        self.page.wait_for_timeout(450)
+        return self.settled()
