@@ -93,22 +93,26 @@ async function marked(response, more = "") {
 
 const answered = (response) => response && ![502, 503, 504].includes(response.status);
 
-// Python runs beside a page, so the page in view is asked (static/js/fallback.js). With none, the stand-in starts Python
-// and reloads. Null if only the server can answer.
+const heard = (port) => new Promise((resolve) => (port.onmessage = ({ data }) => resolve(data)));
+
+async function offerJob(client, address) {
+  const { port1: port, port2 } = new MessageChannel();
+  client.postMessage(address, [port2]);
+  return { port, patience: await heard(port) };
+}
+
+// Python runs beside a page, so one that is in view is asked (static/js/fallback.js). With none, the stand-in starts
+// Python and reloads. Null if only the server can answer.
 async function fromPhone(address, fresh, standIn) {
-  const { port1, port2 } = new MessageChannel();
-  const heard = () => new Promise((resolve) => (port1.onmessage = ({ data }) => resolve(data)));
-  const ours = fresh.then((response) => (response?.type === "opaqueredirect" || response?.headers.has("X-Woundroll")) && answered(response) && response);
+  const ours = fresh.then((response) => answered(response) && (response.type === "opaqueredirect" || response.headers.has("X-Woundroll")) && response);
   const server = ours.then((response) => response || new Promise(() => {}));
-  const inView = (await self.clients.matchAll()).find(({ visibilityState }) => visibilityState === "visible");
-  inView?.postMessage(address, [port2]);
-  const helper = await Promise.race([server, heard(), after(PROMPT), ...(inView ? [] : [ours])]);
-  if (helper instanceof Response) return helper;
-  if (!helper) return standIn;
+  const inView = (await self.clients.matchAll()).filter(({ visibilityState }) => visibilityState === "visible");
+  const helper = await Promise.race([inView.length ? server : ours, after(PROMPT), ...inView.map((client) => offerJob(client, address))]);
+  if (!helper?.port) return helper || standIn;
   const prompt = await Promise.race([ours, after(helper.patience)]);
   if (prompt) return prompt;
-  port1.postMessage("go");
-  const reply = await Promise.race([server, heard(), after(MAX_WORK)]);
+  helper.port.postMessage("go");
+  const reply = await Promise.race([server, heard(helper.port), after(MAX_WORK)]);
   if (reply instanceof Response) return reply;
   return reply?.status < 500 ? new Response(reply.body || null, reply) : null;
 }

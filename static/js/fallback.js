@@ -12,6 +12,7 @@ const PATIENCE = 20000;
 const root = document.documentElement.classList;
 let away = false;
 let silent = false; // The server is not just slow.
+let failures = 0; // Since the server last answered a tap, for it may answer `reconnect` and yet fail those.
 
 const after = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 export const isUnreachable = () => !navigator.onLine || (away && silent);
@@ -47,7 +48,7 @@ async function deliver() {
     if (![200, 404, 422].includes(response?.status)) return false;
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     for (const { textContent } of page.querySelectorAll("#notices .notice, main > .notice:not([id])")) {
-      byId("refused").append(element("p", { className: "notice" }, `Made with no signal, and not taken: ${textContent}`));
+      byId("refused").append(element("p", { className: "notice" }, `From your taps with no signal: ${textContent}`));
     }
     changeHeld((all) => all.filter(({ id }) => id !== next.id));
   }
@@ -55,7 +56,8 @@ async function deliver() {
 }
 
 async function reconnect() {
-  for (let count = 1; ; count++) {
+  for (;;) {
+    await pause(Math.min(++failures, 4));
     const began = performance.now();
     silent = !(await askServer(HOME, { cache: "no-store" }, PATIENCE))?.ok;
     const prompt = performance.now() - began < PROMPT;
@@ -64,7 +66,6 @@ async function reconnect() {
       await copyAll(true);
       if ((prompt || !keptBundle()) && !held().length) break;
     }
-    await pause(Math.min(count, 4));
   }
   away = false;
   showState();
@@ -91,13 +92,16 @@ export async function ask(address, options, patience) {
     return (await server) || first;
   }
   const response = (await server) || null;
-  if (response) root.remove("older");
+  if (isAnswer(response)) {
+    failures = 0;
+    root.remove("older");
+  }
   return response;
 }
 
-// The service worker cannot run Python, so it asks the page that is being left for the next one.
+// The service worker cannot run Python, so it asks this page for the next one, and how long to wait for the server.
 navigator.serviceWorker?.addEventListener("message", ({ data: address, ports: [port] }) => {
   port.onmessage = async () => port.postMessage(await askPhone(address, { redirect: "manual" }));
-  port.postMessage({ patience: away ? 0 : PROMPT });
+  port.postMessage(away ? 0 : PROMPT);
 });
 if (root.contains("on-phone") || held().length) goAway();

@@ -82,5 +82,5 @@ if (navigator.serviceWorker) {
   addEventListener("load", start);
   addEventListener("online", keepLinks);
   document.addEventListener("screen:shown", screenShown);
-  if (byId("stand-in") && !location.pathname.endsWith("/offline")) standIn();
+  if (byId("stand-in") && here() !== `${HOME}offline?waiting`) standIn();
 }

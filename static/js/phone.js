@@ -4,6 +4,7 @@ import { local } from "./storage.js";
 // Apps under other prefixes of this host share its storage.
 export const HOME = new URL(".", new URL(document.querySelector('link[rel="manifest"]').dataset.worker, location)).href;
 export const CACHE = `woundroll ${HOME} bundle`;
+const MAX_WORK = 120000; // A worker that is stopped halfway says nothing.
 let ownWorker;
 let last = Promise.resolve();
 
@@ -26,10 +27,13 @@ async function call(message, bundle = keptBundle()) {
   const script = [bundle.files["js/calculator.js"].url, { type: "module", name: bundle.version, extendedLifetime: true }];
   if (ownWorker?.version !== bundle.version) ownWorker = undefined;
   const worker = window.SharedWorker ? new SharedWorker(...script) : (ownWorker ??= Object.assign(new Worker(...script), { version: bundle.version }));
-  const failed = new Promise((resolve) => (worker.onerror = () => resolve(null)));
+  const failed = new Promise((resolve) => {
+    worker.onerror = () => resolve(null);
+    setTimeout(worker.onerror, MAX_WORK);
+  });
   const reply = await Promise.race([post(worker.port ?? worker, { ...message, bundle }), failed]);
   worker.port?.close();
-  if (!reply && worker === ownWorker) ownWorker = undefined;
+  if (!reply && worker === ownWorker) ownWorker = worker.terminate();
   return reply;
 }
 

@@ -22,6 +22,10 @@ ASK = """async (requests) => {
     const { askPhone } = await import(document.querySelector("script[type=module]").src.replace("main", "phone"));
     return Promise.all(requests.map(([url, body]) => askPhone(url, body ? { method: "POST", body } : {})));
 }"""
+HOLD_WORKER = """(home) => {
+    const [{ files, version }] = JSON.parse(localStorage[`woundroll ${home} bundle`]);
+    window.worker = new SharedWorker(files["js/calculator.js"].url, { type: "module", name: version, extendedLifetime: true });
+}"""
 
 
 class Hall:
@@ -80,7 +84,9 @@ def kept(browser, hall):
     page.locator("html[data-offline=ready]").wait_for(timeout=LONG)
     expect(page.locator("#keep")).to_contain_text("Kept on this phone", use_inner_text=True)
     assert (hall.downloads().count("pyodide.asm.wasm"), hall.downloads().count("libraries.tar")) == (3, 1)
-    page.goto("healthz")  # It asks nothing further of the server.
+    # From here on this tab only keeps the worker alive.
+    page.goto("healthz")
+    page.evaluate(HOLD_WORKER, hall.home)
     hall.stop()
     yield context
     context.close()
@@ -142,7 +148,7 @@ def test_a_new_tab_finds_units_and_works_out_odds_with_the_server_stopped(page, 
         assert reply["body"].replace(' class="on-phone"', "") == served
     page.get_by_role("link", name="Units").tap()
     page.get_by_role("link", name="Necrons").tap()
-    page.get_by_role("link", name="Immortals").tap()
+    page.locator("main a", has_text="Immortals").first.tap()
     expect(page.locator("main")).to_contain_text("Gauss blaster")
 
 
