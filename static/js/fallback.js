@@ -47,7 +47,7 @@ async function deliver() {
     const response = await askServer(next.url, options, PATIENCE);
     if (![200, 404, 422].includes(response?.status)) return false;
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    for (const { textContent } of page.querySelectorAll("#notices .notice, main > .notice:not([id])")) {
+    for (const { textContent } of page.querySelectorAll("#notices .notice, main > .notice")) {
       byId("refused").append(element("p", { className: "notice" }, `From your taps with no signal: ${textContent}`));
     }
     changeHeld((all) => all.filter(({ id }) => id !== next.id));

@@ -148,7 +148,8 @@ def test_a_new_tab_finds_units_and_works_out_odds_with_the_server_stopped(page, 
         assert reply["body"].replace(' class="on-phone"', "") == served
     page.get_by_role("link", name="Units").tap()
     page.get_by_role("link", name="Necrons").tap()
-    page.locator("main a", has_text="Immortals").first.tap()
+    page.locator("summary", has_text="Battleline").tap()
+    page.get_by_role("link", name="Immortals").tap()
     expect(page.locator("main")).to_contain_text("Gauss blaster")
 
 
