@@ -1,6 +1,7 @@
 """Armies as sides of a matchup, in storage, in the API and on their pages."""
 
 import io
+import json
 
 import pytest
 from playwright.sync_api import expect
@@ -138,7 +139,7 @@ def test_play_saves_the_fixes_and_keeps_the_army_that_waits(client, store):
     assert waiting not in review.select_one("[data-share]")["href"]
     fixed = {"unit-3": "tyranids/haruspex", "then": "play"}
     game = client.post(review.select_one("#review")["action"], data=fixed, follow_redirects=True)
-    _, _, mine, theirs = game.request.path.split("/")
+    mine, theirs = (json.loads(each["data-army"])["id"] for each in soup(game).select("#screen [data-army]"))
     assert (load_army(store, mine).units[3].unit, theirs) == ("tyranids/haruspex", waiting)
 
 

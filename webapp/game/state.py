@@ -1,4 +1,4 @@
-"""A game's state: named fields with JSON values, which need no catalogue. docs/games.md lists them."""
+"""A game's state: named fields with JSON values, which need no catalogue."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
