@@ -70,7 +70,9 @@ def _timed(profile, name, *jobs):
         job()
         times.append((time.perf_counter() - wall, _cpu(profile) - cpu))
     wall, cpu = map(median, zip(*times, strict=True))
-    print(f"{name}: {wall:.2f} s, with {cpu:.2f} s of CPU (median of {len(times)}, most {max(c for _, c in times):.2f})")
+    print(
+        f"{name}: {wall:.2f} s, with {cpu:.2f} s of CPU (median of {len(times)}, most {max(c for _, c in times):.2f})"
+    )
 
 
 def main():
@@ -85,7 +87,9 @@ def main():
             _timed(profile, "Setting up", page.locator("html[data-offline=ready]").wait_for)
             print(f"Stored: {page.evaluate('navigator.storage.estimate()')['usage'] / 1e6:.0f} MB")
         with _browser(profile, port) as page:
-            _timed(profile, "First odds", lambda: (page.goto(f"/?{MATCHUPS[0]}&v=1"), page.locator("#figure").wait_for()))
+            _timed(
+                profile, "First odds", lambda: (page.goto(f"/?{MATCHUPS[0]}&v=1"), page.locator("#figure").wait_for())
+            )
             edits = ("on:situation=cover", "set:distance=6", "set:phase=fight", "swap")
             taps = [f"/?{each}&v=1&part=first&do={edit}" for each in MATCHUPS for edit in edits]
             for name, addresses in (

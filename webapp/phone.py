@@ -24,7 +24,6 @@ from webapp.settings import Settings
 from webapp.store import ItemKind
 
 
-
 class PhoneStore:
     """Copies of what the server has stored, and after them what this phone has added to its games."""
 

@@ -262,4 +262,7 @@ def test_a_matrix_cell_has_its_matchups_figure_in_the_charge_phase_too(client, s
     game = Played(client, store, (TAU, EATERS))
     game.play("next next next", "wounds.1.1=7")
     cell = soup(client.get(f"/games/{game.id}/matrix?{view}")).select("#matrix td a")[1]
-    assert Phone(client, cell["href"]).text("#figure") in (cell.select_one(".destroyed").text, cell.select_one(".wounds").text)
+    assert Phone(client, cell["href"]).text("#figure") in (
+        cell.select_one(".destroyed").text,
+        cell.select_one(".wounds").text,
+    )

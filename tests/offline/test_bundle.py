@@ -30,7 +30,11 @@ def test_the_phones_libraries_are_the_servers_but_for_numpy():
 def test_a_snapshot_holds_the_whole_catalogue(catalogue):
     before, after = catalogue.contents, load_contents(dump_contents(catalogue.contents))
     assert rows_of(after) == rows_of(before)
-    assert (list(after.rules), after.rules_date, after.credits) == (list(before.rules), before.rules_date, before.credits)
+    assert (list(after.rules), after.rules_date, after.credits) == (
+        list(before.rules),
+        before.rules_date,
+        before.credits,
+    )
 
 
 def test_a_server_without_the_bundle_says_so(client):
@@ -84,7 +88,9 @@ def test_the_bundle_is_under_16_mb_and_follows_an_import(own_database, offline_f
 
 
 def test_only_the_calculators_worker_may_compile_webassembly(client):
-    policies = [client.get(f"/static/js/x/{name}.js").headers["Content-Security-Policy"] for name in ("calculator", "main")]
+    policies = [
+        client.get(f"/static/js/x/{name}.js").headers["Content-Security-Policy"] for name in ("calculator", "main")
+    ]
     assert ["wasm-unsafe-eval" in each for each in policies] == [True, False]
 
 

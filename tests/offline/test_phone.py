@@ -121,7 +121,9 @@ def assert_close(ours, theirs, path):
 
 
 def test_every_case_has_the_servers_figures_to_1e_9(page, hall):
-    cases = [json.loads(line) for path in sorted(ROOT.glob("tests/cases/*.jsonl")) for line in path.read_bytes().splitlines()]
+    cases = [
+        json.loads(line) for path in sorted(ROOT.glob("tests/cases/*.jsonl")) for line in path.read_bytes().splitlines()
+    ]
     cases = [case for case in cases if "request" in case]  # The others save a list, which needs the server.
     requests = [(f"/odds{case.get('route', '/api/v1/odds')}", json.dumps(case["request"])) for case in cases]
     page.goto("offline")
@@ -142,7 +144,9 @@ def test_a_new_tab_finds_units_and_works_out_odds_with_the_server_stopped(page, 
         assert player.tab(tab).text("#notices") == ""
     address = page.url.removeprefix(hall.home)
     assert "terminator-squad&situation=cover" in address
-    pages = [f"/odds/{each}" for each in (address, "?q=10+genestealers+vs+rhino", "units?q=intercesors", "units/orks/boyz")]
+    pages = [
+        f"/odds/{each}" for each in (address, "?q=10+genestealers+vs+rhino", "units?q=intercesors", "units/orks/boyz")
+    ]
     for each, reply in zip(pages, page.evaluate(ASK, [[each] for each in pages]), strict=True):
         served = hall.client.get(each, base_url=hall.home.removesuffix("/odds/"), follow_redirects=True).text
         assert reply["body"].replace(' class="on-phone"', "") == served
@@ -230,7 +234,9 @@ def test_a_link_that_hangs_is_waited_for_once_and_the_server_takes_over_again(pa
 def test_an_older_bundle_says_so_until_it_is_updated(page, hall):
     hall.start()
     player = opened(page, MATCHUP)
-    items.delete(hall.app.extensions["store"].engine, lambda table: table.c.id == "")  # Like an import, it sets a stamp.
+    items.delete(
+        hall.app.extensions["store"].engine, lambda table: table.c.id == ""
+    )  # Like an import, it sets a stamp.
     hall.trouble = lambda environ, start: "/bundle" in environ["PATH_INFO"] and start("502 Bad Gateway", []) and [b"No"]
     player.tap("Cover")
     hall.stop()
