@@ -14,7 +14,6 @@ const TITLE = /<title>[\s\S]*?<\/title>/;
 const shelf = (name) => caches.open(`woundroll ${HOME} ${name}`);
 const inBundle = (address) => caches.match(address, { cacheName: `woundroll ${HOME} bundle` });
 const savedAt = (response) => Number(response.headers.get("X-Saved"));
-const pathOf = (address) => new URL(address).pathname;
 const isFile = (address) => address.startsWith(`${HOME}static/`);
 const isPage = (response) => response.status === 200 && !response.redirected
   && response.headers.get("Content-Type")?.startsWith("text/html") && !response.headers.get("Cache-Control")?.includes("no-store");

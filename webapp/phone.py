@@ -101,7 +101,7 @@ class Phone:
         )
 
     def compile(self) -> str:
-        """Turns the templates, and each module that an answer needs, into bytecode. Gives the page that starts a new tab."""
+        """Turns the templates, and each module that an answer needs, into bytecode. Gives the stand-in page."""
         for name in self._app.jinja_env.list_templates():
             self._app.jinja_env.get_template(name)
         self._reply("/?q=10 intercessors vs boyz", follow_redirects=True)

@@ -8,7 +8,7 @@ from webapp.settings import Settings
 
 @pytest.fixture(scope="session")
 def offline_folder(program, pytestconfig, tmp_path_factory):
-    """Holds what `woundroll offline` fetches. pytest's cache keeps it, and .ci/run fills it beside the other installs."""
+    """What `woundroll offline` fetches. pytest's cache keeps it, and .ci/run fills it beside the other installs."""
     program("npm")
     cache = getattr(pytestconfig, "cache", None)
     folder = cache.mkdir("offline") if cache else tmp_path_factory.mktemp("offline")

@@ -24,7 +24,8 @@ ASK = """async (requests) => {
 }"""
 HOLD_WORKER = """(home) => {
     const [{ files, version }] = JSON.parse(localStorage[`woundroll ${home} bundle`]);
-    window.worker = new SharedWorker(files["js/calculator.js"].url, { type: "module", name: version, extendedLifetime: true });
+    const options = { type: "module", name: version, extendedLifetime: true };
+    window.worker = new SharedWorker(files["js/calculator.js"].url, options);
 }"""
 
 
