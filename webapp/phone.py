@@ -46,7 +46,7 @@ class PhoneStore:
 
     def get(self, kind: ItemKind, key: str) -> Mapping[str, Any] | None:
         if f"{kind} {key}" not in self._rows:
-            raise ServiceUnavailable("That is not on this phone, so it needs a signal.")
+            raise ServiceUnavailable("That needs a signal.")
         return self._rows[f"{kind} {key}"]
 
     def moves(self, game: str, first: int = 0) -> list[str]:

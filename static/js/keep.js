@@ -49,7 +49,8 @@ async function run() {
   }
 }
 
-box?.addEventListener("click", async ({ target: { id }, detail }) => {
+box?.addEventListener("click", async ({ target, detail }) => {
+  const id = target.closest("button")?.id;
   if (detail > 1) return; // The second half of a double tap would land on the button that took this one's place.
   if (id === "keep-close") box.hidden = true;
   if (id !== "keep-start" && id !== "keep-remove") return;

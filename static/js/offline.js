@@ -49,7 +49,7 @@ function screenShown() {
   clearTimeout(saving);
   if (!keptBundle()) saving = setTimeout(() => tell({ page: here() }), TAPS_PAUSE);
   keepLinks();
-  copyAll();
+  if (!document.documentElement.classList.contains("on-phone")) copyAll();
   byId("saved").hidden = true;
 }
 
