@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.game import choices, losses, melee_state, turns, unit_states
-from webapp.game.attack import Attack, slain_by
+from webapp.game.attack import Attack
 from webapp.game.game import Game
-from webapp.game.players import GameUnit
+from webapp.game.players import GameUnit, Member
 from webapp.game.setups import rules_on
 from webapp.game.state import Choice
 from webapp.matchup.errors import BadInput
@@ -112,7 +112,7 @@ def _end_activation(game: Game, attacker: GameUnit, defender: GameUnit) -> None:
                 game.state.set(str(choice), None)
 
 
-def enter(game: Game, attack: Attack, wounds: int, when: Moment) -> Done:
+def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member | None = None) -> Done:
     """The defender loses so many wounds. They are set against the odds of the attack alone, with no charge roll."""
     state, defender, attackers = game.state, attack.defender, [attacker for attacker, _ in attack.steps]
     setups, left, player = attack.setups(game), game.wounds_left(defender), attackers[0].player
@@ -136,7 +136,8 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment) -> Done:
     for unit in (*attackers, defender):
         state.set(f"state.{unit.id}.reserve", None)
         state.set(f"embarked.{unit.id}", None)
-    losses.lose_wounds(game, defender, wounds)
+    losses.lose_wounds(game, defender, wounds, first)
+    slain = len(left) - len(game.wounds_left(defender))
     notes = "".join(f" {note}." for note in (*["Destroyed"] * (wounds == sum(left)), *used))
     try:
         outcomes = [result.outcome for result in solve_in_turn(game, setups)]
@@ -154,6 +155,4 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment) -> Done:
         expected=round(means[-1], 3),
         variance=round(sum(p * (n - means[-1]) ** 2 for n, p in enumerate(outcomes[-1].wounds_lost)), 3),
     )
-    return Done(
-        f"{names}: {against_the_odds(outcomes[-1], wounds, slain_by(left, wounds))}.{notes}", player, roll, paid
-    )
+    return Done(f"{names}: {against_the_odds(outcomes[-1], wounds, slain)}.{notes}", player, roll, paid)
