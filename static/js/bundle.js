@@ -87,5 +87,8 @@ export async function install(bundle, onProgress, signal) {
 export async function remove() {
   stopCalculator(keptBundle());
   local.saveList(CACHE, []);
+  // A deleted cache keeps its room for as long as any worker has it open, so it is emptied first.
+  const cache = await caches.open(CACHE);
+  for (const request of await cache.keys()) await cache.delete(request);
   await caches.delete(CACHE);
 }

@@ -11,7 +11,7 @@ const PROMPT = 1500;
 const PATIENCE = 20000;
 const root = document.documentElement.classList;
 let away = false;
-let silent = false; // The server is not just slow.
+let silent = false; // Nothing has yet shown that the server is only slow.
 let failures = 0; // Since the server last answered a tap, for it may answer `reconnect` and yet fail those.
 
 const after = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -56,6 +56,7 @@ async function deliver() {
 }
 
 async function reconnect() {
+  silent = true;
   for (;;) {
     await pause(Math.min(++failures, 4));
     const began = performance.now();

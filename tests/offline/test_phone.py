@@ -216,6 +216,19 @@ def test_a_game_that_starts_with_no_signal_is_stored_under_the_same_address(page
     assert hall.client.get(f"/odds/api/v1/games/{game_id}").json["moves"] == 2
 
 
+def test_a_move_that_the_server_refuses_later_is_named(page, hall):
+    game = Played(hall.client, hall.app.extensions["store"])
+    game.play("next", "next", "cp.1=1")
+    hall.start()
+    player = opened(page, game.seats[1])
+    hall.stop()
+    player.open("Exocrine", "Rhino").tap("Smokescreen").press("Pay")
+    game.play("cp.1=0", seat=0)
+    hall.start()
+    expect(page.locator("#refused")).to_contain_text("Smokescreen: costs 1 CP, with none left.")
+    assert game.unit("1.2")["rules"] == []
+
+
 def test_a_link_that_hangs_is_waited_for_once_and_the_server_takes_over_again(page, hall):
     hall.start()
     player, released = opened(page, MATCHUP), threading.Event()
