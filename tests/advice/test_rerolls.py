@@ -114,7 +114,7 @@ def test_a_re_roll_is_held_for_a_die_that_matters_more(advise):
         ({"situation": ["overwatch"]}, "Keep it: this roll cannot be re-rolled."),
         ({"situation": ["overwatch"], "edition": 10}, "Re-roll a miss: 0% becomes 7.4%, for 1 CP."),
         ({"weapons": [{**LANCE, "skill": 6, "strength": 2}], "goal": "destroy"}, "Keep it: for 1 CP, 0% becomes 1.9%."),
-        ({"goal": "damage"}, "Re-roll a miss: 0.00 becomes 1.2, for 1 CP."),
+        ({"goal": "damage"}, "Re-roll a miss: 0 becomes 1.2, for 1 CP."),
     ],
 )
 def test_what_rules_a_paid_re_roll_out(advise, given, text):

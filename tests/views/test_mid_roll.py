@@ -121,6 +121,7 @@ def test_a_charge_is_rolled_and_then_the_attack(client):
     assert failed.text("#roll-advice") == f"Re-roll the charge: 0% becomes {start.text('#figure')}, for 1 CP."
     made = failed.do(failed.soup.find("button", string="Made")["value"])
     assert made.text("#figure") == Visit(client, CHARGE.replace("charge=7", "situation=charged")).text("#figure")
+    assert CLEARED in made.do("set:charge=8").text("#notices")
     assert "This attack alone" in made.do("roll:genestealers-claws-and-talons.hits=30").text("#in-exchange")
 
 

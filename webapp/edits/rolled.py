@@ -114,7 +114,9 @@ def rolled_under(calculator: Calculator, setup: Setup) -> list[object]:
     """Equal for two matchups in which the same dice mean the same. Raises BadInput if they cannot be."""
     matchup, result = setup.matchup, calculator.solve(setup)
     sides: list[object] = [matchup.edition, matchup.phase, matchup.attacker.unit, matchup.defender.unit]
-    return [*sides, *_dice(result.mid_roll)] if isinstance(result, RolledResult) else sides
+    if isinstance(result, RolledResult):
+        return [*sides, *_dice(result.mid_roll)]
+    return [*sides, matchup.exchange and (matchup.exchange.charge, matchup.exchange.charge_modifier)]
 
 
 def with_dice_kept(calculator: Calculator, before: Setup, after: Setup) -> Setup | None:
