@@ -48,7 +48,7 @@ PAGES = [
     "/no-such-page",
 ]
 NO_PAGE = {"static", "picker.pick", "game.rows", "game.news", "matrix.download", "sharing.card", "api.health"}
-NO_PAGE |= {"sharing.site_card", "offline.manifest", "offline.worker"}
+NO_PAGE |= {"assets.module", "sharing.site_card", "offline.manifest", "offline.worker"}
 NAMED = {"game": "/game/a/b", "army": "/armies/a", "stored": "/games/a", "report": "/reports/a"}
 SAME_TEMPLATE = {"matrix.targets", "sharing.follow", "sharing.short_ways"}
 UNFOLD = "document.querySelectorAll('details').forEach((each) => (each.open = true))"

@@ -1,22 +1,20 @@
 """The matchup screen inside a game."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
 from typing import NamedTuple
 
 from webapp.advice.focus_lineup import read_lineup
 from webapp.answer.answer import Answer
 from webapp.answer.previews import short_text
-from webapp.edits.edit import Edit
+from webapp.edits.edit import edits_between
 from webapp.game import results
 from webapp.game.attack import FIRE_OVERWATCH, Attack
 from webapp.game.availability import InGame
 from webapp.game.choices import is_spent
+from webapp.game.players import Member
 from webapp.matchup.errors import BadInput
-from webapp.matchup.link import pairs_of
 from webapp.matchup.model import Matchup
 from webapp.matchup.offers import acts, situations
 from webapp.views.game_table import Table
@@ -25,7 +23,6 @@ from webapp.views.switches import Switch
 from webapp.views.taps import ADVICE_TABS
 
 _ALWAYS_COUNT = {"attacker": ("engaged", "advanced", "fell-back")}
-_LISTS = ("situation", "rules", "state")
 
 
 class Payment(NamedTuple):
@@ -34,17 +31,6 @@ class Payment(NamedTuple):
     player: int
     move: str
     refusal: str
-
-
-def _edits_between(old: Matchup, new: Matchup) -> Iterator[Edit]:
-    before, after = dict(pairs_of(old)), dict(pairs_of(new))
-    for key in {**before, **after}:
-        was, now = before.get(key, ""), after.get(key, "")
-        if key.rpartition(".")[2] in _LISTS:
-            yield from (Edit("off", key, each) for each in was.split(",") if each and each not in now.split(","))
-            yield from (Edit("on", key, each) for each in now.split(",") if each and each not in was.split(","))
-        elif was != now and key != "focus":
-            yield Edit("set", key, now)
 
 
 class GameMatchup(Screen):
@@ -87,7 +73,7 @@ class GameMatchup(Screen):
             selected = [steps[at][1][0].id for at in sorted(range(len(steps)), key=order.__getitem__)]
             return self.table.view.address_with(selected=selected, current=0, dice="", under="")
         with suppress(BadInput):
-            for edit in _edits_between(self.matchup.model_copy(update={"rolled": None}), matchup):
+            for edit in edits_between(self.matchup.model_copy(update={"rolled": None}), matchup):
                 attack = attack.trying(self.attacker, edit)
         return self.table.view.address_with(tried=attack.tried, dice="", under="")
 
@@ -133,16 +119,12 @@ class GameMatchup(Screen):
         return found
 
     @property
-    def result_strips(self) -> list[tuple[int, list[int]]]:
-        """For each number of models slain, the wounds lost that slay so many."""
-        left = self.game.wounds_left(self.attack.defender)
-        by_slain = groupby(range(sum(left) + 1), lambda wounds: results.slain_by(left, wounds))
-        return [(slain, list(wounds)) for slain, wounds in by_slain]
-
-    def result_move(self, wounds: int) -> str:
-        attack = self.attack
-        name = f"{','.join(unit.id for unit in attack.attackers)}.{attack.defender.id}.{attack.mode}"
-        return "|".join((f"result.{name}@{self.game.state.when}={wounds}", *attack.tried))
+    def exposed_leaders(self) -> list[Member]:
+        """The leaders, if Precision can hurt one while its bodyguard lives."""
+        outcome = self.answer and self.answer.reports[-1].result.outcome
+        if not outcome or not any(any(each[1:]) and each[0] < len(outcome.target.body) for each in outcome.states):
+            return []
+        return self.game.living(self.attack.defender)[1:]
 
     @property
     def out_of_turn(self) -> bool:

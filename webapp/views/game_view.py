@@ -25,8 +25,11 @@ from webapp.views.taps import ADVICE_TABS, View
 from webapp.views.taps import TABS as MATCHUP_TABS
 
 MAX_NOTICES = 5
-TABS = {"table": "Table", "armies": "Armies", "log": "Log"}
+MAX_PLAN = 2500
+TABS = {"table": "Table", "plan": "Plan", "armies": "Armies", "log": "Log"}
 """The tab bar. Each has a template of its name in templates/game/tabs/, as `unit` does, which is opened from a tile."""
+MELEE_TABS = {"charge": "charges", "fight": "fights"}
+"""The tabs that Plan opens in those phases."""
 
 
 def one_of(name: str, known: Collection[str], default: str) -> str:
@@ -109,6 +112,8 @@ class GameView:
     dice: str = ""
     under: str = ""
     """The dice so far, as in a link, and a checksum of what they were rolled under."""
+    plan: str = ""
+    """What the Plan tab keeps of its plan. A matchup has it if it is one of the plan's steps."""
 
     @property
     def game(self) -> Game:
@@ -146,6 +151,15 @@ class GameView:
             return "shooting" if phase == "shooting" else "fight"
         return better_phase(self.game, attackers[0]) if attackers else "shooting"
 
+    @property
+    def plan_tab(self) -> str:
+        """The one that the Plan button opens."""
+        return self.tab if self.is_planning else MELEE_TABS.get(self.game.state.phase, "plan")
+
+    @property
+    def is_planning(self) -> bool:
+        return self.tab in ("plan", *MELEE_TABS.values())
+
     def attack_on(self, defender: GameUnit) -> Attack:
         return Attack(self.attackers, defender, self.mode, self.tried)
 
@@ -181,6 +195,7 @@ class GameView:
             under=attack and self.under,
             pad=attack and self.page.pad,
             u=tab == "unit" and self.shown,
+            plan=(attack or tab == "plan") and self.plan,
             **{"try": self.tried if self.attackers else ()},
         )
 
@@ -199,10 +214,11 @@ def read_view(source: OpenGame) -> GameView:
         game.unit(shown)
     view = GameView(source, page, shown=shown, target=asked.get("d", ""))
     view.selected = asked.get("a", "" if tab else shown).split(",")[:MAX_ATTACKERS]
+    view.plan = asked.get("plan", "")[:MAX_PLAN]
     view.tried = tuple(asked.getlist("try")[:MAX_TRIED])
     if mode and asked.get("at", game.state.when) == game.state.when:
         view.chosen_mode = cast(Mode, mode)
-    if tab in TABS or (tab == "unit" and shown in game.units):
+    if tab in (*TABS, *MELEE_TABS.values()) or (tab == "unit" and shown in game.units):
         view.tab = tab
     if attack := view.attack:
         page.tab = tab if tab in MATCHUP_TABS or tab in ADVICE_TABS else "odds"
