@@ -21,6 +21,7 @@ PAGES = [
     *(f"/?tab={tab}&{FIGHT}" for tab in ("odds", "rules", "models", "details", "targets", "faction")),
     "/?a.weapon=10;2;3;4;-1;1&d.model=5;4;3;2&typed=set:a.weapon.0.ap=x&tab=models&v=1",
     f"/?picking=a&find=boyz&focus=a%3Dtyranids/exocrine|this&{FIGHT}",
+    f"/?rolled.weapon=0&rolled.stage=hits&rolled.count=9&a.mod.reroll_one_hit=yes&pad=ravenous-maw.hits&{FIGHT}",
     f"/share?{FIGHT}",
     "/armies",
     "{army}",
