@@ -1,4 +1,8 @@
-"""The app as a browser runs it, under Pyodide. static/js/calculator.js starts it."""
+"""The app as a browser runs it, under Pyodide. static/js/calculator.js starts it.
+
+Python keeps no game between requests. The page holds each request that changed one, with what it wrote, and hands those
+back with every later request. It drops one when the server has answered it.
+"""
 
 import compileall
 import gc
