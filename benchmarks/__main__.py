@@ -15,6 +15,7 @@ NAMES = (
     "games",
     "plans",
     "serving",
+    "offline",
     "dearest",
     "largest",
 )

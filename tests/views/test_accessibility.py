@@ -50,6 +50,7 @@ PAGES = [
 ]
 NO_PAGE = {"static", "picker.pick", "game.rows", "game.news", "matrix.download", "sharing.card", "api.health"}
 NO_PAGE |= {"assets.module", "sharing.site_card", "offline.manifest", "offline.worker"}
+NO_PAGE |= {"bundle.listing", "bundle.download", "bundle.copies"}
 NAMED = {"game": "/game/a/b", "army": "/armies/a", "stored": "/games/a", "report": "/reports/a"}
 SAME_TEMPLATE = {"matrix.targets", "sharing.follow", "sharing.short_ways"}
 UNFOLD = "document.querySelectorAll('details').forEach((each) => (each.open = true))"

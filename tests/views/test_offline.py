@@ -61,7 +61,7 @@ def hall(app):
 def page(phone, hall):
     page = phone(base_url=hall.home, permissions=["clipboard-read", "clipboard-write"])
     page.goto(MATCHUP)
-    until_kept(page, "core", f"{hall.home}offline")
+    until_kept(page, "core", f"{hall.home}offline?waiting")
     return page
 
 
@@ -198,8 +198,8 @@ def test_a_games_taps_wait_for_the_signal_and_outlast_a_reload(page, hall, store
 def test_the_oldest_pages_make_room(page, hall):
     oldest = page.url
     page.evaluate("""() => { for (let n = 0; n < 155; n++)
-        navigator.serviceWorker.controller.postMessage({ page: new URL(`?n=${n}`, location).href, part: "A tap" }) }""")
-    until_kept(page, "seen", f"{hall.home}?n=154")
+        navigator.serviceWorker.controller.postMessage({ page: new URL(`offline?n=${n}`, location).href }) }""")
+    until_kept(page, "seen", f"{hall.home}offline?n=154")
     until(page, lambda: len(page.evaluate(KEPT, "seen")) == 150)
     assert oldest not in page.evaluate(KEPT, "seen")
 
