@@ -141,8 +141,10 @@ def test_activations_until_the_target_dies(focus):
 def test_a_stratagem_used_twice_in_a_phase_is_flagged(focus):
     rerolling = tyranids("Exocrine", rules=["Command Re-roll/A hit roll"])
     found = focus([rerolling, rerolling], {"unit": "Rhino", "faction": "Adeptus Astartes", "rules": ["Smokescreen"]})
-    assert "Command Re-roll is on for 2 attackers" in found["warnings"][0]
-    assert "Smokescreen" in found["warnings"][1]
+    # Smokescreen lasts for the phase, so it rightly holds against both.
+    assert found["warnings"] == ["Command Re-roll is on for 2 attackers, and can be used once in the Shooting phase."]
+    saving = {"unit": "Rhino", "faction": "Adeptus Astartes", "rules": ["Command Re-roll/A save"]}
+    assert "afresh against each attacker" in focus([rerolling, rerolling], saving)["warnings"][1]
 
 
 @pytest.mark.parametrize(
