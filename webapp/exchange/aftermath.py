@@ -178,8 +178,7 @@ def aftermath(context: ExchangeContext, fought: JointDistribution, stopped: Join
     for joint, chance in (*fought.items(), *stopped.items()):
         states[joint.states[side]] = states.get(joint.states[side], 0.0) + chance
     found = Aftermath(Outcome(context.defences[side].target, states), None, None)
-    prices = [price for part in unit.parts if (price := part.sheet.cost(part.size)) is not None]
-    if len(prices) == len(unit.parts):
+    if prices := unit.prices:
         per_model = [price / part.size for price, part in zip(prices, unit.parts, strict=True)]
         found.points, found.points_lost = (
             sum(prices),

@@ -60,6 +60,7 @@ def _rename(sheet: Plain, old: str, new: str) -> None:
         [weapon["name"]] = renamed([weapon["name"]])
     for model in sheet["models"]:
         model["wargear"] = renamed(model["wargear"])
+    sheet["wargear_points"] = [(*renamed([name]), points) for name, points in sheet.get("wargear_points", ())]
     for option in sheet["options"]:
         option.update(replaces=renamed(option["replaces"]), choices=list(map(renamed, option["choices"])))
 
@@ -169,7 +170,8 @@ def corrected(sheets: dict[str, Plain], folder: Path) -> dict[tuple[int, str], D
         for key in {**(sheets if edition == 11 else {}), **patches}:
             if not key.endswith("/*"):
                 with _errors_naming(key):
-                    result[edition, key] = _checked({**_applied(key, sheets, patches), "edition": edition})
+                    free = {"wargear_points": ()} if edition == 10 else {}
+                    result[edition, key] = _checked({**_applied(key, sheets, patches), **free, "edition": edition})
     for (edition, key), sheet in list(result.items()):
         if edition == 11 and key in sheets:
             # Links of 10th edition may name any of the package's datasheets.

@@ -205,6 +205,7 @@ class Package:
                 }
                 for price in unit.get("points", ())
             ],
+            "wargear_points": [(each["item_id"], each["cost"]) for each in unit.get("wargear_costs", ())],
             "core": [name for name in abilities if _CORE.fullmatch(slug(name))],
             "abilities": [name for name in abilities if not _CORE.fullmatch(slug(name))],
             "role": unit.get("attachment_role"),

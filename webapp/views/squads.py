@@ -104,8 +104,7 @@ def unit_view(catalogue: Catalogue, setup: Setup, name: str) -> UnitView | None:
         if part.sheet.id not in (each.id for each in joiners[part.role]):
             joiners[part.role].append(part.sheet)
     armies = [each for each in catalogue.factions.values() if sheet.faction in (each.id, each.parent) or each is army]
-    costs = [part.sheet.cost(part.size) for part in unit.parts]
     deck = None
     if isinstance(side, Attacker) and army and deck_size(sheet):
         deck = _deck_view(catalogue, side, sheet, army, setup.matchup.edition)
-    return UnitView(squads, joiners, armies, None if None in costs else sum(filter(None, costs)), deck)
+    return UnitView(squads, joiners, armies, unit.points, deck)

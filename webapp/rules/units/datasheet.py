@@ -1,5 +1,6 @@
 """A datasheet: what a unit can be made of. Its plain-data form is the one stored, and the one in data/datasheets."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
@@ -150,6 +151,8 @@ class Datasheet:
     unchecked: tuple[str, ...] = ()
     """Wargear with an option that `options` cannot express, so that any count of it passes as legal."""
     points: tuple[Price, ...] = ()
+    wargear_points: tuple[tuple[str, int], ...] = ()
+    """(name, the points of each copy), for wargear that costs extra. A copy that a model starts with is paid for too."""
     core: tuple[str, ...] = ()
     abilities: tuple[str, ...] = ()
     damaged: Damaged | None = None
@@ -253,6 +256,16 @@ class Datasheet:
         """The points of an army's first such unit, or of a later `copy`."""
         fitting = [each for each in self.points if each.first <= copy <= (each.last or copy) and each.models >= size]
         return min(fitting, key=lambda price: price.models).cost if fitting else None
+
+    @cached_property
+    def wargear_prices(self) -> dict[str, int]:
+        """By id."""
+        return {slug(name): points for name, points in self.wargear_points}
+
+    def cost_with(self, size: int, wargear: Mapping[str, int]) -> int | None:
+        """The points of an army's first such unit with that wargear, by id."""
+        cost = self.cost(size)
+        return cost and cost + sum(points * wargear.get(item, 0) for item, points in self.wargear_prices.items())
 
 
 _ADAPTER = TypeAdapter(Datasheet)

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from webapp.rules.units.datasheet import Datasheet, ModelType
-from webapp.rules.units.loadout import Model
+from webapp.rules.units.loadout import Model, wargear_counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +113,16 @@ class Unit:
 
     def models_of(self, part: Part) -> list[Model]:
         return [Model(each.kind, each.wargear) for each in self.among(self.of(part)) for _ in range(each.models)]
+
+    @cached_property
+    def prices(self) -> list[int] | None:
+        """The points of each part, with the wargear of its living models. None unless all are known."""
+        prices = [part.sheet.cost_with(part.size, wargear_counts(self.models_of(part))) or 0 for part in self.parts]
+        return prices if all(prices) else None
+
+    @property
+    def points(self) -> int | None:
+        return sum(self.prices) if self.prices else None
 
     def among(self, model_groups: int) -> Iterator[ModelGroup]:
         return (

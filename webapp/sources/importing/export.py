@@ -41,6 +41,8 @@ class ImportedSheet:
     mode: str = ""
     transport: str = ""
     army_rules: tuple[str, ...] = ()
+    wargear_points: tuple[tuple[str, int], ...] | None = None
+    """None where the source gives no prices of wargear."""
 
 
 class Skip(NamedTuple):

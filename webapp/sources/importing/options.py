@@ -82,7 +82,7 @@ def _with_limits(option: WargearOption, who: str, lead: str, notes: str, sheet: 
         most = 1
     picks = _number(r"^\W*up to # ", lead) or (2 if who.startswith("for each") else 1)
     repeats = re.search(_NO_REPEATS, lead + notes)
-    doubled_at = _number(r"unless it contains # models", lead + notes) if repeats else None
+    doubled_at = _number(r"unless (?:it|this unit) contains # models", lead + notes) if repeats else None
     return replace(
         option,
         per_models=_number(r"for every # ", who),

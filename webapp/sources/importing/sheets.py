@@ -176,7 +176,11 @@ def build_sheet(
         version_of=known.version_of if known else "",
     )
     options, unread, unchecked = read_options(imported.options, matcher, sheet)
-    sheet = replace(sheet, gear=tuple(matcher.gear), options=options, unchecked=unchecked)
+    stems = {stem(name): name for name in (*matcher.gear, *(weapon.name for weapon in weapons))}
+    usual_prices = known.wargear_points if known else ()
+    prices = usual_prices if imported.wargear_points is None else imported.wargear_points
+    prices = tuple((stems.get(stem(name), name), points) for name, points in prices)
+    sheet = replace(sheet, gear=tuple(matcher.gear), options=options, unchecked=unchecked, wargear_points=prices)
     return replace(sheet, gaps=tuple(dict.fromkeys((*gaps, *_gaps(sheet, imported))))), unread
 
 

@@ -63,6 +63,16 @@ def _points(rows: list[Row]) -> tuple[Price, ...]:
     return tuple(dict.fromkeys(prices))
 
 
+def _wargear_points(rows: list[Row]) -> tuple[tuple[str, int], ...]:
+    """From rows such as “per Storm Shield”. An ally's come later, and give way."""
+    found: dict[str, int] = {}
+    for row in rows:
+        text = plain_text(row["description"])
+        if text.lower().startswith("per ") and (cost := re.fullmatch(r"\+?(\d{1,4})(?:\.0+)?", row["cost"])):
+            found.setdefault(text[4:], int(cost[1]))
+    return tuple(found.items())
+
+
 def _profile(row: Row) -> dict[str, object]:
     values = {ours: row[theirs] for ours, theirs in _PROFILE.items()}
     reach = "Melee" if slug(row["type"]) == "melee" else row["range"] if row["range"][:1].isdigit() else "0"
@@ -133,6 +143,7 @@ class _SheetReader:
             faction_keywords=tuple(dict.fromkeys(faction_words)),
             options=tuple(" ".join(lines_of(row["description"])) for row in rows["options"]),
             points=_points(rows["models_cost"]),
+            wargear_points=_wargear_points(rows["models_cost"]),
             damaged=damaged,
             rules=tuple(datasheet_rules(faction, sheet["name"], rows["abilities"])),
             invulns=tuple(parse_invulns(row["inv_sv"], row["inv_sv_descr"]) for row in rows["models"]),
