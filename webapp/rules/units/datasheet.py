@@ -1,5 +1,6 @@
 """A datasheet: what a unit can be made of. Its plain-data form is the one stored, and the one in data/datasheets."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -112,6 +113,18 @@ class WargearOption:
 
 @_strict
 @dataclass(frozen=True, slots=True)
+class ModelLimit:
+    """A model carries at most one of `items` in all or, with `needs`, one for each copy of that."""
+
+    items: tuple[str, ...]
+    needs: str = ""
+
+    def allows(self, wargear: Counter[str]) -> bool:
+        return sum(wargear[slug(name)] for name in self.items) <= (wargear[slug(self.needs)] if self.needs else 1)
+
+
+@_strict
+@dataclass(frozen=True, slots=True)
 class Price:
     """The cost of up to `models` models, for the `first` to `last` such unit of an army."""
 
@@ -148,6 +161,8 @@ class Datasheet:
 
     The second is empty for wargear that was no weapon and has left the datasheet, which counts for nothing."""
     options: tuple[WargearOption, ...] = ()
+    model_limits: tuple[ModelLimit, ...] = ()
+    """They hold for the loadouts that list building proposes. A squad's totals are not checked against them."""
     unchecked: tuple[str, ...] = ()
     """Wargear with an option that `options` cannot express, so that any count of it passes as legal."""
     points: tuple[Price, ...] = ()

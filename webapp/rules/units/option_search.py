@@ -7,6 +7,7 @@ Wargear is pooled among models of one type, so a rule about what one model may n
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet
@@ -18,7 +19,7 @@ MAX_STATES = 3000
 Balances = dict[tuple[object, ...], int]
 
 
-def _model(sheet: Datasheet, row: int) -> Balances:
+def model_balances(sheet: Datasheet, row: int) -> Balances:
     """What one more model of a type brings: its wargear, and its turn at each option."""
     carried = Counter(map(slug, sheet.models[row].wargear))
     change: Balances = {("room",): -1, ("room", row): -1}
@@ -33,7 +34,16 @@ def _model(sheet: Datasheet, row: int) -> Balances:
     return change
 
 
-def _swaps(sheet: Datasheet, size: int, limits: Balances) -> Iterator[Balances]:
+class OptionUse(NamedTuple):
+    """One model takes one choice of an option. All three are places in the datasheet's lists."""
+
+    row: int
+    option: int
+    choice: int
+    change: Balances
+
+
+def option_uses(sheet: Datasheet, size: int, limits: Balances) -> Iterator[OptionUse]:
     """What each choice of each option changes. Their limits are written into `limits`."""
     for number, option in enumerate(sheet.options):
         limit = option.limit(size)
@@ -53,7 +63,7 @@ def _swaps(sheet: Datasheet, size: int, limits: Balances) -> Iterator[Balances]:
                 for item, count in net.items():
                     if item in sheet.checked_wargear:
                         change["unit", item] = change["held", row, item] = count
-                yield change
+                yield OptionUse(row, number, at, change)
 
 
 def _after(balances: Balances, change: Balances, times: int = 1) -> Balances:
@@ -91,8 +101,8 @@ def _search(start: Balances, changes: list[Balances]) -> bool:
 def can_carry(sheet: Datasheet, size: int, left: int, wargear: Mapping[str, int]) -> bool:
     """Whether `left` models of a unit of `size` can have at least that wargear."""
     wanted: Balances = {("unit", item): -count for item, count in wargear.items() if item in sheet.checked_wargear}
-    models = [_model(sheet, row) for row in range(len(sheet.models))]
-    swaps = list(_swaps(sheet, size, wanted))
+    models = [model_balances(sheet, row) for row in range(len(sheet.models))]
+    swaps = [use.change for use in option_uses(sheet, size, wanted)]
     for spans in sheet.compositions:
         spare = size - sum(fewest for fewest, _ in spans)
         if spare < 0 or size > sum(most for _, most in spans):

@@ -165,6 +165,7 @@ def build_sheet(
         faction_keywords=tuple(word for word in imported.faction_keywords if word in keywords),
         weapons=weapons,
         renamed=known.renamed if known else (),
+        model_limits=known.model_limits if known else (),
         points=imported.points,
         core=tuple(_core_name(key, name) for key, name in core.items()),
         damaged=_damaged(imported, known),
