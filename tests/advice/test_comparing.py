@@ -42,7 +42,7 @@ def test_each_standard_target_has_the_odds_of_its_own_matchup(compare, odds, edi
     rest = {"edition": edition, "situation": ["cover"]}
     rows = compare("/targets", attacker=EXOCRINE, **rest)["rows"]
     assert [row["name"] for row in rows] == ["Guardsmen", "Marines", "Terminators", "Transport", "Tank", "Knight"]
-    for row, unit in zip(rows, comparing.STANDARD_TARGETS.values(), strict=True):
+    for row, unit in zip(rows, comparing.STOCK_TARGETS.values(), strict=True):
         alone = odds(EXOCRINE, {"unit": unit}, **rest)
         assert (row["url"], row["destroyed"]) == (alone["url"], pytest.approx(alone["destroyed"]))
         assert row["wounds_lost"] == pytest.approx(alone["wounds_lost"]["mean"])

@@ -6,27 +6,20 @@ from itertools import accumulate, zip_longest
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
+from webapp.advice.list_building.cells import cells_of, points_of
+from webapp.advice.list_building.question import STOCK_TARGETS, army_of, states_for_others
+from webapp.advice.list_building.rows import unit_entries
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import PREFIXES, pairs_of, query_of, read_pairs
-from webapp.matchup.model import ATTACHED, MAX_PIN, Attacker, Defender, Matchup, read_matchup
+from webapp.matchup.model import ATTACHED, MAX_PIN, Defender, Matchup, read_matchup
 from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Faction
-from webapp.rules.notation.states import ARMY_OF_STATE
 
 COMPARE_WORK = 4_000_000_000
 """What one table may spend, in the units of `engine.limits`."""
-
-STANDARD_TARGETS = {
-    "Guardsmen": "astra-militarum/cadian-shock-troops",
-    "Marines": "adeptus-astartes/intercessor-squad",
-    "Terminators": "adeptus-astartes/terminator-squad",
-    "Transport": "adeptus-astartes/rhino",
-    "Tank": "astra-militarum/leman-russ-battle-tank",
-    "Knight": "imperial-knights/knight-paladin",
-}
 
 
 class ComparisonRow(NamedTuple):
@@ -77,10 +70,9 @@ def entry(calculator: Calculator, setup: Setup, name: str = "") -> ComparisonRow
     """Raises BadInput."""
     report = Report(setup, calculator.solve(setup))
     attacker, defender = (resolved.army.unit for resolved in setup.sides.values())
-    costs = [part.sheet.cost(part.size) or 0 for part in attacker.parts]
     gaps = list(dict.fromkeys(note.name for note in report.not_modelled))
     name = name or f"{attacker.name} against {defender.name}"
-    return ComparisonRow(name, defender.name, setup.matchup, report.outcome, sum(costs) if all(costs) else None, gaps)
+    return ComparisonRow(name, defender.name, setup.matchup, report.outcome, points_of(setup.sides["attacker"]), gaps)
 
 
 def pinned(calculator: Calculator, present: Setup) -> ComparisonRow | None:
@@ -131,20 +123,18 @@ def overlay(pinned: Outcome, present: Outcome) -> Overlay:
     return Overlay(measure, [(count, min(1.0, old), min(1.0, new)) for count, (old, new) in enumerate(pairs, 1)])
 
 
-def _table(calculator: Calculator, matchups: list[tuple[str, Matchup]]) -> Comparison:
-    entries, left_out, exhaustive = [], [], True
+def _table(calculator: Calculator, matchups: list[tuple[str, Matchup]], best: bool = False) -> Comparison:
+    """With `best`, each attacker gets its best loadout."""
+    entries, left_out = [], []
     limit = calculator.meter.stop_after(COMPARE_WORK)
     for name, matchup in matchups:
-        if calculator.meter.spent >= limit:
-            left_out.append((name, "The comparison had reached its limit."))
-            exhaustive = False
-            continue
-        try:
-            entries.append(entry(calculator, calculator.prepare(matchup), name))
-        except BadInput as error:
-            left_out.append((name, error.message))
-            exhaustive = False
-    return Comparison(entries, left_out, exhaustive)
+        spent = calculator.meter.spent >= limit
+        [cell] = ["The comparison had reached its limit."] if spent else cells_of(calculator, [matchup], best)
+        if isinstance(cell, str):
+            left_out.append((name, cell))
+        else:
+            entries.append(entry(calculator, calculator.prepare(cell.matchup), name))
+    return Comparison(entries, left_out, not left_out)
 
 
 def _needs(setup: Setup, side: str, plain: str) -> None:
@@ -152,44 +142,27 @@ def _needs(setup: Setup, side: str, plain: str) -> None:
         raise BadInput((side,), f"The {side} needs a unit, or plain {plain}.")
 
 
-def _states_for_others(states: tuple[str, ...], faction: Faction | None) -> tuple[str, ...]:
-    """Those of one unit's states that any unit of that faction could be in."""
-    foreign = {state for state, army in ARMY_OF_STATE.items() if not faction or army != faction.id}
-    return tuple(state for state in states if state not in {*foreign, "warlord"})
-
-
 def standard_targets(calculator: Calculator, setup: Setup) -> Comparison:
     """The attacker, the situation and the defender's states stay as they are. Raises BadInput."""
     _needs(setup, "attacker", "weapons")
-    state = _states_for_others(setup.matchup.defender.state, None)
+    state = states_for_others(setup.matchup.defender.state, None)
     matchups = [
         (name, setup.matchup.model_copy(update={"defender": Defender(unit=unit, state=state), "goal": ""}))
-        for name, unit in STANDARD_TARGETS.items()
+        for name, unit in STOCK_TARGETS.items()
     ]
     return _table(calculator, matchups)
 
 
 def faction_ranking(calculator: Calculator, setup: Setup, faction: Faction) -> Comparison:
-    """The defender and the situation stay as they are, and so do the attacker's states.
+    """One column of the codex table. The defender, the situation and the attacker's states stay as they are.
 
     An attacker of that faction also passes on its detachments and army-wide choices. Raises BadInput.
     """
     _needs(setup, "defender", "models")
-    catalogue, matchup = calculator.catalogue, setup.matchup
-    own = "attacker" in setup.sides and setup.sides["attacker"].army.codex.faction == faction
-    picks = setup.sides["attacker"].picks if own else ()
-    army = Attacker(
-        faction=faction.id,
-        detachments=matchup.attacker.detachments if own else (),
-        rules=tuple(pick.id for pick in picks if pick.rule.entry.kind in ("army", "detachment")),
-        state=_states_for_others(matchup.attacker.state, faction),
-    )
-    matchups = [
-        (each.name, matchup.model_copy(update={"attacker": army.model_copy(update={"unit": each.id})}))
-        for each in catalogue.units(matchup.edition).of(faction)
-        if not each.mode and each.faction in (faction.id, faction.family)
-    ]
-    table = _table(calculator, matchups)
+    matchup = setup.matchup
+    units = unit_entries(calculator.catalogue, army_of(setup, faction), matchup.edition)
+    matchups = [(each.name, matchup.model_copy(update={"attacker": each.attacker})) for each in units]
+    table = _table(calculator, matchups, best=True)
     ranked, left_out = [], table.left_out
     for each in table.entries:
         if not each.wounds:

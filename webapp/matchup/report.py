@@ -255,6 +255,14 @@ def _described(active: ActiveRule) -> str:
     return " ".join(map(describe, active.effects)) if active.names or active.label == OWN_RULE else ""
 
 
+def may_have_unknown_ability(setup: Setup) -> bool:
+    """A cheap check. If so, `not_modelled` is whole only for a result that has its working."""
+    sheets = (part.sheet for part in setup.sides["attacker"].army.unit.parts)
+    names = {ability.name for sheet in sheets for ability in sheet.weapon_abilities}
+    unsupported = {"conversion"} if setup.setting.edition.has_cleave else {"conversion", "cleave"}
+    return bool(names - TITLES.keys() or names & unsupported)
+
+
 def role_of(setup: Setup, resolved: ResolvedSide) -> Role:
     return Role(resolved.name == "attacker", setup.setting.melee)
 
