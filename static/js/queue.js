@@ -9,6 +9,7 @@ const MAX_ADDRESS = 7800;
 const MAX_COPIES = 30;
 const WIDE = ["(min-width: 46rem)", "(min-width: 72rem)"].map((query) => matchMedia(query));
 const copies = new Map(); // Screens by address, so that Back needs no signal.
+const scrolls = new Map(); // How far down each was left by a link.
 let address = screen()?.dataset.address; // What the waiting edits apply to.
 let control = new AbortController();
 let onSettled = [];
@@ -60,7 +61,9 @@ async function display(html) {
 async function finish(signal) {
   const response = await send(request("rest").url, { signal });
   const html = response?.ok && (await response.text());
-  if (html && !signal.aborted) await display(html);
+  if (!html || signal.aborted) return;
+  await display(html);
+  if ("unfinished" in screen().dataset) await finish(signal); // A long table comes a few rows at a time.
 }
 
 // Starts again with every waiting tap. `returning` is for Back and Forward, which add nothing to the history.
@@ -108,6 +111,7 @@ export function play(move) {
 
 export function go(link) {
   const { pathname, search } = new URL(link, location);
+  scrolls.set(address, scrollY);
   address = pathname + search;
   flush();
 }
@@ -132,7 +136,7 @@ async function returned() {
   onSettled = [];
   screen().inert = true;
   const copy = copies.get(address);
-  if (copy) await show(copy);
+  if (copy) await show(copy).then(() => scrollTo(0, scrolls.get(address) ?? 0));
   if (!copy || edits().length) return flush(true);
   markBehind(false);
   control = new AbortController();
@@ -145,10 +149,10 @@ function widened() {
 
 if (screen()) {
   copies.set(address, `<title>${document.querySelector("title").innerHTML}</title>${screen().outerHTML}`);
-  if (screen().dataset.moves) copies.clear();
+  if (screen().dataset.moves || "unfinished" in screen().dataset) copies.clear();
   addEventListener("popstate", returned);
   for (const query of WIDE) query.addEventListener("change", widened);
   byId("forget").addEventListener("click", forget);
   if (edits().length + moves().length) flush();
-  else if (WIDE[0].matches) widened();
+  else if (WIDE[0].matches || "unfinished" in screen().dataset) widened();
 }

@@ -18,6 +18,7 @@ from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Faction
 
+MAX_BARS = 12
 COMPARE_WORK = 4_000_000_000
 """What one table may spend, in the units of `engine.limits`."""
 
@@ -59,6 +60,17 @@ class Overlay(NamedTuple):
     """`models_slain` or `wounds_lost`."""
     at_least: list[tuple[int, float, float]]
     """For each number from 1: the pinned result's chance of at least that many, and the present one's."""
+
+    @property
+    def title(self) -> str:
+        return self.measure.replace("_", " ").capitalize()
+
+    @property
+    def bars(self) -> list[tuple[int, float, float]]:
+        """Those of `at_least` that a chart has room for."""
+        likely = [row for row in self.at_least if max(row[1:]) >= 0.005] or self.at_least[:1]
+        step = -(-len(likely) // MAX_BARS)
+        return likely[step - 1 :: step]
 
 
 class Differences(NamedTuple):

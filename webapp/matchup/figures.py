@@ -17,3 +17,7 @@ def percent(chance: float) -> str:
 def figure(value: float) -> str:
     value = max(value, 0.0)
     return f"{value:.2f}" if value < 0.995 else f"{value:.1f}"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.0f}×" if ratio >= 9.95 else f"{ratio:.1f}×"

@@ -11,6 +11,8 @@ from webapp.advice import comparing
 from webapp.advice.dice import dice_advice
 from webapp.advice.focus import focus_fire
 from webapp.advice.focus_lineup import read_lineup
+from webapp.advice.list_building.cells import solve_cell
+from webapp.advice.list_building.durability import durability, weapon_classes
 from webapp.advice.spending import best_spend
 from webapp.advice.trials import Evaluator
 from webapp.answer.answer import Answer, solve_answer
@@ -22,12 +24,12 @@ from webapp.matchup.headline import headline_goal
 from webapp.matchup.model import MAX_PIN, ExchangeOptions
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
-from webapp.views.advice_api import read_faction
-from webapp.views.taps import View
+from webapp.views.codex_link import RANKS, link_from
 
 blueprint = Blueprint("advice", __name__)
 
-MAX_BARS = 12
+_TABLES = {"targets": "loadouts", "faction": "units"}
+"""The views of `/advice/compare` that list building answers, each with its `rank`."""
 
 Values = dict[str, Any]
 
@@ -68,24 +70,24 @@ def _evaluated(calculator: Calculator, setup: Setup, answer: Answer | None) -> t
     return evaluator, {**values, "now": evaluator.now}
 
 
-def _spend(calculator: Calculator, setup: Setup, answer: Answer | None, _: View) -> Values:
+def _spend(calculator: Calculator, setup: Setup, answer: Answer | None) -> Values:
     evaluator, values = _evaluated(calculator, setup, answer)
     return {**values, "spending": best_spend(evaluator, setup.matchup.command_points)}
 
 
-def _dice(calculator: Calculator, setup: Setup, answer: Answer | None, _: View) -> Values:
+def _dice(calculator: Calculator, setup: Setup, answer: Answer | None) -> Values:
     evaluator, values = _evaluated(calculator, setup, answer)
     return {**values, "advice": dice_advice(evaluator)}
 
 
-def _order(calculator: Calculator, setup: Setup, answer: Answer | None, _: View) -> Values:
+def _order(calculator: Calculator, setup: Setup, answer: Answer | None) -> Values:
     lineup, _notices = read_lineup(calculator, setup)
     values = _goal_values(setup, answer.reports[-1].result if answer else calculator.solve(setup))
     focus = focus_fire(calculator, list(map(calculator.prepare, lineup.matchups)), values["goal"])
     return {**values, "lineup": lineup, "focus": focus, "dead_by": list(enumerate(focus.dead_by, 1))}
 
 
-def _exchange(calculator: Calculator, setup: Setup, answer: Answer | None, _: View) -> Values:
+def _exchange(calculator: Calculator, setup: Setup, answer: Answer | None) -> Values:
     if answer and answer.exchange:
         return {"exchange": answer.exchange}
     alone = {"exchange": setup.matchup.exchange or ExchangeOptions(), "focus": ""}
@@ -102,34 +104,38 @@ def _pin(calculator: Calculator, setup: Setup, *_: object) -> Values:
     if pinned is None:
         return values
     overlay = comparing.overlay(pinned.outcome, present.outcome)
-    likely = [row for row in overlay.at_least if max(row[1:]) >= 0.005] or overlay.at_least[:1]
-    step = -(-len(likely) // MAX_BARS)
     changes = comparing.differences(calculator, pinned.matchup, setup.matchup)
-    return {**values, "pinned": pinned, "overlay": overlay, "bars": likely[step - 1 :: step], "changes": changes}
+    return {**values, "pinned": pinned, "overlay": overlay, "changes": changes}
 
 
-def _alone(calculator: Calculator, setup: Setup) -> Setup:
-    """A row of a comparison opens as one attack, with the figure that it shows."""
-    return calculator.prepare(setup.matchup.model_copy(update={"focus": "", "exchange": None, "swapped": ""}))
+def _list(calculator: Calculator, setup: Setup, *_: object) -> Values:
+    """The figures that a list-building table has for this matchup, and the ways to those tables."""
+    attacker, defender = (resolved.army for resolved in setup.sides.values())
+    links = [
+        ("Against six targets", "From Guardsmen to a Knight, with its other loadouts", link_from(setup, "loadouts"))
+    ]
+    if setup.matchup.attacker.unit:
+        against = f"Ranked against {defender.unit.name}"
+        links += [(RANKS[rank], against, link_from(setup, rank, targeted=True)) for rank in ("loadouts", "leaders")]
+    army = f"Every unit of {attacker.codex.faction.name if attacker.codex.faction else 'a faction'}"
+    links.append(("Codex", f"{army} against {defender.unit.name}", link_from(setup, "units", targeted=True)))
+    classes = weapon_classes(calculator.catalogue, setup.matchup.edition)
+    lasting = list(zip(classes, durability(calculator, setup.matchup), strict=True))
+    return {"cell": solve_cell(calculator, setup), "links": links, "durability": lasting}
 
 
-def _targets(calculator: Calculator, setup: Setup, *_: object) -> Values:
-    return {"table": comparing.standard_targets(calculator, _alone(calculator, setup))}
-
-
-def _faction(calculator: Calculator, setup: Setup, _: Answer | None, view: View) -> Values:
-    try:
-        faction, problem = read_faction(view.faction, setup), ""
-    except BadInput as error:
-        faction, problem = read_faction(None, setup), error.message
-    table = faction and comparing.faction_ranking(calculator, _alone(calculator, setup), faction)
-    return {"faction": faction, "table": table, "problem": problem}
-
-
-PANELS: dict[str, Callable[[Calculator, Setup, Answer | None, View], Values]] = {
+PANELS: dict[str, Callable[[Calculator, Setup, Answer | None], Values]] = {
     **{"spend": _spend, "dice": _dice, "order": _order, "exchange": _exchange},
-    **{"pin": _pin, "targets": _targets, "faction": _faction},
+    **{"pin": _pin, "list": _list},
 }
+
+
+def _table_address(view: str) -> str:
+    """The link goes on as it is, so that the page can name any mistake in it."""
+    pairs = [(key, text) for key, text in request.args.items(multi=True) if key != "view"]
+    if view == "targets":
+        pairs = [(key, text) for key, text in pairs if key.partition(".")[0] != "d" or key == "d.state"]
+    return f"{url_for('codex.page')}?{urlencode([('rank', _TABLES[view]), *pairs], safe='/,:;')}"
 
 
 @blueprint.get("/advice/spend", defaults={"tab": "spend"})
@@ -138,6 +144,8 @@ PANELS: dict[str, Callable[[Calculator, Setup, Answer | None, View], Values]] = 
 @blueprint.get("/focus", defaults={"tab": "order"})
 @blueprint.get("/exchange", defaults={"tab": "exchange"})
 def open_tab(tab: str) -> ResponseReturnValue:
+    if request.args.get("view") in _TABLES:
+        return redirect(_table_address(request.args["view"]))
     rest = [pair for pair in request.args.items(multi=True) if pair[0] != "view"]
     own = [("tab", request.args.get("view") or tab), *[("exchange", "yes")] * bool(rest and tab == "exchange")]
     return redirect(f"{url_for('page.matchup')}?{urlencode([*own, *rest], safe='/,:;')}")

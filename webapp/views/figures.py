@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from webapp.engine.outcome import mean_of
-from webapp.matchup.figures import figure, percent
+from webapp.matchup.figures import figure, percent, times
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import ModelType, Profile
 
@@ -21,5 +21,5 @@ def weapon_line(profile: Profile) -> str:
 
 
 FILTERS: dict[str, Callable[..., object]] = {
-    function.__name__: function for function in (percent, figure, mean_of, stat_line, weapon_line)
+    function.__name__: function for function in (percent, figure, times, mean_of, stat_line, weapon_line)
 } | {"slug": slug}

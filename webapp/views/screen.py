@@ -216,6 +216,6 @@ class Screen:
     def panel(self, tab: str) -> dict[str, Any]:
         """An advice tab's values, or the `refusal` that stands in their place."""
         try:
-            return advice.PANELS[tab](self.calculator, self.setup, self.answer, self.view)
+            return advice.PANELS[tab](self.calculator, self.setup, self.answer)
         except BadInput as error:
             return {"refusal": error.message}

@@ -10,7 +10,6 @@ from webapp.edits.edit import MAX_EDIT, Edit
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.link import query_of
-from webapp.matchup.model import MAX_NAME
 from webapp.matchup.setup import Setup
 
 MAX_EDITS = 60
@@ -19,9 +18,8 @@ MAX_LINK = 6000
 
 TABS = {"odds": "Odds", "rules": "Rules", "models": "Models", "spend": "Advice", "exchange": "Exchange"}
 TABS["details"] = "Details"
-ADVICE_TABS = {"spend": "Spend", "dice": "Dice", "order": "Order", "pin": "Pin", "targets": "Targets"}
-ADVICE_TABS["faction"] = "Faction"
-_OWN: tuple[str, ...] = ("do", "typed", "tab", "faction", "asked", "picking", "find", "within", "unit", "apply")
+ADVICE_TABS = {"spend": "Spend", "dice": "Dice", "order": "Order", "pin": "Pin", "list": "List"}
+_OWN: tuple[str, ...] = ("do", "typed", "tab", "asked", "picking", "find", "within", "unit", "apply")
 _OWN += ("part", "rows", "columns")
 
 
@@ -30,8 +28,6 @@ class View:
     """All that the page shows beyond its matchup."""
 
     tab: str = "odds"
-    faction: str = ""
-    """Whose units the Faction tab ranks."""
     mistakes: dict[str, tuple[str, str]] = field(default_factory=dict)
     """By a field's key: what was typed, and what is wrong with it. The address keeps these."""
     notices: list[str] = field(default_factory=list)
@@ -47,7 +43,7 @@ class View:
     @property
     def pairs(self) -> list[tuple[str, str]]:
         """What the address holds of it."""
-        own = [("tab", self.tab)] * (self.tab != "odds") + [("faction", self.faction)] * bool(self.faction)
+        own = [("tab", self.tab)] * (self.tab != "odds")
         own += [("asked", self.question)] * bool(self.question)
         return [*own, *(("typed", f"set:{key}={text}") for key, (text, _) in self.mistakes.items())]
 
@@ -55,9 +51,9 @@ class View:
         rest, _, version = query_of(setup.matchup).rpartition("&")
         return "&".join(filter(None, (rest, urlencode(self.pairs, safe="/,:;"), version)))
 
-    def open_tab(self, name: str, faction: str = "") -> None:
+    def open_tab(self, name: str) -> None:
         if name in TABS or name in ADVICE_TABS:
-            self.tab, self.faction = name, faction[:MAX_NAME] if name == "faction" else ""
+            self.tab = name
         else:
             self.notices.append(f"There is no tab “{shortened(name)}”.")
 
@@ -78,7 +74,7 @@ def view_asked(asked: MultiDict[str, str]) -> View:
     view = View(part=asked.get("part", ""), rows=asked.get("rows", "").split()[:MAX_EDITS])
     view.columns = {"2": 2, "3": 3}.get(asked.get("columns", ""), 1)
     view.tapped = bool(edits_asked(asked))
-    view.open_tab(asked.get("tab") or "odds", asked.get("faction", ""))
+    view.open_tab(asked.get("tab") or "odds")
     return view
 
 
@@ -95,7 +91,7 @@ def _is_typed(edit: Edit) -> bool:
 def _applied(calculator: Calculator, setup: Setup, text: str, view: View) -> Setup:
     edit = Edit.read(text[:MAX_EDIT] if text.startswith("set:") else text)
     if edit.verb == "tab":
-        view.open_tab(edit.key, edit.value)
+        view.open_tab(edit.key)
         return setup
     view.mistakes.pop(edit.key, None)
     try:

@@ -59,7 +59,9 @@ def weapon_classes(catalogue: Catalogue, edition: int) -> list[WeaponClass]:
         if carried and (cost := sheet.cost_with(sheet.sizes[0], held)):
             profile, weapon = max(carried, key=lambda each: (each[0].attacks.mean, each[0].strength.mean))
             numbers = {"strength": str(profile.strength), "ap": profile.ap, "damage": str(profile.damage)}
-            attacker = Attacker(weapons=(PlainWeapon.model_validate({"attacks": 1, "skill": profile.skill, **numbers}),))
+            attacker = Attacker(
+                weapons=(PlainWeapon.model_validate({"attacks": 1, "skill": profile.skill, **numbers}),)
+            )
             points = cost / held[weapon.id] / profile.attacks.mean
             found.append(WeaponClass(name, f"{sheet.name}: {weapon.name}", melee, attacker, points))
     return found
@@ -112,7 +114,9 @@ def durability(calculator: Calculator, matchup: Matchup) -> list[Durability | st
     for each in weapon_classes(calculator.catalogue, matchup.edition):
         fields = {"edition": matchup.edition, "phase": "fight" if each.melee else "shooting", "situation": situation}
         try:
-            setup = calculator.prepare(Matchup(attacker=each.attacker, defender=matchup.defender).model_copy(update=fields))
+            setup = calculator.prepare(
+                Matchup(attacker=each.attacker, defender=matchup.defender).model_copy(update=fields)
+            )
             attacks = _attacks_to_destroy(calculator, setup)
         except BadInput as error:
             found.append(error.message)

@@ -106,7 +106,9 @@ def loadout_entries(calculator: Calculator, question: Question, phase: Phase | N
     sizes = priced_sizes(calculator.catalogue.datasheet(given.unit, question.base.edition))
     by_size, every = [], True
     for size in sizes:
-        setups = _setups(calculator, question, given.model_copy(update={**_AS_BUILT, "size": size}), phase or "shooting")
+        setups = _setups(
+            calculator, question, given.model_copy(update={**_AS_BUILT, "size": size}), phase or "shooting"
+        )
         search = LoadoutSearch(setups[0], defending=not phase)
         all_legal = search.loadouts.every(MAX_LOADOUTS // len(sizes))
         every &= all_legal is not None
@@ -150,7 +152,9 @@ def leader_entries(calculator: Calculator, question: Question, phase: Phase) -> 
     def entry(setup: Setup, roles: Sequence[str]) -> Entry:
         unit = setup.sides["attacker"].army.unit
         parts = ((part.sheet.title, loadout_words(unit, part.role)) for part in unit.parts if part.role in roles)
-        return _entry(setup, " + ".join(f"{name} ({words})" if words else name for name, words in parts) or "On its own")
+        return _entry(
+            setup, " + ".join(f"{name} ({words})" if words else name for name, words in parts) or "On its own"
+        )
 
     alone = given.model_copy(update=dict.fromkeys(ATTACHED))
     found = [entry(now, ATTACHED), entry(_alone(calculator, question, alone), ATTACHED)]
