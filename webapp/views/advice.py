@@ -111,14 +111,14 @@ def _pin(calculator: Calculator, setup: Setup, *_: object) -> Values:
 def _list(calculator: Calculator, setup: Setup, *_: object) -> Values:
     """The figures that a list-building table has for this matchup, and the ways to those tables."""
     attacker, defender = (resolved.army for resolved in setup.sides.values())
-    links = [
-        ("Against six targets", "From Guardsmen to a Knight, with its other loadouts", link_from(setup, "loadouts"))
-    ]
+    # A distance that suits this loadout would silence the others.
+    in_range = calculator.prepare(setup.matchup.model_copy(update={"distance": None}))
+    links = [("Against six targets", "From Guardsmen to a Knight", link_from(in_range, "loadouts"))]
     if setup.matchup.attacker.unit:
         against = f"Ranked against {defender.unit.name}"
-        links += [(RANKS[rank], against, link_from(setup, rank, targeted=True)) for rank in ("loadouts", "leaders")]
+        links += [(RANKS[rank], against, link_from(in_range, rank, targeted=True)) for rank in ("loadouts", "leaders")]
     army = f"Every unit of {attacker.codex.faction.name if attacker.codex.faction else 'a faction'}"
-    links.append(("Codex", f"{army} against {defender.unit.name}", link_from(setup, "units", targeted=True)))
+    links.append(("Codex", f"{army} against {defender.unit.name}", link_from(in_range, "units", targeted=True)))
     classes = weapon_classes(calculator.catalogue, setup.matchup.edition)
     lasting = list(zip(classes, durability(calculator, setup.matchup), strict=True))
     return {"cell": solve_cell(calculator, setup), "links": links, "durability": lasting}

@@ -58,31 +58,29 @@ class Choices:
 
     @property
     def distance(self) -> Select:
-        now = self._base.distance
-        options = [(f"{each:g}", f"{each:g}″") for each in sorted({*_DISTANCES, *([] if now is None else [now])})]
-        return Select(
-            "distance", "distance", "Distance", "" if now is None else f"{now:g}", [("", "In range"), *options]
-        )
+        now = [] if self._base.distance is None else [self._base.distance]
+        options = [("", "In range"), *((f"{each:g}", f"{each:g}″") for each in sorted({*_DISTANCES, *now}))]
+        return Select("distance", "distance", "Distance", f"{now[0]:g}" if now else "", options)
+
+    def _asked(self, own: bool) -> list[str]:
+        """The states that the army's rules ask about, of its own unit or of the enemy."""
+        facts = (fact for rule in self._rules for effect in rule.all_effects for fact in effect.facts)
+        return [name for f in facts if f.name == "state" and (f.about is About.UNIT) == own for name in f.names]
 
     @property
     def states(self) -> list[Flag]:
         """The usual ones, those that the army's rules ask about, and any others that are on."""
-        facts = [fact for rule in self._rules for effect in rule.all_effects for fact in effect.facts]
-        asked = [(fact.about is About.UNIT, name) for fact in facts if fact.name == "state" for name in fact.names]
-        faction = self._codex.faction.id if self._codex.faction else ""
-        own = [name for is_own, name in asked if is_own] + [
-            name for name, army in ARMY_OF_STATE.items() if army == faction
-        ]
-        usual = (name for name in _USUAL if name != "half-range" or self._base.distance is None)
-        situation = (*usual, *(name for name in own if name in ATTACKER_SITUATIONS), *self._base.situation)
-        flags = [Flag("situation", name, SITUATIONS[name], name in self._base.situation) for name in situation]
-        for name in (name for name in (*own, *self._side.state) if name not in (*SITUATIONS, "warlord")):
-            flags.append(Flag("a.state", name, STATES[name], name in self._side.state))
-        theirs = self._base.defender.state
-        for name in (
-            name for name in (*(name for is_own, name in asked if not is_own), *theirs) if name not in SITUATIONS
+        base, faction = self._base, self._codex.faction
+        own = [*self._asked(True), *(name for name, army in ARMY_OF_STATE.items() if faction and army == faction.id)]
+        usual = (name for name in _USUAL if name != "half-range" or base.distance is None)
+        situation = (*usual, *(name for name in own if name in ATTACKER_SITUATIONS), *base.situation)
+        flags = [Flag("situation", name, SITUATIONS[name], name in base.situation) for name in situation]
+        for key, asked, side, prefix in (
+            ("a.state", own, base.attacker, ""),
+            ("d.state", self._asked(False), base.defender, "Target: "),
         ):
-            flags.append(Flag("d.state", name, f"Target: {STATES[name].lower()}", name in theirs))
+            names = (name for name in (*asked, *side.state) if name not in SITUATIONS)
+            flags += [Flag(key, name, prefix + STATES[name], name in side.state) for name in names]
         return list(dict.fromkeys(flags))
 
     def _options(self, rule: Rule) -> list[Pick]:
@@ -101,7 +99,7 @@ class Choices:
     @property
     def rules(self) -> list[Flag]:
         """The other army-wide switches, and whatever else the attacker came with."""
-        on, picks, shown = self._side.rules, [], set()
+        on, picks, shown = self._side.rules, [], set[str]()
         for rule in self._rules:
             if rule.entry.options and rule.entry.pick == 1:
                 shown.update(pick.id for pick in self._options(rule))

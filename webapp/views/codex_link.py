@@ -248,9 +248,8 @@ class Reading:
     def _listed(self, army: Army) -> Iterator[Chosen]:
         """The dearest first. Identical units are one target."""
         catalogue, seen = self._calculator.catalogue, []
-        self.notes += [
-            f"{each.name} has no datasheet, so it is no target." for each in units_without_datasheet(catalogue, army)
-        ]
+        unknown = units_without_datasheet(catalogue, army)
+        self.notes += [f"{each.name} has no datasheet, so it is no target." for each in unknown]
         for unit in sorted(fielded(catalogue, army), key=lambda unit: -unit.points):
             setup, notices = repaired(self._calculator, {"edition": army.edition, "defender": unit.side})
             if setup.matchup.defender not in seen and str(unit.place) not in self.link.without:

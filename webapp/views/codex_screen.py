@@ -8,13 +8,13 @@ from zlib import crc32
 from webapp.advice import comparing
 from webapp.advice.list_building.cells import Cell
 from webapp.advice.list_building.durability import weapon_classes
-from webapp.advice.list_building.question import PHASES, army_of
+from webapp.advice.list_building.question import PHASES
 from webapp.advice.list_building.rows import Entry, leader_entries, loadout_entries, solve_rows, unit_entries
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import Matchup
 from webapp.rules.units.unit import Unit
 from webapp.views.codex_choices import Choices
-from webapp.views.codex_link import RANKS, Reading
+from webapp.views.codex_link import RANKS, Reading, link_from
 from webapp.views.codex_table import GROUPS, Figure, ShownRow, Table
 from webapp.views.context import matchup_url
 
@@ -53,9 +53,8 @@ class CodexScreen:
         self.done = min(wanted, len(self.entries))
         self.progress = f"{key} {self.done}"
         compared = (each for each in self.entries[self.done :] if each.id in (self.link.keep, self.link.versus))
-        rows, self.left_out = solve_rows(
-            calculator.catalogue, reading.question, [*self.entries[: self.done], *compared]
-        )
+        entries = [*self.entries[: self.done], *compared]
+        rows, self.left_out = solve_rows(calculator.catalogue, reading.question, entries)
         for_points = self.link.measure == "points" and any(row.points for row in rows)
         self.left_out |= {row.entry.name: "Its points are not known." for row in rows if for_points and not row.points}
         self.table = Table(rows, for_points, self.link.group, self.link.column)
@@ -129,12 +128,11 @@ class CodexScreen:
     @property
     def legend(self) -> str:
         if self.link.group == "durability":
-            ratio, fire = "times its own cost", "points"
-            large, small = (ratio, f"in {fire}") if self.table.for_points else (f"in {fire}", ratio)
-            return f"The enemy fire that removes it, {large}. Small: {small}."
+            large, small = ("× its cost", "in points")[:: 1 if self.table.for_points else -1]
+            return f"Fire to remove it, {large}. Small: {small}."
         if self.table.for_points:
-            return "Wounds dealt for each 100 points. Small: wounds dealt."
-        return "Wounds dealt." + " Small: for each 100 points." * (not self.matchup.attacker.plain)
+            return "Wounds dealt per 100 points. Small: in all."
+        return "Wounds dealt." + " Small: per 100 points." * (not self.matchup.attacker.plain)
 
     def matchup_address(self, matchup: Matchup) -> str:
         """With the tab that has the table's figures."""
@@ -148,13 +146,8 @@ class CodexScreen:
 
     @property
     def codex_address(self) -> str:
-        link = self.link
-        base = (
-            self.matchup.model_copy(update={"attacker": army_of(self.reading.setup, link.faction)})
-            if link.faction
-            else Matchup()
-        )
-        return replace(link, base=base, rank="units", measure="points", keep="", versus="").address()
+        base = link_from(self.reading.setup, "units").base
+        return replace(self.link, base=base, rank="units", measure="points", keep="", versus="").address()
 
     @property
     def pairs(self) -> list[Pair]:

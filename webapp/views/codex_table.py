@@ -32,7 +32,6 @@ class Figure(NamedTuple):
 def _of_attack(cell: Cell, for_points: bool) -> Figure:
     rate, wounds = cell.per_100_points, figure(cell.wounds)
     words = f"{wounds} wounds" + (f" for {cell.points} points" if cell.points else "")
-    words += f", with {cell.loadout}" * bool(cell.loadout)
     value, other = (rate, cell.wounds) if for_points and rate is not None else (cell.wounds, rate)
     text, small = (figure(value), "" if other is None else figure(other)) if cell.wounds else ("–", "")
     return Figure(value, text, small, words, cell.matchup, cell.loadout, cell.points)

@@ -1,6 +1,6 @@
 """One figure of a table: an attack, solved exactly, and what it cost."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from webapp.advice.list_building.search import LoadoutSearch
@@ -65,7 +65,7 @@ def solve_cell(calculator: Calculator, setup: Setup) -> Cell:
     """Raises BadInput."""
     result = calculator.solve(setup, working=may_have_unknown_ability(setup))
     attacker, target = setup.sides["attacker"], setup.sides["defender"].army.unit
-    prices = target.prices or [UNKNOWN_WORTH * part.size / target.size for part in target.parts]
+    prices: Sequence[float] = target.prices or [UNKNOWN_WORTH * part.size / target.size for part in target.parts]
     worth = [price / part.size for price, part in zip(prices, target.parts, strict=True)]
     return Cell(
         setup.matchup,

@@ -8,7 +8,7 @@ from webapp.catalogue.catalogue import Catalogue, per_edition
 from webapp.engine.target import State, Target
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
-from webapp.matchup.model import MAX_ATTACK_DICE, Attacker, Defender, Matchup, PlainWeapon, Side
+from webapp.matchup.model import MAX_ATTACK_DICE, Attacker, Defender, Matchup, Side
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.defence import Defence, Distribution
 from webapp.rules.units.loadout import default_models, wargear_counts
@@ -59,9 +59,7 @@ def weapon_classes(catalogue: Catalogue, edition: int) -> list[WeaponClass]:
         if carried and (cost := sheet.cost_with(sheet.sizes[0], held)):
             profile, weapon = max(carried, key=lambda each: (each[0].attacks.mean, each[0].strength.mean))
             numbers = {"strength": str(profile.strength), "ap": profile.ap, "damage": str(profile.damage)}
-            attacker = Attacker(
-                weapons=(PlainWeapon.model_validate({"attacks": 1, "skill": profile.skill, **numbers}),)
-            )
+            attacker = Attacker.model_validate({"weapons": [{"attacks": 1, "skill": profile.skill, **numbers}]})
             points = cost / held[weapon.id] / profile.attacks.mean
             found.append(WeaponClass(name, f"{sheet.name}: {weapon.name}", melee, attacker, points))
     return found
@@ -111,12 +109,11 @@ def durability(calculator: Calculator, matchup: Matchup) -> list[Durability | st
     """Of the matchup's defender, for each class of weapon. Where there is no figure, the reason stands instead."""
     found: list[Durability | str] = []
     situation = tuple(name for name in matchup.situation if name == "cover")
+    bare = Matchup(edition=matchup.edition, situation=situation, defender=matchup.defender, choices=matchup.choices)
     for each in weapon_classes(calculator.catalogue, matchup.edition):
-        fields = {"edition": matchup.edition, "phase": "fight" if each.melee else "shooting", "situation": situation}
+        fields = {"attacker": each.attacker, "phase": "fight" if each.melee else "shooting"}
         try:
-            setup = calculator.prepare(
-                Matchup(attacker=each.attacker, defender=matchup.defender).model_copy(update=fields)
-            )
+            setup = calculator.prepare(bare.model_copy(update=fields))
             attacks = _attacks_to_destroy(calculator, setup)
         except BadInput as error:
             found.append(error.message)

@@ -28,8 +28,8 @@ MAX_LOADOUTS = 36
 """The rows of one unit's loadouts, shared among its sizes."""
 MAX_KEPT_ROWS = 600
 
-_AS_BUILT = {"models_left": None, "wounds_lost": 0, "wargear": None, "starting_wargear": None, "profiles": {}}
-_AS_BUILT |= {"order": (), "left_out": ()}
+_OF_ONE_LOADOUT = ("models_left", "wounds_lost", "wargear", "starting_wargear", "profiles", "order", "left_out")
+_AS_BUILT = {name: getattr(Attacker(), name) for name in _OF_ONE_LOADOUT}
 
 
 class Entry(NamedTuple):
@@ -106,9 +106,8 @@ def loadout_entries(calculator: Calculator, question: Question, phase: Phase | N
     sizes = priced_sizes(calculator.catalogue.datasheet(given.unit, question.base.edition))
     by_size, every = [], True
     for size in sizes:
-        setups = _setups(
-            calculator, question, given.model_copy(update={**_AS_BUILT, "size": size}), phase or "shooting"
-        )
+        sized = given.model_copy(update={**_AS_BUILT, "size": size})
+        setups = _setups(calculator, question, sized, phase or "shooting")
         search = LoadoutSearch(setups[0], defending=not phase)
         all_legal = search.loadouts.every(MAX_LOADOUTS // len(sizes))
         every &= all_legal is not None
@@ -152,9 +151,8 @@ def leader_entries(calculator: Calculator, question: Question, phase: Phase) -> 
     def entry(setup: Setup, roles: Sequence[str]) -> Entry:
         unit = setup.sides["attacker"].army.unit
         parts = ((part.sheet.title, loadout_words(unit, part.role)) for part in unit.parts if part.role in roles)
-        return _entry(
-            setup, " + ".join(f"{name} ({words})" if words else name for name, words in parts) or "On its own"
-        )
+        names = (f"{name} ({words})" if words else name for name, words in parts)
+        return _entry(setup, " + ".join(names) or "On its own")
 
     alone = given.model_copy(update=dict.fromkeys(ATTACHED))
     found = [entry(now, ATTACHED), entry(_alone(calculator, question, alone), ATTACHED)]

@@ -167,7 +167,7 @@ class Datasheet:
     """Wargear with an option that `options` cannot express, so that any count of it passes as legal."""
     points: tuple[Price, ...] = ()
     wargear_points: tuple[tuple[str, int], ...] = ()
-    """(name, the points of each copy), for wargear that costs extra. A copy that a model starts with is paid for too."""
+    """(name, the points of each copy), for wargear that costs extra. Default copies are paid for too."""
     core: tuple[str, ...] = ()
     abilities: tuple[str, ...] = ()
     damaged: Damaged | None = None
