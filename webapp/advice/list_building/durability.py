@@ -21,6 +21,7 @@ _BEARERS = {
 }
 """Each class is the main weapon of a real unit, at that unit's price. True is for melee."""
 
+_ONCE_ONLY = ("preset", "mend", "reroll-one", "blank-failed", "blank-allocated")
 _ATTACKERS_OWN = ("charged", "stationary", "advanced", "engaged", "fell-back")
 
 
@@ -42,6 +43,8 @@ class Durability(NamedTuple):
     """What those attacks cost."""
     points: int | None
     """The unit's own."""
+    ignored: tuple[str, ...]
+    """The names of the rules that are left out."""
 
     @property
     def ratio(self) -> float | None:
@@ -75,7 +78,7 @@ def _attacks_to_slay(lost: list[float], wounds: int) -> float:
     """The mean for one model, given the chance that an attack takes each number of wounds off it."""
     through, needed = sum(lost[1:]), [0.0]
     if not through:
-        raise BadInput((), "No single attack can harm it.")
+        raise BadInput((), "Its durability is not worked out, since a rule stops any single attack.")
     for left in range(1, wounds + 1):
         later = sum(chance * needed[left - taken] for taken, chance in enumerate(lost[1:left], 1))
         needed.append((1 + later) / through)
@@ -105,6 +108,19 @@ def _attacks_to_destroy(calculator: Calculator, setup: Setup) -> float:
     return total
 
 
+def _without_once_only(calculator: Calculator, setup: Setup) -> tuple[Setup, tuple[str, ...]]:
+    """Each attack is solved by itself, so a defence that works once would work against every one."""
+    side = setup.matchup.defender
+    on = (held.rule for held in setup.sides["defender"].selection.on)
+    rules = [rule for rule in on if any(c.verb in _ONCE_ONLY for each in rule.all_effects for c in each.defending)]
+    if not rules:
+        return setup, ()
+    ids = tuple(rule.id for rule in rules)
+    kept = tuple(each for each in side.rules if not each.startswith(ids))
+    without = setup.matchup.with_side("defender", rules=kept, rules_off=(*side.rules_off, *ids))
+    return calculator.prepare(without), tuple(rule.name for rule in rules)
+
+
 def durability(calculator: Calculator, matchup: Matchup) -> list[Durability | str]:
     """Of the matchup's defender, for each class of weapon. Where there is no figure, the reason stands instead."""
     found: list[Durability | str] = []
@@ -113,12 +129,12 @@ def durability(calculator: Calculator, matchup: Matchup) -> list[Durability | st
     for each in weapon_classes(calculator.catalogue, matchup.edition):
         fields = {"attacker": each.attacker, "phase": "fight" if each.melee else "shooting"}
         try:
-            setup = calculator.prepare(bare.model_copy(update=fields))
+            setup, ignored = _without_once_only(calculator, calculator.prepare(bare.model_copy(update=fields)))
             attacks = _attacks_to_destroy(calculator, setup)
         except BadInput as error:
             found.append(error.message)
             continue
         weapon = each.attacker.weapons[0].model_copy(update={"count": min(MAX_ATTACK_DICE, round(attacks))})
         whole = setup.matchup.with_side("attacker", weapons=(weapon,))
-        found.append(Durability(whole, attacks, attacks * each.points, points_of(setup.sides["defender"])))
+        found.append(Durability(whole, attacks, attacks * each.points, points_of(setup.sides["defender"]), ignored))
     return found

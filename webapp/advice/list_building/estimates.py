@@ -1,5 +1,6 @@
 """Quick estimates of the wounds that a model's weapons deal. They choose the loadouts to solve, and are never shown."""
 
+from collections import defaultdict
 from math import ceil
 
 from webapp.engine import rolls
@@ -61,11 +62,11 @@ class Estimator:
         self._modifiers = [each for each in context.modifiers() if not each.attackers or each.model_groups & groups]
         self._keywords = context.attacker.keywords_among(groups)
         self._defence = Defence(context)
-        self.target = self._defence.target
+        self._target = self._defence.target
         self._toughness_groups = self._defence.cases(context, frozenset(), True)[0][0][0]
         self._usable: dict[str, list[ArmedWeapon]] = {}
         self._of_weapon: dict[ArmedWeapon, float] = {}
-        self._of_model: dict[Wargear, list[list[list[tuple[str, float]]]]] = {}
+        self._of_model: dict[Wargear, dict[str, float]] = {}
 
     def _profiles(self, item: str) -> list[ArmedWeapon]:
         if item not in self._usable:
@@ -79,20 +80,19 @@ class Estimator:
     def _weapon(self, armed: ArmedWeapon) -> float:
         if armed not in self._of_weapon:
             resolver = Resolver(armed, self._defence.groups, self._toughness_groups)
-            best = max(_per_attack(resolver.attack(policy), self.target) for policy in resolver.policies())
-            self._of_weapon[armed] = mean(rolls.outcome(resolver.attacks)) * best
+            best = max(_per_attack(resolver.attack(policy), self._target) for policy in resolver.policies())
+            self._of_weapon[armed] = mean(rolls.outcome(resolver.attacks)) * best / self._target.wounds
         return self._of_weapon[armed]
 
-    def model(self, wargear: Wargear, doubted: str = "", trust: float = 1) -> float:
-        """For a model with that wargear. The `doubted` weapon's share is multiplied by `trust`."""
+    def model(self, wargear: Wargear) -> dict[str, float]:
+        """By weapon, the share of the target's wounds that a model with that wargear takes."""
         if wargear not in self._of_model:
             weapons = [(self._profiles(item), wargear.count(item)) for item in dict.fromkeys(wargear)]
-            choices = weapon_choice.choices(weapons, self._keywords, self._context.setting.melee)
-            self._of_model[wargear] = [
-                [[(armed.weapon.id, copies * self._weapon(armed)) for armed, copies in option] for option in options]
-                for options in choices
-            ]
-        return sum(
-            max(sum(value * trust if item == doubted else value for item, value in option) for option in options)
-            for options in self._of_model[wargear]
-        )
+            shares = self._of_model[wargear] = defaultdict(float)
+            for options in weapon_choice.choices(weapons, self._keywords, self._context.setting.melee):
+                for armed, copies in max(options, key=self._option) if len(options) > 1 else options[0]:
+                    shares[armed.weapon.id] += copies * self._weapon(armed)
+        return self._of_model[wargear]
+
+    def _option(self, option: list[weapon_choice.WeaponCopies]) -> float:
+        return sum(copies * self._weapon(armed) for armed, copies in option)

@@ -168,7 +168,7 @@ def leader_entries(calculator: Calculator, question: Question, phase: Phase) -> 
     return _distinct(found)
 
 
-def _notes(setup: Setup, cells: Iterable[Cell | str]) -> Iterator[str]:
+def _notes(setup: Setup, cells: Iterable[Cell | Durability | str]) -> Iterator[str]:
     unit = setup.sides["attacker"].army.unit
     yield from price_doubts(unit)
     yield from list_warnings(setup)
@@ -179,6 +179,8 @@ def _notes(setup: Setup, cells: Iterable[Cell | str]) -> Iterator[str]:
     for cell in cells:
         if isinstance(cell, str):
             yield cell
+        elif isinstance(cell, Durability):
+            yield from (f"Durability leaves out {name}, which works only once." for name in cell.ignored)
         else:
             yield from (f"Not modelled: {name}." for side, name in cell.not_modelled if side == "attacker")
 
@@ -193,7 +195,7 @@ def _row(calculator: Calculator, question: Question, entry: Entry) -> Row:
     cells = {phase: cells_of(calculator, question.matchups(attacker, phase), entry.best) for phase in PHASES}
     under_fire = question.base.model_copy(update={"defender": as_defender(attacker)})
     lasting = durability(calculator, under_fire) if attacker.unit else []
-    notes = (*_notes(setup, chain(*cells.values())), *(each for each in lasting if isinstance(each, str)))
+    notes = _notes(setup, chain(*cells.values(), lasting))
     points, models = points_of(resolved), resolved.army.unit.models
     return Row(entry, points, models, cells, lasting, tuple(dict.fromkeys(notes)), calculator.meter.spent)
 

@@ -27,8 +27,12 @@ _WANTED = 1000
 
 
 def _share(estimators: Sequence[Estimator], wargear: Wargear, doubted: str = "") -> float:
-    """Of a target's wounds, for one model, as a mean over the targets."""
-    return sum(each.model(wargear, doubted, TRUST) / each.target.wounds for each in estimators) / len(estimators)
+    """Of a target's wounds, for one model, as a mean over the targets. The `doubted` weapon counts for less."""
+    total = 0.0
+    for estimator in estimators:
+        shares = estimator.model(wargear)
+        total += sum(shares.values()) - (1 - TRUST) * shares.get(doubted, 0)
+    return total / len(estimators)
 
 
 class LoadoutSearch:

@@ -117,6 +117,8 @@ class Loadouts:
         self._limits = tuple(limits.values())
         reached = [list(_kits(sheet, row, uses, limits)) for row in range(len(sheet.models))]
         kits = [[kit for kit in each if _is_allowed(sheet, kit)] for each in reached]
+        if size == 1:  # A kit is within the limits by itself, and no other model shares them.
+            self._limits, kits = (), [[kit._replace(used=()) for kit in each] for each in kits]
         together = sorted({use.option for use in uses if sheet.options[use.option].together})
         choices = [(None, *range(len(sheet.options[option].choices))) for option in together]
         make_ups = list(product(_compositions(sheet, size), product(*choices)))
@@ -194,19 +196,26 @@ class Loadouts:
         return steps
 
     def _with_row(self, partial: dict[Counts, Scored], row: _Row, steps: dict[Counts, Scored]) -> dict[Counts, Scored]:
-        """Adds each number of models that the row allows."""
-        done, limits = {} if row.fewest else dict(partial), (self.size, *self._limits)
-        for models in range(1, row.most + 1):
+        """Adds each number of models that the row allows. The best kit that counts towards nothing fills up the rest."""
+        done, limits = dict[Counts, Scored](), (self.size, *self._limits)
+        plain = next((kit for step, kit in steps.items() if not any(step[1:])), None)
+        others = [(step, kit) for step, kit in steps.items() if any(step[1:])]
+        for models in range(row.most + 1):
             grown: dict[Counts, Scored] = {}
-            for (counts, before), (step, kit) in product(partial.items(), steps.items()):
-                if all(map(le, after := tuple(map(add, counts, step)), limits)):
-                    _keep(grown, after, before.score + kit.score, before.wargear + kit.wargear)
-            partial = grown
-            if len(grown) > MAX_PARTIAL:
-                partial = dict(sorted(grown.items(), key=lambda each: _best_first(each[1]))[:MAX_PARTIAL])
-            for counts, scored in partial.items() if models >= row.fewest else ():
-                _keep(done, counts, *scored)
-        return done
+            for counts, (score, wargear) in partial.items():
+                room = min(row.most - models, self.size - counts[0])
+                for more in range(max(0, row.fewest - models), (room if plain else 0) + 1):
+                    each, carried = plain or (0, ())
+                    _keep(done, (counts[0] + more, *counts[1:]), score + more * each, wargear + more * carried)
+                for step, kit in others if room else ():
+                    if all(map(le, after := tuple(map(add, counts, step)), limits)):
+                        _keep(grown, after, score + kit.score, wargear + kit.wargear)
+            partial = _best_few(grown)
+        return _best_few(done)
+
+
+def _best_few(found: dict[Counts, Scored]) -> dict[Counts, Scored]:
+    return dict(sorted(found.items(), key=lambda each: _best_first(each[1]))[:MAX_PARTIAL])
 
 
 def _best_first(scored: Scored) -> float:
