@@ -13,7 +13,6 @@ from urllib.parse import urlencode
 from benchmarks import common
 from benchmarks.dearest_matchups import GATES, POOL, dearest_matchups, overarmed
 from webapp.advice.focus import MAX_ATTACKERS
-from webapp.advice.spending import MAX_COMMAND_POINTS
 from webapp.app import MAX_BODY
 from webapp.armies.army import MAX_UNITS, MAX_UNREAD, Army, ArmyUnit
 from webapp.armies.list_parser import files, lines, roster
@@ -50,7 +49,7 @@ def _query(body):
 
 
 def _of_a_matchup(body):
-    query, points = _query(body), dict.fromkeys(model.SIDES, MAX_COMMAND_POINTS)
+    query, points = _query(body), dict.fromkeys(model.SIDES, model.MAX_COMMAND_POINTS)
     attackers = [{key: body[key] for key in _OWN if key in body}] * MAX_ATTACKERS
     shared = {key: each for key, each in body.items() if key not in _OWN}
     yield post("/api/v1/odds", json=body)
@@ -205,10 +204,12 @@ def _armies(catalogue):
     adding = {"add": [f"{MARINES}/tactical-squad"] * 50_000}
     yield "most additions", {**post(f"/armies/{mine}", data=adding), "shown": "/armies/ID"}
     losses = ",".join(f"left.{player}.{place}.1.0" for player in (0, 1) for place in range(MAX_UNITS))
-    for path in ("", "/matrix", "/matrix.csv", "/targets", "/threats", "/odds", "/rows", "/invite"):
-        tally = losses[: 2800 if path == "/invite" else None].rpartition(",")[0] * (path in ("", "/invite", "/rows"))
+    for path in ("", "/matrix", "/matrix.csv", "/targets", "/threats", "/odds", "/invite"):
+        tally = losses[: 2800 if path == "/invite" else None].rpartition(",")[0] * (path in ("", "/invite"))
         query = urlencode({"phase": "both", "u": "0.0", "a": "0.0", "d": "1.0", "s": tally})
         yield "largest armies", {**get(f"/game/{mine}/{theirs}{path}", query), "shown": f"/game/ID/ID{path}"}
+    six = "a=0.0,0.1,0.2,0.3,0.4,0.5"
+    yield "largest armies, six selected", {**get(f"/game/{mine}/{theirs}", six), "shown": "/game/ID/ID"}
 
 
 def _pastes():

@@ -48,11 +48,12 @@ function takeFirst() {
 
 function clicked(event) {
   const { clientX: x, clientY: y, timeStamp: time } = event;
-  // The second half of a double tap would land on whatever has taken the unit's place.
+  // The second half of a double tap would land on whatever has taken the place of a unit, or of a `data-shifts` button.
   if (event.detail && lastPick && time - lastPick.time < DOUBLE_TAP.milliseconds && Math.hypot(x - lastPick.x, y - lastPick.y) < DOUBLE_TAP.pixels) {
     event.stopPropagation();
     return event.preventDefault();
   }
+  if (event.target.closest("[data-shifts]")) lastPick = { x, y, time };
   const button = event.target.closest("button[name=picking], #picking [name=unit]");
   if (!button) return;
   event.preventDefault();

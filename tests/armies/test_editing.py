@@ -124,7 +124,7 @@ def test_a_name_stays_text_through_edits_and_into_a_game(client, address, stored
     named = submit(client, address(gaunts()), {"name": f" {name}\x00\n"}).location.split("?")[0]
     assert stored(submit(client, f"{named}/units/0", {"size": 20})).name == name
     army_id = named.split("/")[2]
-    for page in (soup(client.get(named)), soup(client.get(f"/game/{army_id}/{army_id}"))):
+    for page in (soup(client.get(named)), soup(client.get(f"/game/{army_id}/{army_id}?tab=armies"))):
         assert name in page.main.text
         assert not page.find("b", string="Tom's")
 
@@ -137,9 +137,12 @@ def test_too_long_a_name_is_refused_and_kept(client, address):
 
 def test_an_opponents_army_stays_theirs(client, address):
     mine, theirs = (address(gaunts(size=size)).split("/")[2] for size in (10, 20))
-    for start, end in ((f"/game/{mine}/{theirs}", f"mine={mine}&"), (f"/game?theirs={theirs}", "mine=&")):
-        link = soup(client.get(start)).select_one(f'a[href^="/armies/{theirs}"]')["href"]
-        assert submit(client, link, {"then": "play"}).location == f"/game?{end}theirs={theirs}"
+    link = soup(client.get(f"/game?theirs={theirs}")).select_one(f'a[href^="/armies/{theirs}"]')["href"]
+    assert submit(client, link, {"then": "play"}).location == f"/game?theirs={theirs}"
+    game = client.post("/games", data={"mine": mine, "theirs": theirs}).location
+    link = soup(client.get(f"{game}?tab=armies")).select_one(f'section a[href^="/armies/{theirs}"]')["href"]
+    assert submit(client, link, {"then": "play"}).location == game
+    assert [each["models"] for each in client.get(f"/api/v1{game}").json["units"]] == [10, 20]
     assert submit(client, f"/armies/{theirs}", {"then": "against"}).location == f"/game?theirs={theirs}"
     assert submit(client, f"/armies/{mine}", {"then": "play"}).location == f"/game?mine={mine}"
 

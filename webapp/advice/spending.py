@@ -9,13 +9,14 @@ from webapp.advice.trials import SIGNS, Evaluator, Trial
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import TableFact, with_facts, without, worth_stating
-from webapp.matchup.goals import MODELS
+from webapp.matchup.goals import MODELS, Goal
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import MAX_RULES, SIDES, Attacker, CommandPoints, Defender, Matchup
 from webapp.matchup.offers import offers
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
+from webapp.rules.resolve.activation import Result
 
 MAX_SETS = 600
 """The sets that one search may look at, legal or not."""
@@ -114,12 +115,12 @@ class Spending:
         return self.attack, self.answer_to_best, self.answer_to_advised
 
 
-def _sets_the_scene(rule: Rule) -> bool:
+def sets_the_scene(rule: Rule) -> bool:
     """Fire Overwatch decides whether there is an attack at all."""
     return any(effect.fires_overwatch for effect in rule.all_effects)
 
 
-def _uses(rule: Rule, picks: list[Pick], on: tuple[Pick, ...]) -> Iterator[StratagemUse]:
+def uses_of(rule: Rule, picks: list[Pick], on: tuple[Pick, ...]) -> Iterator[StratagemUse]:
     options = [pick for pick in picks if pick.option]
     if rule.entry.given and (stated := tuple(pick for pick in options if pick in on)):
         yield stated
@@ -130,7 +131,7 @@ def _uses(rule: Rule, picks: list[Pick], on: tuple[Pick, ...]) -> Iterator[Strat
         yield from combinations(options, count)
 
 
-def _never_rolled(setup: Setup, offered: list[Pick]) -> set[str]:
+def never_rolled_in(setup: Setup, offered: list[Pick]) -> set[str]:
     """Attacks and Damage, if no weapon rolls for them whichever stratagems are on."""
     effects = [effect for pick in offered for effect in pick.rule.all_effects]
     effects += [
@@ -151,7 +152,7 @@ def _never_rolled(setup: Setup, offered: list[Pick]) -> set[str]:
     return fixed - {change.stat for change in changes if change.dice and change.dice.number}
 
 
-def _idle(use: StratagemUse, never_rolled: set[str]) -> bool:
+def is_idle(use: StratagemUse, never_rolled: set[str]) -> bool:
     """Whether it only re-rolls something that is never rolled."""
     effects = (effect for pick in use for effect in (*pick.rule.effects, *pick.rule.options.get(pick.option, ())))
     changes = [change for effect in effects for change in effect.changes]
@@ -165,7 +166,9 @@ class _StratagemChoices:
         calculator = evaluator.calculator
         self.calculator, self.side, self._matchup = calculator, side, setup.matchup
         offered = [offer.pick for offer in offers(setup, side) if offer.section == "stratagem"]
-        fixed = {p.rule for p in offered if p.role or not p.rule.all_effects or _sets_the_scene(p.rule)}
+        fixed = {p.rule for p in offered if p.role or not p.rule.all_effects or sets_the_scene(p.rule)}
+        known = setup.availability
+        fixed.update(pick.rule for pick in offered if known.paid(side, pick.rule))
         free: dict[Rule, list[Pick]] = {}
         for pick in offered:
             if pick.rule not in fixed:
@@ -178,9 +181,9 @@ class _StratagemChoices:
         bare = calculator.prepare(self.with_side(setup.matchup, self.bare))
         self._warned = set(warnings(bare))
         self.points = max(0, points - command_points(bare.sides[side]))
-        on, never_rolled = setup.sides[side].picks, _never_rolled(setup, offered)
-        uses = (use for rule, picks in free.items() for use in _uses(rule, picks, on))
-        self.uses = [use for use in uses if not _idle(use, never_rolled)]
+        on, never_rolled = setup.sides[side].picks, never_rolled_in(setup, offered)
+        uses = (use for rule, picks in free.items() for use in uses_of(rule, picks, on))
+        self.uses = [use for use in uses if not is_idle(use, never_rolled) and not known.refusal(side, use[0])]
         self.unstated = [rule for rule in free if rule.entry.given and not any(p.rule is rule and p.option for p in on)]
         self._legal: dict[tuple[Pick, ...], Attacker | Defender | None] = {}
         waiting = {use: facts for use in self.uses if (facts := self._missing_trigger(evaluator, bare, use))}
@@ -249,11 +252,14 @@ def _search(evaluator: Evaluator, choices: _StratagemChoices, matchup: Matchup) 
     spends = sorted(
         found.values(), key=lambda s: (-sign * s.trial.rank[0], s.cost, len(s.picks), -sign * s.trial.rank[1])
     )
-    target = evaluator.now.result.outcome.target
-    price = SLIGHT_CHANCE if evaluator.goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * target.wounds)
-    if evaluator.goal == MODELS:
-        price *= target.models / target.wounds
-    return Search(choices.side, spends, price, bounded, unsolved)
+    return Search(choices.side, spends, worth_a_cp(evaluator.goal, evaluator.now.result), bounded, unsolved)
+
+
+def worth_a_cp(goal: Goal, result: Result) -> float:
+    """The least gain that a CP is spent for."""
+    target = result.outcome.target
+    price = SLIGHT_CHANCE if goal.is_chance else min(SLIGHT_WOUNDS, SLIGHT_SHARE * target.wounds)
+    return price * target.models / target.wounds if goal == MODELS else price
 
 
 def _with_facts_stated(calculator: Calculator, setup: Setup) -> Setup:

@@ -5,10 +5,19 @@ The version stands last, so that a link which has been cut off can be told from 
 
 from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import quote_plus
+from urllib.parse import parse_qsl, quote_plus
 
 from webapp.matchup.errors import shortened
-from webapp.matchup.model import ATTACHED, Choices, ExchangeOptions, Matchup, PlainModel, PlainWeapon
+from webapp.matchup.model import (
+    ATTACHED,
+    Choices,
+    ExchangeOptions,
+    Matchup,
+    PlainModel,
+    PlainWeapon,
+    Rolled,
+    read_matchup,
+)
 
 VERSION = "1"
 MAX_PARAMETERS = 1000
@@ -38,7 +47,7 @@ def _text(value: object) -> str:
     if isinstance(value, dict):
         return ",".join(f"{key}:{each}" for key, each in value.items()) or "none"
     if isinstance(value, tuple | list):
-        return ",".join(value)
+        return ",".join(map(str, value))
     return "" if value is None else str(value)
 
 
@@ -68,6 +77,7 @@ def pairs_of(matchup: Matchup) -> list[tuple[str, str]]:
     pairs = [pair for prefix, side in PREFIXES.items() for pair in _side_pairs(prefix, plain.pop(side, {}))]
     plain.update(plain.pop("choices", {}))
     plain.update({f"cp.{side[0]}": count for side, count in plain.pop("command_points", {}).items()})
+    plain.update({f"rolled.{field}": "-" if v == () else v for field, v in plain.pop("rolled", {}).items()})
     if matchup.exchange:
         plain.update(plain.pop("exchange") or {"exchange": True})
     return [*pairs, *((field, _text(value)) for field, value in plain.items()), ("v", VERSION)]
@@ -76,6 +86,16 @@ def pairs_of(matchup: Matchup) -> list[tuple[str, str]]:
 def query_of(matchup: Matchup) -> str:
     """Expects names to be ids already, as `Setup.matchup` has them."""
     return "&".join(f"{key}={quote_plus(value, safe='/,:;')}" for key, value in pairs_of(matchup))
+
+
+def rolled_query(rolled: Rolled) -> str:
+    """The `rolled` parts of a link, on their own."""
+    return query_of(Matchup(rolled=rolled)).removesuffix(f"&v={VERSION}")
+
+
+def read_rolled(query: str) -> Rolled | None:
+    """Raises BadInput."""
+    return read_matchup({"rolled": read_pairs(parse_qsl(query))[0].get("rolled")}).rolled
 
 
 def _items(text: str) -> list[str]:
@@ -141,6 +161,11 @@ def read_pairs(pairs: Pairs) -> tuple[Plain, list[str]]:
             continue
         elif (key, text) == ("exchange", "yes"):
             plain.setdefault("exchange", {})
+        elif key.startswith("rolled."):
+            listed = (field := key.removeprefix("rolled.")) in ("damage", "done", "used", "kept")
+            plain.setdefault("rolled", {})[field] = (
+                text if not listed else [] if (field, text) == ("done", "-") else _items(text)
+            )
         elif place := _place(plain, key):
             _put(*place, text)
         else:

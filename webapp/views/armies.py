@@ -22,6 +22,7 @@ from webapp.matchup.model import MAX_NAME
 from webapp.rules.names import slug
 from webapp.rules.units.own import OWN
 from webapp.views.context import catalogue, edition_asked, store, text_asked, wants_fragment
+from webapp.views.game_start import PLACE_IN_GAME, play_with
 from webapp.views.link_previews import army_card, render_with_card
 
 blueprint = Blueprint("armies", __name__)
@@ -34,9 +35,13 @@ PLAYERS = ("mine", "theirs")
 
 @blueprint.app_template_global()
 def waiting_army() -> dict[str, str]:
-    """While a game is being set up, the other army: {"mine": id} or {"theirs": id}. The id is empty until chosen."""
+    """While a game is being set up, the other army: {"mine": id} or {"theirs": id}. The id is empty until chosen.
+
+    For a list that is to go into a stored game, `game` says where.
+    """
     given = ((player, request.args[player]) for player in PLAYERS if player in request.args)
-    return next(({player: each} for player, each in given if re.fullmatch(r"([\w-]{16})?", each, re.ASCII)), {})
+    army = next(({player: each} for player, each in given if re.fullmatch(r"([\w-]{16})?", each, re.ASCII)), {})
+    return army | ({"game": place} if army and PLACE_IN_GAME.fullmatch(place := request.args.get("game", "")) else {})
 
 
 @blueprint.url_defaults
@@ -54,7 +59,7 @@ def device_entry(army_id: str, army: Army) -> dict[str, object]:
         "title": title_of(catalogue(), army),
         "summary": summary_of(catalogue(), army) if army.name else "",
         "units": len(army.units),
-        "url": url_for("armies.review", army_id=army_id, **dict.fromkeys(PLAYERS, None)),
+        "url": url_for("armies.review", army_id=army_id, **dict.fromkeys((*PLAYERS, "game"), None)),
         "digest": content_digest(army),
     }
 
@@ -89,8 +94,7 @@ def _save_and_redirect(then: str, old_id: str, old: Army, new: Army, place: int 
     # Tells the browser's list of armies that the two are versions of one.
     replaces = None if new == old else f"{old_id}.{army_id}"
     if then in PLAYERS:
-        players: dict[str, Any] = {**waiting_army(), then: army_id}
-        return redirect(url_for("game.choose", **players, replaces=replaces), 303)
+        return play_with({**waiting_army(), then: army_id}, replaces)
     return redirect(url_for(then, army_id=army_id, place=place, replaces=replaces), 303)
 
 

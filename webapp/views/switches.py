@@ -9,7 +9,7 @@ from webapp.matchup.distance import reach, replaced_switches
 from webapp.matchup.offers import Offer, acts, idle_stratagems, offers, out_of_reach, situations, stratagems_elsewhere
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule
-from webapp.rules.codex import CORE
+from webapp.rules.codex import CORE, Pick
 from webapp.rules.notation.description import describe
 
 
@@ -27,6 +27,8 @@ class Switch(NamedTuple):
     section: str = "fact"
     idle: bool = False
     """It is on, and does not apply just now."""
+    standing: str = ""
+    """In a game: that it is paid, or why it cannot be used."""
 
     @property
     def id(self) -> str:
@@ -96,14 +98,19 @@ def _source(setup: Setup, side: str, offer: Offer) -> str:
     return "" if general else pick.rule.group
 
 
+def _standing(setup: Setup, side: str, pick: Pick) -> str:
+    return "Paid" if setup.availability.paid(side, pick.rule) else setup.availability.refusal(side, pick)
+
+
 def rule_switches(setup: Setup, side: str) -> list[Switch]:
     found = []
     for offer in offers(setup, side):
         pick = offer.pick
         switch = _switch(setup, side, f"{pick.role}.rules".lstrip("."), pick.id, pick.label, offer.on, pick.rule)
         text, source = _text(setup, side, offer), _source(setup, side, offer)
+        standing = _standing(setup, side, pick)
         idle = pick in setup.sides[side].selection.refused
-        found.append(switch._replace(text=text, source=source, section=offer.section, idle=idle))
+        found.append(switch._replace(text=text, source=source, section=offer.section, idle=idle, standing=standing))
     return found
 
 
@@ -111,7 +118,9 @@ def exchange_switches(setup: Setup, side: str) -> list[Switch]:
     """Those that bear only on the defender's attacks are in the section `reversed`."""
     return [
         _switch(setup, side, "rules.exchange", each.pick.id, each.pick.label, each.on, each.pick.rule)._replace(
-            text=each.text, section="reversed" if each.reversed_roles else "exchange"
+            text=each.text,
+            section="reversed" if each.reversed_roles else "exchange",
+            standing=_standing(setup, side, each.pick),
         )
         for each in exchange.switches(setup, side)
     ]

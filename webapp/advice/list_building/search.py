@@ -58,7 +58,7 @@ class LoadoutSearch:
         self._priced = sorted(known.intersection(sheet.wargear_prices))
         self.loadouts = loadouts_of(sheet, part.size, frozenset(weapons).union(self._priced, *self._ruled))
         self._default = wargear_counts(default_models(sheet, part.size))
-        self._others = sum(army.unit.prices or ()) - (sheet.cost_with(part.size, self._carried(setup)) or 0)
+        self._others = sum(army.unit.prices) - (sheet.cost_with(part.size, self._carried(setup)) or 0)
         self._equipped: dict[Wargear, Attacker] = {}
 
     def _carried(self, setup: Setup) -> Counter[str]:

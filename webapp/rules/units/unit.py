@@ -115,14 +115,14 @@ class Unit:
         return [Model(each.kind, each.wargear) for each in self.among(self.of(part)) for _ in range(each.models)]
 
     @cached_property
-    def prices(self) -> list[int] | None:
-        """The points of each part, with the wargear of its living models. None unless all are known."""
+    def prices(self) -> list[int]:
+        """The points of each part, with the wargear of its living models. Empty unless all are known."""
         prices = [part.sheet.cost_with(part.size, wargear_counts(self.models_of(part))) or 0 for part in self.parts]
-        return prices if all(prices) else None
+        return prices if all(prices) else []
 
     @property
     def points(self) -> int | None:
-        return sum(self.prices) if self.prices else None
+        return sum(self.prices) or None
 
     def among(self, model_groups: int) -> Iterator[ModelGroup]:
         return (
