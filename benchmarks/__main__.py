@@ -7,6 +7,7 @@ NAMES = (
     "engine",
     "taps",
     "advice",
+    "codex",
     "focus",
     "melee",
     "lists",

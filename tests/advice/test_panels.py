@@ -12,7 +12,7 @@ FIGHT = (
 )
 FRAGMENT = {"HX-Request-Type": "partial"}
 PANELS = {"spend?": "spend", "dice?": "dice", "compare?": "pin"}
-PANELS |= {f"compare?view={view}&": view for view in ("pin", "targets", "faction")}
+PANELS |= {f"compare?view={view}&": view for view in ("pin", "list")}
 
 
 @pytest.mark.parametrize(("panel", "tab"), PANELS.items())
@@ -61,8 +61,8 @@ def test_a_panel_with_no_units_asks_for_them(client, address):
 
 def test_a_faction_is_ranked_with_no_attacker(client):
     page = Visit(client, "/advice/compare?view=faction&faction=orks&d=adeptus-astartes/rhino&v=1")
-    assert "Boyz" in page.text("#advice-faction a.tip")
-    assert "Immortals" in page.submit({"ranked-faction": "necrons"}).text("#advice-faction a.tip")
+    assert ("Boyz" in page.text("#table tbody"), page.text("#targets summary small")) == (True, "Rhino")
+    assert "Immortals" in page.submit({"faction": "necrons"}).text("#table tbody")
 
 
 def test_a_player_picks_a_goal_and_takes_the_advice(page):

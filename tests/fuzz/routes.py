@@ -39,6 +39,7 @@ _MOVES = (
 EXTRAS = {
     "/advice/spend": {"cp.a": ("0", "3", "20"), "cp.d": ("0", "2")},
     "/advice/compare": {"view": ("pin", "pin", "targets")},
+    "/codex": {"rank": ("loadouts", "leaders"), "sort": ("fight.1", "durability"), "target": ("orks/boyz", "d=x")},
     "/exchange": {"charge": ("", "7", "12"), "charge_modifier": ("-6", "2"), "first": ("", "attacker", "defender")},
     "/own/edit": {"copy": ("tyranids/termagants", "necrons/overlord", "adeptus-astartes/land-raider")},
 }

@@ -36,6 +36,7 @@ def test_a_new_datasheet_is_built_from_its_prose():
     assert [profile.name for profile in sheet.weapons[0].profiles] == ["Thin", "Thick"]
     assert sheet.options == (WargearOption((("Hook",),), ("Fangs and tail",), "Bog Lurkers", 5, 1),)
     assert sheet.points == (Price(5, 50, 1, 2), Price(5, 60, 3))
+    assert sheet.cost_with(5, {"hook": 2}) == 60
     assert (sheet.core, sheet.abilities, sheet.gaps) == (("Feel No Pain 6+",), ("Dirge",), ())
     assert sorted(report.done["datasheets", "added"]) == ["Bog Caller", "Bog Lurkers"]
     assert ("rows", "1 in Datasheets_models.csv", "they point at no datasheet") in report.skipped

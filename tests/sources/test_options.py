@@ -44,6 +44,13 @@ def read(*lines):
             ],
             WargearOption(EITHER, SLING, "Toad", per_models=5, most=2, alike=2),
         ),
+        (
+            [
+                f"For every 5 models, up to 2 Toads can each replace their sling with one of the following:* {LIST}",
+                "* Toads never have the same weapon more than once per unit, unless this unit contains 10 models.",
+            ],
+            WargearOption(EITHER, SLING, "Toad", per_models=5, most=2, alike=1, alike_per_models=5),
+        ),
     ],
 )
 def test_limits_are_read(lines, option):

@@ -18,7 +18,9 @@ PAGES = [
     "/",
     "{game}/odds?a=0.1&d=1.0&" + STATE,
     *(f"{panel}?{FIGHT}" for panel in ("/advice/spend", "/advice/dice", "/advice/compare", "/focus", "/exchange")),
-    *(f"/?tab={tab}&{FIGHT}" for tab in ("odds", "rules", "models", "details", "targets", "faction")),
+    *(f"/?tab={tab}&{FIGHT}" for tab in ("odds", "rules", "models", "details", "list")),
+    "/codex?faction=chaos-knights&sort=shooting.5&versus=chaos-knights/knight-rampager",
+    "/codex?a=tyranids/tyrannofex",
     "/?a.weapon=10;2;3;4;-1;1&d.model=5;4;3;2&typed=set:a.weapon.0.ap=x&tab=models&v=1",
     f"/?picking=a&find=boyz&focus=a%3Dtyranids/exocrine|this&{FIGHT}",
     f"/share?{FIGHT}",
@@ -47,8 +49,17 @@ PAGES = [
     "/offline",
     "/no-such-page",
 ]
-NO_PAGE = {"static", "picker.pick", "game.rows", "game.news", "matrix.download", "sharing.card", "api.health"}
-NO_PAGE |= {"assets.module", "sharing.site_card", "offline.manifest", "offline.worker"}
+NO_PAGE = {
+    "static",
+    "picker.pick",
+    "game.rows",
+    "game.news",
+    "matrix.download",
+    "codex.download",
+    "sharing.card",
+    "api.health",
+}
+NO_PAGE |= {"codex.download", "assets.module", "sharing.site_card", "offline.manifest", "offline.worker"}
 NAMED = {"game": "/game/a/b", "army": "/armies/a", "stored": "/games/a", "report": "/reports/a"}
 SAME_TEMPLATE = {"matrix.targets", "sharing.follow", "sharing.short_ways"}
 UNFOLD = "document.querySelectorAll('details').forEach((each) => (each.open = true))"

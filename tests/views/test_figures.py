@@ -30,33 +30,41 @@ def links(page, selector):
     return found
 
 
+def check_cells(page, cells):
+    """A cell has the wounds for each 100 points over the wounds themselves."""
+    for link in cells:
+        rate, wounds = (*link.stripped_strings, "0.00")[:2]
+        matchup = Visit(page.client, link["href"])
+        assert figures(matchup)["wounds"] == wounds
+        assert re.match(rf"{wounds} wounds for \d+ points: {rate.replace('–', '0.00')} ", matchup.text("#for-points"))
+
+
 @pytest.mark.parametrize("query", MATCHUPS)
-def test_standard_targets(client, query):
-    page = Visit(client, f"/advice/compare?{query}&view=targets&v=1")
-    for link in links(page, "a.tip"):
-        real = opened(page, link)
-        assert link.b.text == real["destroyed"]
-        assert f"{real['wounds']} of " in link.text
+@pytest.mark.parametrize("rank", ["loadouts", "leaders"])
+def test_a_units_loadouts_and_leaders(client, query, rank):
+    page = Visit(client, f"/advice/compare?{query}&view=targets&v=1").do(f"set:rank={rank}")
+    check_cells(page, links(page, "td:is(.shooting, .fight) a")[:60:7])
 
 
 @pytest.mark.parametrize("query", MATCHUPS[:2])
 def test_a_faction_ranking(client, query):
     page = Visit(client, f"/advice/compare?{query}&view=faction&v=1")
-    for link in links(page, "a.tip")[::6]:
-        real = opened(page, link)
-        assert re.match(rf"{real['wounds']} wounds for \d+ points, {real['destroyed']} destroyed", link.small.text)
+    check_cells(page, links(page, "td:is(.shooting, .fight) a")[::13])
+    for link in links(page, "td.durability a")[::41]:
+        ratio, fire = link.stripped_strings
+        assert f" {fire} {ratio}" in Visit(client, link["href"]).text("#durability")
 
 
 def test_a_unit_ranks_as_in_the_matchup_that_the_ranking_came_from(client):
     page = Visit(client, f"/advice/compare?{FIGHT}&view=faction&v=1")
-    link = next(each for each in links(page, "a.tip") if each.span.text == "Genestealers")
+    [link] = links(page, "[id='row:tyranids/genestealers'] .fight a")
     assert opened(page, link) == figures(Visit(client, f"/?{FIGHT}&v=1"))
 
 
 def test_a_standard_target_keeps_the_defenders_ticked_state(client):
     query = f"a=tyranids/exocrine&a.own=against battle-shocked: %2B1 to wound&{MARINES}&d.state=battle-shocked"
     page = Visit(client, f"/advice/compare?{query}&view=targets&v=1")
-    assert opened(page, links(page, "a.tip")[1]) == figures(Visit(client, f"/?{query}&v=1"))
+    assert opened(page, links(page, ".own .shooting a")[1]) == figures(Visit(client, f"/?{query}&v=1"))
 
 
 @pytest.mark.parametrize("query", MATCHUPS)

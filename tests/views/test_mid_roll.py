@@ -104,7 +104,7 @@ def test_a_once_only_re_roll_stays_in_hand_only_if_no_die_failed(client):
 
 def test_every_tab_opens_mid_roll_and_what_is_shared_states_the_dice(client):
     visit = Visit(client, PRISM).do(f"roll:{LANCES}.hits=1")
-    for tab in ("spend", "dice", "order", "pin", "targets", "faction", "exchange"):
+    for tab in ("spend", "dice", "order", "pin", "list", "exchange"):
         assert "before any dice" in visit.tab(tab).text(".panel"), tab
     for tab in ("rules", "models", "details"):
         assert visit.tab(tab).text("#figure") == visit.text("#figure")

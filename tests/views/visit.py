@@ -35,7 +35,7 @@ class Visit:
         changes = dict(changes)
         assert changes.keys() <= self.fields().keys()
         pairs = [(field["name"], changes.get(field.get("id"), value)) for field, value in self._sent()]
-        return Visit(self.client, f"/?{urlencode([*pairs, button])}")
+        return Visit(self.client, f"{self.soup.find(id='taps')['action']}?{urlencode([*pairs, button])}")
 
     def edits(self):
         """Each edit that one tap on this page can send, in a list for each control."""

@@ -18,7 +18,6 @@ from webapp.advice.list_building.question import (
     states_for_others,
 )
 from webapp.armies.army import Army, fielded, title_of, units_without_datasheet
-from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
@@ -28,7 +27,7 @@ from webapp.matchup.repair import read_link, repaired
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Faction
 from webapp.rules.units.unit import Unit
-from webapp.views.context import store
+from webapp.views.context import army_linked
 from webapp.views.taps import MAX_EDITS, MAX_LINK
 
 RANKS = {"units": "Codex", "loadouts": "Loadouts", "leaders": "Leaders"}
@@ -38,7 +37,6 @@ _CHOICES = {"rank": tuple(RANKS), "size": ("smallest", "largest"), "measure": ("
 _OWN = ("faction", "target", "against", "without", "sort", "keep", "versus", *_CHOICES)
 _OF_THE_REQUEST = ("do", "part", "rows", "columns", "card", "picking", "find", "within", "unit", "apply", "v")
 _LISTS = ("situation", "a.state", "d.state", "a.rules", "a.detachments", "without")
-_ARMY_ID = re.compile(r"(?:^|/armies/)([\w-]{16})(?![\w-])", re.ASCII)
 _SORT = re.compile(r"(shooting|fight|durability)(?:\.(name|points|\d\d?))?")
 _STAND_IN = ("a.weapon", "1;1;4;4;0;1")
 """An army's choices are looked up for a side, so a link with no unit is read with a plain weapon."""
@@ -198,7 +196,7 @@ class Reading:
             if len(urlencode(changed, doseq=True, safe="/,:;")) > MAX_LINK:
                 raise BadInput(("do",), f"That would make the link longer than its limit of {MAX_LINK:,} characters.")
             if edit.startswith("set:against=") and changed["against"]:
-                _army_in(changed["against"][0])
+                army_linked(changed["against"][0])
         except (BadInput, NotFound) as error:
             self.notices.append(error.message if isinstance(error, BadInput) else str(error))
         else:
@@ -215,7 +213,7 @@ class Reading:
 
     def _army(self) -> tuple[str, Army | None]:
         try:
-            return _army_in(self._last("against")) if self._last("against") else ("", None)
+            return army_linked(self._last("against")) if self._last("against") else ("", None)
         except NotFound as error:
             self.notices.append(str(error))
             return "", None
@@ -278,10 +276,3 @@ class Reading:
         if not self.link.picks:
             return "the six stock targets"
         return self.targets[0].unit.name if len(self.targets) == 1 else f"{len(self.targets) or 'no'} targets"
-
-
-def _army_in(text: str) -> tuple[str, Army]:
-    """From an id or an army's link. Raises NotFound."""
-    if not (found := _ARMY_ID.search(text)):
-        raise NotFound("That is not an army’s link. A list is pasted under Armies, which gives it a link.")
-    return found[1], load_army(store(), found[1])

@@ -1,10 +1,13 @@
 """What every view needs: the catalogue, the request's matchup, and links to others."""
 
 import json
+import re
 
 from flask import abort, current_app, g, request
 
-from webapp.catalogue.catalogue import Catalogue
+from webapp.armies.army import Army
+from webapp.armies.store import load_army
+from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.engine.edition import EDITIONS
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
@@ -13,6 +16,9 @@ from webapp.matchup.model import MAX_NAME, Matchup
 from webapp.matchup.repair import read_link
 from webapp.matchup.setup import Setup
 from webapp.store import Store
+
+MAX_ARMY_LINK = 2000
+_ARMY_IN_LINK = re.compile(r"(?:^|/armies/|[?&](?:mine|theirs)=)([A-Za-z0-9_-]{16})(?![A-Za-z0-9_-])")
 
 
 def catalogue() -> Catalogue:
@@ -24,6 +30,13 @@ def catalogue() -> Catalogue:
 def store() -> Store:
     found: Store = current_app.extensions["store"]
     return found
+
+
+def army_linked(text: str) -> tuple[str, Army]:
+    """From an id, an army's link, or the link behind its QR code. Raises NotFound."""
+    if not (found := _ARMY_IN_LINK.search(text.strip()[:MAX_ARMY_LINK])):
+        raise NotFound("That is not an army’s link. A list is pasted under Armies, which gives it a link.")
+    return found[1], load_army(store(), found[1])
 
 
 def matchup_url(matchup: Matchup) -> str:

@@ -8,7 +8,6 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from webapp.armies.army import Army, title_of
-from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import NotFound
 from webapp.game.game import Game, new_state
 from webapp.game.log import key_of, start_game
@@ -16,17 +15,15 @@ from webapp.game.players import check_editions
 from webapp.game.tally import tally_of
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
-from webapp.views.context import catalogue, store
+from webapp.views.context import army_linked, catalogue, store
 from webapp.views.game_view import OpenGame, stored_game
 from webapp.views.qr import qr_svg
 from webapp.views.sharing import in_full
 
 blueprint = Blueprint("game_start", __name__)
 
-MAX_LINK = 2000
 PLACE_IN_GAME = re.compile(r"([A-Za-z0-9_-]{16})\.([01])\.([01])")
 """Where an army is to go: a game's id, the seat of this phone, and the player whose army it is."""
-_ARMY_IN_LINK = re.compile(r"(?:^|/armies/|[?&](?:mine|theirs)=)([A-Za-z0-9_-]{16})(?![A-Za-z0-9_-])")
 
 Chosen = dict[str, tuple[str, Army]]
 """The id and the list of `mine` and of `theirs`."""
@@ -37,9 +34,7 @@ def _chosen(given: Mapping[str, str]) -> tuple[Chosen, list[str]]:
     armies, notices = {}, []
     for name in (name for name in ("mine", "theirs") if given.get(name, "").strip()):
         try:
-            if not (found := _ARMY_IN_LINK.search(given[name].strip()[:MAX_LINK])):
-                raise NotFound("That is not an army’s link. A list is pasted under Armies, which gives it a link.")
-            armies[name] = found[1], load_army(store(), found[1])
+            armies[name] = army_linked(given[name])
         except NotFound as error:
             notices.append(str(error))
     return armies, notices

@@ -24,6 +24,9 @@ TRUST = 0.88
 
 _WANTED = 1000
 """Outweighs any weapon."""
+_WELCOME = 1e-5
+"""Outweighs none."""
+_TIE = (1 + TRUST) / 2
 
 
 def _share(estimators: Sequence[Estimator], wargear: Wargear, doubted: str = "") -> float:
@@ -58,11 +61,9 @@ class LoadoutSearch:
         self._priced = sorted(known.intersection(sheet.wargear_prices))
         self.loadouts = loadouts_of(sheet, part.size, frozenset(weapons).union(self._priced, *self._ruled))
         self._default = wargear_counts(default_models(sheet, part.size))
-        self._others = sum(army.unit.prices) - (sheet.cost_with(part.size, self._carried(setup)) or 0)
+        others = (army.unit.price(other) for other in army.unit.parts if other is not part)
+        self._fixed_points = sum(filter(None, (sheet.cost(part.size), *others)))
         self._equipped: dict[Wargear, Attacker] = {}
-
-    def _carried(self, setup: Setup) -> Counter[str]:
-        return wargear_counts(setup.sides["attacker"].army.unit.models_of(self.part))
 
     def equipped(self, wargear: Wargear) -> Attacker:
         """The same object for the same wargear, so that it is looked up once."""
@@ -95,31 +96,43 @@ class LoadoutSearch:
         shunned = sorted(offered.intersection(sheet.weapon_by_id) - kept)
         return loadouts_of(sheet, self.part.size, self.loadouts.matters, tuple(shunned))
 
+    def _per_point(self, share: float, wargear: Wargear) -> float:
+        """A target has only so many wounds to lose, so the last of a large share count for little."""
+        extra = sum(self.part.sheet.wargear_prices[item] * wargear.count(item) for item in self._priced)
+        return (1 - exp(-share - share * share / 2)) / max(1, self._fixed_points + extra)
+
     def _ranked(
         self, estimators: Sequence[Estimator], doubted: str = "", wanted: frozenset[str] = frozenset()
     ) -> list[tuple[float, Wargear]]:
-        """The best loadout at each price, with its estimate for each point. Best first."""
+        """The best loadout at each price, with its estimate for each point. Best first.
+
+        It has all that it can of the `wanted` wargear, and then any other wargear with a rule that costs it nothing.
+        """
+        bonuses = dict.fromkeys(chain(*self._ruled), _WELCOME) | dict.fromkeys(wanted, _WANTED)
 
         def score(kit: Kit) -> float:
-            bonus = _WANTED * sum(map(wanted.__contains__, kit.wargear)) if wanted else 0
+            bonus = sum(bonuses.get(item, 0) for item in kit.wargear) if wanted else 0
             return _share(estimators, kit.wargear, doubted) + bonus
-
-        def per_point(share: float, wargear: Wargear) -> float:
-            # A target has only so many wounds to lose, so the last of a large share count for little.
-            points = self._others + (self.part.sheet.cost_with(self.part.size, Counter(wargear)) or 0)
-            return (1 - exp(-share - share * share / 2)) / max(1, points)
 
         found = self._narrowed(estimators, wanted).best(score, self._priced)
         most = round(found[0].score / _WANTED) * _WANTED if wanted else 0
-        ranked = [(per_point(total - most, wargear), wargear) for total, wargear in found if total > most - 1]
+        ranked = [(self._per_point(total - most, wargear), wargear) for total, wargear in found if total > most - 1]
         return sorted(ranked, key=lambda each: -each[0])
+
+    def _runners_up(self, estimators: Sequence[Estimator], top: float, best: Wargear) -> list[tuple[float, Wargear]]:
+        """For a single model, the kits that all but tie. A mix of weapons can waste less damage than either alone."""
+        kits = self.loadouts.kits if self.part.size == 1 and self.loadouts.whole else []
+        rivals = (kit.wargear for kit in kits if len(kit.wargear) == len(best) and kit.wargear != best)
+        rated = [(self._per_point(_share(estimators, each), each), each) for each in rivals]
+        return sorted((each for each in rated if each[0] > _TIE * top), reverse=True)[:1]
 
     def _worth_solving(self, estimators: Sequence[Estimator]) -> Iterator[Wargear]:
         (top, best), *other_prices = self._ranked(estimators)
         yield best
         yield from (self._ranked(estimators, wanted=items)[0][1] for items in self._ruled if items & self._optional)
-        close = [(value, wargear) for value, wargear in other_prices[:2] if value > (1 + TRUST) / 2 * top]
+        close = [(value, wargear) for value, wargear in other_prices[:2] if value > _TIE * top]
         close += [self._ranked(estimators, item)[0] for item in dict.fromkeys(best) if item in self._optional]
+        close += self._runners_up(estimators, top, best)
         yield from (wargear for _, wargear in sorted(close, key=lambda each: -each[0]))
 
     @cached_property

@@ -80,8 +80,9 @@ def _one_side(sequences: Sequences, side: str, plain: dict[str, object]) -> Setu
 
 def _enemy(alone: Setup, asked: _Defender) -> Enemy:
     """A `worth` is shared among the living models as their points are, or evenly if some have none."""
-    parts = alone.sides["defender"].army.unit.parts
-    points = [(part.sheet.cost(part.size) or 0) / part.size for part in parts]
+    unit = alone.sides["defender"].army.unit
+    parts = unit.parts
+    points = [(unit.price(part) or 0) / part.size for part in parts]
     if asked.worth is None:
         return Enemy(alone, points, asked.must_die)
     shares = Enemy(alone, points if all(points) else [1] * len(parts))

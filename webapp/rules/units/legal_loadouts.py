@@ -16,6 +16,8 @@ from webapp.rules.units.option_search import Balances, OptionUse, model_balances
 
 MAX_KITS = 400
 """For one type of model. Those with the fewest swaps come first."""
+MAX_NARROWED_KITS = 2000
+"""The same, once some wargear is shunned to make them fewer."""
 MAX_PARTIAL = 300
 """The part-built loadouts that are kept at each step, best first."""
 MAX_MAKE_UPS = 40
@@ -64,7 +66,7 @@ def _compositions(sheet: Datasheet, size: int) -> list[tuple[tuple[int, int], ..
     return fitting[:1] if len(prices) > 1 else fitting
 
 
-def _kits(sheet: Datasheet, row: int, uses: Sequence[OptionUse], limits: Balances) -> Iterator[Kit]:
+def _kits(sheet: Datasheet, row: int, uses: Sequence[OptionUse], limits: Balances, most: int) -> Iterator[Kit]:
     """Breadth first from the default wargear."""
     swaps = []
     for use in (use for use in uses if use.row == row):
@@ -78,7 +80,7 @@ def _kits(sheet: Datasheet, row: int, uses: Sequence[OptionUse], limits: Balance
         held = Counter(kit.wargear)
         for use, given_up, gained, spends in swaps:
             taken = tuple(sorted((*kit.swaps, (use.option, use.choice))))
-            if taken in seen or len(seen) >= MAX_KITS:
+            if taken in seen or len(seen) >= most:
                 continue
             if all(left.get(key, 0) >= count for key, count in spends.items()) and given_up <= held:
                 seen.add(taken)
@@ -115,14 +117,15 @@ class Loadouts:
         uses = [use for use in every if self._is_useful(sheet, use, shunned)]
         limits = {key: limit for key, limit in limits.items() if any(key in use.change for use in uses)}
         self._limits = tuple(limits.values())
-        reached = [list(_kits(sheet, row, uses, limits)) for row in range(len(sheet.models))]
+        most_kits = MAX_NARROWED_KITS if shunned else MAX_KITS
+        reached = [list(_kits(sheet, row, uses, limits, most_kits)) for row in range(len(sheet.models))]
         kits = [[kit for kit in each if _is_allowed(sheet, kit)] for each in reached]
         if size == 1:  # A kit is within the limits by itself, and no other model shares them.
             self._limits, kits = (), [[kit._replace(used=()) for kit in each] for each in kits]
         together = sorted({use.option for use in uses if sheet.options[use.option].together})
         choices = [(None, *range(len(sheet.options[option].choices))) for option in together]
         make_ups = list(product(_compositions(sheet, size), product(*choices)))
-        self.whole = len(make_ups) <= MAX_MAKE_UPS and all(len(each) < MAX_KITS for each in reached)
+        self.whole = len(make_ups) <= MAX_MAKE_UPS and all(len(each) < most_kits for each in reached)
         """False if a limit cut some loadouts off."""
         self._make_ups: list[list[_Row]] = []
         for spans, agreed in make_ups[:MAX_MAKE_UPS]:
@@ -196,7 +199,7 @@ class Loadouts:
         return steps
 
     def _with_row(self, partial: dict[Counts, Scored], row: _Row, steps: dict[Counts, Scored]) -> dict[Counts, Scored]:
-        """Adds each number of models that the row allows. The best kit that counts towards nothing fills up the rest."""
+        """Adds each number of models that the row allows. The best kit that uses up nothing fills the rest."""
         done, limits = dict[Counts, Scored](), (self.size, *self._limits)
         plain = next((kit for step, kit in steps.items() if not any(step[1:])), None)
         others = [(step, kit) for step, kit in steps.items() if any(step[1:])]

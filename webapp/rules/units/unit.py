@@ -114,10 +114,14 @@ class Unit:
     def models_of(self, part: Part) -> list[Model]:
         return [Model(each.kind, each.wargear) for each in self.among(self.of(part)) for _ in range(each.models)]
 
+    def price(self, part: Part) -> int | None:
+        """With the wargear of its living models."""
+        return part.sheet.cost_with(part.size, wargear_counts(self.models_of(part)))
+
     @cached_property
     def prices(self) -> list[int]:
-        """The points of each part, with the wargear of its living models. Empty unless all are known."""
-        prices = [part.sheet.cost_with(part.size, wargear_counts(self.models_of(part))) or 0 for part in self.parts]
+        """Of each part. Empty unless all are known."""
+        prices = [self.price(part) or 0 for part in self.parts]
         return prices if all(prices) else []
 
     @property
