@@ -21,7 +21,7 @@ from webapp.rules.codex import Faction
 from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.legal_loadouts import priced_sizes
 
-TABLE_WORK = 16_000_000_000
+TABLE_WORK = 12_000_000_000
 """A table takes no further row once it has spent this, in the units of `engine.limits`."""
 ROW_WORK = 4_000_000_000
 MAX_LOADOUTS = 36
