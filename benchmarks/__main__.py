@@ -16,6 +16,7 @@ NAMES = (
     "games",
     "plans",
     "serving",
+    "offline",
     "dearest",
     "largest",
 )

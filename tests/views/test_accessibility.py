@@ -23,6 +23,7 @@ PAGES = [
     "/codex?a=tyranids/tyrannofex",
     "/?a.weapon=10;2;3;4;-1;1&d.model=5;4;3;2&typed=set:a.weapon.0.ap=x&tab=models&v=1",
     f"/?picking=a&find=boyz&focus=a%3Dtyranids/exocrine|this&{FIGHT}",
+    f"/?rolled.weapon=0&rolled.stage=hits&rolled.count=9&a.mod.reroll_one_hit=yes&pad=ravenous-maw.hits&{FIGHT}",
     f"/share?{FIGHT}",
     "/armies",
     "{army}",
@@ -30,7 +31,7 @@ PAGES = [
     "{army}/units/0",
     "/game?mine={army}",
     "{game}?u=1.0&" + STATE,
-    *(f"{{game}}?{rest}&{STATE}" for rest in ("tab=armies", "tab=unit&u=1.0", "a=0.1&d=1.0")),
+    *(f"{{game}}?{rest}&{STATE}" for rest in ("tab=plan", "tab=armies", "tab=unit&u=1.0", "a=0.1&d=1.0")),
     *("{stored}", "{stored}?tab=log", "{report}"),
     "{game}/matrix?phase=both&" + STATE,
     "{game}/threats?u=1.2",
@@ -49,17 +50,9 @@ PAGES = [
     "/offline",
     "/no-such-page",
 ]
-NO_PAGE = {
-    "static",
-    "picker.pick",
-    "game.rows",
-    "game.news",
-    "matrix.download",
-    "codex.download",
-    "sharing.card",
-    "api.health",
-}
-NO_PAGE |= {"codex.download", "assets.module", "sharing.site_card", "offline.manifest", "offline.worker"}
+NO_PAGE = {"static", "picker.pick", "game.rows", "game.news", "matrix.download", "sharing.card", "api.health"}
+NO_PAGE |= {"assets.module", "sharing.site_card", "offline.manifest", "offline.worker"}
+NO_PAGE |= {"bundle.listing", "bundle.download", "bundle.copies", "codex.download"}
 NAMED = {"game": "/game/a/b", "army": "/armies/a", "stored": "/games/a", "report": "/reports/a"}
 SAME_TEMPLATE = {"matrix.targets", "sharing.follow", "sharing.short_ways"}
 UNFOLD = "document.querySelectorAll('details').forEach((each) => (each.open = true))"

@@ -64,7 +64,7 @@ def test_a_unit_ranks_as_in_the_matchup_that_the_ranking_came_from(client):
 def test_a_standard_target_keeps_the_defenders_ticked_state(client):
     query = f"a=tyranids/exocrine&a.own=against battle-shocked: %2B1 to wound&{MARINES}&d.state=battle-shocked"
     page = Visit(client, f"/advice/compare?{query}&view=targets&v=1")
-    assert opened(page, links(page, ".own .shooting a")[1]) == figures(Visit(client, f"/?{query}&v=1"))
+    assert opened(page, links(page, ".yours .shooting a")[1]) == figures(Visit(client, f"/?{query}&v=1"))
 
 
 @pytest.mark.parametrize("query", MATCHUPS)
@@ -96,10 +96,12 @@ def test_the_matrix_and_the_game_rankings(client, store, view):
     for link in links(page, "#matrix td a:has(.wounds)"):
         real = opened(page, link)
         assert [link.select_one(f".{name}").text for name in ("destroyed", "wounds")] == [*real.values()][:2]
-    for ranking in ("targets", "threats"):
-        page = Visit(client, f"{game}/{ranking}?{query}&u=0.1")
-        for row in links(page, "#ranking tbody tr"):
-            assert [cell.text for cell in row.select("td")][:2] == [*opened(page, row.a).values()][:2]
+    page = Visit(client, f"{game}/targets?{query}&u=0.1")
+    for row in links(page, "#ranking tbody tr"):
+        assert [cell.text for cell in row.select("td")][:2] == [*opened(page, row.a).values()][:2]
+    page = Visit(client, f"{game}/threats?{query}&u=1.2")
+    for link in links(page, ".kill-set a.heading"):
+        assert link.b.text == opened(page, link)["destroyed"]
 
 
 @pytest.mark.parametrize("query", MATCHUPS)

@@ -73,6 +73,8 @@ class Table:
         width = max((len(each.figures[group]) for each in shown), default=0)
         self.place = int(column) if column.isdecimal() and int(column) < width else None
         """Of the column that the rows are sorted by."""
+        if width == 1 and not column:
+            self.place = 0
         self.rows = sorted(shown, key=self._order(column))
         self._tops: dict[tuple[str, int], float] = {}
         for name in GROUPS:

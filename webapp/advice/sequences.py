@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
-from webapp.matchup.model import Attacker, Defender, Matchup
+from webapp.matchup.model import SIDES, Attacker, Defender, Matchup
 from webapp.matchup.report import gaps, role_of
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
@@ -14,7 +14,7 @@ Attacks = tuple[Setup, ...]
 
 
 class Sequences:
-    """Use one per request, and get every `Setup` from `prepare`."""
+    """Use one per request. Setups compare by identity, so get them from `prepare`."""
 
     def __init__(self, calculator: Calculator) -> None:
         self.calculator = calculator
@@ -28,18 +28,18 @@ class Sequences:
             self._sides.setdefault((type(side), side.model_dump_json()), side)
             for side in (matchup.attacker, matchup.defender)
         )
-        rest = matchup.edition, matchup.phase, matchup.situation, matchup.distance, matchup.choices
+        rest = tuple(value for name, value in matchup if name not in SIDES)
         if (key := (id(attacker), id(defender), rest)) not in self._setups:
             shared = matchup.model_copy(update={"attacker": attacker, "defender": defender})
             self._setups[key] = self.calculator.prepare(shared)
         return self._setups[key]
 
-    def after(self, attacks: Attacks) -> Result:
-        """What is left of the defender, without the working. Raises BadInput, as when it is too large to solve."""
+    def after(self, attacks: Attacks, working: bool = False) -> Result:
+        """What is left of the defender. `working` counts only when it is first solved. Raises BadInput."""
         if attacks not in self._results:
             try:
                 before = self.after(attacks[:-1]).distribution if len(attacks) > 1 else None
-                self._results[attacks] = self.calculator.solve(attacks[-1], False, before)
+                self._results[attacks] = self.calculator.solve(attacks[-1], working, before)
             except BadInput as error:
                 self._results[attacks] = error
         if isinstance(result := self._results[attacks], BadInput):
