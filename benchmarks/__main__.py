@@ -8,6 +8,7 @@ NAMES = (
     "engine",
     "taps",
     "advice",
+    "codex",
     "focus",
     "melee",
     "lists",

@@ -257,6 +257,6 @@ class Screen:
             if self.matchup.rolled:
                 setup = self.calculator.prepare(self.matchup.model_copy(update={"rolled": None}))
                 answer = solve_answer(self.calculator, setup)
-            return advice.PANELS[tab](self.calculator, setup, answer, self.view)
+            return advice.PANELS[tab](self.calculator, setup, answer)
         except BadInput as error:
             return {"refusal": error.message}

@@ -19,9 +19,8 @@ MAX_LINK = 6000
 
 TABS = {"odds": "Odds", "rules": "Rules", "models": "Models", "spend": "Advice", "exchange": "Exchange"}
 TABS["details"] = "Details"
-ADVICE_TABS = {"spend": "Spend", "dice": "Dice", "order": "Order", "pin": "Pin", "targets": "Targets"}
-ADVICE_TABS["faction"] = "Faction"
-_OWN: tuple[str, ...] = ("do", "typed", "tab", "faction", "asked", "picking", "find", "within", "unit", "apply")
+ADVICE_TABS = {"spend": "Spend", "dice": "Dice", "order": "Order", "pin": "Pin", "list": "List"}
+_OWN: tuple[str, ...] = ("do", "typed", "tab", "asked", "picking", "find", "within", "unit", "apply")
 _OWN += ("part", "rows", "columns", "pad")
 
 
@@ -30,8 +29,6 @@ class View:
     """All that the page shows beyond its matchup."""
 
     tab: str = "odds"
-    faction: str = ""
-    """Whose units the Faction tab ranks."""
     pad: str = ""
     """The weapon and the stage whose numbers are open, or `charge`."""
     mistakes: dict[str, tuple[str, str]] = field(default_factory=dict)
@@ -49,7 +46,7 @@ class View:
     @property
     def pairs(self) -> list[tuple[str, str]]:
         """What the address holds of it."""
-        own = [("tab", self.tab)] * (self.tab != "odds") + [("faction", self.faction)] * bool(self.faction)
+        own = [("tab", self.tab)] * (self.tab != "odds")
         own += [("pad", self.pad)] * bool(self.pad)
         own += [("asked", self.question)] * bool(self.question)
         return [*own, *(("typed", f"set:{key}={text}") for key, (text, _) in self.mistakes.items())]
@@ -58,9 +55,9 @@ class View:
         rest, _, version = query_of(setup.matchup).rpartition("&")
         return "&".join(filter(None, (rest, urlencode(self.pairs, safe="/,:;"), version)))
 
-    def open_tab(self, name: str, faction: str = "") -> None:
+    def open_tab(self, name: str) -> None:
         if name in TABS or name in ADVICE_TABS:
-            self.tab, self.faction = name, faction[:MAX_NAME] if name == "faction" else ""
+            self.tab = name
         else:
             self.notices.append(f"There is no tab “{shortened(name)}”.")
 
@@ -82,7 +79,7 @@ def view_asked(asked: MultiDict[str, str]) -> View:
     view.columns = {"2": 2, "3": 3}.get(asked.get("columns", ""), 1)
     view.pad = asked.get("pad", "")[:MAX_NAME]
     view.tapped = bool(edits_asked(asked))
-    view.open_tab(asked.get("tab") or "odds", asked.get("faction", ""))
+    view.open_tab(asked.get("tab") or "odds")
     return view
 
 
@@ -99,7 +96,7 @@ def _is_typed(edit: Edit) -> bool:
 def _applied(calculator: Calculator, setup: Setup, text: str, view: View) -> Setup:
     edit = Edit.read(text[:MAX_EDIT] if text.startswith("set:") else text)
     if edit.verb == "tab":
-        view.open_tab(edit.key, edit.value)
+        view.open_tab(edit.key)
         return setup
     if edit.verb == "pad":
         view.pad = edit.key[:MAX_NAME]
