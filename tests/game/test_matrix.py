@@ -9,7 +9,8 @@ from tests.game.samples import HYPER, MARINES, TYRANIDS, address_of, game_of, so
 from webapp.armies.army import Army
 from webapp.engine.outcome import mean_of
 from webapp.game import matrix as matrices
-from webapp.game.matrix import Matrix, spreadsheet_safe
+from webapp.game.matrix import Matrix
+from webapp.game.matrix_csv import spreadsheet_safe
 from webapp.game.setups import setup
 
 STATE = f"left.0.0.6.0,left.1.0.2.1,left.1.2.1.4,on.0.all.{HYPER}/hyper-aggression"

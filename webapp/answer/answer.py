@@ -7,6 +7,7 @@ from webapp.advice.focus import repeated_rules
 from webapp.advice.focus_lineup import Lineup, read_lineup
 from webapp.exchange.solving import Exchange, solve_exchange
 from webapp.matchup.calculator import Calculator
+from webapp.matchup.goals import read_goal
 from webapp.matchup.headline import Headline
 from webapp.matchup.report import Note, Report
 from webapp.matchup.setup import Setup
@@ -41,7 +42,7 @@ class Answer:
 
     @cached_property
     def headline(self) -> Headline:
-        return Headline(self.result)
+        return Headline(self.result, read_goal(self.setup.matchup.goal))
 
     @cached_property
     def warnings(self) -> list[str]:

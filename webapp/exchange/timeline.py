@@ -95,6 +95,13 @@ class Timeline:
             losses[cause] += now - was
         return after
 
+    def charge_alone(self) -> Charge:
+        """The charge roll of the unhurt unit, with nothing before or after it."""
+        assert self.approach
+        assert self.gap
+        self._charge(self.approach, {self.context.start: 1.0}, charge := Charge(self.gap))
+        return charge
+
     def run(self) -> Ending:
         context, main = self.context, self.main
         joints: JointDistribution = {context.start: 1.0}

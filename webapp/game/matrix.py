@@ -1,19 +1,19 @@
 """The matrix: the odds of each attacker against each defender, up to a limit on work."""
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice, product
+from itertools import islice, product, starmap
+from statistics import mode
 from typing import NamedTuple
-from unicodedata import normalize
 
 from webapp.engine.edition import Edition
 from webapp.engine.outcome import mean_of
 from webapp.game import setups as game_setups
 from webapp.game.game import PHASES, Game, Phase
 from webapp.game.players import GameUnit
+from webapp.game.setups import KnownSides
+from webapp.game.twins import twins
 from webapp.matchup.errors import BadInput
 from webapp.matchup.report import Note, Report, gaps, role_of
 from webapp.matchup.setup import ResolvedSide, Setup
@@ -25,7 +25,7 @@ MAX_CELLS = 1000
 MAX_WORK = 4_000_000_000
 """No cell is begun once the matrix has spent this, in the units of `engine.limits`."""
 
-MEASURES = {"destroyed": "Chance to destroy", "wounds": "Wounds", "points": "Points"}
+MEASURES = {"points": "Points", "destroyed": "Chance to destroy", "wounds": "Wounds"}
 SITUATIONS: dict[str, Phase] = {
     "half-range": "shooting",
     "stationary": "shooting",
@@ -42,11 +42,19 @@ class Odds(NamedTuple):
     """The mean part of the target's remaining wounds that it loses."""
 
 
+class Total(NamedTuple):
+    destroyed: float
+    wounds: float
+    points: float
+
+
 class Cell(NamedTuple):
     attacker: GameUnit
     defender: GameUnit
     odds: Odds | None
     problem: str = ""
+    distance: float | None = None
+    """That of its shooting."""
 
 
 def situation_in(phase: Phase, situation: Sequence[str]) -> tuple[str, ...]:
@@ -55,7 +63,10 @@ def situation_in(phase: Phase, situation: Sequence[str]) -> tuple[str, ...]:
 
 @dataclass
 class Matrix:
-    """Cells run row by row. Those before `skip` and from `end` on were not worked out."""
+    """Cells run row by row. Those before `skip` and from `end` on were not worked out.
+
+    Identical units share the row or the column of the first, so `attackers` and `defenders` lose the others.
+    """
 
     game: Game
     attackers: list[GameUnit]
@@ -66,6 +77,13 @@ class Matrix:
     cells: dict[tuple[GameUnit, GameUnit], Cell] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
+        self.every_attacker, self.every_defender = self.attackers, self.defenders
+        rows, columns = (
+            twins(self.game, self.attackers, self.defenders),
+            twins(self.game, self.defenders, self.attackers),
+        )
+        self.attackers, self.defenders, self.twins = list(rows), list(columns), rows | columns
+        self._known: KnownSides = {}
         self._solved: dict[object, Odds | str] = {}
         self._sides: dict[tuple[GameUnit, ResolvedSide], Role] = {}
         self._gaps: dict[ResolvedSide, dict[Note, None]] = {}
@@ -91,7 +109,7 @@ class Matrix:
         try:
             phases = PHASES[self.phase]
             setups = [
-                game_setups.setup(self.game, attacker, defender, each, situation_in(each, self.situation))
+                game_setups.setup(self.game, attacker, defender, each, situation_in(each, self.situation), self._known)
                 for each in phases
             ]
         except BadInput as error:
@@ -107,7 +125,9 @@ class Matrix:
             except BadInput as error:
                 self._solved[key] = error.message
         odds = self._solved[key]
-        return Cell(attacker, defender, None, odds) if isinstance(odds, str) else Cell(attacker, defender, odds)
+        if isinstance(odds, str):
+            return Cell(attacker, defender, None, odds)
+        return Cell(attacker, defender, odds, distance=setups[0].setting.distance)
 
     def _solve(self, unit: GameUnit, setups: list[Setup], points: Sequence[float]) -> Odds:
         """The fight starts from whatever the shooting left."""
@@ -130,6 +150,24 @@ class Matrix:
         """The attackers that have a cell."""
         return list(dict.fromkeys(attacker for attacker, _ in self.cells))
 
+    def cell(self, attacker: GameUnit, defender: GameUnit) -> Cell | None:
+        """For any of the identical units."""
+        return self.cells.get((self._first[attacker], self._first[defender]))
+
+    @cached_property
+    def _first(self) -> dict[GameUnit, GameUnit]:
+        return {unit: first for first, alike in self.twins.items() for unit in alike}
+
+    def total(self, attackers: Sequence[GameUnit], defenders: Sequence[GameUnit]) -> Total | None:
+        """The sum over those pairs, each taken by itself. None unless all were worked out."""
+        found = [cell and cell.odds for cell in starmap(self.cell, product(attackers, defenders))]
+        odds = list(filter(None, found))
+        return Total(*(sum(each[at] for each in odds) for at in range(3))) if len(odds) == len(found) else None
+
+    def usual_distance(self, attacker: GameUnit) -> float | None:
+        """That of most of its cells."""
+        return mode([cell.distance for cell in self.cells.values() if cell.attacker is self._first[attacker]] or [None])
+
     def ranked(self, measure: str) -> list[Cell]:
         """Best first. A chance too small to show is no reason to prefer a target, so wounds settle it."""
 
@@ -150,7 +188,8 @@ class Matrix:
             notes = [*self.game.notes(unit), *unpriced, *unmodelled]
             own_name = f"{unit.members[0].sheet.title}: "
             found.setdefault(unit, {}).update(dict.fromkeys(note.removeprefix(own_name) for note in notes))
-        return {unit: list(found[unit]) for unit in (*self.attackers, *self.defenders) if found.get(unit)}
+        every = ((unit, found.get(self._first[unit])) for unit in (*self.every_attacker, *self.every_defender))
+        return {unit: list(notes) for unit, notes in every if notes}
 
     def footnotes(self) -> dict[str, list[GameUnit]]:
         """Each caveat once, with the units that it is about."""
@@ -169,6 +208,7 @@ class Matrix:
         if self.phase == "both":
             yield "Both is shooting, and then fighting what is left."
         yield "Points are those of the wounds that the target loses, spread evenly over each model’s Wounds."
+        yield "A total adds up its row or column as if each attack were made alone, and counts every identical unit."
         edition = self.game.edition.number
         if any(each.sheet.edition != edition for unit in self.game.units.values() for each in unit.members):
             yield f"These are {edition}th edition rules on 11th edition stat lines."
@@ -198,24 +238,3 @@ def _may_have_unmodelled_ability(unit: GameUnit, edition: Edition) -> bool:
     """A cheap check, since finding out for sure takes a slower solve that records its working."""
     names = {ability.name for member in unit.members for ability in member.sheet.weapon_abilities}
     return bool(names - TITLES.keys()) or "conversion" in names or ("cleave" in names and not edition.has_cleave)
-
-
-def spreadsheet_safe(text: str) -> str:
-    """Text that a spreadsheet will not take for a formula, even one that splits cells at semicolons or tabs."""
-    text = " ".join(text.replace(";", ",").split())
-    return f"'{text}" if normalize("NFKC", text).startswith(("=", "+", "-", "@")) else text
-
-
-def as_csv(matrix: Matrix, measure: str) -> str:
-    """Attackers down and targets across, then what was left out. A cell that was not worked out is empty."""
-    out = io.StringIO()
-    writer = csv.writer(out)
-    about = ", ".join((MEASURES[measure], " then ".join(PHASES[matrix.phase]), *matrix.situation))
-    writer.writerow(map(spreadsheet_safe, (about, *(matrix.game.label(unit) for unit in matrix.defenders))))
-    for attacker in matrix.rows:
-        cells = (matrix.cells.get((attacker, defender)) for defender in matrix.defenders)
-        figures = (f"{max(0, getattr(cell.odds, measure)):.6f}" if cell and cell.odds else "" for cell in cells)
-        writer.writerow([spreadsheet_safe(matrix.game.label(attacker)), *figures])
-    caveats = (f"{', '.join(each.listed.name for each in who)}: {note}" for note, who in matrix.footnotes().items())
-    writer.writerows([[], *([spreadsheet_safe(note)] for note in (*matrix.left_out(), *matrix.assumed(), *caveats))])
-    return out.getvalue()

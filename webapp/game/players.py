@@ -76,6 +76,11 @@ class GameUnit:
         return self.members[0].id
 
     @property
+    def points(self) -> int:
+        """At full strength."""
+        return sum(member.points for member in self.members)
+
+    @property
     def label(self) -> str:
         return self.listed.label
 

@@ -30,6 +30,9 @@ from webapp.rules.units.firing_deck import deck_size, deck_weapons, places_taken
 
 _BLANK = Matchup()
 
+KnownSides = dict[object, Attacker | Defender]
+"""For a caller that sets up many pairs while the game stands still."""
+
 
 def _limited_rules(game: Game, player: int, ids: Iterable[str]) -> set[Rule]:
     """The rules that these option ids belong to, leaving out those that allow any number of options."""
@@ -39,7 +42,8 @@ def _limited_rules(game: Game, player: int, ids: Iterable[str]) -> set[Rule]:
 
 def choices_on(game: Game, unit: GameUnit, enemy: GameUnit | None) -> dict[Choice, Pick]:
     """Those that hold for this unit. Its own option, or its list's, overrides the army-wide one."""
-    held = choices.held(game, unit.player)
+    if not (held := choices.held(game, unit.player)):
+        return {}
     held = {each: pick for each, pick in held.items() if game.state.fields[str(each)].get("by", unit.id) == unit.id}
     if "observer" in game.states(unit):
         # An Observer marks a target for the others, and gains nothing by it.
@@ -149,7 +153,22 @@ def _budget(game: Game, unit: GameUnit, enemy: GameUnit) -> int:
     return min(game.state.cp_to_spend(unit.player) + paid, MAX_COMMAND_POINTS)
 
 
-def setup(game: Game, attacker: GameUnit, defender: GameUnit, phase: Phase, situation: Sequence[str] = ()) -> Setup:
+def _known_side(
+    game: Game, name: str, unit: GameUnit, enemy: GameUnit, phase: Phase, known: KnownSides
+) -> Attacker | Defender:
+    if (key := (name, unit, phase, rules_on(game, unit, enemy))) not in known:
+        known[key] = side(game, name, unit, enemy, phase)
+    return known[key]
+
+
+def setup(
+    game: Game,
+    attacker: GameUnit,
+    defender: GameUnit,
+    phase: Phase,
+    situation: Sequence[str] = (),
+    known: KnownSides | None = None,
+) -> Setup:
     """An ordinary matchup, with the game's losses, states, choices, distance and CP. Raises BadInput."""
     if attacker.player == defender.player:
         raise BadInput((), "A matchup needs one unit of each army.")
@@ -157,12 +176,13 @@ def setup(game: Game, attacker: GameUnit, defender: GameUnit, phase: Phase, situ
         raise BadInput((), f"{dead.label} has been destroyed.")
     told = [*unit_states.circumstances(game, attacker, defender), *["steady"] * ("steady" in game.states(attacker))]
     cp = {"attacker": _budget(game, attacker, defender), "defender": _budget(game, defender, attacker)}
+    known = {} if known is None else known
     fields = {
         "edition": game.edition.number,
         "phase": phase,
         "situation": tuple(dict.fromkeys((*situation, *told))),
-        "attacker": side(game, "attacker", attacker, defender, phase),
-        "defender": side(game, "defender", defender, attacker, phase),
+        "attacker": _known_side(game, "attacker", attacker, defender, phase, known),
+        "defender": _known_side(game, "defender", defender, attacker, phase, known),
         "command_points": CommandPoints(**cp),
     }
     matchup = _BLANK.model_copy(update=fields)

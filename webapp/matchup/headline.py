@@ -24,8 +24,13 @@ class Leader(NamedTuple):
         return f"{self.name} {percent(self.slain)} slain" if self.slain >= _RARE else f"{self.name} all but safe"
 
 
-def headline_goal(result: Result) -> Goal:
-    """The chance to destroy the unit or a leader's squad. Where that is out of reach, the models or wounds."""
+def headline_goal(result: Result, asked: Goal | None = None) -> Goal:
+    """The chance to destroy the unit or a leader's squad. Where that is out of reach, the models or wounds.
+
+    A player who has asked for the most damage, or for the whole unit while that is in reach, gets that.
+    """
+    if asked == DAMAGE or (asked == DESTROY and DESTROY.value(result) >= IN_REACH):
+        return asked
     several = result.outcome.target.models > 1
     wipe = SQUAD if squad_groups(result) else DESTROY
     if several and MODELS.value(result) >= _FEW_SLAIN and wipe.value(result) < WIPE_IN_REACH:
@@ -38,9 +43,9 @@ def written(goal: Goal, value: float) -> str:
 
 
 class Headline:
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, asked: Goal | None = None) -> None:
         self.result, self.outcome, self.unit = result, result.outcome, result.defence.force.unit
-        self.goal = headline_goal(result)
+        self.goal = headline_goal(result, asked)
         self.value = self.goal.value(result)
         self.figure = written(self.goal, self.value)
 

@@ -1,9 +1,11 @@
 """The app as a server runs it: on a database, with its guards, and perhaps behind a proxy."""
 
+import zlib
+from collections.abc import Iterable, Iterator
 from functools import partial
 from threading import Lock
 
-from flask import Flask, request
+from flask import Flask, Response, request
 from flask.typing import ResponseReturnValue
 from flask_compress import Compress
 from sqlalchemy.exc import DBAPIError
@@ -22,10 +24,26 @@ from webapp.sources.stored import load_contents, stamps
 _LOAD_SECONDS = 30
 
 
+def _gzipped(parts: Iterable[bytes]) -> Iterator[bytes]:
+    packer = zlib.compressobj(wbits=31)
+    for part in parts:
+        yield packer.compress(part) + packer.flush(zlib.Z_SYNC_FLUSH)
+    yield packer.flush()
+
+
+def _compress_stream(response: Response) -> Response:
+    """Flask-Compress would hold back the parts of a streamed page until it had a buffer's worth."""
+    if response.headers.get("X-Accel-Buffering") == "no":
+        response.content_encoding = "gzip" if request.accept_encodings["gzip"] else "identity"
+        if response.content_encoding == "gzip":
+            response.response = _gzipped(response.iter_encoded())
+    return response
+
+
 def _compress(app: Flask) -> None:
     # Browsers offer Brotli only over HTTPS.
     app.config.update(COMPRESS_ALGORITHM=["br", "gzip"], COMPRESS_BR_LEVEL=5, COMPRESS_REGISTER=False)
-    app.after_request_funcs[None].insert(0, Compress(app).after_request)  # The first in this list runs last.
+    app.after_request_funcs[None][:0] = Compress(app).after_request, _compress_stream  # The first runs last.
 
 
 def build_server(settings: Settings | None = None) -> Flask:

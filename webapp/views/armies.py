@@ -184,7 +184,7 @@ def fix(army_id: str) -> ResponseReturnValue:
     if then in kept:
         return _save_and_redirect(".unit", army_id, army, edited, kept.index(then))
     steps = {"add": ".add", "play": "theirs" if "mine" in waiting_army() else "mine", "against": "theirs"}
-    return _save_and_redirect(steps.get(then, ".review"), army_id, army, edited)
+    return _save_and_redirect({**steps, "briefing": "briefing.page"}.get(then, ".review"), army_id, army, edited)
 
 
 def _own_units(text: str) -> list[Listing]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from webapp.answer.answer import Answer
 from webapp.answer.previews import Previewer, alike
 from webapp.matchup.calculator import Calculator
-from webapp.matchup.goals import DAMAGE
+from webapp.matchup.goals import DAMAGE, read_goal
 from webapp.matchup.headline import headline_goal, written
 from webapp.matchup.ranges import distance_limits, has_guns
 from webapp.matchup.setup import Setup
@@ -72,7 +72,7 @@ def distance_row(calculator: Calculator, answer: Answer, previewer: Previewer) -
         distances = sorted({*distances, now} - {covering} | {now})
     edits = [*map(_edit, distances), *[ANY_RANGE] * (chosen == ANY_RANGE or (not distances and has_guns(shooting)))]
     results = {edit: result(edit) for edit in (*edits, FIGHT)}
-    goals = [headline_goal(each) for each in results.values() if each]
+    goals = [headline_goal(each, read_goal(answer.setup.matchup.goal)) for each in results.values() if each]
     goal = next((goal for goal in goals if goal.is_chance), answer.headline.goal)
     labels = {_edit(at): f"{at:g}″+" for at in farther} | ({ANY_RANGE: "Any range"} if distances else {})
     return [

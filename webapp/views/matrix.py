@@ -8,7 +8,8 @@ from flask.typing import ResponseReturnValue
 
 from webapp.game.attack import Attack
 from webapp.game.game import PHASES, Game
-from webapp.game.matrix import MEASURES, SITUATIONS, Matrix, as_csv
+from webapp.game.matrix import MEASURES, SITUATIONS, Matrix
+from webapp.game.matrix_csv import as_csv
 from webapp.game.players import GameUnit
 from webapp.matchup.errors import BadInput, shortened
 from webapp.rules.notation.states import SITUATIONS as LABELS
@@ -82,7 +83,7 @@ def _page(template: str, view: MatrixView, matrix: Matrix, measure: str, **value
 @blueprint.get("/game/<mine>/<theirs>/matrix")
 @blueprint.get("/games/<game_id>/matrix")
 def page(**route: str) -> ResponseReturnValue:
-    view, measure = view_asked(route), one_of("measure", MEASURES, "destroyed")
+    view, measure = view_asked(route), one_of("measure", MEASURES, "points")
     return _page("game/matrix.html", view, _full_matrix(view), measure)
 
 

@@ -1,6 +1,7 @@
 """“What can kill that?”: the cheapest sets of units that destroy one defender with given chances."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 from webapp.advice.plan.sequences import Attacks, Sequences
@@ -42,6 +43,10 @@ class KillSet(NamedTuple):
     options: tuple[Option, ...]
     """In the order of attack."""
     result: Result
+
+    @property
+    def attacks(self) -> Attacks:
+        return _attacks(self.options)
 
     @property
     def destroyed(self) -> float:
@@ -109,17 +114,19 @@ def _with_stratagems(sequences: Sequences, option: Option, command_points: int) 
                 )
 
 
-class _Search:
-    def __init__(self, sequences: Sequences, options: Sequence[Option], command_points: int) -> None:
-        self.sequences, self.options, self.command_points = sequences, options, command_points
+class SetSolver:
+    def __init__(self, sequences: Sequences, options: Sequence[Option], command_points: int, attacks: float = inf):
+        self.sequences, self.options, self.command_points, self.attacks = sequences, options, command_points, attacks
 
-    def solved(self, options: tuple[Option, ...]) -> KillSet | None:
+    def allows(self, options: tuple[Option, ...]) -> bool:
         rules = [option.stratagem[0].rule for option in options if option.stratagem]
         if len({option.unit for option in options}) < len(options) or len(set(rules)) < len(rules):
-            return None
-        if sum(option.command_points for option in options) > self.command_points:
-            return None
-        result = self.sequences.try_after(_attacks(options))
+            return False
+        fits = sum(len(option.setups) for option in options) <= self.attacks
+        return fits and sum(option.command_points for option in options) <= self.command_points
+
+    def solved(self, options: tuple[Option, ...]) -> KillSet | None:
+        result = self.sequences.try_after(_attacks(options)) if self.allows(options) else None
         return KillSet(options, result) if result else None
 
     def candidates(self) -> list[Option]:
@@ -169,10 +176,10 @@ def cheapest_sets(
 
     Each unit in turn joins the sets kept so far. Every chance is exact, but a cheaper set may have been missed.
     """
-    search, meter = _Search(sequences, options, command_points), sequences.calculator.meter
+    search, meter = SetSolver(sequences, options, command_points), sequences.calculator.meter
     limit, best, strongest, growing = meter.stop_after(SEARCH_WORK), dict[float, KillSet](), None, list[KillSet]()
     for option in search.candidates():
-        most = best[max(chances)].points if max(chances) in best else float("inf")
+        most = best[max(chances)].points if max(chances) in best else inf
         starts = [each.options for each in growing if each.points + option.points <= most]
         grown = [found for start in ((), *starts) if (found := search.solved((*start, option)))]
         for found in grown:
