@@ -3,7 +3,20 @@
 import subprocess
 import sys
 
-NAMES = ("engine", "taps", "advice", "focus", "lists", "matrix", "games", "plans", "serving", "dearest", "largest")
+NAMES = (
+    "engine",
+    "taps",
+    "advice",
+    "focus",
+    "lists",
+    "matrix",
+    "briefing",
+    "games",
+    "plans",
+    "serving",
+    "dearest",
+    "largest",
+)
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

@@ -164,6 +164,12 @@ class Matrix:
         odds = list(filter(None, found))
         return Total(*(sum(each[at] for each in odds) for at in range(3))) if len(odds) == len(found) else None
 
+    @staticmethod
+    def trade(cell: Cell) -> int:
+        """From 0 to 5, which is taking as many points as the attacker costs."""
+        taken = cell.odds.points / (cell.attacker.points or 100) if cell.odds else 0
+        return sum(taken >= share for share in (0.1, 0.25, 0.45, 0.7, 1))
+
     def usual_distance(self, attacker: GameUnit) -> float | None:
         """That of most of its cells."""
         return mode([cell.distance for cell in self.cells.values() if cell.attacker is self._first[attacker]] or [None])

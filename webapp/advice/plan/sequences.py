@@ -46,6 +46,10 @@ class Sequences:
             raise result
         return result
 
+    def has_spent(self, attacks: int, work: float) -> bool:
+        """Whether it has solved so many attacks, or done that work, in the units of `engine.limits`."""
+        return len(self._results) >= attacks or self.calculator.meter.spent >= work
+
     def try_after(self, attacks: Attacks) -> Result | None:
         try:
             return self.after(attacks)

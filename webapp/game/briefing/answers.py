@@ -123,7 +123,7 @@ class Answers:
             return None
         counts = range(1, len(chosen))
         at = bisect_left(counts, CHANCE, key=lambda count: (solver.solved(tuple(chosen[:count])) or whole).destroyed)
-        return solver.solved(tuple(chosen[: at + 1])) or whole
+        return solver.eased(solver.solved(tuple(chosen[: at + 1])) or whole, CHANCE)
 
     def against(self, target: GameUnit) -> Answer:
         options = {unit: own for unit in self.units if (own := self._options(unit, target))}

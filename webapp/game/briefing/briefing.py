@@ -25,8 +25,8 @@ from webapp.rules.resolve.selection import is_switch
 
 MAX_OPPONENTS = 8
 KEY_UNITS = 4
-MAX_WORK = 6_000_000_000
-"""No unit's answer is begun once a briefing has spent this, in the units of `engine.limits`."""
+MAX_ATTACKS, MAX_WORK = 4500, 12_000_000_000
+"""No unit's answer is begun once a briefing has solved so many attacks, or done that work."""
 
 
 def _dearest(units: Sequence[GameUnit]) -> list[GameUnit]:
@@ -87,7 +87,7 @@ class Briefing:
 
     def _answered(self, answers: Answers, targets: list[GameUnit]) -> Iterator[Answer]:
         for target in targets:
-            if target not in self._answers and self.game.calculator.meter.spent < MAX_WORK:
+            if target not in self._answers and not self._sequences.has_spent(MAX_ATTACKS, MAX_WORK):
                 self._answers[target] = answers.against(target)
             if target in self._answers:
                 yield self._answers[target]

@@ -1,6 +1,7 @@
 """Where a list is weak across the field: what each kind of enemy unit takes to kill, against its own cost."""
 
 from math import inf
+from statistics import fmean
 from typing import NamedTuple
 
 from webapp.game.briefing.answers import Answer, matchup_of
@@ -24,20 +25,28 @@ def kind_of(game: Game, unit: GameUnit) -> str:
 
 
 class Hardest(NamedTuple):
-    """Of one opponent's units of one kind, that on which my points exceed its own by most."""
+    """Of one opponent's units of one kind, that with the greatest `excess`."""
 
     name: str
-    ratio: float
-    """My points for each of its own. Infinite if it cannot be killed in a turn."""
+    excess: float
+    """The points that it takes to kill, less its own. Infinite if the whole army falls short."""
     matchup: Matchup | None
 
     @property
     def killed(self) -> bool:
-        return self.ratio < inf
+        return self.excess < inf
 
     @property
     def heat(self) -> int:
-        return sum(self.ratio >= step for step in (1, 1.5, 2, 3, inf))
+        return sum(self.excess >= step for step in (25, 100, 200, 350, inf))
+
+
+class Weakness(NamedTuple):
+    kind: str
+    out_of_reach: int
+    mine: float
+    theirs: float
+    """The mean points that it takes to kill one of the others, and that one costs."""
 
 
 class Field:
@@ -45,31 +54,32 @@ class Field:
 
     def __init__(self) -> None:
         self.rows: list[dict[str, Hardest]] = []
-        self._mine, self._theirs = dict.fromkeys(KINDS, 0.0), dict.fromkeys(KINDS, 0.0)
-        self.out_of_reach = dict.fromkeys(KINDS, 0)
+        self._points: dict[str, list[tuple[float | None, int]]] = {}
 
     def add(self, briefing: Briefing) -> None:
         by_kind: dict[str, list[Answer]] = {}
-        whole = sum(unit.points for unit in briefing.me.units)
-        for answer in (answer for answer in briefing.answers() if answer.target.points):
+        for answer in briefing.answers():
             kind, copies = kind_of(briefing.game, answer.target), len(briefing.kinds[answer.target])
             by_kind.setdefault(kind, []).append(answer)
-            self._mine[kind] += copies * (whole if answer.points is None else answer.points)
-            self._theirs[kind] += copies * answer.target.points
-            self.out_of_reach[kind] += copies * (answer.points is None)
+            self._points.setdefault(kind, []).extend([(answer.points, answer.target.points)] * copies)
         self.rows.append({kind: _hardest(briefing, answers) for kind, answers in by_kind.items()})
 
+    def _weakness(self, kind: str) -> Weakness:
+        killed = [(mine, theirs) for mine, theirs in self._points[kind] if mine is not None]
+        means = map(fmean, zip(*killed or [(0, 0)], strict=True))
+        return Weakness(kind, len(self._points[kind]) - len(killed), *means)
+
     @property
-    def ratios(self) -> dict[str, float]:
-        """For the kinds that the field has, hardest first. A unit that is out of reach takes the whole army."""
-        found = {kind: self._mine[kind] / points for kind, points in self._theirs.items() if points}
-        return dict(sorted(found.items(), key=lambda each: (-bool(self.out_of_reach[each[0]]), -each[1])))
+    def weakest(self) -> Weakness | None:
+        """By the difference in points. A ratio would blame any army for using a tank on ten Cultists."""
+        found = map(self._weakness, self._points)
+        return max(found, key=lambda each: (each.out_of_reach, each.mine - each.theirs), default=None)
+
+
+def _excess(answer: Answer) -> float:
+    return inf if answer.points is None else answer.points - answer.target.points
 
 
 def _hardest(briefing: Briefing, answers: list[Answer]) -> Hardest:
-    def points(answer: Answer) -> float:
-        return inf if answer.points is None else answer.points
-
-    worst = max(answers, key=lambda answer: points(answer) - answer.target.points)
-    matchup = matchup_of(worst.found.attacks) if worst.found else None
-    return Hardest(briefing.name(worst.target), points(worst) / worst.target.points, matchup)
+    worst = max(answers, key=_excess)
+    return Hardest(briefing.name(worst.target), _excess(worst), worst.found and matchup_of(worst.found.attacks))

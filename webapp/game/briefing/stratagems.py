@@ -18,8 +18,8 @@ SHOWN = 3
 """For each army."""
 LEAST_SWING = 3
 """In points."""
-MAX_WORK = 4_000_000_000
-"""No stratagem is tried once a briefing has spent this, in the units of `engine.limits`."""
+MAX_ATTACKS, MAX_WORK = 3000, 9_000_000_000
+"""No stratagem is tried once a briefing has solved so many attacks, or done that work."""
 _NEAR = 6
 
 
@@ -66,7 +66,7 @@ class Swings:
         if (plain, side) in self._tried:
             return self._tried[plain, side]
         found = self._tried[plain, side] = []
-        self.cut_short |= sequences.calculator.meter.spent >= MAX_WORK
+        self.cut_short |= sequences.has_spent(MAX_ATTACKS, MAX_WORK)
         nearest = self._within(plain, _NEAR) if attacks else plain
         for use in () if self.cut_short else stratagem_uses(nearest, side, COMMAND_POINTS):
             without = self._within(plain, reach(use[0].rule)) if attacks else plain
