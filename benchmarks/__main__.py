@@ -8,6 +8,7 @@ NAMES = (
     "taps",
     "advice",
     "focus",
+    "melee",
     "lists",
     "matrix",
     "briefing",

@@ -12,7 +12,7 @@ function press(button) {
   for (const other of group?.querySelectorAll("[aria-pressed]") ?? []) other.ariaPressed = "false";
   button.ariaPressed = String(Boolean(group) || button.ariaPressed !== "true");
   button.value = button.value.replace(/(^|@)(on|off):/, (_, at, verb) => at + (verb === "on" ? "off:" : "on:"));
-  if (button.name === "move") button.value = button.value.replace(/=(yes|no)$/, (_, said) => (said === "yes" ? "=no" : "=yes"));
+  if (button.name === "move") button.value = button.value.replace(/^((?!embarked).*)=(yes|no)$/, (_, field, said) => `${field}=${said === "yes" ? "no" : "yes"}`);
   else button.value = button.value.replace(/^(de)?select:/, (_, off) => (off ? "select:" : "deselect:"));
 }
 

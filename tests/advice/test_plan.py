@@ -175,6 +175,12 @@ def test_no_stratagem_is_used_again_or_on_a_battle_shocked_unit(plan):
     assert plan([{"unit": "Exocrine", "state": ["battle-shocked"]}], [RHINO], command_points=3)["command_points"] == 0
 
 
+def test_a_stratagem_of_the_command_phase_is_not_placed_in_a_later_one(plan):
+    exocrine = {"unit": "Exocrine", "detachments": ["Invasion Fleet"]}
+    steps = plan([exocrine] * 2, [RHINO], command_points=3, help=False)["steps"]
+    assert [rule.partition("/")[0] for step in steps for rule in step["rules"]] == ["Command Re-roll"]
+
+
 def test_a_cp_does_not_buy_the_charge(plan):
     def rules(*situation):
         dreadnought = {"attacker": unit("Redemptor Dreadnought"), "situation": situation}

@@ -7,9 +7,11 @@ from webapp.advice.focus import repeated_rules
 from webapp.advice.focus_lineup import Lineup, read_lineup
 from webapp.exchange.solving import Exchange, solve_exchange
 from webapp.matchup.calculator import Calculator
+from webapp.matchup.facts import CHARGED, with_facts
 from webapp.matchup.goals import read_goal
 from webapp.matchup.headline import Headline
 from webapp.matchup.report import Note, Report
+from webapp.matchup.rolled.solving import RolledResult
 from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
 
@@ -23,6 +25,8 @@ class Answer:
     exchange: Exchange | None = None
     notices: tuple[str, ...] = ()
     """What had to be left out of the other attackers."""
+    before: "Answer | None" = None
+    """Mid-roll, the answer before any dice."""
 
     @property
     def report(self) -> Report:
@@ -42,7 +46,17 @@ class Answer:
 
     @cached_property
     def headline(self) -> Headline:
-        return Headline(self.result, read_goal(self.setup.matchup.goal))
+        return Headline(self.result, self.before.result if self.before else None, read_goal(self.setup.matchup.goal))
+
+    @property
+    def dice_so_far(self) -> list[str]:
+        """In words. Empty unless it is mid-roll."""
+        if isinstance(result := self.report.result, RolledResult):
+            return result.mid_roll.notes
+        rolled, charge = self.setup.matchup.rolled, self.exchange and self.exchange.ending.charge
+        if not (rolled and rolled.count and charge):
+            return []
+        return [f"the charge roll {'is enough' if rolled.count >= charge.needed else 'falls short'}"]
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -59,6 +73,18 @@ class Answer:
 def solve_answer(calculator: Calculator, setup: Setup, working: bool = True) -> Answer:
     """An exchange is between two units, so it waits while there are other attackers. Raises BadInput."""
     matchup = setup.matchup
+    if not matchup.rolled:
+        return _solve(calculator, setup, working)
+    # Once weapons are rolled, the charge is made and whoever strikes first has done so.
+    charging = matchup.rolled.stage == "charge"
+    setup = calculator.prepare(with_facts(matchup, [CHARGED])) if setup.charges and not charging else setup
+    unrolled = setup.matchup.model_copy(update={"rolled": None, "exchange": matchup.exchange if charging else None})
+    before = _solve(calculator, replace(setup, matchup=unrolled), working)
+    return replace(_solve(calculator, setup, working), before=before)
+
+
+def _solve(calculator: Calculator, setup: Setup, working: bool) -> Answer:
+    matchup = setup.matchup
     if matchup.focus and setup.complete:
         lineup, notices = read_lineup(calculator, setup)
         if len(lineup.matchups) > 1:
@@ -69,7 +95,7 @@ def solve_answer(calculator: Calculator, setup: Setup, working: bool = True) -> 
             return Answer(setup, lineup, reports, notices=tuple(notices))
     else:
         lineup, notices = Lineup((matchup,)), []
-    if options := matchup.exchange:
+    if (options := matchup.exchange) and (not matchup.rolled or matchup.rolled.stage == "charge"):
         options = options if setup.setting.melee else options.model_copy(update={"charge": None})
         exchange = solve_exchange(calculator, setup, options)
         return Answer(setup, lineup, [exchange.report], exchange, tuple(notices))

@@ -19,6 +19,7 @@ from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 from webapp.rules.resolve.hit_roll import BIG
+from webapp.rules.timing import timing_of
 
 LEAST_GAIN_PER_CP = 8
 LEAST_GAIN_PER_SPLIT = 3
@@ -79,6 +80,9 @@ def targets_of(game: Game, unit: GameUnit, enemies: list[GameUnit], phase: Phase
 def may_use(game: Game, unit: GameUnit, rule: Rule, phase: Phase) -> bool:
     unused = plan_moves.unused_rules(game)
     if (unit.id, rule.id) in unused or (str(unit.player), rule.id) in unused:
+        return False
+    # It is paid with the result, by when the Charge phase is over.
+    if choices.is_stratagem(rule) and not any(timing_of(rule).usable(phase, own_turn) for own_turn in (True, False)):
         return False
     return not choices.refusal(game, unit.player, Pick(rule), unit, phase)
 

@@ -43,9 +43,11 @@ def written(goal: Goal, value: float) -> str:
 
 
 class Headline:
-    def __init__(self, result: Result, asked: Goal | None = None) -> None:
+    def __init__(self, result: Result, before: Result | None = None, asked: Goal | None = None) -> None:
+        """Mid-roll, `before` is the result before any dice. A chance stays the figure, however far they move it."""
         self.result, self.outcome, self.unit = result, result.outcome, result.defence.force.unit
-        self.goal = headline_goal(result, asked)
+        earlier = before and headline_goal(before, asked)
+        self.goal = earlier if earlier and earlier.is_chance else headline_goal(result, asked)
         self.value = self.goal.value(result)
         self.figure = written(self.goal, self.value)
 

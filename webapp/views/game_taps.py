@@ -8,7 +8,8 @@ from webapp.advice.focus import MAX_ATTACKERS
 from webapp.edits.edit import Edit, not_an_edit
 from webapp.game.attack import Attack, Mode, edited
 from webapp.matchup.errors import BadInput
-from webapp.views.game_view import TABS, GameView
+from webapp.views.game_dice import edit_dice
+from webapp.views.game_view import MELEE_TABS, TABS, GameView
 
 _ON_THE_TABLE = ("select", "deselect", "phase", "unit", "change")
 
@@ -19,11 +20,13 @@ def make_move(view: GameView, move_id: str, move: str) -> None:
     view.source.play(move_id, move)
     if move.startswith("result.") and view.plan:
         # A step's result leads back to the plan. The units that a step's matchup selects were not the player's choice.
-        view.tab, view.selected, view.tried = "plan", [] if attack else view.selected, ()
+        view.tab, view.selected, view.tried = _plan_of_step(view), [] if attack else view.selected, ()
         view.chosen_mode = None if view.game.state.phase == view.mode else view.chosen_mode
         view.close_matchup()
     elif move.startswith(("result.", "next", "end-turn")) or (view.game.state.when != when and not attack):
         view.selected, view.chosen_mode = [], None
+        if view.is_planning and move.startswith(("next", "end-turn")):
+            view.tab = MELEE_TABS.get(view.game.state.phase, "plan" if view.tab == "plan" else "table")
         view.close_matchup()
     elif attack and not view.attack:
         view.close_matchup()
@@ -72,8 +75,13 @@ def _edit_plan(view: GameView, edit: Edit) -> None:
         view.selected = []
     else:
         view.chosen_mode = cast(Mode, edit.key)
-    view.tab = "plan"
+    view.tab = _plan_of_step(view)
     view.close_matchup()
+
+
+def _plan_of_step(view: GameView) -> str:
+    """The tab that a step's matchup leads back to."""
+    return "fights" if view.plan == "fights" else "plan"
 
 
 def _usual_mode(view: GameView) -> Mode:
@@ -98,6 +106,7 @@ def _edit_lineup(view: GameView, attack: Attack, edit: Edit) -> None:
 def _swap(view: GameView, attack: Attack) -> None:
     view.selected, view.target = [attack.defender.id], attack.steps[view.current][0].id
     view.current, view.tried = 0, ()
+    view.clear_dice()
     view.chosen_mode = None if view.may_overwatch or attack.mode == "overwatch" else attack.mode
 
 
@@ -132,7 +141,7 @@ def _edit_matchup(view: GameView, attack: Attack, move_id: str, edit: Edit, text
 def make_edit(view: GameView, move_id: str | None, text: str) -> None:
     """With no id, as in a GET, nothing is written. Raises BadInput."""
     edit, attack = Edit.read(text), view.attack
-    if edit.verb in _ON_THE_TABLE or (edit.verb == "tab" and edit.key in TABS):
+    if edit.verb in _ON_THE_TABLE or (edit.verb == "tab" and edit.key in (*TABS, *MELEE_TABS.values())):
         _edit_table(view, edit)
     elif edit.verb == "plan":
         _edit_plan(view, edit)
@@ -142,6 +151,12 @@ def make_edit(view: GameView, move_id: str | None, text: str) -> None:
         raise BadInput((), "A tap was for a matchup that is no longer open, and was left out.")
     elif edit.verb == "tab":
         view.page.open_tab(edit.key)
+    elif edit.verb == "pad":
+        view.page.pad = edit.key
+    elif edit.verb == "roll":
+        edit_dice(view, attack, text)
+    elif edit.key.startswith("rolled."):
+        raise not_an_edit(text)
     elif edit.verb == "swap":
         _swap(view, attack)
     elif edit.verb in ("show", "remove", "earlier"):

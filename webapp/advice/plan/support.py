@@ -17,9 +17,11 @@ from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 from webapp.rules.names import slug
 from webapp.rules.resolve.selection import HeldRule
+from webapp.rules.timing import timing_of
 
 _OBSERVER_HAS = "Observer has "
 """Begins the name of an option that an Observer's keyword switches on."""
+_AROUND_A_FIGHT = [("charge", True), ("fight", True), ("fight", False)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,13 +133,15 @@ def with_picks(sequences: Sequences, setup: Setup, side: str, picks: Iterable[Pi
 
 
 def stratagem_uses(setup: Setup, side: str, command_points: int) -> list[StratagemUse]:
-    """Each way to use one more stratagem that the side can pay for, but for those that bind other units too."""
+    """Each way to use one more stratagem that the side can pay for now, but for those that bind other units too."""
     offered = [offer for offer in offers(setup, side) if offer.section == "stratagem"]
     on = {offer.pick.rule for offer in offered if offer.on}
+    windows = _AROUND_A_FIGHT if setup.setting.melee else [("shooting", side == "attacker")]
     by_rule: dict[Rule, list[Pick]] = {}
     for pick in (offer.pick for offer in offered if offer.cp <= command_points and offer.pick.rule not in on):
-        entry = pick.rule.entry
-        if pick.rule.all_effects and not (sets_the_scene(pick.rule) or entry.support or entry.one_target):
+        entry, timing = pick.rule.entry, timing_of(pick.rule)
+        now = any(timing.usable(phase, own_turn) for phase, own_turn in windows)
+        if now and pick.rule.all_effects and not (sets_the_scene(pick.rule) or entry.support or entry.one_target):
             by_rule.setdefault(pick.rule, []).append(pick)
     never_rolled = never_rolled_in(setup, [offer.pick for offer in offered])
     uses = (use for rule, picks in by_rule.items() for use in uses_of(rule, picks, ()))

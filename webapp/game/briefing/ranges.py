@@ -9,7 +9,6 @@ from webapp.exchange.timeline import Timeline
 from webapp.game.briefing.answers import can_charge
 from webapp.game.players import GameUnit
 from webapp.matchup.calculator import Calculator
-from webapp.matchup.distance import at_distance
 from webapp.matchup.model import MAX_CHARGE, ExchangeOptions, Matchup
 from webapp.matchup.ranges import reaches
 from webapp.matchup.setup import Setup
@@ -36,8 +35,9 @@ class ThreatRange(NamedTuple):
     """That of its slowest model."""
     charge: Distance | None
     """The longest that it makes at least half the time."""
-    guns: list[Distance]
-    """That of all its main guns, and then that of its longest, if it is more."""
+    guns: Distance | None
+    """The farthest from which all its main guns can fire."""
+    longest_gun: float
     rules: list[Rule]
     """Its own that may take it farther, and are not counted."""
 
@@ -72,6 +72,6 @@ def threat_range(
     moves = (re.match("[0-9]{1,2}", group.kind.move) for group in groups if group.models)
     move = min((int(found[0]) for found in moves if found), default=0)
     usual, longest = shooting.setting.distance, max(reaches(shooting).values(), default=0)
-    guns = [Distance(each, at_distance(shooting.matchup, each)) for each in sorted({usual or 0, longest}) if each]
+    guns = Distance(usual, shooting.matchup) if usual else None
     charge = _charge(calculator, fight) if can_charge(fight) else None
-    return ThreatRange(unit, move, charge, guns, going_farther(rules))
+    return ThreatRange(unit, move, charge, guns, longest, going_farther(rules))
