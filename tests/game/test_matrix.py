@@ -122,3 +122,38 @@ def test_the_csv_has_the_figures_and_what_they_leave_out(client, catalogue, stor
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " \r\n=1"])
 def test_text_is_never_a_formula(text):
     assert spreadsheet_safe(text) == f"'{text.strip()}"
+
+
+TWO_OF_EACH = [army.model_copy(update={"units": [army.units[at]] * 2}) for army, at in ((TYRANIDS, 1), (MARINES, 2))]
+
+
+@pytest.mark.parametrize(
+    ("move", "shape"),
+    [
+        ("cp.0=2", (1, 1)),
+        ("wounds.1.1=3", (1, 2)),
+        ("state.1.1.cover=yes", (1, 2)),
+        ("state.0.0.stationary=yes", (2, 1)),
+        ("distance.0.0.1.1=50", (2, 2)),
+    ],
+)
+def test_identical_units_are_merged_until_the_game_tells_them_apart(catalogue, move, shape):
+    matrix = whole(game_of(catalogue, move, armies=TWO_OF_EACH), "shooting")
+    assert (len(matrix.attackers), len(matrix.defenders)) == shape
+
+
+def test_the_page_shows_points_with_totals_and_distances(client, store):
+    page = soup(client.get(f"{address_of(store, *TWO_OF_EACH)}/matrix"))
+    assert page.find(id="measured")["data-shown"] == "points"
+    assert page.select_one("#matrix tbody th").text.split() == ["Exocrine", "×2", "100", "pts,", "36″"]
+    cell, *totals = (int(each.text) for each in page.select("#matrix :is(tbody, tfoot) .points"))
+    assert totals == pytest.approx([2 * cell, 2 * cell, 4 * cell], abs=2)
+
+
+def test_the_csv_has_every_unit_every_measure_and_the_totals(client, store):
+    text = client.get(f"{address_of(store, *TWO_OF_EACH)}/matrix.csv?measure=wounds").data.decode("utf-8-sig")
+    tables = [list(csv.reader(each.splitlines())) for each in text.split("\r\n\r\n")]
+    titles = [table[0][0].removesuffix(", shooting") for table in tables[:5]]
+    assert titles == ["Wounds", "Points", "Chance to destroy", "Totals by attacker", "Totals by target"]
+    assert [row[0] for row in tables[0][1:]] == ["Exocrine 1", "Exocrine 2"]
+    assert float(tables[3][2][1]) == pytest.approx(sum(map(float, tables[1][2][1:])), abs=1e-5)

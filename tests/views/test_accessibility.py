@@ -32,6 +32,8 @@ PAGES = [
     *("{stored}", "{stored}?tab=log", "{report}"),
     "{game}/matrix?phase=both&" + STATE,
     "{game}/threats?u=1.2",
+    "{game}/briefing",
+    "{army}/briefing",
     "{game}/invite",
     "/units",
     "/units/imperial-knights",
