@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.advice.plan.cheapest import KillSet, Option, SetSolver
-from webapp.advice.plan.sequences import Sequences
+from webapp.advice.sequences import Sequences
 from webapp.engine.outcome import mean_of
 
 WIDTH = 24

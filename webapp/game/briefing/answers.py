@@ -7,7 +7,7 @@ from typing import NamedTuple
 from webapp.advice.focus_lineup import Lineup
 from webapp.advice.plan.cheapest import KillSet, Option, SetSolver, options_of
 from webapp.advice.plan.estimates import cheapest_set, wounds_by
-from webapp.advice.plan.sequences import Attacks, Sequences
+from webapp.advice.sequences import Attacks, Sequences
 from webapp.advice.spending import StratagemUse
 from webapp.game.briefing.stratagems import COMMAND_POINTS, Swings
 from webapp.game.game import Game

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from webapp.advice.plan.cheapest import Option
 from webapp.advice.plan.problem import MAX_UNITS
-from webapp.advice.plan.sequences import Sequences, gaps_in
+from webapp.advice.sequences import Sequences, gaps_in
 from webapp.game import choices
 from webapp.game.briefing.answers import Answer, Answers, keywords_of
 from webapp.game.briefing.ranges import ThreatRange, going_farther, hinders_charges, threat_range

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from webapp.advice.plan.sequences import Sequences
 from webapp.advice.plan.support import stratagem_uses, with_picks
+from webapp.advice.sequences import Sequences
 from webapp.advice.spending import StratagemUse
 from webapp.game.players import GameUnit
 from webapp.matchup.distance import at_distance, reach
