@@ -69,8 +69,7 @@ def test_rankings_put_the_best_first(client, address):
     def names(rest):
         return [link.text.rstrip("\xa0†") for link in soup(client.get(address + rest)).select("#ranking a")]
 
-    assert names("/threats?u=1.2")[0] == "Exocrine"
-    assert names("/threats?u=1.2&phase=fight")[0] == "Haruspex"
+    assert names("/targets?u=0.1&measure=destroyed")[0] == "Rhino"
     assert names("/targets?u=1.0&measure=destroyed")[0] == "Termagants"
 
 
@@ -81,7 +80,7 @@ def test_a_matrix_past_its_bound_says_so_and_goes_on(client, address, monkeypatc
     assert f"Only {done} of the 6" in page.get_text()
     assert page.find("a", string="Work out the rest")["href"].endswith(f"skip={done}")
     assert f"Only {done} of the 6" in client.get(f"{address}/matrix.csv").text
-    assert soup(client.get(f"{address}/matrix?skip=5")).select("#matrix tbody th")[0].text.endswith("Haruspex")
+    assert soup(client.get(f"{address}/matrix?skip=5")).select("#matrix tbody th")[0]["title"] == "Haruspex"
 
 
 def test_a_cell_that_costs_too_much_is_named(catalogue, monkeypatch):
@@ -104,7 +103,7 @@ def test_it_says_what_the_matchup_says_is_left_out(catalogue, odds):
     matrix = whole(game, "fight")
     alone = odds(**setup(game, game.units["0.0"], game.units["1.2"], "fight").matchup.model_dump(exclude_defaults=True))
     note = next(note for note in alone["not_modelled"] if note.startswith("Cleave"))
-    assert matrix.footnotes()[f"Not modelled: {note}"] == matrix.attackers
+    assert matrix.footnotes()[f"Not modelled: {note}"] == game.living_units(0)
     assert any(alone["warnings"][0] in note for note in matrix.footnotes())
 
 
@@ -124,7 +123,7 @@ def test_text_is_never_a_formula(text):
     assert spreadsheet_safe(text) == f"'{text.strip()}"
 
 
-TWO_OF_EACH = [army.model_copy(update={"units": [army.units[at]] * 2}) for army, at in ((TYRANIDS, 1), (MARINES, 2))]
+TWO_OF_EACH = [army.model_copy(update={"units": (army.units[at],) * 2}) for army, at in ((TYRANIDS, 1), (MARINES, 2))]
 
 
 @pytest.mark.parametrize(

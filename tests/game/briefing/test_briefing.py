@@ -33,7 +33,8 @@ def address(store, mine, *others):
 
 
 def test_the_quick_search_finds_the_cheapest_of_all_sets(catalogue):
-    briefing = briefing_of(catalogue, TAU, EATERS)
+    mine = TAU.model_copy(update={"units": (*TAU.units, unit("tau-empire/riptide-battlesuit", points=190))})
+    briefing = briefing_of(catalogue, mine, EATERS)
     answers = briefing._attack
     for target in briefing.enemies:
         own = [answers._options(each, target) for each in answers.units]
@@ -60,7 +61,7 @@ def test_a_unit_that_the_whole_army_cannot_kill_is_the_weakness(catalogue):
     briefing, field = briefing_of(catalogue, GAUNTS, KNIGHTS), Field()
     [answer] = briefing.answers()
     assert (answer.enough, answer.points) == (False, None)
-    field.add(briefing_of(catalogue, GAUNTS, GAUNTS))
+    field.add(briefing_of(catalogue, TAU, GAUNTS))
     field.add(briefing)
     assert field.weakest[:2] == ("Toughness 11+", 1)
     assert [list(row) for row in field.rows] == [["Light infantry"], ["Toughness 11+"]]
@@ -68,7 +69,7 @@ def test_a_unit_that_the_whole_army_cannot_kill_is_the_weakness(catalogue):
 
 def test_a_kill_that_takes_over_six_attacks_is_still_found(catalogue):
     squads = Army(faction="tau-empire", units=[unit("tau-empire/strike-team", 10, 70)] * 20)
-    [answer] = briefing_of(catalogue, squads, MARINES.model_copy(update={"units": MARINES.units[:1]})).answers()
+    [answer] = briefing_of(catalogue, squads, MARINES.model_copy(update={"units": MARINES.units[2:]})).answers()
     assert (answer.enough, len(answer.found.attacks)) == (False, 6)
     assert (answer.many.destroyed >= CHANCE, len(answer.many.attacks) > 6) == (True, True)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from webapp.exchange.charging import charge_chance, roll_needed
-from webapp.exchange.timeline import Timeline
+from webapp.exchange.timeline import Charge, Timeline
 from webapp.game.briefing.answers import can_charge
 from webapp.game.players import GameUnit
 from webapp.matchup.calculator import Calculator
@@ -53,14 +53,16 @@ def hinders_charges(setup: Setup) -> bool:
 
 
 def _charge(calculator: Calculator, fight: Setup) -> Distance:
-    def at(gap: int) -> Timeline:
-        return Timeline(fight, calculator.activator(fight), gap, 0, None)
+    def at(gap: int) -> Charge:
+        timeline, charge = Timeline(fight, calculator.activator(fight), gap, 0, None), Charge(gap)
+        timeline.roll_charge(timeline.approach or timeline.main, {timeline.context.start: 1.0}, charge)
+        return charge
 
-    usual, edition = at(_USUAL_GAP).charge_alone(), fight.setting.edition
+    usual, edition = at(_USUAL_GAP), fight.setting.edition
     gaps = range(1, MAX_CHARGE + 1)
     likely = (gap for gap in gaps if charge_chance(roll_needed(edition, gap, usual.modifier), usual.reroll) >= _EVEN)
     gap = max(likely, default=1)
-    chance = (usual if gap == _USUAL_GAP else at(gap).charge_alone()).chance
+    chance = (usual if gap == _USUAL_GAP else at(gap)).chance
     return Distance(gap, fight.matchup.model_copy(update={"exchange": ExchangeOptions(charge=gap)}), chance)
 
 
