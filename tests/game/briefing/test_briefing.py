@@ -33,7 +33,7 @@ def address(store, mine, *others):
 
 
 def test_the_quick_search_finds_the_cheapest_of_all_sets(catalogue):
-    mine = TAU.model_copy(update={"units": (*TAU.units, unit("tau-empire/riptide-battlesuit", points=190))})
+    mine = TAU.model_copy(update={"units": (*TAU.units, TAU.units[0])})
     briefing = briefing_of(catalogue, mine, EATERS)
     answers = briefing._attack
     for target in briefing.enemies:
