@@ -145,12 +145,15 @@ class Briefing:
         uses += [swing.use for player in (self.me, self.them) for swing in self.swings.of(player.number)]
         return list(dict.fromkeys(use[0].rule for use in uses if use[0].rule.entry.note))
 
-    def left_out(self) -> Iterator[str]:
+    def missing(self) -> Iterator[str]:
         for player in (self.me, self.them):
             if player.missing:
-                yield f"No datasheet, so left out: {', '.join(player.missing)}."
+                yield f"No datasheet, so left out of {player.name}: {', '.join(player.missing)}."
             if len(player.units) > MAX_UNITS:
                 yield f"Only the dearest {MAX_UNITS} units of {player.name} are counted."
+
+    def left_out(self) -> Iterator[str]:
+        """Of what has been worked out."""
         if self._skipped:
             yield f"Left out, to keep the answer quick: {', '.join(unit.name for unit in self._skipped)}."
         if self.swings.cut_short:
