@@ -34,7 +34,7 @@ def address(store, mine, *others):
 
 def test_the_quick_search_finds_the_cheapest_of_all_sets(catalogue):
     mine = TAU.model_copy(update={"units": (*TAU.units, TAU.units[0])})
-    briefing = briefing_of(catalogue, mine, EATERS)
+    briefing = briefing_of(catalogue, mine, TYRANIDS)
     answers = briefing._attack
     for target in briefing.enemies:
         own = [answers._options(each, target) for each in answers.units]
