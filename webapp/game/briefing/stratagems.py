@@ -8,6 +8,7 @@ from webapp.advice.spending import StratagemUse
 from webapp.game.players import GameUnit
 from webapp.matchup.distance import at_distance, reach
 from webapp.matchup.goals import DAMAGE, DESTROY, IN_REACH, Goal
+from webapp.matchup.ranges import weapons_of
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule
 from webapp.rules.resolve.activation import Result
@@ -21,6 +22,14 @@ LEAST_SWING = 3
 MAX_ATTACKS, MAX_WORK = 3000, 9_000_000_000
 """No stratagem is tried once a briefing has solved so many attacks, or done that work."""
 _NEAR = 6
+_COMMAND_REROLL = "core/command-re-roll"
+_HEAVY_DAMAGE = 3
+
+
+def _one_die_matters(setup: Setup) -> bool:
+    """Command Re-roll is slow to solve, and does little unless one attack can take several wounds."""
+    damage = (armed.profile.damage.mean for each in weapons_of(setup, setup.setting.melee) for armed in each.profiles)
+    return min(max(damage, default=0), max(setup.wounds_of("defender"))) >= _HEAVY_DAMAGE
 
 
 class Swing(NamedTuple):
@@ -68,7 +77,9 @@ class Swings:
         found = self._tried[plain, side] = []
         self.cut_short |= sequences.has_spent(MAX_ATTACKS, MAX_WORK)
         nearest = self._within(plain, _NEAR) if attacks else plain
-        for use in () if self.cut_short else stratagem_uses(nearest, side, COMMAND_POINTS):
+        uses = [] if self.cut_short else stratagem_uses(nearest, side, COMMAND_POINTS)
+        uses = uses if _one_die_matters(plain) else [use for use in uses if use[0].rule.id != _COMMAND_REROLL]
+        for use in uses:
             without = self._within(plain, reach(use[0].rule)) if attacks else plain
             paid, before = with_picks(sequences, without, side, use), sequences.try_after((without,))
             if paid and before and (after := sequences.try_after((paid,))):
