@@ -23,7 +23,8 @@ def database_url():
 @cache
 def app():
     made = create_app(Settings(database_url=database_url(), rules_folder=None))
-    gc.freeze()  # As the server does.
+    gc.freeze()  # Both as the server does.
+    gc.set_threshold(10_000)
     return made
 
 
