@@ -13,6 +13,7 @@ NAMES = (
     "melee",
     "lists",
     "matrix",
+    "briefing",
     "games",
     "plans",
     "serving",

@@ -9,7 +9,8 @@ from tests.game.samples import HYPER, MARINES, TYRANIDS, address_of, game_of, so
 from webapp.armies.army import Army
 from webapp.engine.outcome import mean_of
 from webapp.game import matrix as matrices
-from webapp.game.matrix import Matrix, spreadsheet_safe
+from webapp.game.matrix import Matrix
+from webapp.game.matrix_csv import spreadsheet_safe
 from webapp.game.setups import setup
 
 STATE = f"left.0.0.6.0,left.1.0.2.1,left.1.2.1.4,on.0.all.{HYPER}/hyper-aggression"
@@ -79,7 +80,7 @@ def test_a_matrix_past_its_bound_says_so_and_goes_on(client, address, monkeypatc
     assert f"Only {done} of the 6" in page.get_text()
     assert page.find("a", string="Work out the rest")["href"].endswith(f"skip={done}")
     assert f"Only {done} of the 6" in client.get(f"{address}/matrix.csv").text
-    assert soup(client.get(f"{address}/matrix?skip=5")).select("#matrix tbody th")[0].text.endswith("Haruspex")
+    assert soup(client.get(f"{address}/matrix?skip=5")).select("#matrix tbody th")[0]["title"] == "Haruspex"
 
 
 def test_a_cell_that_costs_too_much_is_named(catalogue, monkeypatch):
@@ -102,7 +103,7 @@ def test_it_says_what_the_matchup_says_is_left_out(catalogue, odds):
     matrix = whole(game, "fight")
     alone = odds(**setup(game, game.units["0.0"], game.units["1.2"], "fight").matchup.model_dump(exclude_defaults=True))
     note = next(note for note in alone["not_modelled"] if note.startswith("Cleave"))
-    assert matrix.footnotes()[f"Not modelled: {note}"] == matrix.attackers
+    assert matrix.footnotes()[f"Not modelled: {note}"] == game.living_units(0)
     assert any(alone["warnings"][0] in note for note in matrix.footnotes())
 
 
@@ -120,3 +121,38 @@ def test_the_csv_has_the_figures_and_what_they_leave_out(client, catalogue, stor
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " \r\n=1"])
 def test_text_is_never_a_formula(text):
     assert spreadsheet_safe(text) == f"'{text.strip()}"
+
+
+TWO_OF_EACH = [army.model_copy(update={"units": (army.units[at],) * 2}) for army, at in ((TYRANIDS, 1), (MARINES, 2))]
+
+
+@pytest.mark.parametrize(
+    ("move", "shape"),
+    [
+        ("cp.0=2", (1, 1)),
+        ("wounds.1.1=3", (1, 2)),
+        ("state.1.1.cover=yes", (1, 2)),
+        ("state.0.0.stationary=yes", (2, 1)),
+        ("distance.0.0.1.1=50", (2, 2)),
+    ],
+)
+def test_identical_units_are_merged_until_the_game_tells_them_apart(catalogue, move, shape):
+    matrix = whole(game_of(catalogue, move, armies=TWO_OF_EACH), "shooting")
+    assert (len(matrix.attackers), len(matrix.defenders)) == shape
+
+
+def test_the_page_shows_points_with_totals_and_distances(client, store):
+    page = soup(client.get(f"{address_of(store, *TWO_OF_EACH)}/matrix"))
+    assert page.find(id="measured")["data-shown"] == "points"
+    assert page.select_one("#matrix tbody th").text.split() == ["Exocrine", "×2", "100", "pts,", "36″"]
+    cell, *totals = (int(each.text) for each in page.select("#matrix :is(tbody, tfoot) .points"))
+    assert totals == pytest.approx([2 * cell, 2 * cell, 4 * cell], abs=2)
+
+
+def test_the_csv_has_every_unit_every_measure_and_the_totals(client, store):
+    text = client.get(f"{address_of(store, *TWO_OF_EACH)}/matrix.csv?measure=wounds").data.decode("utf-8-sig")
+    tables = [list(csv.reader(each.splitlines())) for each in text.split("\r\n\r\n")]
+    titles = [table[0][0].removesuffix(", shooting") for table in tables[:5]]
+    assert titles == ["Wounds", "Points", "Chance to destroy", "Totals by attacker", "Totals by target"]
+    assert [row[0] for row in tables[0][1:]] == ["Exocrine 1", "Exocrine 2"]
+    assert float(tables[3][2][1]) == pytest.approx(sum(map(float, tables[1][2][1:])), abs=1e-5)

@@ -8,6 +8,7 @@ from webapp.advice.focus_lineup import Lineup, read_lineup
 from webapp.exchange.solving import Exchange, solve_exchange
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.facts import CHARGED, with_facts
+from webapp.matchup.goals import read_goal
 from webapp.matchup.headline import Headline
 from webapp.matchup.report import Note, Report
 from webapp.matchup.rolled.solving import RolledResult
@@ -45,7 +46,7 @@ class Answer:
 
     @cached_property
     def headline(self) -> Headline:
-        return Headline(self.result, self.before.result if self.before else None)
+        return Headline(self.result, self.before.result if self.before else None, read_goal(self.setup.matchup.goal))
 
     @property
     def dice_so_far(self) -> list[str]:
