@@ -1,9 +1,9 @@
 """What the headline would be after an edit."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-from webapp.answer.answer import Answer, solve_answer
-from webapp.edits.apply import apply_edit
+from webapp.answer.answer import Answer
 from webapp.engine.outcome import Outcome
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
@@ -46,7 +46,9 @@ def short_text(goal: Goal, result: Result) -> str:
 
 
 class Previewer:
-    def __init__(self, calculator: Calculator, answer: Answer) -> None:
+    def __init__(self, calculator: Calculator, answer: Answer, after: Callable[[str], Answer]) -> None:
+        """`after` gives the answer that a tap on an edit would, or raises BadInput."""
+        self._after = after
         self._calculator, self._answer, self._each = calculator, answer, calculator.meter.spent
         self._known: dict[str, Result | None] = {}
         self._too_late: set[str] = set()
@@ -58,10 +60,10 @@ class Previewer:
             self._known[edit] = None
             if calculator.meter.spent + self._each <= MAX_WORK:
                 try:
-                    setup, _ = apply_edit(calculator, self._answer.setup, edit)
-                    if self._answer.before and not setup.matchup.rolled:
+                    answer = self._after(edit)
+                    if self._answer.before and not answer.before:
                         self._too_late.add(edit)
-                    self._known[edit] = solve_answer(calculator, setup, working=False).result
+                    self._known[edit] = answer.result
                 except BadInput:
                     return None
         return self._known[edit]

@@ -4,11 +4,11 @@ An edit that states a fact becomes a move, which both phones share. The others, 
 yet, are only tried: they stay in that phone's address until the result is entered.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
-from typing import Literal
+from typing import Literal, cast
 
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.advice.focus_lineup import Lineup
@@ -97,10 +97,19 @@ class Attack:
         by_slain = groupby(range(sum(left) + 1), lambda wounds: slain_by(left, wounds))
         return [(slain, list(wounds)) for slain, wounds in by_slain]
 
+    @property
+    def name(self) -> str:
+        return f"{','.join(unit.id for unit in self.attackers)}.{self.defender.id}.{self.mode}"
+
+    def entered(self, game: Game) -> int:
+        """How many results it has had in this turn."""
+        return int(game.state.fields.get(f"results.{self.name}", {}).get("count", 0))
+
     def result_move(self, game: Game, wounds: int, leader: Member | None = None) -> str:
-        name = f"{','.join(unit.id for unit in self.attackers)}.{self.defender.id}.{self.mode}"
+        """A further attack in the turn has its number, so that it too counts once when both players enter it."""
+        again = f".{count + 1}" if (count := self.entered(game)) else ""
         first = f":{leader.id}" if leader else ""
-        return "|".join((f"result.{name}@{game.state.when}={wounds}{first}", *self.tried))
+        return "|".join((f"result.{self.name}{again}@{game.state.when}={wounds}{first}", *self.tried))
 
     def _tried(self, attacker: GameUnit, edit: Edit) -> str:
         owner = self.defender if edit.side == "defender" else attacker
@@ -120,7 +129,31 @@ class Attack:
             raise BadInput(("do",), f"A matchup in a game is limited to {limit}.")
         return replace(self, tried=tried)
 
-    def moves_for(self, game: Game, attacker: GameUnit, edit: Edit) -> list[str]:
+    def tapped(
+        self, game: Game, current: int, text: str, tell: Callable[[str], object]
+    ) -> tuple["Attack", int, list[str]]:
+        """The attack after an edit of one step's matchup, that step's new place, and the notices. Raises BadInput.
+
+        `tell` makes the move for what the game can remember. Whatever of the edit is then still wanting is only tried.
+        """
+        attack, (attacker, phase), edit = self, self.steps[current], Edit.read(text)
+        if edit.verb == "cover":
+            edit = Edit("on" if edit.value == "yes" else "off", "situation", "cover")
+            text = str(edit)
+        _, notices = edited(game, self.setups(game)[current], text)
+        wanted = "shooting" if edit.verb == "shoot" else edit.value if edit.key == "phase" else phase
+        if wanted != phase:
+            attack, current = replace(self, mode=cast(Mode, wanted or "shooting")), self.attackers.index(attacker)
+        if edit.key != "phase":
+            attack = attack.without(attacker, edit)
+            if moves := attack._moves_for(game, attacker, edit):
+                tell(" ".join(moves))
+            before = attack.setups(game)[current]
+            if edit.verb != "shoot" and edited(game, before, text)[0].matchup != before.matchup:
+                attack = attack.trying(attacker, edit)
+        return attack, current, notices
+
+    def _moves_for(self, game: Game, attacker: GameUnit, edit: Edit) -> list[str]:
         """Those that tell the game what the edit says. There are none if it is only to be tried."""
         pair, path = f"{attacker.id}.{self.defender.id}", edit.path[:1]
         unit, enemy = (self.defender, attacker) if edit.side == "defender" else (attacker, self.defender)
@@ -189,7 +222,8 @@ def _rule_moves(game: Game, unit: GameUnit, enemy: GameUnit, edit: Edit) -> Iter
         yield from (f"{choice}=no" for choice, other in on.items() if other.id == pick.id)
         return
     choice = choices.choice_for(pick, unit, enemy)
-    # Once the army has chosen, another option is this unit's alone.
-    if choice.key is None and pick.rule.entry.pick != "any" and any(other.rule is pick.rule for other in on.values()):
+    # Once the army has chosen, or has no use of it left, it is this unit's alone.
+    chosen = pick.rule.entry.pick != "any" and any(other.rule is pick.rule for other in on.values())
+    if choice.key is None and (chosen or choices.refusal(game, unit.player, pick)):
         choice = choice._replace(key=unit.key)
     yield f"{choice}=yes"

@@ -13,7 +13,8 @@ class InGame(Availability):
     def __init__(self, game: Game, attacker: GameUnit, defender: GameUnit, phase: str) -> None:
         self._game, self._phase, self._units = game, phase, {"attacker": attacker, "defender": defender}
         pairs = {"attacker": (attacker, defender), "defender": (defender, attacker)}
-        self._on = {side: {pick.rule.id for pick in choices_on(game, *pair).values()} for side, pair in pairs.items()}
+        on = {side: choices_on(game, *pair, phase).values() for side, pair in pairs.items()}
+        self._on = {side: {pick.rule.id for pick in picks} for side, picks in on.items()}
         self._had = {
             side: {*choices.supporters(game, unit.player), *(rule.id for rule in choices.abilities(game, unit))}
             for side, unit in self._units.items()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from webapp.game.game import Game
+from webapp.game.game import PHASES, Game
 from webapp.game.players import GameUnit
 from webapp.game.state import FIRST_MOMENT, Choice
 from webapp.matchup.errors import BadInput, shortened
@@ -46,6 +46,13 @@ def is_tried_first(rule: Rule) -> bool:
 def is_army_wide(rule: Rule) -> bool:
     """Whether one choice holds for every unit."""
     return rule.entry.kind in ("army", "detachment") and bool(timing_of(rule).asked) and not rule.entry.support
+
+
+def is_switched_enhancement(rule: Rule) -> bool:
+    """Whether it does nothing until it is used, though the list has it."""
+    entry = rule.entry
+    timed = entry.limit or entry.until or entry.marks or entry.optional
+    return entry.kind == "enhancement" and not entry.options and bool(timed)
 
 
 def picks_of(rules: Iterable[Rule]) -> Iterator[Pick]:
@@ -155,8 +162,16 @@ def _stratagems_on(game: Game, unit: GameUnit, moment: Moment) -> list[str]:
     ]
 
 
+def _is_granted(rule: Rule, for_one_unit: bool) -> bool:
+    """One unit has an army-wide rule by some other rule, as a stratagem gives a Waaagh!, so the army's uses stay."""
+    marks = rule.entry.marks or rule.entry.option_marks
+    return for_one_unit and is_army_wide(rule) and not (marks or is_tried_first(rule))
+
+
 def refusal(game: Game, player: int, pick: Pick, unit: GameUnit | None = None, phase: str = "") -> str:
     """Why the player cannot use it afresh for that unit, or nothing."""
+    if _is_granted(pick.rule, bool(unit)):
+        return ""
     rule, cp, key = pick.rule, game.state.cp_to_spend(player), unit.key if unit else None
     now = moment_of_use(game, player, rule, phase)
     timing = timing_of(rule)
@@ -196,8 +211,11 @@ def _same_rule(game: Game, choice: Choice, pick: Pick) -> dict[Choice, Pick]:
     return {each: other for each, other in held(game, choice.player).items() if other.rule.id == pick.rule.id}
 
 
-def switch_on(game: Game, choice: Choice, user: GameUnit | None = None) -> Pick:
-    """Costs nothing. Past its rule's limit the oldest option goes. A mark with no options leaves its previous unit."""
+def switch_on(game: Game, choice: Choice, user: GameUnit | None = None, phase: str = "") -> Pick:
+    """Costs nothing. Past its rule's limit the oldest option goes. A mark with no options leaves its previous unit.
+
+    With a `phase`, it holds only for that phase's attacks.
+    """
     pick = _checked(game, choice)
     choice, same = choice._replace(pick=pick.id), _same_rule(game, choice, pick)
     if choice not in same:
@@ -207,7 +225,9 @@ def switch_on(game: Game, choice: Choice, user: GameUnit | None = None) -> Pick:
             game.state.set(str(each), None)
         # A stratagem that picks an enemy helps only the unit that used it, unless it says otherwise.
         alone = choice.mark and is_stratagem(pick.rule) and not pick.rule.entry.support
-        game.state.hold(str(choice), ends(game, choice.player, pick.rule), **{"by": user.id} if user and alone else {})
+        only = ({"by": user.id} if user and alone else {}) | ({"phase": phase} if phase else {})
+        used = moment_of_use(game, choice.player, pick.rule, phase)
+        game.state.hold(str(choice), ends(game, choice.player, pick.rule, used), **only)
     return pick
 
 
@@ -227,25 +247,43 @@ def _forget_use(game: Game, choice: Choice, pick: Pick) -> None:
 def is_correction(game: Game, choice: Choice, pick: Pick) -> bool:
     """Changing a choice that still holds is no second use, unless each option has a limit of its own."""
     same = _same_rule(game, choice, pick)
+    same = {each: other for each, other in same.items() if not _is_granted(pick.rule, each.key is not None)}
     if _by_option(pick.rule):
         return any(other.option == pick.option for other in same.values())
     return any(each.key == choice.key or (choice.mark and not is_stratagem(pick.rule)) for each in same)
 
 
-def use(game: Game, choice: Choice, user: GameUnit | None = None) -> int:
-    """Switches it on, counts it against its limits and pays. Returns the CP paid. `user` is who places a mark."""
+def _phase_paid_for(game: Game, player: int, rule: Rule, asked: str) -> str:
+    """Shooting or Fight, for a rule that changes attacks and is over with its phase. Otherwise nothing."""
+    timing = timing_of(rule)
+    if not (is_spent(rule) and rule.all_effects and timing.until in ("activation", "phase")):
+        return ""
+    if asked and any(timing.usable(asked, own) for own in (True, False)):
+        return asked
+    phase = TURN_PHASES[moment_of_use(game, player, rule).phase]
+    return phase if phase in PHASES["both"] else ""
+
+
+def use(game: Game, choice: Choice, user: GameUnit | None = None, phase: str = "") -> int:
+    """Switches it on, counts it against its limits and pays. Returns the CP paid.
+
+    `user` is who places a mark. `phase` is that of the attack that it is for, which the game may not have reached.
+    """
     pick, state, player = _checked(game, choice), game.state, choice.player
+    if phase and state.fields.get(str(choice), {}).get("phase", phase) != phase:
+        state.set(str(choice), None)
     rule, before, counts = pick.rule, _same_rule(game, choice, pick), not is_correction(game, choice, pick)
-    switch_on(game, choice, user)
-    if not (counts and is_spent(rule)):
+    phase = _phase_paid_for(game, player, rule, phase)
+    switch_on(game, choice, user, phase)
+    if not (counts and is_spent(rule)) or _is_granted(rule, choice.key is not None):
         return 0
     for displaced, other in before.items():
         if _by_option(rule) and str(displaced) not in state.fields:
             _forget_use(game, displaced, other)
     unit = user if choice.mark else game.units.get(choice.unit or "")
-    if reason := refusal(game, player, pick, unit):
+    if reason := refusal(game, player, pick, unit, phase):
         raise BadInput((), f"{pick.label if _by_option(rule) else rule.name}: {reason[0].lower()}{reason[1:]}.")
-    new = Use(moment_of_use(game, player, rule), unit.key if unit else None, pick.option)
+    new = Use(moment_of_use(game, player, rule, phase), unit.key if unit else None, pick.option)
     _set_uses(game, player, rule, [*_uses(game, player, rule.id), new])
     state.set_cp(player, state.cp(player) - rule.entry.cp)
     return rule.entry.cp
@@ -257,6 +295,7 @@ def switch_off(game: Game, choice: Choice) -> Pick:
     choice = choice._replace(pick=pick.id)
     if str(choice) in game.state.fields:
         game.state.set(str(choice), None)
-        if not is_stratagem(pick.rule) and not is_correction(game, choice, pick):
+        granted = _is_granted(pick.rule, choice.key is not None)
+        if not (granted or is_stratagem(pick.rule) or is_correction(game, choice, pick)):
             _forget_use(game, choice, pick)
     return pick

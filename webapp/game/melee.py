@@ -57,7 +57,7 @@ class _Plan:
         """With the rules of other phases too, since a charge roll can depend on them."""
         matchup = setup(self.game, unit, enemy, "fight", ["charged"] * charges).matchup
         for name, pair in zip(SIDES, ((unit, enemy), (enemy, unit)), strict=True):
-            rules = dict.fromkeys((*matchup.side(name).rules, *rules_on(self.game, *pair)))
+            rules = dict.fromkeys((*matchup.side(name).rules, *rules_on(self.game, *pair, "fight")))
             matchup = matchup.with_side(name, rules=tuple(rule for rule in rules if rule != COMMAND_REROLL))
         return matchup
 

@@ -13,7 +13,7 @@ from webapp.game.state import MAX_FIELDS, Choice, Survivors
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import MAX_DISTANCE
 from webapp.rules.notation.states import CIRCUMSTANCES
-from webapp.rules.timing import timing_of
+from webapp.rules.timing import next_turn, timing_of
 
 MAX_PARTS = 8
 
@@ -72,7 +72,7 @@ def _next(game: Game, verb: str, when: str | None) -> Done:
     if verb == "next" and left == now:
         turns.move_on(game, turns.next_phase(now))
     elif verb == "end-turn" and left[:2] == now[:2]:
-        turns.move_on(game, turns.next_turn(now))
+        turns.move_on(game, next_turn(now))
     return _phase_reached(game)
 
 
@@ -216,13 +216,13 @@ def _acted(game: Game, unit_id: str, phase: str, answer: str) -> Done:
     return Done(f"{game.name(unit)} {said}", unit.player)
 
 
-def _use(game: Game, choice: Choice, user: GameUnit | None = None) -> Done:
+def _use(game: Game, choice: Choice, user: GameUnit | None = None, phase: str = "") -> Done:
     """Paying during deployment begins the battle, with a turn that suits the stratagem."""
     pick = choices.find_pick(game, choice.player, choice.pick)
     if pick and pick.rule.entry.cp and not game.state.begun:
         theirs = all(window.turn == "opponent" for window in timing_of(pick.rule).windows)
         turns.start(game, choice.player ^ theirs)
-    return _chosen(game, choice, True, choices.use(game, choice, user))
+    return _chosen(game, choice, True, choices.use(game, choice, user, phase))
 
 
 def _chosen(game: Game, choice: Choice, on: bool, cost: int = 0) -> Done:
@@ -243,8 +243,8 @@ def _choice(game: Game, field: str, answer: str | None) -> Done:
     return _use(game, choice)
 
 
-@_move(rf"pay\.({_UNIT})\.({_PICK})(?:\.({_UNIT}))?{_AT}")
-def _pay(game: Game, unit_id: str, name: str, enemy_id: str | None, when: str | None) -> Done:
+@_move(rf"pay\.({_UNIT})\.({_PICK})(?:\.({_UNIT}))?(?::(shooting|fight))?{_AT}")
+def _pay(game: Game, unit_id: str, name: str, enemy_id: str | None, phase: str | None, when: str | None) -> Done:
     unit, state = game.unit(unit_id), game.state
     pick = choices.find_pick(game, unit.player, name)
     if pick and choices.is_mark(pick) and not enemy_id:
@@ -253,13 +253,13 @@ def _pay(game: Game, unit_id: str, name: str, enemy_id: str | None, when: str | 
     choice = choices.choice_for(pick, unit, enemy) if pick else Choice(False, unit.player, unit.key, name)
     paid_at = turns.read_when(state, when)
     late = state.moment > paid_at and paid_at.round and choice not in state.choices
-    done = _use(game, choice, unit)
+    done = _use(game, choice, unit, phase or "")
     if pick and late and (over := choices.ends(game, unit.player, pick.rule, paid_at)) and over <= state.moment:
         state.set(str(choice), None)
     return done
 
 
-@_move(rf"result\.{_ATTACK}{_AT}=([0-9]{{1,4}})(?::({_UNIT}))?(\|.*)?")
+@_move(rf"result\.{_ATTACK}(?:\.[0-9]{{1,4}})?{_AT}=([0-9]{{1,4}})(?::({_UNIT}))?(\|.*)?")
 def _result(
     game: Game,
     attackers: str,

@@ -11,7 +11,7 @@ from webapp.game import choices, losses, melee_state, turns, unit_states
 from webapp.game.attack import Attack
 from webapp.game.game import Game
 from webapp.game.players import GameUnit, Member
-from webapp.game.setups import rules_on
+from webapp.game.setups import listed_rules, rules_on
 from webapp.game.state import Choice
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import CHARGED
@@ -74,19 +74,20 @@ def against_the_odds(outcome: Outcome, wounds: int, slain: int) -> str:
 def unpaid(game: Game, attack: Attack, setups: Sequence[Setup]) -> dict[Choice, tuple[Pick, GameUnit]]:
     """The stratagems and limited rules that are only tried, on both sides, each with the unit that uses it."""
     found = {}
-    for (attacker, _), setup in zip(attack.steps, setups, strict=True):
+    for (attacker, phase), setup in zip(attack.steps, setups, strict=True):
         for side, unit, enemy in (("attacker", attacker, attack.defender), ("defender", attack.defender, attacker)):
-            counted = {*rules_on(game, unit, enemy), *(each for member in unit.members for each in member.squad.rules)}
+            listed = listed_rules(game, unit.player, (each for member in unit.members for each in member.squad.rules))
+            counted = {*rules_on(game, unit, enemy, phase), *listed}
             for pick in setup.sides[side].on:
                 if pick.id not in counted and choices.is_spent(pick.rule):
                     found[choices.choice_for(pick, unit, enemy)] = pick, unit
     return found
 
 
-def pay_for(game: Game, attack: Attack, setups: Sequence[Setup]) -> tuple[list[str], list[int]]:
-    """Returns the words for each rule that was unpaid, and the CP that each player paid."""
+def _pay_for(game: Game, owed: dict[Choice, tuple[Pick, GameUnit]]) -> tuple[list[str], list[int]]:
+    """Returns the words for each rule, and the CP that each player paid."""
     said, paid = [], [0, 0]
-    for choice, (pick, unit) in unpaid(game, attack, setups).items():
+    for choice, (pick, unit) in owed.items():
         cost = choices.use(game, choice, unit)
         said.append(f"{pick.label}, {cost} CP" if cost else pick.label)
         paid[unit.player] += cost
@@ -120,9 +121,10 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member |
         raise BadInput((), f"{defender.name} has only {sum(left)} wounds left.")
     wounds, late = min(wounds, sum(left)), state.begun and when.round and when[:2] != state.moment[:2]
     names = f"{' and '.join(map(game.name, attack.attackers))} into {game.name(defender)}"
+    owed = unpaid(game, attack, setups)  # Before moving on ends what is paid already.
     _move_on_to(game, attackers[0], setups[-1], when if when.round else state.moment)
     held = set(state.choices)
-    used, paid = pay_for(game, attack, setups)
+    used, paid = _pay_for(game, owed)
     for choice in [each for each in state.choices if late and each not in held]:
         state.set(str(choice), None)
     for attacker, setup in zip(attackers, setups, strict=True):
@@ -133,6 +135,8 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member |
             unit_states.set_state(game, attacker, "charged", True)
         if not late and setup.setting.melee:
             melee_state.set_fighting(game, attacker, defender, True)
+    if not late:
+        state.hold(f"results.{attack.name}", unit_states.ends(game, "turn", player), count=attack.entered(game) + 1)
     for unit in (*attackers, defender):
         state.set(f"state.{unit.id}.reserve", None)
         state.set(f"embarked.{unit.id}", None)

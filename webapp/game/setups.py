@@ -37,10 +37,14 @@ def _limited_rules(game: Game, player: int, ids: Iterable[str]) -> set[Rule]:
     return {pick.rule for pick in picks if pick.option and pick.rule.entry.pick != "any"}
 
 
-def choices_on(game: Game, unit: GameUnit, enemy: GameUnit | None) -> dict[Choice, Pick]:
-    """Those that hold for this unit. Its own option, or its list's, overrides the army-wide one."""
-    held = choices.held(game, unit.player)
-    held = {each: pick for each, pick in held.items() if game.state.fields[str(each)].get("by", unit.id) == unit.id}
+def choices_on(game: Game, unit: GameUnit, enemy: GameUnit | None, phase: str = "") -> dict[Choice, Pick]:
+    """Those that hold for this unit, in that phase. Its own option, or its list's, overrides the army-wide one."""
+    held = {
+        choice: pick
+        for choice, pick in choices.held(game, unit.player).items()
+        for only in [game.state.fields[str(choice)]]
+        if only.get("by", unit.id) == unit.id and (not phase or only.get("phase", phase) == phase)
+    }
     if "observer" in game.states(unit):
         # An Observer marks a target for the others, and gains nothing by it.
         held = {choice: pick for choice, pick in held.items() if pick.rule.entry.help != "spotted"}
@@ -51,8 +55,30 @@ def choices_on(game: Game, unit: GameUnit, enemy: GameUnit | None) -> dict[Choic
     return {choice: pick for choice, pick in held.items() if choice.key is None and pick.rule not in overruled} | own
 
 
-def rules_on(game: Game, unit: GameUnit, enemy: GameUnit | None) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(pick.id for pick in choices_on(game, unit, enemy).values()))
+def rules_on(game: Game, unit: GameUnit, enemy: GameUnit | None, phase: str = "") -> tuple[str, ...]:
+    return tuple(dict.fromkeys(pick.id for pick in choices_on(game, unit, enemy, phase).values()))
+
+
+def listed_rules(game: Game, player: int, ids: Iterable[str]) -> list[str]:
+    """Those of a list's rules that are on without being used."""
+    picks = {each: choices.find_pick(game, player, each) for each in ids}
+    return [each for each, pick in picks.items() if not (pick and choices.is_switched_enhancement(pick.rule))]
+
+
+def _with_rules(game: Game, player: int, fields: dict[str, Any], picks: Sequence[str]) -> dict[str, Any]:
+    """An enhancement's pick goes to the leader that bears it, where the matchup's switch has it."""
+
+    def with_own(squad: dict[str, Any], own: Iterable[str]) -> dict[str, Any]:
+        return {**squad, "rules": list(dict.fromkeys((*listed_rules(game, player, squad.get("rules", ())), *own)))}
+
+    leaders = {}
+    for role in (role for role in ATTACHED if role in fields):
+        found = filter(None, (choices.find_pick(game, player, each) for each in picks))
+        borne = [
+            p.id for p in found if p.rule.entry.kind == "enhancement" and p.rule.id in fields[role].get("rules", ())
+        ]
+        leaders[role], picks = with_own(fields[role], borne), [each for each in picks if each not in borne]
+    return {**with_own(fields, picks), **leaders}
 
 
 def _firing_deck(game: Game, transport: GameUnit) -> list[dict[str, Any]]:
@@ -97,21 +123,21 @@ def _side_fields(game: Game, unit: GameUnit, picks: Sequence[str]) -> dict[str, 
 
 def side(game: Game, name: str, unit: GameUnit, enemy: GameUnit | None, phase: Phase) -> Attacker | Defender:
     """The unit as the attacker or the defender. Equal sides share one object, so the calculator prepares each once."""
-    picks = rules_on(game, unit, enemy)
+    picks = rules_on(game, unit, enemy, phase)
     fields = _side_fields(game, unit, picks)
     if name == "attacker" and phase == "shooting":
         fields["passengers"] = _firing_deck(game, unit)
     key = name, phase, picks, str(fields)
     if key not in game.cache:
 
-        def with_rules(rules: Iterable[str]) -> Matchup:
-            given = {**fields, "rules": list(dict.fromkeys((*fields.get("rules", ()), *rules)))}
+        def with_rules(rules: Sequence[str]) -> Matchup:
+            given = _with_rules(game, unit.player, fields, rules)
             return read_matchup({"edition": game.edition.number, "phase": phase, name: given})
 
         matchup = with_rules(picks)
         if picks:
             refused = {pick.id for pick in game.calculator.prepare(matchup).sides[name].selection.refused}
-            matchup = with_rules(pick for pick in picks if pick not in refused)
+            matchup = with_rules([pick for pick in picks if pick not in refused])
         found = matchup.side(name)
         game.cache[key] = game.cache.setdefault((name, found.model_dump_json()), found)
     made: Attacker | Defender = game.cache[key]
@@ -143,9 +169,9 @@ def _placed(game: Game, matchup: Matchup, given: float | None) -> Matchup:
     return within_sight(game.calculator.prepare(matchup), matchup)
 
 
-def _budget(game: Game, unit: GameUnit, enemy: GameUnit) -> int:
+def _budget(game: Game, unit: GameUnit, enemy: GameUnit, phase: Phase) -> int:
     """A matchup's CP include those of the stratagems that are on."""
-    paid = sum(rule.entry.cp for rule in {pick.rule for pick in choices_on(game, unit, enemy).values()})
+    paid = sum(rule.entry.cp for rule in {pick.rule for pick in choices_on(game, unit, enemy, phase).values()})
     return min(game.state.cp_to_spend(unit.player) + paid, MAX_COMMAND_POINTS)
 
 
@@ -159,7 +185,7 @@ def setup(game: Game, attacker: GameUnit, defender: GameUnit, phase: Phase, situ
     # In its own Charge phase, a unit comes to fight only by charging.
     if (phase, game.state.phase, game.state.turn) == ("fight", "charge", attacker.player):
         told += ["charged"] * ("engaged" not in game.states(attacker))
-    cp = {"attacker": _budget(game, attacker, defender), "defender": _budget(game, defender, attacker)}
+    cp = {"attacker": _budget(game, attacker, defender, phase), "defender": _budget(game, defender, attacker, phase)}
     fields = {
         "edition": game.edition.number,
         "phase": phase,

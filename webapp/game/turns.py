@@ -7,7 +7,7 @@ from webapp.matchup.errors import BadInput
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 from webapp.rules.notation.timing_fields import TURN_PHASES
-from webapp.rules.timing import Moment, timing_of
+from webapp.rules.timing import Moment, next_turn, timing_of
 
 WHEN = rf"[0-9]\.[01]\.(?:deployment|{'|'.join(TURN_PHASES)})"
 """How a move names a phase: the round, the player whose turn it is, and the phase."""
@@ -21,10 +21,6 @@ def read_when(state: GameState, text: str | None) -> Moment:
     if phase == "deployment":
         return DEPLOYMENT
     return Moment(int(number), int(player) ^ state.first, TURN_PHASES.index(phase))
-
-
-def next_turn(moment: Moment) -> Moment:
-    return Moment(moment.round + moment.turn, 1 - moment.turn, 0)
 
 
 def next_phase(moment: Moment) -> Moment:

@@ -55,17 +55,17 @@ class Timing(NamedTuple):
         if self.until in ("activation", "phase") and used.phase + 1 < len(TURN_PHASES):
             return used._replace(phase=used.phase + 1)
         if self.until in ("activation", "phase", "turn"):
-            return _next_turn(used)
+            return next_turn(used)
         if self.until == "end of next turn":
-            return _next_turn(_next_turn(used))
+            return next_turn(next_turn(used))
         whole_turn = self.until == "end of own next turn"
         phase = 0 if whole_turn else TURN_PHASES.index(self.until.split()[-1])
         start = Moment(used.round, 1 - owners_turn if "opponent" in self.until else owners_turn, phase)
         start = start if start > used else start._replace(round=used.round + 1)
-        return _next_turn(start) if whole_turn else start
+        return next_turn(start) if whole_turn else start
 
 
-def _next_turn(moment: Moment) -> Moment:
+def next_turn(moment: Moment) -> Moment:
     return Moment(moment.round + moment.turn, 1 - moment.turn, 0)
 
 

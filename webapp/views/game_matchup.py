@@ -2,17 +2,19 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from webapp.advice.focus_lineup import read_lineup
 from webapp.answer.answer import Answer
 from webapp.answer.previews import short_text
+from webapp.edits.apply import apply_edit
 from webapp.edits.edit import edits_between
 from webapp.game import results
 from webapp.game.attack import FIRE_OVERWATCH, Attack
 from webapp.game.availability import InGame
-from webapp.game.choices import is_spent
+from webapp.game.choices import is_spent, is_switched_enhancement
+from webapp.game.moves import play
 from webapp.game.players import Member
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Matchup
@@ -47,6 +49,19 @@ class GameMatchup(Screen):
 
     def _solve(self) -> Answer:
         return self.attack.answer(self.game, self._current, working=True)
+
+    def _after(self, edit: str) -> Answer:
+        """Makes the tap's moves on a copy of the state, since they may reach further than the one matchup."""
+        game, fields = self.game, self.game.state.fields
+        rolled = self.attack.rolled and apply_edit(self.calculator, self._setups[0], edit)[0].matchup.rolled
+        game.state.fields = dict(fields)
+        try:
+            attack, current, _ = replace(self.attack, rolled=None).tapped(
+                game, self._current, edit, partial(play, game)
+            )
+            return replace(attack, rolled=rolled).answer(game, current)
+        finally:
+            game.state.fields = fields
 
     def name_of(self, side: str) -> str:
         return self.game.name(self.attacker if side == "attacker" else self.attack.defender)
@@ -101,7 +116,12 @@ class GameMatchup(Screen):
                 acting = any(acts(each, side == "attacker", self.setup.setting.melee) for each in effects)
                 if effects and not (acting or self.matchup.exchange or is_spent(pick.rule) or pick.rule.activates):
                     aside.add((side, pick.id))
-        return [each for each in super()._switches if not (each.on and (each.side, each.value) in aside)]
+        # The list's own enhancement is as much the unit's choice as an ability is.
+        return [
+            each._replace(section="ability") if each.rule and is_switched_enhancement(each.rule) else each
+            for each in super()._switches
+            if not (each.on and (each.side, each.value) in aside)
+        ]
 
     @cached_property
     def top_stratagems(self) -> list[Switch]:
@@ -110,10 +130,10 @@ class GameMatchup(Screen):
 
     @cached_property
     def unpaid(self) -> list[Payment]:
-        found = []
+        found, phase = [], f":{self.matchup.phase}" * (self.attack.mode != "overwatch")
         for choice, (pick, unit) in results.unpaid(self.game, self.attack, self._setups).items():
             enemy = f".{choice.unit}" * choice.mark
-            move = f"pay.{unit.id}.{pick.id}{enemy}@{self.game.state.when}"
+            move = f"pay.{unit.id}.{pick.id}{enemy}{phase}@{self.game.state.when}"
             refusal = self.setup.availability.refusal("defender" if unit is self.attack.defender else "attacker", pick)
             found.append(Payment(pick.label, pick.rule.entry.cp, unit.player, move, refusal))
         return found

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import cast, get_args
 
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.edits.edit import Edit, not_an_edit
-from webapp.game.attack import Attack, Mode, edited
+from webapp.game.attack import Attack, Mode
 from webapp.matchup.errors import BadInput
 from webapp.views.game_dice import edit_dice
 from webapp.views.game_view import MELEE_TABS, TABS, GameView
@@ -32,7 +33,7 @@ def make_move(view: GameView, move_id: str, move: str) -> None:
         view.close_matchup()
     elif attack and move.startswith("pay."):
         # What is paid is the game's now, and must end when the game says.
-        paid = re.split("[.@]", move)
+        paid = re.split("[.:@]", move)
         view.tried = tuple(each for each in view.tried if each.partition("=")[2] not in paid)
 
 
@@ -110,32 +111,12 @@ def _swap(view: GameView, attack: Attack) -> None:
     view.chosen_mode = None if view.may_overwatch or attack.mode == "overwatch" else attack.mode
 
 
-def _edit_matchup(view: GameView, attack: Attack, move_id: str, edit: Edit, text: str) -> None:
-    """The game is told what it can remember. Whatever of the edit is still wanting after that is only tried."""
-    game, (attacker, phase) = view.game, attack.steps[view.current]
-    if edit.verb == "cover":
-        edit = Edit("on" if edit.value == "yes" else "off", "situation", "cover")
-        text = f"{edit.verb}:situation=cover"
-    wanted = "shooting" if edit.verb == "shoot" else edit.value if (edit.verb, edit.key) == ("set", "phase") else phase
-    _, notices = edited(game, attack.setups(game)[view.current], text)
+def _edit_matchup(view: GameView, attack: Attack, move_id: str, text: str) -> None:
+    after, view.current, notices = attack.tapped(view.game, view.current, text, partial(view.source.play, move_id))
     view.page.notices += notices
-    if wanted != phase:
-        view.chosen_mode = cast(Mode, wanted)
-        view.current = attack.attackers.index(attacker)
-        attack = view.attack_on(attack.defender)
-    if edit.key == "phase":
-        return None
-    attack = attack.without(attacker, edit)
-    view.tried = attack.tried
-    if moves := attack.moves_for(game, attacker, edit):
-        view.source.play(move_id, " ".join(moves))
-    if not (now := view.attack):
-        return view.close_matchup()
-    before = now.setups(view.game)[view.current]
-    after, _ = edited(view.game, before, text)
-    if after.matchup != before.matchup and edit.verb != "shoot":
-        view.tried = now.trying(attacker, edit).tried
-    return None
+    view.tried = after.tried
+    if after.mode != attack.mode:
+        view.chosen_mode = after.mode
 
 
 def make_edit(view: GameView, move_id: str | None, text: str) -> None:
@@ -164,4 +145,4 @@ def make_edit(view: GameView, move_id: str | None, text: str) -> None:
     elif move_id is None:
         raise not_an_edit(text)
     else:
-        _edit_matchup(view, attack, move_id, edit, text)
+        _edit_matchup(view, attack, move_id, text)

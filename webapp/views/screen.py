@@ -11,6 +11,7 @@ from webapp.advice.rerolls import RollAdvice
 from webapp.answer.answer import Answer, solve_answer
 from webapp.answer.previews import Preview, Previewer, short_text
 from webapp.answer.roll_advice import roll_advice
+from webapp.edits.apply import apply_edit
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.charts import Chart
 from webapp.matchup.errors import BadInput
@@ -43,10 +44,13 @@ class Screen:
         except BadInput as error:
             self.refusal = error.message
         view.notices += self.answer.notices if self.answer else ()
-        self._previewer = self.answer and Previewer(calculator, self.answer)
+        self._previewer = self.answer and Previewer(calculator, self.answer, self._after)
 
     def _solve(self) -> Answer:
         return solve_answer(self.calculator, self.setup)
+
+    def _after(self, edit: str) -> Answer:
+        return solve_answer(self.calculator, apply_edit(self.calculator, self.setup, edit)[0], working=False)
 
     def name_of(self, side: str) -> str:
         """Without its leaders."""

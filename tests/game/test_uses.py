@@ -1,0 +1,131 @@
+"""What is paid or used in a game counts once, and only for the attacks that it is for."""
+
+import pytest
+
+from tests.game.samples import MARINES, OATH, TYRANIDS, Phone, Played, game_of, matchup, unit
+from webapp.armies.army import Army
+from webapp.game.moves import play
+from webapp.matchup.errors import BadInput
+
+REROLL = "core/command-re-roll/a-wound-roll"
+REGENERATION = "invasion-fleet/rapid-regeneration"
+NODULES = "crusher-stampede/null-nodules"
+STALKER = "vanguard-onslaught/stalker"
+WAAAGH = "army/waaagh"
+ORKS = Army(faction="orks", units=[unit("orks/boyz", 10), unit("orks/boyz", 10)])
+
+
+def started(client, store, *moves, armies=(TYRANIDS, MARINES)):
+    game = Played(client, store, armies)
+    game.play("cp.0=3", "cp.1=3", *moves)
+    return game, Phone(client, game.seats[0])
+
+
+@pytest.mark.parametrize("mode", ["shooting", "fight", "both"])
+@pytest.mark.parametrize("moves", [(), ("next", "next")])
+def test_a_result_that_moves_the_game_on_does_not_pay_again(client, store, mode, moves):
+    game, phone = started(client, store, *moves)
+    phone.do("select:0.1", f"phase:{mode}", "select:1.2", f"on:a.rules={REROLL}").press("#pay")
+    phone.press("#result-sheet [aria-label='2 lost']")
+    assert game.now["cp"] == [2, 3]
+
+
+def test_a_stratagem_paid_for_the_shooting_is_not_in_the_fight(catalogue):
+    game = game_of(catalogue, "first=1", "next", "next", f"pay.0.1.{REGENERATION}")
+    rules = [matchup(game, "1.0", "0.1", phase).defender.rules for phase in ("shooting", "fight")]
+    assert rules == [(REGENERATION,), ()]
+
+
+def test_a_stratagem_paid_in_a_fights_matchup_holds_through_that_fight(client, store):
+    game, phone = started(client, store, "end-turn")
+    shots = phone.do("select:1.0", "phase:shooting").odds_on("0.1")
+    tried = phone.do("phase:fight", "select:0.1", f"on:d.rules={REGENERATION}").text("#figure")
+    assert phone.press("#pay").text("#figure") == tried
+    assert phone.do("phase:shooting").odds_on("0.1") == shots
+    game.play("result.1.2.0.1.fight=0")
+    assert (game.now["cp"][0], game.unit("0.1")["rules"]) == (3, [REGENERATION])
+
+
+def test_a_second_attack_on_one_target_is_entered_on_purpose_and_counts_once(client, store):
+    game, mine = started(client, store)
+    theirs = Phone(client, game.seats[1])
+    mine.do("select:0.2", "select:1.2").press("#result-sheet [aria-label='3 lost']")
+    for phone in (mine, theirs):
+        phone.do("select:0.2", "select:1.2")
+        assert len(phone.page.select("#result-sheet details [name=move]")) == 8
+        assert len(phone.page.select("#result-sheet [name=move]")) == 8
+    for phone in (mine, theirs):
+        phone.press("#result-sheet [aria-label='3 lost']")
+    assert game.unit("1.2")["wounds"] == 4
+    game.play("end-turn")
+    assert not mine.do("select:0.2", "phase:fight", "select:1.2").page.select("#result-sheet details")
+
+
+@pytest.mark.parametrize(
+    ("moves", "edits", "switch"),
+    [
+        (("next", "next", "next"), ("select:0.2", "phase:shooting", "select:1.2"), "set:phase=fight"),
+        (
+            ("on.0.2.invasion-fleet/adrenal-surge=yes",),
+            ("select:0.2", "phase:shooting", "select:1.2"),
+            "set:phase=fight",
+        ),
+        ((), ("select:0.1", "select:0.2", "phase:both", "select:1.2"), "set:phase=fight"),
+    ],
+)
+def test_a_preview_is_what_its_tap_gives(client, store, moves, edits, switch):
+    _, phone = started(client, store, "on.0.all.invasion-fleet/hyper-adaptations/hyper-aggression=yes", *moves)
+    button = phone.do(*edits).page.select_one(f"button[value$='{switch}']")
+    preview = button.select_one(".outlook").text.split()[0]
+    assert preview == phone.do(button["value"]).text("#figure")
+
+
+def test_a_marks_preview_counts_it_for_every_attacker(client, store):
+    armies = [army.model_copy(update={"edition": 10}) for army in (MARINES, TYRANIDS)]
+    _, phone = started(client, store, armies=armies)
+    phone.do("select:0.0", "select:0.2", "phase:shooting", "select:1.0")
+    button = phone.page.select_one(f"#facts button[value$='on:a.rules={OATH}']")
+    assert button.select_one(".outlook").text.split()[0] == phone.do(button["value"]).text("#figure")
+
+
+def tyranids_with(enhancement, *units):
+    units = (*units[:-1], units[-1].model_copy(update={"enhancements": (enhancement,)}))
+    return Army(faction="tyranids", detachments=[enhancement.split("/")[0]], units=units)
+
+
+def test_a_once_per_battle_enhancement_is_off_until_it_is_used_and_then_ends(catalogue):
+    game = game_of(
+        catalogue, "first=1", "next", "next", armies=(tyranids_with(NODULES, unit("tyranids/hive-tyrant")), MARINES)
+    )
+    on = []
+    for move in ("cp.0=1", f"pay.0.0.{NODULES}", "next"):
+        play(game, move)
+        on.append(NODULES in matchup(game, "1.0", "0.0").defender.rules)
+    assert on == [False, True, False]
+    with pytest.raises(BadInput, match="already used in this battle"):
+        play(game, f"pay.0.0.{NODULES}")
+
+
+def test_an_enhancement_that_marks_an_enemy_helps_only_against_that_one(client, store):
+    army = tyranids_with(STALKER, unit("tyranids/genestealers", 5), unit("tyranids/broodlord", joins=0))
+    game, phone = started(client, store, armies=(army, MARINES))
+    plain = [phone.do("select:0.0").odds_on(each) for each in ("1.0", "1.2")]
+    phone.do("select:1.2").press("#facts button", "Stalker")
+    assert (game.unit("1.2")["marks"], "try" in phone.address) == ([STALKER], False)
+    marked = [phone.do("tab:table").odds_on(each) for each in ("1.0", "1.2")]
+    assert (marked[0] == plain[0], marked[1] == plain[1]) == (True, False)
+
+
+def test_one_unit_is_riled_up_without_the_armys_war_cry(catalogue):
+    game = game_of(catalogue, "first=0", f"on.0.0.{WAAAGH}=yes", f"on.0.all.{WAAAGH}=yes", armies=(ORKS, MARINES))
+    for move in (f"on.0.0.{WAAAGH}=no", "end-turn", "end-turn", f"on.0.1.{WAAAGH}=yes"):
+        play(game, move)
+    assert [matchup(game, "1.0", each).defender.rules for each in ("0.0", "0.1")] == [(), (WAAAGH,)]
+    with pytest.raises(BadInput, match="already used in this battle"):
+        play(game, f"on.0.all.{WAAAGH}=yes")
+
+
+def test_once_the_war_cry_is_over_a_matchup_riles_up_its_own_unit(client, store):
+    game, phone = started(client, store, f"on.0.all.{WAAAGH}=yes", "end-turn", "end-turn", armies=(ORKS, MARINES))
+    phone.do("select:1.0", "select:0.1", f"on:d.rules={WAAAGH}")
+    assert [game.unit(each)["rules"] for each in ("0.0", "0.1")] == [[], [WAAAGH]]
