@@ -2,7 +2,21 @@
 import { go, play, tap } from "./queue.js";
 import { screen } from "./screen.js";
 
+const DOUBLE_TAP = { milliseconds: 400, pixels: 24 };
 const inScreen = (element) => screen()?.contains(element);
+let shifted; // The last tap after which something else may lie under the thumb.
+
+export function drop(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+function guardDoubleTap(event) {
+  const { clientX: x, clientY: y, timeStamp: time } = event;
+  const again = shifted && time - shifted.time < DOUBLE_TAP.milliseconds && Math.hypot(x - shifted.x, y - shifted.y) < DOUBLE_TAP.pixels;
+  if (event.detail && again) drop(event);
+  else if (event.target.closest("[data-shifts], #picking [name=unit]")) shifted = { x, y, time };
+}
 
 // Shown at once, so that a second tap means what the player sees.
 function press(button) {
@@ -30,6 +44,8 @@ function step(button) {
   else field.stepUp(by);
   if (field.value !== before) field.dispatchEvent(new Event("change", { bubbles: true }));
 }
+
+document.addEventListener("click", guardDoubleTap, true);
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;

@@ -1,5 +1,6 @@
 // A game's pages: choosing the armies, the screen, and the matrix.
 import { allArmies, rememberArmies } from "./army_list.js";
+import { drop } from "./controls.js";
 import { element } from "./elements.js";
 import { onNews } from "./news.js";
 import { refresh, waitingMoves } from "./queue.js";
@@ -8,13 +9,11 @@ import { byId, screen, show } from "./screen.js";
 import { local } from "./storage.js";
 
 const SLOW = 1000;
-const DOUBLE_TAP = 400;
 const link = (href, textContent) => element("a", { href, textContent });
 const behind = () => document.documentElement.classList.contains("behind");
 const opened = { ...screen()?.dataset };
 let table; // As it was last shown.
 let dismissing = false;
-let single; // The last tap that must not be taken twice.
 
 function offerArmies() {
   const [chosen] = rememberArmies();
@@ -59,16 +58,9 @@ function remember() {
   showWaiting();
 }
 
-// A tap that closes a sheet, or the second half of a double tap, would land on whatever lies beneath.
+// A tap that closes a sheet would land on whatever lies beneath.
 function guard(event) {
-  const { target, detail, timeStamp, clientX, clientY } = event;
-  const again = single && timeStamp - single.timeStamp < DOUBLE_TAP && Math.hypot(clientX - single.clientX, clientY - single.clientY) < 24;
-  if (detail && (dismissing || again)) {
-    event.preventDefault();
-    event.stopPropagation();
-  } else if (target.closest("[data-single]")) {
-    single = { timeStamp, clientX, clientY };
-  }
+  if (event.detail && dismissing) drop(event);
   dismissing = false;
 }
 

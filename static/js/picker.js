@@ -4,14 +4,12 @@ import { announce, byId, screen } from "./screen.js";
 import { local } from "./storage.js";
 
 const MAX_RECENT = 12;
-const DOUBLE_TAP = { milliseconds: 400, pixels: 24 };
 const TITLES = { a: "Attacker", d: "Defender", more: "Add a unit" };
 const dialog = byId("picker");
 const search = dialog?.querySelector(".search");
 const input = search?.querySelector("input");
 let side;
 let wantsFirst = false;
-let lastPick;
 
 function open(which) {
   side = which;
@@ -47,24 +45,16 @@ function takeFirst() {
 }
 
 function clicked(event) {
-  const { clientX: x, clientY: y, timeStamp: time } = event;
-  // The second half of a double tap would land on whatever has taken the place of a unit, or of a `data-shifts` button.
-  if (event.detail && lastPick && time - lastPick.time < DOUBLE_TAP.milliseconds && Math.hypot(x - lastPick.x, y - lastPick.y) < DOUBLE_TAP.pixels) {
-    event.stopPropagation();
-    return event.preventDefault();
-  }
-  if (event.target.closest("[data-shifts]")) lastPick = { x, y, time };
   const button = event.target.closest("button[name=picking], #picking [name=unit]");
   if (!button) return;
   event.preventDefault();
   if (button.name === "picking") return open(button.value);
-  lastPick = { x, y, time };
   pick(button.value);
 }
 
 if (dialog) {
   if (dialog.open) dialog.close();
-  document.addEventListener("click", clicked, true);
+  document.addEventListener("click", clicked);
   input.addEventListener("input", () => (wantsFirst = false));
   byId("picking").addEventListener("submit", (event) => {
     event.preventDefault();

@@ -179,7 +179,7 @@ class Visitor:
             tally = matchups.few(rng, ("cp.0.3", "left.0.0.1.0", "left.1.0.1.1", "left.1.1.0.0", "on.0.all.waaagh"))
             looked = {"phase": rng.choice(("shooting", "fight", "both")), "if": "cover,charged", "s": ",".join(tally)}
             return [("u", "0.0"), ("a", "0.0"), ("d", "1.0"), *looked.items()]
-        if re.search("setup_asked|read_link|open_tab", _source(self.app.view_functions[rule.endpoint])):
+        if re.search("read_link|open_tab", _source(self.app.view_functions[rule.endpoint])):
             return own + pairs_of(self._matchup(rng, rule.rule))
         return own
 

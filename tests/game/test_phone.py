@@ -96,7 +96,11 @@ def test_two_phones_from_pasted_lists_to_a_result(at):
     host.page.get_by_role("button", name="Invite").tap()
     guest = at(host.field("link").get_attribute("href"))
     paste(guest.page, ELDAR, "Use in the game")
-    host.settled().press("Mine").tap("Swarming Instincts")
+    host.settled().press("Mine").later()
+    assert "My Hyper-adaptations?" in host.text("#ticker")
+    host.field("open-command").tap()
+    host.tap("Swarming Instincts").page.get_by_role("button", name="Done").tap()
+    assert "Hyper-adaptations?" not in host.text("#ticker")
     expect(guest.field("now")).to_contain_text("Their Command")
     host.open("Haruspex", "Wraithblades")
     assert "Swarming Instincts" in host.text("#alarm, #facts")
@@ -109,10 +113,11 @@ def test_two_phones_from_pasted_lists_to_a_result(at):
     expect(guest.page.locator(".mine")).to_contain_text("3/5")
 
 
-def test_thirteen_units_a_side_are_in_view_with_their_odds(at, client, store):
+@pytest.mark.parametrize("moves", [(), ("next",)])
+def test_thirteen_units_a_side_are_in_view_with_their_odds(at, client, store, moves):
     armies = [army.model_copy(update={"units": army.units[2:3] * 13}) for army in (TYRANIDS, MARINES)]
     game = Played(client, store, armies)
-    game.play("next")
+    game.play(*moves)
     page = at(game.seats[0]).open("Haruspex 1").page
     last, foot = (page.locator(each).last.bounding_box() for each in (".game-unit", "#ticker"))
     assert (page.evaluate("scrollY"), last["y"] + last["height"] <= foot["y"]) == (0, True)
@@ -130,6 +135,19 @@ def test_a_double_tap_on_pay_pays_once_and_undo_refunds_both_players(at, game):
     assert (player.release().text("#cp"), game.now["cp"]) == ("2 to 2", [2, 2])
     assert player.later().press("Undo").text("#cp") == "3 to 3"
     assert game.unit("1.2")["rules"] == []
+
+
+def test_a_double_tap_on_end_turn_ends_one_turn(at, game):
+    player = at(game.seats[0])
+    # The reply comes between the two halves, which are given one time so that a slow machine cannot part them.
+    click = """() => {
+        const event = new MouseEvent("click", { bubbles: true, cancelable: true, detail: 1 });
+        document.getElementById("end-turn").dispatchEvent(Object.defineProperty(event, "timeStamp", { value: 1 }));
+    }"""
+    for _ in range(2):
+        player.page.evaluate(click)
+        player.settled()
+    assert (game.now["round"], game.now["turn"], game.now["cp"]) == (1, 1, [4, 4])
 
 
 def test_paying_with_too_few_cp_is_refused_aloud(at, game):

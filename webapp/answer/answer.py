@@ -1,5 +1,6 @@
 """Solves all that a matchup says, so that the page, its card and its text give one figure."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -69,6 +70,15 @@ class Answer:
         return list(dict.fromkeys(note for report in self.reports for note in report.not_modelled))
 
 
+def solve_in_turn(calculator: Calculator, setups: Iterable[Setup], working: bool = False) -> list[Report]:
+    """Each attacks what the last has left of their one defender. Raises BadInput."""
+    reports: list[Report] = []
+    for each in setups:
+        before = reports[-1].result.distribution if reports else None
+        reports.append(Report(each, calculator.solve(each, working, before)))
+    return reports
+
+
 def solve_answer(calculator: Calculator, setup: Setup, working: bool = True) -> Answer:
     """An exchange is between two units, so it waits while there are other attackers. Raises BadInput."""
     matchup = setup.matchup
@@ -87,10 +97,7 @@ def _solve(calculator: Calculator, setup: Setup, working: bool) -> Answer:
     if matchup.focus and setup.complete:
         lineup, notices = read_lineup(calculator, setup)
         if len(lineup.matchups) > 1:
-            reports: list[Report] = []
-            for each in map(calculator.prepare, lineup.matchups):
-                before = reports[-1].result.distribution if reports else None
-                reports.append(Report(each, calculator.solve(each, working, before)))
+            reports = solve_in_turn(calculator, map(calculator.prepare, lineup.matchups), working)
             return Answer(setup, lineup, reports, notices=tuple(notices))
     else:
         lineup, notices = Lineup((matchup,)), []

@@ -12,7 +12,7 @@ from typing import Literal, cast
 
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.advice.focus_lineup import Lineup
-from webapp.answer.answer import Answer, solve_answer
+from webapp.answer.answer import Answer, solve_answer, solve_in_turn
 from webapp.edits.apply import apply_edit
 from webapp.edits.edit import Edit
 from webapp.game import choices, unit_states
@@ -22,7 +22,6 @@ from webapp.game.setups import choices_on, setup
 from webapp.matchup.distance import at_distance
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Rolled
-from webapp.matchup.report import Report
 from webapp.matchup.setup import Setup
 from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATIONS, RANGE_SWITCHES
 
@@ -83,10 +82,7 @@ class Attack:
         calculator, setups = game.calculator, self.setups(game)
         if len(setups) == 1:
             return solve_answer(calculator, setups[0], working)
-        reports: list[Report] = []
-        for each in setups:
-            before = reports[-1].result.distribution if reports else None
-            reports.append(Report(each, calculator.solve(each, working, before)))
+        reports = solve_in_turn(calculator, setups, working)
         lineup = Lineup(tuple(each.matchup for each in setups), current)
         unrolled = replace(self, rolled=None).answer(game, current, working) if self.rolled else None
         return Answer(self.linked(game, setups, current), lineup, reports, before=unrolled)

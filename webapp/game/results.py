@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from webapp.answer.answer import solve_in_turn
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.game import choices, losses, melee_state, turns, unit_states
 from webapp.game.attack import Attack
@@ -19,7 +20,6 @@ from webapp.matchup.figures import figure
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Pick
 from webapp.rules.notation.timing_fields import TURN_PHASES
-from webapp.rules.resolve.activation import Result
 from webapp.rules.timing import Moment, timing_of
 
 _NEVER = 1e-12
@@ -48,14 +48,6 @@ class Done(NamedTuple):
     roll: Roll | None = None
     paid: Sequence[int] = (0, 0)
     """The CP that each player paid for rules."""
-
-
-def solve_in_turn(game: Game, setups: Sequence[Setup]) -> list[Result]:
-    """What is left of their one defender after each. Raises BadInput."""
-    results: list[Result] = []
-    for setup in setups:
-        results.append(game.calculator.solve(setup, False, results[-1].distribution if results else None))
-    return results
 
 
 def against_the_odds(outcome: Outcome, wounds: int, slain: int) -> str:
@@ -144,7 +136,7 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member |
     slain = len(left) - len(game.wounds_left(defender))
     notes = "".join(f" {note}." for note in (*["Destroyed"] * (wounds == sum(left)), *used))
     try:
-        outcomes = [result.outcome for result in solve_in_turn(game, setups)]
+        outcomes = [report.result.outcome for report in solve_in_turn(game.calculator, setups)]
     except BadInput:
         return Done(f"{names}: {wounds} wounds.{notes}", player, paid=paid)
     means = [0.0, *(mean_of(outcome.wounds_lost) for outcome in outcomes)]

@@ -6,12 +6,9 @@ from flask import abort, current_app, g, request
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.engine.edition import EDITIONS
-from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.link import query_of
 from webapp.matchup.model import MAX_NAME, Matchup
-from webapp.matchup.repair import read_link
-from webapp.matchup.setup import Setup
 from webapp.store import Store
 
 
@@ -29,11 +26,6 @@ def store() -> Store:
 def matchup_url(matchup: Matchup) -> str:
     """Pass a `Setup.matchup`, whose names are ids."""
     return f"{request.script_root}/?{query_of(matchup)}"
-
-
-def setup_asked(calculator: Calculator, *own_keys: str) -> tuple[Setup, list[str]]:
-    """The matchup in the request's query, and a notice for each part of it that had to be left out."""
-    return read_link(calculator, (pair for pair in request.args.items(multi=True) if pair[0] not in own_keys))
 
 
 def wants_fragment() -> bool:

@@ -204,8 +204,23 @@ class Table:
                 groups.setdefault(heading, []).append(self._option(label or own, choice, pick))
         return RuleRow(rule, groups, not is_switch(rule) and bool(rule.effects))
 
-    def asked(self, player: int) -> list[RuleRow]:
-        return [self._row(player, rule) for rule in turns.asked_now(self.game, player)]
+    @cached_property
+    def asked(self) -> dict[int, list[RuleRow]]:
+        return {each: [self._row(each, rule) for rule in turns.asked_now(self.game, each)] for each in self.players}
+
+    @cached_property
+    def command_tasks(self) -> list[str]:
+        """What the Command phase still asks for, this phone's army first."""
+        if self.state.phase != "command" or self.state.ended:
+            return []
+        tasks = [
+            f"{self.whose(player)} {row.rule.name}?"
+            for player, rows in self.asked.items()
+            for row in rows
+            if not any(option.on for options in row.groups.values() for option in options)
+        ]
+        tests = len(self.tests_due)
+        return tasks + [f"{tests} Battle-shock test{'s' * (tests > 1)}"] * bool(tests)
 
     def army_rules(self, player: int) -> Iterator[RuleRow]:
         """Those of the army and its detachments. The ones that each unit decides are on that unit's tab."""

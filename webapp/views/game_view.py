@@ -21,7 +21,7 @@ from webapp.game.tally import read_tally, tally_of
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
 from webapp.views.context import catalogue, store
-from webapp.views.taps import ADVICE_TABS, View
+from webapp.views.taps import ADVICE_TABS, View, parts_asked
 from webapp.views.taps import TABS as MATCHUP_TABS
 
 MAX_NOTICES = 5
@@ -207,8 +207,7 @@ def read_view(source: OpenGame) -> GameView:
     """Raises BadInput."""
     asked = request.args
     game, tab, mode = source.game, asked.get("tab", ""), one_of("phase", get_args(Mode), "")
-    page = View(part=asked.get("part", ""), rows=asked.get("rows", "").split()[:60], notices=source.notices)
-    page.columns = {"2": 2, "3": 3}.get(asked.get("columns", ""), 1)
+    page = replace(parts_asked(asked), notices=source.notices)
     one_of("turn", ("0", "1"), "0")  # Older links have it. The unit that is tapped first now attacks.
     if (shown := asked.get("u", "")) and not source.stored:
         game.unit(shown)

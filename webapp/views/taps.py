@@ -77,9 +77,14 @@ def edits_asked(asked: MultiDict[str, str]) -> list[str]:
     return [*changed, *picked, *asked.getlist("do")]
 
 
+def parts_asked(asked: MultiDict[str, str]) -> View:
+    """What the page's script says of its own layout."""
+    columns = {"2": 2, "3": 3}.get(asked.get("columns", ""), 1)
+    return View(part=asked.get("part", ""), rows=asked.get("rows", "").split()[:MAX_EDITS], columns=columns)
+
+
 def view_asked(asked: MultiDict[str, str]) -> View:
-    view = View(part=asked.get("part", ""), rows=asked.get("rows", "").split()[:MAX_EDITS])
-    view.columns = {"2": 2, "3": 3}.get(asked.get("columns", ""), 1)
+    view = parts_asked(asked)
     view.pad = asked.get("pad", "")[:MAX_NAME]
     view.tapped = bool(edits_asked(asked))
     view.open_tab(asked.get("tab") or "odds", asked.get("faction", ""))
