@@ -129,3 +129,10 @@ def test_once_the_war_cry_is_over_a_matchup_riles_up_its_own_unit(client, store)
     game, phone = started(client, store, f"on.0.all.{WAAAGH}=yes", "end-turn", "end-turn", armies=(ORKS, MARINES))
     phone.do("select:1.0", "select:0.1", f"on:d.rules={WAAAGH}")
     assert [game.unit(each)["rules"] for each in ("0.0", "0.1")] == [[], [WAAAGH]]
+
+
+def test_a_units_shooting_does_not_use_up_what_was_paid_for_its_fight(catalogue):
+    game = game_of(catalogue, "first=0", f"pay.0.1.{REROLL}:fight", "result.0.1.1.2.shooting=1")
+    assert matchup(game, "0.1", "1.2", "fight").attacker.rules == (REROLL,)
+    play(game, "result.0.1.1.2.fight=1")
+    assert (matchup(game, "0.1", "1.2", "fight").attacker.rules, game.state.cp(0)) == ((), 0)

@@ -136,7 +136,8 @@ class Attack:
         if edit.verb == "cover":
             edit = Edit("on" if edit.value == "yes" else "off", "situation", "cover")
             text = str(edit)
-        _, notices = edited(game, self.setups(game)[current], text)
+        before = self.setups(game)[current]
+        after, notices = edited(game, before, text)
         wanted = "shooting" if edit.verb == "shoot" else edit.value if edit.key == "phase" else phase
         if wanted != phase:
             attack, current = replace(self, mode=cast(Mode, wanted or "shooting")), self.attackers.index(attacker)
@@ -144,8 +145,10 @@ class Attack:
             attack = attack.without(attacker, edit)
             if moves := attack._moves_for(game, attacker, edit):
                 tell(" ".join(moves))
-            before = attack.setups(game)[current]
-            if edit.verb != "shoot" and edited(game, before, text)[0].matchup != before.matchup:
+            if edit.verb != "shoot" and (moves or attack != self):
+                before = attack.setups(game)[current]
+                after, _ = edited(game, before, text)
+            if edit.verb != "shoot" and after.matchup != before.matchup:
                 attack = attack.trying(attacker, edit)
         return attack, current, notices
 

@@ -124,6 +124,11 @@ def held(game: Game, player: int) -> dict[Choice, Pick]:
     return found
 
 
+def is_for_phase(game: Game, choice: Choice, phase: str) -> bool:
+    """False if it was paid for another phase's attacks."""
+    return not phase or phase == game.state.fields.get(str(choice), {}).get("phase", phase)
+
+
 def moment_of_use(game: Game, player: int, rule: Rule, phase: str = "") -> Moment:
     """The first phase left in this turn, from `phase` on, that suits the rule: players say things ahead of time."""
     state, timing = game.state, timing_of(rule)
@@ -270,7 +275,7 @@ def use(game: Game, choice: Choice, user: GameUnit | None = None, phase: str = "
     `user` is who places a mark. `phase` is that of the attack that it is for, which the game may not have reached.
     """
     pick, state, player = _checked(game, choice), game.state, choice.player
-    if phase and state.fields.get(str(choice), {}).get("phase", phase) != phase:
+    if not is_for_phase(game, choice, phase):
         state.set(str(choice), None)
     rule, before, counts = pick.rule, _same_rule(game, choice, pick), not is_correction(game, choice, pick)
     phase = _phase_paid_for(game, player, rule, phase)

@@ -98,10 +98,11 @@ def _move_on_to(game: Game, attacker: GameUnit, setup: Setup, when: Moment) -> N
         turns.move_on(game, state.moment._replace(phase=TURN_PHASES.index(phase)))
 
 
-def _end_activation(game: Game, attacker: GameUnit, defender: GameUnit) -> None:
+def _end_activation(game: Game, attacker: GameUnit, defender: GameUnit, phase: str) -> None:
     for unit, enemy in ((attacker, defender), (defender, attacker)):
         for choice, pick in choices.held(game, unit.player).items():
-            if timing_of(pick.rule).until == "activation" and choice.unit == (enemy if choice.mark else unit).id:
+            over = timing_of(pick.rule).until == "activation" and choices.is_for_phase(game, choice, phase)
+            if over and choice.unit == (enemy if choice.mark else unit).id:
                 game.state.set(str(choice), None)
 
 
@@ -120,7 +121,7 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member |
     for choice in [each for each in state.choices if late and each not in held]:
         state.set(str(choice), None)
     for attacker, setup in zip(attackers, setups, strict=True):
-        _end_activation(game, attacker, defender)
+        _end_activation(game, attacker, defender, setup.matchup.phase)
         if not late and not setup.sides["attacker"].selection.overwatch:
             state.hold(f"acted.{attacker.id}.{setup.matchup.phase}", unit_states.ends(game, "turn", attacker.player))
         if not late and CHARGED in setup.facts.on:

@@ -42,8 +42,7 @@ def choices_on(game: Game, unit: GameUnit, enemy: GameUnit | None, phase: str = 
     held = {
         choice: pick
         for choice, pick in choices.held(game, unit.player).items()
-        for only in [game.state.fields[str(choice)]]
-        if only.get("by", unit.id) == unit.id and (not phase or only.get("phase", phase) == phase)
+        if game.state.fields[str(choice)].get("by", unit.id) == unit.id and choices.is_for_phase(game, choice, phase)
     }
     if "observer" in game.states(unit):
         # An Observer marks a target for the others, and gains nothing by it.
