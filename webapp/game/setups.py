@@ -180,7 +180,7 @@ def _budget(game: Game, unit: GameUnit, enemy: GameUnit, phase: Phase) -> int:
 def _known_side(
     game: Game, name: str, unit: GameUnit, enemy: GameUnit, phase: Phase, known: KnownSides
 ) -> Attacker | Defender:
-    if (key := (name, unit, phase, rules_on(game, unit, enemy))) not in known:
+    if (key := (name, unit, phase, rules_on(game, unit, enemy, phase))) not in known:
         known[key] = side(game, name, unit, enemy, phase)
     return known[key]
 
