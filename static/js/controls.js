@@ -36,15 +36,6 @@ function about(button) {
   return { said: "said" in button.dataset ? said : said && `${said} ${button.value.split("=").at(-1)}`, unit };
 }
 
-function step(button) {
-  const field = button.parentElement.querySelector("input, select");
-  const by = Number(button.dataset.step);
-  const before = field.value;
-  if (field.options) field.selectedIndex = Math.max(0, Math.min(field.length - 1, field.selectedIndex + by));
-  else field.stepUp(by);
-  if (field.value !== before) field.dispatchEvent(new Event("change", { bubbles: true }));
-}
-
 document.addEventListener("click", guardDoubleTap, true);
 
 document.addEventListener("submit", (event) => {
@@ -64,9 +55,8 @@ document.addEventListener("change", ({ target: field }) => {
 });
 
 document.addEventListener("click", (event) => {
-  const target = event.target.closest("a[data-do], a[data-screen], button[data-step], .toast");
+  const target = event.target.closest("a[data-do], a[data-screen], .toast");
   if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  if (target.dataset.step) return step(target);
   if (target.matches(".toast")) return target.replaceChildren();
   if (!screen()) return;
   event.preventDefault();

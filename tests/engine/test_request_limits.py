@@ -77,8 +77,8 @@ class TestWithNoWorkLeftForSearches:
 
 
 def test_the_page_opens_without_previews_once_they_cost_too_much(client, monkeypatch):
-    monkeypatch.setattr("webapp.matchup.previews.MAX_WORK", 1)
-    monkeypatch.setattr("webapp.matchup.previews.Preview", lambda *_: pytest.fail("a preview was made"))
+    monkeypatch.setattr("webapp.answer.previews.MAX_WORK", 1)
+    monkeypatch.setattr("webapp.answer.previews.Preview", lambda *_: pytest.fail("a preview was made"))
     assert client.get("/?a=tyranids/exocrine&d=orks/boyz&v=1").status_code == 200
 
 

@@ -7,7 +7,6 @@ from itertools import islice, product, starmap
 from statistics import mode
 from typing import NamedTuple
 
-from webapp.engine.edition import Edition
 from webapp.engine.outcome import mean_of
 from webapp.game import setups as game_setups
 from webapp.game.game import PHASES, Game, Phase
@@ -15,11 +14,10 @@ from webapp.game.players import GameUnit
 from webapp.game.setups import KnownSides
 from webapp.game.twins import twins
 from webapp.matchup.errors import BadInput
-from webapp.matchup.report import Note, Report, gaps, role_of
+from webapp.matchup.report import Note, Report, gaps, may_have_unknown_ability, role_of
 from webapp.matchup.setup import ResolvedSide, Setup
 from webapp.rules.not_modelled import Role
 from webapp.rules.resolve.activation import Result
-from webapp.rules.units.abilities import TITLES
 
 MAX_CELLS = 1000
 MAX_WORK = 4_000_000_000
@@ -134,7 +132,7 @@ class Matrix:
         results: list[Result] = []
         for setup in setups:
             before = results[-1].distribution if results else None
-            working = _may_have_unmodelled_ability(unit, setup.setting.edition)
+            working = may_have_unknown_ability(setup)
             results.append(self.game.calculator.solve(setup, working, before))
             if working:
                 notes = [note for note in Report(setup, results[-1]).not_modelled if note.side == "attacker"]
@@ -238,9 +236,3 @@ class Matrix:
         for player in self.game.players:
             if player.missing:
                 yield f"No datasheet, so not in the game: {', '.join(player.missing)}."
-
-
-def _may_have_unmodelled_ability(unit: GameUnit, edition: Edition) -> bool:
-    """A cheap check, since finding out for sure takes a slower solve that records its working."""
-    names = {ability.name for member in unit.members for ability in member.sheet.weapon_abilities}
-    return bool(names - TITLES.keys()) or "conversion" in names or ("cleave" in names and not edition.has_cleave)

@@ -20,8 +20,7 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.goals import DESTROY
 from webapp.matchup.headline import Headline
-from webapp.views.context import catalogue, store
-from webapp.views.game_start import army_linked
+from webapp.views.context import army_linked, catalogue, store
 from webapp.views.game_view import TABS, OpenGame
 
 blueprint = Blueprint("briefing", __name__)

@@ -11,7 +11,7 @@ from webapp.advice.list_building.cells import Cell
 from webapp.advice.list_building.durability import Durability
 from webapp.advice.list_building.question import PHASES
 from webapp.advice.list_building.rows import Row
-from webapp.game.matrix import spreadsheet_safe
+from webapp.game.matrix_csv import spreadsheet_safe
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.views.card import PageCard

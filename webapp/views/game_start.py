@@ -29,13 +29,6 @@ Chosen = dict[str, tuple[str, Army]]
 """The id and the list of `mine` and of `theirs`."""
 
 
-def army_linked(text: str) -> tuple[str, Army]:
-    """From an id, an army's link, or the link behind its QR code. Raises NotFound."""
-    if not (found := _ARMY_IN_LINK.search(text.strip()[:MAX_LINK])):
-        raise NotFound("That is not an army’s link. A list is pasted under Armies, which gives it a link.")
-    return found[1], load_army(store(), found[1])
-
-
 def _chosen(given: Mapping[str, str]) -> tuple[Chosen, list[str]]:
     armies, notices = {}, []
     for name in (name for name in ("mine", "theirs") if given.get(name, "").strip()):

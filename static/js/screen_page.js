@@ -1,0 +1,4 @@
+// What a page with a screen loads as well.
+import "./controls.js";
+import "./picker.js";
+import "./share.js";
