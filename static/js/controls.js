@@ -2,7 +2,21 @@
 import { go, play, tap } from "./queue.js";
 import { screen } from "./screen.js";
 
+const DOUBLE_TAP = { milliseconds: 400, pixels: 24 };
 const inScreen = (element) => screen()?.contains(element);
+let shifted; // The last tap after which something else may lie under the thumb.
+
+export function drop(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+function guardDoubleTap(event) {
+  const { clientX: x, clientY: y, timeStamp: time } = event;
+  const again = shifted && time - shifted.time < DOUBLE_TAP.milliseconds && Math.hypot(x - shifted.x, y - shifted.y) < DOUBLE_TAP.pixels;
+  if (event.detail && again) drop(event);
+  else if (event.target.closest("[data-shifts], #picking [name=unit]")) shifted = { x, y, time };
+}
 
 // Shown at once, so that a second tap means what the player sees.
 function press(button) {
@@ -22,14 +36,7 @@ function about(button) {
   return { said: "said" in button.dataset ? said : said && `${said} ${button.value.split("=").at(-1)}`, unit };
 }
 
-function step(button) {
-  const field = button.parentElement.querySelector("input, select");
-  const by = Number(button.dataset.step);
-  const before = field.value;
-  if (field.options) field.selectedIndex = Math.max(0, Math.min(field.length - 1, field.selectedIndex + by));
-  else field.stepUp(by);
-  if (field.value !== before) field.dispatchEvent(new Event("change", { bubbles: true }));
-}
+document.addEventListener("click", guardDoubleTap, true);
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
@@ -48,9 +55,8 @@ document.addEventListener("change", ({ target: field }) => {
 });
 
 document.addEventListener("click", (event) => {
-  const target = event.target.closest("a[data-do], a[data-screen], button[data-step], .toast");
+  const target = event.target.closest("a[data-do], a[data-screen], .toast");
   if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  if (target.dataset.step) return step(target);
   if (target.matches(".toast")) return target.replaceChildren();
   if (!screen()) return;
   event.preventDefault();

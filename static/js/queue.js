@@ -10,6 +10,7 @@ const MAX_ADDRESS = 7800;
 const MAX_COPIES = 30;
 const WIDE = ["(min-width: 46rem)", "(min-width: 72rem)"].map((query) => matchMedia(query));
 const copies = new Map(); // Screens by address, so that Back needs no signal.
+const scrolls = new Map(); // How far down each was left by a link.
 let address = screen()?.dataset.address; // What the waiting edits apply to.
 let shownKey = screen()?.dataset.key; // That of the history's present entry.
 let control = new AbortController();
@@ -76,12 +77,15 @@ async function display(html) {
 }
 
 async function finish(signal) {
+  const { rows } = screen().dataset;
   const response = await send(request("rest").url, { signal });
   const html = response?.ok && (await response.text());
   if (!html || signal.aborted) return;
   await display(html);
   // News may have closed a game's matchup.
   if (screen().dataset.address !== address) history.replaceState(null, "", (address = screen().dataset.address));
+  // A long table comes a few rows at a time.
+  if ("unfinished" in screen().dataset && screen().dataset.rows !== rows) await finish(signal);
 }
 
 // Starts again with every waiting tap. `returning` is for Back and Forward, which add nothing to the history.
@@ -152,6 +156,7 @@ export const refresh = () => (moves().length ? flush() : finish(control.signal))
 
 export function go(link) {
   const { pathname, search } = new URL(link, location);
+  scrolls.set(address, scrollY);
   address = pathname + search;
   flush();
 }
@@ -176,7 +181,7 @@ async function returned() {
   onSettled = [];
   screen().inert = true;
   const copy = copies.get(address);
-  if (copy) await show(copy);
+  if (copy) await show(copy).then(() => scrollTo(0, scrolls.get(address) ?? 0));
   shownKey = screen().dataset.key;
   // A game may have moved on since its copy was made.
   if (!copy || edits().length || screen().dataset.moves) return flush(true);
@@ -191,10 +196,11 @@ function showAgain() {
 
 if (screen()) {
   copies.set(address, `<title>${document.querySelector("title").innerHTML}</title>${screen().outerHTML}`);
+  if ("unfinished" in screen().dataset) copies.clear();
   addEventListener("popstate", returned);
   for (const query of WIDE) query.addEventListener("change", showAgain);
   document.addEventListener("server:back", showAgain);
   byId("forget").addEventListener("click", forget);
   if (edits().length + moves().length) flush();
-  else if (WIDE[0].matches) showAgain();
+  else if (WIDE[0].matches || "unfinished" in screen().dataset) showAgain();
 }

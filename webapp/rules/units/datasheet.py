@@ -1,5 +1,7 @@
 """A datasheet: what a unit can be made of. Its plain-data form is the one stored, and the one in data/datasheets."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
@@ -116,6 +118,18 @@ class WargearOption:
 
 @_strict
 @dataclass(frozen=True, slots=True)
+class ModelLimit:
+    """A model carries at most one of `items` in all or, with `needs`, one for each copy of that."""
+
+    items: tuple[str, ...]
+    needs: str = ""
+
+    def allows(self, wargear: Counter[str]) -> bool:
+        return sum(wargear[slug(name)] for name in self.items) <= (wargear[slug(self.needs)] if self.needs else 1)
+
+
+@_strict
+@dataclass(frozen=True, slots=True)
 class Price:
     """The cost of up to `models` models, for the `first` to `last` such unit of an army."""
 
@@ -152,9 +166,13 @@ class Datasheet:
 
     The second is empty for wargear that was no weapon and has left the datasheet, which counts for nothing."""
     options: tuple[WargearOption, ...] = ()
+    model_limits: tuple[ModelLimit, ...] = ()
+    """They hold for the loadouts that list building proposes. A squad's totals are not checked against them."""
     unchecked: tuple[str, ...] = ()
     """Wargear with an option that `options` cannot express, so that any count of it passes as legal."""
     points: tuple[Price, ...] = ()
+    wargear_points: tuple[tuple[str, int], ...] = ()
+    """(name, the points of each copy), for wargear that costs extra. Default copies are paid for too."""
     core: tuple[str, ...] = ()
     abilities: tuple[str, ...] = ()
     damaged: Damaged | None = None
@@ -258,6 +276,16 @@ class Datasheet:
         """The points of an army's first such unit, or of a later `copy`."""
         fitting = [each for each in self.points if each.first <= copy <= (each.last or copy) and each.models >= size]
         return min(fitting, key=lambda price: price.models).cost if fitting else None
+
+    @cached_property
+    def wargear_prices(self) -> dict[str, int]:
+        """By id."""
+        return {slug(name): points for name, points in self.wargear_points}
+
+    def cost_with(self, size: int, wargear: Mapping[str, int]) -> int | None:
+        """The points of an army's first such unit with that wargear, by id."""
+        cost = self.cost(size)
+        return cost and cost + sum(points * wargear.get(item, 0) for item, points in self.wargear_prices.items())
 
 
 _ADAPTER = TypeAdapter(Datasheet)
