@@ -2,7 +2,8 @@
 
 from itertools import cycle, islice
 
-from webapp.matchup.model import MAX_ATTACK_DICE, MAX_DEFENDING_WOUNDS, MAX_MODEL_GROUPS, MAX_WEAPONS
+from webapp.matchup.field_types import MAX_DEFENDING_WOUNDS
+from webapp.matchup.model import MAX_ATTACK_DICE, MAX_MODEL_GROUPS, MAX_WEAPONS
 
 ORDINARY = ["Sustained Hits 1", "Lethal Hits", "Devastating Wounds", "Precision"]
 GATES = [f"on roll {face}+: +1 strength" for face in range(2, 7)]

@@ -19,7 +19,7 @@ from webapp.armies.list_parser import files, lines, roster
 from webapp.armies.store import save_army
 from webapp.custom_units.paste_sections import MAX_PASTE
 from webapp.custom_units.pasting import MAX_ABILITIES
-from webapp.matchup import model
+from webapp.matchup import field_types, model
 from webapp.matchup.link import MAX_PARAMETERS, query_of
 from webapp.rule_parser.grammar import clause
 from webapp.views.taps import MAX_EDITS
@@ -180,7 +180,7 @@ def _armies(catalogue):
         yield name, post("/api/v1/armies", data=data)
         if isinstance(data, str):
             yield name, post("/armies", data={"list": data})
-    unknown = {_gibberish(n, model.MAX_NAME): 1 for n in range(60)}
+    unknown = {_gibberish(n, field_types.MAX_NAME): 1 for n in range(60)}
     odd = {"unknown_wargear": unknown, "unknown_enhancements": list(unknown)[:4]}
     strange, lost = _army(catalogue, MARINES, **odd), _army(catalogue, MARINES, **odd, unit=None)
     mine, theirs = _army(catalogue, MARINES), _army(catalogue, "astra-militarum")
@@ -287,7 +287,7 @@ def _own_units(app):
 
 
 def _references():
-    for text in (_gibberish(0, model.MAX_NAME), "a", "a e i o u " * 20):
+    for text in (_gibberish(0, field_types.MAX_NAME), "a", "a e i o u " * 20):
         for path, key in (("/units", "q"), ("/api/v1/units", "q"), ("/pick", "find"), ("/focus/find", "find")):
             yield f"search for “{text[:12]}”", get(path, urlencode({key: text}))
     paths = (f"/units/{MARINES}", f"/units/{MARINES}/tactical-squad", f"/detachments/{MARINES}/gladius-task-force")

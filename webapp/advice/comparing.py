@@ -1,6 +1,6 @@
 """Compare: one result over another, one attacker against the standard targets, one defender against a faction.
 
-The situation, distance, phase and states stay as they are. A ranked unit has its smallest size, default wargear and
+The situation, distance, phase and states stay as they are. A ranked unit has its smallest size, best legal loadout and
 standing rules, with the attacker's detachments and army-wide choices if it is of that faction.
 """
 

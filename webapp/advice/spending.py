@@ -17,9 +17,10 @@ from webapp.advice.trials import SIGNS, Evaluator, Trial
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import TableFact, with_facts, without, worth_stating
+from webapp.matchup.field_types import MAX_RULES
 from webapp.matchup.goals import MODELS, Goal
 from webapp.matchup.legality import command_points, warnings
-from webapp.matchup.model import MAX_RULES, SIDES, Attacker, CommandPoints, Defender, Matchup
+from webapp.matchup.model import SIDES, Attacker, CommandPoints, Defender, Matchup
 from webapp.matchup.offers import offers
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from webapp.catalogue.catalogue import Catalogue, NotFound
-from webapp.matchup.model import ATTACHED, Name, Value
+from webapp.matchup.field_types import Name
+from webapp.matchup.model import ATTACHED, Value
 from webapp.matchup.units import MAX_COPIES, sizes_in_words
 from webapp.rules.codex import Codex
 from webapp.rules.names import slug

@@ -13,9 +13,11 @@ from webapp.custom_units.fields import TABLES, Fields, counted_name, split_names
 from webapp.custom_units.pasting import MAX_ABILITIES
 from webapp.custom_units.unit import OwnUnit
 from webapp.engine.dice import Dice
+from webapp.matchup import field_types
 from webapp.matchup import model as plain
 from webapp.matchup.errors import BadInput, Path, shortened
-from webapp.matchup.model import Leadership, OptionalSave, PlainModel, PlainWeapon, Value, Whole
+from webapp.matchup.field_types import Leadership, OptionalSave, Whole
+from webapp.matchup.model import PlainModel, PlainWeapon, Value
 from webapp.matchup.units import MAX_COPIES
 from webapp.rules.book import Rule, RuleEntry
 from webapp.rules.names import closest, did_you_mean, rule_slug, slug
@@ -68,8 +70,10 @@ def _parse_wargear(text: str) -> list[str]:
 
 def _parse_notation(text: str) -> tuple[str, ...]:
     lines = tuple(filter(None, map(str.strip, text.splitlines())))
-    if len(lines) > plain.MAX_OWN_LINES or sum(map(len, lines)) > plain.MAX_OWN_RULE:
-        raise ValueError(f"it is limited to {plain.MAX_OWN_LINES} lines and {plain.MAX_OWN_RULE} characters")
+    if len(lines) > field_types.MAX_OWN_LINES or sum(map(len, lines)) > field_types.MAX_OWN_RULE:
+        raise ValueError(
+            f"it is limited to {field_types.MAX_OWN_LINES} lines and {field_types.MAX_OWN_RULE} characters"
+        )
     if lines:
         Rule("", "", "", RuleEntry(kind="ability", effects=list(lines))).check()
     return lines
@@ -93,7 +97,7 @@ def _between(low: int, high: int) -> Any:
 
 Name = Annotated[str, StringConstraints(max_length=MAX_NAME), AfterValidator(_check_name)]
 SplitNames = BeforeValidator(split_names)
-Names = Annotated[tuple[Name, ...], Field(max_length=plain.MAX_RULES), SplitNames]
+Names = Annotated[tuple[Name, ...], Field(max_length=field_types.MAX_RULES), SplitNames]
 NotationLines = Annotated[tuple[str, ...], BeforeValidator(_parse_notation)]
 Range = Annotated[
     Annotated[Whole, _between(0, 999)] | None,
@@ -150,9 +154,9 @@ class PriceRow(Value):
 class EditorForm(Value):
     model_config = _IGNORE_EXTRA
     name: Name
-    faction: plain.Name
+    faction: field_types.Name
     edition: Literal["11", "10"] = "11"
-    original: Annotated[str, StringConstraints(max_length=plain.MAX_NAME)] = ""
+    original: Annotated[str, StringConstraints(max_length=field_types.MAX_NAME)] = ""
     copy_of_original: bool = False
     role: Literal["leader", "support"] | None = None
     keywords: Names = ()
@@ -162,12 +166,12 @@ class EditorForm(Value):
     ] = ()
     army: Names = ()
     gear: Annotated[tuple[Name, ...], Field(max_length=30), SplitNames] = ()
-    dropped: Annotated[tuple[plain.Name, ...], Field(max_length=2 * MAX_ABILITIES), SplitNames] = ()
+    dropped: Annotated[tuple[field_types.Name, ...], Field(max_length=2 * MAX_ABILITIES), SplitNames] = ()
     models: Annotated[tuple[ModelRow, ...], Field(max_length=plain.MAX_MODEL_GROUPS)]
     weapons: Annotated[tuple[WeaponRow, ...], Field(max_length=MAX_PROFILES)]
     abilities: Annotated[tuple[AbilityRow, ...], Field(max_length=MAX_ABILITIES)]
     points: Annotated[tuple[PriceRow, ...], Field(max_length=MAX_PRICES)]
-    damaged: Annotated[Whole, _between(1, plain.MAX_DEFENDING_WOUNDS)] | None = None
+    damaged: Annotated[Whole, _between(1, field_types.MAX_DEFENDING_WOUNDS)] | None = None
     damaged_lines: NotationLines = ()
     damaged_gap: bool = False
 
@@ -212,8 +216,8 @@ def _model_errors(form: EditorForm) -> Iterator[tuple[Path, str]]:
         yield ("models",), "a unit needs a model."
     if (size := sum(row.most for row in form.models)) > MAX_MODELS:
         yield ("models",), f"the unit can have {size} models, and the limit is {MAX_MODELS}."
-    if (wounds := sum(row.most * row.wounds for row in form.models)) > plain.MAX_DEFENDING_WOUNDS:
-        yield ("models",), f"they can have {wounds:,} wounds, and the limit is {plain.MAX_DEFENDING_WOUNDS:,}."
+    if (wounds := sum(row.most * row.wounds for row in form.models)) > field_types.MAX_DEFENDING_WOUNDS:
+        yield ("models",), f"they can have {wounds:,} wounds, and the limit is {field_types.MAX_DEFENDING_WOUNDS:,}."
     attacks: dict[str, int] = {}
     for weapon in form.weapons:
         attacks[slug(weapon.name)] = max(attacks.get(slug(weapon.name), 0), Dice.parse(weapon.attacks).most)

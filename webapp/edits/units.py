@@ -9,7 +9,8 @@ from webapp.edits.swap import set_aside
 from webapp.matchup import squad_edits
 from webapp.matchup.editing import with_plain, with_unit
 from webapp.matchup.errors import BadInput
-from webapp.matchup.model import MAX_COUNT, MAX_NAME, MAX_PASSENGERS, Matchup, Passenger, Squad
+from webapp.matchup.field_types import MAX_COUNT, MAX_NAME
+from webapp.matchup.model import MAX_PASSENGERS, Matchup, Passenger, Squad
 from webapp.matchup.opening import opening
 from webapp.matchup.passengers import MAX_GUNS, making_room
 from webapp.matchup.ranges import within_sight

@@ -12,17 +12,8 @@ from webapp.exchange.fights import MAX_FIGHTERS, Fights, solve_fights
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, Path, first_mistake
 from webapp.matchup.facts import TableFact, with_facts
-from webapp.matchup.model import (
-    MAX_CHARGE,
-    SIDES,
-    Attacker,
-    Defender,
-    Matchup,
-    RollModifier,
-    Value,
-    Whole,
-    read_matchup,
-)
+from webapp.matchup.field_types import RollModifier, Whole
+from webapp.matchup.model import MAX_CHARGE, SIDES, Attacker, Defender, Matchup, Value, read_matchup
 
 MAX_WORTH = 10_000
 

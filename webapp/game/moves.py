@@ -11,7 +11,7 @@ from webapp.game.players import GameUnit, Member
 from webapp.game.results import Done
 from webapp.game.state import MAX_FIELDS, Choice, Survivors
 from webapp.matchup.errors import BadInput, shortened
-from webapp.matchup.model import MAX_DISTANCE
+from webapp.matchup.field_types import MAX_DISTANCE
 from webapp.rules.notation.states import CIRCUMSTANCES
 from webapp.rules.timing import next_turn, timing_of
 

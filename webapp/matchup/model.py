@@ -1,7 +1,6 @@
 """The matchup. The form, the link and the JSON request are three spellings of this one value."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import (
     AfterValidator,
@@ -14,123 +13,46 @@ from pydantic import (
     model_validator,
 )
 
-from webapp.engine.dice import Dice
 from webapp.matchup.errors import first_mistake
+from webapp.matchup.field_types import (
+    MAX_DEFENDING_WOUNDS,
+    Abilities,
+    Counts,
+    EditionNumber,
+    Inches,
+    Leadership,
+    Name,
+    Names,
+    OptionalSave,
+    OwnRule,
+    Reroll,
+    RollModifier,
+    Situation,
+    Skill,
+    State,
+    StatModifier,
+    Threshold,
+    Trimmed,
+    Whole,
+    WoundsLost,
+    at_most,
+    between,
+    dice_within,
+)
 from webapp.matchup.goals import read_goal
-from webapp.rules.names import did_you_mean, slug
-from webapp.rules.notation.parser import MAX_LINE, parse_effect
-from webapp.rules.notation.states import SITUATIONS, STATES
-from webapp.rules.units.abilities import parse_ability
+from webapp.rules.names import slug
 
 MAX_ATTACK_DICE = 2000
-MAX_DEFENDING_WOUNDS = 1000
 MAX_WEAPONS = 30
 MAX_MODEL_GROUPS = 20
 MAX_PASSENGERS = 6
-MAX_COUNT = 200
-MAX_RULES = 40
-MAX_OWN_LINES = 12
-MAX_OWN_RULE = 600
-MAX_NAME = 200
 MAX_PIN = 2000
 MAX_FOCUS = 4000
 MAX_SWAPPED = 6000
-MAX_DISTANCE = 500
 MAX_CHARGE = 12
 MAX_COMMAND_POINTS = 20
 MAX_ROLLED = 9999
 MAX_DAMAGE_ROLLS = 8
-
-
-def _whole(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("it must be a whole number")
-    return value.strip().removesuffix("+").replace("−", "-") if isinstance(value, str) else value
-
-
-def _inches(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("it must be a number of inches")
-    return value.strip().rstrip('"″') if isinstance(value, str) else value
-
-
-def _edition(value: object) -> object:
-    return int(str(value)) if value in ("10", "11") else value
-
-
-def _between(low: int, high: int) -> Any:
-    return Field(ge=low, le=high)
-
-
-def _at_most(items: int) -> Any:
-    """Stops at the first wrong item: those do not count towards the length, so nothing else would bound them."""
-    return Field(max_length=items, fail_fast=True)
-
-
-def _dice(low: int, high: int) -> BeforeValidator:
-    def check(value: object) -> str:
-        if isinstance(value, bool) or not isinstance(value, str | int):
-            raise ValueError("it must be a number or dice such as D6+1")
-        dice = Dice.parse(value)
-        if not low <= dice.most <= high:
-            raise ValueError(f"“{dice}” is outside the limit of {low} to {high}")
-        return str(dice)
-
-    text = Annotated[str, Field(description=f"Dice such as `2D6+1`, whose highest result is {low} to {high}.")]
-    return BeforeValidator(check, json_schema_input_type=Annotated[int, _between(low, high)] | text)
-
-
-def _one_of(known: Mapping[str, str], what: str) -> AfterValidator:
-    def check(name: str) -> str:
-        if slug(name) not in known:
-            raise ValueError(f"“{name}” is not a {what}.{did_you_mean(name, known)}")
-        return slug(name)
-
-    return AfterValidator(check)
-
-
-def _line(text: str) -> str:
-    parse_effect(text)
-    return " ".join(text.split())  # A line break inside it would make two lines of it in a link.
-
-
-def _short(lines: tuple[str, ...]) -> tuple[str, ...]:
-    if sum(map(len, lines)) > MAX_OWN_RULE:
-        raise ValueError(f"a rule of your own is limited to {MAX_OWN_RULE} characters, so that it fits in a link")
-    return lines
-
-
-def _skill(value: object) -> object:
-    return None if isinstance(value, str) and value.strip().upper() in ("", "-", "N/A") else value
-
-
-_WholeText = Annotated[str, Field(pattern=r"^\s*[-+−]?\d+\+?\s*$")]
-_NoSkill = Literal["", "-", "N/A"]
-Whole = Annotated[int, BeforeValidator(_whole, json_schema_input_type=int | _WholeText)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)]
-Names = Annotated[tuple[Name, ...], _at_most(MAX_RULES)]
-Threshold = Annotated[Whole, _between(2, 6)]
-Skill = Annotated[Threshold | None, BeforeValidator(_skill, json_schema_input_type=Threshold | _NoSkill | None)]
-_Save = Annotated[Whole, _between(2, 7)]
-OptionalSave = Annotated[_Save | None, BeforeValidator(_skill, json_schema_input_type=_Save | _NoSkill | None)]
-RollModifier = Annotated[Whole, _between(-6, 6)]
-StatModifier = Annotated[Whole, _between(-20, 20)]
-Leadership = Annotated[Whole, _between(2, 12)]
-WoundsLost = Annotated[Whole, _between(0, MAX_DEFENDING_WOUNDS)]
-Inches = Annotated[
-    float,
-    BeforeValidator(_inches, json_schema_input_type=float | str),
-    _between(0, MAX_DISTANCE),
-    AfterValidator(lambda n: round(n, 2)),
-]
-Abilities = Annotated[tuple[Annotated[Name, AfterValidator(lambda text: str(parse_ability(text)))], ...], _at_most(20)]
-Counts = Annotated[dict[Name, Annotated[Whole, _between(0, MAX_COUNT)]], Field(max_length=60)]
-_State = Annotated[Name, _one_of(STATES, "state"), Field(examples=list(STATES))]
-_Situation = Annotated[Name, _one_of(SITUATIONS, "situation"), Field(examples=list(SITUATIONS))]
-_Edition = Annotated[Literal[11, 10], BeforeValidator(_edition, json_schema_input_type=Literal[11, 10, "11", "10"])]
-Reroll = Literal["ones", "failures", "non-critical"]
-_Trimmed = AfterValidator(lambda text: text.strip())
-"""A link drops a part that is blank, by Python's idea of white space, which is wider than pydantic's."""
 
 
 class Value(BaseModel):
@@ -142,17 +64,17 @@ class Value(BaseModel):
 class PlainWeapon(Value):
     model_config = ConfigDict(json_schema_extra={"required": ["attacks", "strength", "damage"]})
 
-    count: Annotated[Whole, _between(1, MAX_ATTACK_DICE)] = 1
+    count: Annotated[Whole, between(1, MAX_ATTACK_DICE)] = 1
     """How many copies attack. A side may have 2,000 attack dice in all."""
-    attacks: Annotated[str, _dice(1, 999)]
+    attacks: Annotated[str, dice_within(1, 999)]
     """Attacks, as printed."""
     skill: Skill
     """BS or WS, or null for none. Only a Torrent weapon may leave it out."""
-    strength: Annotated[str, _dice(1, 99)]
+    strength: Annotated[str, dice_within(1, 99)]
     """Strength, as printed."""
-    ap: Annotated[Whole, _between(-9, 0)] = 0
+    ap: Annotated[Whole, between(-9, 0)] = 0
     """AP, as printed."""
-    damage: Annotated[str, _dice(1, 60)]
+    damage: Annotated[str, dice_within(1, 60)]
     """Damage, as printed."""
     abilities: Abilities = ()
     """As printed, such as `Sustained Hits 1`."""
@@ -171,13 +93,13 @@ class PlainWeapon(Value):
 
 
 class PlainModel(Value):
-    count: Annotated[Whole, _between(1, MAX_DEFENDING_WOUNDS)] = 1
+    count: Annotated[Whole, between(1, MAX_DEFENDING_WOUNDS)] = 1
     """How many such models. A side may have 1,000 wounds and 8 characters in all."""
-    toughness: Annotated[Whole, _between(1, 99)]
+    toughness: Annotated[Whole, between(1, 99)]
     """Toughness."""
-    save: Annotated[Whole, _between(2, 7)]
+    save: Annotated[Whole, between(2, 7)]
     """The armour save, or 7 for none."""
-    wounds: Annotated[Whole, _between(1, MAX_DEFENDING_WOUNDS)]
+    wounds: Annotated[Whole, between(1, MAX_DEFENDING_WOUNDS)]
     """Wounds."""
     invuln: OptionalSave = None
     """The invulnerable save."""
@@ -248,9 +170,9 @@ class Squad(Value):
 
     unit: Name | None = None
     """A name, or an id such as `tyranids/haruspex` or `own/ID`. Letter case, accents and apostrophes are ignored."""
-    size: Annotated[Whole, _between(1, 100)] | None = None
+    size: Annotated[Whole, between(1, 100)] | None = None
     """The starting number of models. The default is the fewest."""
-    models_left: Annotated[Whole, _between(1, 100)] | None = None
+    models_left: Annotated[Whole, between(1, 100)] | None = None
     """The living models. The default is all."""
     wounds_lost: WoundsLost = 0
     """By the damaged model."""
@@ -273,17 +195,13 @@ class Side(Squad):
     """An attached Leader."""
     support: Squad | None = None
     """An attached Support unit."""
-    detachments: Annotated[tuple[Name, ...], _at_most(6)] = ()
+    detachments: Annotated[tuple[Name, ...], at_most(6)] = ()
     """Their standing rules are turned on."""
     rules_off: Names = ()
     """Standing rules to ignore."""
-    own_rule: Annotated[
-        tuple[Annotated[str, StringConstraints(max_length=MAX_LINE), AfterValidator(_line)], ...],
-        _at_most(MAX_OWN_LINES),
-        AfterValidator(_short),
-    ] = ()
+    own_rule: OwnRule = ()
     """Lines in the rule notation, for the whole unit, of 600 characters in all."""
-    state: Annotated[tuple[_State, ...], _at_most(40)] = ()
+    state: Annotated[tuple[State, ...], at_most(40)] = ()
     """What only the players can see."""
     keywords: Names = ()
     """For plain weapons or models."""
@@ -299,9 +217,9 @@ class Passenger(Value):
 
 
 class Attacker(Side):
-    passengers: Annotated[tuple[Passenger, ...], _at_most(MAX_PASSENGERS)] = ()
+    passengers: Annotated[tuple[Passenger, ...], at_most(MAX_PASSENGERS)] = ()
     """For a transport with Firing Deck."""
-    weapons: Annotated[tuple[PlainWeapon, ...], _at_most(MAX_WEAPONS)] = ()
+    weapons: Annotated[tuple[PlainWeapon, ...], at_most(MAX_WEAPONS)] = ()
     """Plain weapons, in place of `unit`. All of them attack."""
     leadership: Leadership | None = None
     """For plain weapons. The default is 7."""
@@ -319,7 +237,7 @@ class Attacker(Side):
 
 
 class Defender(Side):
-    models: Annotated[tuple[PlainModel, ...], _at_most(MAX_MODEL_GROUPS)] = ()
+    models: Annotated[tuple[PlainModel, ...], at_most(MAX_MODEL_GROUPS)] = ()
     """Plain models in allocation order, in place of `unit`."""
     modifiers: DefenderModifiers = DefenderModifiers()
     """Manual modifiers. Each counts as one modifier, so the caps hold."""
@@ -359,7 +277,7 @@ _blank = BeforeValidator(lambda value: None if value == "" else value)
 class ExchangeOptions(Value):
     """What an exchange needs beyond its matchup."""
 
-    charge: Annotated[Annotated[Whole, _between(1, MAX_CHARGE)] | None, _blank] = None
+    charge: Annotated[Annotated[Whole, between(1, MAX_CHARGE)] | None, _blank] = None
     """The gap in inches, rounded up. It needs the phase `fight`. Without it there is no charge roll."""
     charge_modifier: RollModifier = 0
     """Added to the charge roll, on top of the rules' own modifiers."""
@@ -370,13 +288,13 @@ class ExchangeOptions(Value):
 class CommandPoints(Value):
     """What each side has for this attack, counting stratagems that are on already."""
 
-    attacker: Annotated[Whole, _between(0, MAX_COMMAND_POINTS)] = 2
+    attacker: Annotated[Whole, between(0, MAX_COMMAND_POINTS)] = 2
     """The attacker's CP."""
-    defender: Annotated[Whole, _between(0, MAX_COMMAND_POINTS)] = 2
+    defender: Annotated[Whole, between(0, MAX_COMMAND_POINTS)] = 2
     """The defender's CP."""
 
 
-DiceCount = Annotated[Whole, _between(0, MAX_ROLLED)]
+DiceCount = Annotated[Whole, between(0, MAX_ROLLED)]
 Stage = Literal["hits", "wounds", "unsaved", "charge"]
 
 
@@ -406,13 +324,11 @@ class Rolled(Value):
     """How many of `count` are critical. The default is 0, or all where only a critical succeeds."""
     out_of: DiceCount | None = None
     """For advice: the most that `count` can be after the stage before, which tells whether any die failed."""
-    damage: Annotated[tuple[DiceCount, ...], _at_most(MAX_DAMAGE_ROLLS)] = ()
+    damage: Annotated[tuple[DiceCount, ...], at_most(MAX_DAMAGE_ROLLS)] = ()
     """With `unsaved`: what the Damage dice of the first attacks showed, before anything is added."""
     rerolled: DiceCount = 0
     """For advice: how many failed dice are second rolls. For Damage or a charge, 1 says that the last roll is."""
-    done: Annotated[tuple[Annotated[RolledWeapon, AfterValidator(_as_id)], ...], _at_most(2 * MAX_WEAPONS)] | None = (
-        None
-    )
+    done: Annotated[tuple[Annotated[RolledWeapon, AfterValidator(_as_id)], ...], at_most(2 * MAX_WEAPONS)] | None = None
     """The weapons that are finished. The default is those before `weapon`, and `[]` says that it goes first."""
     lost: WoundsLost = 0
     """The wounds that they took, if the defender is given as it was when targeted. The answer includes them."""
@@ -446,11 +362,11 @@ class Rolled(Value):
 class Matchup(Value):
     """A side may still be empty, as on a page where no unit has been picked yet."""
 
-    edition: _Edition = 11
+    edition: EditionNumber = 11
     """The edition of the rules and datasheets."""
     phase: Literal["shooting", "fight"] = "shooting"
     """The phase in which the attacker attacks."""
-    situation: Annotated[tuple[_Situation, ...], _at_most(40)] = ()
+    situation: Annotated[tuple[Situation, ...], at_most(40)] = ()
     """Facts of the attack. `cover` is the defender's, and the other states are the attacker's."""
     distance: Inches | None = None
     """Inches to the target, in the Shooting phase. Without it every weapon fires."""
@@ -464,15 +380,15 @@ class Matchup(Value):
     """The dice so far. The rest of that weapon's sequence follows, and then the other weapons."""
     goal: Annotated[str, AfterValidator(lambda text: str(read_goal(text) or ""))] = ""
     """What advice is judged by: `destroy` (the default), `squad`, `character`, `slay-N`, `models` or `damage`."""
-    pin: Annotated[str, StringConstraints(max_length=MAX_PIN), _Trimmed] = ""
+    pin: Annotated[str, StringConstraints(max_length=MAX_PIN), Trimmed] = ""
     """The query or `url` of another matchup, which Compare lays under this one. It does not bear on the odds."""
-    focus: Annotated[str, StringConstraints(max_length=MAX_FOCUS), _Trimmed] = ""
+    focus: Annotated[str, StringConstraints(max_length=MAX_FOCUS), Trimmed] = ""
     """The other attackers of focus fire, as in a link. The page's answer includes them."""
     exchange: ExchangeOptions | None = None
     """If given, the page's answer is that of the whole exchange. /api/v1/odds refuses it."""
     command_points: CommandPoints = CommandPoints()
     """What advice may spend."""
-    swapped: Annotated[str, StringConstraints(max_length=MAX_SWAPPED), _Trimmed] = ""
+    swapped: Annotated[str, StringConstraints(max_length=MAX_SWAPPED), Trimmed] = ""
     """The query of what held only for the opposite roles, which the next Swap brings back."""
 
     def side(self, name: str) -> Attacker | Defender:

@@ -7,7 +7,8 @@ from functools import lru_cache
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.engine.dice import Dice
 from webapp.matchup.errors import BadInput, Path
-from webapp.matchup.model import ATTACHED, MAX_ATTACK_DICE, MAX_DEFENDING_WOUNDS, Attacker, Defender, Side, Squad
+from webapp.matchup.field_types import MAX_DEFENDING_WOUNDS
+from webapp.matchup.model import ATTACHED, MAX_ATTACK_DICE, Attacker, Defender, Side, Squad
 from webapp.rules.codex import Faction
 from webapp.rules.names import did_you_mean, slug
 from webapp.rules.units.abilities import parse_ability

@@ -17,9 +17,10 @@ from webapp.answer.roll_advice import roll_advice
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
+from webapp.matchup.field_types import MAX_NAME
 from webapp.matchup.goals import DESTROY, read_goal
 from webapp.matchup.legality import warnings
-from webapp.matchup.model import MAX_NAME, SIDES, CommandPoints, Value, read_matchup
+from webapp.matchup.model import SIDES, CommandPoints, Value, read_matchup
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Faction
 from webapp.views.context import catalogue, json_body, matchup_url

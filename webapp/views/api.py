@@ -9,7 +9,8 @@ from webapp.catalogue.catalogue import NotFound
 from webapp.catalogue.coverage import coverage
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
-from webapp.matchup.model import MAX_NAME, Attacker, Matchup, read_matchup
+from webapp.matchup.field_types import MAX_NAME
+from webapp.matchup.model import Attacker, Matchup, read_matchup
 from webapp.matchup.report import Report
 from webapp.rules.units.datasheet import ONLY_11TH
 from webapp.views.context import catalogue, edition_asked, json_body, matchup_url, text_asked

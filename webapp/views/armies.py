@@ -18,7 +18,7 @@ from webapp.catalogue.catalogue import NotFound
 from webapp.catalogue.search import Listing
 from webapp.custom_units.store import listings
 from webapp.matchup.errors import BadInput
-from webapp.matchup.model import MAX_NAME
+from webapp.matchup.field_types import MAX_NAME
 from webapp.rules.names import slug
 from webapp.rules.units.own import OWN
 from webapp.views.context import catalogue, edition_asked, store, text_asked, wants_fragment

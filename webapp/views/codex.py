@@ -1,4 +1,4 @@
-"""List building: the codex table, and a unit's loadouts and leaders. docs/codex.md describes them."""
+"""List building: the codex table, and a unit's loadouts and leaders. docs/armies.md describes them."""
 
 import csv
 import io

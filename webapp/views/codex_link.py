@@ -1,4 +1,4 @@
-"""Reads and writes the link of `/codex`, and applies its taps. docs/codex.md lists the parameters."""
+"""Reads and writes the link of `/codex`, and applies its taps. docs/api.md lists the parameters."""
 
 import re
 from collections.abc import Iterator
@@ -21,8 +21,9 @@ from webapp.armies.army import Army, fielded, title_of, units_without_datasheet
 from webapp.catalogue.catalogue import NotFound
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
+from webapp.matchup.field_types import MAX_NAME
 from webapp.matchup.link import VERSION, pairs_of, query_of
-from webapp.matchup.model import MAX_NAME, Defender, Matchup
+from webapp.matchup.model import Defender, Matchup
 from webapp.matchup.repair import read_link, repaired
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Faction

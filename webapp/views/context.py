@@ -10,8 +10,9 @@ from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.engine.edition import EDITIONS
 from webapp.matchup.errors import BadInput, shortened
+from webapp.matchup.field_types import MAX_NAME
 from webapp.matchup.link import query_of
-from webapp.matchup.model import MAX_NAME, Matchup
+from webapp.matchup.model import Matchup
 from webapp.store import Store
 
 MAX_ARMY_LINK = 2000

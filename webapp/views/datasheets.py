@@ -10,7 +10,8 @@ from webapp.catalogue.reference_index import printed_keywords
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.editing import with_unit
 from webapp.matchup.errors import BadInput, shortened
-from webapp.matchup.model import MAX_NAME, SIDES, Matchup
+from webapp.matchup.field_types import MAX_NAME
+from webapp.matchup.model import SIDES, Matchup
 from webapp.matchup.opening import opening
 from webapp.rules.book import PHASES
 from webapp.rules.codex import Codex, Faction

@@ -15,7 +15,8 @@ from webapp.game.players import GameUnit
 from webapp.game.setups import rules_on
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
-from webapp.matchup.model import Name, Value
+from webapp.matchup.field_types import Name
+from webapp.matchup.model import Value
 from webapp.views.context import catalogue, json_body, store
 from webapp.views.game_view import stored_game
 

@@ -14,7 +14,8 @@ from pydantic_core.core_schema import WithDefaultSchema
 from webapp.advice.focus_lineup import FocusRequest
 from webapp.advice.plan.request import PlanRequest
 from webapp.exchange.melee_requests import ChargesRequest, FightsRequest
-from webapp.matchup.model import ExchangeOptions, Matchup, Name
+from webapp.matchup.field_types import Name
+from webapp.matchup.model import ExchangeOptions, Matchup
 from webapp.paths import DATA
 from webapp.views.game_api import NewGame, NewMove
 

@@ -8,7 +8,7 @@ from werkzeug.exceptions import ServiceUnavailable
 
 from webapp.catalogue.search import Listing, UnitIndex
 from webapp.custom_units.store import listings
-from webapp.matchup.model import MAX_NAME
+from webapp.matchup.field_types import MAX_NAME
 from webapp.views.context import catalogue, edition_asked, store
 
 blueprint = Blueprint("picker", __name__)

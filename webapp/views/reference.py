@@ -11,7 +11,7 @@ from webapp.catalogue.glossary import glossary as terms_of
 from webapp.catalogue.reference_index import MAX_FOUND, SearchResult
 from webapp.catalogue.search import Listing
 from webapp.matchup.errors import shortened
-from webapp.matchup.model import MAX_NAME
+from webapp.matchup.field_types import MAX_NAME
 from webapp.rules.codex import Faction
 from webapp.rules.names import did_you_mean, slug
 from webapp.views import datasheet_words

@@ -9,8 +9,8 @@ from webapp.edits.apply import apply_edit
 from webapp.edits.edit import MAX_EDIT, Edit
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
+from webapp.matchup.field_types import MAX_NAME
 from webapp.matchup.link import query_of
-from webapp.matchup.model import MAX_NAME
 from webapp.matchup.setup import Setup
 
 MAX_EDITS = 60

@@ -11,7 +11,8 @@ from webapp.advice.sequences import Sequences
 from webapp.matchup.distance import at_distance
 from webapp.matchup.errors import BadInput, Path, first_mistake
 from webapp.matchup.facts import TableFact, with_facts
-from webapp.matchup.model import MAX_COMMAND_POINTS, Inches, Matchup, Value, Whole, read_matchup
+from webapp.matchup.field_types import Inches, Whole
+from webapp.matchup.model import MAX_COMMAND_POINTS, Matchup, Value, read_matchup
 from webapp.matchup.setup import Setup
 
 MAX_WORTH = 100_000

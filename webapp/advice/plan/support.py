@@ -13,8 +13,8 @@ from webapp.advice.plan.problem import Problem
 from webapp.advice.sequences import Sequences
 from webapp.advice.spending import StratagemUse, is_idle, never_rolled_in, sets_the_scene, uses_of
 from webapp.matchup.facts import without
+from webapp.matchup.field_types import MAX_RULES
 from webapp.matchup.legality import stratagem_limits
-from webapp.matchup.model import MAX_RULES
 from webapp.matchup.offers import acts, offers
 from webapp.matchup.setup import Setup
 from webapp.rules.book import Rule

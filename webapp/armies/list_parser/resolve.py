@@ -21,7 +21,7 @@ from webapp.armies.list_parser.wargear import wargear_matcher
 from webapp.armies.list_parser.words import vocabulary, words_of
 from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.matchup.errors import shortened
-from webapp.matchup.model import MAX_NAME
+from webapp.matchup.field_types import MAX_NAME
 from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.loadout import default_models, wargear_counts
 

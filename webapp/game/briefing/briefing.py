@@ -17,7 +17,7 @@ from webapp.game.state import Choice, GameState
 from webapp.game.twins import twins
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
-from webapp.matchup.model import MAX_DISTANCE
+from webapp.matchup.field_types import MAX_DISTANCE
 from webapp.matchup.ranges import within_sight
 from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
