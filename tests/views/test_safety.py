@@ -10,7 +10,7 @@ from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.list_parser import read_army, resolve, roster
 from webapp.custom_units.paste_sections import stat_lines
 from webapp.engine import dice
-from webapp.matchup import model
+from webapp.matchup import field_types, model
 from webapp.matchup.errors import BadInput
 from webapp.rule_parser.grammar import Phrases
 
@@ -25,7 +25,7 @@ def test_half_a_surrogate_pair_in_dice_is_named(client):
 
 def test_a_long_list_is_read_only_as_far_as_its_first_mistake(monkeypatch):
     guesses = []
-    monkeypatch.setattr(model, "did_you_mean", lambda name, _: guesses.append(name) or "")
+    monkeypatch.setattr(field_types, "did_you_mean", lambda name, _: guesses.append(name) or "")
     with pytest.raises(BadInput, match="not a situation"):
         model.read_matchup({"situation": ["x"] * 1000})
     assert guesses == ["x"]
