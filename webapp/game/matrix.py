@@ -25,7 +25,7 @@ MAX_CELLS = 1000
 MAX_WORK = 4_000_000_000
 """No cell is begun once the matrix has spent this, in the units of `engine.limits`."""
 
-MEASURES = {"points": "Points", "destroyed": "Chance to destroy", "wounds": "Wounds"}
+MEASURES = {"destroyed": "Chance to destroy", "wounds": "Wounds", "points": "Points"}
 SITUATIONS: dict[str, Phase] = {
     "half-range": "shooting",
     "stationary": "shooting",
