@@ -41,6 +41,7 @@ _MOVES = (
 EXTRAS = {
     "/advice/spend": {"cp.a": ("0", "3", "20"), "cp.d": ("0", "2")},
     "/advice/compare": {"view": ("pin", "pin", "targets")},
+    "/codex": {"rank": ("loadouts", "leaders"), "sort": ("fight.1", "durability"), "target": ("orks/boyz", "d=x")},
     "/exchange": {"charge": ("", "7", "12"), "charge_modifier": ("-6", "2"), "first": ("", "attacker", "defender")},
     "/own/edit": {"copy": ("tyranids/termagants", "necrons/overlord", "adeptus-astartes/land-raider")},
 }
@@ -186,7 +187,7 @@ class Visitor:
             tally = matchups.few(rng, ("cp.0.3", "left.0.0.1.0", "left.1.0.1.1", "left.1.1.0.0", "on.0.all.waaagh"))
             looked = {"phase": rng.choice(("shooting", "fight", "both")), "if": "cover,charged", "s": ",".join(tally)}
             return [("u", "0.0"), ("a", "0.0"), ("d", "1.0"), *looked.items()]
-        if re.search("setup_asked|read_link|open_tab", _source(self.app.view_functions[rule.endpoint])):
+        if re.search("read_link|open_tab", _source(self.app.view_functions[rule.endpoint])):
             return own + pairs_of(self._matchup(rng, rule.rule))
         return own
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from webapp.engine.limits import LOOP, TooCostly
 from webapp.engine.target import State
-from webapp.exchange.aftermath import prices_of
 from webapp.exchange.states import BOTH, MAX_JOINT_STATES, NEGLIGIBLE, JointDistribution, JointState, Slain
 from webapp.exchange.timeline import Timeline
 from webapp.matchup.calculator import Calculator
@@ -167,7 +166,7 @@ class Melee:
         defence, worth = self._defences[unit], self.fighters[unit].worth
         whole = defence.force.unit
         wounds = {group.part: each for group, each in zip(whole.model_groups, defence.wounds, strict=True)}
-        prices = prices_of(whole)
+        prices = whole.prices
         prices = prices if any(prices) else [POINTS_PER_WOUND * p.size * wounds.get(p, 0) for p in whole.parts]
         return [price * (1 if worth is None else worth / sum(prices)) for price in prices]
 
@@ -329,7 +328,7 @@ class Melee:
             f"{name} is on for {n} units, and can be used once a phase." for (_, name), n in users.items() if n > 1
         ]
         for unit in sorted(self.side):
-            if self.fighters[unit].worth is None and not any(prices_of(self.resolved(unit).army.unit)):
+            if self.fighters[unit].worth is None and not self.resolved(unit).army.unit.prices:
                 found.append(f"{self.name(unit)} has no points, and counts as {POINTS_PER_WOUND} a wound.")
         return list(dict.fromkeys(found))
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from webapp.answer.answer import solve_in_turn
 from webapp.engine.outcome import Outcome, mean_of
 from webapp.game import choices, losses, melee_state, turns, unit_states
 from webapp.game.attack import Attack
 from webapp.game.game import Game
 from webapp.game.players import GameUnit, Member
-from webapp.game.setups import rules_on
+from webapp.game.setups import listed_rules, rules_on
 from webapp.game.state import Choice
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import CHARGED
@@ -19,7 +20,6 @@ from webapp.matchup.figures import figure
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Pick
 from webapp.rules.notation.timing_fields import TURN_PHASES
-from webapp.rules.resolve.activation import Result
 from webapp.rules.timing import Moment, timing_of
 
 _NEVER = 1e-12
@@ -50,14 +50,6 @@ class Done(NamedTuple):
     """The CP that each player paid for rules."""
 
 
-def solve_in_turn(game: Game, setups: Sequence[Setup]) -> list[Result]:
-    """What is left of their one defender after each. Raises BadInput."""
-    results: list[Result] = []
-    for setup in setups:
-        results.append(game.calculator.solve(setup, False, results[-1].distribution if results else None))
-    return results
-
-
 def against_the_odds(outcome: Outcome, wounds: int, slain: int) -> str:
     """Such as “7 slain, 4.1 expected, a top 6% roll”."""
     by_models = outcome.target.models > 1 and (slain > 0 or mean_of(outcome.models_slain) >= 1)
@@ -74,19 +66,20 @@ def against_the_odds(outcome: Outcome, wounds: int, slain: int) -> str:
 def unpaid(game: Game, attack: Attack, setups: Sequence[Setup]) -> dict[Choice, tuple[Pick, GameUnit]]:
     """The stratagems and limited rules that are only tried, on both sides, each with the unit that uses it."""
     found = {}
-    for (attacker, _), setup in zip(attack.steps, setups, strict=True):
+    for (attacker, phase), setup in zip(attack.steps, setups, strict=True):
         for side, unit, enemy in (("attacker", attacker, attack.defender), ("defender", attack.defender, attacker)):
-            counted = {*rules_on(game, unit, enemy), *(each for member in unit.members for each in member.squad.rules)}
+            listed = listed_rules(game, unit.player, (each for member in unit.members for each in member.squad.rules))
+            counted = {*rules_on(game, unit, enemy, phase), *listed}
             for pick in setup.sides[side].on:
                 if pick.id not in counted and choices.is_spent(pick.rule):
                     found[choices.choice_for(pick, unit, enemy)] = pick, unit
     return found
 
 
-def pay_for(game: Game, attack: Attack, setups: Sequence[Setup]) -> tuple[list[str], list[int]]:
-    """Returns the words for each rule that was unpaid, and the CP that each player paid."""
+def _pay_for(game: Game, owed: dict[Choice, tuple[Pick, GameUnit]]) -> tuple[list[str], list[int]]:
+    """Returns the words for each rule, and the CP that each player paid."""
     said, paid = [], [0, 0]
-    for choice, (pick, unit) in unpaid(game, attack, setups).items():
+    for choice, (pick, unit) in owed.items():
         cost = choices.use(game, choice, unit)
         said.append(f"{pick.label}, {cost} CP" if cost else pick.label)
         paid[unit.player] += cost
@@ -105,10 +98,11 @@ def _move_on_to(game: Game, attacker: GameUnit, setup: Setup, when: Moment) -> N
         turns.move_on(game, state.moment._replace(phase=TURN_PHASES.index(phase)))
 
 
-def _end_activation(game: Game, attacker: GameUnit, defender: GameUnit) -> None:
+def _end_activation(game: Game, attacker: GameUnit, defender: GameUnit, phase: str) -> None:
     for unit, enemy in ((attacker, defender), (defender, attacker)):
         for choice, pick in choices.held(game, unit.player).items():
-            if timing_of(pick.rule).until == "activation" and choice.unit == (enemy if choice.mark else unit).id:
+            over = timing_of(pick.rule).until == "activation" and choices.is_for_phase(game, choice, phase)
+            if over and choice.unit == (enemy if choice.mark else unit).id:
                 game.state.set(str(choice), None)
 
 
@@ -120,19 +114,22 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member |
         raise BadInput((), f"{defender.name} has only {sum(left)} wounds left.")
     wounds, late = min(wounds, sum(left)), state.begun and when.round and when[:2] != state.moment[:2]
     names = f"{' and '.join(map(game.name, attack.attackers))} into {game.name(defender)}"
+    owed = unpaid(game, attack, setups)  # Before moving on ends what is paid already.
     _move_on_to(game, attackers[0], setups[-1], when if when.round else state.moment)
     held = set(state.choices)
-    used, paid = pay_for(game, attack, setups)
+    used, paid = _pay_for(game, owed)
     for choice in [each for each in state.choices if late and each not in held]:
         state.set(str(choice), None)
     for attacker, setup in zip(attackers, setups, strict=True):
-        _end_activation(game, attacker, defender)
+        _end_activation(game, attacker, defender, setup.matchup.phase)
         if not late and not setup.sides["attacker"].selection.overwatch:
             state.hold(f"acted.{attacker.id}.{setup.matchup.phase}", unit_states.ends(game, "turn", attacker.player))
         if not late and CHARGED in setup.facts.on:
             unit_states.set_state(game, attacker, "charged", True)
         if not late and setup.setting.melee:
             melee_state.set_fighting(game, attacker, defender, True)
+    if not late:
+        state.hold(f"results.{attack.name}", unit_states.ends(game, "turn", player), count=attack.entered(game) + 1)
     for unit in (*attackers, defender):
         state.set(f"state.{unit.id}.reserve", None)
         state.set(f"embarked.{unit.id}", None)
@@ -140,7 +137,7 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member |
     slain = len(left) - len(game.wounds_left(defender))
     notes = "".join(f" {note}." for note in (*["Destroyed"] * (wounds == sum(left)), *used))
     try:
-        outcomes = [result.outcome for result in solve_in_turn(game, setups)]
+        outcomes = [report.result.outcome for report in solve_in_turn(game.calculator, setups)]
     except BadInput:
         return Done(f"{names}: {wounds} wounds.{notes}", player, paid=paid)
     means = [0.0, *(mean_of(outcome.wounds_lost) for outcome in outcomes)]

@@ -1,18 +1,21 @@
 """What every view needs: the catalogue, the request's matchup, and links to others."""
 
 import json
+import re
 
 from flask import abort, current_app, g, request
 
-from webapp.catalogue.catalogue import Catalogue
+from webapp.armies.army import Army
+from webapp.armies.store import load_army
+from webapp.catalogue.catalogue import Catalogue, NotFound
 from webapp.engine.edition import EDITIONS
-from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.link import query_of
 from webapp.matchup.model import MAX_NAME, Matchup
-from webapp.matchup.repair import read_link
-from webapp.matchup.setup import Setup
 from webapp.store import Store
+
+MAX_ARMY_LINK = 2000
+_ARMY_IN_LINK = re.compile(r"(?:^|/armies/|[?&](?:mine|theirs)=)([A-Za-z0-9_-]{16})(?![A-Za-z0-9_-])")
 
 
 def catalogue() -> Catalogue:
@@ -26,14 +29,16 @@ def store() -> Store:
     return found
 
 
+def army_linked(text: str) -> tuple[str, Army]:
+    """From an id, an army's link, or the link behind its QR code. Raises NotFound."""
+    if not (found := _ARMY_IN_LINK.search(text.strip()[:MAX_ARMY_LINK])):
+        raise NotFound("That is not an army’s link. A list is pasted under Armies, which gives it a link.")
+    return found[1], load_army(store(), found[1])
+
+
 def matchup_url(matchup: Matchup) -> str:
     """Pass a `Setup.matchup`, whose names are ids."""
     return f"{request.script_root}/?{query_of(matchup)}"
-
-
-def setup_asked(calculator: Calculator, *own_keys: str) -> tuple[Setup, list[str]]:
-    """The matchup in the request's query, and a notice for each part of it that had to be left out."""
-    return read_link(calculator, (pair for pair in request.args.items(multi=True) if pair[0] not in own_keys))
 
 
 def wants_fragment() -> bool:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from webapp.rules.units.datasheet import Datasheet, ModelType
-from webapp.rules.units.loadout import Model
+from webapp.rules.units.loadout import Model, wargear_counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +113,20 @@ class Unit:
 
     def models_of(self, part: Part) -> list[Model]:
         return [Model(each.kind, each.wargear) for each in self.among(self.of(part)) for _ in range(each.models)]
+
+    def price(self, part: Part) -> int | None:
+        """With the wargear of its living models."""
+        return part.sheet.cost_with(part.size, wargear_counts(self.models_of(part)))
+
+    @cached_property
+    def prices(self) -> list[int]:
+        """Of each part. Empty unless all are known."""
+        prices = [self.price(part) or 0 for part in self.parts]
+        return prices if all(prices) else []
+
+    @property
+    def points(self) -> int | None:
+        return sum(self.prices) or None
 
     def among(self, model_groups: int) -> Iterator[ModelGroup]:
         return (
