@@ -28,4 +28,4 @@ page.addEventListener("click", (event) => {
   byId("announcer").replaceChildren(...page.querySelector(`#legend .${measure}`).cloneNode(true).childNodes);
 });
 const asked = new URLSearchParams(location.search).get("measure");
-show((choices.find((each) => each.dataset.measure === asked) ?? choices[0]).dataset.measure);
+show(choices.some((each) => each.dataset.measure === asked) ? asked : "points");

@@ -153,6 +153,6 @@ def test_the_csv_has_every_unit_every_measure_and_the_totals(client, store):
     text = client.get(f"{address_of(store, *TWO_OF_EACH)}/matrix.csv?measure=wounds").data.decode("utf-8-sig")
     tables = [list(csv.reader(each.splitlines())) for each in text.split("\r\n\r\n")]
     titles = [table[0][0].removesuffix(", shooting") for table in tables[:5]]
-    assert titles == ["Wounds", "Points", "Chance to destroy", "Totals by attacker", "Totals by target"]
+    assert titles == ["Wounds", "Chance to destroy", "Points", "Totals by attacker", "Totals by target"]
     assert [row[0] for row in tables[0][1:]] == ["Exocrine 1", "Exocrine 2"]
     assert float(tables[3][2][1]) == pytest.approx(sum(map(float, tables[1][2][1:])), abs=1e-5)
