@@ -229,7 +229,7 @@ def test_a_scanned_qr_code_leaves_the_scanners_own_count_alone(at, client, store
 
 
 def test_a_matrix_cell_for_both_opens_both_phases(at, game):
-    player = at(f"/games/{game.id}/matrix?phase=both")
+    player = at(f"/games/{game.id}/matrix?phase=both&measure=destroyed")
     cell = player.page.locator("#matrix td a").nth(3)
     shown = cell.inner_text()
     cell.tap()
