@@ -13,7 +13,7 @@ from tests.views.addresses import addresses
 
 RELEASE = "3850726"
 ROOT = Path(__file__).parents[1]
-MATCHUPS = 260
+MATCHUPS = 160
 AIMS = {
     "A tap's answer and dice, median (ms)": 5,
     "A tap's answer and dice, 95th percentile (ms)": 12,

@@ -93,7 +93,8 @@ def first_visit(link):
 
 NEW = 'id="screen"' in client.get("/").text
 links = json.load(sys.stdin)
-links = links if NEW else [link for link in links if "left out" not in (page := timed(link)[1]) and "?</p>" not in page]
+# The release gives a notice for a unit or detachment that it does not know.
+links = links if NEW else [link for link in links if re.search(r'id="notices"[^>]*>\s*</div>', timed(link)[1])]
 taps = list(map(requests_of, links))
 figures = dict((*tap_times(taps), *taps_a_second(taps), *games()))
 figures |= {f"The engine, {each['name'][6:]} (ms)": milliseconds(engine_alone(each["request"])) for each in cases()}
