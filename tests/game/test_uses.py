@@ -136,3 +136,9 @@ def test_a_units_shooting_does_not_use_up_what_was_paid_for_its_fight(catalogue)
     assert matchup(game, "0.1", "1.2", "fight").attacker.rules == (REROLL,)
     play(game, "result.0.1.1.2.fight=1")
     assert (matchup(game, "0.1", "1.2", "fight").attacker.rules, game.state.cp(0)) == ((), 0)
+
+
+def test_a_distance_outlasts_a_result_that_skips_the_movement_phase(catalogue):
+    told = "first=0", "distance.0.1.1.2=9"
+    assert matchup(game_of(catalogue, *told, "result.0.0.1.0.shooting=0"), "0.1", "1.2").distance == 9
+    assert matchup(game_of(catalogue, *told, "next"), "0.1", "1.2").distance == 36

@@ -58,6 +58,9 @@ def move_on(game: Game, to: Moment) -> None:
             state.set_cp(player, state.cp(player) + 1)
         state.set("moment", list(to))
         state.expire()
+        for kind in ("distance.", "between.") if state.phase == "movement" else ():
+            for rest in state.under(kind):
+                state.set(kind + rest, None)
 
 
 def set_round(game: Game, number: int) -> None:

@@ -6,7 +6,7 @@ from webapp.game.state import FIRST_MOMENT
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.facts import TableFact, fact_claim
 from webapp.rules.notation.states import CIRCUMSTANCES, RANGE_SWITCHES, STATES
-from webapp.rules.notation.timing_fields import Until
+from webapp.rules.notation.timing_fields import TURN_PHASES, Until
 from webapp.rules.timing import Moment, Timing
 
 LABELS = {**STATES, "steady": CIRCUMSTANCES["steady"], "reserve": "In reserve", "observer": "Observer"}
@@ -90,7 +90,9 @@ def transports_for(game: Game, unit: GameUnit) -> list[GameUnit]:
 
 
 def _next_movement(game: Game) -> Moment:
-    return min(moment for player in (0, 1) if (moment := ends(game, "next movement", player)))
+    """That of the next turn. A player who goes from the Command phase straight to a result has already moved."""
+    next_turn = ends(game, "turn", game.state.turn) or game.state.moment
+    return next_turn._replace(phase=TURN_PHASES.index("movement"))
 
 
 def _distance_field(one: GameUnit, other: GameUnit) -> str:
