@@ -7,8 +7,9 @@ BIOME := npx --yes @biomejs/biome@2.6.12
 run: setup
 	$(BIN)/woundroll serve
 
+# Three workers keep two cores busy, since many tests wait for a browser or a server.
 test: setup
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest -n 3 --dist worksteal
 
 setup: .venv/installed
 

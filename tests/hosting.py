@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
@@ -90,7 +91,7 @@ class Server:
             text=True,
             start_new_session=True,
         )
-        self.printed = ""
+        self.printed, self._reading = "", threading.Lock()
 
     @property
     def log(self):
@@ -98,7 +99,8 @@ class Server:
 
     @property
     def port(self):
-        self.printed = self.printed or self.process.stdout.readline()
+        with self._reading:  # A second thread would wait for a second line.
+            self.printed = self.printed or self.process.stdout.readline()
         assert self.printed.startswith("Woundroll is at http://127.0.0.1:"), self.log
         return int(re.search(r":(\d+)/", self.printed)[1])
 

@@ -192,7 +192,7 @@ def test_rankings_reached_by_back_have_no_dead_unit_or_leader(at, game):
     player.page.get_by_role("link", name="‹ Game").tap()
     player.lose("Rhino", "wounds.1.2=0").lose("Terminator", "wounds.1.1=0").settled()
     player.page.go_back()
-    expect(player.page.locator("#ranking a")).to_have_text(re.compile(r"^Terminator Squad\W*$"))
+    expect(player.page.locator("#ranking a")).to_have_text([re.compile(r"^Terminator Squad\W*$")])
 
 
 def keep_in_browser(player, **entry):
