@@ -24,13 +24,13 @@ def _remove(holder: Any, path: Path) -> bool:
 
 
 def repaired(calculator: Calculator, plain: Plain, most: int = MAX_MISTAKES) -> tuple[Setup, list[str]]:
-    plain, notices = deepcopy(plain), []
+    notices: list[str] = []
     for _ in range(most + 1):
         try:
             setup = calculator.prepare(read_matchup(plain))
             calculator.check(setup)
         except BadInput as error:
-            path = error.path
+            plain, path = plain if notices else deepcopy(plain), error.path
             # A plain profile with one wrong cell is no profile at all.
             if len(path) > 3 and path[1] in ("weapons", "models"):
                 path = path[:3]

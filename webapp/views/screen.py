@@ -96,8 +96,6 @@ class Screen:
         """The tabs on view. A wide screen always has the odds, and then the rules."""
         tab, columns = self.view.tab, self.view.columns
         if not self.setup.complete:
-            if tab == "faction" and "defender" in self.setup.sides:
-                return [tab]
             return ["models"] if self.setup.sides else []
         others = [each for each in (*["rules"] * (columns == 3), tab, "rules", "models") if each != "odds"]
         return [tab] if columns == 1 else ["odds", *list(dict.fromkeys(others))[: columns - 1]]

@@ -55,10 +55,15 @@ def shortlist(switches: Sequence[Switch], shown: Sequence[str], preview: Preview
     def does_nothing(row: Switch) -> bool:
         return not row.on and bool((found := preview(row.edit)) and found.same)
 
+    def is_new(switch: Switch) -> bool:
+        return not any(
+            row == switch or (row.rule and (row.rule, row.side) == (switch.rule, switch.side)) for row in rows
+        )
+
     for switch in [switch for switch in by_id.values() if switch.on and switch not in rows]:
         place(switch, lambda _: True)
     if len(rows) < ROOM or any(map(does_nothing, rows)):
-        for switch in _ranked([switch for switch in by_id.values() if switch not in rows], preview):
-            if not any(switch.rule and (row.rule, row.side) == (switch.rule, switch.side) for row in rows):
+        for switch in _ranked(list(filter(is_new, by_id.values())), preview):
+            if is_new(switch):
                 place(switch, does_nothing)
     return rows if shown else sorted(rows, key=lambda row: row.section == "stratagem" and row.side == "defender")
