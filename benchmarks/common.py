@@ -24,7 +24,6 @@ def database_url():
 def app():
     made = create_app(Settings(database_url=database_url(), rules_folder=None))
     gc.freeze()  # Both as the server does.
-    gc.set_threshold(10_000)
     return made
 
 

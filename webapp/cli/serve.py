@@ -77,7 +77,6 @@ def _save_memory() -> None:
     """For the master, just before it forks."""
     gc.collect()
     gc.freeze()  # Otherwise each worker's collector walks the whole catalogue, and so copies it.
-    gc.set_threshold(10_000)  # At the usual 700, collecting takes a seventh of a large request.
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.malloc_trim(0)  # Gives back what loading has freed.

@@ -1,5 +1,6 @@
 """What the matchup's templates show. Each part is worked out only if a template asks for it."""
 
+import weakref
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -44,7 +45,9 @@ class Screen:
         except BadInput as error:
             self.refusal = error.message
         view.notices += self.answer.notices if self.answer else ()
-        self._previewer = self.answer and Previewer(calculator, self.answer, self._after)
+        # A cycle would keep all that the calculator has worked out until the collector next runs.
+        screen = weakref.proxy(self)
+        self._previewer = self.answer and Previewer(calculator, self.answer, lambda edit: screen._after(edit))
 
     def _solve(self) -> Answer:
         return solve_answer(self.calculator, self.setup)
