@@ -156,3 +156,8 @@ def test_the_csv_has_every_unit_every_measure_and_the_totals(client, store):
     assert titles == ["Wounds", "Chance to destroy", "Points", "Totals by attacker", "Totals by target"]
     assert [row[0] for row in tables[0][1:]] == ["Exocrine 1", "Exocrine 2"]
     assert float(tables[3][2][1]) == pytest.approx(sum(map(float, tables[1][2][1:])), abs=1e-5)
+
+
+def test_the_csv_names_only_the_situation_that_counts(client, address):
+    text = client.get(f"{address}/matrix.csv?if=charged,cover").data.decode("utf-8-sig")
+    assert next(csv.reader(text.splitlines()))[0] == "Chance to destroy, shooting, cover"

@@ -1,6 +1,6 @@
 """The matrix: the odds of each attacker against each defender, up to a limit on work."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, product, starmap
@@ -55,8 +55,9 @@ class Cell(NamedTuple):
     """That of its shooting."""
 
 
-def situation_in(phase: Phase, situation: Sequence[str]) -> tuple[str, ...]:
-    return tuple(name for name in situation if SITUATIONS[name] == phase)
+def situation_in(phases: Sequence[Phase], situation: Iterable[str]) -> tuple[str, ...]:
+    """The part of it that counts in those phases."""
+    return tuple(name for name in situation if SITUATIONS[name] in phases)
 
 
 @dataclass
@@ -105,11 +106,8 @@ class Matrix:
 
     def _cell(self, attacker: GameUnit, defender: GameUnit) -> Cell:
         try:
-            phases = PHASES[self.phase]
-            setups = [
-                game_setups.setup(self.game, attacker, defender, each, situation_in(each, self.situation), self._known)
-                for each in phases
-            ]
+            said = ((each, situation_in([each], self.situation)) for each in PHASES[self.phase])
+            setups = [game_setups.setup(self.game, attacker, defender, *each, self._known) for each in said]
         except BadInput as error:
             return Cell(attacker, defender, None, error.message)
         for setup in setups:

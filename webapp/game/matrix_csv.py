@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from unicodedata import normalize
 
 from webapp.game.game import PHASES
-from webapp.game.matrix import MEASURES, Matrix, Odds, Total
+from webapp.game.matrix import MEASURES, Matrix, Odds, Total, situation_in
 
 
 def spreadsheet_safe(text: str) -> str:
@@ -21,7 +21,8 @@ def _figure(found: Odds | Total | None, measure: str) -> str:
 
 def _grid(matrix: Matrix, measure: str) -> Iterator[list[str]]:
     """Every unit has its own row or column. A cell that was not worked out is empty."""
-    label, about = matrix.game.label, (MEASURES[measure], " then ".join(PHASES[matrix.phase]), *matrix.situation)
+    label, phases = matrix.game.label, PHASES[matrix.phase]
+    about = MEASURES[measure], " then ".join(phases), *situation_in(phases, matrix.situation)
     yield [", ".join(about), *map(label, matrix.every_defender)]
     for attacker in matrix.every_attacker:
         if any(cells := [matrix.cell(attacker, defender) for defender in matrix.every_defender]):

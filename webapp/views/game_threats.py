@@ -26,6 +26,6 @@ def page(**route: str) -> ResponseReturnValue:
         query = {"a": units, "d": unit.id, "phase": attack.mode, "try": attack.tried}
         return view.source.url("game.screen", **query) if fits_a_matchup(attack) else ""
 
-    threats = Threats(view.game, unit, cast(Mode, view.phase), tuple(view.said))
+    threats = Threats(view.game, unit, cast(Mode, view.phase), view.said)
     values = {"view": view, "source": view.source, "threats": threats, "address": address, "headline": Headline}
     return render_template("plan/threats.html", **values), {"Cache-Control": "no-cache"}

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from webapp.game.attack import Attack
 from webapp.game.game import PHASES, Game
-from webapp.game.matrix import MEASURES, SITUATIONS, Matrix
+from webapp.game.matrix import MEASURES, SITUATIONS, Matrix, situation_in
 from webapp.game.matrix_csv import as_csv
 from webapp.game.players import GameUnit
 from webapp.matchup.errors import BadInput, shortened
@@ -41,12 +41,12 @@ class MatrixView:
         return tuple(f"{attacker.id}:on:situation={name}" for name in self.said)
 
     @property
-    def said(self) -> list[str]:
-        return [name for name in self.situation if SITUATIONS[name] in PHASES[self.phase]]
+    def said(self) -> tuple[str, ...]:
+        return situation_in(PHASES[self.phase], self.situation)
 
     @property
     def situations(self) -> dict[str, str]:
-        return {name: LABELS[name] for name, phase in SITUATIONS.items() if phase in PHASES[self.phase]}
+        return {name: LABELS[name] for name in situation_in(PHASES[self.phase], SITUATIONS)}
 
     def matchup(self, attacker: GameUnit, defender: GameUnit) -> str:
         """The address of a cell's matchup within the game."""
