@@ -120,6 +120,15 @@ def test_past_its_bounds_it_says_what_is_left_out(client, store, monkeypatch):
     assert "Stratagems were not tried" in said
 
 
+def test_units_that_are_left_out_are_not_said_to_have_an_answer(client, store, monkeypatch):
+    monkeypatch.setattr(briefings, "MAX_ATTACKS", 1)
+    mine = Army(faction="tau-empire", units=[unit("tau-empire/hammerhead-gunship")] * 3)
+    theirs = Army(faction="tyranids", units=[unit("tyranids/ripper-swarms", 1, 500), KNIGHTS.units[0]])
+    said = Visit(client, address(store, mine, theirs)).text(".out-of-reach")
+    assert "each unit has an answer" not in said
+    assert "Not worked out, to keep the answer quick: Knight Paladin" in said
+
+
 def test_the_first_part_is_sent_before_any_odds_are_worked_out(client, store, monkeypatch):
     url, solve, solved = address(store, GAUNTS, KNIGHTS), Calculator.solve, []
     monkeypatch.setattr(Calculator, "solve", lambda *given, **more: solved.append(1) or solve(*given, **more))

@@ -97,6 +97,11 @@ class Briefing:
     def answers(self) -> Iterator[Answer]:
         return self._answered(self._attack, self.enemies)
 
+    @property
+    def unanswered(self) -> list[GameUnit]:
+        """The enemy units that `answers` has left out."""
+        return [unit for unit in self.enemies if unit in self._skipped]
+
     def threats(self) -> Iterator[Answer]:
         return self._answered(self._defence, self.key_units)
 
