@@ -114,6 +114,14 @@ def test_the_plan_follows_what_the_game_knows(catalogue):
     assert steps("rule-out.0.1.1.0.shooting=yes", "end-turn", "end-turn") == steps("end-turn", "end-turn")
 
 
+@pytest.mark.parametrize(
+    "moves", [("charge.0.2.1.1=7", "charge.0.2.1.1=landed", "next"), ("next", "next", "fighting.0.2.1.1=yes")]
+)
+def test_a_unit_fights_the_enemy_that_it_is_known_to_be_fighting(catalogue, moves):
+    game = game_of(catalogue, *SHOOTING, *moves, armies=(TYRANIDS, EATERS))
+    assert pairs(game, phase="fight") == [("0.2", "1.1")]
+
+
 def test_a_stratagem_that_is_used_or_unwanted_is_not_planned(catalogue):
     def spent(*moves):
         return planned(game_of(catalogue, *SHOOTING, "cp.0=3", *moves, armies=(KNIGHT, MARINES)))[1].command_points

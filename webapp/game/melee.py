@@ -18,7 +18,7 @@ from webapp.exchange.combats import Fighter
 from webapp.exchange.fights import Course, Fights, solve_fights
 from webapp.game import choices, unit_states
 from webapp.game.game import Game
-from webapp.game.melee_state import declared, fighting
+from webapp.game.melee_state import FIGHT_STATES, declared, engaged_with, fighting, in_a_fight
 from webapp.game.players import GameUnit
 from webapp.game.setups import better_phase, rules_on, setup
 from webapp.matchup.errors import BadInput
@@ -29,8 +29,6 @@ COUNTER_OFFENSIVE = "core/counter-offensive"
 USUAL_GAP = 7
 COUNTER_PRICE = 20
 """The points that Counter-offensive must gain to be worth its 2 CP."""
-
-_IN_A_FIGHT = frozenset({"charged", "was-charged", "engaged"})
 
 
 def _number(unit: GameUnit) -> int:
@@ -116,18 +114,12 @@ class ChargePlan(_Plan):
         self.own = game.living_units(self.player)
         targets = self._targets() if self.enemies else {}
         told = any(declared(game, unit) for unit in self.own)
-        free = [unit for unit in game.on_table(self.player) if self._is_free(unit)]
+        free = [unit for unit in game.on_table(self.player) if not in_a_fight(game, unit)]
         self.guessed = bool(not targets and not told and free and self.enemies)
         """Whether the game knows of no charge, so that the one shown is only an example."""
         if self.guessed:
             targets = {(unit := self._likeliest(free)): self.best_target([unit], self.enemies)}
         self.rows = [self._row(unit, targets[unit]) for unit in self.own if unit in targets]
-
-    def _engaged_with(self, unit: GameUnit) -> list[GameUnit]:
-        return [enemy for enemy in self.enemies if fighting(self.game, unit, enemy)]
-
-    def _is_free(self, unit: GameUnit) -> bool:
-        return _IN_A_FIGHT.isdisjoint(self.game.states(unit)) and not self._engaged_with(unit)
 
     def _targets(self) -> dict[GameUnit, GameUnit]:
         """Those declared, then a fighting unit's nearest enemy, and then the best for the selected units together."""
@@ -136,7 +128,7 @@ class ChargePlan(_Plan):
             if (charge := declared(self.game, unit)) or "charged" in self.game.states(unit):
                 if charge and charge.target in self.enemies:
                     found[unit] = charge.target
-            elif (chosen := unit in self.selected) or self._is_free(unit):
+            elif (chosen := unit in self.selected) or not in_a_fight(self.game, unit):
                 near = self.nearest(unit, MAX_CHARGE)
                 if near and (chosen or better_phase(self.game, unit) == "fight"):
                     found[unit] = near[0]
@@ -166,7 +158,7 @@ class ChargePlan(_Plan):
         rows = [row for row in self.rows if row.result == "landed" or (not row.result and row.gap <= MAX_CHARGE)]
         found = {row.unit: (row.target, 0 if row.result else row.gap) for row in rows}
         for unit in self.game.on_table(self.player):
-            shared = [enemy for enemy in self._engaged_with(unit) if any(row.target is enemy for row in rows)]
+            shared = [enemy for enemy in engaged_with(self.game, unit) if any(row.target is enemy for row in rows)]
             if shared and unit not in found:
                 found[unit] = shared[0], 0
         return [Charger(_number(u), _number(at), self._matchup(u, at), gap) for u, (at, gap) in found.items()]
@@ -217,7 +209,7 @@ class FightPlan(_Plan):
             for u in pair
         }
         marked = [
-            u for u in (*self.own, *self.enemies) if u in self.selected or _IN_A_FIGHT.intersection(game.states(u))
+            u for u in (*self.own, *self.enemies) if u in self.selected or FIGHT_STATES.intersection(game.states(u))
         ]
         for unit in marked or [self._likeliest(self.own)] * (not self.rows and not told):
             if unit not in told and not any(unit in row[:2] for row in self.rows):

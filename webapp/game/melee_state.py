@@ -9,6 +9,7 @@ from webapp.game.players import GameUnit
 from webapp.rules.notation.timing_fields import TURN_PHASES
 
 RESULTS = ("landed", "failed")
+FIGHT_STATES = frozenset({"charged", "was-charged", "engaged"})
 
 
 class Declared(NamedTuple):
@@ -35,6 +36,15 @@ def fighting(game: Game, one: GameUnit, other: GameUnit) -> bool | None:
     """None if the game has not been told."""
     found = game.state.fields.get(_fight_field(one, other))
     return found and found["engaged"]
+
+
+def engaged_with(game: Game, unit: GameUnit) -> list[GameUnit]:
+    """The enemies on the table that it is known to be fighting."""
+    return [enemy for enemy in game.on_table(1 - unit.player) if fighting(game, unit, enemy)]
+
+
+def in_a_fight(game: Game, unit: GameUnit) -> bool:
+    return not FIGHT_STATES.isdisjoint(game.states(unit)) or bool(engaged_with(game, unit))
 
 
 def set_fighting(game: Game, one: GameUnit, other: GameUnit, engaged: bool) -> None:

@@ -16,6 +16,7 @@ from webapp.advice.sequences import Sequences
 from webapp.game import choices, plan_moves, results, unit_states
 from webapp.game.attack import Attack
 from webapp.game.game import Game, Phase
+from webapp.game.melee_state import fighting, in_a_fight
 from webapp.game.players import GameUnit
 from webapp.game.setups import side
 from webapp.matchup.errors import BadInput
@@ -29,8 +30,6 @@ from webapp.rules.timing import timing_of
 LEAST_GAIN_PER_CP = 8
 LEAST_GAIN_PER_SPLIT = 3
 """In points."""
-
-_IN_A_FIGHT = frozenset({"engaged", "charged", "was-charged"})
 
 
 class Attacker(NamedTuple):
@@ -46,7 +45,7 @@ class Attacker(NamedTuple):
 
 def _fighting(game: Game, units: list[GameUnit]) -> list[GameUnit]:
     """Those known to be in a fight or, if none is, all of them."""
-    return [unit for unit in units if not _IN_A_FIGHT.isdisjoint(game.states(unit))] or units
+    return [unit for unit in units if in_a_fight(game, unit)] or units
 
 
 def ready_units(game: Game, player: int, phase: Phase) -> list[GameUnit]:
@@ -75,7 +74,9 @@ def targets_of(game: Game, unit: GameUnit, enemies: list[GameUnit], phase: Phase
         return [only] * (only in enemies)
     near = {enemy: within(enemy, game.edition.engagement_range) for enemy in enemies}
     if phase == "fight":
-        return [enemy for enemy in enemies if near[enemy]] or [e for e in enemies if within(e, MAX_CHARGE) is not False]
+        told = {enemy: fighting(game, unit, enemy) for enemy in enemies}
+        in_reach = [enemy for enemy in enemies if (near[enemy] if told[enemy] is None else told[enemy])]
+        return in_reach or [e for e in enemies if within(e, MAX_CHARGE) is not False]
     if engaged and not is_big(unit):
         return [enemy for enemy in enemies if near[enemy]] or _fighting(game, [e for e in enemies if near[e] is None])
     # Only a Monster or Vehicle can be shot while it is in another fight (17.03).
