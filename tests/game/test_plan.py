@@ -122,6 +122,14 @@ def test_a_unit_fights_the_enemy_that_it_is_known_to_be_fighting(catalogue, move
     assert pairs(game, phase="fight") == [("0.2", "1.1")]
 
 
+def test_a_unit_in_one_fight_is_no_threat_to_another_enemy(catalogue):
+    game = game_of(catalogue, *SHOOTING, "charge.0.2.1.1=landed", "next", armies=(TYRANIDS, EATERS))
+    assert [each.id for each in Threats(game, game.units["1.1"], "fight").units] == ["0.2"]
+    assert Threats(game, game.units["1.0"], "fight").units == []
+    play(game, "worth.1.1=ignore")
+    assert pairs(game, phase="fight") == []
+
+
 def test_a_stratagem_that_is_used_or_unwanted_is_not_planned(catalogue):
     def spent(*moves):
         return planned(game_of(catalogue, *SHOOTING, "cp.0=3", *moves, armies=(KNIGHT, MARINES)))[1].command_points

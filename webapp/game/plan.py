@@ -16,7 +16,7 @@ from webapp.advice.sequences import Sequences
 from webapp.game import choices, plan_moves, results, unit_states
 from webapp.game.attack import Attack
 from webapp.game.game import Game, Phase
-from webapp.game.melee_state import fighting, in_a_fight
+from webapp.game.melee_state import engaged_with, fighting, in_a_fight
 from webapp.game.players import GameUnit
 from webapp.game.setups import side
 from webapp.matchup.errors import BadInput
@@ -76,7 +76,9 @@ def targets_of(game: Game, unit: GameUnit, enemies: list[GameUnit], phase: Phase
     if phase == "fight":
         told = {enemy: fighting(game, unit, enemy) for enemy in enemies}
         in_reach = [enemy for enemy in enemies if (near[enemy] if told[enemy] is None else told[enemy])]
-        return in_reach or [e for e in enemies if within(e, MAX_CHARGE) is not False]
+        if in_reach or engaged_with(game, unit):
+            return in_reach
+        return [e for e in enemies if within(e, MAX_CHARGE) is not False]
     if engaged and not is_big(unit):
         return [enemy for enemy in enemies if near[enemy]] or _fighting(game, [e for e in enemies if near[e] is None])
     # Only a Monster or Vehicle can be shot while it is in another fight (17.03).
