@@ -52,8 +52,12 @@ async function answer(address, options) {
   const { url, method, redirect } = asked;
   const body = await asked.text();
   const reply = await call({ request: { url, method, redirect, body, headers: [...asked.headers], written: held().flatMap(({ wrote }) => wrote) } });
-  if (reply?.wrote.length) changeHeld((all) => [...all, { id: crypto.randomUUID(), url, body, wrote: reply.wrote }]);
-  return reply;
+  if (!reply?.wrote.length) return reply;
+  const id = crypto.randomUUID();
+  if (changeHeld((all) => [...all, { id, url, body, wrote: reply.wrote }])) return reply;
+  // Storage is full, so a reload would lose it. Unanswered, it stays in the queue, and the page says that it waits.
+  changeHeld((all) => all.filter((each) => each.id !== id));
+  return null;
 }
 
 // Takes fetch's arguments, and gives {status, headers, body} or null. One at a time, so that each sees the moves before it.

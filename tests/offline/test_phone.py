@@ -203,6 +203,27 @@ def test_moves_made_on_the_phone_reach_the_other_player_once_each(page, hall):
     assert (game.now["moves"], game.unit("0.0")["models"], game.unit("1.2")["wounds"]) == (3 + 1 + 4 + 1, 7, 4)
 
 
+def test_a_move_that_the_phone_has_no_room_to_hold_stays_in_the_queue(page, hall):
+    game = Played(hall.client, hall.app.extensions["store"])
+    hall.start()
+    player = opened(page, game.seats[0]).settled()
+    hall.stop()
+    page.evaluate("""() => {
+        const set = Storage.prototype.setItem;
+        Storage.prototype.setItem = function (key, text) {
+            if (key.startsWith("held")) throw new DOMException("Full", "QuotaExceededError");
+            set.call(this, key, text);
+        };
+    }""")
+    player.lose("Termagants", "models.0.0=7")
+    expect(page.locator("#signal")).to_be_visible()
+    hall.start()
+    page.reload()
+    expect(player.settled().tile("Termagants")).to_contain_text("7/10")
+    expect(page.locator("#on-phone")).to_be_hidden()
+    assert game.unit("0.0")["models"] == 7
+
+
 def test_a_game_that_starts_with_no_signal_is_stored_under_the_same_address(page, hall):
     address = address_of(hall.app.extensions["store"])
     hall.start()

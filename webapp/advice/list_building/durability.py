@@ -116,7 +116,7 @@ def _without_once_only(calculator: Calculator, setup: Setup) -> tuple[Setup, tup
     if not rules:
         return setup, ()
     ids = tuple(rule.id for rule in rules)
-    kept = tuple(each for each in side.rules if not each.startswith(ids))
+    kept = tuple(each for each in side.rules if not f"{each}/".startswith(tuple(f"{rule}/" for rule in ids)))
     without = setup.matchup.with_side("defender", rules=kept, rules_off=(*side.rules_off, *ids))
     return calculator.prepare(without), tuple(rule.name for rule in rules)
 

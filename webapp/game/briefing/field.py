@@ -82,4 +82,6 @@ def _excess(answer: Answer) -> float:
 
 def _hardest(briefing: Briefing, answers: list[Answer]) -> Hardest:
     worst = max(answers, key=_excess)
-    return Hardest(briefing.name(worst.target), _excess(worst), worst.found and matchup_of(worst.found.attacks))
+    # A kill by more attacks than a link holds has no matchup with its figure.
+    matchup = matchup_of(worst.found.attacks) if worst.found and not worst.many else None
+    return Hardest(briefing.name(worst.target), _excess(worst), matchup)
