@@ -192,7 +192,7 @@ def test_a_result_that_arrives_late_counts_and_leaves_the_turn_alone(catalogue):
 
 def test_the_defender_chooses_who_dies(catalogue):
     game = game_of(catalogue, "models.0.0=6", "wargear.0.0.shardlauncher=0", "result.1.2.0.0.shooting=2")
-    counts = {each.item: each.left for each in losses.carried(game, game.members["0.0"])}
+    counts = {each.id: each.left for each in losses.who_died(game, game.members["0.0"])}
     assert counts == {"fleshborer": 4, "shardlauncher": 0}
     assert "shardlauncher" not in matchup(game, "0.0", "1.2").attacker.wargear
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.game.samples import MARINES, OATH, TYRANIDS, Phone, Played, game_of, matchup, unit
+from tests.game.samples import MARINES, OATH, SMOKE, TYRANIDS, Phone, Played, game_of, matchup, unit
 from webapp.armies.army import Army
 from webapp.game.moves import play
 from webapp.matchup.errors import BadInput
@@ -142,3 +142,73 @@ def test_a_distance_outlasts_a_result_that_skips_the_movement_phase(catalogue):
     told = "first=0", "distance.0.1.1.2=9"
     assert matchup(game_of(catalogue, *told, "result.0.0.1.0.shooting=0"), "0.1", "1.2").distance == 9
     assert matchup(game_of(catalogue, *told, "next"), "0.1", "1.2").distance == 36
+
+
+def regenerating(client, store):
+    """Terminators shoot at the Haruspex, and then fight it."""
+    game, phone = started(client, store, "end-turn", "cp.0=3")
+    return game, phone.do("select:1.0", "phase:both", "select:0.2")
+
+
+def phases_with(phone, rule):
+    return [rule in phone.do(f"show:{step}").page.select_one("#share, #pay").get("href", "") for step in (0, 1)]
+
+
+def test_a_stratagem_tried_in_one_of_both_phases_counts_in_that_one_alone(client, store):
+    game, phone = regenerating(client, store)
+    plain = phone.do("set:goal=damage").text("#lineup .outlook")
+    fight = phone.do("show:1", f"on:d.rules={REGENERATION}").text("#lineup .outlook")
+    assert [old == new for old, new in zip(plain.split()[::2], fight.split()[::2], strict=True)] == [True, False]
+    assert phone.text("#pay") == "Pay 1 CP"
+    assert phone.press("#pay").text("#lineup .outlook") == fight
+    assert phases_with(phone, REGENERATION) == [False, True]
+    assert game.now["cp"][0] == 2
+
+
+@pytest.mark.parametrize("pay_first", [True, False])
+def test_a_stratagem_tried_in_both_phases_is_paid_in_both(client, store, pay_first):
+    game, phone = regenerating(client, store)
+    phone.do(f"on:d.rules={REGENERATION}", "show:1", f"on:d.rules={REGENERATION}")
+    tried = phone.text("#lineup .outlook")
+    assert phone.text("#pay") == "Pay 1 + 1 CP"
+    if pay_first:
+        assert phone.press("#pay").text("#lineup .outlook") == tried
+        assert phases_with(phone, REGENERATION) == [True, True]
+    phone.press("#result-sheet [aria-label='2 lost']")
+    assert (game.now["cp"][0], game.now["phase"]) == (1, "fight")
+
+
+def test_a_rule_that_is_tried_for_no_one_phase_is_paid_in_each(catalogue):
+    game = game_of(catalogue, "first=1", "cp.0=3", f"result.1.0.0.2.both=2|0.2:on:d.rules={REGENERATION}")
+    assert game.state.cp(0) == 1
+
+
+def test_paying_ahead_for_the_fight_keeps_what_is_paid_for_shooting(catalogue):
+    game = game_of(
+        catalogue, "first=1", "cp.0=3", *(f"pay.0.2.{REGENERATION}:{each}" for each in ("shooting", "fight"))
+    )
+    assert [matchup(game, "1.0", "0.2", each).defender.rules for each in ("shooting", "fight")] == [(REGENERATION,)] * 2
+    assert game.state.cp(0) == 1
+
+
+def test_a_result_entered_on_both_phones_pays_for_what_either_had_tried_once(client, store):
+    game, _ = started(client, store, "next", "next")
+    result, reroll, smoke = (
+        "result.0.1.1.2.shooting@1.0.shooting=4",
+        f"|0.1:on:a.rules={REROLL}",
+        f"|1.2:on:d.rules={SMOKE}",
+    )
+    game.play(result + reroll, seat=0)
+    for _ in range(2):
+        assert game.play(result + reroll + smoke, seat=1)["cp"] == [2, 2]
+    assert (game.unit("1.2")["wounds"], game.unit("1.2")["rules"]) == (6, [SMOKE])
+    assert game.said[-2] == "Smokescreen, 1 CP"
+
+
+def test_a_result_can_be_entered_again_once_undone_though_its_repeat_paid_for_something(client, store):
+    game, _ = started(client, store, "next", "next")
+    result = "result.0.1.1.2.shooting@1.0.shooting="
+    game.play(f"{result}4", seat=0)
+    game.play(f"{result}4|1.2:on:d.rules={SMOKE}", seat=1)
+    game.play("undo", f"{result}3", f"{result}3|1.2:on:d.rules={SMOKE}", seat=0)
+    assert (game.unit("1.2")["wounds"], game.now["cp"]) == (7, [3, 2])

@@ -107,7 +107,7 @@ FIELDS = {
         "unit": ID,
         **dict.fromkeys(("size", "models_left"), st.integers(1, 100)),
         "wounds_lost": st.integers(0, 9),
-        **dict.fromkeys(("wargear", "starting_wargear"), COUNTS),
+        **dict.fromkeys(("living", "wargear", "starting_wargear"), COUNTS),
         "profiles": st.dictionaries(ID, ID, max_size=3),
         "rules": few(ID),
     },

@@ -48,6 +48,13 @@ STATED = {
     "ExchangeOptions.first": [(FIGHT, "first=defender", "the defender strikes first")],
     "Squad.unit": [("a=tyranids/exocrine", "d=necrons/immortals", "Exocrine vs Immortals")],
     "Squad.size": [(MARINES, "a.size=10", "Intercessor Squad: 10 models"), (MARINES, "d.size=20", "20 models")],
+    "Squad.living": [
+        (
+            MARINES,
+            "a.left=2&a.living=intercessor-sergeant:0",
+            "2 of 5 models left (2 Intercessor, no Intercessor Sergeant)",
+        )
+    ],
     "Squad.models_left": [(MARINES, "a.left=2", "2 of 5 models left"), (MARINES, "d.left=7", "7 of 10 models left")],
     "Squad.wounds_lost": [
         (TANK, "d.lost=14", "Land Raider: 2 of 16 wounds left"),

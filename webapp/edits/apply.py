@@ -44,6 +44,7 @@ _HANDLERS: dict[str, Callable[[Editing], Matchup]] = {
     rf"set:{_SIDE}\.detachments\.\d": switches.set_detachment,
     rf"set:{_SQUAD}\.size": units.set_size,
     rf"set:{_SQUAD}\.left": units.set_models_left,
+    rf"set:{_SQUAD}\.living\.[^.]+": units.set_living,
     rf"set:{_SQUAD}\.wargear\.[^.]+": units.set_wargear,
     rf"set:{_SQUAD}\.profiles\.[^.]+": units.set_profile,
     r"set:a\.passenger\.\d": units.set_passenger,

@@ -14,7 +14,7 @@ from webapp.matchup.model import MAX_PASSENGERS, Matchup, Passenger, Squad
 from webapp.matchup.opening import opening
 from webapp.matchup.passengers import MAX_GUNS, making_room
 from webapp.matchup.ranges import within_sight
-from webapp.matchup.units import find_datasheet, sizes_in_words, wargear_id
+from webapp.matchup.units import find_datasheet, model_id, sizes_in_words, wargear_id
 from webapp.rules.units.datasheet import Datasheet
 
 
@@ -90,6 +90,12 @@ def set_wargear(editing: Editing) -> Matchup:
     sheet, count = _sheet(editing), editing.number(editing.edit.value or "0", 0, MAX_COUNT)
     item = wargear_id(sheet, editing.edit.path[-1], sheet.wargear_names, ())
     return editing.with_squad(squad_edits.with_wargear(sheet, editing.squad, {item: count}))
+
+
+def set_living(editing: Editing) -> Matchup:
+    sheet, count = _sheet(editing), editing.number(editing.edit.value or "0", 0, MAX_COUNT)
+    kind = model_id(sheet, editing.edit.path[-1], ())
+    return _mended(editing, editing.with_squad(squad_edits.with_living(sheet, editing.squad, kind, count)))
 
 
 def reset_wargear(editing: Editing) -> Matchup:

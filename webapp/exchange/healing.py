@@ -1,6 +1,6 @@
 """What healing and returned models give back to a unit."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -31,9 +31,11 @@ def health_of(start: Unit, now: Unit, wounds: list[int]) -> Health:
     """Models lost before the exchange can return too."""
     fallen = []
     for part in start.parts:
-        gone = part.size - sum(model_group.models for model_group in start.model_groups if model_group.part is part)
-        earlier = default_models(part.sheet, part.size)[:gone] if gone and part.sheet.id else []
-        fallen += [model.kind.wounds for model in earlier if not model.kind.character]
+        everyone = (
+            Counter(model.kind for model in default_models(part.sheet, part.size)) if part.sheet.id else Counter()
+        )
+        earlier = everyone - Counter(model.kind for model in start.models_of(part))
+        fallen += [kind.wounds for kind in earlier.elements() if not kind.character]
     for was, model_group, full in zip(start.model_groups, now.model_groups, wounds, strict=True):
         fallen += [] if model_group.kind.character else [full] * (was.models - model_group.models)
     wounded = (

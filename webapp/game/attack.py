@@ -44,7 +44,8 @@ class Attack:
     defender: GameUnit
     mode: Mode
     tried: tuple[str, ...] = ()
-    """Each is a unit's id, a colon and an edit. The defender's hold against every attacker."""
+    """Each is a unit's id, a colon and an edit. The defender's hold against every attacker. An id with a phase after
+    it, as in `1.0.fight`, keeps the edit to that phase."""
     rolled: Rolled | None = None
     """The first step's dice so far."""
 
@@ -64,7 +65,7 @@ class Attack:
             for tried in self.tried:
                 with suppress(BadInput):
                     edit = Edit.read(tried.partition(":")[2])
-                    if tried == self._tried(attacker, edit):
+                    if tried in (self._tried(attacker, edit), self._tried(attacker, edit, phase)):
                         made = edited(game, made, tried.partition(":")[2])[0]
             found.append(made)
         if self.rolled:
@@ -107,19 +108,28 @@ class Attack:
         first = f":{leader.id}" if leader else ""
         return "|".join((f"result.{self.name}{again}@{game.state.when}={wounds}{first}", *self.tried))
 
-    def _tried(self, attacker: GameUnit, edit: Edit) -> str:
-        owner = self.defender if edit.side == "defender" else attacker
-        return f"{owner.id}:{edit}"
+    def _owner(self, attacker: GameUnit, edit: Edit) -> GameUnit:
+        return self.defender if edit.side == "defender" else attacker
 
-    def without(self, attacker: GameUnit, edit: Edit) -> "Attack":
+    def _tried(self, attacker: GameUnit, edit: Edit, phase: str = "") -> str:
+        return f"{self._owner(attacker, edit).id}{'.' * bool(phase)}{phase}:{edit}"
+
+    def _tried_at(self, game: Game, step: int, edit: Edit) -> str:
+        """In both phases together, a rule that is paid by the phase is tried in the one that is on view."""
+        attacker, phase = self.steps[step]
+        is_rule = self.mode == "both" and edit.path == ["rules"]
+        pick = choices.find_pick(game, self._owner(attacker, edit).player, edit.value) if is_rule else None
+        return self._tried(attacker, edit, phase if pick and choices.is_paid_by_the_phase(pick.rule) else "")
+
+    def without(self, game: Game, step: int, edit: Edit) -> "Attack":
         """Without whatever was tried with the same control."""
-        control = _control(self._tried(attacker, edit))
+        control = _control(self._tried_at(game, step, edit))
         ranges = RANGE_SWITCHES if edit.verb == "shoot" else ()
         kept = (each for each in self.tried if _control(each) != control and each.partition("=")[2] not in ranges)
         return replace(self, tried=tuple(kept))
 
-    def trying(self, attacker: GameUnit, edit: Edit) -> "Attack":
-        tried = (*self.without(attacker, edit).tried, self._tried(attacker, edit))
+    def trying(self, game: Game, step: int, edit: Edit) -> "Attack":
+        tried = (*self.without(game, step, edit).tried, self._tried_at(game, step, edit))
         if len(tried) > MAX_TRIED or len("".join(tried)) > MAX_TRIED_LENGTH:
             limit = f"{MAX_TRIED} changes that are only tried, of {MAX_TRIED_LENGTH:,} characters in all"
             raise BadInput(("do",), f"A matchup in a game is limited to {limit}.")
@@ -142,14 +152,14 @@ class Attack:
         if wanted != phase:
             attack, current = replace(self, mode=cast(Mode, wanted or "shooting")), self.attackers.index(attacker)
         if edit.key != "phase":
-            attack = attack.without(attacker, edit)
+            attack = attack.without(game, current, edit)
             if moves := attack._moves_for(game, attacker, edit):
                 tell(" ".join(moves))
             if edit.verb != "shoot" and (moves or attack != self):
                 before = attack.setups(game)[current]
                 after, _ = edited(game, before, text)
             if edit.verb != "shoot" and after.matchup != before.matchup:
-                attack = attack.trying(attacker, edit)
+                attack = attack.trying(game, current, edit)
         return attack, current, notices
 
     def _moves_for(self, game: Game, attacker: GameUnit, edit: Edit) -> list[str]:
@@ -161,7 +171,7 @@ class Attack:
             inches = edit.key if edit.verb == "shoot" else edit.value
             engaged = [f"state.{attacker.id}.engaged=no"] * ("engaged" in game.states(attacker))
             return [*engaged, f"distance.{pair}={inches or 'no'}"]
-        if edit.verb == "set" and edit.side and path in (["left"], ["lost"]):
+        if edit.verb == "set" and edit.side and (edit.path in (["left"], ["lost"]) or path == ["living"]):
             return list(_loss_moves(game, unit, edit))
         if edit.verb not in ("on", "off"):
             return []
@@ -207,8 +217,11 @@ def _loss_moves(game: Game, unit: GameUnit, edit: Edit) -> Iterator[str]:
     for place, member in enumerate(game.living(unit)):
         if edit.role == (roles[member] if place else "") and (edit.value or "0").isdecimal():
             count = int((edit.value or "0")[:4])
-            left = edit.path == ["left"]
-            yield f"models.{member.id}={count}" if left else f"wounds.{member.id}={max(0, game.wounds(member) - count)}"
+            yield {
+                "left": f"models.{member.id}={count}",
+                "lost": f"wounds.{member.id}={max(0, game.wounds(member) - count)}",
+                "living": f"living.{member.id}.{edit.path[-1]}={count}",
+            }[edit.path[0]]
 
 
 def _rule_moves(game: Game, unit: GameUnit, enemy: GameUnit, edit: Edit) -> Iterator[str]:

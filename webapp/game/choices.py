@@ -38,9 +38,13 @@ def is_spent(rule: Rule) -> bool:
     return bool(timing_of(rule).limits)
 
 
+def is_paid_by_the_phase(rule: Rule) -> bool:
+    return is_spent(rule) and timing_of(rule).until in ("activation", "phase")
+
+
 def is_tried_first(rule: Rule) -> bool:
     """Whether switching it on in a matchup is only a question: it costs CP, or a use that is over with the phase."""
-    return is_stratagem(rule) or (is_spent(rule) and timing_of(rule).until in ("activation", "phase"))
+    return is_stratagem(rule) or is_paid_by_the_phase(rule)
 
 
 def is_army_wide(rule: Rule) -> bool:
@@ -126,7 +130,7 @@ def held(game: Game, player: int) -> dict[Choice, Pick]:
 
 def is_for_phase(game: Game, choice: Choice, phase: str) -> bool:
     """False if it was paid for another phase's attacks."""
-    return not phase or phase == game.state.fields.get(str(choice), {}).get("phase", phase)
+    return not phase or phase in PHASES[game.state.fields.get(str(choice), {}).get("phase", "both")]
 
 
 def moment_of_use(game: Game, player: int, rule: Rule, phase: str = "") -> Moment:
@@ -261,7 +265,7 @@ def is_correction(game: Game, choice: Choice, pick: Pick) -> bool:
 def _phase_paid_for(game: Game, player: int, rule: Rule, asked: str) -> str:
     """Shooting or Fight, for a rule that changes attacks and is over with its phase. Otherwise nothing."""
     timing = timing_of(rule)
-    if not (is_spent(rule) and rule.all_effects and timing.until in ("activation", "phase")):
+    if not (is_paid_by_the_phase(rule) and rule.all_effects):
         return ""
     if asked and any(timing.usable(asked, own) for own in (True, False)):
         return asked
@@ -275,16 +279,18 @@ def use(game: Game, choice: Choice, user: GameUnit | None = None, phase: str = "
     `user` is who places a mark. `phase` is that of the attack that it is for, which the game may not have reached.
     """
     pick, state, player = _checked(game, choice), game.state, choice.player
-    if not is_for_phase(game, choice, phase):
-        state.set(str(choice), None)
+    other = None if is_for_phase(game, choice, phase) else state.fields.pop(str(choice))
     rule, before, counts = pick.rule, _same_rule(game, choice, pick), not is_correction(game, choice, pick)
     phase = _phase_paid_for(game, player, rule, phase)
     switch_on(game, choice, user, phase)
+    if other and (own := state.fields.get(str(choice))):
+        # It is now paid for each of the two phases.
+        state.set(str(choice), {**own, "phase": "both", "until": max(own["until"], other["until"])})
     if not (counts and is_spent(rule)) or _is_granted(rule, choice.key is not None):
         return 0
-    for displaced, other in before.items():
+    for displaced, option in before.items():
         if _by_option(rule) and str(displaced) not in state.fields:
-            _forget_use(game, displaced, other)
+            _forget_use(game, displaced, option)
     unit = user if choice.mark else game.units.get(choice.unit or "")
     if reason := refusal(game, player, pick, unit, phase):
         raise BadInput((), f"{pick.label if _by_option(rule) else rule.name}: {reason[0].lower()}{reason[1:]}.")
@@ -292,6 +298,14 @@ def use(game: Game, choice: Choice, user: GameUnit | None = None, phase: str = "
     _set_uses(game, player, rule, [*_uses(game, player, rule.id), new])
     state.set_cp(player, state.cp(player) - rule.entry.cp)
     return rule.entry.cp
+
+
+def end_for(game: Game, choice: Choice, phase: str) -> None:
+    """Ends it for that phase's attacks. What was paid for the other phase's stays."""
+    if (own := game.state.fields[str(choice)]).get("phase") == "both":
+        game.state.set(str(choice), {**own, "phase": "fight" if phase == "shooting" else "shooting"})
+    else:
+        game.state.set(str(choice), None)
 
 
 def switch_off(game: Game, choice: Choice) -> Pick:

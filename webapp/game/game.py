@@ -1,5 +1,6 @@
 """Two armies on the table, and what the game knows of each unit."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -11,6 +12,7 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import read_matchup
 from webapp.matchup.setup import Setup
+from webapp.rules.units.loadout import default_models, model_counts
 
 Phase = Literal["shooting", "fight"]
 PHASES: dict[str, tuple[Phase, ...]] = {"shooting": ("shooting",), "fight": ("fight",), "both": ("shooting", "fight")}
@@ -49,11 +51,13 @@ class Game:
 
     def survivors(self, member: Member) -> Survivors:
         left = self.state.survivors(member.id)
-        # New data may have made the squad smaller, or taken away some of its wargear.
+        # New data may have made the squad smaller, or changed its wargear or its types of model.
         if left is None or left.models > member.models:
             return Survivors(member.models)
         known = all(item in member.sheet.wargear_names for item, _ in left.wargear or ())
-        return left if known else left._replace(wargear=None)
+        if left.living and known:
+            known = Counter(dict(left.living)) <= model_counts(default_models(member.sheet, member.size))
+        return left if known else Survivors(*left[:2])
 
     def set_survivors(self, member: Member, left: Survivors) -> None:
         self.state.set_survivors(member.id, None if left[:2] == (member.models, 0) else left)

@@ -7,14 +7,15 @@ import re
 import secrets
 from collections.abc import Callable
 from functools import cached_property
+from itertools import chain, dropwhile, takewhile
 
 from pydantic import BaseModel
 
 from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import NotFound
-from webapp.game import losses
+from webapp.game import losses, payments, results, turns
 from webapp.game.game import Game
-from webapp.game.moves import play
+from webapp.game.moves import play, read_result
 from webapp.game.players import army_field
 from webapp.game.results import Done, Roll
 from webapp.game.state import Changes, GameState
@@ -29,7 +30,7 @@ MAX_MOVE_LENGTH = 4000
 MAX_MOVE_ID = 100
 
 _ID = re.compile("[A-Za-z0-9_-]{16}")
-_ENTRY = re.compile(r"(?P<what>(?:result|pay)\.[^@]*)@(?P<turn>.\..)\.\w+(?:=(?P<wounds>[\d:.]+))?.*")
+_ENTRY = re.compile(r"(?P<what>(?:result|pay)\.[^@]*)@(?P<when>(?P<turn>.\..)\.\w+)(?:=(?P<wounds>[\d:.]+))?.*")
 _NOT_FOUND = "There is no game with that link. Check that it was copied whole."
 
 
@@ -54,6 +55,11 @@ class Move(BaseModel):
     def joins(self) -> bool:
         """Whether it brought the second army, which cannot be taken back."""
         return "army.1" in self.changes and not self.changes["army.1"][0]["id"]
+
+    @property
+    def took_effect(self) -> bool:
+        """For a result. One that repeats another only pays what that left unpaid."""
+        return bool(self.roll) or any(field.startswith(("left.", "results.")) for field in self.changes)
 
 
 def _digest(*parts: str) -> str:
@@ -163,24 +169,41 @@ class StoredGame:
             return lambda: self._set_army(int(found[1]), found[2])
         if do == "rematch":
             return self._rematch
-        return (lambda: Done("")) if self._is_repeat(do) else lambda: play(self.game, do)
+        earlier = self._entered_before(do)
+        return (lambda: self._repeat(do, earlier)) if earlier else lambda: play(self.game, do)
 
-    def _is_repeat(self, do: str) -> bool:
-        """A result or a payment that names its phase counts once, though both players enter it."""
+    def _entered_before(self, do: str) -> list[Move]:
+        """A result or a payment that names its phase counts once, though both players enter it. Oldest first."""
+        found: list[Move] = []
         if not (new := _ENTRY.fullmatch(do)):
-            return False
-        for move in reversed(self.standing):
-            if move.do == "reset":
-                break
+            return found
+        for move in takewhile(lambda each: each.do != "reset", reversed(self.standing)):
             old = _ENTRY.fullmatch(move.do)
             # A result may have moved the game on, so it is the same one throughout its turn.
             if old and old["what"] == new["what"] and new["wounds"] and new["turn"] in (old["turn"], move.when[:3]):
-                if old["wounds"] != new["wounds"]:
+                if old["wounds"] != new["wounds"] and move.took_effect:
                     raise BadInput(("do",), f"That result is already entered. {move.said} Correct it under Losses.")
-                return True
-            if move.do == do:
-                return True
-        return False
+                found.insert(0, move)
+            elif move.do == do:
+                found.insert(0, move)
+        return list(dropwhile(lambda move: new["wounds"] and not move.took_effect, found))
+
+    def _repeat(self, do: str, earlier: list[Move]) -> Done:
+        """Each phone has its own stratagems on trial, so a repeated result may still have some to pay for."""
+        if not (entry := _ENTRY.fullmatch(do)) or not entry["wounds"] or "|" not in do:
+            return Done("")
+        state = GameState(self.state.fields)
+        for move in reversed(self.log[self.log.index(earlier[0]) :]):
+            for field, (before, _) in move.changes.items():
+                state.set(field, before)
+        then = Game(self._calculator, state)
+        attacks = [read_result(then, each) for each in (do, *(move.do for move in earlier))]
+        owed, *settled = (payments.unpaid(then, attack, attack.setups(then)) for attack in attacks)
+        paid = {(each.choice, each.phase) for each in chain(*settled)}
+        owed = [
+            each._replace(user=self.game.unit(each.user.id)) for each in owed if (each.choice, each.phase) not in paid
+        ]
+        return results.settle(self.game, owed, turns.read_when(self.state, entry["when"]))
 
     def _to_undo(self, move_id: str | None, seat: int | None) -> Move | None:
         """None for a move that is undone already."""

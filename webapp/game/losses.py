@@ -1,36 +1,39 @@
 """Changing what is left of a unit."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from webapp.game.game import Game
 from webapp.game.players import GameUnit, Member
 from webapp.game.state import Survivors
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import Squad
-from webapp.matchup.squad_edits import with_models_left, with_wargear
+from webapp.matchup.squad_edits import possible_living, with_living, with_models_left, with_wargear
 from webapp.matchup.units import living_models
-from webapp.rules.units.loadout import wargear_counts
+from webapp.rules.units.loadout import Model, model_counts, wargear_counts
 
 
-class Carried(NamedTuple):
-    """A piece of wargear that tells a squad's models apart."""
+class Count(NamedTuple):
+    """A type of model or a piece of wargear, whose number among the living depends on who died."""
 
-    item: str
+    field: Literal["living", "wargear"]
+    id: str
     name: str
     left: int
     possible: range
-    """How many the living can have, depending on who died."""
 
 
-def _wargear(member: Member, squad: Squad) -> Counter[str]:
-    return wargear_counts(living_models(member.sheet, squad, ())[0])
+def _models(member: Member, squad: Squad) -> list[Model]:
+    return living_models(member.sheet, squad, ())[0]
 
 
-def _survivors(member: Member, squad: Squad, models: int, wounds_lost: int) -> Survivors:
-    """Their wargear is stored only if others have died than usual."""
-    usual, actual = (_wargear(member, each) for each in (member.squad_of(Survivors(models)), squad))
-    return Survivors(models, wounds_lost, None if usual == actual else tuple(sorted(actual.items())))
+def _survivors(member: Member, squad: Squad, wounds_lost: int) -> Survivors:
+    """Who they are is stored only if others have died than usual."""
+    models = _models(member, squad)
+    if Counter(models) == Counter(_models(member, member.squad_of(Survivors(len(models))))):
+        return Survivors(len(models), wounds_lost)
+    chosen = (tuple(sorted(counts.items())) for counts in (wargear_counts(models), model_counts(models)))
+    return Survivors(len(models), wounds_lost, *chosen)
 
 
 def set_models(game: Game, member: Member, models: int) -> None:
@@ -40,11 +43,11 @@ def set_models(game: Game, member: Member, models: int) -> None:
     left = game.survivors(member)
     if models == left.models:
         return
-    if left.wargear is None or models in (0, member.models):
+    if not left.chosen or models in (0, member.models):
         game.set_survivors(member, Survivors(models))
     else:
         squad = with_models_left(member.sheet, member.squad_of(left), models)
-        game.set_survivors(member, _survivors(member, squad, models, 0))
+        game.set_survivors(member, _survivors(member, squad, 0))
 
 
 def set_wounds(game: Game, member: Member, wounds: int) -> None:
@@ -80,28 +83,34 @@ def lose_wounds(game: Game, unit: GameUnit, wounds: int, first: Member | None = 
     return None
 
 
-def carried(game: Game, member: Member) -> list[Carried]:
-    """What the player can change by saying who died."""
-    left = game.survivors(member)
+def who_died(game: Game, member: Member) -> list[Count]:
+    """What the player can change by saying who died: the types of model, and then the wargear among those."""
+    left, sheet = game.survivors(member), member.sheet
     if not 0 < left.models < member.models:
         return []
-    everyone, now = living_models(member.sheet, member.squad, ())[0], _wargear(member, member.squad_of(left))
-    found = []
+    everyone, living = _models(member, member.squad), _models(member, member.squad_of(left))
+    types, held = model_counts(living), wargear_counts(living)
+    found = [
+        Count("living", kind.id, kind.name, types[kind.id], possible)
+        for kind, possible in possible_living(everyone, left.models).items()
+    ]
     for item in wargear_counts(everyone):
-        counts = sorted(model.wargear.count(item) for model in everyone)
-        possible = range(sum(counts[: left.models]), sum(counts[-left.models :]) + 1)
-        if len(possible) > 1:
-            found.append(Carried(item, member.sheet.wargear_names[item], now[item], possible))
-    return found
+        by_type = {kind: sorted(m.wargear.count(item) for m in everyone if m.kind.id == kind) for kind in types}
+        least = sum(sum(by_type[kind][:count]) for kind, count in types.items())
+        most = sum(sum(by_type[kind][-count:]) for kind, count in types.items())
+        found.append(Count("wargear", item, sheet.wargear_names[item], held[item], range(least, most + 1)))
+    return [each for each in found if len(each.possible) > 1]
 
 
-def set_wargear(game: Game, member: Member, item: str, count: int) -> None:
+def set_count(game: Game, member: Member, field: str, item: str, count: int) -> Count:
     """Other models died than the usual ones, so that the living have so many of this."""
-    if not any(each.item == item and count in each.possible for each in carried(game, member)):
+    counts = (each for each in who_died(game, member) if each[:2] == (field, item) and count in each.possible)
+    if not (found := next(counts, None)):
         raise BadInput((), f"What is left of {member.sheet.title} cannot have {count} of “{shortened(item)}”.")
-    left = game.survivors(member)
-    squad = with_wargear(member.sheet, member.squad_of(left), {item: count})
-    game.set_survivors(member, _survivors(member, squad, left.models, left.wounds_lost))
+    sheet, squad = member.sheet, member.squad_of(game.survivors(member))
+    squad = with_living(sheet, squad, item, count) if field == "living" else with_wargear(sheet, squad, {item: count})
+    game.set_survivors(member, _survivors(member, squad, squad.wounds_lost))
+    return found
 
 
 def keep_losses(game: Game, before: dict[str, Member]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import cast
 
 from webapp.advice.focus import MAX_ATTACKERS
 from webapp.game import choices, losses, melee_state, plan_moves, results, turns, unit_states
@@ -22,6 +23,7 @@ _PAIR = rf"{_UNIT}\.{_UNIT}"
 _PICK = r"[a-z0-9/-]{1,200}"
 _AT = rf"(?:@({turns.WHEN}))?"
 _ATTACK = rf"({_UNIT}(?:,{_UNIT}){{0,{MAX_ATTACKERS - 1}}})\.({_UNIT})\.(shooting|fight|both|overwatch)"
+_RESULT = rf"result\.{_ATTACK}(?:\.[0-9]{{1,4}})?{_AT}=([0-9]{{1,4}})(?::({_UNIT}))?(\|.*)?"
 
 _Maker = Callable[..., Done]
 _MOVES: dict[re.Pattern[str], _Maker] = {re.compile(pattern): make for pattern, make in plan_moves.MOVES.items()}
@@ -51,7 +53,11 @@ def _make(game: Game, move: str) -> Done:
     for pattern, make in _MOVES.items():
         if found := pattern.fullmatch(move):
             return make(game, *found.groups())
-    raise BadInput((), f"“{shortened(move)}” is not a move in this game.")
+    raise _unknown(move)
+
+
+def _unknown(move: str) -> BadInput:
+    return BadInput((), f"“{shortened(move)}” is not a move in this game.")
 
 
 def _member(game: Game, member_id: str) -> Member:
@@ -128,11 +134,11 @@ def _losses(game: Game, what: str, member_id: str, count: str | None, step: str 
     return _strength(game, member)
 
 
-@_move(rf"wargear\.({_UNIT})\.([a-z0-9-]{{1,200}})=([0-9]{{1,3}})")
-def _who_died(game: Game, member_id: str, item: str, count: str) -> Done:
+@_move(rf"(living|wargear)\.({_UNIT})\.([a-z0-9-]{{1,200}})=([0-9]{{1,3}})")
+def _who_died(game: Game, field: str, member_id: str, item: str, count: str) -> Done:
     member = _member(game, member_id)
-    losses.set_wargear(game, member, item, int(count))
-    return Done(f"{_strength(game, member).said}, with {count}× {member.sheet.wargear_names[item]}", member.player)
+    name = losses.set_count(game, member, field, item, int(count)).name
+    return Done(f"{_strength(game, member).said}, with {count}× {name}", member.player)
 
 
 @_move(rf"(destroy|restore)\.({_UNIT})")
@@ -259,22 +265,21 @@ def _pay(game: Game, unit_id: str, name: str, enemy_id: str | None, phase: str |
     return done
 
 
-@_move(rf"result\.{_ATTACK}(?:\.[0-9]{{1,4}})?{_AT}=([0-9]{{1,4}})(?::({_UNIT}))?(\|.*)?")
-def _result(
-    game: Game,
-    attackers: str,
-    defender: str,
-    mode: Mode,
-    when: str | None,
-    wounds: str,
-    leader: str | None,
-    tried: str | None,
-) -> Done:
+def read_result(game: Game, move: str) -> Attack:
+    """The attack that a `result` move is of. Raises BadInput."""
+    if not (found := re.fullmatch(_RESULT, move)):
+        raise _unknown(move)
+    attackers, defender, mode, *_, tried = found.groups("")
     units = tuple(game.unit(each) for each in dict.fromkeys(attackers.split(",")))
-    attack = Attack(units, game.unit(defender), mode, tuple((tried or "").split("|")[1 : MAX_TRIED + 1]))
+    return Attack(units, game.unit(defender), cast(Mode, mode), tuple(tried.split("|")[1 : MAX_TRIED + 1]))
+
+
+@_move(f"({_RESULT})")
+def _result(game: Game, move: str, *parts: str | None) -> Done:
+    attack, (*_, when, wounds, leader, _) = read_result(game, move), parts
     first = next((member for member in attack.defender.members if member.id == leader), None)
     if leader and not first:
         raise BadInput((), f"{attack.defender.name} has no leader “{leader}”.")
-    done = results.enter(game, attack, int(wounds), turns.read_when(game.state, when), first)
+    done = results.enter(game, attack, int(wounds or 0), turns.read_when(game.state, when), first)
     plan_moves.after_result(game, attack)
     return done

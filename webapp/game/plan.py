@@ -13,7 +13,7 @@ from typing import NamedTuple
 from webapp.advice.plan.plan import Plan, make_plan
 from webapp.advice.plan.problem import MAX_UNITS, Enemy, Outline, Pair, Problem
 from webapp.advice.sequences import Sequences
-from webapp.game import choices, plan_moves, results, unit_states
+from webapp.game import choices, payments, plan_moves, unit_states
 from webapp.game.attack import Attack
 from webapp.game.game import Game, Phase
 from webapp.game.melee_state import engaged_with, fighting, in_a_fight
@@ -167,8 +167,10 @@ class GamePlan:
     def _promised_points(self) -> int:
         """The CP that declared attacks have yet to pay."""
         attacks = [each.attack(each.declared, self.phase) for each in self.attackers if each.declared]
-        unpaid = {c: use for a in attacks for c, use in results.unpaid(self.game, a, a.setups(self.game)).items()}
-        return sum(pick.rule.entry.cp for pick, _ in unpaid.values())
+        unpaid = {
+            each.choice: each.pick for a in attacks for each in payments.unpaid(self.game, a, a.setups(self.game))
+        }
+        return sum(pick.rule.entry.cp for pick in unpaid.values())
 
     def solve(self, earlier: str = "") -> Plan:
         """`earlier` is the `outline` of a plan to start from. Raises BadInput."""

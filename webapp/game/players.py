@@ -46,14 +46,20 @@ class Member:
         return sum((self.squad.wargear or {}).values())
 
     @property
+    def size(self) -> int:
+        """Its datasheet's, which a list with too few models falls short of."""
+        return self.squad.size or self.sheet.sizes[0]
+
+    @property
     def models(self) -> int:
-        return self.squad.models_left or self.squad.size or self.sheet.sizes[0]
+        return self.squad.models_left or self.size
 
     def squad_of(self, survivors: Survivors) -> Squad:
         left = survivors.models
         if left not in self._squads:
             self._squads[left] = with_models_left(self.sheet, self.squad, left) if left < self.models else self.squad
-        chosen = {} if survivors.wargear is None else {"wargear": dict(survivors.wargear)}
+        given = {"wargear": survivors.wargear, "living": survivors.living}
+        chosen = {field: dict(counts) for field, counts in given.items() if counts is not None}
         return self._squads[left].model_copy(update={**chosen, "wounds_lost": survivors.wounds_lost})
 
 

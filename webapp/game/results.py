@@ -8,17 +8,15 @@ from pydantic import BaseModel
 
 from webapp.answer.answer import solve_in_turn
 from webapp.engine.outcome import Outcome, mean_of
-from webapp.game import choices, losses, melee_state, turns, unit_states
+from webapp.game import choices, losses, melee_state, payments, turns, unit_states
 from webapp.game.attack import Attack
 from webapp.game.game import Game
+from webapp.game.payments import Unpaid
 from webapp.game.players import GameUnit, Member
-from webapp.game.setups import listed_rules, rules_on
-from webapp.game.state import Choice
 from webapp.matchup.errors import BadInput
 from webapp.matchup.facts import CHARGED
 from webapp.matchup.figures import figure
 from webapp.matchup.setup import Setup
-from webapp.rules.codex import Pick
 from webapp.rules.notation.timing_fields import TURN_PHASES
 from webapp.rules.timing import Moment, timing_of
 
@@ -63,27 +61,15 @@ def against_the_odds(outcome: Outcome, wounds: int, slain: int) -> str:
     return f"{said}, a {'top' if high < low else 'bottom'} {max(min(high, low), 0.01):.0%} roll"
 
 
-def unpaid(game: Game, attack: Attack, setups: Sequence[Setup]) -> dict[Choice, tuple[Pick, GameUnit]]:
-    """The stratagems and limited rules that are only tried, on both sides, each with the unit that uses it."""
-    found = {}
-    for (attacker, phase), setup in zip(attack.steps, setups, strict=True):
-        for side, unit, enemy in (("attacker", attacker, attack.defender), ("defender", attack.defender, attacker)):
-            listed = listed_rules(game, unit.player, (each for member in unit.members for each in member.squad.rules))
-            counted = {*rules_on(game, unit, enemy, phase), *listed}
-            for pick in setup.sides[side].on:
-                if pick.id not in counted and choices.is_spent(pick.rule):
-                    found[choices.choice_for(pick, unit, enemy)] = pick, unit
-    return found
+def _receipt(paid: Sequence[tuple[Unpaid, int]]) -> tuple[list[str], list[int]]:
+    """The words for each rule, and the CP that each player paid."""
+    said = [f"{each.pick.label}, {cost} CP" if cost else each.pick.label for each, cost in paid]
+    return said, [sum(cost for each, cost in paid if each.user.player == player) for player in (0, 1)]
 
 
-def _pay_for(game: Game, owed: dict[Choice, tuple[Pick, GameUnit]]) -> tuple[list[str], list[int]]:
-    """Returns the words for each rule, and the CP that each player paid."""
-    said, paid = [], [0, 0]
-    for choice, (pick, unit) in owed.items():
-        cost = choices.use(game, choice, unit)
-        said.append(f"{pick.label}, {cost} CP" if cost else pick.label)
-        paid[unit.player] += cost
-    return said, paid
+def _is_late(game: Game, when: Moment) -> bool:
+    """Whether a move has arrived after its turn, as from a phone that had no signal."""
+    return bool(game.state.begun and when.round and when[:2] != game.state.moment[:2])
 
 
 def _move_on_to(game: Game, attacker: GameUnit, setup: Setup, when: Moment) -> None:
@@ -103,7 +89,7 @@ def _end_activation(game: Game, attacker: GameUnit, defender: GameUnit, phase: s
         for choice, pick in choices.held(game, unit.player).items():
             over = timing_of(pick.rule).until == "activation" and choices.is_for_phase(game, choice, phase)
             if over and choice.unit == (enemy if choice.mark else unit).id:
-                game.state.set(str(choice), None)
+                choices.end_for(game, choice, phase)
 
 
 def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member | None = None) -> Done:
@@ -112,12 +98,14 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member |
     setups, left, player = attack.setups(game), game.wounds_left(defender), attackers[0].player
     if wounds > game.starting_wounds(defender):
         raise BadInput((), f"{defender.name} has only {sum(left)} wounds left.")
-    wounds, late = min(wounds, sum(left)), state.begun and when.round and when[:2] != state.moment[:2]
+    wounds, late = min(wounds, sum(left)), _is_late(game, when)
     names = f"{' and '.join(map(game.name, attack.attackers))} into {game.name(defender)}"
-    owed = unpaid(game, attack, setups)  # Before moving on ends what is paid already.
-    _move_on_to(game, attackers[0], setups[-1], when if when.round else state.moment)
-    held = set(state.choices)
-    used, paid = _pay_for(game, owed)
+    owed = payments.unpaid(game, attack, setups)  # Before moving on ends what is paid already.
+    held, receipt = set(state.choices), []
+    for phase, setup in {each.matchup.phase: each for each in setups}.items():
+        _move_on_to(game, attackers[0], setup, when if when.round else state.moment)
+        receipt += payments.pay(game, (each for each in owed if each.phase in ("", phase)))
+    used, paid = _receipt(receipt)
     for choice in [each for each in state.choices if late and each not in held]:
         state.set(str(choice), None)
     for attacker, setup in zip(attackers, setups, strict=True):
@@ -153,3 +141,13 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member |
         variance=round(sum(p * (n - means[-1]) ** 2 for n, p in enumerate(outcomes[-1].wounds_lost)), 3),
     )
     return Done(f"{names}: {against_the_odds(outcomes[-1], wounds, slain)}.{notes}", player, roll, paid)
+
+
+def settle(game: Game, owed: Sequence[Unpaid], when: Moment) -> Done:
+    """Pays for what a result that is already entered left out, though the other phone had it on."""
+    held, paid = set(game.state.choices), payments.pay(game, owed)
+    for each in owed:
+        if each.choice not in held and (_is_late(game, when) or timing_of(each.pick.rule).until == "activation"):
+            game.state.set(str(each.choice), None)
+    said, cp = _receipt(paid)
+    return Done("; ".join(said), owed[0].user.player if owed else None, paid=cp)

@@ -23,6 +23,12 @@ class Survivors(NamedTuple):
     """The wounds that one of those models has lost."""
     wargear: tuple[tuple[str, int], ...] | None = None
     """What they carry, if the player has chosen who died."""
+    living: tuple[tuple[str, int], ...] | None = None
+    """Likewise, how many there are of each type of model."""
+
+    @property
+    def chosen(self) -> bool:
+        return self.wargear is not None or self.living is not None
 
 
 class Choice(NamedTuple):
@@ -120,11 +126,12 @@ class GameState:
         """None for a squad with no losses."""
         if (found := self.fields.get(f"left.{member}")) is None:
             return None
-        models, wounds_lost, *wargear = found
-        return Survivors(models, wounds_lost, tuple(wargear[0].items()) if wargear else None)
+        models, wounds_lost, *chosen = found
+        return Survivors(models, wounds_lost, *(None if each is None else tuple(each.items()) for each in chosen))
 
     def set_survivors(self, member: str, left: Survivors | None) -> None:
-        self.set(f"left.{member}", left and [*left[:2], *([] if left.wargear is None else [dict(left.wargear)])])
+        chosen = [None if each is None else dict(each) for each in left[2:]] if left and left.chosen else []
+        self.set(f"left.{member}", left and [*left[:2], *chosen])
 
     @property
     def choices(self) -> list[Choice]:

@@ -33,7 +33,7 @@ _LISTS = (
     *("order", "allocation", "left_out"),
 )
 _OWN_FIELDS = ("edition", "phase", "situation", "distance", "goal", "pin", "focus", "swapped")
-_MAPS = ("wargear", "starting_wargear", "profiles")
+_MAPS = ("living", "wargear", "starting_wargear", "profiles")
 _ROWS = {"weapon": ("weapons", tuple(PlainWeapon.model_fields)), "model": ("models", tuple(PlainModel.model_fields))}
 _IGNORED = ("utm_", "fbclid", "gclid", "igsh", "si")
 """What chat apps and social sites add to a link."""

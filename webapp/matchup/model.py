@@ -174,6 +174,9 @@ class Squad(Value):
     """The starting number of models. The default is the fewest."""
     models_left: Annotated[Whole, between(1, 100)] | None = None
     """The living models. The default is all."""
+    living: Counts | None = None
+    """Counts by model name, if others have died than usual: `{"Terminator Sergeant": 0}`. Models that it does not name
+    make up `models_left`, in the usual order of losses."""
     wounds_lost: WoundsLost = 0
     """By the damaged model."""
     wargear: Counts | None = None

@@ -33,7 +33,7 @@ from webapp.rules.resolve.selection import Selection, UnitInArmy
 from webapp.rules.units.datasheet import Datasheet
 from webapp.rules.units.unit import Unit
 
-_SQUAD_FIELDS = ("size", "models_left", "wounds_lost", "wargear", "starting_wargear", "profiles", *ATTACHED)
+_SQUAD_FIELDS = ("size", "models_left", "living", "wounds_lost", "wargear", "starting_wargear", "profiles", *ATTACHED)
 
 
 @dataclass(frozen=True, eq=False)

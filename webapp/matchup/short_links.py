@@ -14,7 +14,7 @@ from webapp.matchup.model import Matchup
 from webapp.store import Store
 
 _ID = re.compile("[a-z2-7]{16}")
-_UNORDERED = ("rules", "detachments", "keywords", "wargear", "starting_wargear", "profiles")
+_UNORDERED = ("rules", "detachments", "keywords", "living", "wargear", "starting_wargear", "profiles")
 
 
 class Figures(NamedTuple):

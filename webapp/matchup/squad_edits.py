@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from webapp.matchup.model import Squad
 from webapp.matchup.units import equipped, living_models
 from webapp.rules.names import slug
-from webapp.rules.units.datasheet import Datasheet
+from webapp.rules.units.datasheet import Datasheet, ModelType
 from webapp.rules.units.legality import refilled, resized
-from webapp.rules.units.loadout import Model, in_dying_order, wargear_counts
+from webapp.rules.units.loadout import Model, in_dying_order, model_counts, wargear_counts
 from webapp.rules.units.swaps import with_count
 
 
@@ -27,7 +27,7 @@ def _living_and_fallen(sheet: Datasheet, squad: Squad) -> tuple[list[Model], lis
     if squad.starting_wargear is None and squad.wargear is not None:
         everyone = refilled(sheet, living, size)
     else:
-        everyone = equipped(sheet, size, size, squad.starting_wargear)
+        everyone = living_models(sheet, Squad(size=size, wargear=squad.starting_wargear), ())[0]
     fallen = list((Counter(everyone) - Counter(living)).elements())[: size - len(living)]
     # Any that should have outlived the next to die were removed by the player, so before the others.
     order = in_dying_order(sheet, [*fallen, *living])
@@ -50,7 +50,14 @@ def with_size(sheet: Datasheet, squad: Squad, size: int) -> Squad:
     """At full strength. `size` must be one of the datasheet's."""
     chosen = squad.wargear is not None or squad.starting_wargear is not None
     wargear = resized(sheet, _starting_wargear(sheet, squad), _size(sheet, squad), size) if chosen else None
-    return _changed(sheet, squad, size=size, models_left=None, wounds_lost=0, wargear=wargear, starting_wargear=None)
+    unhurt = {"models_left": None, "living": None, "wounds_lost": 0}
+    return _changed(sheet, squad, size=size, wargear=wargear, starting_wargear=None, **unhurt)
+
+
+def _with_survivors(sheet: Datasheet, squad: Squad, models: list[Model], wounds_lost: int) -> Squad:
+    living = model_counts(models)
+    gear = {"wargear": wargear_counts(models), "starting_wargear": _starting_wargear(sheet, squad)}
+    return _changed(sheet, squad, models_left=len(models), living=living, wounds_lost=wounds_lost, **gear)
 
 
 def with_models_left(sheet: Datasheet, squad: Squad, left: int) -> Squad:
@@ -60,11 +67,29 @@ def with_models_left(sheet: Datasheet, squad: Squad, left: int) -> Squad:
     living, fallen = _living_and_fallen(sheet, squad)
     if left == len(living):
         return squad
-    wargear = None
-    if fallen and squad.wargear is not None and left < _size(sheet, squad):
-        wargear = wargear_counts([*living[-left:], *fallen[: max(0, left - len(living))]])
-    starting = _starting_wargear(sheet, squad)
-    return _changed(sheet, squad, models_left=left, wounds_lost=0, wargear=wargear, starting_wargear=starting)
+    if fallen and (squad.wargear is not None or squad.living) and left < _size(sheet, squad):
+        return _with_survivors(sheet, squad, [*living[-left:], *fallen[: max(0, left - len(living))]], 0)
+    gear = {"wargear": None, "starting_wargear": _starting_wargear(sheet, squad)}
+    return _changed(sheet, squad, models_left=left, living=None, wounds_lost=0, **gear)
+
+
+def possible_living(everyone: list[Model], left: int) -> dict[ModelType, range]:
+    """How many of each type of model can be among the living. The commonest is left out, since it makes up the rest."""
+    dead, kinds = len(everyone) - left, {model.kind.id: model.kind for model in everyone}
+    others = model_counts(everyone).most_common()[1:] if dead else []
+    return {kinds[kind]: range(max(0, count - dead), min(count, left) + 1) for kind, count in others}
+
+
+def with_living(sheet: Datasheet, squad: Squad, kind: str, count: int) -> Squad:
+    """Other models died instead, so that `count` of the type with that id are alive. Raises BadInput."""
+    living_models(sheet, squad.model_copy(update={"living": {kind: count}}), ())
+    living, fallen = _living_and_fallen(sheet, squad)
+    more = count - model_counts(living)[kind]
+    returning = [model for model in fallen if (model.kind.id == kind) == (more > 0)][: abs(more)]
+    for model in [model for model in living if (model.kind.id == kind) != (more > 0)][: abs(more)]:
+        living.remove(model)
+    living = in_dying_order(sheet, [*living, *returning])
+    return _with_survivors(sheet, squad, living, min(squad.wounds_lost, living[0].kind.wounds - 1)) if more else squad
 
 
 def _traded(living: list[Model], fallen: list[Model], item: str, count: int) -> list[Model]:
@@ -76,7 +101,7 @@ def _traded(living: list[Model], fallen: list[Model], item: str, count: int) -> 
             change = other.wargear.count(item) - model.wargear.count(item)
             # Fewer of a default weapon means only that it does not fire.
             chosen = change > 0 or item not in map(slug, model.kind.wargear)
-            if model.kind is other.kind and change * missing > 0 and chosen:
+            if model.kind.id == other.kind.id and change * missing > 0 and chosen:
                 living[place] = other
                 break
     return living
@@ -85,14 +110,14 @@ def _traded(living: list[Model], fallen: list[Model], item: str, count: int) -> 
 def with_wargear(sheet: Datasheet, squad: Squad, counts: Mapping[str, int]) -> Squad:
     """`counts` are the new ones among the living. After losses they say who died, or else wargear is swapped."""
     size, (living, fallen) = _size(sheet, squad), _living_and_fallen(sheet, squad)
-    wargear = wargear_counts(living)
+    wargear, types = wargear_counts(living), model_counts(living)
     for item in sorted(counts, key=lambda item: counts[item] > wargear[item]):
         wargear = with_count(sheet, size, _traded(living, fallen, item, counts[item]), item, counts[item])
-        living = equipped(sheet, size, len(living), wargear)
+        living = equipped(sheet, size, len(living), wargear, types)
     if len(counts) > 1:
         wargear = +Counter({**wargear, **counts})
     # If the unit began with all of this, the player has only said that other models died.
     starting = Counter(_starting_wargear(sheet, squad))
     if not wargear <= starting:
         starting = wargear + wargear_counts(fallen)
-    return _changed(sheet, squad, wargear=wargear, starting_wargear=starting)
+    return _changed(sheet, squad, living=types, wargear=wargear, starting_wargear=starting)

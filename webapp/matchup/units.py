@@ -13,7 +13,7 @@ from webapp.rules.codex import Faction
 from webapp.rules.names import did_you_mean, slug
 from webapp.rules.units.abilities import parse_ability
 from webapp.rules.units.datasheet import Datasheet, ModelType, Profile, Weapon
-from webapp.rules.units.loadout import Model, default_models, equip, wargear_counts
+from webapp.rules.units.loadout import Model, default_models, equip, last_to_die, model_counts, wargear_counts
 from webapp.rules.units.own import OWN
 from webapp.rules.units.unit import ModelGroup, Part, model_groups_of
 
@@ -63,16 +63,37 @@ def _profiles(sheet: Datasheet, wanted: Mapping[str, str], path: Path) -> dict[s
 
 
 @lru_cache(maxsize=64)
-def _equipped(sheet: Datasheet, size: int, left: int, wanted: tuple[tuple[str, int], ...]) -> tuple[Model, ...]:
+def _equipped(sheet: Datasheet, models: tuple[Model, ...], wanted: tuple[tuple[str, int], ...]) -> tuple[Model, ...]:
     """Cached, since a link is looked up again after each of its mistakes."""
-    return tuple(equip(sheet, default_models(sheet, size)[size - left :], dict(wanted)))
+    return tuple(equip(sheet, list(models), dict(wanted)))
 
 
-def equipped(sheet: Datasheet, size: int, left: int, wargear: Mapping[str, int] | None) -> list[Model]:
+def equipped(
+    sheet: Datasheet, size: int, left: int, wargear: Mapping[str, int] | None, living: Mapping[str, int] | None = None
+) -> list[Model]:
     """The last `left` models of the unit, first casualty first, with that wargear among them or else their default."""
+    models = last_to_die(default_models(sheet, size), left, living)
     if wargear is None:
-        return default_models(sheet, size)[size - left :]
-    return list(_equipped(sheet, size, left, tuple((i, wargear[i]) for i in sheet.wargear_names if wargear.get(i))))
+        return models
+    return list(_equipped(sheet, tuple(models), tuple((i, wargear[i]) for i in sheet.wargear_names if wargear.get(i))))
+
+
+def model_id(sheet: Datasheet, name: str, path: Path) -> str:
+    if slug(name) not in sheet.model_names:
+        close = did_you_mean(name, sheet.model_names.values())
+        raise BadInput((*path, name), f"{sheet.title} has no model “{name}”.{close}")
+    return slug(name)
+
+
+def _living_by_id(
+    sheet: Datasheet, named: Mapping[str, int], everyone: list[Model], left: int, path: Path
+) -> dict[str, int]:
+    living = {model_id(sheet, name, path): count for name, count in named.items()}
+    models = last_to_die(everyone, left, living)
+    if len(models) != left or any(model_counts(models)[kind] != count for kind, count in living.items()):
+        said = " and ".join(f"{count} × {sheet.model_names[kind]}" for kind, count in living.items())
+        raise BadInput(path, f"With {left} of {len(everyone)} models left, {sheet.title} cannot have {said}.")
+    return living
 
 
 def _counts_by_id(sheet: Datasheet, named: Mapping[str, int], models: list[Model], path: Path) -> dict[str, int]:
@@ -103,24 +124,38 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
     if left > size:
         raise BadInput((*path, "models_left"), f"{sheet.title} began with {size} models, so {left} cannot be left.")
     default = default_models(sheet, size)
-    starting = wargear = None
+    starting = wargear = living = None
+    if squad.living:
+        living = _living_by_id(sheet, squad.living, default, left, (*path, "living"))
     if squad.starting_wargear is not None:
         starting = _counts_by_id(sheet, squad.starting_wargear, default, (*path, "starting_wargear"))
     if squad.wargear is not None:
         wargear = _counts_by_id(sheet, squad.wargear, default[size - left :], (*path, "wargear"))
     if left == size:
         starting, wargear = None, starting if wargear is None else wargear
-    models = equipped(sheet, size, size, starting)[size - left :]
-    if wargear is None or wargear == wargear_counts(models):
-        wargear, starting = None, None if starting == wargear_counts(default) else starting
+    usual = starting == wargear_counts(default)
+    everyone = default if usual else equipped(sheet, size, size, starting)
+
+    def survivors(living: Mapping[str, int] | None) -> tuple[list[Model], dict[str, int] | None]:
+        """With their wargear, unless it is what they began with."""
+        models = last_to_die(everyone, left, living)
+        if wargear is None or wargear == wargear_counts(models):
+            return models, None
+        return equipped(sheet, size, left, wargear, living), wargear
+
+    models, changed = survivors(None)
+    if living and model_counts((chosen := survivors(living))[0]) != model_counts(models):
+        models, changed = chosen
+        living = {kind: model_counts(models)[kind] for kind in model_counts(default)}
     else:
-        models = equipped(sheet, size, left, wargear)
+        living = None
     shortest = {
         "unit": sheet.id,
         "size": None if size == sheet.sizes[0] else size,
         "models_left": None if left == size else left,
-        "wargear": wargear,
-        "starting_wargear": starting,
+        "living": living,
+        "wargear": changed,
+        "starting_wargear": None if usual and changed is None else starting,
         "profiles": _profiles(sheet, squad.profiles, (*path, "profiles")),
     }
     return models, squad.model_copy(update=shortest)
@@ -133,7 +168,7 @@ def from_datasheets(
     models, shortest = living_models(sheet, side, path)
     parts = [Part("unit", sheet, side.size or sheet.sizes[0], shortest.profiles)]
     model_groups = list(model_groups_of(parts[0], models, side.wounds_lost))
-    names = ("unit", "size", "models_left", "wargear", "starting_wargear", "profiles")
+    names = ("unit", "size", "models_left", "living", "wargear", "starting_wargear", "profiles")
     fields = {name: getattr(shortest, name) for name in names}
     for role in ATTACHED:
         squad: Squad | None = getattr(side, role)

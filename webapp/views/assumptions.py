@@ -80,14 +80,15 @@ def _part(setup: Setup, name: str, part: Part) -> Iterator[str]:
     squad = side if part.role == "unit" else getattr(side, part.role)
     left = squad.models_left or part.size
     if left < part.size:
-        yield f"{left} of {part.size} models left"
+        living = (f"{count or 'no'} {sheet.model_names[kind]}" for kind, count in (squad.living or {}).items())
+        yield f"{left} of {part.size} models left" + f" ({', '.join(living)})" * bool(squad.living)
     elif part.size > 1 or len(sheet.sizes) > 1:
         yield f"{part.size} model{'s' * (part.size > 1)}"
     for group, wounds in zip(unit.model_groups, setup.wounds_of(name), strict=True):
         if group.part is part and group.lost:
             yield f"{'one has ' * (left > 1)}{wounds - group.lost} of {wounds} wounds left"
     if squad.wargear is not None or squad.starting_wargear is not None:
-        usual = wargear_counts(equipped(sheet, part.size, left, None))
+        usual = wargear_counts(equipped(sheet, part.size, left, None, squad.living))
         held = wargear_counts(unit.models_of(part))
         lent = held.keys() - setup.catalogue.datasheet(sheet.id, setup.matchup.edition).wargear_names.keys()
         gained = _counted(sheet.wargear_names, {item: n for item, n in (held - usual).items() if item not in lent})

@@ -8,6 +8,7 @@ from webapp.advice.dice import COMMAND_REROLL
 from webapp.edits.edit import Edit
 from webapp.edits.rolled import CLEARED, rolled_under
 from webapp.game.attack import Attack, edited
+from webapp.game.game import Game
 from webapp.matchup.errors import BadInput
 from webapp.matchup.link import read_rolled, rolled_query
 from webapp.matchup.model import Rolled
@@ -37,12 +38,12 @@ def with_dice(view: GameView, attack: Attack) -> Attack:
     return attack
 
 
-def _owing(attack: Attack, old: Rolled, new: Rolled) -> Attack:
+def _owing(game: Game, attack: Attack, old: Rolled, new: Rolled) -> Attack:
     """A Command Re-roll that has just been taken is tried like any stratagem, so that the game asks for its CP."""
     for side, name in COMMAND_REROLLS.items():
         if old.stage and name in new.used and name not in old.used:
             rule = COMMAND_REROLL + ("/a-damage-roll" if old.damage else _OPTIONS[old.stage])
-            return attack.trying(attack.steps[0][0], Edit("on", f"{side[0]}.rules", rule))
+            return attack.trying(game, 0, Edit("on", f"{side[0]}.rules", rule))
     return attack
 
 
@@ -53,7 +54,7 @@ def edit_dice(view: GameView, attack: Attack, text: str) -> None:
     attack = with_dice(view, attack)
     if not (rolled := edited(view.game, attack.setups(view.game)[0], text)[0].matchup.rolled):
         return view.clear_dice()
-    attack = replace(_owing(attack, attack.rolled, rolled) if attack.rolled else attack, rolled=rolled)
+    attack = replace(_owing(view.game, attack, attack.rolled, rolled) if attack.rolled else attack, rolled=rolled)
     view.tried, view.dice = attack.tried, rolled_query(rolled)
     with suppress(BadInput):  # The checksum then fails, and the player is told.
         view.under = _under(view, attack)

@@ -10,10 +10,9 @@ from webapp.answer.answer import Answer
 from webapp.answer.previews import short_text
 from webapp.edits.apply import apply_edit
 from webapp.edits.edit import edits_between
-from webapp.game import results
+from webapp.game import choices, payments
 from webapp.game.attack import FIRE_OVERWATCH, Attack
 from webapp.game.availability import InGame
-from webapp.game.choices import is_spent, is_switched_enhancement
 from webapp.game.moves import play
 from webapp.game.players import Member
 from webapp.matchup.errors import BadInput
@@ -89,7 +88,7 @@ class GameMatchup(Screen):
             return self.table.view.address_with(selected=selected, current=0, dice="", under="")
         with suppress(BadInput):
             for edit in edits_between(self.matchup.model_copy(update={"rolled": None}), matchup):
-                attack = attack.trying(self.attacker, edit)
+                attack = attack.trying(self.game, self._current, edit)
         return self.table.view.address_with(tried=attack.tried, dice="", under="")
 
     @property
@@ -114,11 +113,13 @@ class GameMatchup(Screen):
             for pick in resolved.picks:
                 effects = pick.rule.options[pick.option] if pick.option else pick.rule.all_effects
                 acting = any(acts(each, side == "attacker", self.setup.setting.melee) for each in effects)
-                if effects and not (acting or self.matchup.exchange or is_spent(pick.rule) or pick.rule.activates):
+                if effects and not (
+                    acting or self.matchup.exchange or choices.is_spent(pick.rule) or pick.rule.activates
+                ):
                     aside.add((side, pick.id))
         # The list's own enhancement is as much the unit's choice as an ability is.
         return [
-            each._replace(section="ability") if each.rule and is_switched_enhancement(each.rule) else each
+            each._replace(section="ability") if each.rule and choices.is_switched_enhancement(each.rule) else each
             for each in super()._switches
             if not (each.on and (each.side, each.value) in aside)
         ]
@@ -130,12 +131,11 @@ class GameMatchup(Screen):
 
     @cached_property
     def unpaid(self) -> list[Payment]:
-        found, phase = [], f":{self.matchup.phase}" * (self.attack.mode != "overwatch")
-        for choice, (pick, unit) in results.unpaid(self.game, self.attack, self._setups).items():
-            enemy = f".{choice.unit}" * choice.mark
-            move = f"pay.{unit.id}.{pick.id}{enemy}{phase}@{self.game.state.when}"
-            refusal = self.setup.availability.refusal("defender" if unit is self.attack.defender else "attacker", pick)
-            found.append(Payment(pick.label, pick.rule.entry.cp, unit.player, move, refusal))
+        game, found = self.game, []
+        for each in payments.unpaid(game, self.attack, self._setups):
+            _, pick, user, phase = each
+            refusal = choices.refusal(game, user.player, pick, user, phase or self.matchup.phase)
+            found.append(Payment(pick.label, pick.rule.entry.cp, user.player, each.move(game.state.when), refusal))
         return found
 
     @property

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from webapp.advice.plan.plan import Plan, Step
 from webapp.answer.previews import short_text
-from webapp.game import plan_moves, results
+from webapp.game import payments, plan_moves
 from webapp.game.attack import Attack
 from webapp.game.game import Phase
 from webapp.game.plan import GamePlan, command_points
@@ -167,7 +167,7 @@ class PlanTab:
         return self.view.source.url("game_threats.page", u=unit.id, phase=self.phase)
 
     def unpaid(self, attack: Attack) -> list[str]:
-        picks = (pick for pick, _ in results.unpaid(self.game, attack, attack.setups(self.game)).values())
+        picks = (each.pick for each in payments.unpaid(self.game, attack, attack.setups(self.game)))
         return [f"{pick.label} ({pick.rule.entry.cp} CP)" if pick.rule.entry.cp else pick.label for pick in picks]
 
     @property

@@ -177,14 +177,14 @@ class Table:
 
     def may_choose_who_dies(self, unit: GameUnit) -> bool:
         living = self.game.living(unit)
-        return len(living) > 1 or any(map(self.carried, living))
+        return len(living) > 1 or any(map(self.who_died, living))
 
     def most_wounds(self, member: Member) -> int:
         """Of the model that is hurt next, or that would come back first."""
         return self.game.wounds(member) or self.game.model_wounds(member, whole=True)[-1]
 
-    def carried(self, member: Member) -> list[losses.Carried]:
-        return losses.carried(self.game, member)
+    def who_died(self, member: Member) -> list[losses.Count]:
+        return losses.who_died(self.game, member)
 
     def _option(self, label: str, choice: Choice, pick: Pick) -> Option:
         held = choices.held(self.game, choice.player)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from webapp.catalogue.catalogue import Catalogue
 from webapp.matchup.model import ATTACHED, Attacker, Squad
 from webapp.matchup.setup import Setup
+from webapp.matchup.squad_edits import possible_living
 from webapp.rules.codex import Faction
-from webapp.rules.units.datasheet import Datasheet, Weapon
+from webapp.rules.units.datasheet import Datasheet, ModelType, Weapon
 from webapp.rules.units.firing_deck import deck_size, deck_weapons
-from webapp.rules.units.loadout import wargear_counts
+from webapp.rules.units.loadout import default_models, model_counts, wargear_counts
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,11 @@ class SquadView:
     wounds: int
     """Of the model that is hurt first."""
     wargear: Counter[str]
+    living: Counter[str]
+
+    @property
+    def possible_living(self) -> dict[ModelType, range]:
+        return possible_living(default_models(self.sheet, self.size), self.left)
 
     @property
     def model_counts(self) -> list[int]:
@@ -94,7 +100,8 @@ def unit_view(catalogue: Catalogue, setup: Setup, name: str) -> UnitView | None:
         fields = getattr(side, part.role) if attached else side
         # Looked up again, since a transport's part also lists its passengers' guns.
         sheet = catalogue.datasheet(part.sheet.id, setup.matchup.edition)
-        squads.append(SquadView(prefix, sheet, fields, part.size, len(models), wounds[first], wargear_counts(models)))
+        counts = wargear_counts(models), model_counts(models)
+        squads.append(SquadView(prefix, sheet, fields, part.size, len(models), wounds[first], *counts))
     sheet, army = unit.parts[0].sheet, resolved.army.codex.faction
     leaders = catalogue.leaders(sheet.id, setup.matchup.edition)
     if army and army.parent:

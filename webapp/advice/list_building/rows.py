@@ -28,7 +28,16 @@ MAX_LOADOUTS = 36
 """The rows of one unit's loadouts, shared among its sizes."""
 MAX_KEPT_ROWS = 600
 
-_OF_ONE_LOADOUT = ("models_left", "wounds_lost", "wargear", "starting_wargear", "profiles", "order", "left_out")
+_OF_ONE_LOADOUT = (
+    "models_left",
+    "living",
+    "wounds_lost",
+    "wargear",
+    "starting_wargear",
+    "profiles",
+    "order",
+    "left_out",
+)
 _AS_BUILT = {name: getattr(Attacker(), name) for name in _OF_ONE_LOADOUT}
 
 

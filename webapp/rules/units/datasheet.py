@@ -80,6 +80,11 @@ class ModelType:
     """If a player has renamed it. Rules that ask for this name still apply to it."""
 
     @cached_property
+    def id(self) -> str:
+        """Types that differ only in wargear may share one."""
+        return slug(self.name)
+
+    @cached_property
     def name_slugs(self) -> frozenset[str]:
         return frozenset(map(slug, (self.name, self.published_name or self.name)))
 
@@ -217,6 +222,10 @@ class Datasheet:
     @cached_property
     def weapon_by_id(self) -> dict[str, Weapon]:
         return {weapon.id: weapon for weapon in self.weapons}
+
+    @cached_property
+    def model_names(self) -> dict[str, str]:
+        return {kind.id: kind.name for kind in self.models}
 
     @cached_property
     def wargear_names(self) -> dict[str, str]:

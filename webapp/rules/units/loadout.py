@@ -61,6 +61,24 @@ def wargear_counts(models: Iterable[Model]) -> Counter[str]:
     return Counter(item for model in models for item in model.wargear)
 
 
+def model_counts(models: Iterable[Model]) -> Counter[str]:
+    """By the id of their type."""
+    return Counter(model.kind.id for model in models)
+
+
+def last_to_die(models: list[Model], left: int, living: Mapping[str, int] | None = None) -> list[Model]:
+    """The last `left` of the models, among them exactly so many of each type that `living` names."""
+    if not living:
+        return models[len(models) - left :]
+    wanted = Counter({**living, "": left - sum(living.values())})
+    kept = []
+    for model in reversed(models):
+        if wanted[kind := model.kind.id if model.kind.id in living else ""] > 0:
+            wanted[kind] -= 1
+            kept.append(model)
+    return kept[::-1]
+
+
 def equip(sheet: Datasheet, models: list[Model], wanted: Mapping[str, int]) -> list[Model]:
     """Hands out exactly the `wanted` wargear, changing as few models as it can and as the options allow."""
     held = [list(model.wargear) for model in models]
