@@ -28,7 +28,7 @@ def advise(client):
     ("rolled", "text", "value"),
     [
         ({"stage": "hits", "count": 0}, "Re-roll a miss: 0% becomes 30%, for 1 CP.", 8 / 27),
-        ({"stage": "wounds", "count": 0}, "Re-roll a failed wound: 0% becomes 44%, for 1 CP.", 4 / 9),
+        ({"stage": "wounds", "count": 0}, "Re-roll a failed wound, if any: 0% becomes 44%, for 1 CP.", 4 / 9),
         ({"stage": "unsaved", "count": 1}, "Re-roll a failed save: 100% becomes 67%, for 1 CP.", 2 / 3),
     ],
 )
@@ -88,10 +88,13 @@ def test_taking_the_free_re_roll_averages_to_the_odds_before_the_roll(advise, od
 @pytest.mark.parametrize(
     ("rule", "text"),
     [
-        ("re-roll one wound", "Re-roll a failed wound: 0% becomes 44%, free with Your own rule."),
-        ("one failed wound becomes 6", "Turn a failed wound into a 6: 0% becomes 67%, free with Your own rule."),
+        ("re-roll one wound", "Re-roll a failed wound, if any: 0% becomes 44%, free with Your own rule."),
+        (
+            "one failed wound becomes 6",
+            "Turn a failed wound, if any, into a 6: 0% becomes 67%, free with Your own rule.",
+        ),
         ("re-roll wounds", "Re-roll every failed wound for free before you count. No die is re-rolled twice."),
-        ("re-roll wound 1s", "Re-roll 1s for free first. Re-roll a failed wound: 0% becomes 44%, for 1 CP."),
+        ("re-roll wound 1s", "Re-roll 1s for free first. Re-roll a failed wound, if any: 0% becomes 44%, for 1 CP."),
     ],
 )
 def test_what_is_free_comes_first(advise, rule, text):
@@ -150,3 +153,16 @@ def test_a_re_roll_is_weighed_for_the_profile_that_was_rolled_though_it_would_fa
     rolled = {"weapon": "Arma Luminis – Bolt", "stage": "hits", "count": 2}
     advice = client.post("/api/v1/advice/roll", json={**request, "rolled": rolled}).json["advice"]
     assert advice["text"].startswith("Keep it: for 1 CP")
+
+
+@pytest.mark.parametrize(
+    ("weapon", "rolled", "text"),
+    [
+        ({"attacks": "D3"}, {"stage": "hits", "count": 0}, "Re-roll a miss:"),
+        ({"attacks": "D3"}, {"stage": "hits", "count": 1}, "Re-roll a miss, if any:"),
+        ({"attacks": 2}, {"stage": "wounds", "count": 0, "out_of": 1}, "Re-roll a failed wound:"),
+        ({"abilities": ["Torrent"]}, {"stage": "wounds", "count": 0}, "Re-roll a failed wound:"),
+    ],
+)
+def test_it_does_not_claim_a_failed_die_that_it_cannot_know_of(advise, weapon, rolled, text):
+    assert advise(rolled, [{**LANCE, **weapon}])["text"].startswith(text)

@@ -89,6 +89,33 @@ def test_failed_saves_land_on_mixed_defenders_in_their_order(odds, edition):
 
 
 @EDITIONS
+@pytest.mark.parametrize(
+    ("damage", "names", "refused"),
+    [("D3", [], {2, 3, 4}), (2, ["feel no pain"], {2, 3, 4}), ("D3+1", [], set()), ("D3", ["leader"], {3, 4})],
+)
+def test_failed_saves_are_exact_or_else_refused_where_damage_decides_the_save(client, edition, damage, names, refused):
+    played = game(
+        edition, [{**GUN, "attacks": 4, "damage": damage}], [{**MIXED[0], "count": 2}, MIXED[1]], with_needs(names)
+    )
+    by_count, found = defaultdict(Counter), set()
+    for (left, seen), chance in every_count(
+        (played.matchup.weapons[0], "unsaved"), activate, played.matchup, played.start
+    ).items():
+        by_count[sum(seen)][left] += chance
+    for count, chances in by_count.items():
+        answer = client.post(
+            "/api/v1/odds", json={**played.request, "rolled": {**FIRST, "stage": "unsaved", "count": count}}
+        )
+        if answer.status_code == 422:
+            assert "different saves" in answer.json["error"]["message"]
+            found.add(count)
+        else:
+            pmf = np.array(answer.json["wounds_lost"]["pmf"]) * chances.total()
+            assert pmf == approx(played.pmfs(chances)[0], abs=1e-9), count
+    assert found == refused
+
+
+@EDITIONS
 @pytest.mark.parametrize("stage", ["hits", "wounds", "unsaved"])
 def test_a_count_is_evidence_of_the_rolls_inside_rules(odds, edition, stage):
     names = ["on a roll", "on a failed test", "on the defender's roll"]

@@ -232,6 +232,9 @@ class RollAdviser:
         assert roll
         asks = self.mid_roll.limits(key, dealt.stage).critical > 0
         save = topic == "save"
+        # With random Attacks, or the roll before this one not given, only the player sees whether a die failed.
+        sure = save or dealt.plain + dealt.critical < self.mid_roll.surely_rolled(key, dealt.stage)
+        die = _DICE[topic] + ", if any" * (not sure)
 
         def lying(more: int, critical: int = 0, rerolled: int = 0) -> Rolled:
             return self._with(
@@ -246,7 +249,9 @@ class RollAdviser:
             more, critical = (-1 if save else 1) * (face >= roll.needs), int(asks and face >= roll.critical)
             changed = dealt._replace(plain=dealt.plain + more - critical, critical=dealt.critical + critical)
             value = self._value(self.mid_roll.solve(changed, using))
-            return Change(f"Turn {_DICE[topic]} into a {face}", value, results=(("Done", lying(more, critical)),))
+            return Change(
+                f"Turn {die}{',' * (not sure)} into a {face}", value, results=(("Done", lying(more, critical)),)
+            )
         results = [("Missed" if topic == "hit" else "Failed", lying(0, rerolled=1))]
         if save:
             results.append(("Saved", lying(-1)))
@@ -254,7 +259,7 @@ class RollAdviser:
             results += [("Hit" if topic == "hit" else "Wounded", lying(1))] * (not asks or roll.needs < roll.critical)
             results += [("Critical", lying(1, 1))] * asks
         value = self._value(self.mid_roll.solve(dealt._replace(plain=dealt.plain - save, again=1), using))
-        return Change(f"Re-roll {_DICE[topic]}", value, results=tuple(results))
+        return Change(f"Re-roll {die}", value, results=tuple(results))
 
     def _damage_change(
         self, dealt: Dealt, use: Use, face: int, using: OnceOnly | None, names: tuple[str, ...]

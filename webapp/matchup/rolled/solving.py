@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from webapp.engine.attacks import Activation, OncePerActivation, Use, WeaponAttacks
-from webapp.engine.dice import NOTHING
+from webapp.engine.dice import NOTHING, Odds
 from webapp.engine.outcome import Outcome, merged
 from webapp.engine.target import State, StateDistribution
 from webapp.matchup.errors import BadInput, shortened
@@ -188,6 +188,13 @@ class MidRoll:
         most, out_of = self.limits(key, stage).most, self.out_of(key, stage)
         return most if out_of is None else min(most, out_of)
 
+    def surely_rolled(self, key: RowKey, stage: str) -> int:
+        """The fewest dice that can have been rolled to hit or to wound, as far as is known."""
+        ways = self.ways(key)
+        if stage == "hits" or not any(way.attack.hit.needs for way in ways):
+            return min(way.fewest_attacks for way in ways)
+        return (self.out_of(key, stage) or 0) * all(len(way.attack.sustained) == 1 for way in ways)
+
     @cached_property
     def once_only(self) -> list[OnceOnly]:
         rolled, uses = self.rolled, dict[OncePerActivation, tuple[str, list[bool]]]()
@@ -239,9 +246,18 @@ class MidRoll:
         if critical not in possible:
             bound = f"at least {possible.start} must" if critical < possible.start else f"at most {limits.critical} can"
             raise _refuse("critical", f"Of {counted(count, stage)} with {name}, {bound} be critical.")
-        if not rolled.damage:
-            return Dealt(stage, count - critical, critical)
-        if not (damage := way.damage):
+        dealt = Dealt(stage, count - critical, critical, self._damage_totals(key) if rolled.damage else ())
+        more, target = count < (limits.most if rolled.out_of is None else rolled.out_of), self.defence.target
+        if stage == "unsaved" and any(
+            w.saves_depend_on_damage(dealt, target, self.state, more) for w in self.ways(key)
+        ):
+            why = "The defender’s models have different saves, so how many fail depends on the damage that gets through"
+            raise _refuse("count", f"{why}. Give the wounds of {name} instead, or its result.")
+        return dealt
+
+    def _damage_totals(self, key: RowKey) -> tuple[Odds, ...]:
+        rolled, name = self.rolled, key.name
+        if not (damage := self.ways(key)[0].damage):
             raise _refuse("damage", f"{name} rolls no dice for its Damage here.")
         if blank := self.blank:
             message = f"{blank.label} comes before the Damage rolls. Leave that attack out, and mark the rule as used."
@@ -249,7 +265,7 @@ class MidRoll:
         low, high = damage.dice.number, damage.dice.most - damage.dice.bonus
         if not all(low <= shown <= high for shown in rolled.damage):
             raise _refuse("damage", f"The Damage dice of {name} show {low} to {high}, before anything is added.")
-        return Dealt(stage, count - critical, critical, tuple(totals_of(damage, shown) for shown in rolled.damage))
+        return tuple(totals_of(damage, shown) for shown in rolled.damage)
 
     @property
     def blank(self) -> OnceOnly | None:

@@ -13,6 +13,7 @@ from webapp.engine.attacks import (
     Attack,
     Damage,
     HitResult,
+    IncomingWound,
     OncePerActivation,
     Roll,
     RolledDice,
@@ -23,7 +24,7 @@ from webapp.engine.dice import NOTHING, Dice, Odds, certain
 from webapp.engine.layout import incoming_wounds
 from webapp.engine.limits import CALL, Meter
 from webapp.engine.outcome import Stages
-from webapp.engine.target import Floats
+from webapp.engine.target import Floats, State, Target
 from webapp.rules.resolve.activation import WorkingRow
 
 STAGES = ("hits", "wounds", "unsaved")
@@ -75,6 +76,16 @@ def _saved_again(result: WoundResult) -> WoundResult:
     return result._replace(incoming=result.incoming._replace(saves=saves))
 
 
+def _ends(target: Target, state: State, wound: IncomingWound, totals: Odds | None) -> Iterator[State]:
+    """The states that one unsaved attack can lead to, if its Damage dice show `totals`."""
+    group, left, place = target.struck(state, wound.precision)
+    dealt = wound.damages[group]
+    results = [rolls.outcome(dealt.damage, totals)] if totals else dealt.damage.results
+    amounts = {amount for odds in results for amount, _ in odds}
+    for amount in range(max(amounts) + 1) if dealt.feel_no_pain < NEVER else amounts:
+        yield (*state[:place], state[place] + min(amount, left), *state[place + 1 :])
+
+
 def _ways_to_succeed(roll: Roll) -> tuple[bool, bool]:
     """Whether it can succeed without a critical, and with one."""
     return roll.needs < roll.critical, roll.critical < NEVER
@@ -95,6 +106,10 @@ class RolledWeapon:
         """Before any dice."""
         stages = zip(*(row.working.stages for row in self._rows), strict=True)
         return Stages(*(sum(each) / self.row.chance for each in stages))
+
+    @property
+    def fewest_attacks(self) -> int:
+        return counts.fewest_dice(self._dice)
 
     @property
     def unrolled(self) -> WeaponAttacks:
@@ -143,9 +158,23 @@ class RolledWeapon:
             return "its wounds cause mortal wounds even if they are saved. Give its wounds instead"
         return ""
 
+    def saves_depend_on_damage(self, dealt: Dealt, target: Target, state: State, more: bool) -> bool:
+        """Whether one of these failed saves, or with `more` the next die, may meet either of two saves (05.04)."""
+        wounds = [each for each in incoming_wounds(self.attack) if each.saves]
+        if not any(len({save.needs for save in each.saves}) > 1 for each in wounds):
+            return False
+        critical = self.attack.plain.critical.incoming
+        failed, states = dealt.plain + dealt.critical * bool(critical and critical.saves), {state}
+        for number in range(failed - (not more)):
+            shown = dealt.damage[number] if number < len(dealt.damage) else None
+            states = {end for start in states for each in wounds for end in _ends(target, start, each, shown)}
+            if any(len({w.saves[target.struck(each, w.precision)[0]].needs for each in states}) > 1 for w in wounds):
+                return True
+        return False
+
     def limits(self, stage: str) -> Limits:
         attack, most = self.attack, counts.most_dice(self._dice)
-        fewest = 0 if attack.hit.needs else counts.fewest_dice(self._dice)
+        fewest = 0 if attack.hit.needs else self.fewest_attacks
         hits_plain, hits_critical = _ways_to_succeed(attack.hit)
         if stage == "hits":
             return Limits(fewest, most, most * hits_plain, most * hits_critical)
