@@ -87,8 +87,15 @@ class Game:
         return " + ".join(self.titles(unit))
 
     def states(self, unit: GameUnit) -> list[str]:
-        """Those that the game has been told, by their names in `unit_states.LABELS`."""
-        return list(self.state.under(f"state.{unit.id}."))
+        """Those that the game has been told, by their names in `unit_states.LABELS`. A fight makes it engaged."""
+        told = list(self.state.under(f"state.{unit.id}."))
+        return told + ["engaged"] * ("engaged" not in told and bool(self.engaged_with(unit)))
+
+    def engaged_with(self, unit: GameUnit) -> list[GameUnit]:
+        """The living enemies that it is known to be fighting."""
+        if not (fights := self.state.fights_of(unit.id)) or not self.living(unit):
+            return []
+        return [enemy for enemy in self.living_units(1 - unit.player) if enemy.id in fights]
 
     def has_acted(self, unit: GameUnit, phase: str) -> bool:
         """Whether it has shot, or has fought, in this turn."""

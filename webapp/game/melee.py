@@ -18,7 +18,7 @@ from webapp.exchange.combats import Fighter
 from webapp.exchange.fights import Course, Fights, solve_fights
 from webapp.game import choices, unit_states
 from webapp.game.game import Game
-from webapp.game.melee_state import FIGHT_STATES, declared, engaged_with, fighting, in_a_fight
+from webapp.game.melee_state import FIGHT_STATES, declared, fighting, in_a_fight
 from webapp.game.players import GameUnit
 from webapp.game.setups import better_phase, rules_on, setup
 from webapp.matchup.errors import BadInput
@@ -158,7 +158,7 @@ class ChargePlan(_Plan):
         rows = [row for row in self.rows if row.result == "landed" or (not row.result and row.gap <= MAX_CHARGE)]
         found = {row.unit: (row.target, 0 if row.result else row.gap) for row in rows}
         for unit in self.game.on_table(self.player):
-            shared = [enemy for enemy in engaged_with(self.game, unit) if any(row.target is enemy for row in rows)]
+            shared = [enemy for enemy in self.game.engaged_with(unit) if any(row.target is enemy for row in rows)]
             if shared and unit not in found:
                 found[unit] = shared[0], 0
         return [Charger(_number(u), _number(at), self._matchup(u, at), gap) for u, (at, gap) in found.items()]

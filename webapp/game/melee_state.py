@@ -38,13 +38,8 @@ def fighting(game: Game, one: GameUnit, other: GameUnit) -> bool | None:
     return found and found["engaged"]
 
 
-def engaged_with(game: Game, unit: GameUnit) -> list[GameUnit]:
-    """The enemies on the table that it is known to be fighting."""
-    return [enemy for enemy in game.on_table(1 - unit.player) if fighting(game, unit, enemy)]
-
-
 def in_a_fight(game: Game, unit: GameUnit) -> bool:
-    return not FIGHT_STATES.isdisjoint(game.states(unit)) or bool(engaged_with(game, unit))
+    return not FIGHT_STATES.isdisjoint(game.states(unit))
 
 
 def set_fighting(game: Game, one: GameUnit, other: GameUnit, engaged: bool) -> None:

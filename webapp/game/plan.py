@@ -13,10 +13,10 @@ from typing import NamedTuple
 from webapp.advice.plan.plan import Plan, make_plan
 from webapp.advice.plan.problem import MAX_UNITS, Enemy, Outline, Pair, Problem
 from webapp.advice.sequences import Sequences
-from webapp.game import choices, payments, plan_moves, unit_states
+from webapp.game import choices, payments, plan_moves, results, unit_states
 from webapp.game.attack import Attack
 from webapp.game.game import Game, Phase
-from webapp.game.melee_state import engaged_with, fighting, in_a_fight
+from webapp.game.melee_state import fighting, in_a_fight
 from webapp.game.players import GameUnit
 from webapp.game.setups import side
 from webapp.matchup.errors import BadInput
@@ -54,7 +54,8 @@ def ready_units(game: Game, player: int, phase: Phase) -> list[GameUnit]:
     if phase == "shooting":
         units = [unit for unit in units if "fell-back" not in game.states(unit)]
     elif game.state.phase == "fight":
-        units = _fighting(game, [unit for unit in units if not game.has_acted(unit, phase)])
+        # A fight that is known only from its result does not show that the players are naming their fights.
+        units = _fighting(game, [unit for unit in units if not results.fought_unannounced(game, unit)])
     return [unit for unit in units if not game.has_acted(unit, phase)]
 
 
@@ -76,13 +77,16 @@ def targets_of(game: Game, unit: GameUnit, enemies: list[GameUnit], phase: Phase
     if phase == "fight":
         told = {enemy: fighting(game, unit, enemy) for enemy in enemies}
         in_reach = [enemy for enemy in enemies if (near[enemy] if told[enemy] is None else told[enemy])]
-        if in_reach or engaged_with(game, unit):
+        if in_reach or game.engaged_with(unit):
             return in_reach
         return [e for e in enemies if within(e, MAX_CHARGE) is not False]
+    own = game.engaged_with(unit)
+    if engaged and not own:
+        own = [enemy for enemy in enemies if near[enemy]] or _fighting(game, [e for e in enemies if near[e] is None])
     if engaged and not is_big(unit):
-        return [enemy for enemy in enemies if near[enemy]] or _fighting(game, [e for e in enemies if near[e] is None])
+        return [enemy for enemy in enemies if enemy in own]
     # Only a Monster or Vehicle can be shot while it is in another fight (17.03).
-    return [enemy for enemy in enemies if engaged or "engaged" not in game.states(enemy) or is_big(enemy)]
+    return [enemy for enemy in enemies if enemy in own or "engaged" not in game.states(enemy) or is_big(enemy)]
 
 
 def may_use(game: Game, unit: GameUnit, rule: Rule, phase: Phase) -> bool:
@@ -183,8 +187,9 @@ class GamePlan:
         problem = Problem(
             setups,
             [self._enemy(unit) for unit in enemies],
-            # A unit is seldom engaged with two, and the game does not know when it is.
-            split_fire=self.phase == "shooting",
+            # Melee attacks are split only between enemies that the unit is known to be fighting.
+            split_fire=self.phase == "shooting"
+            or all(fighting(game, attackers[a].unit, enemies[d]) for a, d in setups),
             command_points=max(0, command_points(game, self.player) - self._promised_points()),
             enemy_command_points=command_points(game, 1 - self.player),
             least_gain_per_cp=LEAST_GAIN_PER_CP,

@@ -92,6 +92,11 @@ def _end_activation(game: Game, attacker: GameUnit, defender: GameUnit, phase: s
                 choices.end_for(game, choice, phase)
 
 
+def fought_unannounced(game: Game, unit: GameUnit) -> bool:
+    """Whether its result in this turn was the first that the game heard of its fight."""
+    return "unannounced" in game.state.fields.get(f"acted.{unit.id}.fight", {})
+
+
 def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member | None = None) -> Done:
     """The defender loses so many wounds. They are set against the odds of the attack alone, with no charge roll."""
     state, defender, attackers = game.state, attack.defender, [attacker for attacker, _ in attack.steps]
@@ -101,6 +106,9 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member |
     wounds, late = min(wounds, sum(left)), _is_late(game, when)
     names = f"{' and '.join(map(game.name, attack.attackers))} into {game.name(defender)}"
     owed = payments.unpaid(game, attack, setups)  # Before moving on ends what is paid already.
+    unannounced = [
+        unit for unit in attackers if not melee_state.in_a_fight(game, unit) or fought_unannounced(game, unit)
+    ]
     held, receipt = set(state.choices), []
     for phase, setup in {each.matchup.phase: each for each in setups}.items():
         _move_on_to(game, attackers[0], setup, when if when.round else state.moment)
@@ -111,7 +119,9 @@ def enter(game: Game, attack: Attack, wounds: int, when: Moment, first: Member |
     for attacker, setup in zip(attackers, setups, strict=True):
         _end_activation(game, attacker, defender, setup.matchup.phase)
         if not late and not setup.sides["attacker"].selection.overwatch:
-            state.hold(f"acted.{attacker.id}.{setup.matchup.phase}", unit_states.ends(game, "turn", attacker.player))
+            how = {"unannounced": True} if setup.setting.melee and attacker in unannounced else {}
+            until = unit_states.ends(game, "turn", attacker.player)
+            state.hold(f"acted.{attacker.id}.{setup.matchup.phase}", until, **how)
         if not late and CHARGED in setup.facts.on:
             unit_states.set_state(game, attacker, "charged", True)
         if not late and setup.setting.melee:

@@ -159,7 +159,7 @@ def better_phase(game: Game, unit: GameUnit) -> Phase:
 def _placed(game: Game, matchup: Matchup, given: float | None) -> Matchup:
     """At the distance given or, unless a switch says where the units stand, at the attacker's usual one."""
     said = {*matchup.situation, *matchup.attacker.state}
-    if "engaged" in said or not RANGE_SWITCHES.isdisjoint(said):
+    if ("engaged" in said and "engaged-elsewhere" not in said) or not RANGE_SWITCHES.isdisjoint(said):
         return matchup
     if given is not None:
         return matchup.model_copy(update={"distance": given})
@@ -185,6 +185,16 @@ def _known_side(
     return known[key]
 
 
+def _fights_around(game: Game, attacker: GameUnit, defender: GameUnit) -> list[str]:
+    """The circumstances of shooting out of a fight, or into one that the attacker is not in (10.06, 17.03)."""
+    enemies = game.engaged_with(attacker)
+    if defender in enemies:
+        return ["target-engaged"] * (len(game.engaged_with(defender)) > 1)
+    # With no enemy named, an engaged unit is taken to be fighting its target.
+    apart = bool(enemies) or "engaged" not in game.states(attacker)
+    return ["engaged-elsewhere"] * bool(enemies) + ["target-engaged"] * (apart and "engaged" in game.states(defender))
+
+
 def setup(
     game: Game,
     attacker: GameUnit,
@@ -199,6 +209,7 @@ def setup(
     if dead := next((unit for unit in (attacker, defender) if not game.living(unit)), None):
         raise BadInput((), f"{dead.label} has been destroyed.")
     told = [*unit_states.circumstances(game, attacker, defender), *["steady"] * ("steady" in game.states(attacker))]
+    told += _fights_around(game, attacker, defender) if phase == "shooting" else []
     # In its own Charge phase, a unit comes to fight only by charging.
     if (phase, game.state.phase, game.state.turn) == ("fight", "charge", attacker.player):
         told += ["charged"] * ("engaged" not in game.states(attacker))

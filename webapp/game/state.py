@@ -122,6 +122,16 @@ class GameState:
     def set_cp(self, player: int, count: int) -> None:
         self.set(f"cp.{player}", min(count, MAX_CP) or None)
 
+    def fights_of(self, unit: str) -> dict[str, str]:
+        """By the enemy's id, the field of each fight that the unit is said to be in."""
+        found = {}
+        for rest in self.under("fighting."):
+            parts = rest.split(".")
+            pair = {".".join(parts[:2]), ".".join(parts[2:])}
+            if unit in pair and self.fields[f"fighting.{rest}"]["engaged"]:
+                found[min(pair - {unit})] = f"fighting.{rest}"
+        return found
+
     def survivors(self, member: str) -> Survivors | None:
         """None for a squad with no losses."""
         if (found := self.fields.get(f"left.{member}")) is None:

@@ -54,7 +54,8 @@ def set_state(game: Game, unit: GameUnit, name: str, on: bool) -> None:
         raise BadInput((), f"“{shortened(name)}” is not a state of a unit.")
     state, field, held = game.state, f"state.{unit.id}.{name}", game.states(unit)
     if not on:
-        state.set(field, None)
+        for each in (field, *(state.fights_of(unit.id).values() if name == "engaged" else ())):
+            state.set(each, None)
     elif name not in held:
         if name in (*_MOVES, "reserve"):
             _forget_place(game, unit, name == "charged")

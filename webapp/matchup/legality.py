@@ -16,6 +16,10 @@ from webapp.rules.units.own import listed_as
 
 DETACHMENT_POINTS = 3
 """In a game of 2,000 points."""
+_ONLY_IF_BIG = (
+    ("target-engaged", "defender", "be shot while it is in another fight"),
+    ("engaged-elsewhere", "attacker", "shoot out of a fight"),
+)
 
 
 def stratagems(resolved: ResolvedSide) -> list[Rule]:
@@ -111,8 +115,7 @@ def warnings(setup: Setup) -> list[str]:
     hurried = "advanced" in situation or "fell-back" in setup.matchup.attacker.state
     if hurried and setup.setting.melee and CHARGED in setup.facts.on:
         found.append("A unit that advanced or fell back can charge only if a rule allows it.")
-    if "target-engaged" in situation and setup.complete and not setup.setting.melee:
-        defender = setup.sides["defender"].selection.side
-        if BIG.isdisjoint(defender.unit_keywords):
-            found.append("Only a Monster or Vehicle can be shot while it is in another fight.")
+    for fact, side, what in _ONLY_IF_BIG if setup.complete and not setup.setting.melee else ():
+        if fact in situation and BIG.isdisjoint(setup.sides[side].selection.side.unit_keywords):
+            found.append(f"Only a Monster or Vehicle can {what}.")
     return list(dict.fromkeys(found))
