@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from benchmarks import common
 from benchmarks.dearest_matchups import GATES, POOL, dearest_matchups, overarmed
-from webapp.advice.focus import MAX_ATTACKERS
+from webapp.advice.focus import MAX_ORDERED
 from webapp.app import MAX_BODY
 from webapp.armies.army import MAX_UNITS, MAX_UNREAD, Army, ArmyUnit
 from webapp.armies.list_parser import files, lines, roster
@@ -50,7 +50,7 @@ def _query(body):
 
 def _of_a_matchup(body):
     query, points = _query(body), dict.fromkeys(model.SIDES, model.MAX_COMMAND_POINTS)
-    attackers = [{key: body[key] for key in _OWN if key in body}] * MAX_ATTACKERS
+    attackers = [{key: body[key] for key in _OWN if key in body}] * MAX_ORDERED
     shared = {key: each for key, each in body.items() if key not in _OWN}
     yield post("/api/v1/odds", json=body)
     yield get("/", query)

@@ -5,6 +5,7 @@ import pytest
 from tests.reference import Matchup, Model, Rule, Weapon, activate, every_outcome
 from tests.views.player import Player
 from tests.views.visit import Visit
+from webapp.advice.focus_lineup import MAX_ATTACKERS
 from webapp.rules.resolve import plan as planning
 from webapp.rules.resolve.plan import PlanCache, Planner
 
@@ -183,12 +184,21 @@ def test_the_link_holds_every_attacker_and_the_page_edits_them(focus, client):
 
 
 @pytest.mark.parametrize(
-    "tail", ["focus=this|a%3Dnobody", "focus=" + "a%3Dtyranids/exocrine|" * 9, "do=pick:more=nobody"]
+    "tail", ["focus=this|a%3Dnobody", "focus=" + "a%3Dtyranids/exocrine|" * MAX_ATTACKERS, "do=pick:more=nobody"]
 )
 def test_a_bad_link_keeps_what_it_can(client, tail):
     page = Visit(client, f"/focus?a=tyranids/exocrine&d=tyranids/termagants&{tail}&v=1")
     assert page.text("#notices")
     assert "1. Exocrine" in rows(page)
+
+
+def test_a_whole_army_can_be_lined_up_and_its_last_attacker_edited(client):
+    others = "|".join(["a%3Dtyranids/termagants"] * (MAX_ATTACKERS - 2))
+    page = Visit(client, f"/focus?a=tyranids/exocrine&d=imperial-knights/knight-paladin&focus={others}&v=1")
+    page = page.do("pick:more=tyranids/tyrannofex")
+    assert (rows(page)[-1], page.text("#notices")) == (f"{MAX_ATTACKERS}. Tyrannofex", "")
+    assert rows(page.do(f"earlier:{MAX_ATTACKERS - 1}"))[-1] == f"{MAX_ATTACKERS}. Termagants"
+    assert f"limited to {MAX_ATTACKERS} attackers" in page.do("pick:more=tyranids/exocrine").text("#notices")
 
 
 def test_a_player_adds_an_attacker_and_edits_its_rules(page):

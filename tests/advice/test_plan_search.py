@@ -8,7 +8,8 @@ from statistics import mean
 import pytest
 
 from webapp.advice.plan import search
-from webapp.advice.plan.cheapest import Option, cheapest_sets, options_of
+from webapp.advice.plan.cheapest import cheapest_sets
+from webapp.advice.plan.options import Option, options_of
 from webapp.advice.sequences import Sequences
 from webapp.engine.outcome import mean_of
 from webapp.matchup.calculator import Calculator

@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from tests.game.samples import EATERS, MARINES, TYRANIDS, Played, game_of, soup, unit
+from tests.game.samples import EATERS, MARINES, TYRANIDS, Played, game_of, setup_of, soup, unit
 from webapp.armies.army import Army
 from webapp.armies.list_parser import read_army
 from webapp.game.moves import play
@@ -128,6 +128,59 @@ def test_a_unit_in_one_fight_is_no_threat_to_another_enemy(catalogue):
     assert Threats(game, game.units["1.0"], "fight").units == []
     play(game, "worth.1.1=ignore")
     assert pairs(game, phase="fight") == []
+
+
+FOUGHT = ("first=0", "charge.0.2.1.0=landed", "end-turn", "end-turn", "next", "next")
+"""The Haruspex is still fighting the Terminators, a round later."""
+
+
+def test_a_fight_from_an_earlier_turn_shapes_the_shooting(catalogue):
+    game = game_of(catalogue, *FOUGHT)
+    assert {attacker for attacker, target in pairs(game) if target == "1.0"} <= {"0.2"}
+    assert Threats(game, game.units["1.0"], "shooting").units == [game.units["0.2"]]
+    into, out_of = (setup_of(game, "0.2", each) for each in ("1.0", "1.2"))
+    assert (into.matchup.distance, "engaged" in into.sides["attacker"].force.states) == (None, True)
+    assert "engaged-elsewhere" in out_of.matchup.situation
+    play(game, "end-turn")
+    assert {target for attacker, target in pairs(game, player=1) if attacker == "1.0"} == set()
+    assert "target-engaged" in setup_of(game, "1.2", "0.2").matchup.situation
+
+
+def test_shooting_at_a_monster_in_a_fight_is_at_minus_one_to_hit(catalogue):
+    def hits(*moves):
+        game = game_of(catalogue, *moves)
+        return sum(row.working.stages.hits for row in game.calculator.solve(setup_of(game, "1.2", "0.2")).rows)
+
+    assert hits(*FOUGHT) == pytest.approx(hits() * 3 / 4)
+
+
+@pytest.mark.parametrize("move", ["state.0.2.engaged=no", "state.1.0.fell-back=yes", "destroy.1.0"])
+def test_a_fight_is_over_for_both_units_at_once(catalogue, move):
+    game = game_of(catalogue, *FOUGHT)
+    assert [game.states(game.units[each]) for each in ("0.2", "1.0")] == [["engaged"]] * 2
+    play(game, move)
+    assert not any("engaged" in game.states(each) for each in game.units.values())
+
+
+def test_nobody_is_left_to_fight_once_the_only_charger_has(catalogue):
+    assert pairs(game_of(catalogue, "charge.0.2.1.0=landed", "result.0.2.1.0.fight=3"), phase="fight") == []
+    untold = game_of(catalogue, "result.0.2.1.0.fight=3")
+    assert {attacker for attacker, _ in pairs(untold, phase="fight")} == {"0.0", "0.1"}
+
+
+def test_melee_is_split_only_between_enemies_that_the_unit_is_fighting(catalogue):
+    moves = ("first=0", *["next"] * 4, "wounds.1.2=2", "fighting.0.2.1.0=yes", "fighting.0.2.1.2=yes")
+    assert sorted(pairs(game_of(catalogue, *moves), phase="fight")) == [("0.2", "1.0"), ("0.2", "1.2")]
+    assert len(pairs(game_of(catalogue, *moves[:-2]), phase="fight", selected=["0.2"])) == 1
+
+
+def test_each_step_of_a_whole_army_at_one_target_opens_with_its_running_figure(catalogue):
+    army = Army(faction="tau-empire", units=[unit("tau-empire/strike-team", 10, 70)] * 13)
+    game = game_of(catalogue, *SHOOTING, armies=(army, KNIGHT))
+    asked, plan = planned(game)
+    attack = PlanSteps(asked, plan).attack((last := plan.steps[-1]).attacks)
+    assert (len(attack.attackers), fits_a_matchup(attack), last.lineup.fits_a_link) == (13, True, True)
+    assert attack.answer(game).result.outcome.wounds_lost == pytest.approx(last.result.outcome.wounds_lost, abs=1e-9)
 
 
 def test_a_stratagem_that_is_used_or_unwanted_is_not_planned(catalogue):

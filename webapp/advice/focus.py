@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, combinations, cycle, groupby, islice, permutations, product
+from math import factorial, prod
 from typing import Any, NamedTuple
 
 from webapp.advice.sequences import Attacks, Sequences
@@ -27,10 +28,11 @@ from webapp.matchup.setup import Setup
 from webapp.rules.resolve.activation import Result
 from webapp.rules.timing import timing_of
 
-MAX_ATTACKERS = 6
+MAX_ORDERED = 6
+"""With more attackers than this, the search for their order is a short one."""
 MAX_ORDERS = 120
 """Up to so many different orders, all are tried."""
-SEARCH_WORK = 7_000_000_000
+SEARCH_WORK, SHORT_SEARCH_WORK = 7_000_000_000, 700_000_000
 REPEAT_WORK = 1_000_000_000
 """What the search for an order, and going round again, may spend, in the units of `engine.limits`."""
 MAX_REPEATS = 24
@@ -88,14 +90,15 @@ class _Search:
         self.sequences, self.goal, self.best = sequences, goal, given
         # Attackers change places only with their neighbours of the same phase.
         self._runs = [tuple(run) for _, run in groupby(given.order, lambda at: sequences.setups[at].matchup.phase)]
-        self.orders = [tuple(chain(*parts)) for parts in product(*map(permutations, self._runs))]
+        self.order_count, few = prod(factorial(len(run)) for run in self._runs), len(given.order) <= MAX_ORDERED
+        self._orders = [tuple(chain(*parts)) for parts in product(*map(permutations, self._runs))] if few else []
         self._tried = {sequences.key(given.order)}
-        self._limit = sequences.calculator.meter.stop_after(SEARCH_WORK)
+        self._limit = sequences.calculator.meter.stop_after(SEARCH_WORK if few else SHORT_SEARCH_WORK)
         self.finished = True
 
     @property
     def orders_tried(self) -> int:
-        return sum(self.sequences.key(order) in self._tried for order in self.orders)
+        return sum(self.sequences.key(order) in self._tried for order in self._orders) or len(self._tried)
 
     def _rank(self, solved: OrderResult) -> tuple[float, float]:
         return self.goal.rank(solved.results[-1]), -round(solved.attackers_used, _DIGITS)
@@ -127,8 +130,8 @@ class _Search:
             self._improves(tuple(at for run in self._runs for at in sorted(run, key=lambda at: -alone[at])))
             while any(map(self._improves, self._neighbours())):
                 pass
-            if len({*map(self.sequences.key, self.orders)}) <= MAX_ORDERS:
-                for order in self.orders:
+            if len({*map(self.sequences.key, self._orders)}) <= MAX_ORDERS:
+                for order in self._orders:
                     self._improves(order)
         except (BadInput, OverBudget):
             self.finished = False
@@ -241,8 +244,6 @@ def _until_dead(sequences: _Sequences, given: OrderResult) -> list[float]:
 
 def focus_fire(calculator: Calculator, setups: Sequence[Setup], goal: Goal | None = None) -> Focus:
     """The setups share their defending unit and their edition. Raises BadInput."""
-    if not 1 <= len(setups) <= MAX_ATTACKERS:
-        raise BadInput(("attackers",), f"Focus fire takes 1 to {MAX_ATTACKERS} attackers, not {len(setups)}.")
     sequences = _Sequences(calculator, setups)
     given = sequences.solved(tuple(range(len(setups))), working=True)
     if goal:
@@ -250,5 +251,5 @@ def focus_fire(calculator: Calculator, setups: Sequence[Setup], goal: Goal | Non
     search = _Search(sequences, goal or usual_goal(given.results[-1]), given)
     search.run()
     dead_by = _until_dead(sequences, given)
-    orders = len(search.orders)
+    orders = search.order_count
     return Focus(setups, search.goal, given, search.best, search.orders_tried, orders, dead_by, search.finished)

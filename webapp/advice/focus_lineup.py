@@ -9,17 +9,19 @@ from urllib.parse import parse_qsl
 
 from pydantic import Field, ValidationError
 
-from webapp.advice.focus import MAX_ATTACKERS
+from webapp.advice.focus import MAX_ORDERED
 from webapp.matchup import editing
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput, first_mistake
 from webapp.matchup.link import VERSION, query_of, read_pairs
-from webapp.matchup.model import Attacker, Defender, Matchup, Value, read_matchup
+from webapp.matchup.model import MAX_FOCUS, Attacker, Defender, Matchup, Value, read_matchup
 from webapp.matchup.opening import opening
 from webapp.matchup.repair import repaired
 from webapp.matchup.setup import Setup
 from webapp.rules.units.datasheet import Datasheet
 
+MAX_ATTACKERS = 20
+"""A whole army's, since a plan may send one at a single target."""
 THIS = "this"
 """The place of the matchup's own attacker among the others."""
 SEPARATOR = "|"
@@ -40,6 +42,12 @@ class Lineup(NamedTuple):
         current = self.current if current is None else current
         parts = [THIS if at == current else _part(matchup) for at, matchup in enumerate(self.matchups)]
         return self.matchups[current].model_copy(update={"focus": SEPARATOR.join(parts) if len(parts) > 1 else ""})
+
+    @property
+    def fits_a_link(self) -> bool:
+        """Whichever attacker is on view."""
+        lengths = sorted(len(_part(each)) + len(SEPARATOR) for each in self.matchups)
+        return len(lengths) <= MAX_ATTACKERS and sum(lengths[1:]) + len(THIS) <= MAX_FOCUS
 
     def reordered(self, order: Sequence[int]) -> "Lineup":
         """Attackers that the order leaves out are dropped."""
@@ -64,14 +72,15 @@ class Lineup(NamedTuple):
 
     def with_unit(self, calculator: Calculator, sheet: Datasheet) -> "Lineup":
         """A unit of the same army takes over the detachments and army-wide choices."""
-        if len(self.matchups) >= MAX_ATTACKERS:
-            raise BadInput(("focus",), f"Focus fire is limited to {MAX_ATTACKERS} attackers.")
         setup = calculator.prepare(self.matchups[self.current])
         matchup = editing.with_unit(setup, "attacker", sheet)
         if setup.matchup.attacker.unit != sheet.id:
             situation = tuple(each for each in matchup.situation if each == "cover")
             matchup = opening(calculator, matchup.model_copy(update={"situation": situation}))
-        return self._joined(calculator.prepare(matchup).matchup)
+        if not (lineup := self._joined(calculator.prepare(matchup).matchup)).fits_a_link:
+            limit = f"{MAX_ATTACKERS} attackers, and {MAX_FOCUS:,} characters of a link"
+            raise BadInput(("focus",), f"Focus fire is limited to {limit}.")
+        return lineup
 
 
 def _part(matchup: Matchup) -> str:
@@ -113,7 +122,7 @@ class _FocusAttacker(Value):
 class FocusRequest(Value):
     edition: object = 11
     defender: Defender
-    attackers: Annotated[tuple[_FocusAttacker, ...], Field(min_length=1, max_length=MAX_ATTACKERS, fail_fast=True)]
+    attackers: Annotated[tuple[_FocusAttacker, ...], Field(min_length=1, max_length=MAX_ORDERED, fail_fast=True)]
     """In the order in which they attack. Each has its own phase, situation, distance and choices."""
     goal: object = None
 

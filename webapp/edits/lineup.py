@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from webapp.advice.focus_lineup import Lineup, read_lineup
+from webapp.advice.focus_lineup import MAX_ATTACKERS, Lineup, read_lineup
 from webapp.edits.edit import Editing
 from webapp.matchup.facts import TableFact, with_facts
 from webapp.matchup.model import Matchup
@@ -22,7 +22,7 @@ def for_every_attacker(editing: Editing, change: Callable[[Matchup], Matchup]) -
 def _place(editing: Editing, lineup: Lineup) -> int:
     """The edit names an attacker by its place and its unit, since an earlier tap may have moved it."""
     edit, units = editing.edit, [matchup.attacker.unit or "" for matchup in lineup.matchups]
-    place = editing.number(edit.key, 0, 9)
+    place = editing.number(edit.key, 0, MAX_ATTACKERS - 1)
     if place < len(units) and edit.unit in ("", units[place]):
         return place
     if edit.unit not in units:

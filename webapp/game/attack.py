@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
 from typing import Literal, cast
 
-from webapp.advice.focus import MAX_ATTACKERS
-from webapp.advice.focus_lineup import Lineup
+from webapp.advice.focus_lineup import MAX_ATTACKERS, Lineup
 from webapp.answer.answer import Answer, solve_answer, solve_in_turn
 from webapp.edits.apply import apply_edit
 from webapp.edits.edit import Edit
@@ -25,8 +24,8 @@ from webapp.matchup.model import Rolled
 from webapp.matchup.setup import Setup
 from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATIONS, RANGE_SWITCHES
 
-MAX_TRIED = 30
-MAX_TRIED_LENGTH = 2000
+MAX_TRIED = 60
+MAX_TRIED_LENGTH = 3000
 OVERWATCH_RANGE = 24
 FIRE_OVERWATCH = "core/fire-overwatch"
 

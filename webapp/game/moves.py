@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import cast
 
-from webapp.advice.focus import MAX_ATTACKERS
+from webapp.advice.focus_lineup import MAX_ATTACKERS
 from webapp.game import choices, losses, melee_state, plan_moves, results, turns, unit_states
 from webapp.game.attack import MAX_TRIED, Attack, Mode
 from webapp.game.game import Game

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from webapp.advice.focus import MAX_ATTACKERS
+from webapp.advice.focus_lineup import MAX_ATTACKERS
 from webapp.advice.plan.drafts import Attack as PlannedAttack
 from webapp.advice.plan.plan import Plan
 from webapp.edits.edit import edits_between

@@ -1,9 +1,10 @@
 """“What can kill that?”, from the units that a game has left."""
 
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
-from webapp.advice.plan.cheapest import CHANCES, KillSet, Option, cheapest_sets, options_of
+from webapp.advice.plan.cheapest import CHANCES, KillSet, cheapest_sets
+from webapp.advice.plan.options import Option, options_of
 from webapp.advice.plan.problem import MAX_UNITS
 from webapp.advice.sequences import Sequences, gaps_in
 from webapp.game import unit_states
@@ -40,6 +41,7 @@ class Threats:
         self.left_out = [unit for unit in game.living_units(player) if unit not in self.units]
         self.command_points = command_points(game, player)
         self._bases = {unit: self._setups(unit) for unit in self.units}
+        self.unsolved = [u for u in self.units if not self._sequences.try_after(self._bases[u])]
         options = [option for unit in self.units for option in self._options(unit)]
         self.cheapest = cheapest_sets(self._sequences, options, CHANCES, self.command_points)
 
@@ -54,27 +56,27 @@ class Threats:
         return tuple(self._sequences.prepare(setup.matchup) for setup in setups)
 
     def _options(self, unit: GameUnit) -> list[Option]:
-        """In both phases together it takes no stratagem, since a matchup would try it in each."""
-        phase, *others = PHASES[self.mode]
         return options_of(
             self._sequences,
             Option(unit.id, self._points(unit), self._bases[unit]),
-            0 if others else self.command_points,
+            self.command_points,
             closer=unit_states.distance(self.game, unit, self.enemy) is None,
-            allows=partial(may_use, self.game, unit, phase=phase),
+            allows=lambda rule, phase: may_use(self.game, unit, rule, phase),
         )
 
     def _answer(self, chances: list[float], found: KillSet) -> Answer:
         units, tried = [self.game.units[str(option.unit)] for option in found.options], list[str]()
         for unit, option in zip(units, found.options, strict=True):
-            edits = edits_to(self._bases[unit][0], option.setups[0])
-            tried += [*self._tried(unit), *(f"{unit.id}:{edit}" for edit in edits)]
+            tried += self._tried(unit)
+            for base, wanted in zip(self._bases[unit], option.setups, strict=True):
+                whose = f"{unit.id}.{base.matchup.phase}" if self.mode == "both" else unit.id
+                tried += [f"{whose}:{edit}" for edit in edits_to(base, wanted)]
         return Answer(chances, found, units, Attack(tuple(units), self.enemy, self.mode, tuple(tried)))
 
     @cached_property
     def answers(self) -> list[Answer]:
         """The cheapest first. A set that serves for several chances is given once."""
-        sets, strongest = self.cheapest
+        sets, strongest, _ = self.cheapest
         alike: dict[tuple[Option, ...], list[float]] = {}
         for chance, found in sets.items():
             alike.setdefault(found.options, []).append(chance)

@@ -7,7 +7,8 @@ from typing import NamedTuple, cast
 from flask import Blueprint, Response, abort, redirect, render_template, request, stream_template, url_for
 from flask.typing import ResponseReturnValue
 
-from webapp.advice.plan.cheapest import KillSet, Option
+from webapp.advice.plan.cheapest import KillSet
+from webapp.advice.plan.options import Option
 from webapp.armies.army import Army
 from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import NotFound

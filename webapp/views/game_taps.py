@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import cast, get_args
 
-from webapp.advice.focus import MAX_ATTACKERS
+from webapp.advice.focus_lineup import MAX_ATTACKERS
 from webapp.edits.edit import Edit, not_an_edit
 from webapp.game.attack import Attack, Mode
 from webapp.matchup.errors import BadInput

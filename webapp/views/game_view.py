@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from flask import abort, g, request, url_for
 
-from webapp.advice.focus import MAX_ATTACKERS
+from webapp.advice.focus_lineup import MAX_ATTACKERS
 from webapp.armies.store import load_army
 from webapp.catalogue.catalogue import NotFound
 from webapp.edits.edit import MAX_EDIT

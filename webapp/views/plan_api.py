@@ -5,7 +5,6 @@ from typing import Any
 from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
-from webapp.advice.focus import MAX_ATTACKERS
 from webapp.advice.plan.plan import Plan, Step, make_plan
 from webapp.advice.plan.request import read_problem
 from webapp.advice.plan.support import cost_of
@@ -13,7 +12,6 @@ from webapp.advice.sequences import Sequences
 from webapp.advice.spending_options import spelling
 from webapp.engine.outcome import mean_of
 from webapp.matchup.calculator import Calculator
-from webapp.matchup.model import MAX_FOCUS
 from webapp.rules.resolve.activation import Result
 from webapp.views.context import catalogue, json_body, matchup_url
 
@@ -30,7 +28,7 @@ def _odds(result: Result) -> Json:
 
 
 def _step(step: Step) -> Json:
-    attack, reply, link = step.attack, step.reply, step.lineup.link()
+    attack, reply = step.attack, step.reply
     return {
         "activation": step.number,
         "attacker": attack.attacker,
@@ -43,7 +41,7 @@ def _step(step: Step) -> Json:
         "reply": reply
         and {"rules": list(map(spelling, reply.use)), "cost": cost_of([reply.use]), **_odds(reply.result)},
         "request": attack.setup.matchup.model_dump(mode="json", exclude_defaults=True),
-        "url": matchup_url(link) if len(step.attacks) <= MAX_ATTACKERS and len(link.focus) <= MAX_FOCUS else None,
+        "url": matchup_url(step.lineup.link()) if step.lineup.fits_a_link else None,
     }
 
 

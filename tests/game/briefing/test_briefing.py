@@ -1,6 +1,7 @@
 """The briefing's conclusions, and its page."""
 
 import gzip
+import re
 import zlib
 from itertools import product
 
@@ -8,16 +9,17 @@ import pytest
 
 from tests.game.samples import EATERS, HYPER, MARINES, TAU, TYRANIDS, Played, address_of, game_of, soup, unit
 from tests.views.visit import Visit
-from webapp.advice.plan.cheapest import SetSolver
-from webapp.advice.plan.estimates import cheapest_set
+from webapp.advice.plan.cheapest import KillSet, cheapest_sets
 from webapp.armies.army import Army
 from webapp.armies.store import save_army
+from webapp.engine import limits
 from webapp.game.briefing import briefing as briefings
 from webapp.game.briefing import stratagems
-from webapp.game.briefing.answers import CHANCE
+from webapp.game.briefing.answers import CHANCE, matchup_of
 from webapp.game.briefing.briefing import Briefing
 from webapp.game.briefing.field import Field
 from webapp.matchup.calculator import Calculator
+from webapp.matchup.link import query_of
 
 KNIGHTS = Army(faction="imperial-knights", units=[unit("imperial-knights/knight-paladin", points=400)])
 GAUNTS = Army(faction="tyranids", units=[unit("tyranids/termagants", 10, 60)] * 2)
@@ -32,17 +34,17 @@ def address(store, mine, *others):
     return f"/armies/{save_army(store, mine)}/briefing?against={','.join(save_army(store, each) for each in others)}"
 
 
-def test_the_quick_search_finds_the_cheapest_of_all_sets(catalogue):
+def test_the_search_finds_the_cheapest_of_all_sets(catalogue):
     mine = TAU.model_copy(update={"units": (*TAU.units, TAU.units[0])})
     briefing = briefing_of(catalogue, mine, TYRANIDS)
     answers = briefing._attack
     for target in briefing.enemies:
         own = [answers._options(each, target) for each in answers.units]
         options = [option for each in own for option in each]
-        solver = SetSolver(answers.sequences, options, 0)
         sets = (tuple(filter(None, chosen)) for chosen in product(*([None, *each] for each in own)))
-        enough = [found.points for each in sets if each and (found := solver.solved(each)).destroyed >= CHANCE]
-        found = cheapest_set(answers.sequences, options, CHANCE, 0)
+        solved = (KillSet(each, answers.sequences.after(KillSet(each, None).attacks)) for each in sets if each)
+        enough = [each.points for each in solved if each.destroyed >= CHANCE]
+        found = cheapest_sets(answers.sequences, options, [CHANCE]).sets[CHANCE]
         assert (found.points, found.destroyed >= CHANCE) == (min(enough), True)
 
 
@@ -67,11 +69,20 @@ def test_a_unit_that_the_whole_army_cannot_kill_is_the_weakness(catalogue):
     assert [list(row) for row in field.rows] == [["Light infantry"], ["Toughness 11+"]]
 
 
-def test_a_kill_that_takes_over_six_attacks_is_still_found(catalogue):
+def test_a_kill_by_many_units_is_found_and_opens_with_its_figure(catalogue, client):
     squads = Army(faction="tau-empire", units=[unit("tau-empire/strike-team", 10, 70)] * 20)
     [answer] = briefing_of(catalogue, squads, MARINES.model_copy(update={"units": MARINES.units[2:]})).answers()
-    assert (answer.enough, len(answer.found.attacks)) == (False, 6)
-    assert (answer.many.destroyed >= CHANCE, len(answer.many.attacks) > 6) == (True, True)
+    assert (answer.enough, len(answer.found.attacks) > 6) == (True, True)
+    opened = Visit(client, f"/?{query_of(matchup_of(answer.found.attacks))}")
+    assert (opened.text("#figure"), opened.text("#notices")) == (f"{answer.found.destroyed:.0%}", "")
+
+
+def test_an_attack_that_is_too_large_to_solve_gives_no_verdict(client, store, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PREPARING", 0)
+    page = Visit(client, address(store, HAMMERHEADS, KNIGHTS))
+    assert "Not known: some attacks on it are too large to solve." in page.text(".out-of-reach")
+    assert "Not worked out, so not in this table: Knight Paladin." in page.text("#field")
+    assert not re.search("Nothing can hurt|falls short|Weakest|no enemy", page.text("#field, .opponent"))
 
 
 @pytest.mark.parametrize(("edition", "gap"), [(11, 7), (10, 8)])

@@ -1,113 +1,98 @@
-"""A quick search for the cheapest set, where many defenders are asked about. Estimates choose the sets to solve."""
+"""Picks the sets of units that are worth solving, by adding up what each does to the unhurt defender.
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+That is exact for most lone models. It overlooks damage that is wasted on a hurt model, and a leader's own defences.
+"""
+
+from collections.abc import Sequence
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from webapp.advice.focus import MAX_ATTACKERS
-from webapp.advice.plan.cheapest import KillSet, Option, SetSolver
+from webapp.advice.plan.options import Option, wounds_by
 from webapp.advice.sequences import Sequences
-from webapp.engine.outcome import mean_of
+from webapp.engine.limits import CALL
 
-WIDTH = 24
-"""How many unfinished sets are kept to grow."""
-MAX_SOLVED = 12
-"""The sets that one search solves exactly."""
-_DOUBT = 0.04
-"""A set is solved if its estimate is within this of the chance wanted."""
-_SURE = 0.9999
+RUNNERS_UP = 6
+"""At each price, so many of the strongest sets are kept, since the estimate may rank them wrongly."""
+MAX_KEPT = 1500
+"""Past so many sets, no more runners-up are kept."""
 
 
-class _Estimate(NamedTuple):
-    """Adds up what each attack does to the unhurt unit, which overlooks damage that is wasted on a hurt model."""
+class Estimate(NamedTuple):
+    price: float
+    survives: float
+    """The defender's chance."""
+    chosen: NDArray[np.bool_]
+    among: Sequence[Option]
 
-    options: tuple[Option, ...]
-    points: float
-    command_points: int
-    attacks: int
+    @property
+    def options(self) -> tuple[Option, ...]:
+        return tuple(compress(self.among, self.chosen))
+
+
+class _Sets(NamedTuple):
+    """A row for each set."""
+
+    chosen: NDArray[np.bool_]
+    """A column for each option."""
     alive: NDArray[np.float64]
     """The chance of each number of wounds lost, short of them all."""
-    destroyed: float = 0
-    wounds_left: float = 0
 
-    def plus(self, other: "_Estimate") -> "_Estimate":
-        alive = np.convolve(self.alive, other.alive)[: len(self.alive)]
-        costs = self.points + other.points, self.command_points + other.command_points, self.attacks + other.attacks
-        so_far = alive.cumsum()
-        return _Estimate(self.options + other.options, *costs, alive, 1 - float(so_far[-1]), float(so_far.sum()))
+    def rows(self, which: NDArray[np.intp] | NDArray[np.bool_]) -> "_Sets":
+        return _Sets(self.chosen[which], self.alive[which])
 
 
-def _alone(sequences: Sequences, option: Option) -> _Estimate:
-    outcome = sequences.after(option.setups).outcome
-    alive = np.array(outcome.wounds_lost[:-1])
-    return _Estimate((option,), option.points, option.command_points, len(option.setups), alive)
+def _strongest(sequences: Sequences, options: Sequence[Option]) -> list[list[Option]]:
+    """By unit, its best option with each stratagem and with none. The most damage for the points comes first."""
+    by_unit: dict[object, dict[object, Option]] = {}
+    for option in sorted(options, key=lambda each: wounds_by(sequences, each)):
+        by_unit.setdefault(option.unit, {})[option.rule] = option
+    units = [list(own.values()) for own in by_unit.values()]
+    return sorted(units, key=lambda own: -max(wounds_by(sequences, each) for each in own) / max(1, own[0].points))
 
 
-def _unbeaten(sets: list[_Estimate]) -> list[_Estimate]:
-    """Cheapest first, those that leave fewer wounds than every cheaper set with no more CP and no more attacks."""
-    kept, least = [], dict[tuple[int, int], float]()
-    for each in sorted(sets, key=lambda each: (each.points, each.command_points, each.attacks, each.wounds_left)):
-        rivals = (
-            left for (cp, attacks), left in least.items() if cp <= each.command_points and attacks <= each.attacks
-        )
-        if all(left > each.wounds_left + 1e-9 for left in rivals):
-            least[each.command_points, each.attacks] = each.wounds_left
-            kept.append(each)
+def _best_for_their_price(prices: NDArray[np.float64], wounds_left: NDArray[np.float64]) -> list[int]:
+    """The places of the sets that beat every cheaper one, then of those that do so among the rest, and so on."""
+    order = np.lexsort((wounds_left, prices))
+    # Identical units make identical sets.
+    repeats = (np.diff(prices[order]) == 0) & (np.diff(wounds_left[order]) <= 1e-9 * wounds_left[order][1:])
+    order, kept = order[np.append(True, ~repeats)], list[int]()
+    for _ in range(RUNNERS_UP):
+        if len(order) and len(kept) < MAX_KEPT:
+            left = wounds_left[order]
+            best = np.append(True, left[1:] < np.minimum.accumulate(left)[:-1])
+            kept += order[best].tolist()
+            order = order[~best]
     return kept
 
 
-def _fits(start: _Estimate, more: _Estimate, command_points: int) -> bool:
-    if start.attacks + more.attacks > MAX_ATTACKERS or start.command_points + more.command_points > command_points:
-        return False
-    used = more.options[0].stratagem
-    return not used or all(not each.stratagem or each.stratagem[0].rule is not used[0].rule for each in start.options)
-
-
-def _estimates(sequences: Sequences, options: Sequence[Option], command_points: int) -> list[_Estimate]:
-    def efficiency(own: list[Option]) -> float:
-        return -max(wounds_by(sequences, option) for option in own) / max(1, own[0].points)
-
-    size = len(_alone(sequences, options[0]).alive)
-    nothing, growing, found = _Estimate((), 0, 0, 0, np.eye(1, size)[0]), list[_Estimate](), list[_Estimate]()
-    for own in sorted((list(own) for _, own in groupby(options, lambda option: option.unit)), key=efficiency):
-        ways = _unbeaten([nothing.plus(_alone(sequences, option)) for option in own])
-        grown = [*ways, *(start.plus(way) for start in growing for way in ways if _fits(start, way, command_points))]
-        found += grown
-        kept = _unbeaten([e for e in (*growing, *grown) if e.destroyed < _SURE and e.attacks < MAX_ATTACKERS])
-        kept.sort(key=lambda each: each.wounds_left)
-        growing = kept if len(kept) <= WIDTH else [kept[at * len(kept) // WIDTH] for at in range(WIDTH)]
-    return _unbeaten(found)
-
-
-def wounds_by(sequences: Sequences, option: Option) -> float:
-    result = sequences.try_after(option.setups)
-    return round(mean_of(result.outcome.wounds_lost), 9) if result else 0
-
-
-def _solved(solver: SetSolver, estimates: list[_Estimate], chance: float) -> Iterator[KillSet]:
-    """Cheapest first, and the strongest last. Once a set has fallen short, only clearly stronger ones are solved."""
-    most_left, count = float("inf"), 1
-    for each in estimates:
-        if count < MAX_SOLVED and each.destroyed >= chance - _DOUBT and each.wounds_left < most_left:
-            count += 1
-            if found := solver.solved(each.options):
-                yield found
-                most_left = each.wounds_left * min(1, (1 - chance + _DOUBT) / max(1e-9, 1 - found.destroyed))
-    if found := solver.solved(min(estimates, key=lambda each: each.wounds_left).options):
-        yield found
-
-
-def cheapest_set(sequences: Sequences, options: Sequence[Option], chance: float, command_points: int) -> KillSet | None:
-    """The cheapest found that fits in a matchup or, if none reaches the chance, the strongest. Its odds are exact.
-
-    Each unit's options stand together, from the least demanding to the strongest, and all can be solved.
-    """
-    solver, tried = SetSolver(sequences, options, command_points, MAX_ATTACKERS), []
-    for found in _solved(solver, _estimates(sequences, options, command_points), chance) if options else ():
-        if found.destroyed >= chance:
-            return solver.eased(found, chance)
-        tried.append(found)
-    return max(reversed(tried), key=lambda found: round(found.destroyed, 9), default=None)
+def estimates(sequences: Sequences, options: Sequence[Option], command_points: int, cp_price: float) -> list[Estimate]:
+    """Cheapest first, and of equal price the strongest. A stratagem is used once in a set (15.01)."""
+    units = _strongest(sequences, options)
+    every = [option for own in units for option in own]
+    costs = np.array([option.command_points for option in every])
+    prices = np.array([option.points for option in every]) + cp_price * costs
+    wounds = sequences.after(every[0].setups).outcome.target.wounds
+    sets, more = (
+        _Sets(np.zeros((1, len(every)), bool), np.eye(1, wounds)),
+        np.arange(wounds) - np.arange(wounds)[:, None],
+    )
+    for own in units:
+        grown, spent = [sets], sets.chosen @ costs
+        for option in own:
+            same_rule = [bool(option.rule) and each.rule is option.rule for each in every]
+            chosen, alive = sets.rows((spent + option.command_points <= command_points) & ~(sets.chosen @ same_rule))
+            chosen[:, every.index(option)] = True
+            lost = np.array(sequences.after(option.setups).outcome.wounds_lost)
+            sequences.calculator.meter.spent += 40 * CALL + alive.size * (10 + wounds / 10)
+            grown.append(_Sets(chosen, alive @ np.triu(lost[more])))
+        sets = _Sets(*map(np.concatenate, zip(*grown, strict=True)))
+        price, spent, left = sets.chosen @ prices, sets.chosen @ costs, sets.alive @ np.arange(wounds, 0, -1.0)
+        alike = (np.flatnonzero(spent == cp) for cp in np.unique(spent))
+        sets = sets.rows(np.concatenate([at[_best_for_their_price(price[at], left[at])] for at in alike]))
+    price, survives = sets.chosen @ prices, sets.alive.sum(axis=1)
+    order = np.lexsort((sets.alive @ np.arange(wounds, 0, -1.0), survives.round(12), price))
+    order = order[sets.chosen[order].any(axis=1)]
+    return list(map(Estimate, price[order].tolist(), survives[order].tolist(), sets.chosen[order], repeat(every)))

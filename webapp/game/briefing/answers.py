@@ -1,12 +1,13 @@
 """One army's cheapest way to destroy each unit of the other."""
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from math import inf
 from typing import NamedTuple
 
 from webapp.advice.focus_lineup import Lineup
-from webapp.advice.plan.cheapest import KillSet, Option, SetSolver, options_of
-from webapp.advice.plan.estimates import cheapest_set, wounds_by
+from webapp.advice.plan.cheapest import Cheapest, KillSet, cheapest_sets
+from webapp.advice.plan.options import Option, options_of, wounds_by
 from webapp.advice.sequences import Attacks, Sequences
 from webapp.advice.spending import StratagemUse
 from webapp.game.briefing.stratagems import COMMAND_POINTS, Swings
@@ -22,17 +23,16 @@ from webapp.matchup.setup import Setup
 CHANCE = 0.8
 POINTS_PER_CP = 20
 """An answer spends a CP only if that saves so many points."""
-SHORTLIST = 2
-"""Stratagems are tried for the units of the answer without any, and for so many others on each of two counts."""
 WORTH_A_CHARGE = 0.3
 """A unit charges only if its melee does this share of what its guns do."""
 
 
-def matchup_of(attacks: Attacks, goal: Goal = DESTROY) -> Matchup:
-    """An ordinary matchup that holds all these attacks, and whose headline is that goal."""
+def matchup_of(attacks: Attacks, goal: Goal = DESTROY) -> Matchup | None:
+    """An ordinary matchup that holds all these attacks, and whose headline is that goal. None if no link can."""
     rules = tuple(dict.fromkeys(rule for each in attacks for rule in each.matchup.defender.rules))
-    linked = Lineup(tuple(each.matchup for each in attacks)).link()
-    return linked.with_side("defender", rules=rules).model_copy(update={"goal": str(goal)})
+    lineup = Lineup(tuple(each.matchup for each in attacks))
+    linked = lineup.link().with_side("defender", rules=rules).model_copy(update={"goal": str(goal)})
+    return linked if lineup.fits_a_link else None
 
 
 def keywords_of(prepared: Setup, side: str) -> frozenset[str]:
@@ -47,9 +47,9 @@ def can_charge(fight: Setup) -> bool:
 class Answer(NamedTuple):
     target: GameUnit
     found: KillSet | None
-    """The cheapest set or, if none that fits in a matchup is enough, the strongest. None if nothing hurts it."""
-    many: KillSet | None = None
-    """In that case, a larger set that is enough."""
+    """The cheapest set or, if none is enough, the strongest. None if nothing hurts it."""
+    complete: bool = True
+    """False if some attacks on it were too large to solve."""
     guns_alone: KillSet | None = None
     """If `found` needs a charge, the cheapest that is enough without one."""
 
@@ -60,8 +60,12 @@ class Answer(NamedTuple):
     @property
     def points(self) -> float | None:
         """What it takes. None if the whole army falls short."""
-        found = self.found if self.enough else self.many
-        return found.points if found else None
+        return self.found.points if self.found and self.enough else None
+
+    @property
+    def unknown(self) -> bool:
+        """Whether the army may only seem to fall short."""
+        return not (self.enough or self.complete)
 
 
 class Answers:
@@ -105,47 +109,33 @@ class Answers:
                     setups = tuple(paid[use] if each is plain else each for each in option.setups)
                     yield from [option._replace(setups=setups, stratagem=use)] * bool(self.sequences.try_after(setups))
 
-    def _shortlist(self, options: dict[GameUnit, list[Option]], plain: KillSet) -> set[object]:
-        """Its units, those that do most for their points, and the strongest that are cheaper than it."""
-        wounds = {unit: max(wounds_by(self.sequences, each) for each in own) for unit, own in options.items()}
-        efficient = sorted(wounds, key=lambda unit: -wounds[unit] / max(1, unit.points))
-        cheaper = sorted((unit for unit in wounds if unit.points < plain.points), key=lambda unit: -wounds[unit])
-        return {*(option.unit for option in plain.options), *efficient[:SHORTLIST], *cheaper[:SHORTLIST]}
-
-    def _many(self, options: list[Option]) -> KillSet | None:
-        """As few as are enough of the units, taking those that do most first."""
-        solver, chosen = SetSolver(self.sequences, options, COMMAND_POINTS), list[Option]()
-        for option in sorted(options, key=lambda option: -wounds_by(self.sequences, option)):
-            if solver.allows((*chosen, option)):
-                chosen.append(option)
-        whole = solver.solved(tuple(chosen))
-        if not whole or whole.destroyed < CHANCE:
-            return None
-        counts = range(1, len(chosen))
-        at = bisect_left(counts, CHANCE, key=lambda count: (solver.solved(tuple(chosen[:count])) or whole).destroyed)
-        return solver.eased(solver.solved(tuple(chosen[: at + 1])) or whole, CHANCE)
+    def _cheapest(self, options: Iterable[Option]) -> Cheapest:
+        return cheapest_sets(self.sequences, list(options), [CHANCE], COMMAND_POINTS, POINTS_PER_CP)
 
     def against(self, target: GameUnit) -> Answer:
+        problems = len(self.problems)
         options = {unit: own for unit in self.units if (own := self._options(unit, target))}
-        free = [option for own in options.values() for option in own]
-        if not (plain := cheapest_set(self.sequences, free, CHANCE, 0)):
-            return Answer(target, None)
-        shortlist = self._shortlist(options, plain)
-        for unit in (unit for unit in options if unit in shortlist):
-            options[unit] = [*options[unit], *self._with_stratagems(unit, target, options[unit])]
-        every = [option for own in options.values() for option in own]
-        paid = cheapest_set(self.sequences, every, CHANCE, COMMAND_POINTS) if len(every) > len(free) else None
-        found = min(filter(None, (plain, paid)), key=_price)
+        free, complete = self._cheapest(chain(*options.values())), len(self.problems) == problems
+        if not (plain := free.sets.get(CHANCE, free.strongest)):
+            return Answer(target, None, complete and free.solved)
+        most = plain.points - POINTS_PER_CP if free.sets else inf
+        for unit, own in options.items():
+            # No other unit can be in a cheaper set that spends CP.
+            if unit.points < most or any(option.unit is unit for option in plain.options):
+                own += list(self._with_stratagems(unit, target, own))
+        every = list(chain(*options.values()))
+        paid = self._cheapest(every) if any(option.stratagem for option in every) else free
+        found = min(plain, paid.sets.get(CHANCE, paid.strongest) or plain, key=_price)
         main = max(plain.options, key=lambda option: wounds_by(self.sequences, option))
         for each in main.setups:
             self.swings.tried(next(unit for unit in options if unit is main.unit), target, each, "defender")
-        if found.destroyed < CHANCE:
-            return Answer(target, found, self._many(every))
-        guns = [option for option in every if not option.setups[-1].setting.melee]
-        shot = cheapest_set(self.sequences, guns, CHANCE, COMMAND_POINTS) if found.attacks[-1].setting.melee else None
-        if not shot or shot.destroyed < CHANCE:
-            return Answer(target, found)
-        return Answer(target, shot) if _price(shot) <= _price(found) else Answer(target, found, guns_alone=shot)
+        answer = Answer(target, found, complete and free.solved and paid.solved)
+        if not (answer.enough and found.attacks[-1].setting.melee):
+            return answer
+        shot = self._cheapest(option for option in every if not option.setups[-1].setting.melee).sets.get(CHANCE)
+        return (
+            answer._replace(found=shot) if shot and _price(shot) <= _price(found) else answer._replace(guns_alone=shot)
+        )
 
 
 def _price(found: KillSet) -> tuple[float, ...]:

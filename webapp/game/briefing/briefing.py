@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from webapp.advice.plan.cheapest import Option
+from webapp.advice.plan.options import Option
 from webapp.advice.plan.problem import MAX_UNITS
 from webapp.advice.sequences import Sequences, gaps_in
 from webapp.game import choices
@@ -25,7 +25,7 @@ from webapp.rules.resolve.selection import is_switch
 
 MAX_OPPONENTS = 8
 KEY_UNITS = 4
-MAX_ATTACKS, MAX_WORK = 4500, 12_000_000_000
+MAX_ATTACKS, MAX_WORK = 5500, 12_000_000_000
 """No unit's answer is begun once a briefing has solved so many attacks, or done that work."""
 
 
@@ -101,6 +101,11 @@ class Briefing:
     def unanswered(self) -> list[GameUnit]:
         """The enemy units that `answers` has left out."""
         return [unit for unit in self.enemies if unit in self._skipped]
+
+    @property
+    def unweighed(self) -> list[GameUnit]:
+        """The key units that `threats` has left out."""
+        return [unit for unit in self.key_units if unit in self._skipped]
 
     def threats(self) -> Iterator[Answer]:
         return self._answered(self._defence, self.key_units)

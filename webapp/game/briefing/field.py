@@ -54,11 +54,15 @@ class Field:
 
     def __init__(self) -> None:
         self.rows: list[dict[str, Hardest]] = []
+        self.unknown: list[str] = []
+        """The enemy units that the table leaves out, since they were not worked out in full."""
         self._points: dict[str, list[tuple[float | None, int]]] = {}
 
     def add(self, briefing: Briefing) -> None:
         by_kind: dict[str, list[Answer]] = {}
-        for answer in briefing.answers():
+        answers = list(briefing.answers())
+        self.unknown += map(briefing.name, (*(each.target for each in answers if each.unknown), *briefing.unanswered))
+        for answer in (each for each in answers if not each.unknown):
             kind, copies = kind_of(briefing.game, answer.target), len(briefing.kinds[answer.target])
             by_kind.setdefault(kind, []).append(answer)
             self._points.setdefault(kind, []).extend([(answer.points, answer.target.points)] * copies)
@@ -82,6 +86,5 @@ def _excess(answer: Answer) -> float:
 
 def _hardest(briefing: Briefing, answers: list[Answer]) -> Hardest:
     worst = max(answers, key=_excess)
-    # A kill by more attacks than a link holds has no matchup with its figure.
-    matchup = matchup_of(worst.found.attacks) if worst.found and not worst.many else None
+    matchup = matchup_of(worst.found.attacks) if worst.found else None
     return Hardest(briefing.name(worst.target), _excess(worst), matchup)

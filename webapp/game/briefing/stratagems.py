@@ -19,7 +19,7 @@ SHOWN = 3
 """For each army."""
 LEAST_SWING = 3
 """In points."""
-MAX_ATTACKS, MAX_WORK = 3000, 9_000_000_000
+MAX_ATTACKS, MAX_WORK = 4000, 9_000_000_000
 """No stratagem is tried once a briefing has solved so many attacks, or done that work."""
 _NEAR = 6
 _COMMAND_REROLL = "core/command-re-roll"
