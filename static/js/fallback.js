@@ -45,11 +45,15 @@ async function deliver() {
   for (let next; (next = held()[0]); showState()) {
     const options = { method: "POST", body: new URLSearchParams(next.body), headers: { "HX-Request-Type": "partial" } };
     const response = await askServer(next.url, options, PATIENCE);
-    if (![200, 404, 422].includes(response?.status)) return false;
+    if (!isAnswer(response)) return false;
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    for (const { textContent } of page.querySelectorAll("#notices .notice, main > .notice")) {
-      byId("refused").append(element("p", { className: "notice" }, `From your taps with no signal: ${textContent}`));
+    const said = [...page.querySelectorAll(page.getElementById("screen") ? "#notices .notice" : "main .notice")].map(({ textContent }) => textContent);
+    byId("held-back")?.remove();
+    if (![200, 404, 422].includes(response.status)) {
+      byId("refused").append(element("p", { className: "notice", id: "held-back" }, `Your moves stay on this phone for now. ${said.join(" ")}`));
+      return false;
     }
+    for (const text of said) byId("refused").append(element("p", { className: "notice" }, `From your taps with no signal: ${text}`));
     changeHeld((all) => all.filter(({ id }) => id !== next.id));
   }
   return true;
@@ -73,7 +77,7 @@ async function reconnect() {
   document.dispatchEvent(new Event("server:back"));
 }
 
-function goAway() {
+function useThePhone() {
   if (!away) reconnect();
   away = true;
   showState();
@@ -81,12 +85,12 @@ function goAway() {
 
 // Takes the arguments of `attempt`.
 export async function ask(address, options, patience) {
-  if (held().length) goAway();
+  if (held().length) useThePhone();
   let server = !(away && keptBundle()) && !held().length && askServer(address, options, patience);
   if (keptBundle() && !isAnswer(server && (await Promise.race([server, after(PROMPT)])))) {
     const phone = askPhone(address, options).then((reply) => reply && new Response(reply.body || null, reply));
     const first = await Promise.race([phone, Promise.resolve(server).then((late) => (isAnswer(late) ? late : phone))]);
-    if (held().length || (isAnswer(first) && first.headers.has("X-Woundroll-Phone"))) goAway();
+    if (held().length || (isAnswer(first) && first.headers.has("X-Woundroll-Phone"))) useThePhone();
     if (isAnswer(first) || options.signal?.aborted) return first;
     // Only the server can do this. It must have a game's earlier moves first.
     server ||= !(held().length && String(address).includes("/game")) && askServer(address, options, patience);
@@ -105,4 +109,4 @@ navigator.serviceWorker?.addEventListener("message", ({ data: address, ports: [p
   port.onmessage = async () => port.postMessage(await askPhone(address, { redirect: "manual" }));
   port.postMessage(away ? 0 : PROMPT);
 });
-if (root.contains("on-phone") || held().length) goAway();
+if (root.contains("on-phone") || held().length) useThePhone();

@@ -191,6 +191,13 @@ def test_paying_ahead_for_the_fight_keeps_what_is_paid_for_shooting(catalogue):
     assert game.state.cp(0) == 1
 
 
+def test_another_option_for_the_other_phase_is_a_use_of_its_own(catalogue):
+    hit = "core/command-re-roll/a-hit-roll"
+    game = game_of(catalogue, "first=0", "cp.0=3", f"pay.0.1.{hit}:shooting", f"pay.0.1.{REROLL}:fight")
+    assert [matchup(game, "0.1", "1.2", each).attacker.rules for each in ("shooting", "fight")] == [(hit,), (REROLL,)]
+    assert game.state.cp(0) == 1
+
+
 def test_a_result_entered_on_both_phones_pays_for_what_either_had_tried_once(client, store):
     game, _ = started(client, store, "next", "next")
     result, reroll, smoke = (
@@ -212,3 +219,13 @@ def test_a_result_can_be_entered_again_once_undone_though_its_repeat_paid_for_so
     game.play(f"{result}4|1.2:on:d.rules={SMOKE}", seat=1)
     game.play("undo", f"{result}3", f"{result}3|1.2:on:d.rules={SMOKE}", seat=0)
     assert (game.unit("1.2")["wounds"], game.now["cp"]) == (7, [3, 2])
+
+
+@pytest.mark.parametrize(
+    ("target", "edit", "engaged"),
+    [("1.2", "shoot:18", True), ("1.0", "shoot:", True), ("1.0", "shoot:1", True), ("1.0", 'shoot:18"', False)],
+)
+def test_a_distance_ends_only_a_fight_that_it_rules_out(client, store, target, edit, engaged):
+    game, phone = started(client, store, "fighting.0.1.1.0=yes")
+    phone.do("select:0.1", f"select:{target}", edit)
+    assert [game.unit(each)["states"] for each in ("0.1", "1.0")] == [["engaged"] * engaged] * 2

@@ -13,6 +13,7 @@ from tests.game.samples import Played, address_of
 from tests.hosting import OWN_UNIT, ROOT, free_port
 from tests.views.player import Gamer, Player
 from webapp import create_app
+from webapp.server import guards
 from webapp.settings import Settings
 from webapp.storage import items
 
@@ -248,6 +249,23 @@ def test_a_move_that_the_server_refuses_later_is_named(page, hall):
     hall.start()
     expect(page.locator("#refused")).to_contain_text("Smokescreen: costs 1 CP, with none left.")
     assert game.unit("1.2")["rules"] == []
+
+
+def test_moves_that_a_full_server_cannot_take_wait_with_the_reason(page, hall, monkeypatch):
+    def full(*_):
+        raise guards.CannotSave("the server is full")
+
+    game = Played(hall.client, store := hall.app.extensions["store"])
+    hall.start()
+    player = opened(page, game.seats[0])
+    hall.stop()
+    player.lose("Rhino", "wounds.1.2=4").settled()
+    monkeypatch.setattr(store, "add_move", full)
+    hall.start()
+    expect(page.locator("#refused")).to_contain_text("on this phone for now. This can’t be saved, because the server")
+    monkeypatch.undo()
+    expect(page.locator("#on-phone")).to_be_hidden()
+    assert (game.unit("1.2")["wounds"], page.locator("#refused").inner_text()) == (4, "")
 
 
 def test_a_link_that_hangs_is_waited_for_once_and_the_server_takes_over_again(page, hall):

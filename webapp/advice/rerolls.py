@@ -23,7 +23,7 @@ from webapp.matchup.headline import written
 from webapp.matchup.legality import command_points, warnings
 from webapp.matchup.model import Rolled
 from webapp.matchup.rolled.solving import COMMAND_REROLLS, REROLL_NAME, MidRoll, OnceOnly, RolledResult
-from webapp.matchup.rolled.weapon import ROLL_OF, ROLLS, Dealt
+from webapp.matchup.rolled.weapon import ROLL_OF, ROLLS, Successes
 from webapp.matchup.setup import Setup
 from webapp.rules.codex import Pick
 from webapp.rules.resolve.activation import Result
@@ -61,7 +61,7 @@ class Change(NamedTuple):
     bound: str = ""
 
 
-class Judge:
+class Wording:
     """Puts a change into words, by one goal. `target` is any result against the defender."""
 
     def __init__(self, goal: Goal, now: float, target: Result, topic: str, side: str) -> None:
@@ -136,82 +136,88 @@ class RollAdviser:
 
     def advice(self) -> RollAdvice | None:
         """None where there is nothing to decide. Raises BadInput."""
-        dealt, key = self.mid_roll.dealt, self.mid_roll.current
-        if not (dealt and key):
+        successes, key = self.mid_roll.successes, self.mid_roll.current
+        if not (successes and key):
             return self._next_weapon()
-        topic = "damage" if dealt.damage else ROLL_OF[dealt.stage]
-        judge = Judge(self.goal, self.now, self.mid_roll.before, topic, "defender" if topic == "save" else "attacker")
+        topic = "damage" if successes.damage else ROLL_OF[successes.stage]
+        wording = Wording(
+            self.goal, self.now, self.mid_roll.before, topic, "defender" if topic == "save" else "attacker"
+        )
         if topic == "damage":
-            return self._damage(judge, dealt)
-        roll, most = self.mid_roll.ways(key)[0].roll(dealt.stage), self.mid_roll.most(key, dealt.stage)
-        failed = dealt.plain if topic == "save" else most - dealt.plain - dealt.critical
+            return self._damage(wording, successes)
+        roll, most = self.mid_roll.ways(key)[0].roll(successes.stage), self.mid_roll.most(key, successes.stage)
+        failed = successes.plain if topic == "save" else most - successes.plain - successes.critical
         if not roll or not roll.needs or not failed:
             return None
         if roll.rerolled >= set(range(1, roll.needs)):
             text = f"Re-roll every failed {topic} for free before you count. No die is re-rolled twice."
-            return RollAdvice(topic, judge.side, text, False, self.now, self.now)
+            return RollAdvice(topic, wording.side, text, False, self.now, self.now)
         if failed <= self.rolled.rerolled:
-            return judge.keep("no die is re-rolled twice")
-        advice = self._weigh(judge, dealt)
+            return wording.keep("no die is re-rolled twice")
+        advice = self._weigh(wording, successes)
         first = f"Re-roll {'1s' if max(roll.rerolled) == 1 else 'low dice'} for free first. " if roll.rerolled else ""
         return advice._replace(text=first + advice.text)
 
-    def _damage(self, judge: Judge, dealt: Dealt) -> RollAdvice:
+    def _damage(self, wording: Wording, successes: Successes) -> RollAdvice:
         if self.rolled.rerolled:
-            return judge.keep("no die is re-rolled twice")
+            return wording.keep("no die is re-rolled twice")
         assert self.mid_roll.current
         damage = self.mid_roll.ways(self.mid_roll.current)[0].damage
         if damage and (damage.reroll == 6 or (damage.reroll and self.rolled.damage[-1] == 1)):
-            change = self._damage_change(dealt, Use.REROLL, 0, None, ())
-            return judge.take(change) if judge.gain(change.value) > _TIE else judge.keep("a re-roll gains nothing")
-        return self._weigh(judge, dealt)
+            change = self._damage_change(successes, Use.REROLL, 0, None, ())
+            return (
+                wording.take(change) if wording.gain(change.value) > _TIE else wording.keep("a re-roll gains nothing")
+            )
+        return self._weigh(wording, successes)
 
-    def _weigh(self, judge: Judge, dealt: Dealt) -> RollAdvice:
+    def _weigh(self, wording: Wording, successes: Successes) -> RollAdvice:
         """What is free comes first, unless it does more when held for a later die."""
         held = ""
         for once in sorted(
-            self._in_hand(self.mid_roll, judge.topic), key=lambda once: once.label.startswith(REROLL_NAME)
+            self._in_hand(self.mid_roll, wording.topic), key=lambda once: once.label.startswith(REROLL_NAME)
         ):
             source = once.label.removeprefix("Manual: ")
-            change = self._change(judge.topic, dealt, once, once, once.id)
-            if judge.gain(change.value) > _TIE:
-                return judge.take(
+            change = self._change(wording.topic, successes, once, once, once.id)
+            if wording.gain(change.value) > _TIE:
+                return wording.take(
                     change._replace(source=source * (source == once.label), cost=int(REROLL_NAME in source))
                 )
-            later = judge.gain(change.value) < -_TIE
+            later = wording.gain(change.value) < -_TIE
             held = held or ("the one re-roll does more on a later die" if later else "a re-roll gains nothing")
-        advice = self._paid(judge, dealt)
-        return judge.keep(held) if held and not advice.act else advice
+        advice = self._paid(wording, successes)
+        return wording.keep(held) if held and not advice.act else advice
 
-    def _paid(self, judge: Judge, dealt: Dealt) -> RollAdvice:
-        if not (rule := command_reroll(self.setup, judge.side)):
-            return judge.keep("no re-roll is allowed")
+    def _paid(self, wording: Wording, successes: Successes) -> RollAdvice:
+        if not (rule := command_reroll(self.setup, wording.side)):
+            return wording.keep("no re-roll is allowed")
         picks = {
             roll: Pick(rule, option)
             for option, effects in rule.options.items()
-            if (roll := effects[0].changes[0].stat) in ROLLS[ROLLS.index(judge.topic) :]
-            and (roll == "save") == (judge.side == "defender")
+            if (roll := effects[0].changes[0].stat) in ROLLS[ROLLS.index(wording.topic) :]
+            and (roll == "save") == (wording.side == "defender")
         }
-        if why := why_not_paid(self.calculator, self.setup, judge.side, picks[judge.topic]):
-            return judge.keep(why)
-        in_hand = self._in_hand(self._paying(judge.side, picks[judge.topic]), judge.topic)
+        if why := why_not_paid(self.calculator, self.setup, wording.side, picks[wording.topic]):
+            return wording.keep(why)
+        in_hand = self._in_hand(self._paying(wording.side, picks[wording.topic]), wording.topic)
         if not (once := next((each for each in in_hand if each.label.startswith(REROLL_NAME)), None)):
-            return judge.keep("this roll cannot be re-rolled")
-        change = self._change(judge.topic, dealt, once, None, COMMAND_REROLLS[judge.side])._replace(cost=rule.entry.cp)
-        advice = judge.paid(change)
+            return wording.keep("this roll cannot be re-rolled")
+        change = self._change(wording.topic, successes, once, None, COMMAND_REROLLS[wording.side])._replace(
+            cost=rule.entry.cp
+        )
+        advice = wording.paid(change)
         for roll, pick in picks.items() if advice.act else ():
             with suppress(BadInput):
-                later = self._value(self._paying(judge.side, pick).solve())
-                if judge.gain(later) > judge.gain(change.value) + _TIE:
+                later = self._value(self._paying(wording.side, pick).solve())
+                if wording.gain(later) > wording.gain(change.value) + _TIE:
                     now, then = written(self.goal, change.value), written(self.goal, later)
-                    return judge.keep(f"a re-roll gives {now} here, and {then} if held for {_LATER[roll]}", change)
+                    return wording.keep(f"a re-roll gives {now} here, and {then} if held for {_LATER[roll]}", change)
         return advice
 
     def _in_hand(self, mid_roll: MidRoll, roll: str) -> Iterator[OnceOnly]:
         assert mid_roll.current
         usable = {once for each, once in mid_roll.ways(mid_roll.current)[0].once_only() if each == roll}
         for each in mid_roll.once_only:
-            if not each.used and each.once in usable and each.once.use in (Use.REROLL, Use.REROLL_DIE, Use.MEND):
+            if not each.used and each.once in usable and each.once.use in (Use.REROLL, Use.REROLL_DIE, Use.SET_FAILED):
                 yield each
 
     def _paying(self, side: str, pick: Pick) -> MidRoll:
@@ -222,47 +228,51 @@ class RollAdviser:
         ids = (once.id for once in paying(self.rolled).once_only if once.label.startswith(REROLL_NAME))
         return paying(self._with(kept=(*self.rolled.kept, *ids)))
 
-    def _change(self, topic: str, dealt: Dealt, once: OnceOnly, using: OnceOnly | None, name: str) -> Change:
+    def _change(self, topic: str, successes: Successes, once: OnceOnly, using: OnceOnly | None, name: str) -> Change:
         """`using` is the effect if it is the matchup's own, and `name` is what `used` then gains."""
         key, used = self.mid_roll.current, (*self.rolled.used, name)
         if topic == "damage":
-            return self._damage_change(dealt, once.once.use, once.once.value, using, (name,))
+            return self._damage_change(successes, once.once.use, once.once.value, using, (name,))
         assert key
-        roll = self.mid_roll.ways(key)[0].roll(dealt.stage)
+        roll = self.mid_roll.ways(key)[0].roll(successes.stage)
         assert roll
-        asks = self.mid_roll.limits(key, dealt.stage).critical > 0
+        asks = self.mid_roll.limits(key, successes.stage).critical > 0
         save = topic == "save"
         # With random Attacks, or the roll before this one not given, only the player sees whether a die failed.
-        sure = save or dealt.plain + dealt.critical < self.mid_roll.surely_rolled(key, dealt.stage)
+        sure = save or successes.plain + successes.critical < self.mid_roll.surely_rolled(key, successes.stage)
         die = _DICE[topic] + ", if any" * (not sure)
 
-        def lying(more: int, critical: int = 0, rerolled: int = 0) -> Rolled:
+        def after_roll(more: int, critical: int = 0, rerolled: int = 0) -> Rolled:
             return self._with(
-                count=dealt.plain + dealt.critical + more,
-                critical=dealt.critical + critical if asks else None,
+                count=successes.plain + successes.critical + more,
+                critical=successes.critical + critical if asks else None,
                 rerolled=self.rolled.rerolled + rerolled,
                 used=used,
             )
 
-        if once.once.use is Use.MEND:
+        if once.once.use is Use.SET_FAILED:
             face = once.once.value
             more, critical = (-1 if save else 1) * (face >= roll.needs), int(asks and face >= roll.critical)
-            changed = dealt._replace(plain=dealt.plain + more - critical, critical=dealt.critical + critical)
+            changed = successes._replace(
+                plain=successes.plain + more - critical, critical=successes.critical + critical
+            )
             value = self._value(self.mid_roll.solve(changed, using))
             return Change(
-                f"Turn {die}{',' * (not sure)} into a {face}", value, results=(("Done", lying(more, critical)),)
+                f"Turn {die}{',' * (not sure)} into a {face}", value, results=(("Done", after_roll(more, critical)),)
             )
-        results = [("Missed" if topic == "hit" else "Failed", lying(0, rerolled=1))]
+        results = [("Missed" if topic == "hit" else "Failed", after_roll(0, rerolled=1))]
         if save:
-            results.append(("Saved", lying(-1)))
+            results.append(("Saved", after_roll(-1)))
         else:
-            results += [("Hit" if topic == "hit" else "Wounded", lying(1))] * (not asks or roll.needs < roll.critical)
-            results += [("Critical", lying(1, 1))] * asks
-        value = self._value(self.mid_roll.solve(dealt._replace(plain=dealt.plain - save, again=1), using))
+            results += [("Hit" if topic == "hit" else "Wounded", after_roll(1))] * (
+                not asks or roll.needs < roll.critical
+            )
+            results += [("Critical", after_roll(1, 1))] * asks
+        value = self._value(self.mid_roll.solve(successes._replace(plain=successes.plain - save, again=1), using))
         return Change(f"Re-roll {die}", value, results=tuple(results))
 
     def _damage_change(
-        self, dealt: Dealt, use: Use, face: int, using: OnceOnly | None, names: tuple[str, ...]
+        self, successes: Successes, use: Use, face: int, using: OnceOnly | None, names: tuple[str, ...]
     ) -> Change:
         assert self.mid_roll.current
         damage, shown = self.mid_roll.ways(self.mid_roll.current)[0].damage, self.rolled.damage[-1]
@@ -271,13 +281,15 @@ class RollAdviser:
         # Only the total is known, so the die that changes is taken to be as high as the lowest can be.
         one = Dice(1, dice.sides, dice.bonus + shown - shown // dice.number)
         totals: Odds = {Use.REROLL: dice.odds, Use.REROLL_DIE: one.odds}.get(use) or one.with_one_die_showing(face)
-        value = self._value(self.mid_roll.solve(dealt._replace(damage=(*dealt.damage[:-1], totals)), using))
-        lying = self._with(rerolled=1, used=(*self.rolled.used, *names))
-        faces = range(dice.number, dice.most - dice.bonus + 1) if use is not Use.MEND else [totals[0][0] - dice.bonus]
-        results = tuple((str(n), lying.model_copy(update={"damage": (*lying.damage[:-1], n)})) for n in faces)
+        value = self._value(self.mid_roll.solve(successes._replace(damage=(*successes.damage[:-1], totals)), using))
+        after_roll = self._with(rerolled=1, used=(*self.rolled.used, *names))
+        faces = (
+            range(dice.number, dice.most - dice.bonus + 1) if use is not Use.SET_FAILED else [totals[0][0] - dice.bonus]
+        )
+        results = tuple((str(n), after_roll.model_copy(update={"damage": (*after_roll.damage[:-1], n)})) for n in faces)
         single = dice.number > 1 and use is not Use.REROLL
         what = "the lowest Damage die" if single else f"the {shown} for Damage"
-        order = f"Turn {what} into a {face}" if use is Use.MEND else f"Re-roll {what}"
+        order = f"Turn {what} into a {face}" if use is Use.SET_FAILED else f"Re-roll {what}"
         return Change(order, value, results=results, bound="at least " * single)
 
     def _next_weapon(self) -> RollAdvice | None:
@@ -286,7 +298,7 @@ class RollAdviser:
         weapons = sorted((key for key in mid_roll.left if key.profile), key=lambda key: key != mid_roll.current)
         if not weapons or sum(mid_roll.state) == mid_roll.defence.target.wounds:
             return None
-        judge, values = Judge(self.goal, self.now, mid_roll.before, "next", "attacker"), {weapons[0]: self.now}
+        wording, values = Wording(self.goal, self.now, mid_roll.before, "next", "attacker"), {weapons[0]: self.now}
         for key in weapons[1:]:
             if self.calculator.meter.spent < self._limit:
                 first = MidRoll(mid_roll.activator, mid_roll.before, self._with(weapon=mid_roll.ids[key]))
@@ -294,7 +306,7 @@ class RollAdviser:
         best = max(values, key=lambda key: round(values[key], 9))
         text = f"Roll {best.name} next"
         if best != weapons[0]:
-            text += f": {judge.becomes(values[best])}"
+            text += f": {wording.becomes(values[best])}"
         elif len(values) == len(weapons) > 1 and min(values.values()) > self.now - _TIE:
             text = "Roll any weapon next: the order does not matter"
         text += "." if len(values) == len(weapons) else f", the best of the {len(values)} that were tried."

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from webapp.advice.dice import COMMAND_REROLL, command_reroll
-from webapp.advice.rerolls import Change, Judge, RollAdvice, RollAdviser, why_not_paid
+from webapp.advice.rerolls import Change, RollAdvice, RollAdviser, Wording, why_not_paid
 from webapp.answer.answer import Answer
 from webapp.exchange.solving import solve_exchange
 from webapp.matchup.calculator import Calculator
@@ -34,11 +34,11 @@ def _charge(calculator: Calculator, answer: Answer, rolled: Rolled, goal: Goal) 
     setup, charge = answer.setup, answer.exchange and answer.exchange.ending.charge
     if not answer.exchange or not charge or rolled.count is None:
         return None
-    judge = Judge(goal, goal.value(answer.result), answer.result, "charge", "attacker")
+    wording = Wording(goal, goal.value(answer.result), answer.result, "charge", "attacker")
     if rolled.count >= charge.needed:
-        return judge.keep("the charge is made")
+        return wording.keep("the charge is made")
     if rolled.rerolled:
-        return judge.keep("no roll is re-rolled twice")
+        return wording.keep("no roll is re-rolled twice")
     exchange = solve_exchange(calculator, setup, answer.exchange.options, again=True)
     paid = any(rule == f"{COMMAND_REROLL}-charge" for rule in setup.matchup.attacker.rules)
     used = (COMMAND_REROLLS["attacker"],) * (not charge.reroll)
@@ -51,7 +51,7 @@ def _charge(calculator: Calculator, answer: Answer, rolled: Rolled, goal: Goal) 
         results=results,
     )
     if charge.reroll:
-        return judge.take(change) if charge.needed <= 12 else judge.keep("no roll is enough")
+        return wording.take(change) if charge.needed <= 12 else wording.keep("no roll is enough")
     rule = command_reroll(setup, "attacker", f"{COMMAND_REROLL}-charge")
     why = why_not_paid(calculator, setup, "attacker", Pick(rule)) if rule else "no re-roll is allowed"
-    return judge.keep(why) if why else judge.paid(change)
+    return wording.keep(why) if why else wording.paid(change)

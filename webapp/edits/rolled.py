@@ -43,9 +43,16 @@ def set_once_only(editing: Editing) -> Matchup:
 
 def _kept(now: MidRoll, key: RowKey, stage: str | None) -> list[str]:
     """The once-only effects that are surely still in hand once that weapon has reached `stage`, or its end."""
-    dealt = now.dealt if key == now.current else None
-    start, end = ROLLS.index(ROLL_OF[dealt.stage]) if dealt else 0, ROLLS.index(ROLL_OF[stage]) if stage else len(ROLLS)
-    if dealt and dealt.stage != "unsaved" and dealt.plain + dealt.critical == now.most(key, dealt.stage):
+    successes = now.successes if key == now.current else None
+    start, end = (
+        ROLLS.index(ROLL_OF[successes.stage]) if successes else 0,
+        ROLLS.index(ROLL_OF[stage]) if stage else len(ROLLS),
+    )
+    if (
+        successes
+        and successes.stage != "unsaved"
+        and successes.plain + successes.critical == now.most(key, successes.stage)
+    ):
         start += 1  # No die failed.
     passed = {
         once
@@ -63,7 +70,7 @@ def set_count(editing: Editing) -> Matchup:
     now = editing.calculator.mid_roll(editing.calculator.prepare(matchup))
     (name, what, *rest), number = editing.edit.key.split("."), editing.number(editing.edit.value, 0, MAX_ROLLED)
     key, old, finishing = now.find(name, "weapon"), now.rolled, what.startswith("lost")
-    if now.current and now.dealt and key != now.current:
+    if now.current and now.successes and key != now.current:
         raise BadInput(("do",), f"First say what {now.current.name} did, or clear the dice.")
     stage = None if finishing else what if what in STAGES else "unsaved"
     same = bool(stage and old.stage == stage)
@@ -95,18 +102,18 @@ def _dice(mid_roll: MidRoll) -> Iterator[object]:
         return roll._replace(once_only=())
 
     yield mid_roll.defence.target.groups, [key.name for key in mid_roll.opening]
-    key, dealt = mid_roll.current, mid_roll.dealt
+    key, successes = mid_roll.current, mid_roll.successes
     # A weapon that is finished because of its place in the order must stay so.
     yield [mid_roll.ids[each] for each in mid_roll.done], key and mid_roll.ids[key]
-    if not (key and dealt):
+    if not (key and successes):
         return
-    yield bool(mid_roll.limits(key, dealt.stage).critical)
+    yield bool(mid_roll.limits(key, successes.stage).critical)
     for way in mid_roll.ways(key):
         attack = way.attack
         yield way.weapon.copies, way.weapon.attacks._replace(once_only=()), die(attack.hit)
-        if dealt.stage != "hits":
+        if successes.stage != "hits":
             yield attack.sustained, [die(roll) for _, roll in attack.plain.rolls + attack.critical.rolls]
-        if dealt.stage == "unsaved":
+        if successes.stage == "unsaved":
             yield [[die(save) for save in incoming.saves] for incoming in incoming_wounds(attack)]
 
 

@@ -15,7 +15,7 @@ class Use(IntEnum):
     REROLL = auto()
     REROLL_DIE = auto()
     PRESET = auto()
-    MEND = auto()
+    SET_FAILED = auto()
     BLANK_FAILED = auto()
     BLANK_ALLOCATED = auto()
     MARK = auto()

@@ -32,7 +32,7 @@ def faces(roll: Roll, bits: Bits, spent: int) -> Iterator[tuple[float, int, int]
         yield 1.0, preset.value, spent | bits[preset.key]
         return
     reroll = unspent(roll.once_only, bits, spent, Use.REROLL)
-    mend = unspent(roll.once_only, bits, spent, Use.MEND)
+    mend = unspent(roll.once_only, bits, spent, Use.SET_FAILED)
     ended: dict[tuple[int, int], float] = defaultdict(float)
     for first in FACES:
         if first in roll.rerolled or (reroll and first < roll.needs):
@@ -100,7 +100,7 @@ def rolled(amount: Amount, worth: Callable[[Odds], float], bits: Bits, spent: in
             for once in once_only:
                 totals = {Use.REROLL: dice.odds, Use.REROLL_DIE: last.odds}.get(once.use)
                 again = outcome(amount, totals or last.with_one_die_showing(once.value))
-                if standing < worth(again) and (once.use is not Use.MEND or standing < average):
+                if standing < worth(again) and (once.use is not Use.SET_FAILED or standing < average):
                     result, used = again, spent | bits[once.key]
                     break
         ended[used] += [(value, share * chance) for value, share in result]

@@ -301,7 +301,7 @@ class Melee:
             )
         return after - self.points_lost(combat, target)
 
-    def first_blow(self, unit: int, target: int) -> float:
+    def points_striking_first(self, unit: int, target: int) -> float:
         """The mean points that the unit would destroy if nobody had fought before it."""
         pair, side = self._pair(unit, target), self.side[unit]
         if (key := (pair, side)) not in self._losses:

@@ -50,7 +50,7 @@ class Step(NamedTuple):
     counter: bool
 
 
-class Course(NamedTuple):
+class FightOrder(NamedTuple):
     """How the phase goes with the best picks."""
 
     traded: float
@@ -61,7 +61,7 @@ class Course(NamedTuple):
     """The attacks that were tried for the first pick, best first: unit, target and `traded`."""
 
 
-def _course(search: Search, openings: list[Result]) -> Course:
+def _course(search: Search, openings: list[Result]) -> FightOrder:
     search.mean(openings)
     figures, steps, first_picks = search.figures(openings), list[Step](), []
     traded = sum(lost.points * (1 if search.melee.side[unit] else -1) for unit, lost in figures.losses.items())
@@ -76,15 +76,15 @@ def _course(search: Search, openings: list[Result]) -> Course:
         points = search.melee.points_dealt(pick.combat, pick.unit, pick.target)
         first = pick.combat.status[pick.unit].fights_first
         steps.append(Step(pick.unit, pick.target, destroys, points, first, pick.counter))
-    return Course(traded, figures, steps, first_picks)
+    return FightOrder(traded, figures, steps, first_picks)
 
 
 @dataclass(frozen=True)
 class Fights:
     melee: Melee
-    course: Course
+    course: FightOrder
     """Without Counter-offensive, unless a unit has it on."""
-    countered: dict[int, Course]
+    countered: dict[int, FightOrder]
     """By side, if that player alone may use Counter-offensive. A side that cannot is missing."""
     search: Search
 
@@ -120,7 +120,7 @@ class Fights:
     def _attack(self, unit: int, target: int) -> dict[str, Any]:
         return {"side": SIDES[self.melee.side[unit]], "unit": self._place(unit), "target": self._place(target)}
 
-    def _course_json(self, course: Course) -> dict[str, Any]:
+    def _course_json(self, course: FightOrder) -> dict[str, Any]:
         melee, figures = self.melee, course.figures
         units = {
             f"{name}s": [

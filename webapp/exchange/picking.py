@@ -110,7 +110,7 @@ class Search:
         if combat not in self.melee.urgencies:
             self.melee.urgencies[combat] = urgencies(self.melee, combat)
         urgency = self.melee.urgencies[combat][unit, target]
-        return -round(urgency, 6), -round(self.melee.first_blow(unit, target), 6), unit, target
+        return -round(urgency, 6), -round(self.melee.points_striking_first(unit, target), 6), unit, target
 
     def _attacks(
         self, width: int, after: Position, attacks: list[tuple[Combat, int, int]], counter: bool = False

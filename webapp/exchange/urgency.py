@@ -18,7 +18,7 @@ class _MeanFight:
     def __init__(self, melee: Melee, combat: Combat) -> None:
         self.melee, self.status = melee, combat.status
         self.worth = {unit: melee.worth(unit) or 1.0 for unit in combat.status}
-        self.share = {(unit, at): melee.first_blow(unit, at) / self.worth[at] for unit, at in combat.attacks}
+        self.share = {(unit, at): melee.points_striking_first(unit, at) / self.worth[at] for unit, at in combat.attacks}
         self.start = {unit: 1 - melee.points_lost(combat, unit) / worth for unit, worth in self.worth.items()}
         # A lone model fights at full strength until it is dead.
         self.grit = {unit: 2 if melee.resolved(unit).army.unit.models == 1 else 1 for unit in combat.status}

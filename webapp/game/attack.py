@@ -20,7 +20,7 @@ from webapp.game.players import GameUnit, Member
 from webapp.game.setups import choices_on, setup
 from webapp.matchup.distance import at_distance
 from webapp.matchup.errors import BadInput
-from webapp.matchup.model import Rolled
+from webapp.matchup.model import Rolled, read_matchup
 from webapp.matchup.setup import Setup
 from webapp.rules.notation.states import ATTACKER_SITUATIONS, DEFENDER_SITUATIONS, RANGE_SWITCHES
 
@@ -161,15 +161,22 @@ class Attack:
                 attack = attack.trying(game, current, edit)
         return attack, current, notices
 
+    def _moves_apart(self, game: Game, attacker: GameUnit) -> list[str]:
+        """Those that end the attacker's fight with this defender, and leave it in any other."""
+        enemies = game.engaged_with(attacker)
+        if any(enemy is not self.defender for enemy in enemies):
+            return [f"fighting.{attacker.id}.{self.defender.id}=no"] * (self.defender in enemies)
+        return [f"state.{attacker.id}.engaged=no"] * ("engaged" in game.states(attacker))
+
     def _moves_for(self, game: Game, attacker: GameUnit, edit: Edit) -> list[str]:
         """Those that tell the game what the edit says. There are none if it is only to be tried."""
         pair, path = f"{attacker.id}.{self.defender.id}", edit.path[:1]
         unit, enemy = (self.defender, attacker) if edit.side == "defender" else (attacker, self.defender)
         answer = "yes" if edit.verb == "on" else "no"
         if edit.verb == "shoot" or (edit.verb, edit.key) == ("set", "distance"):
-            inches = edit.key if edit.verb == "shoot" else edit.value
-            engaged = [f"state.{attacker.id}.engaged=no"] * ("engaged" in game.states(attacker))
-            return [*engaged, f"distance.{pair}={inches or 'no'}"]
+            inches = read_matchup({"distance": (edit.key if edit.verb == "shoot" else edit.value) or None}).distance
+            apart = self._moves_apart(game, attacker) if (inches or 0) > game.edition.engagement_range else []
+            return [*apart, f"distance.{pair}={'no' if inches is None else f'{inches:g}'}"]
         if edit.verb == "set" and edit.side and (edit.path in (["left"], ["lost"]) or path == ["living"]):
             return list(_loss_moves(game, unit, edit))
         if edit.verb not in ("on", "off"):

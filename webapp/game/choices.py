@@ -216,8 +216,9 @@ def _checked(game: Game, choice: Choice) -> Pick:
     return pick
 
 
-def _same_rule(game: Game, choice: Choice, pick: Pick) -> dict[Choice, Pick]:
-    return {each: other for each, other in held(game, choice.player).items() if other.rule.id == pick.rule.id}
+def _same_rule(game: Game, choice: Choice, pick: Pick, phase: str = "") -> dict[Choice, Pick]:
+    own = held(game, choice.player).items()
+    return {each: other for each, other in own if other.rule.id == pick.rule.id and is_for_phase(game, each, phase)}
 
 
 def switch_on(game: Game, choice: Choice, user: GameUnit | None = None, phase: str = "") -> Pick:
@@ -226,7 +227,7 @@ def switch_on(game: Game, choice: Choice, user: GameUnit | None = None, phase: s
     With a `phase`, it holds only for that phase's attacks.
     """
     pick = _checked(game, choice)
-    choice, same = choice._replace(pick=pick.id), _same_rule(game, choice, pick)
+    choice, same = choice._replace(pick=pick.id), _same_rule(game, choice, pick, phase)
     if choice not in same:
         options = [each for each, other in same.items() if each.key == choice.key and other.option]
         moves = choice.mark and not pick.rule.options and pick.rule.entry.kind in ("army", "detachment")
@@ -253,9 +254,9 @@ def _forget_use(game: Game, choice: Choice, pick: Pick) -> None:
     _set_uses(game, choice.player, pick.rule, [each for at, each in enumerate(uses) if [at] != own[-1:]])
 
 
-def is_correction(game: Game, choice: Choice, pick: Pick) -> bool:
+def is_correction(game: Game, choice: Choice, pick: Pick, phase: str = "") -> bool:
     """Changing a choice that still holds is no second use, unless each option has a limit of its own."""
-    same = _same_rule(game, choice, pick)
+    same = _same_rule(game, choice, pick, phase)
     same = {each: other for each, other in same.items() if not _is_granted(pick.rule, each.key is not None)}
     if _by_option(pick.rule):
         return any(other.option == pick.option for other in same.values())
@@ -279,9 +280,9 @@ def use(game: Game, choice: Choice, user: GameUnit | None = None, phase: str = "
     `user` is who places a mark. `phase` is that of the attack that it is for, which the game may not have reached.
     """
     pick, state, player = _checked(game, choice), game.state, choice.player
+    rule, phase = pick.rule, _phase_paid_for(game, player, pick.rule, phase)
     other = None if is_for_phase(game, choice, phase) else state.fields.pop(str(choice))
-    rule, before, counts = pick.rule, _same_rule(game, choice, pick), not is_correction(game, choice, pick)
-    phase = _phase_paid_for(game, player, rule, phase)
+    before, counts = _same_rule(game, choice, pick, phase), not is_correction(game, choice, pick, phase)
     switch_on(game, choice, user, phase)
     if other and (own := state.fields.get(str(choice))):
         # It is now paid for each of the two phases.

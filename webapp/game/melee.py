@@ -15,7 +15,7 @@ from webapp.engine.outcome import mean_of
 from webapp.exchange.charges import Charger, Charges, solve_charges
 from webapp.exchange.charging import deep_strike_gap
 from webapp.exchange.combats import Fighter
-from webapp.exchange.fights import Course, Fights, solve_fights
+from webapp.exchange.fights import FightOrder, Fights, solve_fights
 from webapp.game import choices, unit_states
 from webapp.game.game import Game
 from webapp.game.melee_state import FIGHT_STATES, declared, fighting, in_a_fight
@@ -236,7 +236,7 @@ class FightPlan(_Plan):
             self.refusal = error.in_words
             return None
 
-    def countered(self, player: int) -> Course | None:
+    def countered(self, player: int) -> FightOrder | None:
         """How it goes if that player has Counter-offensive, where they can use it and pay for it."""
         if not self.solved or self.cannot_use(player, COUNTER_OFFENSIVE, "fight"):
             return None

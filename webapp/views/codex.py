@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 
-from flask import Blueprint, Response, redirect, render_template, request
+from flask import Blueprint, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from webapp.advice.list_building.cells import Cell
@@ -15,10 +15,11 @@ from webapp.game.matrix_csv import spreadsheet_safe
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.errors import BadInput
 from webapp.views.card import PageCard
-from webapp.views.codex_link import Reading
+from webapp.views.codex_link import CodexRequest
 from webapp.views.codex_screen import CodexScreen
 from webapp.views.codex_table import GROUPS
 from webapp.views.context import catalogue, wants_fragment
+from webapp.views.downloads import csv_download
 from webapp.views.link_previews import render_with_card
 from webapp.views.picker import Search
 from webapp.views.summary import SEPARATOR
@@ -49,7 +50,7 @@ def _card(screen: CodexScreen) -> PageCard:
 def page() -> ResponseReturnValue:
     calculator, asked = Calculator(catalogue()), request.args
     edits, picking = edits_asked(asked), "picking" in asked and "unit" not in asked
-    reading = Reading(calculator, asked, edits)
+    reading = CodexRequest(calculator, asked, edits)
     if (edits or "apply" in asked) and not (picking or wants_fragment() or reading.notices):
         return redirect(reading.link.address(), 303)
     screen = CodexScreen(calculator, reading, "" if "card" in asked else asked.get("part", ""), asked.get("rows", ""))
@@ -77,7 +78,7 @@ def _written(value: str | float | None) -> str:
 def download() -> ResponseReturnValue:
     """A file has no place for a notice that anyone would see, so a link with a mistake is refused."""
     calculator = Calculator(catalogue())
-    reading = Reading(calculator, request.args, [])
+    reading = CodexRequest(calculator, request.args, [])
     if reading.mistakes:
         raise BadInput((), reading.mistakes[0])
     screen = CodexScreen(calculator, reading)
@@ -95,7 +96,5 @@ def download() -> ResponseReturnValue:
     lines += [[name, None, None, *[None] * len(columns), reason] for name, reason in screen.left_out.items()]
     out = io.StringIO()
     csv.writer(out).writerows(map(_written, line) for line in lines)
-    # Excel needs the byte order mark to read UTF-8.
-    name = f"{screen.link.faction.id if screen.link.faction else 'weapons'}-{screen.link.rank}.csv"
-    headers = {"Content-Disposition": f"attachment; filename={name}"}
-    return Response(out.getvalue().encode("utf-8-sig"), mimetype="text/csv", headers=headers)
+    name = f"{screen.link.faction.id if screen.link.faction else 'weapons'}-{screen.link.rank}"
+    return csv_download(name, out.getvalue())

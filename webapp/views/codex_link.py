@@ -154,7 +154,7 @@ def _apply(given: Parameters, edit: str) -> None:
         given.update(keep=[], versus=[])
 
 
-class Reading:
+class CodexRequest:
     """A link with its taps applied. Whatever is wrong with it is left out, and gets a notice."""
 
     def __init__(self, calculator: Calculator, asked: MultiDict[str, str], edits: list[str]) -> None:

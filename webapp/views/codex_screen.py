@@ -14,7 +14,7 @@ from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import Matchup
 from webapp.rules.units.unit import Unit
 from webapp.views.codex_choices import Choices
-from webapp.views.codex_link import RANKS, Reading, link_from
+from webapp.views.codex_link import RANKS, CodexRequest, link_from
 from webapp.views.codex_table import GROUPS, Figure, ShownRow, Table
 from webapp.views.context import matchup_url
 
@@ -39,7 +39,7 @@ class Pair(NamedTuple):
 class CodexScreen:
     groups, ranks = GROUPS, RANKS
 
-    def __init__(self, calculator: Calculator, reading: Reading, part: str = "", shown: str = "") -> None:
+    def __init__(self, calculator: Calculator, reading: CodexRequest, part: str = "", shown: str = "") -> None:
         """`part` and `shown` are the queue's `part` and `rows`. With no `part`, the whole table is worked out."""
         self.calculator, self.reading, self.link = calculator, reading, reading.link
         self.matchup, self.notices = reading.link.base, reading.notices

@@ -93,8 +93,8 @@ def _with_dice(row: DiceRow, key: RowKey, name: str, mid_roll: MidRoll | None) -
     cells = list(row.cells)
     for place, stage in enumerate((*STAGES, "damage"), 1):
         cells[place] = cells[place]._replace(pad=f"{name}.{stage}")
-    if mid_roll and mid_roll.dealt and key == mid_roll.current:
-        rolled, place = mid_roll.rolled, 1 + STAGES.index(mid_roll.dealt.stage)
+    if mid_roll and mid_roll.successes and key == mid_roll.current:
+        rolled, place = mid_roll.rolled, 1 + STAGES.index(mid_roll.successes.stage)
         cells[place] = cells[place]._replace(note=f"got {rolled.count}", rolled=True)
         if rolled.damage:
             cells[4] = cells[4]._replace(note=" ".join(map(str, rolled.damage)), rolled=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from webapp.exchange.charges import Odds, Roll
 from webapp.exchange.combats import Losses
-from webapp.exchange.fights import Course, Step
+from webapp.exchange.fights import FightOrder, Step
 from webapp.game.attack import Attack
 from webapp.game.melee import COMMAND_REROLL, COUNTER_OFFENSIVE, ChargePlan, ChargeRow, FightPlan
 from webapp.game.moves import MAX_PARTS
@@ -118,7 +118,7 @@ class FightsTab:
         """Turns points for the player whose turn it is into points for this phone's."""
 
     @cached_property
-    def course(self) -> Course:
+    def course(self) -> FightOrder:
         """It allows for the opponent's Counter-offensive, if they can pay for it."""
         assert self.solved
         return self.plan.countered(1 - self.view.seat) or self.solved.course

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from flask import Blueprint, Response, redirect, render_template, request
+from flask import Blueprint, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from webapp.game.attack import Attack
@@ -14,6 +14,7 @@ from webapp.game.players import GameUnit
 from webapp.matchup.errors import BadInput, shortened
 from webapp.rules.notation.states import SITUATIONS as LABELS
 from webapp.views.context import matchup_url
+from webapp.views.downloads import csv_download
 from webapp.views.game_view import OpenGame, one_of
 
 blueprint = Blueprint("matrix", __name__)
@@ -91,10 +92,8 @@ def page(**route: str) -> ResponseReturnValue:
 @blueprint.get("/games/<game_id>/matrix.csv")
 def download(**route: str) -> ResponseReturnValue:
     view, measure = view_asked(route), one_of("measure", MEASURES, "destroyed")
-    name = f"{('my', 'their')[view.turn]}-attacks-{view.phase}-{measure}.csv"
-    # Excel needs the byte order mark to read UTF-8.
-    body = as_csv(_full_matrix(view), measure).encode("utf-8-sig")
-    return Response(body, mimetype="text/csv", headers={"Content-Disposition": f"attachment; filename={name}"})
+    name = f"{('my', 'their')[view.turn]}-attacks-{view.phase}-{measure}"
+    return csv_download(name, as_csv(_full_matrix(view), measure))
 
 
 def living_unit_asked(view: MatrixView) -> GameUnit | None:

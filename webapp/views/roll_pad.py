@@ -71,8 +71,8 @@ def stages_of(mid_roll: MidRoll, key: RowKey) -> list[str]:
 def _counts(mid_roll: MidRoll, key: RowKey, stage: str) -> Iterator[Numbers]:
     limits, attack = mid_roll.limits(key, stage), mid_roll.ways(key)[0].attack
     means = mid_roll.ways(key)[0].means
-    dealt = mid_roll.dealt if key == mid_roll.current and mid_roll.rolled.stage == stage else None
-    count, edit = dealt.plain + dealt.critical if dealt else None, f"roll:{mid_roll.ids[key]}.{stage}"
+    successes = mid_roll.successes if key == mid_roll.current and mid_roll.rolled.stage == stage else None
+    count, edit = successes.plain + successes.critical if successes else None, f"roll:{mid_roll.ids[key]}.{stage}"
     devastating = any(not each.saves for each in incoming_wounds(attack) if each is not attack.mortal)
     label = {
         "hits": "dice that hit" + ", without Sustained Hits" * bool(attack.sustained[-1][0]),
@@ -92,7 +92,9 @@ def _counts(mid_roll: MidRoll, key: RowKey, stage: str) -> Iterator[Numbers]:
         )
         label = "How many of them are " + ("Devastating Wounds?" if stage == "unsaved" and devastating else "critical?")
         mean = means.devastating if stage != "hits" else means.attacks * (7 - attack.hit.critical) / 6
-        yield Numbers(label, f"{edit}.critical", _likeliest(every, mean, 1), every, dealt and dealt.critical, possible)
+        yield Numbers(
+            label, f"{edit}.critical", _likeliest(every, mean, 1), every, successes and successes.critical, possible
+        )
 
 
 def _damage(mid_roll: MidRoll, key: RowKey) -> Iterator[Numbers]:
@@ -140,7 +142,7 @@ def weapon_pad(mid_roll: MidRoll, name: str, stage: str) -> Pad | None:
     if not key:
         return None
     title = key.name
-    if mid_roll.current and mid_roll.dealt and key != mid_roll.current:
+    if mid_roll.current and mid_roll.successes and key != mid_roll.current:
         key, stage, title = mid_roll.current, RESULT, f"First finish {mid_roll.current.name}"
     stages = stages_of(mid_roll, key)
     if stage not in stages:

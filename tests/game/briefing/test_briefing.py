@@ -51,7 +51,7 @@ def test_the_search_finds_the_cheapest_of_all_sets(catalogue):
 @pytest.mark.parametrize(("mine", "theirs"), [(TAU, MARINES), (EATERS, TYRANIDS), (TYRANIDS, KNIGHTS)])
 def test_every_figure_opens_a_matchup_with_that_figure(client, store, mine, theirs):
     page = soup(client.get(address(store, mine, theirs)))
-    assert all(page.select(f"{part} a") for part in (".threats", ".swings", ".ranges"))
+    assert all(page.select(f"{part} a") for part in (".threats", ".gains", ".ranges"))
     for link in page.select(".opponent li a"):
         opened = Visit(client, link["href"])
         assert (opened.text("#figure"), opened.text("#notices")) == ((link.select_one(".result b") or link.b).text, "")
@@ -103,9 +103,9 @@ def test_stratagems_help_whoever_uses_them(catalogue):
     assert list(briefing.answers())
     assert list(briefing.threats())
     for player in (0, 1):
-        swings = briefing.swings.of(player)
-        assert [each.points for each in swings] == sorted((each.points for each in swings), reverse=True) != []
-        for each in swings:
+        gains = briefing.gains.of(player)
+        assert [each.points for each in gains] == sorted((each.points for each in gains), reverse=True) != []
+        for each in gains:
             before, after = map(each.goal.value, each.results)
             assert (after > before) == (each.attacker.player == player) == (each.side == "attacker")
 

@@ -10,7 +10,7 @@ from webapp.advice.plan.cheapest import Cheapest, KillSet, cheapest_sets
 from webapp.advice.plan.options import Option, options_of, wounds_by
 from webapp.advice.sequences import Attacks, Sequences
 from webapp.advice.spending import StratagemUse
-from webapp.game.briefing.stratagems import COMMAND_POINTS, Swings
+from webapp.game.briefing.stratagems import COMMAND_POINTS, StratagemGains
 from webapp.game.game import Game
 from webapp.game.players import GameUnit
 from webapp.game.setups import KnownSides, setup
@@ -69,10 +69,10 @@ class Answer(NamedTuple):
 
 
 class Answers:
-    """`units` attack. The stratagems that are tried on the way are recorded in `swings`."""
+    """`units` attack. The stratagems that are tried on the way are recorded in `gains`."""
 
-    def __init__(self, game: Game, sequences: Sequences, units: Sequence[GameUnit], swings: Swings) -> None:
-        self.game, self.sequences, self.units, self.swings = game, sequences, units, swings
+    def __init__(self, game: Game, sequences: Sequences, units: Sequence[GameUnit], gains: StratagemGains) -> None:
+        self.game, self.sequences, self.units, self.gains = game, sequences, units, gains
         self.problems: dict[str, None] = {}
         self._sides: KnownSides = {}
 
@@ -102,7 +102,7 @@ class Answers:
         """The best for its shooting, and the best for its fight."""
         last = {option.setups[0].setting.melee: option.setups[0] for option in own if len(option.setups) == 1}
         for plain in last.values():
-            paid: dict[StratagemUse, Setup] = dict(self.swings.tried(unit, target, plain, "attacker"))
+            paid: dict[StratagemUse, Setup] = dict(self.gains.tried(unit, target, plain, "attacker"))
             if paid:
                 use = max(paid, key=lambda use: wounds_by(self.sequences, Option(unit, 0, (paid[use],))))
                 for option in (option for option in own if plain in option.setups):
@@ -128,7 +128,7 @@ class Answers:
         found = min(plain, paid.sets.get(CHANCE, paid.strongest) or plain, key=_price)
         main = max(plain.options, key=lambda option: wounds_by(self.sequences, option))
         for each in main.setups:
-            self.swings.tried(next(unit for unit in options if unit is main.unit), target, each, "defender")
+            self.gains.tried(next(unit for unit in options if unit is main.unit), target, each, "defender")
         answer = Answer(target, found, complete and free.solved and paid.solved)
         if not (answer.enough and found.attacks[-1].setting.melee):
             return answer

@@ -10,7 +10,7 @@ from webapp.advice.sequences import Sequences, gaps_in
 from webapp.game import choices
 from webapp.game.briefing.answers import Answer, Answers, keywords_of
 from webapp.game.briefing.ranges import ThreatRange, going_farther, hinders_charges, threat_range
-from webapp.game.briefing.stratagems import COMMAND_POINTS, Swings
+from webapp.game.briefing.stratagems import COMMAND_POINTS, StratagemGains
 from webapp.game.game import Game
 from webapp.game.players import GameUnit
 from webapp.game.state import Choice, GameState
@@ -47,9 +47,9 @@ class Briefing:
             game.state.set_cp(player, COMMAND_POINTS)
             self._mark_every_enemy(player)
         self._sequences = Sequences(calculator)
-        self.swings = Swings(self._sequences)
-        self._attack = Answers(game, self._sequences, self._mine, self.swings)
-        self._defence = Answers(game, self._sequences, self._theirs, self.swings)
+        self.gains = StratagemGains(self._sequences)
+        self._attack = Answers(game, self._sequences, self._mine, self.gains)
+        self._defence = Answers(game, self._sequences, self._theirs, self.gains)
         self._answers: dict[GameUnit, Answer] = {}
         self._skipped: list[GameUnit] = []
 
@@ -152,7 +152,7 @@ class Briefing:
     def conditional(self) -> list[Rule]:
         """The stratagems that are named, and have a condition that only the players can judge."""
         uses = [option.stratagem for option in self._options_shown() if option.stratagem]
-        uses += [swing.use for player in (self.me, self.them) for swing in self.swings.of(player.number)]
+        uses += [gain.use for player in (self.me, self.them) for gain in self.gains.of(player.number)]
         return list(dict.fromkeys(use[0].rule for use in uses if use[0].rule.entry.note))
 
     def missing(self) -> Iterator[str]:
@@ -166,7 +166,7 @@ class Briefing:
         """Of what has been worked out."""
         if self._skipped:
             yield f"Left out, to keep the answer quick: {', '.join(unit.name for unit in self._skipped)}."
-        if self.swings.cut_short:
+        if self.gains.cut_short:
             yield "Stratagems were not tried against every unit, to keep the answer quick."
         problems = [*self._attack.problems, *self._defence.problems]
         yield from problems[:1]

@@ -17,7 +17,7 @@ COMMAND_POINTS = 2
 """What one answer may spend."""
 SHOWN = 3
 """For each army."""
-LEAST_SWING = 3
+LEAST_GAIN = 3
 """In points."""
 MAX_ATTACKS, MAX_WORK = 4000, 9_000_000_000
 """No stratagem is tried once a briefing has solved so many attacks, or done that work."""
@@ -32,7 +32,7 @@ def _one_die_matters(setup: Setup) -> bool:
     return min(max(damage, default=0), max(setup.wounds_of("defender"))) >= _HEAVY_DAMAGE
 
 
-class Swing(NamedTuple):
+class StratagemGain(NamedTuple):
     """One attack without a stratagem and with it."""
 
     use: StratagemUse
@@ -59,10 +59,10 @@ class Swing(NamedTuple):
         return DESTROY if low >= IN_REACH and high - low >= IN_REACH else DAMAGE
 
 
-class Swings:
+class StratagemGains:
     def __init__(self, sequences: Sequences) -> None:
         self._sequences, self.cut_short = sequences, False
-        self._best: dict[tuple[int, Rule], tuple[float, Swing]] = {}
+        self._best: dict[tuple[int, Rule], tuple[float, StratagemGain]] = {}
         self._tried: dict[tuple[Setup, str], list[tuple[StratagemUse, Setup]]] = {}
 
     def _within(self, setup: Setup, inches: float) -> Setup:
@@ -83,14 +83,14 @@ class Swings:
             without = self._within(plain, reach(use[0].rule)) if attacks else plain
             paid, before = with_picks(sequences, without, side, use), sequences.try_after((without,))
             if paid and before and (after := sequences.try_after((paid,))):
-                swing = Swing(use, side, unit, target, (without, paid), (before, after))
-                key, points = ((unit if attacks else target).player, use[0].rule), swing.points
+                gain = StratagemGain(use, side, unit, target, (without, paid), (before, after))
+                key, points = ((unit if attacks else target).player, use[0].rule), gain.points
                 found += [(use, paid)] * (points > 0)
-                if points >= LEAST_SWING and (key not in self._best or points > self._best[key][0]):
-                    self._best[key] = points, swing
+                if points >= LEAST_GAIN and (key not in self._best or points > self._best[key][0]):
+                    self._best[key] = points, gain
         return found
 
-    def of(self, player: int) -> list[Swing]:
+    def of(self, player: int) -> list[StratagemGain]:
         """Each stratagem where it does most, the greatest first."""
         own = [found for (user, _), found in self._best.items() if user == player]
-        return [swing for _, swing in sorted(own, key=lambda found: -found[0])[:SHOWN]]
+        return [gain for _, gain in sorted(own, key=lambda found: -found[0])[:SHOWN]]

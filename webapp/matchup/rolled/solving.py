@@ -13,7 +13,7 @@ from webapp.engine.outcome import Outcome, merged
 from webapp.engine.target import State, StateDistribution
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import SIDES, Rolled
-from webapp.matchup.rolled.weapon import ROLL_OF, ROLLS, STAGES, Dealt, Limits, RolledWeapon, totals_of
+from webapp.matchup.rolled.weapon import ROLL_OF, ROLLS, STAGES, Limits, RolledWeapon, Successes, totals_of
 from webapp.matchup.working import RowKey, row_key
 from webapp.rules.names import slug
 from webapp.rules.resolve.activation import Activator, Result, WorkingRow
@@ -178,11 +178,11 @@ class MidRoll:
 
     def out_of(self, key: RowKey, stage: str) -> int | None:
         """The most that the count at that stage can be, if the stage before it was given."""
-        dealt = self.dealt if key == self.current else None
-        if not dealt or STAGES.index(stage) - STAGES.index(dealt.stage) != 1:
-            return self.rolled.out_of if dealt and dealt.stage == stage else None
-        extra = max(way.attack.sustained[-1][0] for way in self.ways(key)) if dealt.stage == "hits" else 0
-        return dealt.plain + dealt.critical * (1 + extra)
+        successes = self.successes if key == self.current else None
+        if not successes or STAGES.index(stage) - STAGES.index(successes.stage) != 1:
+            return self.rolled.out_of if successes and successes.stage == stage else None
+        extra = max(way.attack.sustained[-1][0] for way in self.ways(key)) if successes.stage == "hits" else 0
+        return successes.plain + successes.critical * (1 + extra)
 
     def most(self, key: RowKey, stage: str) -> int:
         most, out_of = self.limits(key, stage).most, self.out_of(key, stage)
@@ -224,7 +224,7 @@ class MidRoll:
         return found
 
     @cached_property
-    def dealt(self) -> Dealt | None:
+    def successes(self) -> Successes | None:
         """The dice on the table, once they are found to be possible."""
         rolled, key = self.rolled, self.current
         if not (key and rolled.stage) or rolled.count is None:
@@ -246,14 +246,14 @@ class MidRoll:
         if critical not in possible:
             bound = f"at least {possible.start} must" if critical < possible.start else f"at most {limits.critical} can"
             raise _refuse("critical", f"Of {counted(count, stage)} with {name}, {bound} be critical.")
-        dealt = Dealt(stage, count - critical, critical, self._damage_totals(key) if rolled.damage else ())
+        successes = Successes(stage, count - critical, critical, self._damage_totals(key) if rolled.damage else ())
         more, target = count < (limits.most if rolled.out_of is None else rolled.out_of), self.defence.target
         if stage == "unsaved" and any(
-            w.saves_depend_on_damage(dealt, target, self.state, more) for w in self.ways(key)
+            w.saves_depend_on_damage(successes, target, self.state, more) for w in self.ways(key)
         ):
             why = "The defender’s models have different saves, so how many fail depends on the damage that gets through"
             raise _refuse("count", f"{why}. Give the wounds of {name} instead, or its result.")
-        return dealt
+        return successes
 
     def _damage_totals(self, key: RowKey) -> tuple[Odds, ...]:
         rolled, name = self.rolled, key.name
@@ -275,23 +275,25 @@ class MidRoll:
     @cached_property
     def _weighted(self) -> list[_Branch]:
         """The count is evidence of how the rolls inside rules fell, so their odds follow by Bayes' rule."""
-        key, dealt, meter = self.current, self.dealt, self.activator.solver.meter
+        key, successes, meter = self.current, self.successes, self.activator.solver.meter
         branches = [branch for branch in self._branches if not key or key in branch.weapons] or self._branches
-        if key and dealt and len(branches) > 1:
-            apart = self.limits(key, dealt.stage).critical > 0
-            weighed = (b._replace(chance=b.chance * b.weapons[key].chance_of(dealt, apart, meter)) for b in branches)
+        if key and successes and len(branches) > 1:
+            apart = self.limits(key, successes.stage).critical > 0
+            weighed = (
+                b._replace(chance=b.chance * b.weapons[key].chance_of(successes, apart, meter)) for b in branches
+            )
             branches = [branch for branch in weighed if branch.chance > 0] or branches
         total = sum(branch.chance for branch in branches)
         return [branch._replace(chance=branch.chance / total) for branch in branches]
 
-    def solve(self, dealt: Dealt | None = None, using: OnceOnly | None = None) -> RolledResult:
-        """With `dealt` and `using`, the odds if the dice were changed to that by using that effect."""
+    def solve(self, successes: Successes | None = None, using: OnceOnly | None = None) -> RolledResult:
+        """With `successes` and `using`, the odds if the dice were changed to that by using that effect."""
         ends, wasted, rows = list[StateDistribution](), 0.0, list[WorkingRow]()
         used = tuple(each.once.key for each in self.once_only if each.used or each == using)
         with self.activator.solver.meter.activation():
             for branch in self._weighted:
                 states: StateDistribution = {self.state: branch.chance}
-                pieces, activations = self._rest(branch, dealt or self.dealt, used)
+                pieces, activations = self._rest(branch, successes or self.successes, used)
                 for activation in activations:
                     outcome = self.activator.solve(self.defence, activation, states, True, 1 / len(self._weighted))
                     states, wasted = outcome.states, wasted + outcome.wasted
@@ -305,14 +307,14 @@ class MidRoll:
         return RolledResult(outcome, self.defence, self.context, tuple(rows), self.before.unused, mid_roll=self)
 
     def _rest(
-        self, branch: _Branch, dealt: Dealt | None, used: tuple[str, ...]
+        self, branch: _Branch, successes: Successes | None, used: tuple[str, ...]
     ) -> tuple[list[tuple[RolledWeapon, bool]], list[Activation]]:
         """What is still to come, and by position the weapon that each part is of, and whether it is the first."""
         plan, pieces = branch.plan, list[tuple[RolledWeapon, bool]]()
         before, main, after = list[WeaponAttacks](), list[WeaponAttacks](), list[WeaponAttacks]()
         for key in sorted((key for key in branch.weapons if key not in self.done), key=lambda key: key != self.current):
             weapon = branch.weapons[key]
-            parts = weapon.after(dealt) if dealt and key == self.current else [weapon.unrolled]
+            parts = weapon.after(successes) if successes and key == self.current else [weapon.unrolled]
             if weapon.attack.requires in used:
                 parts = [parts[0]._replace(ways=((weapon.attack._replace(requires=""),),))]
             among = main if key.profile else after if weapon.weapon in plan.main.after else before
@@ -331,11 +333,13 @@ class MidRoll:
     @property
     def words(self) -> str:
         """Such as “3 wounds, 1 critical, with Fusion blaster, after Plasma rifle took 2 wounds”."""
-        said, dealt, lost = [], self.dealt, sum(self.state)
-        if self.current and dealt:
-            critical = f" ({dealt.critical} critical)" * bool(dealt.critical)
-            said.append(f"{counted(dealt.plain + dealt.critical, dealt.stage)}{critical} with {self.current.name}")
-            said += [f"rolling {' and '.join(map(str, self.rolled.damage))} for Damage"] * bool(dealt.damage)
+        said, successes, lost = [], self.successes, sum(self.state)
+        if self.current and successes:
+            critical = f" ({successes.critical} critical)" * bool(successes.critical)
+            said.append(
+                f"{counted(successes.plain + successes.critical, successes.stage)}{critical} with {self.current.name}"
+            )
+            said += [f"rolling {' and '.join(map(str, self.rolled.damage))} for Damage"] * bool(successes.damage)
         elif self.current:
             said.append(f"{self.current.name} is next")
         if self.done or lost:

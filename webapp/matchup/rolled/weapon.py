@@ -45,7 +45,7 @@ class Limits(NamedTuple):
         return range(max(0, count - self.plain), min(count, self.critical) + 1)
 
 
-class Dealt(NamedTuple):
+class Successes(NamedTuple):
     """A count of successes. `damage` holds the odds of the first Damage rolls' totals, and `again` is 1 while a failed
     die is re-rolled.
     """
@@ -62,8 +62,8 @@ def _unsaved(result: WoundResult, totals: Odds | None = None) -> WoundResult:
     if not (incoming := result.incoming):
         return result
 
-    def settled(dealt: Damage) -> Damage:
-        return dealt._replace(damage=Amount(Dice.flat(0), (rolls.outcome(dealt.damage, totals),))) if totals else dealt
+    def settled(each: Damage) -> Damage:
+        return each._replace(damage=Amount(Dice.flat(0), (rolls.outcome(each.damage, totals),))) if totals else each
 
     saves = (Roll(NEVER),) * len(incoming.saves)
     return result._replace(incoming=incoming._replace(damages=tuple(map(settled, incoming.damages)), saves=saves, ap=0))
@@ -79,10 +79,10 @@ def _saved_again(result: WoundResult) -> WoundResult:
 def _ends(target: Target, state: State, wound: IncomingWound, totals: Odds | None) -> Iterator[State]:
     """The states that one unsaved attack can lead to, if its Damage dice show `totals`."""
     group, left, place = target.struck(state, wound.precision)
-    dealt = wound.damages[group]
-    results = [rolls.outcome(dealt.damage, totals)] if totals else dealt.damage.results
+    damage = wound.damages[group]
+    results = [rolls.outcome(damage.damage, totals)] if totals else damage.damage.results
     amounts = {amount for odds in results for amount, _ in odds}
-    for amount in range(max(amounts) + 1) if dealt.feel_no_pain < NEVER else amounts:
+    for amount in range(max(amounts) + 1) if damage.feel_no_pain < NEVER else amounts:
         yield (*state[:place], state[place] + min(amount, left), *state[place + 1 :])
 
 
@@ -158,15 +158,15 @@ class RolledWeapon:
             return "its wounds cause mortal wounds even if they are saved. Give its wounds instead"
         return ""
 
-    def saves_depend_on_damage(self, dealt: Dealt, target: Target, state: State, more: bool) -> bool:
+    def saves_depend_on_damage(self, successes: Successes, target: Target, state: State, more: bool) -> bool:
         """Whether one of these failed saves, or with `more` the next die, may meet either of two saves (05.04)."""
         wounds = [each for each in incoming_wounds(self.attack) if each.saves]
         if not any(len({save.needs for save in each.saves}) > 1 for each in wounds):
             return False
         critical = self.attack.plain.critical.incoming
-        failed, states = dealt.plain + dealt.critical * bool(critical and critical.saves), {state}
+        failed, states = successes.plain + successes.critical * bool(critical and critical.saves), {state}
         for number in range(failed - (not more)):
-            shown = dealt.damage[number] if number < len(dealt.damage) else None
+            shown = successes.damage[number] if number < len(successes.damage) else None
             states = {end for start in states for each in wounds for end in _ends(target, start, each, shown)}
             if any(len({w.saves[target.struck(each, w.precision)[0]].needs for each in states}) > 1 for w in wounds):
                 return True
@@ -192,7 +192,7 @@ class RolledWeapon:
             return Limits(fewest, most_wounds, most_wounds, 0)
         return Limits(fewest, most_wounds, most_of(0), most_of(1))
 
-    def chance_of(self, dealt: Dealt, apart: bool, meter: Meter) -> float:
+    def chance_of(self, successes: Successes, apart: bool, meter: Meter) -> float:
         """The chance of rolling that, without once-only effects. Criticals are told `apart`, or count as plain."""
         attack = self.attack
 
@@ -211,7 +211,7 @@ class RolledWeapon:
             return after
 
         def through(result: WoundResult) -> float:
-            saves = result.incoming.saves if result.incoming and dealt.stage == "unsaved" else ()
+            saves = result.incoming.saves if result.incoming and successes.stage == "unsaved" else ()
             return rolls.chance_of_faces(saves[0], 1, saves[0].needs - 1) if saves else 1.0
 
         def after_hit(table: Floats, hit: HitResult) -> Floats:
@@ -220,7 +220,7 @@ class RolledWeapon:
 
         def after_die(table: Floats) -> Floats:
             plain, critical = bands(attack.hit)
-            if dealt.stage == "hits":
+            if successes.stage == "hits":
                 return counted(table, plain, critical)
             total = table * (1 - plain - critical) + after_hit(table, attack.plain) * plain
             table, shares = after_hit(table, attack.critical), dict(attack.sustained)
@@ -228,24 +228,24 @@ class RolledWeapon:
                 total, table = total + table * critical * shares.get(extra, 0), after_hit(table, attack.plain)
             return total
 
-        cells = (dealt.plain + 1) * (dealt.critical + 1)
+        cells = (successes.plain + 1) * (successes.critical + 1)
         meter.charge_preparing(counts.most_dice(self._dice) * (3 + attack.sustained[-1][0]) * 8 * (CALL + cells))
         plain_dice = tuple((copies, amount._replace(once_only=())) for copies, amount in self._dice)
         fewest, chances = counts.number_of_dice(plain_dice, {}, 0)[0]
-        table, total = np.zeros((dealt.plain + 1, dealt.critical + 1)), 0.0
+        table, total = np.zeros((successes.plain + 1, successes.critical + 1)), 0.0
         table[0, 0] = 1
         for chance in [0.0] * fewest + chances.tolist():
             total, table = total + chance * table[-1, -1], after_die(table)
         return total
 
-    def after(self, dealt: Dealt) -> list[WeaponAttacks]:
+    def after(self, successes: Successes) -> list[WeaponAttacks]:
         """What is left to resolve, in order."""
 
         def from_dice(attacks: tuple[Attack, ...], rolled: RolledDice) -> WeaponAttacks:
             return WeaponAttacks(0, 1, Amount.flat(0)._replace(rolled=rolled), (attacks,))
 
-        if dealt.stage != "unsaved":
-            return [from_dice(self.attacks, RolledDice(dealt.stage == "wounds", *dealt[1:3], dealt.again))]
+        if successes.stage != "unsaved":
+            return [from_dice(self.attacks, RolledDice(successes.stage == "wounds", *successes[1:3], successes.again))]
 
         def landing(number: int, plain: WoundResult, critical: WoundResult, rolled: RolledDice) -> WeaponAttacks:
             hit = HitResult((), plain, critical)
@@ -254,17 +254,17 @@ class RolledWeapon:
             return from_dice((attack,) * len(self.attacks), rolled)
 
         plain, critical = self.attack.plain.plain, self.attack.plain.critical
-        left = {False: dealt.plain, True: dealt.critical}
+        left = {False: successes.plain, True: successes.critical}
         # Critical wounds land first, but for Devastating Wounds, which land last (05.03.02, 24.10).
         critical_first = bool(critical.incoming and critical.incoming.saves)
         kinds = sorted((False, True), reverse=critical_first)
         pieces: list[tuple[WoundResult, WoundResult, RolledDice]] = []
-        for totals in dealt.damage:
+        for totals in successes.damage:
             kind = next(kind for kind in kinds if left[kind])
             left[kind] -= 1
             result = _unsaved(critical if kind else plain, totals)
             pieces.append((result, result, RolledDice(True, 1)))
-        if dealt.again:
+        if successes.again:
             pieces.append(
                 (_unsaved(plain), _unsaved(critical), RolledDice(True, left[False], left[True] * critical_first))
             )

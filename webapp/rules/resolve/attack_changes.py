@@ -9,7 +9,7 @@ from webapp.engine.modifiers import UNMODIFIED, Modifiers
 from webapp.rules.resolve.context import ActiveModifier
 
 _NO_FACES: frozenset[int] = frozenset()
-_USES = {"reroll-one": Use.REROLL, "reroll-die": Use.REROLL_DIE, "preset": Use.PRESET, "mend": Use.MEND}
+_USES = {"reroll-one": Use.REROLL, "reroll-die": Use.REROLL_DIE, "preset": Use.PRESET, "mend": Use.SET_FAILED}
 
 
 def once_only_use(modifier: ActiveModifier, use: Use, copy: int = 0) -> OncePerActivation:
