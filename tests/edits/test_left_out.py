@@ -74,3 +74,12 @@ def test_a_tap_on_its_row_leaves_it_out_and_another_brings_it_back(client, odds)
     assert without.figures()["destroyed"] == percent(answer["destroyed"]) != page.figures()["destroyed"]
     assert "Left out" in without.switch("shovelling-claws").text
     assert without.tap("shovelling-claws").link == page.link
+
+
+def test_a_weapon_that_wargear_gives_can_be_left_out_and_brought_back(client):
+    link = "/?a=tau-empire/strike-team&a.wargear=pulse-rifle:10,gun-drone:1&d=orks/boyz&v=1"
+    page = Visit(client, link)
+    whole, switch = page.text("#figure"), "[value$=':a.left_out=twin-pulse-carbine']"
+    page = page.do(page.soup.select_one(switch)["value"])
+    assert page.text("#figure") != whole
+    assert page.do(page.soup.select_one(switch)["value"]).text("#figure") == whole

@@ -229,3 +229,25 @@ def test_a_distance_ends_only_a_fight_that_it_rules_out(client, store, target, e
     game, phone = started(client, store, "fighting.0.1.1.0=yes")
     phone.do("select:0.1", f"select:{target}", edit)
     assert [game.unit(each)["states"] for each in ("0.1", "1.0")] == [["engaged"] * engaged] * 2
+
+
+def test_a_rule_that_needs_a_shorter_distance_keeps_it_once_it_is_paid(client, store):
+    marines = Army(faction="adeptus-astartes", units=[unit("adeptus-astartes/intercessor-squad", 5)])
+    _, phone = started(client, store, "next", "next", armies=(marines, TYRANIDS))
+    plain = phone.do("select:0.0", "select:1.1").text("#figure")
+    tried = phone.do("on:a.rules=core/explosives").text("#figure")
+    assert phone.press("#pay").text("#figure") == tried != plain
+
+
+def test_overwatch_that_is_paid_in_a_charge_stays_in_the_figure(client, store):
+    _, phone = started(client, store, "next")
+    tried = phone.do("select:0.0", "phase:fight", "select:1.0", "on:d.rules.exchange=core/fire-overwatch").text(
+        "#answer"
+    )
+    assert phone.press("#pay").text("#answer") == tried != ""
+
+
+def test_a_tap_on_a_distance_replaces_one_that_was_only_tried(client, store):
+    _, phone = started(client, store)
+    phone.go(f"{phone.address.partition('?')[0]}?a=0.0&d=1.2&phase=shooting&try=0.0:set:distance=6").do("shoot:18")
+    assert "distance=18" in phone.page.select_one("#share")["href"]

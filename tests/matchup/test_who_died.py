@@ -1,11 +1,14 @@
 """The defender chooses who dies, the sergeant included."""
 
 from collections import Counter
+from random import Random
 
 import pytest
 
 from tests.game.samples import MARINES, Phone, Played, game_of, matchup, unit
 from webapp.armies.army import Army
+from webapp.armies.list_parser import read_army
+from webapp.game.losses import who_died
 from webapp.game.moves import play
 from webapp.matchup.errors import BadInput
 from webapp.matchup.model import Squad
@@ -101,3 +104,18 @@ def test_who_died_offers_the_sergeant_after_a_result(client, store):
     assert "with 0× Terminator Sergeant" in played.said[-1]
     phone.do("select:0.1", "select:1.0", "set:d.living.terminator-sergeant=1")
     assert "with 1× Terminator Sergeant" in played.said[-1]
+
+
+def test_every_count_that_is_offered_can_be_chosen_in_any_order(catalogue, shared):
+    rng, chosen = Random(21), 0
+    for name in ("11e-gwapp-tau-empire-2", "11e-gwapp-edited-adepta-sororitas-1", "11e-gwapp-world-eaters-1"):
+        army = read_army(catalogue, (shared / "lists" / f"{name}.txt").read_bytes(), 11).army
+        game = game_of(catalogue, armies=(army, MARINES))
+        for member in (each for each in game.members.values() if each.models > 2):
+            for _ in range(12):
+                play(game, f"models.{member.id}={rng.randint(2, member.models - 1)}")
+                for each in rng.sample(offered := who_died(game, member), len(offered))[:1]:
+                    play(game, f"{each.field}.{member.id}.{each.id}={(count := rng.choice(each.possible))}")
+                    assert {now[:2]: now.left for now in who_died(game, member)}[each[:2]] == count, (member.id, each)
+                    chosen += 1
+    assert chosen > 100

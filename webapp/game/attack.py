@@ -122,7 +122,7 @@ class Attack:
 
     def without(self, game: Game, step: int, edit: Edit) -> "Attack":
         """Without whatever was tried with the same control."""
-        control = _control(self._tried_at(game, step, edit))
+        control = _control(self._tried_at(game, step, Edit("set", "distance") if edit.verb == "shoot" else edit))
         ranges = RANGE_SWITCHES if edit.verb == "shoot" else ()
         kept = (each for each in self.tried if _control(each) != control and each.partition("=")[2] not in ranges)
         return replace(self, tried=tuple(kept))
@@ -152,7 +152,12 @@ class Attack:
             attack, current = replace(self, mode=cast(Mode, wanted or "shooting")), self.attackers.index(attacker)
         if edit.key != "phase":
             attack = attack.without(game, current, edit)
-            if moves := attack._moves_for(game, attacker, edit):
+            moves, inches = attack._moves_for(game, attacker, edit), after.matchup.distance
+            # A rule that has brought the unit within its reach needs that distance once it is paid, too.
+            if edit.path[:1] == ["rules"] and inches is not None and inches != before.matchup.distance:
+                nearer = Edit("shoot", f"{inches:g}")
+                attack, moves = attack.without(game, current, nearer), moves + attack._moves_for(game, attacker, nearer)
+            if moves:
                 tell(" ".join(moves))
             if edit.verb != "shoot" and (moves or attack != self):
                 before = attack.setups(game)[current]

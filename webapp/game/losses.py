@@ -1,6 +1,8 @@
 """Changing what is left of a unit."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
 from webapp.game.game import Game
@@ -20,7 +22,7 @@ class Count(NamedTuple):
     id: str
     name: str
     left: int
-    possible: range
+    possible: Sequence[int]
 
 
 def _models(member: Member, squad: Squad) -> list[Model]:
@@ -83,6 +85,14 @@ def lose_wounds(game: Game, unit: GameUnit, wounds: int, first: Member | None = 
     return None
 
 
+def _totals(copies: list[int], models: int) -> set[int]:
+    """What so many of those models can carry between them. Pistols that come in pairs give no odd number."""
+    reached = {(0, 0)}
+    for count in copies:
+        reached |= {(taken + 1, total + count) for taken, total in reached if taken < models}
+    return {total for taken, total in reached if taken == models}
+
+
 def who_died(game: Game, member: Member) -> list[Count]:
     """What the player can change by saying who died: the types of model, and then the wargear among those."""
     left, sheet = game.survivors(member), member.sheet
@@ -95,10 +105,11 @@ def who_died(game: Game, member: Member) -> list[Count]:
         for kind, possible in possible_living(everyone, left.models).items()
     ]
     for item in wargear_counts(everyone):
-        by_type = {kind: sorted(m.wargear.count(item) for m in everyone if m.kind.id == kind) for kind in types}
-        least = sum(sum(by_type[kind][:count]) for kind, count in types.items())
-        most = sum(sum(by_type[kind][-count:]) for kind, count in types.items())
-        found.append(Count("wargear", item, sheet.wargear_names[item], held[item], range(least, most + 1)))
+        by_type = (
+            _totals([m.wargear.count(item) for m in everyone if m.kind.id == kind], n) for kind, n in types.items()
+        )
+        possible = sorted({held[item], *map(sum, product(*by_type))})
+        found.append(Count("wargear", item, sheet.wargear_names[item], held[item], possible))
     return [each for each in found if len(each.possible) > 1]
 
 

@@ -69,8 +69,8 @@ class Threats:
         for unit, option in zip(units, found.options, strict=True):
             tried += self._tried(unit)
             for base, wanted in zip(self._bases[unit], option.setups, strict=True):
-                whose = f"{unit.id}.{base.matchup.phase}" if self.mode == "both" else unit.id
-                tried += [f"{whose}:{edit}" for edit in edits_to(base, wanted)]
+                phase = f".{base.matchup.phase}" * (self.mode == "both")
+                tried += [f"{unit.id}{phase * ('.rules=' in edit)}:{edit}" for edit in edits_to(base, wanted)]
         return Answer(chances, found, units, Attack(tuple(units), self.enemy, self.mode, tuple(tried)))
 
     @cached_property

@@ -98,14 +98,18 @@ def _ids(names: Sequence[str], known: Iterable[str], what: str, path: Path) -> t
     return tuple(dict.fromkeys(map(slug, names)))
 
 
-def find_weapons(unit: Unit, names: Sequence[str], path: Path, actives: Iterable[ActiveRule] = ()) -> tuple[str, ...]:
-    """Those of the datasheets, and those that the `actives` give, such as a drone's."""
-    for part in unit.parts:
-        names = [dict(part.sheet.renamed).get(name, name) for name in names]
+def weapon_names(unit: Unit, actives: Iterable[ActiveRule] = ()) -> dict[str, str]:
+    """By id: those of the datasheets, and those that the `actives` give, such as a drone's."""
     changes = (change for active in actives for effect in active.effects for change in effect.changes)
     given = (extra_weapon(change.text) for change in changes if change.verb == "weapon")
     weapons = chain((weapon for part in unit.parts for weapon in part.sheet.weapons), given)
-    return _ids(names, (weapon.name for weapon in weapons), "weapon", path)
+    return {weapon.id: weapon.name for weapon in weapons}
+
+
+def find_weapons(unit: Unit, names: Sequence[str], path: Path, actives: Iterable[ActiveRule] = ()) -> tuple[str, ...]:
+    for part in unit.parts:
+        names = [dict(part.sheet.renamed).get(name, name) for name in names]
+    return _ids(names, weapon_names(unit, actives).values(), "weapon", path)
 
 
 def find_models(unit: Unit, names: Sequence[str], path: Path) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from webapp.matchup.units import equipped, living_models
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet, ModelType
 from webapp.rules.units.legality import refilled, resized
-from webapp.rules.units.loadout import Model, in_dying_order, model_counts, wargear_counts
+from webapp.rules.units.loadout import Model, in_dying_order, last_to_die, model_counts, wargear_counts
 from webapp.rules.units.swaps import with_count
 
 
@@ -28,7 +28,12 @@ def _living_and_fallen(sheet: Datasheet, squad: Squad) -> tuple[list[Model], lis
         everyone = refilled(sheet, living, size)
     else:
         everyone = living_models(sheet, Squad(size=size, wargear=squad.starting_wargear), ())[0]
-    fallen = list((Counter(everyone) - Counter(living)).elements())[: size - len(living)]
+    unmatched, dead = (
+        list((Counter(everyone) - Counter(living)).elements()),
+        model_counts(everyone) - model_counts(living),
+    )
+    # A survivor's wargear may be no one model's of the whole squad, so the types say how many have fallen.
+    fallen = last_to_die(unmatched[::-1], dead.total(), dead)[::-1][: size - len(living)]
     # Any that should have outlived the next to die were removed by the player, so before the others.
     order = in_dying_order(sheet, [*fallen, *living])
     early = [model for model in fallen if order.index(model) > order.index(living[0])]

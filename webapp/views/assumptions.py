@@ -7,6 +7,7 @@ from webapp.matchup.facts import TableFact, worth_stating
 from webapp.matchup.figures import percent
 from webapp.matchup.manual import OWN_RULE, manual_actives
 from webapp.matchup.model import Attacker, Choices, Defender, PlainModel, PlainWeapon
+from webapp.matchup.naming import weapon_names
 from webapp.matchup.offers import acts, situations
 from webapp.matchup.report import Report, role_of
 from webapp.matchup.setup import Setup
@@ -119,7 +120,7 @@ def _orders(setup: Setup, side: Attacker | Defender, unit: Unit) -> Iterator[str
     for passenger in side.passengers:
         sheet = setup.catalogue.datasheet(passenger.unit, setup.matchup.edition)
         yield f"{sheet.title} inside, firing {_counted(sheet.wargear_names, passenger.weapons or {}) or 'nothing'}"
-    weapons = {weapon.id: weapon.name for part in unit.parts for weapon in part.sheet.weapons}
+    weapons = weapon_names(unit, setup.sides["attacker"].force.actives)
     if side.left_out:
         yield f"not using {', '.join(weapons[each] for each in side.left_out)}"
     if side.order:

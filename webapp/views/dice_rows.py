@@ -7,6 +7,7 @@ from webapp.engine import rolls
 from webapp.engine.attacks import NEVER, Amount, Roll
 from webapp.engine.dice import Dice
 from webapp.matchup.figures import figure
+from webapp.matchup.naming import weapon_names
 from webapp.matchup.ranges import reaches
 from webapp.matchup.report import Report
 from webapp.matchup.rolled.solving import MidRoll, RolledResult, weapon_ids
@@ -108,8 +109,8 @@ def dice_rows(answer: Answer) -> list[DiceRow]:
     mid_roll = result.mid_roll if isinstance(result, RolledResult) else None
     ids = weapon_ids(weapon.key for weapon in report.working)
     attacker = report.setup.matchup.attacker
-    parts = report.setup.sides["attacker"].army.unit.parts
-    listed = {weapon.id: weapon.name for part in parts for weapon in part.sheet.weapons}
+    resolved = report.setup.sides["attacker"]
+    listed = weapon_names(resolved.army.unit, resolved.force.actives)
     places = {item: place for place, item in enumerate(listed)}
 
     def switch(item: str) -> Switch:

@@ -34,7 +34,9 @@ def make_move(view: GameView, move_id: str, move: str) -> None:
     elif attack and move.startswith("pay."):
         # What is paid is the game's now, and must end when the game says.
         paid = re.split("[.:@]", move)
-        view.tried = tuple(each for each in view.tried if each.partition("=")[2] not in paid)
+        gone = [each for each in view.tried if each.partition("=")[2] in paid]
+        exchange = [f"{attack.attackers[0].id}:on:exchange"] * any(".exchange=" in each for each in gone)
+        view.tried = (*exchange, *(each for each in view.tried if each not in (*gone, *exchange)))
 
 
 def _select(view: GameView, unit_id: str) -> None:
