@@ -83,3 +83,5 @@ def test_a_weapon_that_wargear_gives_can_be_left_out_and_brought_back(client):
     page = page.do(page.soup.select_one(switch)["value"])
     assert page.text("#figure") != whole
     assert page.do(page.soup.select_one(switch)["value"]).text("#figure") == whole
+    gone = Visit(client, link).do("on:a.left_out=twin-pulse-carbine").do("set:a.wargear.gun-drone=0")
+    assert (gone.text("#notices"), gone.soup.select(switch)) == ("", [])

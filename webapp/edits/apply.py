@@ -11,6 +11,7 @@ from webapp.edits.edition import set_edition
 from webapp.edits.swap import swap
 from webapp.matchup.calculator import Calculator
 from webapp.matchup.model import Matchup
+from webapp.matchup.naming import weapon_names
 from webapp.matchup.setup import Setup
 
 _NEW_ATTACK = ("swap", "pick", "show", "remove")
@@ -65,12 +66,22 @@ def apply_edit(calculator: Calculator, setup: Setup, text: str) -> tuple[Setup, 
     return (kept, notices) if kept else (after, [*notices, rolled.CLEARED])
 
 
+def _without_lost_weapons(editing: Editing, matchup: Matchup) -> Matchup:
+    """A weapon that was left out may go with the rule or the wargear that gave it."""
+    left_out = matchup.attacker.left_out
+    if not left_out or left_out != editing.matchup.attacker.left_out:
+        return matchup
+    attacker = editing.calculator.prepare(matchup.with_side("attacker", left_out=())).sides["attacker"]
+    known = weapon_names(attacker.army.unit, attacker.force.actives)
+    return matchup.with_side("attacker", left_out=tuple(each for each in left_out if each in known))
+
+
 def _applied(calculator: Calculator, setup: Setup, edit: Edit) -> tuple[Setup, list[str]]:
     editing, name = Editing(calculator, setup, edit), f"{edit.verb}:{edit.key}"
     handler = next((handler for pattern, handler in _PATTERNS if pattern.fullmatch(name)), None)
     if not handler:
         raise editing.refusal
-    matchup = handler(editing)
+    matchup = _without_lost_weapons(editing, handler(editing))
     before = calculator.prepare(matchup) if edit.verb in _NEW_ATTACK else setup
     unticked = [switches.fact_of(editing)] if handler is switches.switch_fact and edit.verb == "off" else []
     after, gave_way = after_tap(calculator, before, matchup, unticked)
