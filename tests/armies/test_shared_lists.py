@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.armies.shared_lists import accuracy, samples
+from tests.armies.shared_lists import DAMAGE, accuracy, samples
 from webapp.armies.army import fielded
 from webapp.armies.list_parser import read_army
 from webapp.matchup.model import read_matchup
@@ -46,3 +46,10 @@ def test_every_unit_found_can_stand_on_either_side(armies, catalogue):
         for unit in units:
             matchup = read_matchup({"edition": army.edition, "attacker": unit.side, "defender": unit.side})
             assert Preparer(catalogue).prepare(matchup).complete
+
+
+def test_double_spacing_keeps_unknown_wargear_with_its_unit(catalogue, shared):
+    text = (shared / "lists" / "11e-gwapp-orks-9.txt").read_text("utf-8")
+    plain, spaced = (read_army(catalogue, each, 11) for each in (text.encode(), DAMAGE["double spacing"](text)))
+    assert any(each.unknown_wargear for each in plain.army.units)
+    assert (spaced.army, spaced.unread) == (plain.army, ())

@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from webapp.armies.list_parser.files import refusal
@@ -62,7 +63,11 @@ def lines_of(text: str) -> list[ListLine]:
         raise refusal(f"The text has {len(text):,} characters, and a list is limited to {MAX_TEXT:,}.")
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", html.unescape(text)).replace("´", "'"))  # noqa: RUF001
     lines, after_blank = [], True
-    for number, raw in enumerate(_BREAK.sub("\n", _TAG.sub("", text)).splitlines(), 1):
+    given = _BREAK.sub("\n", _TAG.sub("", text)).splitlines()
+    # Some apps put an empty line after every line, the empty ones included.
+    filled = "".join("x" if line.strip() else " " for line in given).rstrip()
+    step = 2 if "x" not in filled[1::2] and "x   " in filled else 1
+    for number, raw in islice(enumerate(given, 1), 0, None, step):
         raw = raw.rstrip()
         if len(raw) > MAX_LINE:
             raise refusal(
