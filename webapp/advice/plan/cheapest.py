@@ -64,12 +64,12 @@ class _Search:
         self.sequences, self.options, self.sets = sequences, options, sets
         self.all_solved, lone = True, sequences.after(options[0].setups).outcome.target.models == 1
         self._doubt = _DOUBT if lone else _SQUAD_DOUBT
-        self.leaders = sets[:1]
+        self.unbeaten = sets[:1]
         """Each is estimated to be stronger than every cheaper set."""
         for each in sets:
-            self.leaders += [each] * (each.survives < self.leaders[-1].survives)
+            self.unbeaten += [each] * (each.survives < self.unbeaten[-1].survives)
         # Estimates cannot tell apart sets that are sure to kill, or sure not to.
-        self.leaders += [sets[-1]] * (sets[-1] is not self.leaders[-1])
+        self.unbeaten += [sets[-1]] * (sets[-1] is not self.unbeaten[-1])
 
     def solved(self, options: tuple[Option, ...]) -> KillSet | None:
         result = self.sequences.try_after(_attacks(options))
@@ -80,19 +80,19 @@ class _Search:
         found = self.solved(estimate.options)
         return bool(found and found.destroyed >= chance)
 
-    def _first_leader(self, chance: float) -> Estimate | None:
+    def _first_enough(self, chance: float) -> Estimate | None:
         """From the first that is estimated to be enough, in ever longer steps, since large sets are slow to solve."""
-        leaders, last = self.leaders, len(self.leaders) - 1
-        low = high = next((at for at, each in enumerate(leaders) if 1 - each.survives >= chance), last)
+        unbeaten, last = self.unbeaten, len(self.unbeaten) - 1
+        low = high = next((at for at, each in enumerate(unbeaten) if 1 - each.survives >= chance), last)
         start = low
-        while not self._reaches(leaders[high], chance):
+        while not self._reaches(unbeaten[high], chance):
             if high == last:
                 return None
             low, high = high + 1, min(last, 2 * high - start + 1)
-        return leaders[bisect_left(leaders, True, low, high, key=lambda each: self._reaches(each, chance))]
+        return unbeaten[bisect_left(unbeaten, True, low, high, key=lambda each: self._reaches(each, chance))]
 
     def cheapest(self, chance: float) -> KillSet | None:
-        best, misses = self._first_leader(chance), 0
+        best, misses = self._first_enough(chance), 0
         for each in sorted(self.sets, key=lambda each: each.survives):
             if misses == MAX_MISSES or 1 - each.survives + self._doubt < chance:
                 break
@@ -102,7 +102,7 @@ class _Search:
         return self.eased(found, chance) if found else None
 
     def strongest(self) -> KillSet | None:
-        tried = filter(None, (self.solved(each.options) for each in self.leaders[:-3:-1]))
+        tried = filter(None, (self.solved(each.options) for each in self.unbeaten[:-3:-1]))
         found = max(tried, key=lambda each: round(each.destroyed, 9), default=None)
         return self.eased(found, found.destroyed - _SLIGHT) if found and found.destroyed > 2 * _SLIGHT else found
 
