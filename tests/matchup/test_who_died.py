@@ -106,6 +106,22 @@ def test_who_died_offers_the_sergeant_after_a_result(client, store):
     assert "with 1× Terminator Sergeant" in played.said[-1]
 
 
+def test_survivors_keep_their_own_wargear_whatever_is_said_of_who_died(catalogue, shared):
+    rng, chosen = Random(21), 0
+    for name in ("11e-gwapp-tau-empire-2", "11e-gwapp-edited-adepta-sororitas-1", "11e-gwapp-world-eaters-1"):
+        army = read_army(catalogue, (shared / "lists" / f"{name}.txt").read_bytes(), 11).army
+        game = game_of(catalogue, armies=(army, MARINES))
+        for member in (each for each in game.members.values() if each.models > 2):
+            play(game, f"models.{member.id}={(member.models + 1) // 2}")
+            for _ in range(25 * bool(who_died(game, member))):
+                each = rng.choice(who_died(game, member))
+                play(game, f"{each.field}.{member.id}.{each.id}={rng.choice(each.possible)}")
+                living = models(member.sheet, member.squad_of(game.survivors(member)))
+                assert Counter(living) <= Counter(models(member.sheet, member.squad)), (member.sheet.id, each)
+                chosen += 1
+    assert chosen > 300
+
+
 def test_every_count_that_is_offered_can_be_chosen_in_any_order(catalogue, shared):
     rng, chosen = Random(21), 0
     for name in ("11e-gwapp-tau-empire-2", "11e-gwapp-edited-adepta-sororitas-1", "11e-gwapp-world-eaters-1"):

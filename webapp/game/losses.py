@@ -10,7 +10,7 @@ from webapp.game.players import GameUnit, Member
 from webapp.game.state import Survivors
 from webapp.matchup.errors import BadInput, shortened
 from webapp.matchup.model import Squad
-from webapp.matchup.squad_edits import possible_living, with_living, with_models_left, with_wargear
+from webapp.matchup.squad_edits import possible_living, with_bearers, with_living, with_models_left
 from webapp.matchup.units import living_models
 from webapp.rules.units.loadout import Model, model_counts, wargear_counts
 
@@ -119,7 +119,7 @@ def set_count(game: Game, member: Member, field: str, item: str, count: int) -> 
     if not (found := next(counts, None)):
         raise BadInput((), f"What is left of {member.sheet.title} cannot have {count} of “{shortened(item)}”.")
     sheet, squad = member.sheet, member.squad_of(game.survivors(member))
-    squad = with_living(sheet, squad, item, count) if field == "living" else with_wargear(sheet, squad, {item: count})
+    squad = (with_living if field == "living" else with_bearers)(sheet, squad, item, count)
     game.set_survivors(member, _survivors(member, squad, squad.wounds_lost))
     return found
 

@@ -97,6 +97,28 @@ def with_living(sheet: Datasheet, squad: Squad, kind: str, count: int) -> Squad:
     return _with_survivors(sheet, squad, living, min(squad.wounds_lost, living[0].kind.wounds - 1)) if more else squad
 
 
+def with_bearers(sheet: Datasheet, squad: Squad, item: str, count: int) -> Squad:
+    """As few other models as possible died instead, type for type, so that the living carry `count` of the item."""
+    living, fallen = _living_and_fallen(sheet, squad)
+    # By how many are taken and what they carry: how many have come back, and the models.
+    ways: dict[tuple[int, int], tuple[int, list[Model]]] = {(0, 0): (0, [])}
+    wanted = 0
+    for kind, number in model_counts(living).items():
+        wanted += number
+        for back, model in (*((0, each) for each in living[::-1]), *((1, each) for each in fallen)):
+            for (taken, total), (changes, chosen) in list(ways.items()) if model.kind.id == kind else ():
+                key = taken + 1, total + model.wargear.count(item)
+                if taken < wanted and (key not in ways or changes + back < ways[key][0]):
+                    ways[key] = changes + back, [*chosen, model]
+        ways = {key: way for key, way in ways.items() if key[0] == wanted}
+    found = ways.get((wanted, count))
+    return (
+        _with_survivors(sheet, squad, found[1], squad.wounds_lost)
+        if found
+        else with_wargear(sheet, squad, {item: count})
+    )
+
+
 def _traded(living: list[Model], fallen: list[Model], item: str, count: int) -> list[Model]:
     """The living, had other models died instead, as far as that brings them nearer to `count` of the item."""
     living = list(living)

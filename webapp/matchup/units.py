@@ -13,7 +13,15 @@ from webapp.rules.codex import Faction
 from webapp.rules.names import did_you_mean, slug
 from webapp.rules.units.abilities import parse_ability
 from webapp.rules.units.datasheet import Datasheet, ModelType, Profile, Weapon
-from webapp.rules.units.loadout import Model, default_models, equip, last_to_die, model_counts, wargear_counts
+from webapp.rules.units.loadout import (
+    Model,
+    default_models,
+    equip,
+    last_to_die,
+    matching_survivors,
+    model_counts,
+    wargear_counts,
+)
 from webapp.rules.units.own import OWN
 from webapp.rules.units.unit import ModelGroup, Part, model_groups_of
 
@@ -141,7 +149,9 @@ def living_models(sheet: Datasheet, squad: Squad, path: Path) -> tuple[list[Mode
         models = last_to_die(everyone, left, living)
         if wargear is None or wargear == wargear_counts(models):
             return models, None
-        return equipped(sheet, size, left, wargear, living), wargear
+        models = equipped(sheet, size, left, wargear, living)
+        # If the player has only said who died, each survivor keeps its own wargear.
+        return (matching_survivors(everyone, models) if left < size else None) or models, wargear
 
     models, changed = survivors(None)
     if living and model_counts((chosen := survivors(living))[0]) != model_counts(models):

@@ -109,6 +109,7 @@ class GameMatchup(Screen):
         """Much that the game remembers has no bearing on this attack, and stays off the first screen."""
         unasked = {(each.fact.side, each.fact.name) for each in situations(self.setup) if not each.asked}
         aside = {(side, name) for side, name in unasked if side and name not in _ALWAYS_COUNT.get(side, ())}
+        aside |= {("attacker", "engaged")} & unasked if self.setup.setting.melee else set()
         for side, resolved in self.setup.sides.items():
             for pick in resolved.picks:
                 effects = pick.rule.options[pick.option] if pick.option else pick.rule.all_effects

@@ -2,10 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from webapp.rules.names import slug
 from webapp.rules.units.datasheet import Datasheet, ModelType, WargearOption
+
+MAX_WAYS = 20
+"""Bounds the search for who has survived."""
 
 
 class Model(NamedTuple):
@@ -77,6 +81,21 @@ def last_to_die(models: list[Model], left: int, living: Mapping[str, int] | None
             wanted[kind] -= 1
             kept.append(model)
     return kept[::-1]
+
+
+def matching_survivors(everyone: list[Model], models: list[Model]) -> list[Model] | None:
+    """Those of `everyone` who have, between them, the types and the wargear of `models`. None if none are found."""
+
+    def contents(some: list[Model]) -> Counter[object]:
+        return Counter([*((model.kind.id,) for model in some), *(item for model in some for item in model.wargear)])
+
+    ways, rest = [(contents(models), list[Model]())], contents(everyone)
+    for model, count in Counter(reversed(everyone)).items():
+        rest -= contents([model] * count)
+        takes = [(contents([model] * number), [model] * number) for number in range(count, -1, -1)]
+        grown = ((need - part, [*some, *taken]) for need, taken in ways for part, some in takes if part <= need)
+        ways = list(islice(((need, taken) for need, taken in grown if need <= rest), MAX_WAYS))
+    return ways[0][1] if ways else None
 
 
 def equip(sheet: Datasheet, models: list[Model], wanted: Mapping[str, int]) -> list[Model]:
