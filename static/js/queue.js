@@ -201,6 +201,9 @@ if (screen()) {
   for (const query of WIDE) query.addEventListener("change", showAgain);
   document.addEventListener("server:back", showAgain);
   byId("forget").addEventListener("click", forget);
-  if (edits().length + moves().length) flush();
-  else if (WIDE[0].matches || "unfinished" in screen().dataset) showAgain();
+  // No sooner, since a reply would reset a field whose change still waits for the other scripts.
+  addEventListener("DOMContentLoaded", () => {
+    if (edits().length + moves().length) flush();
+    else if (WIDE[0].matches || "unfinished" in screen().dataset) showAgain();
+  });
 }
