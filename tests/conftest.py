@@ -132,7 +132,7 @@ def club(server):
 
 @pytest.fixture(scope="session")
 def browser(program):
-    chromium = program("chromium", "chromium-browser", "google-chrome")
+    chromium = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         arguments = ["--disable-quic", "--no-proxy-server", f"--host-resolver-rules=MAP {CLUB} 127.0.0.1"]
         yield playwright.chromium.launch(executable_path=chromium, args=arguments)
