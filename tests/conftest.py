@@ -29,7 +29,6 @@ settings.load_profile("seeded")
 def pytest_collection_finish():
     """As a server does. The collector would otherwise walk every module and every test, again and again."""
     gc.freeze()
-    gc.set_threshold(10_000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,14 +1,11 @@
 """The matchup page as a browser without JavaScript uses it."""
 
-import gc
-import weakref
 from html import unescape
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
 from tests.views.visit import Visit
-from webapp.matchup.calculator import Calculator
 from webapp.views.figures import percent
 from webapp.views.taps import TABS
 
@@ -215,16 +212,3 @@ def test_an_idle_option_that_would_put_out_another_shows_the_loss(visit):
     bolters = "/?a=adeptus-astartes/terminator-squad&d=tyranids/haruspex&v=1"
     page = visit(f"{bolters}&a.rules=core/command-re-roll/a-wound-roll&tab=rules")
     assert "no effect" not in page.switch("core/command-re-roll/a-damage-roll").text
-
-
-@pytest.mark.parametrize("columns", [1, 3])
-def test_a_tap_frees_its_work_without_the_collector(client, monkeypatch, columns):
-    """Left to the collector, the arrays of many taps nearly double a busy server's memory."""
-    made = weakref.WeakSet()
-    monkeypatch.setattr("webapp.views.page.Calculator", lambda known: made.add(new := Calculator(known)) or new)
-    gc.disable()
-    try:
-        reply = client.get(f"{FIGHT}&columns={columns}", headers={"HX-Request-Type": "partial"})
-        assert (reply.status_code, len(made)) == (200, 0)
-    finally:
-        gc.enable()

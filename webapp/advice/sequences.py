@@ -41,9 +41,10 @@ class Sequences:
                 before = self.after(attacks[:-1]).distribution if len(attacks) > 1 else None
                 self._results[attacks] = self.calculator.solve(attacks[-1], working, before)
             except BadInput as error:
-                self._results[attacks] = error
+                # Copies, here and below, since a traceback would tie all these results into a reference cycle.
+                self._results[attacks] = BadInput(error.path, error.message)
         if isinstance(result := self._results[attacks], BadInput):
-            raise result
+            raise BadInput(result.path, result.message)
         return result
 
     def has_spent(self, attacks: int, work: float) -> bool:

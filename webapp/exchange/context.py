@@ -297,19 +297,21 @@ class ExchangeContext:
     def roll(self, stage: Stage, joints: JointDistribution, striker: int, wanted: RuleLines) -> JointDistribution:
         """Makes the rolls and tests that those lines wait for, unless an earlier step has."""
         gated = [line for line in wanted if line[2].fact_names & ROLL_FACTS]
+        return self.each_alike(joints, lambda joint: self._rolled(stage, joint, striker, gated)) if gated else joints
 
-        def rolled(joint: JointState) -> Iterator[tuple[JointState, float]]:
-            context = self.context(stage, joint, striker, counting=False)
-            for side, active, effect in gated:
-                pending = context.pending(effect, active, side == striker)
-                for fact in (fact for condition in pending or () for fact in condition):
-                    if gate := rule_roll_of(fact, active, side == 0):
-                        for following, chance in self._roll_results(stage, joint, gate, active):
-                            yield from ((last, chance * share) for last, share in rolled(following))
-                        return
-            yield joint, 1.0
-
-        return self.each_alike(joints, rolled) if gated else joints
+    def _rolled(
+        self, stage: Stage, joint: JointState, striker: int, gated: RuleLines
+    ) -> Iterator[tuple[JointState, float]]:
+        context = self.context(stage, joint, striker, counting=False)
+        for side, active, effect in gated:
+            pending = context.pending(effect, active, side == striker)
+            for fact in (fact for condition in pending or () for fact in condition):
+                if gate := rule_roll_of(fact, active, side == 0):
+                    for following, chance in self._roll_results(stage, joint, gate, active):
+                        for last, share in self._rolled(stage, following, striker, gated):
+                            yield last, chance * share
+                    return
+        yield joint, 1.0
 
     def _roll_results(
         self, stage: Stage, joint: JointState, gate: RuleRoll, active: ActiveRule

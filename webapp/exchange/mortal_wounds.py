@@ -87,7 +87,6 @@ class MortalWounds:
         """Whether the units are within the 6″ of Deadly Demise."""
         self.demises = [list(map(demise_of, force.unit.model_groups)) for force in context.main.forces]
         self._points: dict[object, IncomingWound] = {}
-        self.deadly_demise = DeadlyDemise(context, self.demises, partial(self._ends, context.main))
         self._landed: dict[object, StateDistribution] = {}
         self._test_results: dict[object, dict[State, list[tuple[State, float]]]] = defaultdict(dict)
         self._tested: dict[object, list[StateDistribution]] = {}
@@ -269,9 +268,10 @@ class MortalWounds:
 
     def explode(self, joints: JointDistribution, apart: bool = False) -> JointDistribution:
         """Deadly Demise for every model slain so far, and for those that it slays in turn (24.08)."""
-        return (
-            self.deadly_demise.explode(joints, self.near and not apart) if self.deadly_demise.model_groups else joints
-        )
+        if not any(map(any, self.demises)):
+            return joints
+        deadly_demise = DeadlyDemise(self.context, self.demises, partial(self._ends, self.context.main))
+        return deadly_demise.explode(joints, self.near and not apart)
 
 
 def _hurt(state: State, place: int, wounds: int) -> State:

@@ -1,5 +1,7 @@
 """What a game knows of the rules that two units may use against each other."""
 
+from weakref import proxy
+
 from webapp.game import choices
 from webapp.game.game import Game
 from webapp.game.players import GameUnit
@@ -11,7 +13,8 @@ from webapp.rules.codex import Pick
 
 class InGame(Availability):
     def __init__(self, game: Game, attacker: GameUnit, defender: GameUnit, phase: str) -> None:
-        self._game, self._phase, self._units = game, phase, {"attacker": attacker, "defender": defender}
+        self._game = proxy(game)  # Its calculator holds this, and a cycle would keep both after the request.
+        self._phase, self._units = phase, {"attacker": attacker, "defender": defender}
         pairs = {"attacker": (attacker, defender), "defender": (defender, attacker)}
         on = {side: choices_on(game, *pair, phase).values() for side, pair in pairs.items()}
         self._on = {side: {pick.rule.id for pick in picks} for side, picks in on.items()}

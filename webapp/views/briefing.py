@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, cast
+from weakref import proxy
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, stream_template, url_for
 from flask.typing import ResponseReturnValue
@@ -55,10 +56,13 @@ def _steps(briefing: Briefing, found: KillSet, how: Callable[[Option], str]) -> 
 
 
 def _page(opponents: Sequence[Opponent], seat: int = 0, **values: object) -> Response:
-    def briefing_on(opponent: Opponent) -> Briefing:
-        return Briefing(Calculator(catalogue()), opponent.state, seat)
+    def briefings() -> Iterator[Briefing]:
+        """Each lasts until the next is asked for. Held by the page's macros, it would wait for the collector."""
+        for opponent in opponents:
+            briefing = Briefing(Calculator(catalogue()), opponent.state, seat)
+            yield proxy(briefing)
 
-    values.update(opponents=opponents, briefing_on=briefing_on, field=field.Field(), kinds=field.KINDS, destroy=DESTROY)
+    values.update(opponents=opponents, briefings=briefings(), field=field.Field(), kinds=field.KINDS, destroy=DESTROY)
     values.update(chance=answers.CHANCE, matchup_of=answers.matchup_of, headline=Headline, steps=_steps)
     # The second header keeps nginx from holding the parts back.
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}

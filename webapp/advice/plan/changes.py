@@ -1,9 +1,9 @@
 """The changes that a search tries. Each method gives drafts that differ a little from the one that it is given."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import chain, combinations, pairwise, product
 
+from webapp.advice.plan.caching import cached
 from webapp.advice.plan.drafts import Activation, Draft
 from webapp.advice.plan.scoring import Scorer
 from webapp.advice.plan.splitting import has_once_only
@@ -23,7 +23,7 @@ class Changes:
         self.targets = {attacker: own for attacker, own in useful.items() if own}
         self.thorough = False
         """For a small problem, which can afford more changes."""
-        self._uses = cache(self._stratagem_uses)
+        self._uses = cached(self._stratagem_uses)
         self._played = {(s.setting.melee, rule) for s in setups.values() for rule in stratagems(s.sides["attacker"])}
 
     def fights(self, attacker: int) -> bool:

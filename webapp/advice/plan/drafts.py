@@ -1,15 +1,16 @@
 """A draft of a plan, and the attacks that it comes to."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
+from webapp.advice.plan.caching import cached
 from webapp.advice.plan.problem import Problem
 from webapp.advice.plan.splitting import WeaponGroups, weapon_groups, without_once_only
 from webapp.advice.plan.support import Help, as_observer, can_have, helps_of, is_on, with_picks
 from webapp.advice.sequences import Sequences
 from webapp.advice.spending import StratagemUse
 from webapp.matchup.setup import Setup
+from webapp.rules.book import Rule
 from webapp.rules.codex import Pick
 
 SURE_HITS = 3
@@ -81,8 +82,8 @@ class Drafter:
         for each in (each for each in helps if each.kind == "hit"):
             self.after_hit.setdefault(each.giver, []).append(each)
         self._groups: dict[object, WeaponGroups] = {}
-        self._attack, self._hits = cache(self._make_attack), cache(self._is_sure_to_hit)
-        self._can_have = cache(lambda attacker, rule: can_have(self.first_setup(attacker), rule))
+        self._attack, self._hits = cached(self._make_attack), cached(self._is_sure_to_hit)
+        self._can_have = cached(self._attacker_can_have)
 
     def first_setup(self, attacker: int) -> Setup:
         return self.problem.setups[attacker, self.problem.targets[attacker][0]]
@@ -111,6 +112,9 @@ class Drafter:
                 if attack.gives and draft.after_hits:
                     helps[defender] = (*helps.get(defender, ()), *attack.gives)
         return found
+
+    def _attacker_can_have(self, attacker: int, rule: Rule) -> bool:
+        return can_have(self.first_setup(attacker), rule)
 
     def _is_sure_to_hit(self, setup: Setup) -> bool:
         rows = self.sequences.calculator.solve(setup).rows if self.sequences.try_after((setup,)) else ()

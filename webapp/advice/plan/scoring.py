@@ -1,11 +1,11 @@
 """What a draft is worth: exactly, or by a quick estimate that says which drafts to solve first."""
 
-from functools import cache
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
+from webapp.advice.plan.caching import cached
 from webapp.advice.plan.drafts import Draft, Drafter
 from webapp.advice.plan.support import cost_of
 from webapp.advice.sequences import Attacks
@@ -46,8 +46,8 @@ class Scorer:
         self.drafter, self.sequences, self.problem = drafter, drafter.sequences, drafter.problem
         self._bonus = MUST_DIE * max([1, *(enemy.worth for enemy in self.problem.enemies)])
         self._worths: dict[object, dict[State, float]] = {}
-        self.exact_at, self._estimate_at = cache(self._exact_at), cache(self._convolved)
-        self._by_wounds, self._wounds = cache(self._merit_by_wounds), cache(self._wounds_lost)
+        self.exact_at, self._estimate_at = cached(self._exact_at), cached(self._convolved)
+        self._by_wounds, self._wounds = cached(self._merit_by_wounds), cached(self._wounds_lost)
 
     def value(self, defender: int, result: Result) -> float:
         """The mean worth that the defender has lost."""
