@@ -131,6 +131,7 @@ def club(server):
 
 @pytest.fixture(scope="session")
 def browser(program):
+    """The headless shell is Chromium without its windows, and takes half the CPU."""
     chromium = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         arguments = ["--disable-quic", "--no-proxy-server", f"--host-resolver-rules=MAP {CLUB} 127.0.0.1"]
