@@ -29,6 +29,8 @@ HOLD_WORKER = """(home) => {
     window.worker = new SharedWorker(files["js/calculator.js"].url, options);
 }"""
 
+MENTIONS = "([version, times]) => JSON.stringify(localStorage).split(version).length > times"
+
 
 class Hall:
     """`trouble` may answer in the app's place, or only wait."""
@@ -287,16 +289,18 @@ def test_a_link_that_hangs_is_waited_for_once_and_the_server_takes_over_again(pa
 def test_an_older_bundle_says_so_until_it_is_updated(page, hall):
     hall.start()
     player = opened(page, MATCHUP)
-    items.delete(
-        hall.app.extensions["store"].engine, lambda table: table.c.id == ""
-    )  # Like an import, it sets a stamp.
     hall.trouble = lambda environ, start: "/bundle" in environ["PATH_INFO"] and start("502 Bad Gateway", []) and [b"No"]
+    # Like an import, it sets a stamp.
+    items.delete(hall.app.extensions["store"].engine, lambda table: table.c.id == "")
+    version = version_of(hall)
     player.tap("Cover")
+    # If the server is slow, the phone answers that tap before it hears of the new version.
+    page.wait_for_function(MENTIONS, arg=[version, 1])
     hall.stop()
     expect(player.tap("6″").field("on-phone")).to_contain_text("newer data", use_inner_text=True)
     hall.asked.clear()
     hall.start()
-    page.wait_for_function("(version) => JSON.stringify(localStorage).split(version).length > 2", arg=version_of(hall))
+    page.wait_for_function(MENTIONS, arg=[version, 2])
     hall.stop()
     expect(player.tap("Cover").field("on-phone")).to_have_text("Working on this phone", use_inner_text=True)
     assert hall.downloads() == []
