@@ -18,20 +18,24 @@ function wanted() {
   return [...new Set([...paths.flatMap((path) => path.match(/(?<=\/)[\w-]{16}(?=[/?]|$)/g) ?? []), ...(units.match(/own\/[0-9a-f]{24}/g) ?? [])])];
 }
 
-// Fetches the item, unless its copy has that many moves already. Says whether the phone has it now.
-export async function copy(id, moves = 0) {
-  const seen = (await read())[id]?.moves.length;
-  if (seen >= moves) return true;
-  const response = await attempt(`${ADDRESS}/${id}?seen=${seen ?? 0}`, {}, PATIENCE);
+// Fetches the item, unless its copy ends as the server's `log` does. Says whether the phone has it now.
+export async function copy(id, log) {
+  const known = (await read())[id];
+  const seen = known?.moves.length ?? 0;
+  const last = seen ? JSON.parse(known.moves.at(-1)).id : "";
+  if (known && seen === log?.moves && last === log.last) return true;
+  const response = await attempt(`${ADDRESS}/${id}?${new URLSearchParams({ seen, last })}`, {}, PATIENCE);
   if (!response?.ok) return false;
-  const fetched = await response.json();
+  // `first` is 0 if the server's log has gone back to a backup.
+  const { first, rows, game, moves: added } = await response.json();
+  const moves = first ? [...known.moves, ...added] : added;
   await navigator.locks.request(ADDRESS, async () => {
     const { [id]: old, ...copies } = await read();
     const keeping = wanted();
     for (const other of Object.keys(copies).filter((each) => !keeping.includes(each)).slice(0, -MAX_OTHERS)) delete copies[other];
-    // Another request may have brought some of these moves meanwhile.
-    const log = old?.moves ?? [];
-    copies[id] = { ...fetched, rows: { ...old?.rows, ...fetched.rows }, moves: [...log, ...fetched.moves.slice(log.length - (seen ?? 0))] };
+    // Another request may have brought these moves and more meanwhile.
+    const overtaken = first === seen && old?.moves.length > moves.length;
+    copies[id] = overtaken ? old : { rows: { ...(first ? known.rows : {}), ...rows }, game, moves };
     await (await caches.open(CACHE)).put(ADDRESS, Response.json(copies));
   }).catch(() => {}); // A full disk must not stop the game.
   return true;
@@ -42,5 +46,5 @@ export async function copyAll(news = false) {
   if (!keptBundle()) return;
   const copies = await read();
   const stale = wanted().filter((id) => !copies[id] || (news && copies[id].game));
-  await Promise.all(stale.map((id) => copy(id, Infinity)));
+  await Promise.all(stale.map((id) => copy(id)));
 }

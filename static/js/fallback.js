@@ -36,8 +36,8 @@ async function askServer(address, options, patience) {
   const response = await attempt(address, options, patience);
   if (!keptBundle() || !response) return response;
   noteVersion(response.headers.get("X-Woundroll-Version"));
-  const [game, moves] = response.headers.get("X-Woundroll-Game")?.split(" ") ?? [];
-  return !game || (await copy(game, Number(moves))) ? response : null;
+  const [game, moves, last = ""] = response.headers.get("X-Woundroll-Game")?.split(" ") ?? [];
+  return !game || (await copy(game, { moves: Number(moves), last: decodeURIComponent(last) })) ? response : null;
 }
 
 // Each has its taps' ids, so sending it again changes nothing. Says whether all have arrived.

@@ -3,14 +3,17 @@
 from itertools import count
 
 from bs4 import BeautifulSoup
+from sqlalchemy import delete
 
 from webapp.armies.army import Army, ArmyUnit
 from webapp.armies.store import save_army
 from webapp.game.game import Game, new_state
+from webapp.game.log import key_of
 from webapp.game.moves import play
 from webapp.game.setups import setup
 from webapp.game.tally import read_tally
 from webapp.matchup.calculator import Calculator
+from webapp.storage.tables import MoveRow
 
 HYPER = "invasion-fleet/hyper-adaptations"
 OATH = "army/oath-of-moment"
@@ -112,6 +115,12 @@ class Played:
     @property
     def said(self):
         return [move["said"] for move in self.client.get(f"{self.api}/moves").json["moves"]]
+
+
+def cut_log(store, game, moves):
+    """As restoring an earlier backup does."""
+    with store.engine.begin() as connection:
+        connection.execute(delete(MoveRow).where(MoveRow.game == key_of(game.id), MoveRow.number >= moves))
 
 
 class Phone:

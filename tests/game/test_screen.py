@@ -2,7 +2,20 @@
 
 import pytest
 
-from tests.game.samples import EATERS, MARINES, OATH, SMOKE, TAU, TYRANIDS, Phone, Played, address_of, soup, unit
+from tests.game.samples import (
+    EATERS,
+    MARINES,
+    OATH,
+    SMOKE,
+    TAU,
+    TYRANIDS,
+    Phone,
+    Played,
+    address_of,
+    cut_log,
+    soup,
+    unit,
+)
 from webapp.armies.army import Army
 from webapp.armies.store import save_army
 from webapp.matchup.figures import percent
@@ -167,6 +180,17 @@ def test_news_is_empty_until_there_is_a_move(client, game, mine):
     game.play("next")
     assert client.get(news).json == {"moves": 5}
     assert client.get(news + "x").status_code == 422
+
+
+def test_a_log_that_has_gone_back_to_a_backup_is_news(client, store, game, mine):
+    game.play("cp.0=9", id="a b&é%")
+    news = mine.go().page.select_one("#screen")["data-news"]
+    assert client.get(news).status_code == 204
+    assert client.get(game.seats[0]).headers["X-Woundroll-Game"] == f"{game.id} 5 a%20b%26%C3%A9%25"
+    cut_log(store, game, 4)
+    assert client.get(news).json == {"moves": 4}
+    game.play("cp.0=8")
+    assert client.get(news).json == {"moves": 5}
 
 
 def test_the_first_move_stores_a_tally_once(client, store):

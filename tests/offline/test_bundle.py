@@ -103,5 +103,5 @@ def test_a_copy_has_the_own_units_that_it_names_and_only_the_moves_not_seen(clie
     copied = client.get(f"/offline/copies/{game.id}?seen=1").json
     assert ['"cp.0=4"' in move for move in copied["moves"]] == [True]
     # A report's link has the key, which must not open the lists' ids or the moves.
-    assert client.get(f"/offline/copies/{copied['game']}").json == {"rows": {}, "game": False, "moves": []}
+    assert client.get(f"/offline/copies/{copied['game']}").json == {"rows": {}, "game": False, "first": 0, "moves": []}
     assert client.get("/offline/copies/%00").status_code == 404

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from tests.commands import copy_of
-from tests.game.samples import Played, address_of
+from tests.game.samples import Played, address_of, cut_log
 from tests.hosting import OWN_UNIT, ROOT, free_port
 from tests.views.player import Gamer, Player
 from webapp import create_app
@@ -204,6 +204,25 @@ def test_moves_made_on_the_phone_reach_the_other_player_once_each(page, hall):
     expect(page.locator("#on-phone")).to_be_hidden()
     expect(page.locator("#cp")).to_have_text("3 to 5")
     assert (game.now["moves"], game.unit("0.0")["models"], game.unit("1.2")["wounds"]) == (3 + 1 + 4 + 1, 7, 4)
+
+
+@pytest.mark.parametrize(("since", "cp"), [((), "3 to 4"), (("cp.0=5", "cp.1=6"), "5 to 6")])
+def test_the_phone_follows_a_log_that_has_gone_back_to_a_backup(page, hall, since, cp):
+    game = Played(hall.client, store := hall.app.extensions["store"])
+    game.play("cp.0=3", "cp.1=4", "models.0.0=7", "wounds.1.2=4")
+    hall.start()
+    player = opened(page, game.seats[0])
+    cut_log(store, game, 2)
+    game.play(*since)
+    expect(player.tile("Rhino")).not_to_contain_text("4/10")
+    expect(page.locator("#cp")).to_have_text(cp)
+    hall.stop()
+    player.lose("Rhino", "wounds.1.2=9").settled()
+    expect(page.locator("#on-phone")).to_be_visible()
+    expect(player.tile("Termagants")).not_to_contain_text("7/10")
+    expect(page.locator("#cp")).to_have_text(cp)
+    hall.start()
+    expect(page.locator("#on-phone")).to_be_hidden()
 
 
 def test_a_move_that_the_phone_has_no_room_to_hold_stays_in_the_queue(page, hall):

@@ -78,6 +78,17 @@ def start_game(store: Store, state: GameState, *seed: str) -> str:
     return game_id
 
 
+def moves_after(store: Store, key: str, seen: int, last: str) -> tuple[int, list[str]]:
+    """For a phone that has seen so many moves, of which `last`, if given, is the id of the latest.
+
+    Gives the place of the first move that it lacks, and those from there on. That place is 0 if the log no longer
+    begins as the phone has it, as after a backup is restored.
+    """
+    if seen and (found := store.moves(key, seen - 1)) and last in ("", json.loads(found[0])["id"]):
+        return seen, found[1:]
+    return 0, store.moves(key)
+
+
 class StoredGame:
     """Use one per request."""
 
@@ -94,6 +105,10 @@ class StoredGame:
     @cached_property
     def game(self) -> Game:
         return Game(self._calculator, self.state)
+
+    @property
+    def last_id(self) -> str:
+        return self.log[-1].id if self.log else ""
 
     def _catch_up(self) -> None:
         for text in self._store.moves(self.key, len(self.log)):

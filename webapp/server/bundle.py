@@ -14,7 +14,7 @@ from flask.typing import ResponseReturnValue
 
 from webapp.catalogue.catalogue import Catalogue
 from webapp.catalogue.snapshot import dump_contents
-from webapp.game.log import MAX_MOVES, key_of
+from webapp.game.log import MAX_MOVES, key_of, moves_after
 from webapp.paths import DATA, PACKAGE, ROOT
 from webapp.server.runtime import tar_of
 from webapp.store import ItemKind
@@ -65,15 +65,16 @@ def _static() -> dict[Path, File]:
 
 
 def copies(item_id: str) -> ResponseReturnValue:
-    """The stored rows that an id opens, with the own units that they name, and a game's moves from `seen` on."""
+    """The stored rows that an id opens, with the own units that they name, and a game's moves from `first` on."""
     if not re.fullmatch(f"{_OWN_ID}|[A-Za-z0-9_-]{{16}}", item_id):
         abort(404, "That is not the id of anything that can be saved.")
     key, seen = key_of(item_id), request.args.get("seen", 0, type=int)
     places: list[tuple[ItemKind, str]] = [("army", item_id), ("link", item_id), ("game", key)]
     rows = {f"{kind} {name}": row for kind, name in places if (row := store().get(kind, name))}
-    moves = store().moves(key, min(max(seen, 0), MAX_MOVES))
+    first, moves = moves_after(store(), key, min(max(seen, 0), MAX_MOVES), request.args.get("last", ""))
     own = {f"own_unit {each}": store().get("own_unit", each) for each in re.findall(_OWN_ID, f"{item_id}{rows}{moves}")}
-    return {"rows": rows | own, "game": f"game {key}" in rows and key, "moves": moves}, {"Cache-Control": "no-store"}
+    copy = {"rows": rows | own, "game": f"game {key}" in rows and key, "first": first, "moves": moves}
+    return copy, {"Cache-Control": "no-store"}
 
 
 def bundle_blueprint(folder: Path, stamps: Callable[[], Mapping[str, str]]) -> Blueprint:

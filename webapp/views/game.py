@@ -5,7 +5,7 @@ import re
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from webapp.game.log import MAX_MOVES, key_of
+from webapp.game.log import MAX_MOVES, key_of, moves_after
 from webapp.game.summary import summaries, verdict
 from webapp.game.tally import play_on_tally
 from webapp.matchup.errors import BadInput
@@ -106,13 +106,15 @@ def rows(**route: str) -> ResponseReturnValue:
 
 @blueprint.get("/games/<game_id>/news")
 def news(game_id: str) -> ResponseReturnValue:
-    """204 unless the log is longer than `seen`. It reads no list and works out nothing."""
+    """204 if the log is as the page saw it. It reads no list and works out nothing."""
     seen = request.args.get("seen", "")
     if not re.fullmatch("[0-9]{1,5}", seen) or int(seen) > MAX_MOVES:
         raise BadInput(("seen",), f"“seen” is a number of moves, up to {MAX_MOVES:,}.")
-    moves = len(store().moves(key_of(game_id), int(seen)))
+    first, moves = moves_after(store(), key_of(game_id), int(seen), request.args.get("last", ""))
     headers = {"Cache-Control": "no-store"}
-    return ({"moves": int(seen) + moves}, headers) if moves else Response(status=204, headers=headers)
+    if first == int(seen) and not moves:
+        return Response(status=204, headers=headers)
+    return {"moves": first + len(moves)}, headers
 
 
 @blueprint.get("/reports/<key>")

@@ -79,7 +79,9 @@ class OpenGame:
 
     @property
     def news(self) -> str:
-        return url_for("game.news", game_id=self.route["game_id"], seen=len(self.stored.log)) if self.stored else ""
+        if not self.stored:
+            return ""
+        return url_for("game.news", game_id=self.route["game_id"], last=self.stored.last_id, seen=len(self.stored.log))
 
     def keep(self, seed: str) -> StoredGame:
         """Stores the game if it is not stored yet. The same seed gives the same game."""

@@ -1,5 +1,7 @@
 """Security and caching headers for every response."""
 
+from urllib.parse import quote
+
 from flask import Blueprint, Response, g, request
 
 blueprint = Blueprint("headers", __name__)
@@ -24,7 +26,8 @@ def secure(response: Response) -> Response:
 def name_game(response: Response) -> Response:
     """A phone that keeps the calculator copies the game as far as this reply has read it."""
     if (source := g.get("game")) and source.stored:
-        response.headers["X-Woundroll-Game"] = f"{source.route['game_id']} {len(source.stored.log)}"
+        moves, last = len(source.stored.log), quote(source.stored.last_id)
+        response.headers["X-Woundroll-Game"] = f"{source.route['game_id']} {moves} {last}".strip()
     return response
 
 
